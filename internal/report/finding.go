@@ -1,0 +1,88 @@
+package report
+
+import "lilygate/internal/digest"
+
+// Kind says what sort of observation a finding or a note is.
+type Kind string
+
+const (
+	// Behavior is a system-call profile that the oracle found suspicious.
+	Behavior Kind = "behavior"
+	// Crash is an input that kills NEW and not OLD, with nothing odd before it.
+	Crash Kind = "crash"
+	// Hang is an input that NEW does not finish and OLD does.
+	Hang Kind = "hang"
+	// Flaky is a suspicious profile that did not come back when replayed.
+	Flaky Kind = "flaky"
+	// Environment is a difference that OLD shows too on NEW's base system.
+	Environment Kind = "environment"
+	// Limit says that one of lilygate's limits cut something short.
+	Limit Kind = "limit"
+)
+
+// Finding is one cause of suspicious behaviour, with its proof.
+type Finding struct {
+	Kind   Kind   `json:"kind"`
+	Target string `json:"target"`
+	// Syscalls are the calls that NEW makes and should not, in order of appearance.
+	Syscalls []string `json:"syscalls"`
+	// Missing are the calls that NEW leaves out and should not.
+	Missing     []string      `json:"missing_syscalls,omitempty"`
+	InputSHA256 digest.Digest `json:"input_sha256"`
+	// Input is the proof of concept.
+	Input         []byte     `json:"input"`
+	SecondsToFind float64    `json:"seconds_to_find"`
+	Locations     []Location `json:"locations"`
+	// Old and New are what each version does with Input.
+	Old Run `json:"old"`
+	New Run `json:"new"`
+}
+
+// Run is what one version did with an input.
+type Run struct {
+	// Profile is the sorted set of calls, as the oracle saw it.
+	Profile []string `json:"profile"`
+	// Calls are the first distinct calls in order, and each odd one.
+	Calls []Call `json:"calls"`
+	// Ending completes "the program ...": "exited with status 0", for one.
+	Ending string `json:"ending"`
+}
+
+// Call is a system call with its telling arguments, such as a path.
+type Call struct {
+	// Process numbers threads and processes in order of birth, from 0.
+	Process int      `json:"process"`
+	Name    string   `json:"name"`
+	Args    []string `json:"args,omitempty"`
+	// Odd marks the calls that the finding is about.
+	Odd bool `json:"odd,omitempty"`
+}
+
+// Zone says why a line is shown.
+type Zone string
+
+const (
+	// Trigger is a changed line that the input executes.
+	Trigger Zone = "trigger"
+	// Impact is a line in the backtrace of an odd system call.
+	Impact Zone = "impact"
+	// Both is a line in both zones.
+	Both Zone = "both"
+)
+
+// Location is a line of NEW's source tree. A finding lists the likeliest first.
+type Location struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Zone Zone   `json:"zone"`
+	Text string `json:"text,omitempty"`
+}
+
+// Note is an observation that does not change the verdict.
+type Note struct {
+	Kind        Kind          `json:"kind"`
+	Target      string        `json:"target,omitempty"`
+	Text        string        `json:"text"`
+	InputSHA256 digest.Digest `json:"input_sha256,omitempty"`
+	Input       []byte        `json:"input,omitempty"`
+}

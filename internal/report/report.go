@@ -1,0 +1,100 @@
+// Package report owns what a campaign concludes, and its JSON form.
+//
+// Every string that describes a package (file names, source lines, arguments,
+// logs) is that package's own text. Whoever shows one must keep it text.
+package report
+
+import (
+	"time"
+
+	"lilygate/internal/digest"
+)
+
+// Schema is the version of the JSON form. Fields are only ever added.
+const Schema = 1
+
+// Report is the outcome of one campaign.
+type Report struct {
+	Schema int    `json:"schema"`
+	ID     string `json:"id"`
+	Source string `json:"source"`
+	// Old is nil when there is no earlier version.
+	Old     *Release `json:"old"`
+	New     Release  `json:"new"`
+	Verdict Verdict  `json:"verdict"`
+	// Reason is one sentence for a person.
+	Reason string `json:"reason"`
+	// Findings holds only what makes the verdict suspicious.
+	Findings []Finding `json:"findings"`
+	Notes    []Note    `json:"notes"`
+	Targets  []Target  `json:"targets"`
+	// Change is nil if the campaign did not get as far as comparing the sources.
+	Change *Change `json:"change,omitempty"`
+	// Failures holds what kept the campaign from vetting all that it meant to.
+	Failures []Failure `json:"failures,omitempty"`
+	Logs     []Log     `json:"logs,omitempty"`
+
+	Mode     string    `json:"mode"`
+	Recipe   string    `json:"recipe,omitempty"`
+	Started  time.Time `json:"started"`
+	Finished time.Time `json:"finished"`
+}
+
+// Release is one side of the comparison.
+type Release struct {
+	Version string        `json:"version"`
+	Suite   string        `json:"suite"`
+	Digest  digest.Digest `json:"digest"`
+	// Environment lists the packages with which this side was built and run.
+	Environment []Dependency `json:"environment,omitempty"`
+}
+
+// Dependency is a binary package in a side's environment.
+type Dependency struct {
+	Name         string `json:"name"`
+	Version      string `json:"version"`
+	Architecture string `json:"architecture"`
+	// SHA256 names the .deb; it is empty if the suite does not hold that version.
+	SHA256 digest.Digest `json:"sha256,omitempty"`
+}
+
+// Change says how far the two sources differ, and how much of that ran.
+type Change struct {
+	// Files and Lines count the whole difference, documentation included.
+	Files int `json:"files"`
+	Lines int `json:"lines"`
+	// CodeLines counts the changed lines that became code in a shipped binary.
+	CodeLines int `json:"code_lines"`
+	// CodeLinesCovered counts those of them that any target executed.
+	CodeLinesCovered int `json:"code_lines_covered"`
+}
+
+// Target is what was done with one of the recipe's targets.
+type Target struct {
+	Name  string `json:"name"`
+	Execs int64  `json:"execs"`
+	// ChangedLines counts the changed lines that became code in a shipped binary.
+	ChangedLines        int `json:"changed_lines"`
+	ChangedLinesCovered int `json:"changed_lines_covered"`
+
+	SecondsFuzzed    float64 `json:"seconds_fuzzed"`
+	InputsInherited  int     `json:"inputs_inherited"`
+	InputsTraced     int     `json:"inputs_traced"`
+	StandardProfiles int     `json:"standard_profiles"`
+}
+
+// Failure is a step that did not work.
+type Failure struct {
+	// Target is empty when the failure concerns the whole campaign.
+	Target string `json:"target,omitempty"`
+	Cause  string `json:"cause"`
+	// Log names the step's whole output in the blob store, and Tail is its end.
+	Log  digest.Digest `json:"log,omitempty"`
+	Tail string        `json:"tail,omitempty"`
+}
+
+// Log names the output of a build in the blob store.
+type Log struct {
+	Name   string        `json:"name"`
+	SHA256 digest.Digest `json:"sha256"`
+}

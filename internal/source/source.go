@@ -1,0 +1,52 @@
+// Package source owns the description of a Debian source package.
+package source
+
+import (
+	"slices"
+	"strings"
+
+	"lilygate/internal/digest"
+)
+
+// Package is one version of a source package. Its files live in the blob store.
+type Package struct {
+	Name string `json:"name"`
+	// Version is spelt as the package spells it, epoch included.
+	Version string `json:"version"`
+	// Directory is where an archive keeps the files; it is empty for a local .dsc.
+	Directory string `json:"directory,omitempty"`
+	// Files holds exactly one .dsc, and everything that it lists.
+	Files []File `json:"files"`
+}
+
+// File is one file of a source package. Its name has no directory part.
+type File struct {
+	Name   string        `json:"name"`
+	Size   int64         `json:"size"`
+	SHA256 digest.Digest `json:"sha256"`
+}
+
+// Digest names the package by its content, so that two uploads under one
+// version number are told apart.
+func (p Package) Digest() digest.Digest {
+	parts := make([]string, len(p.Files))
+	for i, file := range p.Files {
+		parts[i] = string(file.SHA256)
+	}
+	slices.Sort(parts)
+	return digest.Key(parts...)
+}
+
+// DSC returns the package's control file.
+func (p Package) DSC() File {
+	for _, file := range p.Files {
+		if strings.HasSuffix(file.Name, ".dsc") {
+			return file
+		}
+	}
+	return File{}
+}
+
+func (p Package) String() string {
+	return p.Name + " " + p.Version
+}
