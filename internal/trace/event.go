@@ -1,0 +1,86 @@
+// Package trace owns the observation of a package's real build: the system
+// calls that it makes on an input, where in the source it makes them, and
+// which lines it executes.
+//
+// The tracer runs as the first process of a sandbox, out of the target's reach,
+// and follows every thread and child process with ptrace.
+package trace
+
+import (
+	"fmt"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Phase tells a program's start-up from its work on the input.
+type Phase uint8
+
+const (
+	// Startup lasts until a harness is called, or a command's own code begins.
+	Startup Phase = iota
+	// Input is all that follows, exit handlers included.
+	Input
+)
+
+// Event is a system call.
+type Event struct {
+	Phase Phase
+	// Process numbers threads and processes in order of birth, from 0.
+	Process int
+	Call    string
+	// Args holds the arguments that say what the call acts on, as text.
+	Args []string
+	// Stack is the backtrace, innermost first, for the calls that it was asked for.
+	Stack []Line
+}
+
+// Line is a line of a file, which is named relative to the source tree.
+type Line struct {
+	File   string
+	Number int
+}
+
+// Trace is one run of a target on one input.
+type Trace struct {
+	// Events holds each distinct call once, in order of first appearance.
+	Events []Event
+	Ending Ending
+	// Consumed reports whether the target got to work on the input at all: a
+	// harness returned, or a command opened or read its input.
+	Consumed bool
+}
+
+// Ending is how a run's first process ended.
+type Ending struct {
+	Status int
+	// Signal is the signal that killed the process, or zero.
+	Signal syscall.Signal
+	// TimedOut reports that the tracer had to stop the process.
+	TimedOut bool
+}
+
+// Finished reports whether the process came to an end of its own choosing.
+func (e Ending) Finished() bool {
+	return e.Signal == 0 && !e.TimedOut
+}
+
+// String completes the sentence "the program ...".
+func (e Ending) String() string {
+	switch {
+	case e.TimedOut:
+		return "did not finish"
+	case e.Signal != 0:
+		return "was killed by " + unix.SignalName(e.Signal)
+	default:
+		return fmt.Sprintf("exited with status %d", e.Status)
+	}
+}
+
+// Words that appear among the arguments of memory calls.
+const (
+	// Executable marks a mapping that can hold code.
+	Executable = "executable"
+	// Anonymous marks a mapping that no file backs.
+	Anonymous = "anonymous"
+)
