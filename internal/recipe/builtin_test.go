@@ -1,0 +1,35 @@
+package recipe_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/recipe"
+)
+
+func TestBuiltInRecipesAreWhole(t *testing.T) {
+	book, err := recipe.Open("")
+	require.NoError(t, err)
+	require.NotEmpty(t, book.All())
+	for _, r := range book.All() {
+		t.Run(r.Source, func(t *testing.T) {
+			assert.Equal(t, recipe.BuiltIn, r.Origin)
+			for _, target := range r.Targets {
+				assert.NotEmpty(t, target.Seeds)
+				assert.NotEmpty(t, target.Dictionary)
+				if target.Command == nil {
+					assert.Contains(t, string(target.Files[target.Harness]), "LLVMFuzzerTestOneInput")
+				}
+			}
+
+			encoded, err := json.Marshal(r)
+			require.NoError(t, err)
+			var carried recipe.Recipe
+			require.NoError(t, json.Unmarshal(encoded, &carried))
+			assert.Equal(t, r, carried)
+		})
+	}
+}

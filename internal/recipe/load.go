@@ -1,0 +1,197 @@
+package recipe
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lilygate/internal/tomlfile"
+)
+
+// Load reads the recipe in the folder dir.
+func Load(dir string) (Recipe, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Recipe{}, fmt.Errorf("find the recipe's folder: %w", err)
+	}
+	return load(os.DirFS(dir), dir)
+}
+
+func load(fsys fs.FS, origin string) (Recipe, error) {
+	name := filepath.Join(origin, manifestName)
+	data, err := tomlfile.ReadFile(fsys, manifestName, tomlfile.MaxSize)
+	if err != nil {
+		return Recipe{}, fmt.Errorf("%s: %w; a recipe is a folder with a %s in it", name, err, manifestName)
+	}
+	var m manifest
+	at, err := tomlfile.Decode(name, data, &m)
+	if err != nil {
+		return Recipe{}, err
+	}
+	if err := tomlfile.Join(m.check(at)); err != nil {
+		return Recipe{}, err
+	}
+
+	recipe := Recipe{Source: m.Source, Also: orNil(m.Also), Packages: orNil(m.Packages), Origin: origin}
+	files := folder{fsys: fsys}
+	for i, given := range m.Targets {
+		target, err := files.target(at.At("target").Item(i), given)
+		if err != nil {
+			return Recipe{}, err
+		}
+		recipe.Targets = append(recipe.Targets, target)
+	}
+	return recipe, nil
+}
+
+// orNil makes an empty list equal to one that has been through JSON.
+func orNil(list []string) []string {
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}
+
+// folder reads one recipe's files, within the limits.
+type folder struct {
+	fsys fs.FS
+	size int
+}
+
+func (f *folder) target(at tomlfile.Place, given manifestTarget) (Target, error) {
+	target := Target{
+		Name: given.Name, Harness: given.Harness, Command: orNil(given.Command),
+		PkgConfig: orNil(given.PkgConfig), CFlags: orNil(given.CFlags), Libs: orNil(given.Libs),
+	}
+	var err error
+	if given.Harness != "" {
+		if target.Files, err = f.sources(given.Harness); err != nil {
+			return Target{}, at.At("harness").Errorf("%w", err)
+		}
+	}
+	if given.Seeds != "" {
+		if target.Seeds, err = f.seeds(given.Seeds); err != nil {
+			return Target{}, at.At("seeds").Errorf("%w", err)
+		}
+	}
+	if given.Dictionary != "" {
+		if target.Dictionary, err = f.dictionary(given.Dictionary); err != nil {
+			return Target{}, at.At("dictionary").Errorf("%w", err)
+		}
+	}
+	return target, nil
+}
+
+func (f *folder) sources(harness string) (map[string][]byte, error) {
+	entries, err := list(f.fsys, ".", MaxFiles)
+	if err != nil {
+		return nil, fmt.Errorf("the recipe's folder: %w", err)
+	}
+	names := []string{harness}
+	for _, entry := range entries {
+		if slices.Contains(headerExtensions, path.Ext(entry.Name())) {
+			names = append(names, entry.Name())
+		}
+	}
+	files := map[string][]byte{}
+	for _, name := range names {
+		if files[name], err = f.read(name, MaxTextSize); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// seeds reads the files under dir. Empty ones are left out, as AFL++ does.
+func (f *folder) seeds(dir string) ([][]byte, error) {
+	var seeds [][]byte
+	count := 0
+	for pending := []string{dir}; len(pending) > 0; pending = pending[1:] {
+		entries, err := list(f.fsys, pending[0], MaxFiles)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", pending[0], err)
+		}
+		if count += len(entries); count > MaxFiles {
+			return nil, fmt.Errorf("%s: more than the limit of %d entries; remove some", dir, MaxFiles)
+		}
+		for _, entry := range entries {
+			name := path.Join(pending[0], entry.Name())
+			if entry.IsDir() {
+				pending = append(pending, name)
+				continue
+			}
+			seed, err := f.read(name, MaxSeedSize)
+			if err != nil {
+				return nil, err
+			}
+			if len(seed) > 0 {
+				seeds = append(seeds, seed)
+			}
+		}
+	}
+	if len(seeds) == 0 {
+		return nil, fmt.Errorf("%s holds no seed; add a sample input, or remove the key", dir)
+	}
+	return seeds, nil
+}
+
+func (f *folder) dictionary(name string) ([][]byte, error) {
+	data, err := f.read(name, MaxTextSize)
+	if err != nil {
+		return nil, err
+	}
+	tokens, err := ParseDictionary(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return tokens, nil
+}
+
+func (f *folder) read(name string, limit int) ([]byte, error) {
+	data, err := tomlfile.ReadFile(f.fsys, name, limit)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if f.size += len(data); f.size > MaxRecipeSize {
+		return nil, fmt.Errorf("%s takes the recipe over the limit of %d bytes; minimize the seeds with afl-cmin", name, MaxRecipeSize)
+	}
+	return data, nil
+}
+
+// list returns a directory's entries by name, without the hidden ones that
+// git, editors and file managers leave.
+func list(fsys fs.FS, dir string, limit int) ([]fs.DirEntry, error) {
+	// Opening a named pipe would block, so look first.
+	info, err := fs.Stat(fsys, dir)
+	if err != nil {
+		return nil, tomlfile.Cause(err)
+	}
+	if !info.IsDir() {
+		return nil, errors.New("not a folder")
+	}
+	file, err := fsys.Open(dir)
+	if err != nil {
+		return nil, tomlfile.Cause(err)
+	}
+	defer file.Close()
+	reader, ok := file.(fs.ReadDirFile)
+	if !ok {
+		return nil, errors.New("cannot be listed")
+	}
+	entries, err := reader.ReadDir(limit + 1)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, tomlfile.Cause(err)
+	}
+	if len(entries) > limit {
+		return nil, fmt.Errorf("more than the limit of %d entries; remove some", limit)
+	}
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), ".") })
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, nil
+}

@@ -1,0 +1,116 @@
+package recipe
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lilygate/internal/tomlfile"
+)
+
+const manifestName = "recipe.toml"
+
+// manifest is a recipe.toml.
+type manifest struct {
+	Source   string           `toml:"source"`
+	Also     []string         `toml:"also"`
+	Packages []string         `toml:"packages"`
+	Targets  []manifestTarget `toml:"target"`
+}
+
+type manifestTarget struct {
+	Name       string   `toml:"name"`
+	Harness    string   `toml:"harness"`
+	PkgConfig  []string `toml:"pkg_config"`
+	CFlags     []string `toml:"cflags"`
+	Libs       []string `toml:"libs"`
+	Command    []string `toml:"command"`
+	Seeds      string   `toml:"seeds"`
+	Dictionary string   `toml:"dictionary"`
+}
+
+var (
+	sourceName = regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]{1,127}$`)
+	// Targets and harnesses become file names and arguments in the sandbox.
+	plainName = regexp.MustCompile(`^\w[\w+.-]{0,63}$`)
+
+	harnessExtensions = []string{".c", ".cc", ".cpp"}
+	headerExtensions  = []string{".h", ".hh", ".hpp"}
+)
+
+// check tidies the manifest's spelling, and returns everything wrong with it.
+func (m *manifest) check(at tomlfile.Place) []error {
+	var problems []error
+	m.Source = strings.ToLower(strings.TrimSpace(m.Source))
+	if !sourceName.MatchString(m.Source) {
+		problems = append(problems, at.At("source").Errorf(`%.80q is not the name of a source package; write one such as source = "lua5.4"`, m.Source))
+	}
+	problems = append(problems, tomlfile.PackageGlobs(at.At("also"), m.Also)...)
+	problems = append(problems, tomlfile.PackageGlobs(at.At("packages"), m.Packages)...)
+
+	targets := at.At("target")
+	if len(m.Targets) == 0 {
+		return append(problems, targets.Errorf("missing; add a [[target]] table with a name, and a harness or a command"))
+	}
+	if len(m.Targets) > MaxTargets {
+		return append(problems, targets.Item(MaxTargets).Errorf("more than the limit of %d targets; merge some", MaxTargets))
+	}
+	seen := map[string]bool{}
+	for i := range m.Targets {
+		target := &m.Targets[i]
+		problems = append(problems, target.check(targets.Item(i))...)
+		if seen[target.Name] {
+			problems = append(problems, targets.Item(i).At("name").Errorf("two targets are called %.80q; rename one", target.Name))
+		}
+		seen[target.Name] = true
+	}
+	return problems
+}
+
+func (t *manifestTarget) check(at tomlfile.Place) []error {
+	var problems []error
+	if !plainName.MatchString(t.Name) {
+		problems = append(problems, at.At("name").Errorf("%.80q cannot name a target; use 1 to 64 letters, digits and _+.-", t.Name))
+	}
+	problems = append(problems, inside(at.At("seeds"), &t.Seeds)...)
+	problems = append(problems, inside(at.At("dictionary"), &t.Dictionary)...)
+	switch {
+	case (t.Harness == "") == (len(t.Command) == 0):
+		return append(problems, at.Errorf("needs either a harness or a command; give exactly one"))
+	case t.Harness == "":
+		return append(problems, t.checkCommand(at)...)
+	}
+	t.Harness = path.Clean(t.Harness)
+	if !plainName.MatchString(t.Harness) || !slices.Contains(harnessExtensions, path.Ext(t.Harness)) {
+		problems = append(problems, at.At("harness").Errorf("%.80q cannot be a harness; name a .c, .cc or .cpp file beside %s", t.Harness, manifestName))
+	}
+	return problems
+}
+
+func (t *manifestTarget) checkCommand(at tomlfile.Place) []error {
+	var problems []error
+	if program := t.Command[0]; !path.IsAbs(program) || strings.ContainsAny(program, " \t") {
+		problems = append(problems, at.At("command").Errorf(
+			`%.80q is not a program's absolute path; give each word apart, as in ["/usr/bin/tiffinfo", "-D", "@@"]`, program))
+	}
+	for _, key := range []string{"pkg_config", "cflags", "libs"} {
+		if at.At(key).Given() {
+			problems = append(problems, at.At(key).Errorf("a command is not compiled; remove the key"))
+		}
+	}
+	return problems
+}
+
+// inside tidies an optional path, which must stay in the recipe's folder.
+func inside(at tomlfile.Place, name *string) []error {
+	if *name == "" {
+		return nil
+	}
+	*name = path.Clean(*name)
+	if !fs.ValidPath(*name) || *name == "." {
+		return []error{at.Errorf("%.80q is not inside the recipe's folder; move it there, or link to it", *name)}
+	}
+	return nil
+}
