@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include <cjson/cJSON.h>
-#include <cjson/cJSON_Utils.h>
+
+#include "utils.h"
 
 /* Comparing takes time exponential in the depth of objects, and several calls
  * are quadratic in their length. Larger documents are only parsed and printed. */
@@ -40,10 +41,11 @@ static void query(cJSON *root, cJSON *item)
 	const char *text = cJSON_GetStringValue(item);
 
 	cJSON_GetNumberValue(item);
-	if (text) {
+	if (text)
 		cJSON_HasObjectItem(root, text);
-		cJSONUtils_GetPointer(root, text);
-		cJSONUtils_GetPointerCaseSensitive(root, text);
+	if (text && utils.library) {
+		utils.GetPointer[0](root, text);
+		utils.GetPointer[1](root, text);
 	}
 	cJSON_GetArrayItem(item, cJSON_GetArraySize(item) / 2);
 	for (cJSON *child = item->child; child; child = child->next) {
@@ -53,9 +55,9 @@ static void query(cJSON *root, cJSON *item)
 		}
 		query(root, child);
 	}
-	if (!item->next) {
-		char *pointer = cJSONUtils_FindPointerFromObjectTo(root, item);
-		cJSONUtils_GetPointer(root, pointer);
+	if (!item->next && utils.library) {
+		char *pointer = utils.FindPointerFromObjectTo(root, item);
+		utils.GetPointer[1](root, pointer);
 		cJSON_free(pointer);
 	}
 }
@@ -216,25 +218,33 @@ static void patch(const cJSON *first, const cJSON *second, int exact)
 	cJSON *from = cJSON_Duplicate(first, 1), *to = cJSON_Duplicate(second, 1);
 	cJSON *work = cJSON_Duplicate(first, 1), *made;
 
-	cJSON_Compare(first, second, exact);
-	work = (exact ? cJSONUtils_MergePatchCaseSensitive : cJSONUtils_MergePatch)(work, second);
-	(exact ? cJSONUtils_SortObjectCaseSensitive : cJSONUtils_SortObject)(work);
+	work = utils.MergePatch[exact](work, second);
+	utils.SortObject[exact](work);
 	cJSON_Delete(work);
 
-	made = (exact ? cJSONUtils_GeneratePatchesCaseSensitive : cJSONUtils_GeneratePatches)(from, to);
+	made = utils.GeneratePatches[exact](from, to);
 	if (cJSON_IsString(second))
-		cJSONUtils_AddPatchToArray(made, "test", second->valuestring, first);
+		utils.AddPatchToArray(made, "test", second->valuestring, first);
 	cJSON_Delete(made);
-	cJSON_Delete((exact ? cJSONUtils_GenerateMergePatchCaseSensitive : cJSONUtils_GenerateMergePatch)(from, to));
+	cJSON_Delete(utils.GenerateMergePatch[exact](from, to));
 	cJSON_Delete(from);
 	cJSON_Delete(to);
 
 	if (is_bounded(second)) {
 		from = cJSON_Duplicate(first, 1);
 		to = cJSON_Duplicate(second, 1);
-		(exact ? cJSONUtils_ApplyPatchesCaseSensitive : cJSONUtils_ApplyPatches)(from, to);
+		utils.ApplyPatches[exact](from, to);
 		cJSON_Delete(from);
 		cJSON_Delete(to);
+	}
+}
+
+static void contrast(const cJSON *first, const cJSON *second)
+{
+	for (int exact = 0; exact <= 1; exact++) {
+		cJSON_Compare(first, second, exact);
+		if (utils.library)
+			patch(first, second, exact);
 	}
 }
 
@@ -250,11 +260,9 @@ static void exercise(cJSON *root)
 	copy = cJSON_Duplicate(root, 1);
 	cJSON_Compare(root, copy, 1);
 	edit(copy, root);
-	for (int exact = 0; exact <= 1; exact++) {
-		patch(root, copy, exact);
-		if (root->child && root->child->next)
-			patch(root->child, root->child->next, exact);
-	}
+	contrast(root, copy);
+	if (root->child && root->child->next)
+		contrast(root->child, root->child->next);
 	cJSON_Delete(copy);
 }
 
