@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-
 )
 
 // Place is a table, key or list item of a file, whether it is there or not.
@@ -23,6 +22,10 @@ func (p Place) At(key string) Place {
 
 // Item returns the place of the list's item i, counted from 0.
 func (p Place) Item(i int) Place {
+	if i == 0 && p.node != nil && !p.node.list {
+		// The decoder reads a lone [table] as a list of one.
+		return p
+	}
 	return p.descend(strconv.Itoa(i))
 }
 
@@ -58,6 +61,7 @@ func (p Place) descend(name string) Place {
 type node struct {
 	spelling string
 	line     int
+	list     bool
 	children map[string]*node
 	// latest is the last [[table]] of this name, to which later headers refer.
 	latest *node
@@ -73,5 +77,6 @@ func (n *node) add(spelling string, line int) *node {
 }
 
 func (n *node) addItem(line int) *node {
+	n.list = true
 	return n.add(strconv.Itoa(len(n.children)), line)
 }

@@ -1,0 +1,112 @@
+// Package config owns the daemon's configuration file. What Load returns is
+// checked, and has its defaults filled in and its paths made absolute.
+package config
+
+import (
+	"path"
+	"slices"
+	"time"
+
+	"lilygate/internal/oracle"
+)
+
+// The values of keys that a file leaves out.
+const (
+	DefaultStateDir       = "/var/lib/lilygate"
+	DefaultBuildTimeout   = 6 * time.Hour
+	DefaultSilenceTimeout = 150 * time.Minute
+	DefaultSchedule       = "*/30 * * * *"
+	DefaultDuration       = 15 * time.Minute
+)
+
+// A value past one of these limits is a slip of the pen.
+const (
+	MaxCores    = 4096
+	MaxSuites   = 1000
+	MaxWatches  = 10_000
+	MinDuration = time.Second
+	MaxDuration = 30 * 24 * time.Hour
+)
+
+// Config is a configuration file.
+type Config struct {
+	StateDir string
+	// RecipeDir holds the admin's recipes. It is empty when there are none.
+	RecipeDir string
+	// Cores is how many cores a campaign may use; 0 means all.
+	Cores int
+	Build Build
+	// Suites holds, by name, every suite that a watch or a base names.
+	Suites  map[string]Suite
+	Watches []Watch
+	Gate    Gate
+	Review  Review
+	// Cluster is nil when campaigns run in the daemon.
+	Cluster *Cluster
+}
+
+// Build limits each package build.
+type Build struct {
+	Timeout time.Duration
+	// SilenceTimeout ends a build that prints nothing for so long.
+	SilenceTimeout time.Duration
+}
+
+// Suite says where one suite of an archive is.
+type Suite struct {
+	Name string
+	// URI has no trailing slash. Empty means the host's apt mirror.
+	URI string
+	// Keyring is a path. Empty means the host's keyring.
+	Keyring string
+	// Components is nil when the file gives none.
+	Components []string
+	// Base names the suite that this one is an overlay on, if any.
+	Base            string
+	CheckValidUntil bool
+	// Tarball is the path of the admin's sbuild tarball, if any.
+	Tarball string
+	// Dist is the suite's name under dists/.
+	Dist string
+}
+
+// Watch asks that sources be vetted on their way from one suite to another.
+type Watch struct {
+	// Sources holds names and globs.
+	Sources  []string
+	Shipped  string
+	Incoming string
+	// Schedule is safe to give to cron.ParseStandard.
+	Schedule string
+	Duration time.Duration
+	Mode     oracle.Mode
+	// Revisions says whether to vet uploads that change only the Debian revision.
+	Revisions bool
+}
+
+// Matches reports whether the watch covers a source package.
+func (w Watch) Matches(source string) bool {
+	return slices.ContainsFunc(w.Sources, func(glob string) bool {
+		matched, _ := path.Match(glob, source) // Load has checked the glob.
+		return matched
+	})
+}
+
+// Gate says where to hold packages back.
+type Gate struct {
+	// BritneyHints is the path of a hint file, if any.
+	BritneyHints string
+}
+
+// Review configures the review server.
+type Review struct {
+	// Listen is a host and port, if any.
+	Listen string
+}
+
+// Cluster says how the daemon and its workers meet.
+type Cluster struct {
+	NATSURL string
+	// Name is a worker's name; the default is its host name.
+	Name string
+}

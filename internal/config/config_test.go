@@ -1,0 +1,227 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/robfig/cron/v3"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"lilygate/internal/oracle"
+	"lilygate/internal/tomlfile"
+)
+
+const (
+	name    = "/etc/lilygate/lilygate.toml"
+	example = "../../configs/lilygate.toml"
+
+	// oneWatch has six lines, and ends inside its watch.
+	oneWatch = "[suite.a]\n[suite.b]\n[[watch]]\nsources = ['cjson']\nshipped = 'a'\nincoming = 'b'\n"
+)
+
+func mustParse(t require.TestingT, text string) *Config {
+	config, err := parse(name, []byte(text))
+	require.NoError(t, err)
+	return config
+}
+
+func TestEveryKey(t *testing.T) {
+	dir, err := filepath.Abs("testdata")
+	require.NoError(t, err)
+	config, err := Load("testdata/every-key.toml")
+	require.NoError(t, err)
+	assert.Equal(t, &Config{
+		StateDir:  dir + "/state",
+		RecipeDir: "/etc/recipes",
+		Cores:     3,
+		Build:     Build{Timeout: 2 * time.Hour, SilenceTimeout: 10 * time.Minute},
+		Suites: map[string]Suite{
+			"bookworm": {Name: "bookworm", Dist: "bookworm", CheckValidUntil: true, Tarball: dir + "/bookworm.tar"},
+			"proposed": {
+				Name: "proposed", Dist: "bookworm/updates", URI: "https://mirror.example.org/debian",
+				Keyring: dir + "/keys/proposed.gpg", Components: []string{"main", "contrib"}, Base: "bookworm",
+			},
+		},
+		Watches: []Watch{{
+			Sources: []string{"cjson", "libpng*"}, Shipped: "bookworm", Incoming: "proposed",
+			Schedule: "0 3 * * *", Duration: 90 * time.Second, Mode: oracle.Selective,
+		}},
+		Gate:    Gate{BritneyHints: "/srv/britney/hints/lilygate"},
+		Review:  Review{Listen: "127.0.0.1:8420"},
+		Cluster: &Cluster{NATSURL: "nats://127.0.0.1:4222", Name: "worker-1"},
+	}, config)
+}
+
+func TestDefaults(t *testing.T) {
+	assert.Equal(t, &Config{
+		StateDir: "/var/lib/lilygate",
+		Build:    Build{Timeout: 6 * time.Hour, SilenceTimeout: 150 * time.Minute},
+		Suites: map[string]Suite{
+			"a": {Name: "a", Dist: "a", CheckValidUntil: true},
+			"b": {Name: "b", Dist: "b", CheckValidUntil: true},
+		},
+		Watches: []Watch{{
+			Sources: []string{"cjson"}, Shipped: "a", Incoming: "b",
+			Schedule: "*/30 * * * *", Duration: 15 * time.Minute, Mode: oracle.Default, Revisions: true,
+		}},
+	}, mustParse(t, oneWatch))
+
+	host, err := os.Hostname()
+	require.NoError(t, err)
+	assert.Equal(t, host, mustParse(t, "[cluster]\nnats_url = 'nats://127.0.0.1'").Cluster.Name)
+}
+
+func TestExampleShowsTheTrueDefaults(t *testing.T) {
+	config, err := Load(example)
+	require.NoError(t, err)
+	text, err := os.ReadFile(example)
+	require.NoError(t, err)
+
+	uncommented := mustParse(t, regexp.MustCompile(`(?m)^#(\w)`).ReplaceAllString(string(text), "$1"))
+	assert.Equal(t, config.Build, uncommented.Build)
+	assert.Equal(t, config.Watches, uncommented.Watches)
+}
+
+func TestOtherSpellingsReadTheSame(t *testing.T) {
+	for _, pair := range [][2]string{
+		{oneWatch, "\ufeff" + strings.ReplaceAll(oneWatch, "\n", " \r\n\r\n")},
+		{oneWatch, "[Suite.a]\n[Suite.b]\n[[WATCH]]\nSources = [' CJSON']\nSHIPPED = 'A'\nincoming = 'b '\nmode = 'Default'"},
+		{oneWatch, "suite = {a = {}, b = {}}\nwatch = [{sources = ['cjson'], shipped = 'a', incoming = 'b'}]"},
+		{oneWatch + "duration = '150m'", oneWatch + "duration = '2 H 30 m'"},
+		{oneWatch + "schedule = 'TZ=UTC @daily'", oneWatch + "schedule = \"TZ=UTC\\t@Daily \""},
+		{"suite.a.uri = 'file:///srv/archive'", "suite.a.uri = 'FILE:/srv/archive/'"},
+		{"suite.a.components = ['main']", "suite.a.components = ['main', ' main']"},
+	} {
+		assert.Equal(t, mustParse(t, pair[0]), mustParse(t, pair[1]), pair[1])
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for text, want := range map[string]string{
+		"\nstatedir = 'x'":                   `line 2: unknown key "statedir"`,
+		"state_dir = ''":                     "line 1: state_dir: empty",
+		"state_dir = '~/state'":              "write the path in full",
+		"cores = -1":                         "line 1: cores: -1 is out of range",
+		"[build]\ntimeout = '721h'":          "line 2: build.timeout: 721h0m0s is out of range; choose from 1s to 720h",
+		"[suite.'a b']":                      "line 1: suite.a b: cannot name a suite",
+		"[suite.a]\nbase = 'b'":              `line 2: suite.a.base: no suite is called "b"; add a [suite.b] table`,
+		"[suite.a]\nbase = '24.04'":          `add a [suite."24.04"] table`,
+		"[suite.a]\nbase = 'a'":              "line 2: suite.a.base: a -> a is a cycle",
+		"[suite.a]\nuri = '/srv/archive'":    "line 2: suite.a.uri: not an http, https or file URI",
+		"[suite.a]\nuri = 'file://srv/a'":    "three slashes",
+		"[suite.a]\nuri = 'file:srv'":        "three slashes",
+		"[suite.a]\nuri = 'https:///debian'": "names no host",
+		"[suite.a]\nuri = 'file:///a sid'":   "holds a space",
+		"[suite.a]\ndist = 'a/../../b'":      "line 2: suite.a.dist",
+		"[suite.a]\ncomponents = []":         "line 2: suite.a.components: empty",
+		"[suite.a]\ncomponents = ['a b']":    `as in ["main", "contrib"]`,
+		"\n[[watch]]":                        "line 2: watch.sources: missing",
+		"[[watch]]\nsources = ['a']":         "line 1: watch.shipped: missing",
+		"[[watch]]\nsources = ['a',\n'b[']":  `line 3: watch.sources: "b[" is not a package name or glob`,
+		"[review]\nlisten = '8420'":          "line 2: review.listen",
+		"[review]\nlisten = ':84200'":        "line 2: review.listen",
+		"[cluster]":                          "line 1: cluster.nats_url: not a NATS URL",
+		"[cluster]\nname = 'a b'":            "line 2: cluster.name",
+
+		oneWatch + "duration = '15'":                "line 7: watch.duration: \"15\" is not a duration",
+		oneWatch + "duration = '1 5m'":              "is not a duration",
+		oneWatch + "duration = 15":                  "line 7: watch.duration: wrong kind of value (integer); write text in double quotes",
+		oneWatch + "duration = '0s'":                "out of range",
+		oneWatch + "mode = 'fast'":                  `line 7: watch.mode: unknown mode "fast"`,
+		oneWatch + "schedule = 'TZ=UTC'":            "line 7: watch.schedule: \"TZ=UTC\": a time zone alone",
+		oneWatch + "schedule = 'CRON_TZ=UTC '":      "a time zone alone",
+		oneWatch + "schedule = '0 0 30 2 *'":        "never comes",
+		oneWatch + "schedule = '@every -5m'":        "under a second",
+		oneWatch + "schedule = '* * *'":             "write five cron fields",
+		oneWatch + "[[watch]]\nshipped = 'c'":       `line 8: watch.shipped: no suite is called "c"`,
+		strings.Replace(oneWatch, "'b'", "'A'", 1):  "line 6: watch.incoming: the same suite as shipped",
+		strings.Repeat("[[watch]]\n", MaxWatches+1): "more than the limit of 10000 watches",
+	} {
+		_, err := parse(name, []byte(text))
+		assert.ErrorContains(t, err, name+": ")
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestLeapDayIsASchedule(t *testing.T) {
+	assert.NoError(t, checkSchedule("0 0 29 2 *"))
+}
+
+func TestMessagesKeepPasswordsOut(t *testing.T) {
+	_, err := parse(name, []byte("suite.a.uri = 'ftp://me:hunter2@mirror.example.org'\ncluster.nats_url = 'x://me:hunter2@broker'"))
+	require.ErrorContains(t, err, "line 1")
+	require.ErrorContains(t, err, "line 2")
+	assert.NotContains(t, err.Error(), "hunter2")
+}
+
+func TestUnreadableFiles(t *testing.T) {
+	huge := filepath.Join(t.TempDir(), "huge.toml")
+	require.NoError(t, os.WriteFile(huge, make([]byte, tomlfile.MaxSize+1), 0o600))
+	for path, want := range map[string]string{"absent.toml": "no such file", "testdata": "is a directory", huge: "larger than the limit"} {
+		_, err := Load(path)
+		assert.ErrorContains(t, err, path)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestMatches(t *testing.T) {
+	watch := mustParse(t, strings.Replace(oneWatch, "'cjson'", "'gtk+3.0', 'libpng*', 'lua5.[!12]'", 1)).Watches[0]
+	for source, want := range map[string]bool{
+		"gtk+3.0": true, "gtk+3x0": false, "libpng": true, "libpng1.6": true, "r-libpng": false, "lua5.4": true, "lua5.1": false,
+	} {
+		assert.Equal(t, want, watch.Matches(source), source)
+	}
+}
+
+// Suites load exactly when every chain of bases ends.
+func TestBaseCycles(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		count := rapid.IntRange(1, 6).Draw(t, "count")
+		bases := rapid.SliceOfN(rapid.IntRange(-1, count-1), count, count).Draw(t, "bases")
+		var text strings.Builder
+		ends := true
+		for i, base := range bases {
+			fmt.Fprintf(&text, "[suite.s%d]\n", i)
+			if base >= 0 {
+				fmt.Fprintf(&text, "base = 's%d'\n", base)
+			}
+			for step := 0; step < count && base >= 0; step++ {
+				base = bases[base]
+			}
+			ends = ends && base < 0
+		}
+		if _, err := parse(name, []byte(text.String())); ends {
+			require.NoError(t, err)
+		} else {
+			require.ErrorContains(t, err, "is a cycle")
+		}
+	})
+}
+
+func FuzzParse(f *testing.F) {
+	every, err := os.ReadFile("testdata/every-key.toml")
+	require.NoError(f, err)
+	f.Add(every)
+	f.Add([]byte(oneWatch + "schedule = 'TZ=UTC @every 1h'"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		config, err := parse(name, data)
+		if err != nil {
+			require.ErrorContains(t, err, name)
+			return
+		}
+		assert.True(t, filepath.IsAbs(config.StateDir))
+		for _, watch := range config.Watches {
+			assert.Contains(t, config.Suites, watch.Shipped)
+			assert.Contains(t, config.Suites, watch.Incoming)
+			_, err := cron.ParseStandard(watch.Schedule)
+			assert.NoError(t, err)
+		}
+	})
+}
