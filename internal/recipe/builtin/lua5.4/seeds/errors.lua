@@ -1,0 +1,7 @@
+print(pcall(error, {code = 1}))
+print(pcall(function() local t = {} return t.a.b end))
+print(pcall(function() return 1 < "2" end), pcall(string.rep))
+print(xpcall(function() return {} .. missing() end, debug.traceback))
+warn("@off") warn("careful")
+assert(tonumber("z", 36) == 35, "message")
+error("last words", 1)
