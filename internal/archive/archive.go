@@ -1,0 +1,53 @@
+// Package archive talks to Debian-style archives, and is the only package that
+// does. Trust runs down one chain: a keyring vouches for a suite's Release
+// file, that for the Sources and Packages indexes, and those for each source
+// file and .deb. Nothing reaches the blob store before its link is checked.
+package archive
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"os/exec"
+	"time"
+
+	"lilygate/internal/blob"
+)
+
+// The kinds of failure that callers tell apart. Content that differs from its
+// signed checksum is a blob.ErrMismatch.
+var (
+	// ErrRefused marks a Release file that is forged, expired, from the
+	// future, rolled back, malformed or of another suite.
+	ErrRefused = errors.New("refused")
+	// ErrUnavailable marks a file that the mirror did not deliver. A later try may work.
+	ErrUnavailable = errors.New("not available")
+)
+
+// Client reads archives into a blob store. It is safe for concurrent use.
+type Client struct {
+	blobs *blob.Store
+	http  *http.Client
+
+	firstPause time.Duration
+	stall      time.Duration
+}
+
+// NewClient returns a client that goes through the proxies that the host's apt would use.
+func NewClient(ctx context.Context, blobs *blob.Store) (*Client, error) {
+	config, err := readAptConfig(ctx)
+	if err != nil && !errors.Is(err, exec.ErrNotFound) {
+		return nil, err
+	}
+	transport := &http.Transport{
+		Proxy:             config.proxy,
+		ForceAttemptHTTP2: true,
+		// Checksums are of the bytes as they lie on the mirror.
+		DisableCompression:     true,
+		MaxIdleConnsPerHost:    maxDepotDownloads,
+		IdleConnTimeout:        stallTimeout,
+		TLSHandshakeTimeout:    stallTimeout,
+		MaxResponseHeaderBytes: maxHeaderSize,
+	}
+	return &Client{blobs: blobs, http: &http.Client{Transport: transport}, firstPause: firstPause, stall: stallTimeout}, nil
+}

@@ -1,0 +1,108 @@
+// Package archivetest makes real signed archives and tiny packages for tests.
+package archivetest
+
+import (
+	"bytes"
+	"net/url"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/ProtonMail/go-crypto/openpgp"
+	"github.com/ProtonMail/go-crypto/openpgp/clearsign"
+	"github.com/ProtonMail/go-crypto/openpgp/packet"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/archive"
+)
+
+// Archive is a signed archive in a temporary folder.
+type Archive struct {
+	// Dir is the archive's root, and URI its file:// address.
+	Dir, URI string
+	// Keyring is the path of a binary keyring that holds Key.
+	Keyring string
+	Key     *openpgp.Entity
+
+	t    testing.TB
+	date time.Time // of the last publication
+}
+
+// New returns an empty archive with a fresh key.
+func New(t testing.TB) *Archive {
+	t.Helper()
+	root := t.TempDir()
+	a := &Archive{
+		Dir: filepath.Join(root, "archive"), Keyring: filepath.Join(root, "keyring.gpg"), Key: NewKey(t),
+		// Far enough back that a second for each publication never reaches the future.
+		t: t, date: time.Now().Add(-24 * time.Hour).Truncate(time.Second),
+	}
+	a.URI = (&url.URL{Scheme: "file", Path: a.Dir}).String()
+	var keyring bytes.Buffer
+	require.NoError(t, a.Key.Serialize(&keyring))
+	write(t, a.Keyring, keyring.Bytes())
+	require.NoError(t, os.Mkdir(a.Dir, 0o755))
+	return a
+}
+
+// NewKey returns a fresh signing key.
+func NewKey(t testing.TB) *openpgp.Entity {
+	t.Helper()
+	key, err := openpgp.NewEntity("Test Archive", "", "archive@example.org", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA})
+	require.NoError(t, err)
+	return key
+}
+
+// Suite describes one of the archive's suites to a client.
+func (a *Archive) Suite(name string) archive.Suite {
+	return archive.Suite{Name: name, URI: a.URI, Keyrings: []string{a.Keyring}, Components: []string{"main"}, CheckValidUntil: true}
+}
+
+// Path returns where a file lies, given its path from the archive's root.
+func (a *Archive) Path(file string) string {
+	return filepath.Join(a.Dir, file)
+}
+
+// Write puts a file in the archive, whatever its indexes say.
+func (a *Archive) Write(file string, data []byte) {
+	a.t.Helper()
+	write(a.t, a.Path(file), data)
+}
+
+// Read returns a file of the archive.
+func (a *Archive) Read(file string) []byte {
+	a.t.Helper()
+	return read(a.t, a.Path(file))
+}
+
+// Clearsign returns text with a signature by each key around it.
+func Clearsign(t testing.TB, text []byte, keys ...*openpgp.Entity) []byte {
+	t.Helper()
+	private := make([]*packet.PrivateKey, len(keys))
+	for i, key := range keys {
+		private[i] = key.PrivateKey
+	}
+	var signed bytes.Buffer
+	w, err := clearsign.EncodeMulti(&signed, private, nil)
+	require.NoError(t, err)
+	_, err = w.Write(bytes.TrimSuffix(text, []byte("\n")))
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	return append(signed.Bytes(), '\n')
+}
+
+func write(t testing.TB, path string, data []byte) {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	// Renamed into place, for a daemon that polls while a test publishes.
+	require.NoError(t, os.WriteFile(path+".new", data, 0o644))
+	require.NoError(t, os.Rename(path+".new", path))
+}
+
+func read(t testing.TB, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return data
+}

@@ -1,0 +1,126 @@
+package archivetest
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"crypto/md5"
+	"fmt"
+	"io"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/stretchr/testify/require"
+	"github.com/ulikunitz/xz"
+)
+
+const maintainer = "Test Archive <archive@example.org>"
+
+// WriteSource writes a tiny native source package, which dpkg-source can
+// unpack, to a new temporary folder, and returns the path of its .dsc. files
+// adds to its tree. The same arguments give the same bytes.
+func WriteSource(t testing.TB, name, version string, files map[string]string) string {
+	t.Helper()
+	tree := map[string]string{
+		"debian/control": fmt.Sprintf("Source: %s\nMaintainer: %s\n\nPackage: %[1]s\nArchitecture: any\nDescription: test package\n", name, maintainer),
+		"debian/changelog": fmt.Sprintf("%s (%s) unstable; urgency=medium\n\n  * Test upload.\n\n -- %s  Thu, 01 Jan 2026 00:00:00 +0000\n",
+			name, version, maintainer),
+		"debian/rules": "#!/usr/bin/make -f\n",
+	}
+	maps.Copy(tree, files)
+	stem := name + "_" + withoutEpoch(version)
+	tarName, tarball := stem+".tar.gz", tarGz(t, name+"/", tree)
+	// Format 1.0 is the one that lets a native package have a Debian revision.
+	dsc := fmt.Sprintf("Format: 1.0\nSource: %s\nBinary: %[1]s\nArchitecture: any\nVersion: %s\nMaintainer: %s\nChecksums-Sha256:\n%sFiles:\n %x %d %s\n",
+		name, version, maintainer, checksumLine(tarName, tarball), md5.Sum(tarball), len(tarball), tarName)
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, tarName), tarball)
+	write(t, filepath.Join(dir, stem+".dsc"), []byte(dsc))
+	return filepath.Join(dir, stem+".dsc")
+}
+
+// Binary is a binary package without files.
+type Binary struct {
+	Name, Version, Architecture string
+}
+
+// Path returns where the .deb lies, from the archive's root.
+func (b Binary) Path() string {
+	return fmt.Sprintf("pool/main/%s/%[1]s_%s_%s.deb", b.Name, withoutEpoch(b.Version), b.Architecture)
+}
+
+// Deb returns the content of the .deb.
+func (b Binary) Deb(t testing.TB) []byte {
+	t.Helper()
+	deb := []byte("!<arch>\n")
+	add := func(name string, data []byte) {
+		deb = fmt.Appendf(deb, "%-16s%-12d%-6d%-6d%-8o%-10d`\n%s", name, 0, 0, 0, 0o100644, len(data), data)
+		if len(data)%2 == 1 {
+			deb = append(deb, '\n')
+		}
+	}
+	add("debian-binary", []byte("2.0\n"))
+	add("control.tar.gz", tarGz(t, "./", map[string]string{"control": b.control()}))
+	add("data.tar.gz", tarGz(t, "./", nil))
+	return deb
+}
+
+func (b Binary) control() string {
+	return fmt.Sprintf("Package: %s\nVersion: %s\nArchitecture: %s\nMaintainer: %s\nDescription: test package\n",
+		b.Name, b.Version, b.Architecture, maintainer)
+}
+
+func withoutEpoch(version string) string {
+	return version[strings.IndexByte(version, ':')+1:]
+}
+
+func tarGz(t testing.TB, prefix string, files map[string]string) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	w := tar.NewWriter(&out)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		header := &tar.Header{Name: prefix + name, Mode: 0o644, Size: int64(len(files[name]))}
+		if strings.HasPrefix(files[name], "#!") {
+			header.Mode = 0o755
+		}
+		require.NoError(t, w.WriteHeader(header))
+		_, err := io.WriteString(w, files[name])
+		require.NoError(t, err)
+	}
+	require.NoError(t, w.Close())
+	return Compress(t, out.Bytes(), ".gz")
+}
+
+// Compress packs data as a file with the extension .gz, .xz, .zst or .bz2.
+func Compress(t testing.TB, data []byte, extension string) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	var w io.WriteCloser
+	var err error
+	switch extension {
+	case ".gz":
+		w = gzip.NewWriter(&out)
+	case ".xz":
+		w, err = xz.NewWriter(&out)
+	case ".zst":
+		w, err = zstd.NewWriter(&out)
+	case ".bz2":
+		// Go's library only reads this format.
+		cmd := exec.CommandContext(t.Context(), "bzip2")
+		cmd.Stdin, cmd.Stdout = bytes.NewReader(data), &out
+		require.NoError(t, cmd.Run())
+		return out.Bytes()
+	default:
+		t.Fatalf("unknown compression %q", extension)
+	}
+	require.NoError(t, err)
+	_, err = w.Write(data)
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	return out.Bytes()
+}

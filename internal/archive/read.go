@@ -1,0 +1,168 @@
+package archive
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"lilygate/internal/digest"
+)
+
+// Read verifies a suite and its bases, and fetches their Sources indexes. last
+// is the last good snapshot or nil; an archive older than it is refused. When
+// nothing has moved, Read costs one request per suite.
+func (c *Client) Read(ctx context.Context, suite Suite, last *Snapshot) (*Snapshot, error) {
+	if err := suite.validate(); err != nil {
+		return nil, err
+	}
+	snap, err := c.readChain(ctx, suite, last)
+	if err != nil {
+		return nil, err
+	}
+	// A base may well have only binaries to give.
+	if len(snap.Sources) == 0 {
+		return nil, fmt.Errorf("suite %s: its Release file lists no Sources index for %q; use an archive that carries source packages",
+			suite.Name, snap.Components)
+	}
+	return snap, nil
+}
+
+func (c *Client) readChain(ctx context.Context, suite Suite, last *Snapshot) (*Snapshot, error) {
+	ring, err := loadKeyring(suite)
+	if err != nil {
+		return nil, fmt.Errorf("suite %s: %w", suite.Name, err)
+	}
+	var snap *Snapshot
+	// Each try starts from the Release file: when a mirror moves on between two
+	// requests, the indexes of the earlier one never come back.
+	err = c.retry(ctx, func() (err error) {
+		snap, err = c.readSuite(ctx, suite, ring, last.of(suite))
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("suite %s: %w", suite.Name, err)
+	}
+	if suite.Base != nil {
+		if snap.Base, err = c.readChain(ctx, *suite.Base, last); err != nil {
+			return nil, fmt.Errorf("the base of %s: %w", suite.Name, err)
+		}
+	}
+	return snap, nil
+}
+
+func (c *Client) readSuite(ctx context.Context, suite Suite, ring keyring, last *Snapshot) (*Snapshot, error) {
+	signed, err := c.fetchRelease(ctx, suite, ring, last)
+	if err != nil {
+		return nil, err
+	}
+	release, err := parseRelease(signed.text)
+	if err != nil {
+		return nil, refuse(signed.name, fmt.Errorf("%w; the archive's admin must publish it again", err))
+	}
+	if err := release.check(suite, last, time.Now()); err != nil {
+		return nil, refuse(signed.name, err)
+	}
+	snap := &Snapshot{Suite: suite, Codename: cmp.Or(release.codename, suite.Name), Date: release.date}
+	if snap.Components, err = release.components(suite); err != nil {
+		return nil, err
+	}
+	for _, component := range snap.Components {
+		index, listed, err := c.fetchIndex(ctx, suite, release, component+"/source/Sources")
+		if err != nil {
+			return nil, err
+		}
+		if listed {
+			snap.Sources = append(snap.Sources, index)
+		}
+	}
+	if signed.signature != nil {
+		if snap.Signature, err = c.keep(signed.signature); err != nil {
+			return nil, err
+		}
+	}
+	snap.Release, err = c.keep(signed.text)
+	return snap, err
+}
+
+// signedRelease is a Release text whose signature is good.
+type signedRelease struct {
+	name      string
+	text      []byte
+	signature []byte // only if it is detached
+}
+
+func (c *Client) fetchRelease(ctx context.Context, suite Suite, ring keyring, last *Snapshot) (signedRelease, error) {
+	if signed, ok := c.sameDetachedRelease(ctx, suite, ring, last); ok {
+		return signed, nil
+	}
+	data, inlineErr := c.get(ctx, suite, suite.dists("InRelease"), maxReleaseSize)
+	if inlineErr == nil {
+		text, err := ring.verifyInline(data, time.Now())
+		if err != nil {
+			return signedRelease{}, refuse("InRelease", err)
+		}
+		return signedRelease{name: "InRelease", text: text}, nil
+	}
+	if !isMissing(inlineErr) {
+		return signedRelease{}, inlineErr
+	}
+
+	text, err := c.get(ctx, suite, suite.dists("Release"), maxReleaseSize)
+	if isMissing(err) {
+		err = inlineErr
+	}
+	if err != nil {
+		return signedRelease{}, err
+	}
+	signature, err := c.get(ctx, suite, suite.dists("Release.gpg"), maxSignatureSize)
+	if isMissing(err) {
+		err = refuse("Release", errors.New("it is not signed; publish InRelease or Release.gpg beside it"))
+	}
+	if err != nil {
+		return signedRelease{}, err
+	}
+	if err := ring.verifyDetached(text, signature, time.Now()); err != nil {
+		// The two files cannot be replaced at the same moment.
+		return signedRelease{}, midSyncError{refuse("Release", err)}
+	}
+	return signedRelease{"Release", text, signature}, nil
+}
+
+// sameDetachedRelease spares an archive without InRelease two of its three
+// requests, by checking its Release file against the signature from last time.
+func (c *Client) sameDetachedRelease(ctx context.Context, suite Suite, ring keyring, last *Snapshot) (signedRelease, bool) {
+	if last == nil || last.Signature == "" {
+		return signedRelease{}, false
+	}
+	signature, err := readFile(c.blobs.Path(last.Signature), maxSignatureSize)
+	if err != nil {
+		return signedRelease{}, false
+	}
+	text, err := c.get(ctx, suite, suite.dists("Release"), maxReleaseSize)
+	return signedRelease{"Release", text, signature}, err == nil && ring.verifyDetached(text, signature, time.Now()) == nil
+}
+
+func refuse(file string, cause error) error {
+	return fmt.Errorf("%s is %w: %w", file, ErrRefused, cause)
+}
+
+// keep stores data, and spares the disk if it is there already.
+func (c *Client) keep(data []byte) (digest.Digest, error) {
+	sum := digest.Of(data)
+	if c.blobs.Has(sum) {
+		return sum, nil
+	}
+	return sum, c.blobs.PutExact(bytes.NewReader(data), sum, int64(len(data)))
+}
+
+// storedRelease reads the Release file that was verified when snap was made.
+func (c *Client) storedRelease(snap *Snapshot) (*release, error) {
+	text, err := readFile(c.blobs.Path(snap.Release), maxReleaseSize)
+	if err != nil {
+		return nil, fmt.Errorf("its Release file is not in the file store; read the suite again: %w", err)
+	}
+	return parseRelease(text)
+}

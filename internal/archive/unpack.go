@@ -1,0 +1,119 @@
+package archive
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
+
+	"lilygate/internal/blob"
+)
+
+// unpack returns the text of a file that has the given extension. Reading
+// fails past limit bytes, and when ctx ends.
+func unpack(ctx context.Context, packed io.Reader, extension string, limit int64) (io.ReadCloser, error) {
+	ctx, cancel := context.WithTimeout(ctx, unpackTimeout)
+	text, err := decoder(ctx, packed, extension)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return &boundedText{ctx: ctx, cancel: cancel, text: text, limit: limit}, nil
+}
+
+func decoder(ctx context.Context, packed io.Reader, extension string) (io.ReadCloser, error) {
+	switch extension {
+	case ".xz":
+		// xz(1) takes 40% of the Go library's time, and runs beside the scan.
+		if text, err := startXZ(ctx, packed); !errors.Is(err, exec.ErrNotFound) {
+			return text, err
+		}
+		// The library reads byte by byte, and is seven times slower without a buffer.
+		text, err := xz.NewReader(bufio.NewReader(packed))
+		return io.NopCloser(text), err
+	case ".zst":
+		text, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxUnpackMemory))
+		if err != nil {
+			return nil, err
+		}
+		return text.IOReadCloser(), nil
+	case ".gz":
+		return gzip.NewReader(packed)
+	case ".bz2":
+		return io.NopCloser(bzip2.NewReader(packed)), nil
+	}
+	return io.NopCloser(packed), nil
+}
+
+type boundedText struct {
+	ctx         context.Context
+	cancel      context.CancelFunc
+	text        io.ReadCloser
+	read, limit int64
+}
+
+func (b *boundedText) Read(p []byte) (int, error) {
+	n, err := b.text.Read(p)
+	if b.ctx.Err() != nil {
+		return 0, b.ctx.Err()
+	}
+	if b.read += int64(n); b.read > b.limit {
+		return 0, fmt.Errorf("%w: the limit is %d MiB unpacked", blob.ErrTooLarge, b.limit>>20)
+	}
+	return n, err
+}
+
+func (b *boundedText) Close() error {
+	b.cancel()
+	return b.text.Close()
+}
+
+// xzProcess is the output of xz(1). Its end is an error unless xz succeeded.
+type xzProcess struct {
+	out  io.Reader
+	wait func() error
+}
+
+func startXZ(ctx context.Context, packed io.Reader) (io.ReadCloser, error) {
+	cmd := exec.CommandContext(ctx, "xz", "--decompress", "--stdout", "--format=xz", "--threads=1",
+		"--memlimit-decompress="+strconv.Itoa(maxUnpackMemory))
+	var complaint bytes.Buffer
+	// An empty environment, since XZ_OPT and XZ_DEFAULTS would add options.
+	cmd.Stdin, cmd.Stderr, cmd.Env = packed, &complaint, []string{}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return &xzProcess{out: out, wait: sync.OnceValue(func() error {
+		if err := cmd.Wait(); err != nil {
+			return fmt.Errorf("%w: %.200q", err, bytes.TrimSpace(complaint.Bytes()))
+		}
+		return nil
+	})}, nil
+}
+
+func (x *xzProcess) Read(p []byte) (int, error) {
+	n, err := x.out.Read(p)
+	if errors.Is(err, io.EOF) && x.wait() != nil {
+		return n, x.wait()
+	}
+	return n, err
+}
+
+// Close waits for xz, which the end of its context has stopped.
+func (x *xzProcess) Close() error {
+	return x.wait()
+}
