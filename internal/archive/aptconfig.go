@@ -55,9 +55,17 @@ func (c aptConfig) proxy(request *http.Request) (*url.URL, error) {
 	const fallback = "acquire::http::proxy"
 	host := "::" + strings.ToLower(request.URL.Hostname())
 	proxies := httpproxy.FromEnvironment()
-	switch setting := cmp.Or(c[own+host], c[fallback+host], c[own], c[fallback]); {
+	forHost := cmp.Or(c[own+host], c[fallback+host])
+	switch setting := cmp.Or(forHost, c[own], c[fallback]); {
 	case strings.EqualFold(setting, "DIRECT"), strings.EqualFold(setting, "false"):
 		return nil, nil
+	case forHost != "":
+		// Not through httpproxy, which would exempt a loopback address that was named.
+		proxy, err := url.Parse(forHost)
+		if err != nil {
+			return nil, fmt.Errorf("apt's proxy for %s is malformed: %w", request.URL.Hostname(), errors.Unwrap(err))
+		}
+		return proxy, nil
 	case setting != "":
 		proxies.HTTPProxy, proxies.HTTPSProxy = setting, setting
 	}

@@ -11,16 +11,15 @@ import (
 // mirror returns the host's source that serves the named suite, with all the
 // components that the host takes from it.
 func (h host) mirror(name string) (aptSource, error) {
-	if !isSecurity(name) {
-		return h.best(name, false)
-	}
-	main, mainErr := h.best(baseOf(name), false)
-	security, err := h.best(name, true)
+	main, hasMirror := h.best(strings.TrimSuffix(name, "-security"), false)
+	security, hasSecurity := h.best(name, true)
 	switch {
-	case err == nil && (mainErr != nil || h.standing(security) >= min(h.standing(main), likelyOwn)):
+	case isSecurity(name) && hasSecurity && (!hasMirror || h.standing(security) >= min(h.standing(main), likelyOwn)):
 		return security, nil
-	case mainErr != nil:
-		return aptSource{}, mainErr
+	case !hasMirror:
+		return aptSource{}, errors.New("the host's apt sources name no http, https or file mirror")
+	case !isSecurity(name):
+		return main, nil
 	case slices.Contains(h.system.family, "ubuntu"):
 		return main, nil // every Ubuntu mirror carries the security suites
 	case strings.HasSuffix(main.uri, "/debian"):
@@ -36,7 +35,7 @@ func isSecurity(suite string) bool {
 
 // best returns the source that is most likely the distribution's own. Among
 // equals, one that names the suite wins, and then the first.
-func (h host) best(name string, security bool) (aptSource, error) {
+func (h host) best(name string, security bool) (aptSource, bool) {
 	var best aptSource
 	bestRank := -1
 	for _, source := range h.sources {
@@ -48,9 +47,6 @@ func (h host) best(name string, security bool) (aptSource, error) {
 			best, bestRank = source, rank
 		}
 	}
-	if bestRank < 0 {
-		return aptSource{}, errors.New("the host's apt sources name no http, https or file mirror")
-	}
 	// One-line sources often give each component a line of its own.
 	best.components = nil
 	for _, source := range h.sources {
@@ -60,7 +56,7 @@ func (h host) best(name string, security bool) (aptSource, error) {
 			}
 		}
 	}
-	return best, nil
+	return best, bestRank >= 0
 }
 
 // The weights of the signs that a source is the distribution's own.

@@ -46,7 +46,7 @@ func (s *Scanner) Scan() bool {
 		switch {
 		case whole && isBlank(line):
 			if s.first > 0 {
-				return true
+				return s.Err() == nil
 			}
 		case s.first == 0 && line[0] == '#':
 			s.finishLine(whole, func([]byte) {})

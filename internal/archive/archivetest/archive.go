@@ -30,27 +30,27 @@ type Archive struct {
 }
 
 // New returns an empty archive with a fresh key.
-func New(t testing.TB) *Archive {
-	t.Helper()
-	root := t.TempDir()
+func New(tb testing.TB) *Archive {
+	tb.Helper()
+	root := tb.TempDir()
 	a := &Archive{
-		Dir: filepath.Join(root, "archive"), Keyring: filepath.Join(root, "keyring.gpg"), Key: NewKey(t),
+		Dir: filepath.Join(root, "archive"), Keyring: filepath.Join(root, "keyring.gpg"), Key: NewKey(tb),
 		// Far enough back that a second for each publication never reaches the future.
-		t: t, date: time.Now().Add(-24 * time.Hour).Truncate(time.Second),
+		t: tb, date: time.Now().Add(-24 * time.Hour).Truncate(time.Second),
 	}
 	a.URI = (&url.URL{Scheme: "file", Path: a.Dir}).String()
 	var keyring bytes.Buffer
-	require.NoError(t, a.Key.Serialize(&keyring))
-	write(t, a.Keyring, keyring.Bytes())
-	require.NoError(t, os.Mkdir(a.Dir, 0o755))
+	require.NoError(tb, a.Key.Serialize(&keyring))
+	write(tb, a.Keyring, keyring.Bytes())
+	require.NoError(tb, os.Mkdir(a.Dir, 0o755))
 	return a
 }
 
 // NewKey returns a fresh signing key.
-func NewKey(t testing.TB) *openpgp.Entity {
-	t.Helper()
+func NewKey(tb testing.TB) *openpgp.Entity {
+	tb.Helper()
 	key, err := openpgp.NewEntity("Test Archive", "", "archive@example.org", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA})
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	return key
 }
 
@@ -77,32 +77,32 @@ func (a *Archive) Read(file string) []byte {
 }
 
 // Clearsign returns text with a signature by each key around it.
-func Clearsign(t testing.TB, text []byte, keys ...*openpgp.Entity) []byte {
-	t.Helper()
+func Clearsign(tb testing.TB, text []byte, keys ...*openpgp.Entity) []byte {
+	tb.Helper()
 	private := make([]*packet.PrivateKey, len(keys))
 	for i, key := range keys {
 		private[i] = key.PrivateKey
 	}
 	var signed bytes.Buffer
 	w, err := clearsign.EncodeMulti(&signed, private, nil)
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	_, err = w.Write(bytes.TrimSuffix(text, []byte("\n")))
-	require.NoError(t, err)
-	require.NoError(t, w.Close())
+	require.NoError(tb, err)
+	require.NoError(tb, w.Close())
 	return append(signed.Bytes(), '\n')
 }
 
-func write(t testing.TB, path string, data []byte) {
-	t.Helper()
-	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+func write(tb testing.TB, path string, data []byte) {
+	tb.Helper()
+	require.NoError(tb, os.MkdirAll(filepath.Dir(path), 0o755))
 	// Renamed into place, for a daemon that polls while a test publishes.
-	require.NoError(t, os.WriteFile(path+".new", data, 0o644))
-	require.NoError(t, os.Rename(path+".new", path))
+	require.NoError(tb, os.WriteFile(path+".new", data, 0o644))
+	require.NoError(tb, os.Rename(path+".new", path))
 }
 
-func read(t testing.TB, path string) []byte {
-	t.Helper()
+func read(tb testing.TB, path string) []byte {
+	tb.Helper()
 	data, err := os.ReadFile(path)
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	return data
 }

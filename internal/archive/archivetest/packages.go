@@ -24,8 +24,8 @@ const maintainer = "Test Archive <archive@example.org>"
 // WriteSource writes a tiny native source package, which dpkg-source can
 // unpack, to a new temporary folder, and returns the path of its .dsc. files
 // adds to its tree. The same arguments give the same bytes.
-func WriteSource(t testing.TB, name, version string, files map[string]string) string {
-	t.Helper()
+func WriteSource(tb testing.TB, name, version string, files map[string]string) string {
+	tb.Helper()
 	tree := map[string]string{
 		"debian/control": fmt.Sprintf("Source: %s\nMaintainer: %s\n\nPackage: %[1]s\nArchitecture: any\nDescription: test package\n", name, maintainer),
 		"debian/changelog": fmt.Sprintf("%s (%s) unstable; urgency=medium\n\n  * Test upload.\n\n -- %s  Thu, 01 Jan 2026 00:00:00 +0000\n",
@@ -34,13 +34,13 @@ func WriteSource(t testing.TB, name, version string, files map[string]string) st
 	}
 	maps.Copy(tree, files)
 	stem := name + "_" + withoutEpoch(version)
-	tarName, tarball := stem+".tar.gz", tarGz(t, name+"/", tree)
+	tarName, tarball := stem+".tar.gz", tarGz(tb, name+"/", tree)
 	// Format 1.0 is the one that lets a native package have a Debian revision.
 	dsc := fmt.Sprintf("Format: 1.0\nSource: %s\nBinary: %[1]s\nArchitecture: any\nVersion: %s\nMaintainer: %s\nChecksums-Sha256:\n%sFiles:\n %x %d %s\n",
 		name, version, maintainer, checksumLine(tarName, tarball), md5.Sum(tarball), len(tarball), tarName)
-	dir := t.TempDir()
-	write(t, filepath.Join(dir, tarName), tarball)
-	write(t, filepath.Join(dir, stem+".dsc"), []byte(dsc))
+	dir := tb.TempDir()
+	write(tb, filepath.Join(dir, tarName), tarball)
+	write(tb, filepath.Join(dir, stem+".dsc"), []byte(dsc))
 	return filepath.Join(dir, stem+".dsc")
 }
 
@@ -55,8 +55,8 @@ func (b Binary) Path() string {
 }
 
 // Deb returns the content of the .deb.
-func (b Binary) Deb(t testing.TB) []byte {
-	t.Helper()
+func (b Binary) Deb(tb testing.TB) []byte {
+	tb.Helper()
 	deb := []byte("!<arch>\n")
 	add := func(name string, data []byte) {
 		deb = fmt.Appendf(deb, "%-16s%-12d%-6d%-6d%-8o%-10d`\n%s", name, 0, 0, 0, 0o100644, len(data), data)
@@ -65,8 +65,8 @@ func (b Binary) Deb(t testing.TB) []byte {
 		}
 	}
 	add("debian-binary", []byte("2.0\n"))
-	add("control.tar.gz", tarGz(t, "./", map[string]string{"control": b.control()}))
-	add("data.tar.gz", tarGz(t, "./", nil))
+	add("control.tar.gz", tarGz(tb, "./", map[string]string{"control": b.control()}))
+	add("data.tar.gz", tarGz(tb, "./", nil))
 	return deb
 }
 
@@ -79,8 +79,8 @@ func withoutEpoch(version string) string {
 	return version[strings.IndexByte(version, ':')+1:]
 }
 
-func tarGz(t testing.TB, prefix string, files map[string]string) []byte {
-	t.Helper()
+func tarGz(tb testing.TB, prefix string, files map[string]string) []byte {
+	tb.Helper()
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -88,17 +88,17 @@ func tarGz(t testing.TB, prefix string, files map[string]string) []byte {
 		if strings.HasPrefix(files[name], "#!") {
 			header.Mode = 0o755
 		}
-		require.NoError(t, w.WriteHeader(header))
+		require.NoError(tb, w.WriteHeader(header))
 		_, err := io.WriteString(w, files[name])
-		require.NoError(t, err)
+		require.NoError(tb, err)
 	}
-	require.NoError(t, w.Close())
-	return Compress(t, out.Bytes(), ".gz")
+	require.NoError(tb, w.Close())
+	return Compress(tb, out.Bytes(), ".gz")
 }
 
 // Compress packs data as a file with the extension .gz, .xz, .zst or .bz2.
-func Compress(t testing.TB, data []byte, extension string) []byte {
-	t.Helper()
+func Compress(tb testing.TB, data []byte, extension string) []byte {
+	tb.Helper()
 	var out bytes.Buffer
 	var w io.WriteCloser
 	var err error
@@ -111,16 +111,16 @@ func Compress(t testing.TB, data []byte, extension string) []byte {
 		w, err = zstd.NewWriter(&out)
 	case ".bz2":
 		// Go's library only reads this format.
-		cmd := exec.CommandContext(t.Context(), "bzip2")
+		cmd := exec.CommandContext(tb.Context(), "bzip2")
 		cmd.Stdin, cmd.Stdout = bytes.NewReader(data), &out
-		require.NoError(t, cmd.Run())
+		require.NoError(tb, cmd.Run())
 		return out.Bytes()
 	default:
-		t.Fatalf("unknown compression %q", extension)
+		tb.Fatalf("unknown compression %q", extension)
 	}
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	_, err = w.Write(data)
-	require.NoError(t, err)
-	require.NoError(t, w.Close())
+	require.NoError(tb, err)
+	require.NoError(tb, w.Close())
 	return out.Bytes()
 }

@@ -132,13 +132,13 @@ func (a *Archive) AddSource(dscPath string) string {
 	pkg, err := source.Import(dscPath, blobs)
 	require.NoError(a.t, err)
 	directory := path.Join("pool/main", pkg.Name, pkg.Digest().Short())
-	stanza := fmt.Sprintf("Package: %s\nVersion: %s\nDirectory: %s\nChecksums-Sha256:\n", pkg.Name, pkg.Version, directory)
+	stanza := fmt.Appendf(nil, "Package: %s\nVersion: %s\nDirectory: %s\nChecksums-Sha256:\n", pkg.Name, pkg.Version, directory)
 	for _, file := range pkg.Files {
 		data := read(a.t, blobs.Path(file.SHA256))
 		a.Write(path.Join(directory, file.Name), data)
-		stanza += checksumLine(file.Name, data)
+		stanza = append(stanza, checksumLine(file.Name, data)...)
 	}
-	return stanza
+	return string(stanza)
 }
 
 func (a *Archive) addBinary(b Binary) string {

@@ -1,0 +1,18 @@
+package archive
+
+import "time"
+
+// Hurry takes the waiting out of retries.
+func (c *Client) Hurry() {
+	c.firstPause = time.Microsecond
+}
+
+// SetStallTimeout sets how long a mirror may be silent.
+func (c *Client) SetStallTimeout(d time.Duration) {
+	c.stall = d
+}
+
+// SetBudget sets how many more bytes the depot may download.
+func (d *Depot) SetBudget(bytes int64) {
+	d.budget.Store(bytes)
+}

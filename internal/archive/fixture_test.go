@@ -1,0 +1,162 @@
+package archive_test
+
+import (
+	"flag"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/archive"
+	"lilygate/internal/archive/archivetest"
+	"lilygate/internal/blob"
+	"lilygate/internal/source"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // a default: the command line is parsed later
+	os.Exit(m.Run())
+}
+
+const (
+	inRelease = "dists/stable/InRelease"
+	sourcesGz = "dists/stable/main/source/Sources.gz"
+)
+
+// fixture is an archive, a mirror of it on loopback, and a client.
+type fixture struct {
+	*archivetest.Archive
+	t      testing.TB
+	blobs  *blob.Store
+	client *archive.Client
+	server *httptest.Server
+
+	mu        sync.Mutex
+	requests  []string
+	intercept func(http.ResponseWriter, *http.Request) bool
+}
+
+func newFixture(tb testing.TB) *fixture {
+	tb.Helper()
+	f := &fixture{Archive: archivetest.New(tb), t: tb}
+	f.server = httptest.NewServer(f)
+	tb.Cleanup(f.server.Close)
+	var err error
+	f.blobs, err = blob.Open(tb.TempDir())
+	require.NoError(tb, err)
+	f.client, err = archive.NewClient(tb.Context(), f.blobs)
+	require.NoError(tb, err)
+	f.client.Hurry()
+	return f
+}
+
+func (f *fixture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	f.mu.Lock()
+	f.requests = append(f.requests, r.URL.Path[1:])
+	intercept := f.intercept
+	f.mu.Unlock()
+	if intercept == nil || !intercept(w, r) {
+		http.FileServer(http.Dir(f.Dir)).ServeHTTP(w, r)
+	}
+}
+
+// misbehave lets answer reply in the mirror's place, to the next few requests for InRelease.
+func (f *fixture) misbehave(times int, answer http.HandlerFunc) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		f.mu.Lock()
+		hit := r.URL.Path == "/"+inRelease && times > 0
+		if hit {
+			times--
+		}
+		f.mu.Unlock()
+		if hit {
+			answer(w, r)
+		}
+		return hit
+	}
+}
+
+// takeRequests returns the paths asked for since the last call.
+func (f *fixture) takeRequests() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	requests := f.requests
+	f.requests = nil
+	return requests
+}
+
+func (f *fixture) suite(name string) archive.Suite {
+	suite := f.Suite(name)
+	suite.URI = f.server.URL
+	return suite
+}
+
+// overlay returns a suite whose base is stable.
+func (f *fixture) overlay(name string) archive.Suite {
+	suite := f.suite(name)
+	suite.Base = new(f.suite("stable"))
+	return suite
+}
+
+func (f *fixture) snapshot(suite archive.Suite) *archive.Snapshot {
+	f.t.Helper()
+	snap, err := f.client.Read(f.t.Context(), suite, nil)
+	require.NoError(f.t, err)
+	return snap
+}
+
+func (f *fixture) sources(snap *archive.Snapshot) []source.Package {
+	f.t.Helper()
+	packages, err := f.client.Sources(f.t.Context(), snap, everything)
+	require.NoError(f.t, err)
+	return packages
+}
+
+func (f *fixture) dsc(name, version string) string {
+	f.t.Helper()
+	return archivetest.WriteSource(f.t, name, version, nil)
+}
+
+// publishIndex publishes the suite stable with text as its Sources index.
+func (f *fixture) publishIndex(text string) *archive.Snapshot {
+	f.t.Helper()
+	f.PublishRelease("stable", archivetest.Release{Indexes: map[string]string{"main/source/Sources": text}})
+	return f.snapshot(f.suite("stable"))
+}
+
+func everything(string) bool { return true }
+
+func names(packages []source.Package) []string {
+	var all []string
+	for _, pkg := range packages {
+		all = append(all, pkg.String())
+	}
+	return all
+}
+
+// privateApt points apt's tools at a new root that holds only the given files.
+func privateApt(t *testing.T, files map[string]string) string {
+	t.Helper()
+	root := t.TempDir()
+	for _, dir := range []string{"etc/apt/apt.conf.d", "etc/apt/preferences.d", "var/lib/apt/lists/partial", "var/cache/apt"} {
+		require.NoError(t, os.MkdirAll(filepath.Join(root, dir), 0o755))
+	}
+	for name, text := range files {
+		path := filepath.Join(root, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
+	}
+	config := `Dir "` + root + `"; Dir::State::status "/dev/null"; APT::Sandbox::User "root"; APT::Architecture "amd64";`
+	require.NoError(t, os.WriteFile(root+"/apt.conf", []byte(config), 0o644))
+	t.Setenv("APT_CONFIG", root+"/apt.conf")
+	for _, name := range []string{"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY"} {
+		t.Setenv(name, "")
+	}
+	return root
+}

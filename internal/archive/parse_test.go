@@ -1,0 +1,169 @@
+package archive
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ProtonMail/go-crypto/openpgp"
+	"github.com/ProtonMail/go-crypto/openpgp/clearsign"
+	"github.com/ProtonMail/go-crypto/openpgp/packet"
+	"github.com/cenkalti/backoff/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"lilygate/internal/blob"
+	"lilygate/internal/digest"
+)
+
+var sampleRelease = "Suite: stable\nDate: Thu, 02 Jan 2020 03:04:05 UTC\nSHA256:\n " + string(digest.Of(nil)) + " 0 main/source/Sources\n"
+
+func TestEverySpellingOfADate(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := time.Unix(rapid.Int64Range(0, 1<<32).Draw(t, "time"), 0).UTC()
+		zone := time.FixedZone("", 1800*rapid.IntRange(-24, 24).Draw(t, "zone"))
+		for _, text := range []string{
+			want.Format(time.RFC1123), want.Format(http.TimeFormat), want.In(zone).Format(time.RFC1123Z),
+			want.Format("Mon, _2 Jan 2006  15:04:05") + " Z",
+			strings.Replace(want.Format(time.RFC1123), " 0", "  ", 2),
+		} {
+			got, err := parseDate(text)
+			require.NoError(t, err)
+			require.Equal(t, want, got, text)
+		}
+	})
+}
+
+func TestReleaseNeedsSoundSums(t *testing.T) {
+	for want, text := range map[string]string{
+		"weaker sums":        strings.Replace(sampleRelease, "SHA256", "MD5Sum", 1),
+		"two different sums": sampleRelease + " " + string(digest.Of(nil)) + " 1 main/source/Sources\n",
+		"second stanza":      sampleRelease + "\n" + sampleRelease,
+	} {
+		_, err := parseRelease([]byte(text))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestIndexSizeLimits(t *testing.T) {
+	r, err := parseRelease([]byte(strings.Replace(sampleRelease, " 0 ", " 2000000000 ", 1)))
+	require.NoError(t, err)
+	_, _, err = new(Client).fetchIndex(t.Context(), Suite{}, r, "main/source/Sources")
+	assert.ErrorIs(t, err, blob.ErrTooLarge)
+
+	text, err := unpack(t.Context(), strings.NewReader("12345"), "", 4)
+	require.NoError(t, err)
+	defer text.Close()
+	_, err = io.ReadAll(text)
+	assert.ErrorIs(t, err, blob.ErrTooLarge)
+}
+
+func TestRetryAfterIsHonouredWithinReason(t *testing.T) {
+	for header, want := range map[string]time.Duration{"3": 3 * time.Second, "86400": maxRetryAfter} {
+		response := &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {header}}}
+		var pause *backoff.RetryAfterError
+		require.ErrorAs(t, forBackoff(statusError(&url.URL{}, response)), &pause)
+		assert.Equal(t, want, pause.Duration)
+	}
+}
+
+func TestTrickleIsGivenUp(t *testing.T) {
+	slow := &transfer{
+		address: &url.URL{}, body: io.NopCloser(strings.NewReader("x")), cancel: func(error) {},
+		timer: time.NewTimer(time.Hour), start: time.Now().Add(-time.Hour),
+	}
+	defer slow.Close()
+	_, err := io.ReadAll(slow)
+	assert.ErrorContains(t, err, "less than 8 KiB a second")
+}
+
+func TestProxyChoice(t *testing.T) {
+	for _, name := range []string{"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"} {
+		t.Setenv(name, "http://environment")
+	}
+	t.Setenv("NO_PROXY", "near.example.org")
+	t.Setenv("no_proxy", "near.example.org")
+	config := aptConfig{
+		"acquire::http::proxy":                     "http://general",
+		"acquire::http::proxy::own.example.org":    "http://own",
+		"acquire::http::proxy::direct.example.org": "DIRECT",
+		"acquire::https::proxy::own.example.org":   "http://secure",
+	}
+	proxy := func(config aptConfig, address string) string {
+		parsed, err := url.Parse(address)
+		require.NoError(t, err)
+		chosen, err := config.proxy(&http.Request{URL: parsed})
+		require.NoError(t, err)
+		if chosen == nil {
+			return "none"
+		}
+		return chosen.Host
+	}
+	for address, want := range map[string]string{
+		"http://mirror.example.org": "general", "https://mirror.example.org": "general",
+		"http://OWN.example.org:8080": "own", "https://own.example.org": "secure",
+		"http://direct.example.org": "none", "http://near.example.org": "none",
+	} {
+		assert.Equal(t, want, proxy(config, address), address)
+	}
+	assert.Equal(t, "environment", proxy(nil, "http://mirror.example.org"))
+}
+
+func FuzzRelease(f *testing.F) {
+	f.Add([]byte(sampleRelease))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		r, err := parseRelease(text)
+		if err != nil {
+			require.Less(t, len(err.Error()), 2000)
+			return
+		}
+		for _, file := range r.files {
+			require.Len(t, file.SHA256, 64)
+			require.GreaterOrEqual(t, file.Size, int64(0))
+		}
+	})
+}
+
+// Whatever is done to a signed file, only the text that was signed comes out.
+func FuzzInRelease(f *testing.F) {
+	key, err := openpgp.NewEntity("Test Archive", "", "", &packet.Config{
+		// The same key in each of the fuzzer's processes.
+		Algorithm: packet.PubKeyAlgoEdDSA, Rand: strings.NewReader(strings.Repeat("seed", 1000)),
+		Time: func() time.Time { return time.Unix(1.6e9, 0) },
+	})
+	require.NoError(f, err)
+	var signed bytes.Buffer
+	w, err := clearsign.Encode(&signed, key.PrivateKey, nil)
+	require.NoError(f, err)
+	_, err = io.WriteString(w, strings.TrimSpace(sampleRelease))
+	require.NoError(f, err)
+	require.NoError(f, w.Close())
+	ring := keyring{keys: openpgp.EntityList{key}}
+	_, err = ring.verifyInline(signed.Bytes(), time.Now())
+	require.NoError(f, err)
+
+	f.Add(signed.Bytes())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if text, err := ring.verifyInline(data, time.Now()); err == nil {
+			require.Equal(t, sampleRelease, string(text))
+		}
+	})
+}
+
+func FuzzAptSources(f *testing.F) {
+	f.Add("deb [a=b signed-by=/k] http://mirror.example.org/debian sid main # note\n")
+	f.Add("Types: deb\nURIs: a b\nSuites: c\nComponents: main\nSigned-By:\n x\n .\n y\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		sources, _ := parseDeb822Sources([]byte(text))
+		for _, source := range append(sources, parseOneLineSources(text)...) {
+			require.NotEmpty(t, source.suite)
+			require.Contains(t, text, source.suite)
+			require.Contains(t, text, source.uri)
+		}
+	})
+}
