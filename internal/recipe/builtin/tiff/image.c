@@ -117,6 +117,9 @@ static void copy_image(TIFF *in, TIFF *out, size_t choice)
 	    !TIFFIsCODECConfigured(codec))
 		codec = COMPRESSION_NONE; /* These have no encoder. */
 	print_tags(in);
+	/* Rows go first: after TIFFReadFromUserBuffer, they would be read from that buffer. */
+	if (small && !TIFFIsTiled(in))
+		read_rows(in);
 	set_codec(out, codec);
 	if (small) {
 		copy_layout(in, out);
@@ -127,8 +130,6 @@ static void copy_image(TIFF *in, TIFF *out, size_t choice)
 		TIFFFreeDirectory(out);
 		TIFFCreateDirectory(out);
 	}
-	if (small && !TIFFIsTiled(in))
-		read_rows(in);
 	if (small)
 		read_colours(in, out, choice);
 }
