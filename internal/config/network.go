@@ -54,7 +54,7 @@ func (c *checker) cluster(at tomlfile.Place, given *fileCluster) *Cluster {
 			c.refuse(at.At("name"), "cannot take the host's name: %w; give one", err)
 		}
 	} else if cluster.Name = strings.TrimSpace(*given.Name); !workerName.MatchString(cluster.Name) {
-		c.refuse(at.At("name"), "%.80q cannot name a worker; use letters, digits and _.-", cluster.Name)
+		c.refuse(at.At("name"), "%.80q cannot name a worker; use ASCII letters, digits and _.-", cluster.Name)
 	}
 	return cluster
 }

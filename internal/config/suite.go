@@ -52,7 +52,7 @@ func (c *checker) suites(at tomlfile.Place, given map[string]fileSuite) map[stri
 
 func (c *checker) suite(at tomlfile.Place, name string, given fileSuite) Suite {
 	if !suiteName.MatchString(name) {
-		c.refuse(at, "cannot name a suite; use letters, digits and _.+~-, and set dist if the archive's name differs")
+		c.refuse(at, "cannot name a suite; use ASCII letters, digits and _.+~-, and set dist if the archive's name differs")
 	}
 	suite := Suite{
 		Name:            name,

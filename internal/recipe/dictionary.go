@@ -14,6 +14,10 @@ import (
 // The token runs to the line's last quote, as it does for both fuzzers.
 var entry = regexp.MustCompile(`^(?:[\w.-]*(?:@\d+)?\s*=\s*)?"(.*)"$`)
 
+// trailingComment finds a comment that ends in a quote, which would otherwise
+// pass for a part of the token.
+var trailingComment = regexp.MustCompile(`[^\\]"\s+#`)
+
 // ParseDictionary decodes a dictionary in the syntax of AFL++ and libFuzzer.
 // A token that is repeated is kept once.
 func ParseDictionary(data []byte) ([][]byte, error) {
@@ -48,7 +52,7 @@ func ParseDictionary(data []byte) ([][]byte, error) {
 
 func parseEntry(line []byte) ([]byte, error) {
 	match := entry.FindSubmatch(line)
-	if match == nil {
+	if match == nil || trailingComment.Match(match[1]) {
 		return nil, fmt.Errorf(`%#.60q is not an entry; write "token" or name="token", and comments on lines of their own`, line)
 	}
 	token, err := unescape(match[1])

@@ -150,6 +150,9 @@ func (f *folder) dictionary(name string) ([][]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	if len(tokens) == 0 {
+		return nil, fmt.Errorf("%s holds no token; add one, or remove the key", name)
+	}
 	return tokens, nil
 }
 

@@ -72,7 +72,7 @@ func (m *manifest) check(at tomlfile.Place) []error {
 func (t *manifestTarget) check(at tomlfile.Place) []error {
 	var problems []error
 	if !plainName.MatchString(t.Name) {
-		problems = append(problems, at.At("name").Errorf("%.80q cannot name a target; use 1 to 64 letters, digits and _+.-", t.Name))
+		problems = append(problems, at.At("name").Errorf("%.80q cannot name a target; use 1 to 64 ASCII letters, digits and _+.-", t.Name))
 	}
 	problems = append(problems, inside(at.At("seeds"), &t.Seeds)...)
 	problems = append(problems, inside(at.At("dictionary"), &t.Dictionary)...)

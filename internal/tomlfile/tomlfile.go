@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -36,7 +37,10 @@ func Decode(name string, data []byte, v any) (Place, error) {
 		return Place{}, err
 	}
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(v); err != nil {
-		return Place{}, explain(name, err)
+		return Place{}, explain(name, text, err)
+	}
+	if len(root.node.children) == 0 {
+		return Place{}, fmt.Errorf("%s: holds no settings; is it the right file, and was it saved whole?", name)
 	}
 	return root, nil
 }
@@ -63,7 +67,7 @@ func Join(problems []error) error {
 	return errors.Join(problems...)
 }
 
-func explain(name string, err error) error {
+func explain(name string, text []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		problems := make([]error, len(unknown.Errors))
 		for i, each := range unknown.Errors {
@@ -74,10 +78,23 @@ func explain(name string, err error) error {
 		return Join(problems)
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
+		line, column := bad.Position()
+		if r := runeAt(text, line, column); r >= utf8.RuneSelf && r != utf8.RuneError {
+			// A pasted no-break space or curly quote looks right, and the library names only its first byte.
+			return fmt.Errorf("%s: line %d: not valid TOML: stray character %#U; retype it as a plain space, quote or letter", name, line, r)
+		}
 		return fmt.Errorf("%s: line %d: %s", name, line, reword(bad))
 	}
 	return fmt.Errorf("%s: %w", name, err)
+}
+
+// runeAt takes a line and a column in bytes, both counted from 1.
+func runeAt(text []byte, line, column int) rune {
+	for range line - 1 {
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+	}
+	r, _ := utf8.DecodeRune(text[min(column-1, len(text)):])
+	return r
 }
 
 var mismatch = regexp.MustCompile(`cannot (?:decode TOML|store an?) (.+?) (?:into|in an?) (?:.* of type )?\*?(.+)$`)

@@ -1,0 +1,161 @@
+package recipe
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+const (
+	// oneTarget has three lines, and ends inside its target.
+	oneTarget  = "source = 'demo'\n[[target]]\nname = 'one'\n"
+	oneHarness = oneTarget + "harness = 'one.c'\n"
+
+	everyKey = `source = "demo"
+also = ["demo[0-9]*"]
+packages = ["libdemo*"]
+[[target]]
+name = "one"
+harness = "./one.c"
+pkg_config = ["demo"]
+cflags = ["-DX"]
+libs = ["-lm"]
+seeds = "seeds/"
+dictionary = "demo.dict"
+[[target]]
+name = "tool"
+command = ["/usr/bin/demo", "@@"]
+`
+)
+
+func folderWith(manifest string) fstest.MapFS {
+	fsys := fstest.MapFS{"pipe": {Mode: fs.ModeNamedPipe}}
+	for name, content := range map[string]string{
+		manifestName: manifest, "one.c": "code", "other.c": "unused", "shared.h": "header", ".#shared.h": "lock",
+		"demo.dict": `"token"`, "bad.dict": "\nbare", "hollow/.keep": "",
+		"seeds/b": "B\r\n", "seeds/a": "A", "seeds/empty": "", "seeds/.DS_Store": "junk", "seeds/more/c": "C",
+	} {
+		fsys[name] = &fstest.MapFile{Data: []byte(content)}
+	}
+	return fsys
+}
+
+func TestLoadEveryKey(t *testing.T) {
+	want := Recipe{
+		Source: "demo", Also: []string{"demo[0-9]*"}, Packages: []string{"libdemo*"}, Origin: "/demo",
+		Targets: []Target{
+			{
+				Name: "one", Harness: "one.c", Files: map[string][]byte{"one.c": []byte("code"), "shared.h": []byte("header")},
+				PkgConfig: []string{"demo"}, CFlags: []string{"-DX"}, Libs: []string{"-lm"},
+				Seeds: [][]byte{[]byte("A"), []byte("B\r\n"), []byte("C")}, Dictionary: [][]byte{[]byte("token")},
+			},
+			{Name: "tool", Command: []string{"/usr/bin/demo", InputPlaceholder}},
+		},
+	}
+	for _, manifest := range []string{
+		everyKey,
+		"\ufeff" + strings.ReplaceAll(everyKey, "\n", "\r\n\r\n"),
+		strings.NewReplacer(`source = "demo"`, `Source = "Demo "`, "libdemo", "LibDemo").Replace(everyKey),
+	} {
+		got, err := load(folderWith(manifest), "/demo")
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestLoadRefusals(t *testing.T) {
+	for _, c := range [][2]string{
+		{"also = []", `source: "" is not the name of a source package`},
+		{"source = 'demo'", "add a [[target]] table"},
+		{"also = ['a b']\n" + oneHarness, "line 1: also: "},
+		{oneTarget, "line 2: target: needs either a harness or a command"},
+		{oneHarness + "command = ['/bin/x']", "give exactly one"},
+		{oneHarness + "seed = 'seeds'", `line 5: unknown key "target.seed"`},
+		{oneHarness + "[[target]]\nname = 'one'", "line 6: target.name: two targets"},
+		{oneHarness + "[[target]]\nname = '../x'", "cannot name a target"},
+		{oneTarget + "harness = 'one.rs'", "name a .c, .cc or .cpp file"},
+		{oneTarget + "harness = '../one.c'", "cannot be a harness"},
+		{oneTarget + "harness = 'absent.c'", "line 4: target.harness: absent.c: file does not exist"},
+		{oneTarget + "command = ['/bin/x -v']", "give each word apart"},
+		{oneTarget + "command = ['/bin/x']\nlibs = []", "line 5: target.libs: a command is not compiled"},
+		{oneHarness + "seeds = '../seeds'", "not inside the recipe's folder"},
+		{oneHarness + "seeds = 'one.c'", "one.c: not a folder"},
+		{oneHarness + "seeds = 'hollow'", "holds no seed"},
+		{oneHarness + "dictionary = 'seeds/empty'", "holds no token"},
+		{oneHarness + "dictionary = 'pipe'", "pipe: not a regular file"},
+		{oneHarness + "dictionary = 'bad.dict'", "line 5: target.dictionary: bad.dict: line 2: "},
+		{oneHarness + strings.Repeat("[[target]]\n", MaxTargets), "more than the limit of 64 targets"},
+	} {
+		_, err := load(folderWith(c[0]), "/demo")
+		assert.ErrorContains(t, err, "/demo/recipe.toml: ")
+		assert.ErrorContains(t, err, c[1])
+	}
+}
+
+func TestSeedLimits(t *testing.T) {
+	for want, seeds := range map[string]struct{ count, size int }{
+		"larger than the limit of 1048576 bytes": {1, MaxSeedSize + 1},
+		"more than the limit of 10000 entries":   {MaxFiles + 1, 1},
+		"takes the recipe over the limit":        {MaxRecipeSize / MaxSeedSize, MaxSeedSize},
+	} {
+		fsys := folderWith(oneHarness + "seeds = 'many'")
+		seed := &fstest.MapFile{Data: make([]byte, seeds.size)}
+		for i := range seeds.count {
+			fsys[fmt.Sprint("many/", i)] = seed
+		}
+		_, err := load(fsys, "/demo")
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+// Two targets share a digest exactly when the same thing runs.
+func TestDigest(t *testing.T) {
+	word := rapid.SampledFrom([]string{"a", "b", "ab"})
+	rapid.Check(t, func(t *rapid.T) {
+		words := rapid.SliceOfN(word, 1, 3).Draw(t, "words")
+		files := map[string][]byte{words[0]: []byte(word.Draw(t, "content"))}
+		edited := maps.Clone(files)
+		edited[words[0]] = []byte("edited")
+		targets := []Target{
+			{},
+			{Harness: words[0]},
+			{Files: files},
+			{Files: edited},
+			{PkgConfig: words},
+			{CFlags: words},
+			{Libs: words},
+			{Command: words},
+			{Command: append([]string{""}, words...)},
+		}
+		for i, target := range targets {
+			target.Name, target.Seeds, target.Dictionary = "renamed", [][]byte{{1}}, [][]byte{{2}}
+			for j, other := range targets {
+				require.Equal(t, i == j, target.Digest() == other.Digest())
+			}
+		}
+	})
+}
+
+func FuzzLoad(f *testing.F) {
+	f.Add(everyKey)
+	f.Fuzz(func(t *testing.T, manifest string) {
+		recipe, err := load(folderWith(manifest), "/demo")
+		if err != nil {
+			require.ErrorContains(t, err, "/demo/recipe.toml")
+			return
+		}
+		require.NotEmpty(t, recipe.Targets)
+		for _, target := range recipe.Targets {
+			_, compiles := target.Files[target.Harness]
+			assert.NotEqual(t, compiles, len(target.Command) > 0)
+			assert.NotContains(t, target.Name+target.Harness, "/")
+		}
+	})
+}
