@@ -1,0 +1,117 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"lilygate/internal/digest"
+)
+
+// Layer is a tree of files that a sandbox made. Its value is the path of a
+// directory of the host's, in which the tree is "fs" and belongs to the
+// sandbox's ids.
+type Layer string
+
+const (
+	layerFiles = "fs"
+	layerNote  = "note.json"
+)
+
+// Key returns the key under which the layer was cached.
+func (l Layer) Key() string {
+	return filepath.Base(string(l))
+}
+
+// NewLayer returns an empty layer that lasts until it is discarded, or the host
+// is closed.
+func (h *Host) NewLayer() (Layer, error) {
+	dir, err := os.MkdirTemp(h.scratch, "")
+	if err != nil {
+		return "", err
+	}
+	// The sandbox's root must be able to write here. The directories above keep
+	// every other user of the host out.
+	return Layer(dir), os.Chmod(dir, 0o777)
+}
+
+// Discard removes a layer.
+func (h *Host) Discard(l Layer) error {
+	return h.remove(string(l))
+}
+
+// layersDir is named for the ids, since a layer is of no use under other ones.
+func (h *Host) layersDir() string {
+	return filepath.Join(h.dir, fmt.Sprintf("layers-%d-%d", h.ids.UID, h.ids.GID))
+}
+
+// Cached returns the layer stored under key, with the note that was made with
+// it. If there is none, fill makes both, while other callers wait.
+func Cached[Note any](ctx context.Context, h *Host, key digest.Digest, fill func(Layer) (Note, error)) (Layer, Note, error) {
+	var note Note
+	path := filepath.Join(h.layersDir(), string(key))
+	held, err := lock(ctx, path+".lock", os.O_RDONLY|os.O_CREATE)
+	if err != nil {
+		return "", note, err
+	}
+	defer held.Close()
+
+	if text, err := os.ReadFile(filepath.Join(path, layerNote)); err == nil {
+		return Layer(path), note, json.Unmarshal(text, &note)
+	}
+	fresh, err := h.NewLayer()
+	if err != nil {
+		return "", note, err
+	}
+	if note, err = fill(fresh); err == nil {
+		err = publish(fresh, note, path, held)
+	}
+	if err != nil {
+		return "", note, errors.Join(err, h.Discard(fresh))
+	}
+	return Layer(path), note, nil
+}
+
+// publish moves a layer into the cache once all of it is on disk.
+func publish(fresh Layer, note any, path string, sameFilesystem *os.File) error {
+	text, err := json.Marshal(note)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(string(fresh), layerNote), text, 0o600); err != nil {
+		return err
+	}
+	if err := unix.Syncfs(int(sameFilesystem.Fd())); err != nil {
+		return err
+	}
+	return os.Rename(string(fresh), path)
+}
+
+// lock opens path and waits for an exclusive lock, which closing the file releases.
+func lock(ctx context.Context, path string, flag int) (*os.File, error) {
+	const retry = 50 * time.Millisecond
+	file, err := os.OpenFile(path, flag, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+		if err == nil {
+			return file, nil
+		}
+		if !errors.Is(err, unix.EWOULDBLOCK) {
+			return nil, errors.Join(fmt.Errorf("lock %s: %w", path, err), file.Close())
+		}
+		select {
+		case <-ctx.Done():
+			return nil, errors.Join(context.Cause(ctx), file.Close())
+		case <-time.After(retry):
+		}
+	}
+}

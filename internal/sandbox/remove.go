@@ -1,0 +1,72 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const removeTimeout = 30 * time.Minute
+
+// remove deletes a directory that holds files of the sandbox's ids. It takes no
+// context, because it must also run after a campaign was cancelled.
+func (h *Host) remove(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	// An ordinary user owns the wrappers of layers but not what is in them,
+	// and the sandbox's root the other way round.
+	var wrappers []string
+	err := filepath.WalkDir(path, func(p string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil && info.Mode().Perm() == 0o777 {
+			wrappers = append(wrappers, h.relative(p))
+			return filepath.SkipDir
+		}
+		return err
+	})
+	if err == nil {
+		ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
+		defer cancel()
+		err = h.empty(ctx, wrappers)
+	}
+	if err == nil {
+		err = os.RemoveAll(path)
+	}
+	if err != nil {
+		return fmt.Errorf("remove %s: %w", path, err)
+	}
+	return nil
+}
+
+// empty deletes the sandbox's own files from each directory, in a sandbox that
+// has no root of its own and runs nothing else.
+func (h *Host) empty(ctx context.Context, dirs []string) error {
+	p, err := h.spawn(ctx, plan{Empty: dirs, Limits: Limits{}.withDefaults()}, Spec{})
+	if err != nil {
+		return err
+	}
+	if err = p.wait(); err != nil {
+		err = p.explain(err)
+	}
+	return errors.Join(err, p.close())
+}
+
+// emptyDirs is the inside of [Host.empty].
+func emptyDirs(dirs handles) error {
+	for dir := range dirs {
+		for _, name := range sandboxEntries {
+			if err := os.RemoveAll(filepath.Join(dirs.path(dir), name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

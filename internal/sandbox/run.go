@@ -1,0 +1,92 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// ExitError says that a command failed by its own account.
+type ExitError struct {
+	Status unix.WaitStatus
+}
+
+func (e *ExitError) Error() string {
+	if e.Status.Signaled() {
+		return "killed by " + unix.SignalName(e.Status.Signal())
+	}
+	return fmt.Sprintf("exit status %d", e.Status.ExitStatus())
+}
+
+// Run runs commands in turn in the jail of a new sandbox, up to the first that
+// fails. Whatever they leave running ends with the sandbox.
+func (h *Host) Run(ctx context.Context, spec Spec, commands ...Command) error {
+	status, err := runner.Call(ctx, h, spec, commands)
+	if err == nil && status != 0 {
+		return &ExitError{Status: status}
+	}
+	return err
+}
+
+var runner = NewFunc("run", func(in *Inside, commands []Command) (status unix.WaitStatus, err error) {
+	err = in.Enter(func(jail *Jail) error {
+		null, err := os.Open(os.DevNull)
+		if err != nil {
+			return err
+		}
+		defer null.Close()
+		// The host's pipes belong to the host's user, so a program that opens
+		// /dev/stderr would be refused them.
+		stdout, stderr := newRelay(os.Stdout), newRelay(os.Stderr)
+		defer func() {
+			KillAll()
+			stdout.close()
+			stderr.close()
+		}()
+		if err := errors.Join(stdout.err, stderr.err); err != nil {
+			return err
+		}
+		for _, command := range commands {
+			pid, err := jail.Start(command, [3]uintptr{null.Fd(), stdout.in.Fd(), stderr.in.Fd()}, false)
+			if err != nil {
+				return err
+			}
+			if status, err = WaitFor(pid); err != nil || status != 0 {
+				return err
+			}
+		}
+		return nil
+	})
+	return status, err
+})
+
+// WaitFor waits for one process, and meanwhile reaps orphans as an init must.
+func WaitFor(pid int) (unix.WaitStatus, error) {
+	for {
+		ended, status, err := Wait()
+		if err != nil || ended == pid {
+			return status, err
+		}
+	}
+}
+
+// Wait waits until any process of the sandbox ends or, if traced, stops. Only an
+// agent may call it. The error is [unix.ECHILD] when none is left.
+func Wait() (pid int, status unix.WaitStatus, err error) {
+	for {
+		if pid, err = unix.Wait4(-1, &status, unix.WALL, nil); !errors.Is(err, unix.EINTR) {
+			return pid, status, err
+		}
+	}
+}
+
+// KillAll kills every process of the sandbox but the agent. Outside a sandbox
+// it does nothing.
+func KillAll() {
+	if os.Getpid() == 1 && os.Getenv(roleVariable) == roleInit {
+		_ = unix.Kill(-1, unix.SIGKILL) // It fails only when there is nobody to kill.
+	}
+}

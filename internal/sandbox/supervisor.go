@@ -1,0 +1,100 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	superviseEvery = 200 * time.Millisecond
+	// measureEvery is the longest time between two walks of the jail's files.
+	measureEvery = 30 * time.Second
+	// diskReserve is the free space that no sandbox may take from the host.
+	diskReserve = 256 << 20
+	// backstop sets the kernel's hard limits above the supervisor's. They catch
+	// what grows too fast for it, yet leave it to name the cause.
+	backstop = 2
+)
+
+// supervise watches the sandbox from its first process, until a limit is passed.
+func supervise(limits Limits, stop func(*LimitError)) {
+	disk := diskGauge{free: freeSpace(), measured: time.Now()}
+	for range time.Tick(superviseEvery) {
+		memory, threads := census()
+		free := freeSpace()
+		switch {
+		case threads > limits.Processes:
+			stop(breach("ran more than %d processes and threads", limits.Processes))
+		case memory > limits.Memory:
+			stop(memoryBreach(limits.Memory))
+		case free < diskReserve && free < disk.free:
+			stop(breach("would have filled the disk, which has %d MiB left", free>>20))
+		case disk.read(free, limits.Disk) > limits.Disk:
+			stop(breach("wrote more than %d MiB to disk", limits.Disk>>20))
+		}
+	}
+}
+
+// census sums the private memory and the threads of every process.
+func census() (memory int64, threads int) {
+	files, _ := filepath.Glob("/proc/[0-9]*/status")
+	for _, file := range files {
+		status, err := os.ReadFile(file)
+		if err != nil {
+			continue // It has just ended.
+		}
+		for line := range strings.Lines(string(status)) {
+			name, rest, _ := strings.Cut(line, ":")
+			value, _ := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(rest), " kB"))
+			switch name {
+			case "RssAnon", "RssShmem", "VmSwap":
+				memory += int64(value) << 10
+			case "Threads":
+				threads += value
+			}
+		}
+	}
+	return memory, threads
+}
+
+// diskGauge estimates the jail's use of the disk. Walking a build tree is slow,
+// so it does that only when the file system's free space gives a reason to.
+type diskGauge struct {
+	used, free int64
+	measured   time.Time
+}
+
+func (g *diskGauge) read(free, limit int64) int64 {
+	if g.used+(g.free-free) > limit || time.Since(g.measured) > measureEvery {
+		*g = diskGauge{used: diskUsed(), free: free, measured: time.Now()}
+	}
+	return g.used
+}
+
+func freeSpace() int64 {
+	var stat unix.Statfs_t
+	if unix.Statfs(watchedDir+"/root", &stat) != nil {
+		return 0
+	}
+	return int64(stat.Bavail) * stat.Bsize
+}
+
+func diskUsed() (used int64) {
+	const blockSize, inodeCost = 512, 256
+	_ = filepath.WalkDir(watchedDir, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			if info, err := entry.Info(); err == nil {
+				used += info.Sys().(*syscall.Stat_t).Blocks*blockSize + inodeCost
+			}
+		}
+		return nil // Files come and go during the walk.
+	})
+	return used
+}
