@@ -65,21 +65,22 @@ func (o Oracle) Judge(newer, older Behavior) Difference {
 		return Difference{}
 	}
 	if o.mode == Novel {
-		return newer.apartFrom(older.Profile)
+		return newer.ApartFrom(older.Profile)
 	}
 	var candidates []Difference
 	for _, profile := range o.nearest(newer.Profile) {
-		difference := newer.apartFrom(profile)
+		difference := newer.ApartFrom(profile)
 		if o.mode.AsksOld() {
-			difference = difference.Common(newer.apartFrom(older.Profile))
+			difference = difference.Common(newer.ApartFrom(older.Profile))
 		}
 		candidates = append(candidates, difference)
 	}
 	return slices.MinFunc(candidates, func(a, b Difference) int { return a.size() - b.size() })
 }
 
-// apartFrom leaves out no calls for a run that was cut short: it never got to them.
-func (b Behavior) apartFrom(other Profile) Difference {
+// ApartFrom returns how the behaviour differs from a profile. A run that was cut
+// short leaves out no calls: it never got to them.
+func (b Behavior) ApartFrom(other Profile) Difference {
 	difference := Difference{Added: b.Profile.without(other)}
 	if b.Finished {
 		difference.Missing = other.without(b.Profile)

@@ -20,12 +20,21 @@ type Behavior struct {
 // Observe projects a trace: the kinds of call that any thread or process made
 // on the input, without the noise of the C library.
 func Observe(t trace.Trace) Behavior {
-	var profile Profile
+	var calls []string
 	for _, event := range Telling(t) {
-		profile = append(profile, Kind(event.Call))
+		calls = append(calls, event.Call)
+	}
+	return Behavior{Profile: ProfileOf(calls), Finished: t.Ending.Finished()}
+}
+
+// ProfileOf returns the set of the calls' kinds.
+func ProfileOf(calls []string) Profile {
+	var profile Profile
+	for _, call := range calls {
+		profile = append(profile, Kind(call))
 	}
 	slices.Sort(profile)
-	return Behavior{Profile: slices.Compact(profile), Finished: t.Ending.Finished()}
+	return slices.Compact(profile)
 }
 
 // Key is equal for equal profiles.

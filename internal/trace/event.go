@@ -11,13 +11,15 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"lilygate/internal/change"
 )
 
 // Phase tells a program's start-up from its work on the input.
 type Phase uint8
 
 const (
-	// Startup lasts until a harness is called, or a command's own code begins.
+	// Startup lasts until a harness is called, or a command first touches its input.
 	Startup Phase = iota
 	// Input is all that follows, exit handlers included.
 	Input
@@ -31,14 +33,9 @@ type Event struct {
 	Call    string
 	// Args holds the arguments that say what the call acts on, as text.
 	Args []string
-	// Stack is the backtrace, innermost first, for the calls that it was asked for.
-	Stack []Line
-}
-
-// Line is a line of a file, which is named relative to the source tree.
-type Line struct {
-	File   string
-	Number int
+	// Stack holds the package's lines in the backtrace, innermost first, for the
+	// calls that it was asked for.
+	Stack []change.Line
 }
 
 // Trace is one run of a target on one input.

@@ -1,0 +1,52 @@
+// Package change owns the difference between two source trees.
+package change
+
+import (
+	"slices"
+	"strings"
+)
+
+// Range is a run of lines, from First to Last inclusive.
+type Range struct {
+	First, Last int
+}
+
+// Change says which lines of NEW are not as they were in OLD. The line that
+// follows a deletion counts as changed, so that a removed check has a place.
+type Change struct {
+	// Tree lists every regular file of NEW, sorted.
+	Tree []string
+	// Ranges holds the changed lines of each file, in order.
+	Ranges map[string][]Range
+	// Files counts the files added, removed or changed.
+	Files int
+	// Lines counts the changed lines of text files.
+	Lines int
+}
+
+// Hunk returns the run of changed lines that holds a line, if there is one.
+func (c Change) Hunk(file string, line int) (Range, bool) {
+	ranges := c.Ranges[file]
+	i, _ := slices.BinarySearchFunc(ranges, line, func(r Range, line int) int { return r.Last - line })
+	if i < len(ranges) && ranges[i].First <= line {
+		return ranges[i], true
+	}
+	return Range{}, false
+}
+
+// Has reports whether a line is changed.
+func (c Change) Has(file string, line int) bool {
+	_, found := c.Hunk(file, line)
+	return found
+}
+
+// Resolve returns the file of the tree that was compiled as path, which is
+// relative to the tree. Many builds compile a copy in a directory of their own.
+func (c Change) Resolve(path string) (string, bool) {
+	for more := true; more; _, path, more = strings.Cut(path, "/") {
+		if _, found := slices.BinarySearch(c.Tree, path); found {
+			return path, true
+		}
+	}
+	return "", false
+}

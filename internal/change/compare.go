@@ -1,0 +1,159 @@
+package change
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"lilygate/internal/sandbox"
+)
+
+const (
+	// maxFiles is about twice the size of Debian's largest source trees.
+	maxFiles = 2_000_000
+	// maxFileSize is the largest file compared by line. A larger one that
+	// differs counts as changed throughout.
+	maxFileSize = 64 << 20
+	timeout     = time.Hour
+
+	oldDir = "/old/tree"
+	newDir = "/new/tree"
+)
+
+// Compare compares two source trees, in a sandbox with the given root. An empty
+// older stands for no earlier version, so that every line is changed.
+func Compare(ctx context.Context, host *sandbox.Host, root []sandbox.Layer, older, newer sandbox.Layer) (Change, error) {
+	spec := sandbox.Spec{Root: root, Mounts: []sandbox.Mount{{Layer: newer, At: "/new"}}, Limits: sandbox.Limits{Time: timeout}}
+	if older != "" {
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{Layer: older, At: "/old"})
+	}
+	change, err := comparer.Call(ctx, host, spec, older != "")
+	if err != nil {
+		return Change{}, fmt.Errorf("compare the sources: %w", err)
+	}
+	return change, nil
+}
+
+var comparer = sandbox.NewFunc("compare", func(in *sandbox.Inside, hasOld bool) (change Change, err error) {
+	err = in.Enter(func(*sandbox.Jail) error {
+		older := ""
+		if hasOld {
+			older = oldDir
+		}
+		change, err = compareTrees(context.Background(), older, newDir)
+		return err
+	})
+	return change, err
+})
+
+func compareTrees(ctx context.Context, older, newer string) (Change, error) {
+	oldFiles, err := list(older)
+	if err != nil {
+		return Change{}, err
+	}
+	change := Change{Ranges: map[string][]Range{}}
+	if change.Tree, err = list(newer); err != nil {
+		return Change{}, err
+	}
+	change.Files = len(oldFiles)
+	for _, name := range change.Tree {
+		oldPath := os.DevNull
+		if _, kept := slices.BinarySearch(oldFiles, name); kept {
+			oldPath = filepath.Join(older, name)
+			change.Files--
+		}
+		ranges, text, err := compareFiles(ctx, oldPath, filepath.Join(newer, name))
+		if err != nil {
+			return Change{}, fmt.Errorf("%q: %w", name, err)
+		}
+		if len(ranges) == 0 {
+			continue
+		}
+		change.Files++
+		change.Ranges[name] = ranges
+		for _, r := range ranges {
+			if text {
+				change.Lines += r.Last - r.First + 1
+			}
+		}
+	}
+	return change, nil
+}
+
+func list(dir string) ([]string, error) {
+	if dir == "" {
+		return nil, nil
+	}
+	var files []string
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			files = append(files, strings.TrimPrefix(path, dir+"/"))
+		}
+		if len(files) > maxFiles {
+			return fmt.Errorf("the source has more than %d files", maxFiles)
+		}
+		return err
+	})
+	slices.Sort(files)
+	return files, err
+}
+
+// compareFiles gives lines for binary files too: a compiler accepts a NUL byte
+// in a comment, and that must not hide a source file's changes.
+func compareFiles(ctx context.Context, oldPath, newPath string) (ranges []Range, text bool, err error) {
+	older, oldErr := readSmall(oldPath)
+	newer, newErr := readSmall(newPath)
+	if errors.Is(oldErr, errLarge) || errors.Is(newErr, errLarge) {
+		if exec.CommandContext(ctx, "/usr/bin/cmp", "--silent", oldPath, newPath).Run() == nil {
+			return nil, false, nil
+		}
+		return []Range{{1, math.MaxInt32}}, false, nil
+	}
+	if err := errors.Join(oldErr, newErr); err != nil || bytes.Equal(older, newer) {
+		return nil, false, err
+	}
+	text = !bytes.Contains(newer, []byte{0})
+	if len(older) == 0 {
+		return []Range{{1, bytes.Count(bytes.TrimSuffix(newer, []byte("\n")), []byte("\n")) + 1}}, text, nil
+	}
+	ranges, err = diff(ctx, oldPath, newPath)
+	return ranges, text, err
+}
+
+var errLarge = errors.New("too large to compare by line")
+
+func readSmall(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxFileSize {
+		return nil, errLarge
+	}
+	return os.ReadFile(path)
+}
+
+// diff has diff(1) print the first and last line of each group in the new file.
+func diff(ctx context.Context, oldPath, newPath string) ([]Range, error) {
+	out, err := exec.CommandContext(ctx, "/usr/bin/diff", "--text", "--speed-large-files",
+		"--unchanged-group-format=", "--old-group-format=%dM %dM\n",
+		"--new-group-format=%dF %dL\n", "--changed-group-format=%dF %dL\n",
+		oldPath, newPath).Output()
+	if exit := (*exec.ExitError)(nil); !errors.As(err, &exit) || exit.ExitCode() != 1 {
+		return nil, fmt.Errorf("diff: %w", err)
+	}
+	var ranges []Range
+	for line := range strings.Lines(string(out)) {
+		var r Range
+		if _, err := fmt.Sscan(line, &r.First, &r.Last); err != nil {
+			return nil, fmt.Errorf("diff printed %q: %w", line, err)
+		}
+		ranges = append(ranges, r)
+	}
+	return ranges, nil
+}

@@ -1,0 +1,34 @@
+package trace
+
+import (
+	"github.com/go-delve/delve/pkg/dwarf/frame"
+	"golang.org/x/sys/unix"
+)
+
+// DWARF register numbers.
+const (
+	returnRegister = 30
+	stackRegister  = 31
+)
+
+// trapLength is how far a breakpoint leaves the program counter past itself.
+const trapLength = 0
+
+// breakpoint is brk #0.
+var breakpoint = []byte{0x00, 0x00, 0x20, 0xd4}
+
+// leafRules unwinds a function that has pushed nothing.
+var leafRules = &frame.FrameContext{
+	CFA:        frame.DWRule{Rule: frame.RuleCFA, Reg: stackRegister},
+	RetAddrReg: returnRegister,
+}
+
+func (t tracee) frameState() (frameState, error) {
+	var r unix.PtraceRegs
+	err := unix.PtraceGetRegs(t.pid, &r)
+	state := frameState{pc: r.Pc, registers: map[uint64]uint64{stackRegister: r.Sp}}
+	for number, value := range r.Regs {
+		state.registers[uint64(number)] = value
+	}
+	return state, err
+}

@@ -1,0 +1,37 @@
+package trace
+
+import (
+	"time"
+
+	"lilygate/internal/sandbox"
+)
+
+// InputPath is where a target finds its input. It is the same in every flavour
+// and on both sides.
+const InputPath = "/tmp/input"
+
+// Feed is how a program takes its input.
+type Feed uint8
+
+const (
+	// Harness programs are linked with lilygate's driver.
+	Harness Feed = iota
+	// Stdin programs read standard input.
+	Stdin
+	// File programs have InputPath among their arguments.
+	File
+)
+
+// Program is a target that is ready to run.
+type Program struct {
+	Root    []sandbox.Layer
+	Command sandbox.Command
+	Feed    Feed
+	// Binaries lists the ELF files that may hold the package's code.
+	Binaries []string
+	// SourceDir is the source tree's path in their debug information.
+	SourceDir string
+}
+
+// limits bounds a tracer's sandbox. Each run has its own, short deadline.
+var limits = sandbox.Limits{Time: 30 * 24 * time.Hour, Memory: 4 << 30, Disk: 8 << 30, Processes: 512}

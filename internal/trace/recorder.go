@@ -1,0 +1,121 @@
+package trace
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"unsafe"
+
+	"github.com/elastic/go-seccomp-bpf/arch"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// maxEvents bounds a trace. Past it, only the first call of each name and
+	// phase is kept, so a flood cannot push a call out of a profile.
+	maxEvents = 2048
+	// maxStacks bounds the backtraces taken for each name.
+	maxStacks = 32
+	// maxCallNumber is above every real system call. Higher ones share a name.
+	maxCallNumber = 1024
+)
+
+// The driver marks a harness's beginning and end with a call that no kernel has.
+const (
+	markCall  = 0x4c47
+	markBegin = 1
+	markEnd   = 2
+)
+
+// recorder turns the stops of one run into its trace.
+type recorder struct {
+	trace   Trace
+	feed    Feed
+	phase   Phase
+	objects *objects
+	seen    map[string]bool
+	// stacksLeft says how many more backtraces each call may have.
+	stacksLeft map[string]int
+}
+
+func newRecorder(feed Feed, stacks []string, objects *objects) *recorder {
+	r := &recorder{feed: feed, objects: objects, seen: map[string]bool{}, stacksLeft: map[string]int{}}
+	for _, name := range stacks {
+		r.stacksLeft[name] = maxStacks
+	}
+	return r
+}
+
+func (r *recorder) call(t tracee) {
+	info, entering := t.syscallInfo()
+	if !entering {
+		return
+	}
+	if info.number == markCall && r.feed == Harness {
+		if info.args[0] == markBegin {
+			r.phase = Input
+		}
+		r.trace.Consumed = r.trace.Consumed || info.args[0] == markEnd
+		return
+	}
+	event := Event{Process: t.process, Call: info.name()}
+	event.Args = t.describe(event.Call, info.args)
+	if r.feed != Harness && r.phase == Startup && touchesInput(event) {
+		r.phase, r.trace.Consumed = Input, true
+	}
+	event.Phase = r.phase
+	if r.phase == Input && r.stacksLeft[event.Call] > 0 {
+		r.stacksLeft[event.Call]--
+		event.Stack = r.objects.backtrace(t)
+	}
+	r.add(event)
+}
+
+func (r *recorder) add(event Event) {
+	// What the oracle reads of the arguments must survive a flood too.
+	class := fmt.Sprint(event.Phase, event.Call, slices.Contains(event.Args, Executable), slices.Contains(event.Args, Anonymous))
+	key := fmt.Sprint(event)
+	if r.seen[key] || r.seen[class] && len(r.trace.Events) >= maxEvents {
+		return
+	}
+	r.seen[key], r.seen[class] = true, true
+	r.trace.Events = append(r.trace.Events, event)
+}
+
+func touchesInput(e Event) bool {
+	switch e.Call {
+	case "read", "readv", "pread64", "splice", "copy_file_range":
+		return slices.Equal(e.Args, []string{"0"})
+	case "execve":
+		return false
+	default:
+		return slices.Contains(e.Args, InputPath) || slices.Contains(e.Args, "/dev/stdin")
+	}
+}
+
+// syscallInfo is struct ptrace_syscall_info, as far as the entry to a call.
+type syscallInfo struct {
+	op     uint8
+	_      [3]byte
+	arch   arch.AuditArch
+	_, _   uint64 // The instruction and stack pointers.
+	number uint64
+	args   [6]uint64
+}
+
+func (t tracee) syscallInfo() (info syscallInfo, entering bool) {
+	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(t.pid),
+		unsafe.Sizeof(info), uintptr(unsafe.Pointer(&info)), 0, 0)
+	return info, errno == 0 && info.op == unix.PTRACE_SYSCALL_INFO_ENTRY
+}
+
+// name goes by the entry that was used: a 64-bit program can take the 32-bit one.
+func (info syscallInfo) name() string {
+	number := int(uint32(info.number))
+	for _, abi := range []*arch.Info{arch.X86_64, arch.I386, arch.AARCH64, arch.ARM} {
+		if name, known := abi.SyscallNumbers[number]; known && abi.ID == info.arch {
+			return name
+		}
+	}
+	return "syscall_" + strconv.Itoa(min(number, maxCallNumber))
+}

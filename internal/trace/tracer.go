@@ -1,0 +1,81 @@
+package trace
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"lilygate/internal/change"
+	"lilygate/internal/sandbox"
+)
+
+// Tracer runs one program on input after input, each in a fresh process. It is
+// for one goroutine at a time.
+type Tracer struct {
+	session *sandbox.Session[request, Trace]
+}
+
+// Options says how to trace one run.
+type Options struct {
+	Timeout time.Duration
+	// Stacks lists the system calls whose backtraces are wanted.
+	Stacks []string
+}
+
+// request is a set-up in the first message to an agent, and a run in the rest.
+type request struct {
+	Program Program
+	Change  change.Change
+
+	Input   []byte
+	Options Options
+	// Afresh asks a coverage agent for every line, not only those not yet seen.
+	Afresh bool
+}
+
+// NewTracer starts a tracer. Backtraces name the files of source, which may be
+// empty if none will be asked for.
+func NewTracer(ctx context.Context, host *sandbox.Host, program Program, source change.Change) (*Tracer, error) {
+	session, err := tracerAgent.Start(ctx, host, sandbox.Spec{Root: program.Root, Limits: limits})
+	if err != nil {
+		return nil, err
+	}
+	if err := session.Send(request{Program: program, Change: change.Change{Tree: source.Tree}}); err != nil {
+		return nil, errors.Join(err, session.Close())
+	}
+	return &Tracer{session: session}, nil
+}
+
+// Trace runs the program on one input.
+func (t *Tracer) Trace(input []byte, options Options) (Trace, error) {
+	return t.session.Ask(request{Input: input, Options: options})
+}
+
+// Close ends the tracer's sandbox.
+func (t *Tracer) Close() error {
+	return t.session.Close()
+}
+
+var tracerAgent = sandbox.NewAgent("trace", func(in *sandbox.Inside, link *sandbox.Link[request, Trace]) error {
+	setUp, err := link.Receive()
+	if err != nil {
+		return err
+	}
+	return in.Enter(func(jail *sandbox.Jail) error {
+		objects := newObjects(setUp.Program, setUp.Change)
+		for {
+			run, err := link.Receive()
+			if err != nil {
+				return err
+			}
+			recorder := newRecorder(setUp.Program.Feed, run.Options.Stacks, objects)
+			recorder.trace.Ending, err = follow(jail, setUp.Program, run.Input, run.Options.Timeout, hooks{call: recorder.call})
+			if err != nil {
+				return err
+			}
+			if err := link.Send(recorder.trace); err != nil {
+				return err
+			}
+		}
+	})
+})
