@@ -1,0 +1,117 @@
+// Package build owns the way from a source package to programs that can run:
+// unpacking, dpkg-buildpackage in each flavour, installing, and harnesses.
+// Each result is a cached layer, named by the content of all that went into it.
+package build
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"lilygate/internal/chroot"
+	"lilygate/internal/digest"
+	"lilygate/internal/sandbox"
+	"lilygate/internal/source"
+)
+
+//go:embed scripts
+var scripts embed.FS
+
+var own = chroot.LoadScripts(scripts)
+
+// SourceDir is where a package is built, and so how its debug information
+// names the source tree.
+const SourceDir = "/build/source"
+
+// flavour is a way to compile a package. The scripts know these names too.
+type flavour string
+
+const (
+	// genuine is the package as the distribution makes it, but not stripped.
+	genuine flavour = "genuine"
+	// instrumented is the package compiled for AFL++, with CmpLog.
+	instrumented flavour = "instrumented"
+)
+
+// Builder makes the builds of one source package in one suite.
+type Builder struct {
+	Workshop *chroot.Workshop
+	Package  source.Package
+	// Base is the suite's minimal chroot.
+	Base chroot.Chroot
+	// Jobs is how many compilers may run at once.
+	Jobs int
+}
+
+// Debs is a layer that holds the .debs of one build.
+type Debs struct {
+	Layer sandbox.Layer
+	Log   digest.Digest
+}
+
+// Tree returns a layer that holds the source tree, with Debian's patches applied.
+func (b Builder) Tree(ctx context.Context) (sandbox.Layer, error) {
+	key := digest.Key("tree", own.Digest, string(b.Package.Digest()))
+	tree, _, err := sandbox.Cached(ctx, b.Workshop.Sandbox, key, func(layer sandbox.Layer) (digest.Digest, error) {
+		spec := sandbox.Spec{Root: b.Base.Layers, Files: b.files(), Mounts: []sandbox.Mount{output(layer)}}
+		return b.Workshop.Run(ctx, "unpacking "+b.Package.String(), spec, chroot.Script("tree.sh", b.dsc()))
+	})
+	return tree, err
+}
+
+// Environment returns the base with the package's build dependencies.
+func (b Builder) Environment(ctx context.Context) (chroot.Chroot, error) {
+	relations, err := source.BuildRelations(b.Package, b.Workshop.Blobs)
+	if err != nil {
+		return chroot.Chroot{}, err
+	}
+	return b.Base.WithBuildDependencies(ctx, b.Package.String(), relations)
+}
+
+// Genuine builds the package with the suite's own compiler.
+func (b Builder) Genuine(ctx context.Context, env chroot.Chroot) (Debs, error) {
+	return b.build(ctx, genuine, "building "+b.Package.String(), env.Layers, env.Digest())
+}
+
+// Instrumented builds the package with the AFL++ that is installed in fuzzer.
+func (b Builder) Instrumented(ctx context.Context, env, fuzzer chroot.Chroot) (Debs, error) {
+	return b.build(ctx, instrumented, "building "+b.Package.String()+" for AFL++",
+		withCompiler(fuzzer, env.Layers), env.Digest()+fuzzer.Digest())
+}
+
+func (b Builder) build(ctx context.Context, f flavour, step string, root []sandbox.Layer, environment string) (Debs, error) {
+	key := digest.Key("build", own.Digest, string(f), string(b.Package.Digest()), environment)
+	layer, log, err := sandbox.Cached(ctx, b.Workshop.Sandbox, key, func(layer sandbox.Layer) (digest.Digest, error) {
+		build := chroot.Script("build.sh", string(f), b.dsc(), strconv.Itoa(b.Jobs))
+		build.User = sandbox.Account(chroot.Builder)
+		spec := sandbox.Spec{Root: root, Files: b.files(), Mounts: []sandbox.Mount{output(layer)}}
+		return b.Workshop.Run(ctx, step, spec, chroot.Script("prepare.sh", string(f)), build)
+	})
+	return Debs{Layer: layer, Log: log}, err
+}
+
+// withCompiler slides AFL++ between a base and the layers made on that base.
+// Both hold packages of one snapshot, so their files agree, and one install of
+// clang serves every package of the suite.
+func withCompiler(fuzzer chroot.Chroot, layers []sandbox.Layer) []sandbox.Layer {
+	base := len(fuzzer.Layers) - 1
+	return slices.Concat(fuzzer.Layers, layers[base:])
+}
+
+func (b Builder) dsc() string {
+	return fmt.Sprintf("%s/%s", sandbox.FilesDir, b.Package.DSC().Name)
+}
+
+func (b Builder) files() map[string]sandbox.File {
+	files := map[string]sandbox.File{}
+	for _, file := range b.Package.Files {
+		files[file.Name] = sandbox.File{Path: b.Workshop.Blobs.Path(file.SHA256)}
+	}
+	return own.With(files)
+}
+
+func output(layer sandbox.Layer) sandbox.Mount {
+	return sandbox.Mount{Layer: layer, At: "/out", Writable: true}
+}

@@ -1,0 +1,58 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"lilygate/internal/chroot"
+	"lilygate/internal/digest"
+	"lilygate/internal/sandbox"
+)
+
+// Installation is a system with the genuine build installed.
+type Installation struct {
+	chroot.Chroot
+	// Binaries lists the ELF files that the installed .debs ship.
+	Binaries []string
+}
+
+// Install installs the .debs whose names match packages, or by default all but
+// documentation, with what they depend on. Their maintainer scripts run.
+func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, packages []string) (Installation, error) {
+	_, binaries, err := b.unpack(ctx, debs, packages)
+	if err != nil {
+		return Installation{}, err
+	}
+	installed, err := env.Extend(ctx, chroot.Step{
+		Name:    "installing " + b.Package.String(),
+		Command: chroot.Script("install.sh", packages...),
+		Files:   own.With(nil),
+		Mounts:  []sandbox.Mount{{Layer: debs.Layer, At: "/debs"}},
+		Key:     []string{own.Digest, debs.Layer.Key()},
+	})
+	return Installation{Chroot: installed, Binaries: binaries}, err
+}
+
+// Overlay returns the files of instrumented .debs, to be laid over an
+// installation. They are not installed, because apt and the compiler cannot
+// load an instrumented library, and may need the very one.
+func (b Builder) Overlay(ctx context.Context, debs Debs, packages []string) (sandbox.Layer, error) {
+	layer, _, err := b.unpack(ctx, debs, packages)
+	return layer, err
+}
+
+// unpack extracts .debs without running anything of theirs, and lists the ELF files.
+func (b Builder) unpack(ctx context.Context, debs Debs, packages []string) (sandbox.Layer, []string, error) {
+	key := digest.Key(slices.Concat([]string{"unpack", own.Digest, debs.Layer.Key()}, packages)...)
+	return sandbox.Cached(ctx, b.Workshop.Sandbox, key, func(layer sandbox.Layer) ([]string, error) {
+		var listing bytes.Buffer
+		spec := sandbox.Spec{
+			Root: b.Base.Layers, Files: own.With(nil), Stdout: &listing,
+			Mounts: []sandbox.Mount{{Layer: debs.Layer, At: "/debs"}, output(layer)},
+		}
+		_, err := b.Workshop.Run(ctx, "unpacking the .debs of "+b.Package.String(), spec, chroot.Script("extract.sh", packages...))
+		return strings.FieldsFunc(listing.String(), func(r rune) bool { return r == 0 }), err
+	})
+}

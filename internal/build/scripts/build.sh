@@ -1,0 +1,20 @@
+#!/bin/bash
+# Usage: build.sh FLAVOUR DSC JOBS
+# Builds a source package, and leaves its .debs in /out.
+set -euo pipefail
+flavour=$1 dsc=$2 jobs=$3
+
+export DEB_BUILD_OPTIONS="nocheck nostrip noautodbgsym parallel=$jobs"
+export DPKG_DEB_COMPRESSOR_TYPE=gzip DPKG_DEB_COMPRESSOR_LEVEL=1
+export HOME=/nonexistent USER=builder LOGNAME=builder
+options=(--build=binary)
+if [ "$flavour" = instrumented ]; then
+	# Instrumentation adds symbols, and only the machine code is wanted.
+	export DPKG_GENSYMBOLS_CHECK_LEVEL=0
+	options=(--build=any --build-profiles=noudeb)
+fi
+
+dpkg-source --no-check --extract "$dsc" /build/source
+cd /build/source
+dpkg-buildpackage --no-sign --no-pre-clean "${options[@]}"
+cp /build/*.deb /out/

@@ -1,0 +1,26 @@
+#!/bin/bash
+# Usage: extract.sh [GLOB...]
+# Extracts .debs into /out, and prints the path of each ELF file, ended by NUL.
+set -euo pipefail
+# shellcheck source=internal/build/scripts/select.sh
+. /lilygate/select.sh
+
+for deb in "${debs[@]}"; do
+	dpkg-deb --extract "$deb" /out
+done
+
+# As a layer, a directory would hide the symbolic link that merges it into /usr.
+cd /out
+for dir in bin sbin lib lib64; do
+	if [ -L "/$dir" ] && [ -d "$dir" ]; then
+		mkdir -p usr
+		cp --archive --link --force "$dir" usr/
+		rm -r "$dir"
+	fi
+done
+
+find . -type f -size +1 -printf '/%P\0' | while IFS= read -r -d '' file; do
+	if IFS= read -r -d '' -n 4 magic <".$file" && [ "$magic" = $'\177ELF' ]; then
+		printf '%s\0' "$file"
+	fi
+done

@@ -1,0 +1,31 @@
+# shellcheck shell=bash disable=SC2154 # prepare.sh sets $compiler.
+# Runs AFL++'s clang where the build asked for gcc.
+case $* in
+-dumpversion | -dumpfullversion | -dumpspecs | -print-multiarch) exec "$compiler" "$@" ;;
+esac
+
+args=()
+for arg; do
+	case $arg in
+	# AFL++ 4.21c takes -fcf-protection for a request for LTO.
+	-fcf-protection* | -flto* | -ffat-lto-objects | -fuse-linker-plugin) ;;
+	# clang refuses these options of gcc's.
+	-specs=* | -fanalyzer | -fno-var-tracking* | -fvar-tracking* | -fipa-* | -fno-ipa-*) ;;
+	-ftree-* | -fno-tree-* | -fno-aggressive-loop-optimizations | -fconserve-stack) ;;
+	-Werror | -Werror=* | -pedantic-errors) ;;
+	*) args+=("$arg") ;;
+	esac
+done
+
+case $compiler in
+*g++*) afl=afl-clang-fast++ ;;
+*) afl=afl-clang-fast ;;
+esac
+
+export AFL_QUIET=1 AFL_LLVM_CMPLOG=1
+# The two macros would let a source hide code from the fuzzer. -Xclang puts
+# their removal after AFL++'s own definitions.
+exec "$afl" "${args[@]}" -g0 -Qunused-arguments -Wno-unknown-warning-option -Wno-error \
+	-Wno-error=implicit-function-declaration -Wno-error=implicit-int -Wno-error=int-conversion \
+	-Wno-error=incompatible-function-pointer-types \
+	-Xclang -U__AFL_COMPILER -Xclang -UFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION

@@ -1,0 +1,198 @@
+package chroot
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"lilygate/internal/archive"
+	"lilygate/internal/digest"
+	"lilygate/internal/report"
+	"lilygate/internal/sandbox"
+)
+
+// Accounts that every chroot has.
+const (
+	// Builder builds packages.
+	Builder = 20000
+	// Runner runs targets.
+	Runner = 20001
+)
+
+var own = LoadScripts(scripts)
+
+// Chroot is a Debian system as a stack of layers.
+type Chroot struct {
+	Layers []sandbox.Layer
+	// Packages lists what is installed.
+	Packages []report.Dependency
+
+	workshop *Workshop
+	suite    string
+	depot    *archive.Depot
+	// tarball names the admin's image, whose content no index vouches for.
+	tarball digest.Digest
+}
+
+// Digest names what is installed, by content. Unlike the layers, it stays the
+// same when the suite moves in ways that do not touch this chroot.
+func (c Chroot) Digest() string {
+	parts := []string{string(c.tarball)}
+	for _, pkg := range c.Packages {
+		parts = append(parts, pkg.Name, pkg.Version, pkg.Architecture, string(pkg.SHA256))
+	}
+	return string(digest.Key(parts...))
+}
+
+// Top returns the highest layer.
+func (c Chroot) Top() sandbox.Layer {
+	return c.Layers[len(c.Layers)-1]
+}
+
+// Base returns the suite's minimal system for building, up to date with the
+// snapshot. Its image is the tarball, if one is named, or else comes from
+// mmdebstrap. An overlay shares the image of the suite beneath it.
+func (w *Workshop) Base(ctx context.Context, snapshot *archive.Snapshot, tarball string) (Chroot, error) {
+	arch, err := archive.HostArchitecture(ctx)
+	if err != nil {
+		return Chroot{}, err
+	}
+	c := Chroot{workshop: w, suite: snapshot.Suite.Name}
+	if c.depot, err = w.Archive.Depot(ctx, snapshot, arch); err != nil {
+		return Chroot{}, fmt.Errorf("%w: %w", ErrSupply, err)
+	}
+	var image sandbox.Layer
+	if tarball != "" {
+		image, c.tarball, err = w.unpack(ctx, tarball)
+	} else {
+		image, err = w.bootstrap(ctx, snapshot, arch)
+	}
+	if err != nil {
+		return Chroot{}, err
+	}
+	c.Layers = []sandbox.Layer{image}
+	return c.Extend(ctx, Step{
+		Name:    "updating the chroot of " + c.suite,
+		Key:     []string{string(c.depot.Digest())},
+		Command: Script("update.sh", c.depot.SourcesList(sandbox.ServerURL)...),
+	})
+}
+
+func (w *Workshop) bootstrap(ctx context.Context, snapshot *archive.Snapshot, arch string) (sandbox.Layer, error) {
+	for snapshot.Base != nil {
+		snapshot = snapshot.Base
+	}
+	depot, err := w.Archive.Depot(ctx, snapshot, arch)
+	if err != nil {
+		return "", err
+	}
+	sources := depot.SourcesList(sandbox.ServerURL)
+	if len(sources) == 0 {
+		return "", fmt.Errorf("suite %s has no binary packages for %s, so no chroot can be made of it; name the suite that it extends as its base",
+			snapshot.Suite.Name, arch)
+	}
+	return w.image(ctx, "making a chroot of "+snapshot.Suite.Name, depot.Digest(),
+		sandbox.Spec{Server: depot, Files: own.With(nil)},
+		Script("bootstrap.sh", append([]string{snapshot.Codename}, sources...)...))
+}
+
+func (w *Workshop) unpack(ctx context.Context, tarball string) (sandbox.Layer, digest.Digest, error) {
+	file, err := os.Open(tarball)
+	if err != nil {
+		return "", "", fmt.Errorf("read the chroot tarball (mend or remove chroot_tarball): %w", err)
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return "", "", fmt.Errorf("read the chroot tarball: %w", err)
+	}
+	image, err := w.image(ctx, "unpacking "+tarball, digest.Sum(hash),
+		sandbox.Spec{Files: own.With(map[string]sandbox.File{"chroot.tar": {Path: tarball}})},
+		Script("unpack.sh"))
+	return image, digest.Sum(hash), err
+}
+
+// image caches what a command, run with the host's programs, leaves in /image.
+func (w *Workshop) image(ctx context.Context, step string, from digest.Digest, spec sandbox.Spec, command sandbox.Command) (sandbox.Layer, error) {
+	key := digest.Key("image", own.Digest, string(from))
+	image, _, err := sandbox.Cached(ctx, w.Sandbox, key, func(layer sandbox.Layer) (digest.Digest, error) {
+		spec.Bootstrap = true
+		spec.Mounts = []sandbox.Mount{{Layer: layer, At: "/image", Writable: true}}
+		return w.Run(ctx, step, spec, command)
+	})
+	return image, err
+}
+
+// Step changes what is installed in a chroot.
+type Step struct {
+	Name string
+	// Command runs with the suite's packages on offer. Its standard output must be empty.
+	Command sandbox.Command
+	Files   map[string]sandbox.File
+	Mounts  []sandbox.Mount
+	// Key names all that the result depends on, besides the chroot and the command.
+	Key []string
+}
+
+// Extend returns the chroot with one more layer, which holds what step did.
+func (c Chroot) Extend(ctx context.Context, step Step) (Chroot, error) {
+	key := digest.Key(slices.Concat([]string{"extend", own.Digest, c.Top().Key()}, step.Command.Args, step.Key)...)
+	layer, packages, err := sandbox.Cached(ctx, c.workshop.Sandbox, key, func(layer sandbox.Layer) ([]report.Dependency, error) {
+		var listing bytes.Buffer
+		spec := sandbox.Spec{
+			Root: c.Layers, Keep: layer, Mounts: step.Mounts, Files: own.With(step.Files),
+			Server: c.depot, Stdout: &listing,
+		}
+		if _, err := c.workshop.Run(ctx, step.Name, spec, step.Command, Script("list.sh")); err != nil {
+			return nil, err
+		}
+		return c.identify(ctx, listing.String())
+	})
+	c.Layers, c.Packages = append(slices.Clone(c.Layers), layer), packages
+	return c, err
+}
+
+// maxPackages is some ten times the largest build environment in Debian.
+const maxPackages = 20_000
+
+// identify reads the output of list.sh, and finds each package's .deb.
+func (c Chroot) identify(ctx context.Context, listing string) ([]report.Dependency, error) {
+	var packages []report.Dependency
+	for line := range strings.Lines(listing) {
+		fields := strings.Fields(line)
+		if len(fields) != 4 || fields[0] != "installed" {
+			continue
+		}
+		if len(packages) == maxPackages {
+			return nil, fmt.Errorf("the chroot of %s lists more than %d packages", c.suite, maxPackages)
+		}
+		pkg := report.Dependency{Name: fields[1], Version: fields[2], Architecture: fields[3]}
+		var err error
+		if pkg.SHA256, _, err = c.depot.Lookup(ctx, pkg.Name, pkg.Version, pkg.Architecture); err != nil {
+			return nil, err
+		}
+		packages = append(packages, pkg)
+	}
+	return packages, nil
+}
+
+// WithBuildDependencies adds what apt finds for a source's Build-Depends and
+// related fields. Sources with the same fields share the layer.
+func (c Chroot) WithBuildDependencies(ctx context.Context, name, relations string) (Chroot, error) {
+	return c.Extend(ctx, Step{
+		Name:    fmt.Sprintf("installing the build dependencies of %s in %s", name, c.suite),
+		Command: Script("build-dep.sh"),
+		Files:   map[string]sandbox.File{"relations.dsc": {Data: []byte("Source: subject\n" + relations)}},
+		Key:     []string{relations},
+	})
+}
+
+// WithFuzzer adds the suite's own AFL++, whose compiler and fuzzer must match.
+func (c Chroot) WithFuzzer(ctx context.Context) (Chroot, error) {
+	return c.Extend(ctx, Step{Name: "installing AFL++ in " + c.suite, Command: Script("fuzzer.sh")})
+}
