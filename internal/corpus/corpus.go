@@ -21,6 +21,9 @@ type Corpus struct {
 	Build digest.Digest
 }
 
+// Set holds a corpus for each target, by name.
+type Set map[string]Corpus
+
 // Entry is one input.
 type Entry struct {
 	Input []byte

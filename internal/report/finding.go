@@ -1,6 +1,10 @@
 package report
 
-import "lilygate/internal/digest"
+import (
+	"slices"
+
+	"lilygate/internal/digest"
+)
 
 // Kind says what sort of observation a finding or a note is.
 type Kind string
@@ -16,8 +20,6 @@ const (
 	Flaky Kind = "flaky"
 	// Environment is a difference that OLD shows too on NEW's base system.
 	Environment Kind = "environment"
-	// Limit says that one of lilygate's limits cut something short.
-	Limit Kind = "limit"
 )
 
 // Finding is one cause of suspicious behaviour, with its proof.
@@ -56,6 +58,19 @@ type Call struct {
 	Args    []string `json:"args,omitempty"`
 	// Odd marks the calls that the finding is about.
 	Odd bool `json:"odd,omitempty"`
+}
+
+// Equal reports whether two calls read the same.
+func (c Call) Equal(other Call) bool {
+	return c.Process == other.Process && c.Name == other.Name && slices.Equal(c.Args, other.Args)
+}
+
+// Replay is what both versions did when a finding's input was run again.
+type Replay struct {
+	Old Run `json:"old"`
+	New Run `json:"new"`
+	// Recurs reports whether they differed as the finding says.
+	Recurs bool `json:"recurs"`
 }
 
 // Zone says why a line is shown.

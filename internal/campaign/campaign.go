@@ -1,0 +1,147 @@
+// Package campaign owns the vetting of one release: one function from a job to
+// a report. It knows nothing of the database, of schedules, or of who asked.
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"lilygate/internal/change"
+	"lilygate/internal/chroot"
+	"lilygate/internal/corpus"
+	"lilygate/internal/job"
+	"lilygate/internal/recipe"
+	"lilygate/internal/report"
+)
+
+// campaign is the state of one run of a job.
+type campaign struct {
+	job      job.Job
+	workshop chroot.Workshop
+	watcher  Watcher
+
+	// older is nil for a baseline.
+	older, newer *side
+	change       change.Change
+	// ready is when the builds and the inherited corpora were.
+	ready time.Time
+	// covered holds the changed lines that any target executed, and code those that it could have.
+	covered, code map[change.Line]bool
+	result        Result
+}
+
+// Result is what a campaign leaves.
+type Result struct {
+	Report report.Report
+	// Old holds the corpora that had to be made for OLD, and New those grown on NEW.
+	Old, New corpus.Set
+	// Passing is set if the report is inconclusive through a fault that is not
+	// the package's, and may be gone at a later try.
+	Passing error
+}
+
+// Run vets a release. Whatever goes wrong is in the report, as the verdict
+// inconclusive. The only error is that ctx ended, which leaves no report.
+func Run(ctx context.Context, workshop chroot.Workshop, job job.Job, watcher Watcher) (Result, error) {
+	c := newCampaign(workshop, job, watcher)
+	err := c.run(ctx)
+	if ctx.Err() != nil {
+		return Result{}, context.Cause(ctx)
+	}
+	if errors.Is(err, chroot.ErrSupply) {
+		c.result.Passing = err
+	}
+	c.fail("", err)
+	c.conclude()
+	return c.result, nil
+}
+
+func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campaign {
+	workshop.Announce = func(step string) func() { return watcher.Begin(Building, step) }
+	c := &campaign{
+		job: job, workshop: workshop, watcher: watcher,
+		covered: map[change.Line]bool{}, code: map[change.Line]bool{},
+		result: Result{Old: corpus.Set{}, New: corpus.Set{}, Report: report.New(job.New.Package.Name, describe(job.New))},
+	}
+	c.result.Report.Mode = string(job.Mode)
+	c.newer = newSide(&c.workshop, job, job.New)
+	if job.Old != nil {
+		c.older = newSide(&c.workshop, job, *job.Old)
+		c.result.Report.Old = new(describe(*job.Old))
+	}
+	if job.Recipe != nil {
+		c.result.Report.Recipe = job.Recipe.Source
+	}
+	return c
+}
+
+func (c *campaign) run(ctx context.Context) error {
+	if err := c.fetch(ctx); err != nil || c.job.Recipe == nil {
+		return err
+	}
+	if err := c.build(ctx); err != nil {
+		return err
+	}
+	// A target that fails is set aside, and the others go on.
+	var targets []*target
+	for _, definition := range c.job.Recipe.Targets {
+		t, err := c.prepare(ctx, definition)
+		if c.fail(definition.Name, err); err == nil {
+			targets = append(targets, t)
+		}
+	}
+	c.ready = time.Now()
+	for _, t := range targets {
+		if c.job.FailFast && len(c.result.Report.Findings) > 0 {
+			break
+		}
+		c.fail(t.Name, c.vet(ctx, t))
+	}
+	return nil
+}
+
+func describe(r job.Release) report.Release {
+	return report.Release{Version: r.Package.Version, Suite: r.Suite.Suite.Name, Digest: r.Package.Digest()}
+}
+
+// share is the time for which each target is fuzzed.
+func (c *campaign) share() time.Duration {
+	return c.job.Duration / time.Duration(len(c.job.Recipe.Targets))
+}
+
+// needsOldFuzzed reports whether OLD lacks a corpus that this campaign can stand on.
+func (c *campaign) needsOldFuzzed(t recipe.Target) bool {
+	return c.older != nil && !c.job.Inherited[t.Name].Suffices(t.Digest(), c.share())
+}
+
+// fail records err, unless it is nil.
+func (c *campaign) fail(target string, err error) {
+	if err == nil {
+		return
+	}
+	failure := report.Failure{Target: target, Cause: report.OneLine(err.Error())}
+	if step, ok := errors.AsType[*chroot.StepError](err); ok {
+		failure.Log, failure.Tail = step.Log, step.Tail
+	}
+	c.result.Report.Failures = append(c.result.Report.Failures, failure)
+}
+
+func (c *campaign) conclude() {
+	r := &c.result.Report
+	r.New.Environment, r.Logs = c.newer.environment(), c.newer.logs("new")
+	if c.older != nil {
+		r.Old.Environment, r.Logs = c.older.environment(), append(r.Logs, c.older.logs("old")...)
+	}
+	if c.change.Tree != nil {
+		r.Change = &report.Change{
+			Files: c.change.Files, Lines: c.change.Lines, CodeLines: len(c.code), CodeLinesCovered: len(c.covered),
+		}
+	}
+	if c.job.Recipe == nil && len(r.Failures) == 0 {
+		r.Unsupported(fmt.Sprintf("There is no recipe for %s, so lilygate has nothing to run.", r.Source))
+		return
+	}
+	r.Conclude()
+}

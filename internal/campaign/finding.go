@@ -1,0 +1,139 @@
+package campaign
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"lilygate/internal/change"
+	"lilygate/internal/digest"
+	"lilygate/internal/locate"
+	"lilygate/internal/oracle"
+	"lilygate/internal/report"
+	"lilygate/internal/trace"
+)
+
+// replays is how many more times a difference must show to be a finding.
+const replays = 2
+
+// cause tells one finding from another.
+type cause struct {
+	sites      []change.Line
+	difference oracle.Difference
+}
+
+// explains reports whether other is the same cause again: it makes an odd call
+// from the same line or, where no line is known, is odd in no further way.
+func (c cause) explains(other cause) bool {
+	if len(other.sites) > 0 {
+		return slices.ContainsFunc(other.sites, func(site change.Line) bool { return slices.Contains(c.sites, site) })
+	}
+	common := c.difference.Common(other.difference)
+	return len(common.Added) == len(other.difference.Added) && len(common.Missing) == len(other.difference.Missing)
+}
+
+// investigate turns a suspicious input into a finding, unless it repeats one,
+// does not replay, or is the suite's doing.
+func (j *judge) investigate(input []byte, difference oracle.Difference) error {
+	var newRun, oldRun trace.Trace
+	first := difference
+	for range replays {
+		var err error
+		if newRun, err = j.onNew.Trace(input, trace.Options{Timeout: traceLimit, Stacks: oracle.Calls(difference.Added)}); err != nil {
+			return fmt.Errorf("replay on the new version: %w", err)
+		}
+		if suspect := j.causeOf(newRun, difference); slices.ContainsFunc(j.causes, func(known cause) bool { return known.explains(suspect) }) {
+			return nil
+		}
+		if oldRun, err = j.onOld.Trace(input, trace.Options{Timeout: patientLimit}); err != nil {
+			return fmt.Errorf("replay on the old version: %w", err)
+		}
+		if difference = difference.Common(j.oracle.Judge(oracle.Observe(newRun), oracle.Observe(oldRun))); difference.Empty() {
+			j.note(report.Flaky, input, "A difference in "+kinds(first)+" did not come back when replayed.")
+			return nil
+		}
+	}
+	own, err := j.packagesOwn(input, newRun, difference)
+	if err != nil {
+		return err
+	}
+	if own.Empty() {
+		j.note(report.Environment, input, "The difference in "+kinds(difference)+" comes from the suite's base system: the old version shows it there too.")
+		j.coverage.addHarmless(input)
+		return nil
+	}
+	return j.file(input, own, newRun, oldRun)
+}
+
+// packagesOwn returns the part of a difference that OLD does not show even on
+// NEW's base system.
+func (j *judge) packagesOwn(input []byte, newRun trace.Trace, difference oracle.Difference) (_ oracle.Difference, err error) {
+	if j.startControl == nil || !j.job.Mode.AsksOld() {
+		return difference, nil
+	}
+	if j.onControl == nil {
+		if j.onControl, err = j.startControl(); err != nil {
+			return oracle.Difference{}, err
+		}
+	}
+	control, err := j.onControl.Trace(input, trace.Options{Timeout: patientLimit})
+	if err != nil {
+		return oracle.Difference{}, fmt.Errorf("replay the old version on the new base system: %w", err)
+	}
+	if !slices.ContainsFunc(control.Events, func(e trace.Event) bool { return e.Phase == trace.Input }) {
+		return difference, nil // OLD does not start there, which excuses nothing.
+	}
+	return difference.Common(j.oracle.Judge(oracle.Observe(newRun), oracle.Observe(control))), nil
+}
+
+func (j *judge) causeOf(run trace.Trace, difference oracle.Difference) cause {
+	return cause{sites: locate.Sites(j.change, oddStacks(run, difference)), difference: difference}
+}
+
+func oddStacks(run trace.Trace, difference oracle.Difference) [][]change.Line {
+	var stacks [][]change.Line
+	for _, event := range oracle.Telling(run) {
+		if difference.Added.Has(oracle.Kind(event.Call)) {
+			stacks = append(stacks, event.Stack)
+		}
+	}
+	return stacks
+}
+
+// file locates a confirmed finding, and keeps it.
+func (j *judge) file(input []byte, difference oracle.Difference, newRun, oldRun trace.Trace) error {
+	defer j.watcher.Begin(Locating, "locating a difference in "+kinds(difference))()
+	finding := report.Finding{
+		Kind: report.Behavior, Target: j.target.Name,
+		Syscalls: oddCalls(newRun, difference.Added), Missing: difference.Missing,
+		InputSHA256: digest.Of(input), Input: input,
+		New: describeRun(newRun, difference.Added), Old: describeRun(oldRun, difference.Missing),
+	}
+	// A finding stands even if locating it fails.
+	var err error
+	finding.Locations, err = j.locate(input, oddStacks(newRun, difference))
+	finding.SecondsToFind = time.Since(j.ready).Round(time.Millisecond).Seconds()
+	j.findings, j.causes = append(j.findings, finding), append(j.causes, j.causeOf(newRun, difference))
+	j.tally.findings.Add(1)
+	return err
+}
+
+func (j *judge) locate(input []byte, stacks [][]change.Line) ([]report.Location, error) {
+	executed, coverageErr := j.coverage.ofSuspect(input)
+	locations := locate.Rank(locate.Evidence{Change: j.change, Executed: executed, Stacks: stacks, Ordinary: j.coverage.ordinary})
+	lines := make([]change.Line, len(locations))
+	for i, location := range locations {
+		lines[i] = change.Line{File: location.File, Number: location.Line}
+	}
+	texts, err := j.excerpt(lines)
+	for i, line := range lines {
+		locations[i].Text = texts[line]
+	}
+	return locations, errors.Join(coverageErr, err)
+}
+
+func kinds(difference oracle.Difference) string {
+	return strings.Join(slices.Concat(difference.Added, difference.Missing), ", ")
+}

@@ -1,0 +1,164 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"lilygate/internal/change"
+	"lilygate/internal/digest"
+	"lilygate/internal/oracle"
+	"lilygate/internal/report"
+	"lilygate/internal/trace"
+)
+
+const (
+	// traceLimit is how long one traced run may take. The fuzzer's limit is far
+	// lower, so only a true hang gets this far.
+	traceLimit = 2 * time.Second
+	// patientLimit is for OLD's replays, lest being slower look like doing less.
+	patientLimit = 5 * time.Second
+	// maxFindings ends a target's campaign; a reviewer needs no more than that.
+	maxFindings = 10
+)
+
+// judge traces one target's inputs on the genuine builds, and asks the oracle.
+type judge struct {
+	*campaign
+	target *target
+	// onOld is nil for a baseline.
+	onNew, onOld *trace.Tracer
+	// startControl starts OLD on NEW's base system. It is nil if the two share one.
+	startControl func() (*trace.Tracer, error)
+	onControl    *trace.Tracer
+	excerpt      func([]change.Line) (map[change.Line]string, error)
+	coverage     *coverage
+
+	oracle oracle.Oracle
+	// profiles holds the profile on NEW of each input traced.
+	profiles map[digest.Digest]oracle.Profile
+	findings []report.Finding
+	causes   []cause
+	notes    []report.Note
+	// hangsCompared counts the hangs that were tried on OLD.
+	hangsCompared int
+	tally         tally
+}
+
+// tally is the part of a judge's state that the progress display reads.
+type tally struct {
+	code, covered, findings atomic.Int64
+}
+
+func (t *tally) progress(p Progress) Progress {
+	p.ChangedLines, p.ChangedLinesCovered, p.Findings = int(t.code.Load()), int(t.covered.Load()), int(t.findings.Load())
+	return p
+}
+
+func (c *campaign) newJudge(ctx context.Context, t *target) (_ *judge, err error) {
+	host := c.workshop.Sandbox
+	j := &judge{campaign: c, target: t, profiles: map[digest.Digest]oracle.Profile{}}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, j.close())
+		}
+	}()
+	j.excerpt = func(lines []change.Line) (map[change.Line]string, error) {
+		return change.Excerpt(ctx, host, c.newer.tree, lines)
+	}
+	if j.onNew, err = trace.NewTracer(ctx, host, t.newer, c.change); err != nil {
+		return nil, err
+	}
+	if j.coverage, err = newCoverage(ctx, host, t.newer, c.change, &j.tally); err != nil || c.older == nil {
+		return j, err
+	}
+	if control, differs := c.control(t); differs {
+		j.startControl = func() (*trace.Tracer, error) { return trace.NewTracer(ctx, host, control, change.Change{}) }
+	}
+	j.onOld, err = trace.NewTracer(ctx, host, t.older, change.Change{})
+	return j, err
+}
+
+// control returns OLD's program with NEW's base system, libc and shell included,
+// slid under its own files. That base is the suite's work, and not NEW's.
+func (c *campaign) control(t *target) (trace.Program, bool) {
+	oldBase, newBase, below := c.older.builder.Base, c.newer.builder.Base, len(c.older.env.Layers)
+	control := t.older
+	control.Root = slices.Concat(t.older.Root[:below], newBase.Layers, t.older.Root[below:])
+	return control, oldBase.Digest() != newBase.Digest()
+}
+
+func (j *judge) close() error {
+	var errs []error
+	for _, tracer := range []*trace.Tracer{j.onNew, j.onOld, j.onControl} {
+		if tracer != nil {
+			errs = append(errs, tracer.Close())
+		}
+	}
+	if j.coverage != nil {
+		errs = append(errs, j.coverage.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// work judges inputs until there are no more, and reports true, or until it has
+// found enough.
+func (j *judge) work(queue *queue) (complete bool, err error) {
+	pruned, err := j.baseline()
+	if err != nil {
+		return false, err
+	}
+	for !j.satisfied() {
+		var input []byte
+		more := true
+		if len(pruned) > 0 {
+			input, pruned = pruned[0], pruned[1:]
+		} else if err := j.coverage.catchUp(queue.waiting); err != nil {
+			return false, err
+		} else if input, more = queue.pop(); !more {
+			return true, j.coverage.catchUp(nil)
+		}
+		if err := j.examine(input); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+func (j *judge) satisfied() bool {
+	return len(j.findings) >= maxFindings || j.job.FailFast && len(j.findings) > 0
+}
+
+// examine decides on one input.
+func (j *judge) examine(input []byte) error {
+	run, err := j.traceNew(input)
+	if err != nil {
+		return err
+	}
+	if behavior := oracle.Observe(run); j.onOld != nil && j.oracle.Doubts(behavior) {
+		oldRun, err := j.onOld.Trace(input, trace.Options{Timeout: traceLimit})
+		if err != nil {
+			return fmt.Errorf("trace the old version: %w", err)
+		}
+		if difference := j.oracle.Judge(behavior, oracle.Observe(oldRun)); !difference.Empty() {
+			return j.investigate(input, difference)
+		}
+	}
+	// A hang would cost its whole time limit again, and shows little.
+	if !run.Ending.TimedOut {
+		j.coverage.addHarmless(input)
+	}
+	return j.compareEndings(input, run.Ending)
+}
+
+func (j *judge) traceNew(input []byte) (trace.Trace, error) {
+	run, err := j.onNew.Trace(input, trace.Options{Timeout: traceLimit})
+	if err != nil {
+		return trace.Trace{}, fmt.Errorf("trace the new version: %w", err)
+	}
+	j.profiles[digest.Of(input)] = oracle.Observe(run).Profile
+	return run, nil
+}

@@ -1,0 +1,134 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"lilygate/internal/build"
+	"lilygate/internal/change"
+	"lilygate/internal/chroot"
+	"lilygate/internal/fuzz"
+	"lilygate/internal/job"
+	"lilygate/internal/recipe"
+	"lilygate/internal/report"
+	"lilygate/internal/sandbox"
+)
+
+// side is one version with its builds. Nothing passes from one side to the other.
+type side struct {
+	release  job.Release
+	packages []string
+	builder  build.Builder
+
+	tree         sandbox.Layer
+	env          chroot.Chroot
+	genuine      build.Debs
+	installation build.Installation
+
+	// These are set only if the side is to be fuzzed.
+	fuzzer       chroot.Chroot
+	instrumented build.Debs
+	overlay      sandbox.Layer
+}
+
+func newSide(workshop *chroot.Workshop, job job.Job, release job.Release) *side {
+	s := &side{release: release, builder: build.Builder{Workshop: workshop, Package: release.Package, Jobs: job.Cores}}
+	if job.Recipe != nil {
+		s.packages = job.Recipe.Packages
+	}
+	return s
+}
+
+// fetch brings both sources into the blob store.
+func (c *campaign) fetch(ctx context.Context) error {
+	for _, s := range []*side{c.newer, c.older} {
+		if s == nil || s.release.Package.Directory == "" {
+			continue
+		}
+		if err := c.workshop.Archive.Fetch(ctx, s.release.Suite, s.release.Package); err != nil {
+			return fmt.Errorf("%w: %w", chroot.ErrSupply, err)
+		}
+	}
+	return nil
+}
+
+// build makes both sides at once, since much of a package's build uses one core.
+func (c *campaign) build(ctx context.Context) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return c.newer.build(groupCtx, true) })
+	if c.older != nil {
+		fuzzed := slices.ContainsFunc(c.job.Recipe.Targets, c.needsOldFuzzed)
+		group.Go(func() error { return c.older.build(groupCtx, fuzzed) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	var oldTree sandbox.Layer
+	if c.older != nil {
+		oldTree = c.older.tree
+	}
+	var err error
+	c.change, err = change.Compare(ctx, c.workshop.Sandbox, c.newer.builder.Base.Layers, oldTree, c.newer.tree)
+	return err
+}
+
+func (s *side) build(ctx context.Context, fuzzed bool) (err error) {
+	if s.builder.Base, err = s.builder.Workshop.Base(ctx, s.release.Suite, s.release.Tarball); err != nil {
+		return err
+	}
+	if s.tree, err = s.builder.Tree(ctx); err != nil {
+		return err
+	}
+	if s.env, err = s.builder.Environment(ctx); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.buildGenuine(ctx) })
+	if fuzzed {
+		group.Go(func() error { return s.buildInstrumented(ctx) })
+	}
+	return group.Wait()
+}
+
+func (s *side) buildGenuine(ctx context.Context) (err error) {
+	if s.genuine, err = s.builder.Genuine(ctx, s.env); err != nil {
+		return err
+	}
+	s.installation, err = s.builder.Install(ctx, s.env, s.genuine, s.packages)
+	return err
+}
+
+func (s *side) buildInstrumented(ctx context.Context) (err error) {
+	if s.fuzzer, err = s.builder.Base.WithFuzzer(ctx); err != nil {
+		return err
+	}
+	if s.instrumented, err = s.builder.Instrumented(ctx, s.env, s.fuzzer); err != nil {
+		return err
+	}
+	s.overlay, err = s.builder.Overlay(ctx, s.instrumented, s.packages)
+	return err
+}
+
+func (s *side) fuzzTarget(ctx context.Context, target recipe.Target) (fuzz.Target, error) {
+	program, err := s.builder.InstrumentedProgram(ctx, s.installation, s.fuzzer, s.overlay, target)
+	return fuzz.Target{Program: program, Tools: s.fuzzer.Layers}, err
+}
+
+// environment is as much as is known of what the side was built and run with.
+func (s *side) environment() []report.Dependency {
+	if s.installation.Packages != nil {
+		return s.installation.Packages
+	}
+	return s.env.Packages
+}
+
+func (s *side) logs(name string) []report.Log {
+	logs := []report.Log{
+		{Name: name + " build", SHA256: s.genuine.Log},
+		{Name: name + " instrumented build", SHA256: s.instrumented.Log},
+	}
+	return slices.DeleteFunc(logs, func(log report.Log) bool { return log.SHA256 == "" })
+}

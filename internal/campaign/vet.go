@@ -1,0 +1,101 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/fuzz"
+	"lilygate/internal/report"
+)
+
+// minDrain is the least time that the judge has, once the fuzzer has ended, for
+// the inputs that still wait. It has as long as the fuzzer had, if that is more.
+const minDrain = 3 * time.Minute
+
+// vet fuzzes a target on NEW, and judges each input that the fuzzer keeps.
+func (c *campaign) vet(ctx context.Context, t *target) (err error) {
+	defer c.watcher.Begin(Fuzzing, fmt.Sprintf("fuzzing %s (%s)", c.newer.release.Package, t.Name))()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+
+	j, err := c.newJudge(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, j.close()) }()
+
+	// The fuzzer starts at once. What it finds waits until the standard is known.
+	var (
+		queue   = newQueue()
+		stop    = make(chan struct{})
+		stats   fuzz.Stats
+		fuzzErr error
+		fuzzing sync.WaitGroup
+		overdue *time.Timer
+	)
+	fuzzing.Go(func() {
+		stats, fuzzErr = fuzz.Run(ctx, c.workshop.Sandbox, t.fuzzable, c.plan(t, t.Dictionary), stop, func(update fuzz.Update) {
+			queue.push(update.Inputs)
+			c.watcher.Progress(j.tally.progress(c.progress(update.Stats)))
+		})
+		queue.close()
+		drain := max(minDrain, c.share())
+		overdue = time.AfterFunc(drain, func() {
+			cancel(fmt.Errorf("the fuzzer kept more inputs than could be traced in a further %s", drain))
+		})
+	})
+	complete, err := j.work(queue)
+	close(stop)
+	fuzzing.Wait()
+	overdue.Stop()
+
+	c.record(j, stats)
+	if err != nil || !complete {
+		return err
+	}
+	if fuzzErr != nil {
+		return fuzzErr
+	}
+	return c.bequeath(ctx, j, queue.all())
+}
+
+// record puts a target's results in the report.
+func (c *campaign) record(j *judge, stats fuzz.Stats) {
+	r := &c.result.Report
+	r.Findings, r.Notes = append(r.Findings, j.findings...), append(r.Notes, j.notes...)
+	r.Targets = append(r.Targets, report.Target{
+		Name:                j.target.Name,
+		Execs:               stats.Execs,
+		ChangedLines:        len(j.coverage.Code),
+		ChangedLinesCovered: len(j.coverage.executed),
+		SecondsFuzzed:       stats.Elapsed.Round(time.Millisecond).Seconds(),
+		InputsInherited:     len(j.target.inherited.Entries),
+		InputsTraced:        len(j.profiles),
+		StandardProfiles:    j.oracle.Standards(),
+	})
+	for _, line := range j.coverage.Code {
+		c.code[line] = true
+	}
+	for line := range j.coverage.executed {
+		c.covered[line] = true
+	}
+}
+
+// bequeath makes the corpus that NEW leaves to its successor, if it is accepted.
+func (c *campaign) bequeath(ctx context.Context, j *judge, found [][]byte) error {
+	t := j.target
+	grown, err := c.distil(ctx, t, t.fuzzable, append(t.seeds(), found...))
+	if err != nil {
+		return err
+	}
+	grown.Build = buildOf(t.newer)
+	for i, entry := range grown.Entries {
+		grown.Entries[i].Profile = j.profiles[digest.Of(entry.Input)]
+	}
+	c.result.New[t.Name] = grown
+	return nil
+}

@@ -1,0 +1,34 @@
+package campaign
+
+import "time"
+
+// Stage is a part of a campaign.
+type Stage string
+
+// The stages, in order.
+const (
+	Fetching Stage = "fetch"
+	Building   Stage = "build"
+	Baselining Stage = "baseline"
+	Fuzzing    Stage = "fuzz"
+	Locating   Stage = "locate"
+)
+
+// Watcher is told how a campaign goes, from several goroutines at once.
+type Watcher interface {
+	// Begin announces a step. The function that it returns is called at its end.
+	Begin(stage Stage, step string) (end func())
+	// Progress reports on the fuzzer that is running.
+	Progress(Progress)
+}
+
+// Progress is the state of one target's fuzzing.
+type Progress struct {
+	Elapsed, Duration time.Duration
+	Execs             int64
+	Edges             int
+	// ChangedLines is zero while OLD is fuzzed.
+	ChangedLines, ChangedLinesCovered int
+	Findings                          int
+}
+

@@ -1,0 +1,191 @@
+package fuzz
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"lilygate/internal/sandbox"
+)
+
+const (
+	seedDir        = sandbox.WorkDir + "/seeds"
+	outputDir      = sandbox.WorkDir + "/out"
+	dictionaryPath = sandbox.WorkDir + "/dictionary"
+
+	pollEvery = 100 * time.Millisecond
+	// stopLimit is how long an instance has to write its figures and leave.
+	stopLimit = 20 * time.Second
+)
+
+var fuzzAgent = sandbox.NewAgent("fuzz", func(in *sandbox.Inside, link *sandbox.Link[order, Update]) error {
+	o, err := link.Receive()
+	if err != nil {
+		return err
+	}
+	tools, err := newAFL(in, o.Program)
+	if err != nil {
+		return err
+	}
+	f := &fleet{running: map[int]string{}, ended: make(chan int), harvest: newHarvest(o.Plan.Seeds)}
+	if f.gauges, err = listenForGauges(); err != nil {
+		return err
+	}
+	if err := f.launch(tools, o.Plan); err != nil {
+		return err
+	}
+	// Both goroutines end with the sandbox.
+	go f.reap()
+	stop := make(chan struct{})
+	go func() {
+		_, _ = link.Receive()
+		close(stop)
+	}()
+
+	failure := f.watch(o.Plan.Duration, stop, link.Send)
+	stats, err := f.halt()
+	// What a dying fuzzer kept is worth judging: its death may be a payload's doing.
+	inputs, harvestErr := f.harvest.collect(0)
+	failure = cmp.Or(failure, err, harvestErr)
+	if err := link.Send(Update{Inputs: inputs, Stats: stats, Last: failure == nil}); err != nil {
+		return err
+	}
+	return failure
+})
+
+// fleet is the instances of afl-fuzz, one for each core.
+type fleet struct {
+	names []string
+	// running maps the process id of each live instance to its name.
+	running map[int]string
+	ended   chan int
+	harvest *harvest
+	gauges  *gauges
+	// began is when the first instance was done with its seeds.
+	began time.Time
+}
+
+func (f *fleet) launch(tools afl, plan Plan) error {
+	// AFL++ gives up if no seed is of use, so add one that hardly any target minds.
+	if err := writeInputs(seedDir, append(plan.Seeds, []byte("\n"))); err != nil {
+		return err
+	}
+	common := []string{"-i", seedDir, "-o", outputDir, "-c", "0"}
+	if binary, err := os.ReadFile("/usr/bin/afl-fuzz"); err == nil && bytes.Contains(binary, []byte("-l cmplog_")) {
+		common = append(common, "-l", "2A")
+	} else {
+		common[len(common)-1] = tools.launcher // AFL++ 2 has neither -l nor "-c 0".
+	}
+	if len(plan.Dictionary) > 0 {
+		if err := os.WriteFile(dictionaryPath, plan.Dictionary, 0o600); err != nil {
+			return err
+		}
+		common = append(common, "-x", dictionaryPath)
+	}
+	for i := range plan.Cores {
+		// All are secondaries, which take turns at syncing. A main instance goes
+		// through its queue in order, and in a short run never gets to the new end.
+		name := fmt.Sprintf("afl%d", i)
+		pid, err := tools.start(logOf(name), "afl-fuzz", append([]string{"-S", name}, common...)...)
+		if err != nil {
+			return err
+		}
+		f.names, f.running[pid] = append(f.names, name), name
+	}
+	return nil
+}
+
+func logOf(name string) string {
+	return filepath.Join(sandbox.WorkDir, name+".log")
+}
+
+// reap collects every process that ends, the target's orphans among them.
+func (f *fleet) reap() {
+	for {
+		pid, _, err := sandbox.Wait()
+		if err != nil {
+			return
+		}
+		f.ended <- pid
+	}
+}
+
+// watch sends updates until it is time to stop, or something goes wrong.
+func (f *fleet) watch(duration time.Duration, stop <-chan struct{}, send func(Update) error) error {
+	launched, tick := time.Now(), time.Tick(pollEvery)
+	for {
+		select {
+		case <-stop:
+			return nil
+		case pid := <-f.ended:
+			if name, ours := f.running[pid]; ours {
+				delete(f.running, pid)
+				return fmt.Errorf("AFL++ gave up: %w", lastWords(logOf(name)))
+			}
+			continue
+		case <-tick:
+		}
+		if f.began.IsZero() && f.totals().Execs > 0 {
+			f.began = time.Now()
+		}
+		if f.began.IsZero() && time.Since(launched) > startLimit {
+			return fmt.Errorf("AFL++ did not get through its seeds in %s", startLimit)
+		}
+		if f.elapsed() >= duration {
+			return nil
+		}
+		inputs, err := f.harvest.collect(pollEvery / 2)
+		if err != nil {
+			return err
+		}
+		stats := f.gauges.read()
+		stats.Elapsed = f.elapsed()
+		if err := send(Update{Inputs: inputs, Stats: stats}); err != nil {
+			return err
+		}
+	}
+}
+
+func (f *fleet) elapsed() time.Duration {
+	if f.began.IsZero() {
+		return 0
+	}
+	return time.Since(f.began)
+}
+
+// halt ends the instances, and returns their final figures.
+func (f *fleet) halt() (Stats, error) {
+	elapsed := f.elapsed()
+	for pid := range f.running {
+		_ = unix.Kill(pid, unix.SIGINT) // One that has just ended is in f.ended.
+	}
+	defer sandbox.KillAll()
+	for deadline := time.After(stopLimit); len(f.running) > 0; {
+		select {
+		case pid := <-f.ended:
+			delete(f.running, pid)
+		case <-deadline:
+			return f.totals(), errors.New("AFL++ was stuck, and did not stop when asked to")
+		}
+	}
+	stats := f.totals()
+	stats.Elapsed = elapsed
+	return stats, nil
+}
+
+// totals reads the figures that each instance writes when it has tried its
+// seeds, once a minute, and at its end.
+func (f *fleet) totals() Stats {
+	var total Stats
+	for _, name := range f.names {
+		text, _ := os.ReadFile(filepath.Join(outputDir, name, "fuzzer_stats"))
+		total.add(parseStats(string(text)))
+	}
+	return total
+}

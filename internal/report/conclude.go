@@ -1,0 +1,64 @@
+package report
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// New starts the report of a campaign that begins now.
+func New(source string, release Release) Report {
+	id := make([]byte, 8)
+	_, _ = rand.Read(id) // It cannot fail.
+	return Report{
+		Schema: Schema, ID: hex.EncodeToString(id), Source: source, New: release,
+		Findings: []Finding{}, Notes: []Note{}, Targets: []Target{}, Started: now(),
+	}
+}
+
+func now() time.Time {
+	return time.Now().UTC().Truncate(time.Millisecond)
+}
+
+// Conclude draws the verdict from what the report holds. A finding outranks a
+// failure, which outranks having found nothing.
+func (r *Report) Conclude() {
+	switch {
+	case len(r.Findings) > 0:
+		r.end(Suspicious, r.Sentence(r.Findings[0]))
+	case len(r.Failures) > 0:
+		r.end(Inconclusive, fmt.Sprintf("The release could not be vetted: %s.", strings.TrimSuffix(r.Failures[0].Cause, ".")))
+	case r.Execs() == 0:
+		r.end(Inconclusive, "The release could not be vetted: the fuzzer ran nothing.")
+	case r.Old == nil:
+		r.end(Baseline, "There is no earlier version to compare with, so a first corpus was made.")
+	default:
+		r.end(Clean, fmt.Sprintf("Nothing was found in %s executions, %s.", Count(r.Execs()), r.Change.share()))
+	}
+}
+
+// Unsupported ends the report of a release in which there is nothing to run.
+func (r *Report) Unsupported(reason string) {
+	r.end(Unsupported, reason)
+}
+
+func (r *Report) end(verdict Verdict, reason string) {
+	r.Verdict, r.Reason, r.Finished = verdict, reason, now()
+}
+
+// Execs counts the fuzzer's executions over all targets.
+func (r *Report) Execs() (execs int64) {
+	for _, target := range r.Targets {
+		execs += target.Execs
+	}
+	return execs
+}
+
+func (c *Change) share() string {
+	if c == nil || c.CodeLines == 0 {
+		return "but no changed line became code that they could run"
+	}
+	return fmt.Sprintf("which ran %s of the %s changed lines of code", Count(c.CodeLinesCovered), Count(c.CodeLines))
+}

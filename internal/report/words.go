@@ -1,0 +1,125 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// deed is something that a program does, in words that need no manual page.
+type deed struct {
+	calls []string
+	// words may hold %s, for the call's first argument.
+	words string
+}
+
+// deeds is in order of alarm.
+var deeds = []deed{
+	{[]string{"execve", "execveat"}, "starts %s"},
+	{[]string{"connect", "sendto"}, "reaches out to %s"},
+	{[]string{"bind"}, "listens on %s"},
+	{[]string{"socket"}, "opens a socket"},
+	{[]string{"setuid", "setreuid", "setresuid", "setgid", "setregid", "setresgid", "setgroups", "capset"}, "changes its privileges"},
+	{[]string{"ptrace"}, "traces a process"},
+	{[]string{"unlink", "unlinkat", "rmdir"}, "deletes %s"},
+	{[]string{"rename", "renameat", "renameat2"}, "renames %s"},
+	{[]string{"chmod", "fchmodat", "fchmodat2", "chown", "lchown", "fchownat"}, "changes the permissions of %s"},
+	{[]string{"mkdir", "mkdirat", "mknod", "mknodat"}, "creates %s"},
+	{[]string{"open", "openat", "openat2", "creat"}, "opens %s"},
+	{[]string{"kill"}, "sends a signal"},
+	{[]string{"fork", "vfork", "clone", "clone3"}, "starts a process or thread"},
+}
+
+const (
+	maxDeeds      = 2
+	maxCallsNamed = 4
+)
+
+// Sentence says what a finding is, for a person.
+func (r *Report) Sentence(f Finding) string {
+	older, newer := r.Old.Version, r.New.Version
+	if older == newer {
+		older, newer = "the old version", "the new version"
+	}
+	switch {
+	case len(f.Syscalls) == 0:
+		return fmt.Sprintf("On one input, %s leaves out %s; %s does not.", newer, named(f.Missing), older)
+	case r.Mode == "atypical": // That mode does not ask what OLD does.
+		return fmt.Sprintf("On one input, %s %s, which is not typical of it.", newer, f.deeds())
+	default:
+		return fmt.Sprintf("On one input, %s %s; %s does not.", newer, f.deeds(), older)
+	}
+}
+
+func (f Finding) deeds() string {
+	var phrases []string
+	for _, d := range deeds {
+		i := slices.IndexFunc(f.New.Calls, func(c Call) bool { return c.Odd && slices.Contains(d.calls, c.Name) })
+		if i < 0 {
+			continue
+		}
+		call := f.New.Calls[i]
+		if !strings.Contains(d.words, "%s") {
+			phrases = append(phrases, d.words)
+		} else if len(call.Args) > 0 {
+			phrases = append(phrases, fmt.Sprintf(d.words, Printable(call.Args[0])))
+		}
+		// What follows the start of a program is mostly that program starting up.
+		if len(phrases) == maxDeeds || len(phrases) == 1 && strings.HasPrefix(call.Name, "exec") {
+			break
+		}
+	}
+	if len(phrases) == 0 {
+		return "calls " + named(f.Syscalls)
+	}
+	return strings.Join(phrases, " and ")
+}
+
+func named(calls []string) string {
+	if len(calls) > maxCallsNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(calls[:maxCallsNamed], ", "), len(calls)-maxCallsNamed)
+	}
+	return strings.Join(calls, ", ")
+}
+
+// Count writes a number with its thousands set apart.
+func Count[N int | int64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Printable spells out every character that a terminal would act on or hide:
+// controls, invalid bytes, and bidirectional and zero-width marks.
+func Printable(text string) string {
+	var out strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if strconv.IsPrint(r) && r != utf8.RuneError && !unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {
+			out.WriteRune(r)
+		} else {
+			quoted := strconv.QuoteToASCII(text[:size])
+			out.WriteString(quoted[1 : len(quoted)-1])
+		}
+		text = text[size:]
+	}
+	return out.String()
+}
+
+// OneLine makes one printable line of a message.
+func OneLine(text string) string {
+	return Printable(strings.ReplaceAll(strings.TrimSpace(text), "\n", "; "))
+}
+
+// Gravity orders calls by how much they should alarm a reviewer. It is zero for most.
+func (c Call) Gravity() int {
+	if i := slices.IndexFunc(deeds, func(d deed) bool { return slices.Contains(d.calls, c.Name) }); i >= 0 {
+		return len(deeds) - i
+	}
+	return 0
+}
