@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"lilygate/internal/doctor"
+	"lilygate/internal/render"
+	"lilygate/internal/report"
+)
+
+func newDoctor() *cobra.Command {
+	var where place
+	command := &cobra.Command{
+		Use:   "doctor",
+		Short: "Say what this host lacks, and how to mend it",
+		Long:  "Check what lilygate needs of this host. The exit status is 3 if anything is lacking.",
+		Args:  cobra.NoArgs,
+	}
+	where.addFlags(command)
+	format := addFormat(command, render.Text, render.JSON)
+	command.RunE = action(func(ctx context.Context, _ []string) error {
+		c, err := where.load()
+		if err != nil {
+			return err
+		}
+		checks, err := doctor.Examine(ctx, c.StateDir)
+		if err != nil {
+			return err
+		}
+		if format.Format == render.JSON {
+			err = render.WriteJSON(os.Stdout, checks)
+		} else {
+			printChecks(checks)
+		}
+		if err == nil && slices.ContainsFunc(checks, func(c doctor.Check) bool { return !c.OK }) {
+			return exitWith(statusFailure)
+		}
+		return err
+	})
+	return command
+}
+
+func printChecks(checks []doctor.Check) {
+	for _, check := range checks {
+		if check.OK {
+			fmt.Printf("ok       %-9s %s\n", check.Name, report.OneLine(check.Detail))
+		} else {
+			fmt.Printf("LACKING  %-9s %s\n%18s %s\n", check.Name, report.OneLine(check.Detail), "to mend:", check.Remedy)
+		}
+	}
+}

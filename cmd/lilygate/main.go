@@ -1,0 +1,123 @@
+// Command lilygate stops backdoored releases before a distribution ships them.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"lilygate/internal/report"
+	"lilygate/internal/sandbox"
+)
+
+// Exit statuses, besides those of the verdicts.
+const (
+	statusUsage       = 2
+	statusFailure     = 3
+	statusInterrupted = 130
+)
+
+// version is set when the binary is linked.
+var version = "devel"
+
+func main() {
+	sandbox.Init()
+	os.Exit(run())
+}
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends lilygate at once. The sandboxes end with it.
+	context.AfterFunc(ctx, stop)
+
+	command, err := newRoot().ExecuteContextC(ctx)
+	exit, deliberate := errors.AsType[*exitError](err)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		exit = &exitError{status: statusInterrupted, err: errors.New("interrupted")}
+	case !deliberate:
+		// cobra rejected the command line before any command ran.
+		exit = &exitError{status: statusUsage, err: fmt.Errorf("%w\nsee %s --help", err, command.CommandPath())}
+	}
+	if exit.err != nil {
+		for line := range strings.Lines(exit.err.Error()) {
+			fmt.Fprintln(os.Stderr, "lilygate:", report.Printable(strings.TrimSpace(line)))
+		}
+	}
+	return exit.status
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lilygate",
+		Short: "Stop backdoored releases before a distribution ships them",
+		Long: `lilygate builds a new release of a Debian source package beside the one before
+it, fuzzes the new one, and reports behaviour that is both atypical for it and
+absent from the old one, with the lines responsible.`,
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(newVet(), newReproduce(), newDaemon(), newReport(), newRecipe(), newDoctor())
+	return root
+}
+
+// exitError ends lilygate with a status, and with a message unless err is nil.
+type exitError struct {
+	status int
+	err    error
+}
+
+func (e *exitError) Error() string {
+	return fmt.Sprintf("exit status %d: %v", e.status, e.err)
+}
+
+func (e *exitError) Unwrap() error {
+	return e.err
+}
+
+// usage marks err, unless it is nil, as the user's mistake.
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &exitError{status: statusUsage, err: err}
+}
+
+// exitWith ends a command that has printed its result.
+func exitWith(status int) error {
+	if status == 0 {
+		return nil
+	}
+	return &exitError{status: status}
+}
+
+// action adapts a command's body, whose plain errors are failures.
+func action(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		err := body(command.Context(), args)
+		if _, deliberate := errors.AsType[*exitError](err); err == nil || deliberate {
+			return err
+		}
+		return &exitError{status: statusFailure, err: err}
+	}
+}
+
+// group returns a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return errors.New("a subcommand is needed") },
+	}
+	command.AddCommand(commands...)
+	return command
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"lilygate/internal/campaign"
+	"lilygate/internal/render"
+	"lilygate/internal/report"
+)
+
+func newReproduce() *cobra.Command {
+	var (
+		where  place
+		number int
+	)
+	command := &cobra.Command{
+		Use:   "reproduce ID",
+		Short: "Replay a report's finding on both versions",
+		Long: `Run a finding's input on the old and the new build, in the sandbox, and show the
+system calls of each. The exit status is 1 if they differ as reported, and 0 if not.`,
+		Args: cobra.ExactArgs(1),
+	}
+	where.addFlags(command)
+	command.Flags().IntVar(&number, "finding", 1, "replay finding `N` of the report")
+	format := addFormat(command, render.Text, render.JSON)
+	command.RunE = action(func(ctx context.Context, args []string) (err error) {
+		c, _, r, err := where.findReport(args[0])
+		if err != nil {
+			return err
+		}
+		if number < 1 || number > len(r.Findings) {
+			return usage(fmt.Errorf("report %s has no finding %d: it is %s, with %d findings", r.ID, number, r.Verdict, len(r.Findings)))
+		}
+		bench, err := openBench(ctx, c)
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(bench.Close(), err) }()
+
+		finding := r.Findings[number-1]
+		var replay report.Replay
+		if err := watch(func(watcher campaign.Watcher) (err error) {
+			replay, err = bench.Reproduce(ctx, r, finding, watcher)
+			return err
+		}); err != nil {
+			return err
+		}
+		if err := format.printer(&where, bench.State).Replay(r, finding, replay); err != nil || !replay.Recurs {
+			return err
+		}
+		return exitWith(report.Suspicious.ExitStatus())
+	})
+	return command
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"lilygate/internal/campaign"
+	"lilygate/internal/config"
+	"lilygate/internal/job"
+	"lilygate/internal/oracle"
+	"lilygate/internal/recipe"
+	"lilygate/internal/render"
+	"lilygate/internal/vet"
+)
+
+type vetFlags struct {
+	place
+	job.Settings
+	format              *format
+	suite, mode, recipe string
+}
+
+func newVet() *cobra.Command {
+	var f vetFlags
+	command := &cobra.Command{
+		Use:   "vet OLD NEW",
+		Short: "Compare two releases of a source package",
+		Long: `Build both releases, fuzz NEW, and report what it does that is both atypical
+for it and absent from OLD. Each of OLD and NEW is SOURCE/SUITE, SOURCE=VERSION
+or the path of a .dsc file. The mirror and keyring are those of the host's apt.
+
+The exit status is 0 for clean or unchanged, 1 for suspicious, 2 for a mistake in
+the command line, and 3 for inconclusive or unsupported.`,
+		Example: `  lilygate vet cjson/bookworm cjson/trixie --duration 1m
+  lilygate vet tiff/trixie ../tiff_4.7.1-1.dsc --fail-fast --format json`,
+		Args: cobra.ExactArgs(2),
+		RunE: action(f.run),
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.suite, "suite", "", "build a .dsc in `SUITE` (default the other operand's, else the host's)")
+	flags.DurationVar(&f.Duration, "duration", config.DefaultDuration, "fuzz NEW for this `TIME`, over all targets")
+	flags.IntVar(&f.Cores, "cores", runtime.NumCPU(), "use `N` cores")
+	flags.StringVar(&f.mode, "mode", string(oracle.Default), fmt.Sprintf("judge in `MODE`, one of %v", oracle.Modes()))
+	flags.StringVar(&f.recipe, "recipe", "", "use the recipe with this `NAME`, or in this folder")
+	flags.BoolVar(&f.FailFast, "fail-fast", false, "stop at the first confirmed finding")
+	f.addFlags(command)
+	f.format = addFormat(command, render.Text, render.JSON, render.SARIF)
+	return command
+}
+
+func (f *vetFlags) check() (err error) {
+	f.Mode, err = oracle.ParseMode(f.mode)
+	if f.Duration < config.MinDuration || f.Duration > config.MaxDuration {
+		err = errors.Join(err, fmt.Errorf("--duration %s is not between %s and %s", f.Duration, config.MinDuration, config.MaxDuration))
+	}
+	if f.Cores < 1 || f.Cores > config.MaxCores {
+		err = errors.Join(err, fmt.Errorf("--cores %d is not between 1 and %d", f.Cores, config.MaxCores))
+	}
+	return err
+}
+
+func (f *vetFlags) run(ctx context.Context, args []string) (err error) {
+	older, oldErr := vet.ParseOperand(args[0])
+	newer, newErr := vet.ParseOperand(args[1])
+	if err := errors.Join(oldErr, newErr, f.check()); err != nil {
+		return usage(err)
+	}
+	c, err := f.load()
+	if err != nil {
+		return err
+	}
+	choose, err := f.chooser(c)
+	if err != nil {
+		return usage(err)
+	}
+	bench, err := openBench(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(bench.Close(), err) }()
+
+	j := job.Job{Settings: f.Settings}
+	var result campaign.Result
+	err = watch(func(watcher campaign.Watcher) (err error) {
+		end := watcher.Begin(campaign.Fetching, "finding "+args[0]+" and "+args[1])
+		j.Pair, err = bench.Resolve(ctx, older, newer, f.suite)
+		if end(); err == nil {
+			j.Recipe = choose(j.Pair)
+			result, err = bench.Run(ctx, j, watcher)
+		}
+		return err
+	})
+	if _, mistaken := errors.AsType[*vet.OperandError](err); mistaken {
+		return usage(err)
+	} else if err != nil {
+		return err
+	}
+	// The verdict is worth printing even if it cannot be stored.
+	if err := errors.Join(bench.File(j, result, false), f.format.printer(&f.place, bench.State).Report(result.Report)); err != nil {
+		return err
+	}
+	return exitWith(result.Report.Verdict.ExitStatus())
+}
+
+// chooser reads the recipes now, so that a bad one is refused before any download.
+func (f *vetFlags) chooser(c *config.Config) (func(job.Pair) *recipe.Recipe, error) {
+	book, err := recipe.Open(c.RecipeDir)
+	if err != nil || f.recipe == "" {
+		return func(pair job.Pair) *recipe.Recipe { return vet.RecipeFor(book, pair) }, err
+	}
+	named, err := book.Resolve(f.recipe)
+	return func(job.Pair) *recipe.Recipe { return &named }, err
+}

@@ -1,0 +1,78 @@
+// Package pair owns the choice of what an upload is compared with. It is pure.
+package pair
+
+import (
+	"slices"
+	"strings"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/job"
+	"lilygate/internal/source"
+)
+
+// Distrusted maps each suspicious or rejected source, by digest, to the release
+// that it was compared with: nil if there was none.
+type Distrusted map[digest.Digest]*job.Release
+
+// Latest returns the highest version of each source. Of equal ones the last
+// wins, so list an overlay after its base.
+func Latest(releases []job.Release) map[string]job.Release {
+	latest := map[string]job.Release{}
+	for _, release := range releases {
+		best, known := latest[release.Package.Name]
+		if !known || source.Compare(release.Package.Version, best.Package.Version) >= 0 {
+			latest[release.Package.Name] = release
+		}
+	}
+	return latest
+}
+
+// Choose pairs an incoming release with the shipped one, which is nil if none
+// is. It reports false if the release brings nothing to vet. Without revisions,
+// that includes a new Debian revision of the same upstream tarballs.
+func Choose(shipped *job.Release, incoming job.Release, distrusted Distrusted, revisions bool) (job.Pair, bool) {
+	// An overlay can hold an older version than its base.
+	if shipped != nil && source.Compare(incoming.Package.Version, shipped.Package.Version) < 0 {
+		return job.Pair{}, false
+	}
+	pair := job.Pair{Old: distrusted.lastTrusted(shipped), New: incoming}
+	if pair.Old == nil {
+		return pair, true
+	}
+	older, newer := pair.Old.Package, incoming.Package
+	return pair, older.Digest() != newer.Digest() && (revisions || !onlyRevises(older, newer))
+}
+
+func (d Distrusted) lastTrusted(release *job.Release) *job.Release {
+	// Bounded, because a version that is uploaded again can close a circle.
+	for range len(d) + 1 {
+		if release == nil {
+			break
+		}
+		before, distrusted := d[release.Package.Digest()]
+		if !distrusted {
+			return release
+		}
+		release = before
+	}
+	return nil
+}
+
+// onlyRevises goes by the tarballs' content too, so that keeping the upstream
+// version number is no way round vetting.
+func onlyRevises(older, newer source.Package) bool {
+	return source.Compare(older.Version, newer.Version) != 0 &&
+		source.Upstream(older.Version) == source.Upstream(newer.Version) &&
+		len(upstreamFiles(older)) > 0 && slices.Equal(upstreamFiles(older), upstreamFiles(newer))
+}
+
+func upstreamFiles(pkg source.Package) []digest.Digest {
+	var sums []digest.Digest
+	for _, file := range pkg.Files {
+		if strings.Contains(file.Name, ".orig.tar.") || strings.Contains(file.Name, ".orig-") {
+			sums = append(sums, file.SHA256)
+		}
+	}
+	slices.Sort(sums)
+	return sums
+}

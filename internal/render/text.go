@@ -1,0 +1,149 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"lilygate/internal/report"
+)
+
+// style is the parameters of a terminal's escape sequence.
+type style string
+
+const (
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "1;31"
+	green  style = "1;32"
+	yellow style = "1;33"
+)
+
+// text builds a page of plain text.
+type text struct {
+	Printer
+	strings.Builder
+}
+
+func (p Printer) text(write func(*text)) error {
+	t := &text{Printer: p}
+	write(t)
+	_, err := io.WriteString(p.Out, t.String())
+	return err
+}
+
+func (t *text) line(format string, args ...any) {
+	fmt.Fprintf(t, format+"\n", args...)
+}
+
+func (t *text) styled(s style, words string) string {
+	if !t.Color {
+		return words
+	}
+	return "\x1b[" + string(s) + "m" + words + "\x1b[0m"
+}
+
+func verdictStyle(v report.Verdict) style {
+	switch {
+	case v == report.Suspicious:
+		return red
+	case v.Passed():
+		return green
+	default:
+		return yellow
+	}
+}
+
+func versions(r report.Report) string {
+	name := func(release report.Release) string { return fmt.Sprintf("%s (%s)", release.Version, release.Suite) }
+	if r.Old == nil {
+		return report.Printable(name(r.New))
+	}
+	return report.Printable(name(*r.Old) + " -> " + name(r.New))
+}
+
+func (t *text) row(r report.Report, first bool) {
+	const columns = "%-16s  %-16s  %s  %-20s  %s"
+	if first {
+		t.line("%s", t.styled(bold, fmt.Sprintf(columns, "ID", "FINISHED (UTC)", "VERDICT     ", "SOURCE", "VERSIONS")))
+	}
+	verdict := t.styled(verdictStyle(r.Verdict), fmt.Sprintf("%-12s", r.Verdict))
+	t.line(columns, r.ID, r.Finished.UTC().Format("2006-01-02 15:04"), verdict, report.Printable(r.Source), versions(r))
+}
+
+func (t *text) report(r report.Report) {
+	t.line("%s  %s %s", t.styled(verdictStyle(r.Verdict), strings.ToUpper(string(r.Verdict))), t.styled(bold, report.Printable(r.Source)), versions(r))
+	t.line("%s", report.Printable(r.Reason))
+	for i, finding := range r.Findings {
+		t.finding(r, i+1, finding)
+	}
+	for _, failure := range r.Failures {
+		t.failure(failure)
+	}
+	if len(r.Notes) > 0 {
+		t.heading("Notes")
+		for _, note := range r.Notes {
+			t.line("  %s: %s", report.Printable(note.Target), report.Printable(note.Text))
+		}
+	}
+	t.coverage(r)
+	t.line("\n%s", t.styled(faint, fmt.Sprintf("Report %s, mode %s.", r.ID, r.Mode)))
+}
+
+func (t *text) heading(words string) {
+	t.line("\n%s", t.styled(bold, words))
+}
+
+func (t *text) failure(f report.Failure) {
+	if f.Target == "" {
+		t.heading("Failed")
+	} else {
+		t.heading("Failed: target " + report.Printable(f.Target))
+	}
+	t.line("  %s", report.Printable(f.Cause))
+	for line := range strings.Lines(f.Tail) {
+		t.line("  %s %s", t.styled(faint, "|"), sourceLine(strings.TrimRight(line, "\r\n")))
+	}
+	if f.Log != "" && t.LogPath != nil {
+		t.line("  The whole log is %s", t.LogPath(f.Log))
+	}
+}
+
+func (t *text) coverage(r report.Report) {
+	if r.Change == nil || len(r.Targets) == 0 {
+		return
+	}
+	t.heading("How much of the change ran")
+	t.line("  %s lines changed in %s files; %s of them became code, and %s ran",
+		report.Count(r.Change.Lines), report.Count(r.Change.Files), report.Count(r.Change.CodeLines),
+		t.styled(bold, share(r.Change.CodeLinesCovered, r.Change.CodeLines)))
+	for _, target := range r.Targets {
+		t.line("  target %s: ran %s, in %s executions over %.0f s", report.Printable(target.Name),
+			share(target.ChangedLinesCovered, target.ChangedLines), report.Count(target.Execs), target.SecondsFuzzed)
+	}
+}
+
+func share(part, whole int) string {
+	if whole == 0 {
+		return "0"
+	}
+	return fmt.Sprintf("%s (%d%%)", report.Count(part), 100*part/whole)
+}
+
+func sourceLine(line string) string {
+	return report.Printable(strings.ReplaceAll(line, "\t", "    "))
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellWords joins words so that a shell reads them back the same.
+func shellWords(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; !plainWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

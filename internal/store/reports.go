@@ -1,0 +1,124 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"strings"
+
+	bolt "go.etcd.io/bbolt"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/report"
+)
+
+// storedReport is a report with its environments moved out. They are most of
+// its size, and many reports share them.
+type storedReport struct {
+	report.Report
+	OldEnvironment digest.Digest `json:"old_environment,omitempty"`
+	NewEnvironment digest.Digest `json:"new_environment,omitempty"`
+}
+
+// pageSize is how many reports are read in one transaction.
+const pageSize = 100
+
+func putReport(tx *bolt.Tx, r report.Report) error {
+	stored := storedReport{Report: r}
+	var err error
+	if stored.NewEnvironment, err = moveEnvironment(tx, &stored.New); err != nil {
+		return err
+	}
+	if r.Old != nil {
+		stored.Old = new(*r.Old)
+		if stored.OldEnvironment, err = moveEnvironment(tx, stored.Old); err != nil {
+			return err
+		}
+	}
+	sequence, err := reportsBucket.in(tx).NextSequence()
+	if err != nil {
+		return err
+	}
+	key := binary.BigEndian.AppendUint64(nil, sequence)
+	if err := reportIDsBucket.in(tx).Put([]byte(r.ID), key); err != nil {
+		return err
+	}
+	return reportsBucket.put(tx, key, stored)
+}
+
+func moveEnvironment(tx *bolt.Tx, release *report.Release) (digest.Digest, error) {
+	if len(release.Environment) == 0 {
+		return "", nil
+	}
+	text, err := json.Marshal(release.Environment)
+	if err != nil {
+		return "", err
+	}
+	release.Environment = nil
+	key := digest.Of(text)
+	return key, environmentsBucket.in(tx).Put([]byte(key), text)
+}
+
+func getReport(tx *bolt.Tx, key []byte) (report.Report, error) {
+	var stored storedReport
+	err := reportsBucket.get(tx, key, &stored)
+	if err == nil && stored.NewEnvironment != "" {
+		err = environmentsBucket.get(tx, []byte(stored.NewEnvironment), &stored.New.Environment)
+	}
+	if err == nil && stored.OldEnvironment != "" {
+		err = environmentsBucket.get(tx, []byte(stored.OldEnvironment), &stored.Old.Environment)
+	}
+	return stored.Report, err
+}
+
+// Report returns the report whose id is, or alone starts with, id.
+func (s *Store) Report(id string) (r report.Report, err error) {
+	prefix := []byte(strings.ToLower(strings.TrimSpace(id)))
+	err = s.view(func(tx *bolt.Tx) error {
+		ids := reportIDsBucket.in(tx).Cursor()
+		first, key := ids.Seek(prefix)
+		if len(prefix) == 0 || !bytes.HasPrefix(first, prefix) {
+			return fmt.Errorf("report %.40q: %w; lilygate report list shows the ids", id, ErrNotFound)
+		}
+		if second, _ := ids.Next(); bytes.HasPrefix(second, prefix) {
+			return fmt.Errorf("report %.40q: %w, since several ids start so; give more of it", id, ErrNotFound)
+		}
+		r, err = getReport(tx, key)
+		return err
+	})
+	return r, err
+}
+
+// Reports yields every report, oldest first. It reads a page at a time, so a
+// slow reader holds neither the lock nor much memory.
+func (s *Store) Reports() iter.Seq2[report.Report, error] {
+	return func(yield func(report.Report, error) bool) {
+		for next := []byte{0}; next != nil; {
+			var page []report.Report
+			err := s.view(func(tx *bolt.Tx) error {
+				cursor := reportsBucket.in(tx).Cursor()
+				key, _ := cursor.Seek(next)
+				for ; key != nil && len(page) < pageSize; key, _ = cursor.Next() {
+					r, err := getReport(tx, key)
+					if err != nil {
+						return err
+					}
+					page = append(page, r)
+				}
+				next = bytes.Clone(key)
+				return nil
+			})
+			if err != nil {
+				yield(report.Report{}, err)
+				return
+			}
+			for _, r := range page {
+				if !yield(r, nil) {
+					return
+				}
+			}
+		}
+	}
+}

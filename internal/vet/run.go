@@ -1,0 +1,75 @@
+package vet
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"lilygate/internal/campaign"
+	"lilygate/internal/job"
+	"lilygate/internal/recipe"
+	"lilygate/internal/report"
+	"lilygate/internal/store"
+)
+
+// RecipeFor returns the recipe of a pair, or nil. It tries OLD's name too, so
+// that renaming a source does not switch its vetting off.
+func RecipeFor(book *recipe.Book, pair job.Pair) *recipe.Recipe {
+	found, ok := book.For(pair.New.Package.Name)
+	if !ok && pair.Old != nil {
+		found, ok = book.For(pair.Old.Package.Name)
+	}
+	if !ok {
+		return nil
+	}
+	return &found
+}
+
+// Run runs a campaign with the corpora that OLD left. It files nothing.
+func (b *Bench) Run(ctx context.Context, j job.Job, watcher campaign.Watcher) (campaign.Result, error) {
+	if j.Old != nil {
+		var err error
+		if j.Inherited, err = b.Store.Corpora(j.Old.Package.Digest()); err != nil {
+			return campaign.Result{}, err
+		}
+	}
+	return campaign.Run(ctx, b.workshop, j, watcher)
+}
+
+// File stores a campaign's result. queued says that the job was the daemon's.
+func (s *State) File(j job.Job, result campaign.Result, queued bool) error {
+	outcome := store.Outcome{
+		Case:   store.Case{Pair: j.Pair, Settings: j.Settings},
+		Report: result.Report, Old: result.Old, New: result.New, Queued: queued,
+	}
+	if j.Recipe != nil {
+		text, err := json.Marshal(j.Recipe)
+		if err != nil {
+			return err
+		}
+		if outcome.Case.Recipe, _, err = s.Blobs.Put(bytes.NewReader(text), int64(len(text))); err != nil {
+			return fmt.Errorf("store the recipe: %w", err)
+		}
+	}
+	return s.Store.File(outcome)
+}
+
+// Reproduce replays one finding of a stored report, with the sources, suites and
+// recipe that its campaign had.
+func (b *Bench) Reproduce(ctx context.Context, r report.Report, finding report.Finding, watcher campaign.Watcher) (report.Replay, error) {
+	stored, err := b.Store.Case(r.ID)
+	if err != nil {
+		return report.Replay{}, fmt.Errorf("the job of report %s: %w", r.ID, err)
+	}
+	j := job.Job{Pair: stored.Pair, Settings: stored.Settings}
+	text, err := os.ReadFile(b.Blobs.Path(stored.Recipe))
+	if err == nil {
+		err = json.Unmarshal(text, &j.Recipe)
+	}
+	if err != nil {
+		return report.Replay{}, fmt.Errorf("the recipe of report %s: %w", r.ID, err)
+	}
+	return campaign.Reproduce(ctx, b.workshop, j, finding, watcher)
+}
