@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strconv"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+	"golang.org/x/sys/unix"
 
 	"lilygate/internal/blob"
 )
@@ -94,6 +96,7 @@ func startXZ(ctx context.Context, packed io.Reader) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
+	widen(out)
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -103,6 +106,15 @@ func startXZ(ctx context.Context, packed io.Reader) (io.ReadCloser, error) {
 		}
 		return nil
 	})}, nil
+}
+
+// widen lets xz run ahead of the scan, where the usual pipe of 64 KiB has the
+// two take turns. It is only a matter of speed, so a refusal is ignored.
+func widen(pipe io.Reader) {
+	const size = 1 << 20
+	if file, ok := pipe.(*os.File); ok {
+		_, _ = unix.FcntlInt(file.Fd(), unix.F_SETPIPE_SZ, size)
+	}
 }
 
 func (x *xzProcess) Read(p []byte) (int, error) {
