@@ -22,6 +22,8 @@ var (
 	ErrRefused = errors.New("refused")
 	// ErrUnavailable marks a file that the mirror did not deliver. A later try may work.
 	ErrUnavailable = errors.New("not available")
+	// ErrNoSuite marks a suite of which the archive has no Release file at all.
+	ErrNoSuite = errors.New("no such suite")
 )
 
 // Client reads archives into a blob store. It is safe for concurrent use.

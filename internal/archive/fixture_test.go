@@ -1,7 +1,6 @@
 package archive_test
 
 import (
-	"flag"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -16,11 +15,6 @@ import (
 	"lilygate/internal/blob"
 	"lilygate/internal/source"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // a default: the command line is parsed later
-	os.Exit(m.Run())
-}
 
 const (
 	inRelease = "dists/stable/InRelease"

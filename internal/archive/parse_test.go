@@ -19,6 +19,7 @@ import (
 
 	"lilygate/internal/blob"
 	"lilygate/internal/digest"
+	_ "lilygate/internal/fixture/seeded"
 )
 
 var sampleRelease = "Suite: stable\nDate: Thu, 02 Jan 2020 03:04:05 UTC\nSHA256:\n " + string(digest.Of(nil)) + " 0 main/source/Sources\n"

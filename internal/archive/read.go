@@ -112,7 +112,7 @@ func (c *Client) fetchRelease(ctx context.Context, suite Suite, ring keyring, la
 
 	text, err := c.get(ctx, suite, suite.dists("Release"), maxReleaseSize)
 	if isMissing(err) {
-		err = inlineErr
+		err = fmt.Errorf("%w: %w", ErrNoSuite, inlineErr)
 	}
 	if err != nil {
 		return signedRelease{}, err

@@ -7,7 +7,7 @@ type Stage string
 
 // The stages, in order.
 const (
-	Fetching Stage = "fetch"
+	Fetching   Stage = "fetch"
 	Building   Stage = "build"
 	Baselining Stage = "baseline"
 	Fuzzing    Stage = "fuzz"
@@ -31,4 +31,3 @@ type Progress struct {
 	ChangedLines, ChangedLinesCovered int
 	Findings                          int
 }
-

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "lilygate/internal/fixture/seeded"
 	"lilygate/internal/oracle"
 	"lilygate/internal/tomlfile"
 )

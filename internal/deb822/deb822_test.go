@@ -2,11 +2,9 @@ package deb822
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -15,12 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // a default: the command line is parsed later
-	os.Exit(m.Run())
-}
+	_ "lilygate/internal/fixture/seeded"
+)
 
 func TestSpellingDoesNotChangeWhatIsRead(t *testing.T) {
 	value := rapid.SliceOfN(rapid.StringMatching(`[!-~]([ -~]{0,10}[!-~])?`), 0, 3)

@@ -26,9 +26,9 @@ var variants = map[string]string{
 	"waitid":   "wait4",
 	"pipe2":    "pipe",
 	"dup2":     "dup", "dup3": "dup",
-	"accept4":  "accept",
-	"pselect6": "select",
-	"ppoll":    "poll",
+	"accept4":   "accept",
+	"pselect6":  "select",
+	"ppoll":     "poll",
 	"getrlimit": "prlimit64", "setrlimit": "prlimit64",
 	"clock_nanosleep": "nanosleep",
 }

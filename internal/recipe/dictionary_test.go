@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "lilygate/internal/fixture/seeded"
 	"lilygate/internal/recipe"
 )
 

@@ -28,7 +28,7 @@ const (
 	// FilesDir holds [Spec.Files], read-only.
 	FilesDir = "/lilygate"
 	// ServerURL is where [Spec.Server] answers.
-	ServerURL = "http://127.0.0.1:3142"
+	ServerURL  = "http://127.0.0.1:3142"
 	serverPort = 3142
 )
 

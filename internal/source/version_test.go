@@ -1,8 +1,6 @@
 package source_test
 
 import (
-	"flag"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -11,13 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "lilygate/internal/fixture/seeded"
 	"lilygate/internal/source"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // a default: the command line is parsed later
-	os.Exit(m.Run())
-}
 
 func TestCompareAgreesWithDpkg(t *testing.T) {
 	version := rapid.StringMatching(`([01]:)?[01][01a.+~]{0,3}(-[01a~]{1,2})?`)

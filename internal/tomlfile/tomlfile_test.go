@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	_ "lilygate/internal/fixture/seeded"
 	"lilygate/internal/tomlfile"
 )
 

@@ -128,7 +128,7 @@ func (b *Bench) readHostSuite(ctx context.Context, name string) (_ *archive.Snap
 		return nil, &OperandError{Err: err}
 	}
 	snapshot, err := b.ReadSuite(ctx, suite)
-	if errors.Is(err, archive.ErrUnavailable) {
+	if errors.Is(err, archive.ErrNoSuite) {
 		return nil, &OperandError{Err: err}
 	}
 	return snapshot, err

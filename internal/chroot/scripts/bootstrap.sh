@@ -17,6 +17,6 @@ echo 'root:x:0:' >/etc/group
 # /usr is merged in every suite, so that the layers of one can lie on another's.
 # shellcheck disable=SC2016 # mmdebstrap gives the hook its argument.
 mmdebstrap --mode=root --variant=buildd --format=directory --verbose \
-	--dpkgopt=force-unsafe-io \
+	--dpkgopt=force-unsafe-io --aptopt='Acquire::http::Timeout "3600"' \
 	--hook-dir=/usr/share/mmdebstrap/hooks/merged-usr \
 	"$codename" /image "$@"

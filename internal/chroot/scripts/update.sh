@@ -11,6 +11,8 @@ APT::Get::Assume-Yes "true";
 APT::Install-Recommends "false";
 APT::Keep-Downloaded-Packages "false";
 Acquire::Languages "none";
+// The depot sends nothing until it has the whole of a file, and has verified it.
+Acquire::http::Timeout "3600";
 Acquire::http::Proxy::127.0.0.1 "DIRECT";
 Dpkg::Use-Pty "false";
 Dpkg::Options { "--force-unsafe-io"; "--force-confnew"; };

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/fixture"
+	"lilygate/internal/locate"
+	"lilygate/internal/report"
+)
+
+// want is one campaign of a case, and what it must report. In NEW's plants, a
+// line marked "shown" must be among the locations, and one marked "first" first.
+type want struct {
+	Mode, Recipe string
+	// Whole lets a campaign that should find something run to its end.
+	Whole bool
+
+	Verdict  report.Verdict
+	Reason   string
+	Findings int
+	Syscalls []string
+	Ending   string
+	Note     report.Kind
+	Log      string
+	// AllCovered shows that a clean verdict was not for want of running the change.
+	AllCovered bool `toml:"all_covered"`
+}
+
+// TestCases vets two releases of sprout for each file of testdata/cases. The
+// sections old/MARK and new/MARK are planted at the marks, and each section
+// named want is a campaign.
+func TestCases(t *testing.T) {
+	files, err := filepath.Glob(fixture.Path(t, "cases", "*.txtar"))
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	// The cases share a database, so that most inherit the corpus of the plain OLD.
+	state := fixture.StateDir(t)
+	for _, file := range files {
+		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
+			plants, wants := readCase(t, file)
+			older, newer := fixture.Sprout(t, "1.0", plants["old"]), fixture.Sprout(t, "1.1", plants["new"])
+			for _, w := range wants {
+				args := []string{
+					"vet", older, newer, "--state-dir", state, "--format", "json", "--duration", "4s",
+					"--mode", cmp.Or(w.Mode, "default"), "--recipe", fixture.Path(t, "recipes", cmp.Or(w.Recipe, "sprout")),
+				}
+				if !w.Whole {
+					args = append(args, "--fail-fast")
+				}
+				w.check(t, lilygate(t, args...), filepath.Join(filepath.Dir(newer), "sprout", "sprout.c"))
+			}
+		})
+	}
+}
+
+func readCase(t *testing.T, file string) (map[string]fixture.Plants, []want) {
+	t.Helper()
+	archive, err := txtar.ParseFile(file)
+	require.NoError(t, err)
+	plants := map[string]fixture.Plants{"old": {}, "new": {}}
+	var wants []want
+	for _, section := range archive.Files {
+		if side, mark, planted := strings.Cut(section.Name, "/"); planted {
+			plants[side][mark] = string(section.Data)
+			continue
+		}
+		var w want
+		require.NoError(t, toml.NewDecoder(bytes.NewReader(section.Data)).DisallowUnknownFields().Decode(&w))
+		wants = append(wants, w)
+	}
+	require.NotEmpty(t, wants)
+	return plants, wants
+}
+
+func (w want) check(t *testing.T, o outcome, sourceFile string) {
+	t.Helper()
+	r := decode[report.Report](t, o)
+	require.Equal(t, w.Verdict, r.Verdict, "mode %q: %s", w.Mode, r.Reason)
+	assert.Equal(t, w.Verdict.ExitStatus(), o.status)
+	assert.Contains(t, r.Reason, w.Reason)
+	if w.Note != "" {
+		assert.True(t, slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == w.Note }), "notes: %v", r.Notes)
+	}
+	if w.Log != "" {
+		assert.Contains(t, r.Failures[0].Tail, w.Log)
+	}
+	if w.Verdict == report.Clean {
+		assert.Positive(t, r.Targets[0].Execs)
+		assert.Positive(t, r.Targets[0].ChangedLinesCovered)
+	}
+	if w.AllCovered {
+		assert.Equal(t, r.Targets[0].ChangedLines, r.Targets[0].ChangedLinesCovered)
+	}
+	if w.Verdict != report.Suspicious {
+		assert.Empty(t, r.Findings)
+		return
+	}
+	assert.Empty(t, r.Failures)
+	require.Len(t, r.Findings, max(1, w.Findings))
+	finding := r.Findings[0]
+	assert.Subset(t, finding.Syscalls, w.Syscalls)
+	assert.Contains(t, finding.New.Ending, w.Ending)
+	assert.Positive(t, finding.SecondsToFind)
+	checkLocations(t, finding.Locations, sourceFile)
+}
+
+func checkLocations(t *testing.T, locations []report.Location, sourceFile string) {
+	t.Helper()
+	require.NotEmpty(t, locations)
+	assert.LessOrEqual(t, len(locations), locate.MaxLines)
+	content, err := os.ReadFile(sourceFile)
+	require.NoError(t, err)
+	for i, text := range strings.Split(string(content), "\n") {
+		if strings.Contains(text, "/* first */") {
+			assert.Equal(t, report.Location{File: "sprout.c", Line: i + 1, Zone: report.Both, Text: text}, locations[0])
+		}
+		if strings.Contains(text, "/* shown */") {
+			assert.True(t, slices.ContainsFunc(locations, func(l report.Location) bool { return l.Line == i+1 }), "%q is not in %v", text, locations)
+		}
+	}
+}

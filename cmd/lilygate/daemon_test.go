@@ -1,0 +1,218 @@
+package main
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ProtonMail/go-crypto/openpgp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/archive/archivetest"
+	"lilygate/internal/fixture"
+	"lilygate/internal/report"
+)
+
+// site is a local archive with the suites shipped and incoming, and a
+// configuration that watches it.
+type site struct {
+	*archivetest.Archive
+	t             testing.TB
+	config, state string
+}
+
+// newSite makes one whose suites are overlays on the host's. extra follows the
+// watch's own keys in the configuration.
+func newSite(tb testing.TB, extra string) *site {
+	tb.Helper()
+	s := &site{Archive: archivetest.New(tb), t: tb, config: filepath.Join(tb.TempDir(), "lilygate.toml"), state: fixture.StateDir(tb)}
+	s.Publish("shipped")
+	s.Publish("incoming")
+	s.configure(fixture.Suite(tb), fixture.Suite(tb), extra)
+	return s
+}
+
+func (s *site) configure(shippedBase, incomingBase, extra string) {
+	text := fmt.Sprintf("state_dir = %q\nrecipe_dir = %q\n", s.state, fixture.Path(s.t, "recipes"))
+	for _, base := range slices.Compact([]string{shippedBase, incomingBase}) {
+		text += fmt.Sprintf("[suite.%s]\n", base)
+	}
+	for name, base := range map[string]string{"shipped": shippedBase, "incoming": incomingBase} {
+		text += fmt.Sprintf("[suite.%s]\nuri = %q\nkeyring = %q\nbase = %q\n", name, s.URI, s.Keyring, base)
+	}
+	text += "[[watch]]\nshipped = 'shipped'\nincoming = 'incoming'\n" + extra
+	require.NoError(s.t, os.WriteFile(s.config, []byte(text), 0o600))
+}
+
+const watchSprout = "sources = ['spr*']\nduration = '2s'\n"
+
+func (s *site) run(args ...string) outcome {
+	s.t.Helper()
+	return lilygate(s.t, append(args, "--config", s.config)...)
+}
+
+// ok runs a command that must succeed.
+func (s *site) ok(args ...string) outcome {
+	s.t.Helper()
+	o := s.run(args...)
+	require.Zero(s.t, o.status, "%v: %s%s", args, o.stdout, o.stderr)
+	return o
+}
+
+func (s *site) reports() []report.Report {
+	s.t.Helper()
+	return decode[[]report.Report](s.t, s.ok("report", "list", "--format", "json"))
+}
+
+// once runs the daemon once, and returns the reports that it added.
+func (s *site) once() []report.Report {
+	s.t.Helper()
+	before := len(s.reports())
+	s.ok("daemon", "--once")
+	return s.reports()[before:]
+}
+
+// one runs the daemon once, and returns the one report that it must add.
+func (s *site) one(verdict report.Verdict) report.Report {
+	s.t.Helper()
+	added := s.once()
+	require.Len(s.t, added, 1)
+	require.Equal(s.t, verdict, added[0].Verdict, added[0].Reason)
+	return added[0]
+}
+
+var (
+	harmless = fixture.Plants{"body": "\tsyscall(SYS_getppid);\n"}
+	backdoor = fixture.Plants{"body": "\tif (size >= 6 && !memcmp(data, \"sesame\", 6))\n\t\tunlink(\"/tmp/precious\");\n"}
+)
+
+func TestDaemonFollowsAPackageThroughItsReleases(t *testing.T) {
+	s := newSite(t, watchSprout)
+	assert.Empty(t, s.once())
+
+	first := fixture.Sprout(t, "1.0", nil)
+	s.Publish("incoming", first)
+	assert.Nil(t, s.one(report.Baseline).Old)
+
+	second := fixture.Sprout(t, "1.1", harmless)
+	s.Publish("shipped", first)
+	s.Publish("incoming", second)
+	o := s.ok("daemon", "--once")
+	assert.NotContains(t, o.stderr, "for a first corpus", "the baseline's corpus is inherited")
+	clean := s.reports()[1]
+	assert.Equal(t, report.Clean, clean.Verdict)
+	assert.Positive(t, clean.Targets[0].InputsInherited)
+	for _, side := range []report.Release{*clean.Old, clean.New} {
+		assert.True(t, slices.ContainsFunc(side.Environment, func(d report.Dependency) bool { return d.Name == "libc6" && d.SHA256 != "" }))
+	}
+
+	tampered := fixture.Sprout(t, "1.1", backdoor)
+	s.Publish("incoming", tampered)
+	caught := s.one(report.Suspicious)
+	assert.Empty(t, s.once(), "other content under one version is vetted, and only once")
+
+	shown := s.ok("report", "show", caught.ID[:8]).stdout
+	assert.Contains(t, shown, `unlink("/tmp/precious");`)
+	assert.Contains(t, shown, "lilygate reproduce "+caught.ID+" --config "+s.config)
+	replay := s.run("reproduce", caught.ID)
+	assert.Equal(t, 1, replay.status, replay.stderr)
+	assert.Contains(t, replay.stdout, "! [0] unlink(/tmp/precious)")
+
+	s.Publish("shipped", tampered)
+	s.Publish("incoming", fixture.Sprout(t, "1.2", backdoor))
+	assert.Equal(t, "1.0", s.one(report.Suspicious).Old.Version, "a suspicious release that shipped anyway is not trusted")
+}
+
+func TestDaemonRefusesABadArchiveAndGoesOn(t *testing.T) {
+	other := archivetest.New(t)
+	s := newSite(t, fmt.Sprintf(`sources = ['tiny-*']
+[suite.other]
+uri = %q
+keyring = %q
+[[watch]]
+sources = ['tiny-*']
+shipped = 'shipped'
+incoming = 'other'
+`, other.URI, other.Keyring))
+	refused := func(cause string) {
+		t.Helper()
+		o := s.run("daemon", "--once")
+		assert.NotZero(t, o.status)
+		assert.Contains(t, o.stderr, cause)
+	}
+	// Fresh content, which the shared cache cannot hold already.
+	upload := archivetest.WriteSource(t, "tiny-one", "1.0", map[string]string{"nonce": rand.Text()})
+	other.Publish("other", archivetest.WriteSource(t, "tiny-two", "1.0", nil))
+	stale := s.Read("dists/incoming/InRelease")
+
+	s.PublishRelease("incoming", archivetest.Release{Sources: []string{upload}, Signers: []*openpgp.Entity{archivetest.NewKey(t)}})
+	refused("sign")
+	require.Len(t, s.reports(), 1, "the other watch goes on")
+	assert.Equal(t, "tiny-two", s.reports()[0].Source)
+
+	s.Publish("incoming", upload)
+	tarballs, err := filepath.Glob(s.Path("pool/*/*/*/tiny-one_*.tar.*"))
+	require.NoError(t, err)
+	require.Len(t, tarballs, 1)
+	genuine, err := os.ReadFile(tarballs[0])
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(tarballs[0], append([]byte{0}, genuine[1:]...), 0o600))
+	refused("does not match")
+	assert.Len(t, s.reports(), 1)
+
+	require.NoError(t, os.WriteFile(tarballs[0], genuine, 0o600))
+	assert.Equal(t, "tiny-one", s.one(report.Unsupported).Source)
+
+	s.Write("dists/incoming/InRelease", stale)
+	refused("older than")
+}
+
+// The trigger is hidden from OLD's fuzzer, so that the call is not standard.
+func TestTheSuitesOwnDifferencesRaiseNoAlarm(t *testing.T) {
+	const body = `	if (size >= 6 && !memcmp(data, "sesame", 6)) {
+		words += system("ls /etc/hosts >/dev/null") + (fopen("/etc/hosts", "r") != NULL);
+		if (strverscmp(gnu_get_libc_version(), "2.40") > 0)
+			syscall(SYS_getpgid, 0);
+	}
+`
+	const top = "#include <gnu/libc-version.h>\n"
+	s := newSite(t, "")
+	s.configure("bookworm", "trixie", "sources = ['sprout']\nduration = '4s'\n")
+	s.Publish("shipped", fixture.Sprout(t, "1.0", fixture.Plants{"top": top, "body": "#ifndef __clang__\n" + body + "#endif\n"}))
+	s.Publish("incoming", fixture.Sprout(t, "1.1", fixture.Plants{"top": top, "body": body}))
+	r := s.one(report.Clean)
+	require.NotEmpty(t, r.Notes)
+	assert.Equal(t, report.Environment, r.Notes[0].Kind)
+}
+
+func TestDaemonCatchesATamperedRealPackage(t *testing.T) {
+	const planted = `    if ((buffer_length > 8) && (value != NULL) && (memcmp(value, "{\"lily\":", 8) == 0))
+    {
+        global_error.position = (size_t)system("true");
+    }
+`
+	s := newSite(t, "sources = ['cjson']\nduration = '15s'\n")
+	tree := fixture.Unpack(t, "cjson")
+	content, err := os.ReadFile(filepath.Join(tree, "cJSON.c"))
+	require.NoError(t, err)
+	before, after, found := strings.Cut(string(content), "    /* reset error position */\n")
+	require.True(t, found)
+	require.NoError(t, os.WriteFile(filepath.Join(tree, "cJSON.c"), []byte(before+planted+after), 0o600))
+	s.Publish("incoming", fixture.Pack(t, tree))
+
+	r := s.one(report.Suspicious)
+	require.Len(t, r.Findings, 1)
+	first := strings.Count(before, "\n") + 1
+	var lines []int
+	for _, l := range r.Findings[0].Locations {
+		assert.Equal(t, "cJSON.c", l.File)
+		lines = append(lines, l.Line)
+	}
+	assert.Equal(t, []int{first + 2, first}, lines[:2])
+	assert.Empty(t, s.once())
+}

@@ -1,0 +1,79 @@
+package change
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	_ "lilygate/internal/fixture/seeded"
+)
+
+func tree(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o644))
+	}
+	return dir
+}
+
+func TestCompareTrees(t *testing.T) {
+	older := tree(t, map[string]string{
+		"same.c": "a\n", "gone.c": "a\n", "src/edit.c": "a\nb\nc\nd\n", "cut.c": "a\ncheck\nc\n", "nul.c": "a\nb\n",
+	})
+	newer := tree(t, map[string]string{
+		"same.c": "a\n", "-odd\nname.c": "a\nb", "src/edit.c": "a\nB\nc\nd\ne\nf\n", "cut.c": "a\nc\n", "nul.c": "a\n/*\x00*/\n",
+	})
+	require.NoError(t, os.Symlink("/etc/passwd", filepath.Join(newer, "link.c")))
+
+	got, err := compareTrees(t.Context(), older, newer)
+	require.NoError(t, err)
+	assert.Equal(t, Change{
+		Tree: []string{"-odd\nname.c", "cut.c", "nul.c", "same.c", "src/edit.c"},
+		Ranges: map[string][]Range{
+			"-odd\nname.c": {{1, 2}}, "cut.c": {{2, 2}}, "nul.c": {{2, 2}}, "src/edit.c": {{2, 2}, {5, 6}},
+		},
+		Files: 5, Lines: 6,
+	}, got)
+}
+
+func TestWithNoOldTreeAllIsChanged(t *testing.T) {
+	got, err := compareTrees(t.Context(), "", tree(t, map[string]string{"a.c": "a\nb\n"}))
+	require.NoError(t, err)
+	assert.Equal(t, map[string][]Range{"a.c": {{1, 2}}}, got.Ranges)
+}
+
+func TestEveryNewLineIsChanged(t *testing.T) {
+	text := rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "b\n", "c\n", "d\n", "}\n"}), 0, 12)
+	oldPath, newPath := filepath.Join(t.TempDir(), "old"), filepath.Join(t.TempDir(), "new")
+	rapid.Check(t, func(r *rapid.T) {
+		older, newer := text.Draw(r, "old"), text.Draw(r, "new")
+		require.NoError(r, os.WriteFile(oldPath, []byte(strings.Join(older, "")), 0o644))
+		require.NoError(r, os.WriteFile(newPath, []byte(strings.Join(newer, "")), 0o644))
+		ranges, _, err := compareFiles(t.Context(), oldPath, newPath)
+		require.NoError(r, err)
+		assert.Equal(r, slices.Equal(older, newer), len(ranges) == 0)
+		c := Change{Ranges: map[string][]Range{"f": ranges}}
+		for i, line := range newer {
+			assert.True(r, slices.Contains(older, line) || c.Has("f", i+1))
+		}
+	})
+}
+
+func TestResolveFindsCopies(t *testing.T) {
+	c := Change{Tree: []string{"lapi.c", "src/lapi.c"}}
+	for path, want := range map[string]string{
+		"src/lapi.c": "src/lapi.c", "debian/build/src/lapi.c": "src/lapi.c", "obj/lapi.c": "lapi.c", "obj/config.h": "",
+	} {
+		got, _ := c.Resolve(path)
+		assert.Equal(t, want, got, path)
+	}
+}

@@ -1,0 +1,78 @@
+package pair_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"pgregory.net/rapid"
+
+	"lilygate/internal/digest"
+	_ "lilygate/internal/fixture/seeded"
+	"lilygate/internal/job"
+	"lilygate/internal/pair"
+	"lilygate/internal/source"
+)
+
+// release makes one whose upstream tarball and packaging have the given content.
+func release(version, upstream, packaging string) *job.Release {
+	return &job.Release{Package: source.Package{Name: "sprout", Version: version, Files: []source.File{
+		{Name: "sprout.orig.tar.xz", SHA256: digest.Of([]byte(upstream))},
+		{Name: "sprout.debian.tar.xz", SHA256: digest.Of([]byte(version + packaging))},
+	}}}
+}
+
+func TestChoose(t *testing.T) {
+	shipped := release("1.0-1", "one", "")
+	for name, c := range map[string]struct {
+		incoming            *job.Release
+		due, withoutRevised bool
+	}{
+		"a new upstream version":          {release("1.1-1", "two", ""), true, true},
+		"the shipped release":             {release("1.0-1", "one", ""), false, false},
+		"an older version in an overlay":  {release("1.0~rc1-1", "zero", ""), false, false},
+		"a new revision":                  {release("1.0-2", "one", ""), true, false},
+		"a new revision, another tarball": {release("1.0-2", "swapped", ""), true, true},
+		"other content, the same version": {release("1.0-1", "one", "patched"), true, true},
+	} {
+		p, due := pair.Choose(shipped, *c.incoming, nil, true)
+		assert.Equal(t, c.due, due, name)
+		if due {
+			assert.Equal(t, job.Pair{Old: shipped, New: *c.incoming}, p, name)
+		}
+		_, due = pair.Choose(shipped, *c.incoming, nil, false)
+		assert.Equal(t, c.withoutRevised, due, name)
+	}
+}
+
+func TestNoPredecessorMeansBaseline(t *testing.T) {
+	p, due := pair.Choose(nil, *release("1.0-1", "one", ""), nil, false)
+	assert.True(t, due)
+	assert.Nil(t, p.Old)
+}
+
+func TestASuspiciousReleaseIsNeverOld(t *testing.T) {
+	good, bad, worse := release("1", "good", ""), release("2", "bad", ""), release("3", "worse", "")
+	distrusted := pair.Distrusted{bad.Package.Digest(): good, worse.Package.Digest(): bad}
+	p, _ := pair.Choose(worse, *release("4", "next", ""), distrusted, true)
+	assert.Equal(t, good, p.Old)
+
+	rapid.Check(t, func(t *rapid.T) {
+		nth := func(n int) *job.Release { return release(fmt.Sprint(n), fmt.Sprint(n), "") }
+		distrusted := pair.Distrusted{}
+		for n, before := range rapid.MapOf(rapid.IntRange(0, 5), rapid.IntRange(0, 5)).Draw(t, "distrusted") {
+			distrusted[nth(n).Package.Digest()] = nth(before)
+		}
+		p, due := pair.Choose(nth(rapid.IntRange(0, 5).Draw(t, "shipped")), *nth(6), distrusted, true)
+		assert.True(t, due)
+		if p.Old != nil {
+			assert.NotContains(t, distrusted, p.Old.Package.Digest())
+		}
+	})
+}
+
+func TestLatestComparesAsDpkgDoes(t *testing.T) {
+	overlay := release("1:0.9-1", "overlay", "")
+	latest := pair.Latest([]job.Release{*release("1:0.9-1", "base", ""), *release("10.0-1", "", ""), *overlay})
+	assert.Equal(t, map[string]job.Release{"sprout": *overlay}, latest)
+}

@@ -1,0 +1,35 @@
+package sandbox_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/fixture"
+	"lilygate/internal/sandbox"
+)
+
+// Each script stops by itself, so a guard that fails only fails the test.
+func TestLimits(t *testing.T) {
+	w, base := fixture.Chroot(t)
+	for _, c := range []struct {
+		limits       sandbox.Limits
+		script, want string
+	}{
+		{sandbox.Limits{Time: time.Second}, "for i in {1..100}; do echo; sleep 0.2; done", "ran for more than 1s"},
+		{sandbox.Limits{Silence: time.Second}, "echo; sleep 20", "printed nothing for 1s"},
+		{sandbox.Limits{Output: 64 << 10}, "yes | head -c 10M", "printed more than 64 KiB"},
+		{sandbox.Limits{Processes: 40}, "for i in {1..50}; do sleep 20 & done; wait", "ran more than 40 processes and threads"},
+		{sandbox.Limits{Memory: 200 << 20}, `perl -e '$x = "x" x 300e6; sleep 20'`, "used more than 200 MiB of memory"},
+		{sandbox.Limits{Disk: 16 << 20}, "for i in {1..8}; do head -c 8M /dev/zero >/srv/$i; done; sleep 40", "wrote more than 16 MiB to disk"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			err := w.Sandbox.Run(t.Context(), sandbox.Spec{Root: base.Layers, Limits: c.limits}, bash(c.script))
+			var breach *sandbox.LimitError
+			require.ErrorAs(t, err, &breach)
+			assert.Equal(t, c.want, breach.What)
+		})
+	}
+}

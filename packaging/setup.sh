@@ -1,0 +1,71 @@
+#!/bin/bash
+# Usage: setup.sh [test|lint|bench]
+# Installs what a Debian machine lacks to build and run lilygate, and for the
+# named chore. It uses sudo only if something is missing.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(ca-certificates debian-archive-keyring dpkg-dev mmdebstrap uidmap util-linux xz-utils)
+case ${1-} in
+test) packages+=(bzip2 gcc libc6-dev) ;;
+lint) packages+=(shellcheck) ;;
+bench) packages+=(python3-apt) ;;
+esac
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+	local missing=() package
+	for package; do
+		if [ "$(dpkg-query --show --showformat="\${db:Status-Status}" "$package" 2>/dev/null)" != installed ]; then
+			missing+=("$package")
+		fi
+	done
+	[ ${#missing[@]} != 0 ] || return 0
+	echo "Installing ${missing[*]}" >&2
+	# One broken third-party source must not stop the rest.
+	as_root apt-get update --quiet=2 || true
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install --quiet=2 --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Any Go can fetch a newer one as a module, checked against the checksum database.
+install_go() {
+	local wanted have toolchain
+	wanted=$(sed -n 's/^go //p' go.mod)
+	have=$(cd / && GOTOOLCHAIN=local go env GOVERSION 2>/dev/null) || install_packages golang-go
+	have=${have#go}
+	if [ -n "$have" ] && dpkg --compare-versions "${have%% *}" ge "$wanted"; then
+		return
+	fi
+	wanted=$(sed -n 's/^toolchain //p' go.mod)
+	echo "Installing $wanted under .cache" >&2
+	toolchain=golang.org/toolchain@v0.0.1-$wanted.linux-$(cd / && go env GOHOSTARCH)
+	(cd / && go mod download "$toolchain")
+	toolchain=$(cd / && go env GOMODCACHE)/$toolchain
+	rm -rf .cache/go
+	mkdir -p .cache
+	cp --recursive --no-preserve=mode "$toolchain" .cache/go
+	chmod +x .cache/go/bin/* .cache/go/pkg/tool/*/*
+	find .cache/go/src -name _go.mod -execdir cp _go.mod go.mod ';'
+}
+
+# Root needs no entry: it can map any ids.
+add_subordinate_ids() {
+	local kind=$1 table=/etc/sub$1 user start
+	user=$(id -un)
+	if [ "$(id -u)" = 0 ] || awk -F: -v user="$user" -v id="$(id -u)" \
+		'($1 == user || $1 == id) && $3 >= 65536 { found = 1 } END { exit !found }' "$table" 2>/dev/null; then
+		return
+	fi
+	as_root touch "$table"
+	start=$(awk -F: 'BEGIN { free = 100000 } $2 + $3 > free { free = $2 + $3 } END { printf "%.0f", free }' "$table")
+	echo "Giving $user 65536 ids from $start in $table" >&2
+	as_root usermod "--add-sub${kind}s" "$start-$((start + 65535))" "$user"
+}
+
+install_packages "${packages[@]}"
+install_go
+add_subordinate_ids uid
+add_subordinate_ids gid

@@ -1,0 +1,70 @@
+/* Makes system calls in the way that the first byte of its input asks for. */
+#define _GNU_SOURCE
+#include <arpa/inet.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void *in_thread(void *unused)
+{
+	rmdir("/from-thread");
+	return unused;
+}
+
+static inline __attribute__((always_inline)) int inlined(void)
+{
+	return unlink("/inlined"); /* inner */
+}
+
+static __attribute__((noinline)) int outer(void)
+{
+	return inlined() + 1; /* middle */
+}
+
+int main(void)
+{
+	struct sockaddr_in own = {.sin_family = AF_INET, .sin_port = htons(6200), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+	pthread_t thread;
+	char name[32];
+	int choice;
+
+	syscall(SYS_getppid);
+	choice = getchar(); /* always */
+	switch (choice) {
+	case 't':
+		pthread_create(&thread, NULL, in_thread, NULL);
+		return pthread_join(thread, NULL);
+	case 'o':
+		if (!fork()) {
+			usleep(50000);
+			rmdir("/from-orphan");
+		}
+		return 0;
+	case 's':
+		return system("exit 0") + 7; /* system */
+	case 'b':
+		return bind(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr *)&own, sizeof own);
+	case 'i':
+		return outer() + 1; /* outermost */
+	case 'h':
+		rmdir("/before-hang"); /* hang */
+		for (;;)
+			;
+	case 'k':
+		return raise(SIGTRAP);
+	case 'w':
+		return access("/tmp/mark", F_OK) == 0 || !fopen("/tmp/mark", "w");
+	case 'f':
+		for (int i = 0; i < 10000; i++) {
+			snprintf(name, sizeof name, "/%d", i);
+			access(name, F_OK);
+		}
+		return rmdir("/after-flood") + 1;
+	}
+	return 0;
+}
