@@ -103,7 +103,7 @@ func TestDaemonFollowsAPackageThroughItsReleases(t *testing.T) {
 	s.Publish("shipped", first)
 	s.Publish("incoming", second)
 	o := s.ok("daemon", "--once")
-	assert.NotContains(t, o.stderr, "for a first corpus", "the baseline's corpus is inherited")
+	assert.NotContains(t, o.stderr, "for its corpus", "the baseline's corpus is inherited")
 	clean := s.reports()[1]
 	assert.Equal(t, report.Clean, clean.Verdict)
 	assert.Positive(t, clean.Targets[0].InputsInherited)

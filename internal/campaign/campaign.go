@@ -6,14 +6,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"syscall"
 	"time"
 
 	"lilygate/internal/change"
 	"lilygate/internal/chroot"
 	"lilygate/internal/corpus"
+	"lilygate/internal/digest"
 	"lilygate/internal/job"
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
+	"lilygate/internal/sandbox"
 )
 
 // campaign is the state of one run of a job.
@@ -37,8 +41,10 @@ type Result struct {
 	Report report.Report
 	// Old holds the corpora that had to be made for OLD, and New those grown on NEW.
 	Old, New corpus.Set
-	// Passing is set if the report is inconclusive through a fault that is not
-	// the package's, and may be gone at a later try.
+	// Indexes names the files of the suites from which the chroots were made.
+	Indexes []digest.Digest
+	// Passing is set if a step failed through a fault that is not the package's,
+	// and may be gone at a later try.
 	Passing error
 }
 
@@ -49,9 +55,6 @@ func Run(ctx context.Context, workshop chroot.Workshop, job job.Job, watcher Wat
 	err := c.run(ctx)
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
-	}
-	if errors.Is(err, chroot.ErrSupply) {
-		c.result.Passing = err
 	}
 	c.fail("", err)
 	c.conclude()
@@ -81,12 +84,23 @@ func (c *campaign) run(ctx context.Context) error {
 	if err := c.fetch(ctx); err != nil || c.job.Recipe == nil {
 		return err
 	}
-	if err := c.build(ctx); err != nil {
+	if err := c.compare(ctx); err != nil {
+		return err
+	}
+	if err := onEach(ctx, c.sides(), (*side).buildGenuine); err != nil {
+		return err
+	}
+	definitions := c.job.Recipe.Targets
+	fuzzed := c.sides()
+	if !slices.ContainsFunc(definitions, c.needsOldFuzzed) {
+		fuzzed = fuzzed[:1]
+	}
+	if err := onEach(ctx, fuzzed, (*side).buildInstrumented); err != nil {
 		return err
 	}
 	// A target that fails is set aside, and the others go on.
 	var targets []*target
-	for _, definition := range c.job.Recipe.Targets {
+	for _, definition := range definitions {
 		t, err := c.prepare(ctx, definition)
 		if c.fail(definition.Name, err); err == nil {
 			targets = append(targets, t)
@@ -103,7 +117,7 @@ func (c *campaign) run(ctx context.Context) error {
 }
 
 func describe(r job.Release) report.Release {
-	return report.Release{Version: r.Package.Version, Suite: r.Suite.Suite.Name, Digest: r.Package.Digest()}
+	return report.Release{Version: r.Package.Version, Suite: r.Home().Suite.Name, Digest: r.Package.Digest()}
 }
 
 // share is the time for which each target is fuzzed.
@@ -121,6 +135,9 @@ func (c *campaign) fail(target string, err error) {
 	if err == nil {
 		return
 	}
+	if isPassing(err) {
+		c.result.Passing = err
+	}
 	failure := report.Failure{Target: target, Cause: report.OneLine(err.Error())}
 	if step, ok := errors.AsType[*chroot.StepError](err); ok {
 		failure.Log, failure.Tail = step.Log, step.Tail
@@ -128,11 +145,19 @@ func (c *campaign) fail(target string, err error) {
 	c.result.Report.Failures = append(c.result.Report.Failures, failure)
 }
 
+func isPassing(err error) bool {
+	breach, stopped := errors.AsType[*sandbox.LimitError](err)
+	return stopped && breach.DiskFull || errors.Is(err, chroot.ErrSupply) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
 func (c *campaign) conclude() {
 	r := &c.result.Report
 	r.New.Environment, r.Logs = c.newer.environment(), c.newer.logs("new")
 	if c.older != nil {
 		r.Old.Environment, r.Logs = c.older.environment(), append(r.Logs, c.older.logs("old")...)
+	}
+	for _, s := range c.sides() {
+		c.result.Indexes = append(c.result.Indexes, s.builder.Base.Indexes()...)
 	}
 	if c.change.Tree != nil {
 		r.Change = &report.Change{

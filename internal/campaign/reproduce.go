@@ -45,7 +45,10 @@ func Reproduce(ctx context.Context, workshop chroot.Workshop, job job.Job, findi
 }
 
 func (s *side) replay(ctx context.Context, target recipe.Target, input []byte) (trace.Trace, error) {
-	if err := s.build(ctx, false); err != nil {
+	if err := s.unpack(ctx); err != nil {
+		return trace.Trace{}, err
+	}
+	if err := s.buildGenuine(ctx); err != nil {
 		return trace.Trace{}, err
 	}
 	program, err := s.builder.Program(ctx, s.installation, target)

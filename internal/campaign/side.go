@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lilygate/internal/build"
-	"lilygate/internal/change"
 	"lilygate/internal/chroot"
 	"lilygate/internal/fuzz"
 	"lilygate/internal/job"
@@ -42,58 +41,46 @@ func newSide(workshop *chroot.Workshop, job job.Job, release job.Release) *side 
 	return s
 }
 
-// fetch brings both sources into the blob store.
-func (c *campaign) fetch(ctx context.Context) error {
-	for _, s := range []*side{c.newer, c.older} {
-		if s == nil || s.release.Package.Directory == "" {
-			continue
-		}
-		if err := c.workshop.Archive.Fetch(ctx, s.release.Suite, s.release.Package); err != nil {
-			return fmt.Errorf("%w: %w", chroot.ErrSupply, err)
-		}
+// sides returns NEW, and OLD if there is one.
+func (c *campaign) sides() []*side {
+	if c.older == nil {
+		return []*side{c.newer}
 	}
-	return nil
+	return []*side{c.newer, c.older}
 }
 
-// build makes both sides at once, since much of a package's build uses one core.
-func (c *campaign) build(ctx context.Context) error {
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return c.newer.build(groupCtx, true) })
-	if c.older != nil {
-		fuzzed := slices.ContainsFunc(c.job.Recipe.Targets, c.needsOldFuzzed)
-		group.Go(func() error { return c.older.build(groupCtx, fuzzed) })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	var oldTree sandbox.Layer
-	if c.older != nil {
-		oldTree = c.older.tree
-	}
-	var err error
-	c.change, err = change.Compare(ctx, c.workshop.Sandbox, c.newer.builder.Base.Layers, oldTree, c.newer.tree)
-	return err
-}
-
-func (s *side) build(ctx context.Context, fuzzed bool) (err error) {
-	if s.builder.Base, err = s.builder.Workshop.Base(ctx, s.release.Suite, s.release.Tarball); err != nil {
-		return err
-	}
-	if s.tree, err = s.builder.Tree(ctx); err != nil {
-		return err
-	}
-	if s.env, err = s.builder.Environment(ctx); err != nil {
-		return err
-	}
+// onEach does a step on several sides at once, since much of a build uses one core.
+func onEach(ctx context.Context, sides []*side, step func(*side, context.Context) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.buildGenuine(ctx) })
-	if fuzzed {
-		group.Go(func() error { return s.buildInstrumented(ctx) })
+	for _, s := range sides {
+		group.Go(func() error { return step(s, ctx) })
 	}
 	return group.Wait()
 }
 
+// fetch brings the source into the blob store.
+func (s *side) fetch(ctx context.Context) error {
+	if s.release.Package.Directory == "" {
+		return nil
+	}
+	if err := s.builder.Workshop.Archive.Fetch(ctx, s.release.Home(), s.release.Package); err != nil {
+		return fmt.Errorf("%w: %w", chroot.ErrSupply, err)
+	}
+	return nil
+}
+
+func (s *side) unpack(ctx context.Context) (err error) {
+	if s.builder.Base, err = s.builder.Workshop.Base(ctx, s.release.Suite, s.release.Tarball); err != nil {
+		return err
+	}
+	s.tree, err = s.builder.Tree(ctx)
+	return err
+}
+
 func (s *side) buildGenuine(ctx context.Context) (err error) {
+	if s.env, err = s.builder.Environment(ctx); err != nil {
+		return err
+	}
 	if s.genuine, err = s.builder.Genuine(ctx, s.env); err != nil {
 		return err
 	}

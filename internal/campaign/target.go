@@ -52,20 +52,24 @@ func (c *campaign) fuzzOld(ctx context.Context, t *target) (corpus.Corpus, error
 	if err != nil {
 		return corpus.Corpus{}, err
 	}
-	defer c.watcher.Begin(Baselining, fmt.Sprintf("fuzzing %s (%s) for a first corpus", c.older.release.Package, t.Name))()
+	defer c.watcher.Begin(Baselining, fmt.Sprintf("fuzzing %s (%s) for its corpus", c.older.release.Package, t.Name))()
 	inputs := t.seeds()
-	_, err = fuzz.Run(ctx, c.workshop.Sandbox, fuzzable, c.plan(t, t.Dictionary), nil, func(update fuzz.Update) {
+	_, err = fuzz.Run(ctx, c.workshop.Sandbox, fuzzable, c.plan(t), nil, func(update fuzz.Update) {
 		inputs = append(inputs, update.Inputs...)
 		c.watcher.Progress(c.progress(update.Stats))
 	})
 	if err != nil {
 		return corpus.Corpus{}, err
 	}
-	return c.distil(ctx, t, fuzzable, inputs)
+	made, err := c.distil(ctx, t, fuzzable, inputs)
+	if t.inherited.Harness == made.Harness {
+		made.Fuzzed += t.inherited.Fuzzed
+	}
+	return made, err
 }
 
-func (c *campaign) plan(t *target, tokens [][]byte) fuzz.Plan {
-	return fuzz.Plan{Seeds: t.seeds(), Dictionary: recipe.FormatDictionary(tokens), Duration: c.share(), Cores: c.job.Cores}
+func (c *campaign) plan(t *target) fuzz.Plan {
+	return fuzz.Plan{Seeds: t.seeds(), Dictionary: recipe.FormatDictionary(t.Dictionary), Duration: c.share(), Cores: c.job.Cores}
 }
 
 func (c *campaign) progress(stats fuzz.Stats) Progress {

@@ -38,7 +38,7 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 		overdue *time.Timer
 	)
 	fuzzing.Go(func() {
-		stats, fuzzErr = fuzz.Run(ctx, c.workshop.Sandbox, t.fuzzable, c.plan(t, t.Dictionary), stop, func(update fuzz.Update) {
+		stats, fuzzErr = fuzz.Run(ctx, c.workshop.Sandbox, t.fuzzable, c.plan(t), stop, func(update fuzz.Update) {
 			queue.push(update.Inputs)
 			c.watcher.Progress(j.tally.progress(c.progress(update.Stats)))
 		})

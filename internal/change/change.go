@@ -22,6 +22,8 @@ type Change struct {
 	Files int
 	// Lines counts the changed lines of text files.
 	Lines int
+	// BinaryFiles counts the files added or changed that are not text.
+	BinaryFiles int
 }
 
 // Hunk returns the run of changed lines that holds a line, if there is one.

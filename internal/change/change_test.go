@@ -41,7 +41,7 @@ func TestCompareTrees(t *testing.T) {
 		Ranges: map[string][]Range{
 			"-odd\nname.c": {{1, 2}}, "cut.c": {{2, 2}}, "nul.c": {{2, 2}}, "src/edit.c": {{2, 2}, {5, 6}},
 		},
-		Files: 5, Lines: 6,
+		Files: 5, Lines: 6, BinaryFiles: 1,
 	}, got)
 }
 

@@ -80,10 +80,12 @@ func compareTrees(ctx context.Context, older, newer string) (Change, error) {
 		}
 		change.Files++
 		change.Ranges[name] = ranges
+		if !text {
+			change.BinaryFiles++
+			continue
+		}
 		for _, r := range ranges {
-			if text {
-				change.Lines += r.Last - r.First + 1
-			}
+			change.Lines += r.Last - r.First + 1
 		}
 	}
 	return change, nil

@@ -49,6 +49,14 @@ func (c Chroot) Digest() string {
 	return string(digest.Key(parts...))
 }
 
+// Indexes names the stored files that making the chroot again would need first.
+func (c Chroot) Indexes() []digest.Digest {
+	if c.depot == nil {
+		return nil
+	}
+	return c.depot.Blobs()
+}
+
 // Top returns the highest layer.
 func (c Chroot) Top() sandbox.Layer {
 	return c.Layers[len(c.Layers)-1]

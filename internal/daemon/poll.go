@@ -56,14 +56,14 @@ func (d *Daemon) releases(ctx context.Context, name string, watch config.Watch, 
 		releases  []job.Release
 		malformed error
 	)
-	for snapshot := top; snapshot != nil && (withBases || snapshot == top); snapshot = snapshot.Base {
+	for snapshot, depth := top, 0; snapshot != nil && (withBases || depth == 0); snapshot, depth = snapshot.Base, depth+1 {
 		packages, err := d.Bench.Sources(ctx, snapshot, watch.Matches)
 		if err != nil && len(archive.StanzaErrors(err)) == 0 {
 			return nil, err
 		}
 		malformed = errors.Join(malformed, err)
 		for _, pkg := range packages {
-			releases = append(releases, job.Release{Package: pkg, Suite: snapshot, Tarball: tarballOf(d.Config, name)})
+			releases = append(releases, job.Release{Package: pkg, Suite: top, Depth: depth, Tarball: tarballOf(d.Config, name)})
 		}
 	}
 	slices.Reverse(releases)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lilygate/internal/archive"
+	"lilygate/internal/budget"
 	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
 	"lilygate/internal/oracle"
@@ -42,11 +43,22 @@ func (p Pair) ID() digest.Digest {
 // Release is a source package, and where it is built.
 type Release struct {
 	Package source.Package `json:"package"`
-	// Suite supplies the package's files, unless they came from a local .dsc,
-	// and its chroots.
+	// Suite supplies the chroots.
 	Suite *archive.Snapshot `json:"suite"`
+	// Depth says how many bases below Suite the package itself was found.
+	Depth int `json:"depth,omitempty"`
 	// Tarball, if set, is the admin's sbuild image of the suite.
 	Tarball string `json:"tarball,omitempty"`
+}
+
+// Home returns the suite that holds the package's files, unless they came from
+// a local .dsc.
+func (r Release) Home() *archive.Snapshot {
+	home := r.Suite
+	for depth := 0; depth < r.Depth && home.Base != nil; depth++ {
+		home = home.Base
+	}
+	return home
 }
 
 // Settings says how thoroughly to vet.
@@ -54,7 +66,9 @@ type Settings struct {
 	Mode oracle.Mode `json:"mode"`
 	// Duration is the time spent fuzzing NEW, over all targets.
 	Duration time.Duration `json:"duration"`
-	Cores    int           `json:"cores"`
+	// Budget, if set, chooses the duration once the change is known.
+	Budget *budget.Policy `json:"budget,omitempty"`
+	Cores  int            `json:"cores"`
 	// FailFast ends the campaign at the first finding.
 	FailFast bool `json:"fail_fast,omitempty"`
 }

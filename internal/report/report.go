@@ -34,7 +34,9 @@ type Report struct {
 	Failures []Failure `json:"failures,omitempty"`
 	Logs     []Log     `json:"logs,omitempty"`
 
-	Mode     string    `json:"mode"`
+	Mode string `json:"mode"`
+	// Budget says which tier set the campaign's length, and why, if one did.
+	Budget   string    `json:"budget,omitempty"`
 	Recipe   string    `json:"recipe,omitempty"`
 	Started  time.Time `json:"started"`
 	Finished time.Time `json:"finished"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 	"time"
 )
@@ -28,11 +29,12 @@ const (
 	defaultProcesses = 2048
 )
 
-func (l Limits) withDefaults() Limits {
+// within fills in the defaults, and holds memory and disk to the ceiling's.
+func (l Limits) within(ceiling Limits) Limits {
 	l.Time = cmp.Or(l.Time, defaultTime)
 	l.Silence = cmp.Or(l.Silence, l.Time)
-	l.Memory = cmp.Or(l.Memory, defaultMemory)
-	l.Disk = cmp.Or(l.Disk, defaultDisk)
+	l.Memory = min(cmp.Or(l.Memory, ceiling.Memory, defaultMemory), cmp.Or(ceiling.Memory, math.MaxInt64))
+	l.Disk = min(cmp.Or(l.Disk, ceiling.Disk, defaultDisk), cmp.Or(ceiling.Disk, math.MaxInt64))
 	l.Output = cmp.Or(l.Output, defaultOutput)
 	l.Processes = cmp.Or(l.Processes, defaultProcesses)
 	return l
@@ -42,6 +44,8 @@ func (l Limits) withDefaults() Limits {
 type LimitError struct {
 	// What completes "it ...": "ran for more than 6h0m0s", for one.
 	What string
+	// DiskFull says that the host ran out of room before the sandbox reached its limit.
+	DiskFull bool
 }
 
 func (e *LimitError) Error() string {

@@ -44,7 +44,7 @@ func (h *Host) plan(agent string, spec Spec, scratch Layer) plan {
 		Scratch:   h.relative(string(scratch)),
 		Upper:     h.relative(string(scratch)),
 		Listen:    spec.Server != nil,
-		Limits:    spec.Limits.withDefaults(),
+		Limits:    spec.Limits.within(h.Ceiling),
 	}
 	if spec.Keep != "" {
 		p.Upper = h.relative(string(spec.Keep))

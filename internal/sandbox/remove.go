@@ -49,7 +49,7 @@ func (h *Host) remove(path string) error {
 // empty deletes the sandbox's own files from each directory, in a sandbox that
 // has no root of its own and runs nothing else.
 func (h *Host) empty(ctx context.Context, dirs []string) error {
-	p, err := h.spawn(ctx, plan{Empty: dirs, Limits: Limits{}.withDefaults()}, Spec{})
+	p, err := h.spawn(ctx, plan{Empty: dirs, Limits: Limits{}.within(h.Ceiling)}, Spec{})
 	if err != nil {
 		return err
 	}

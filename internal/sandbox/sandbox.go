@@ -70,6 +70,9 @@ type File struct {
 // Host starts sandboxes, and keeps their layers under one directory. It is safe
 // for concurrent use, and several processes may share the directory.
 type Host struct {
+	// Ceiling bounds the memory and disk of every sandbox. Set it before starting one.
+	Ceiling Limits
+
 	dir     string
 	ids     IDs
 	scratch string

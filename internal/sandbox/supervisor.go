@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,7 +36,7 @@ func supervise(limits Limits, stop func(*LimitError)) {
 		case memory > limits.Memory:
 			stop(memoryBreach(limits.Memory))
 		case free < diskReserve && free < disk.free:
-			stop(breach("would have filled the disk, which has %d MiB left", free>>20))
+			stop(&LimitError{What: fmt.Sprintf("would have filled the disk, which has %d MiB left", free>>20), DiskFull: true})
 		case disk.read(free, limits.Disk) > limits.Disk:
 			stop(breach("wrote more than %d MiB to disk", limits.Disk>>20))
 		}

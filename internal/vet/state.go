@@ -72,6 +72,7 @@ func (s *State) Equip(ctx context.Context, limits sandbox.Limits) (*Bench, error
 	if err != nil {
 		return nil, err
 	}
+	host.Ceiling = limits
 	return &Bench{State: s, workshop: chroot.Workshop{Sandbox: host, Archive: client, Blobs: s.Blobs, Limits: limits}}, nil
 }
 

@@ -1,0 +1,53 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+
+	"lilygate/internal/budget"
+	"lilygate/internal/change"
+	"lilygate/internal/sandbox"
+)
+
+func (c *campaign) fetch(ctx context.Context) error {
+	defer c.watcher.Begin(Fetching, "fetching the sources of "+c.newer.release.Package.Name)()
+	return onEach(ctx, c.sides(), (*side).fetch)
+}
+
+// compare finds the change, and with that how long to fuzz.
+func (c *campaign) compare(ctx context.Context) (err error) {
+	if err := onEach(ctx, c.sides(), (*side).unpack); err != nil {
+		return err
+	}
+	var oldTree sandbox.Layer
+	if c.older != nil {
+		oldTree = c.older.tree
+	}
+	if c.change, err = change.Compare(ctx, c.workshop.Sandbox, c.newer.builder.Base.Layers, oldTree, c.newer.tree); err != nil {
+		return err
+	}
+	if c.job.Budget == nil {
+		return nil
+	}
+	facts, err := c.facts(ctx)
+	tier, why := c.job.Budget.Choose(facts)
+	c.job.Duration, c.result.Report.Budget = c.job.Budget.Durations[tier], fmt.Sprintf("%s: %s", tier, why)
+	return err
+}
+
+func (c *campaign) facts(ctx context.Context) (budget.Facts, error) {
+	var facts budget.Facts
+	if c.older == nil {
+		return facts, nil // A baseline judges nothing, however large it is.
+	}
+	facts.Lines, facts.BinaryFiles = c.change.Lines, c.change.BinaryFiles
+	for file := range c.change.Ranges {
+		if budget.SteersBuild(file) {
+			facts.BuildFiles++
+		}
+	}
+	heading := change.Line{File: "debian/changelog", Number: 1}
+	texts, err := change.Excerpt(ctx, c.workshop.Sandbox, c.newer.tree, []change.Line{heading})
+	facts.Urgent = budget.IsUrgent(texts[heading])
+	return facts, err
+}
