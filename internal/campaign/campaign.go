@@ -29,6 +29,7 @@ type campaign struct {
 	// older is nil for a baseline.
 	older, newer *side
 	change       change.Change
+	shipment     shipment
 	// ready is when the builds and the inherited corpora were.
 	ready time.Time
 	// covered holds the changed lines that any target executed, and code those that it could have.
@@ -90,7 +91,11 @@ func (c *campaign) run(ctx context.Context) error {
 	if err := onEach(ctx, c.sides(), (*side).buildGenuine); err != nil {
 		return err
 	}
-	definitions := c.job.Recipe.Targets
+	definitions := c.sift(ctx)
+	defer c.listUnrun(ctx)
+	if len(definitions) == 0 {
+		return nil
+	}
 	fuzzed := c.sides()
 	if !slices.ContainsFunc(definitions, c.needsOldFuzzed) {
 		fuzzed = fuzzed[:1]

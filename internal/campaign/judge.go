@@ -160,5 +160,6 @@ func (j *judge) traceNew(input []byte) (trace.Trace, error) {
 		return trace.Trace{}, fmt.Errorf("trace the new version: %w", err)
 	}
 	j.profiles[digest.Of(input)] = oracle.Observe(run).Profile
+	j.shipment.observe(j.target, run)
 	return run, nil
 }

@@ -88,6 +88,7 @@ func (t *text) report(r report.Report) {
 		}
 	}
 	t.coverage(r)
+	t.unrun(r.Shipped)
 	t.line("\n%s", t.styled(faint, fmt.Sprintf("Report %s, mode %s.", r.ID, r.Mode)))
 }
 
@@ -119,8 +120,29 @@ func (t *text) coverage(r report.Report) {
 		report.Count(r.Change.Lines), report.Count(r.Change.Files), report.Count(r.Change.CodeLines),
 		t.styled(bold, share(r.Change.CodeLinesCovered, r.Change.CodeLines)))
 	for _, target := range r.Targets {
+		if target.Skipped != "" {
+			t.line("  target %s: skipped, as %s", report.Printable(target.Name), report.Printable(target.Skipped))
+			continue
+		}
 		t.line("  target %s: ran %s, in %s executions over %.0f s", report.Printable(target.Name),
 			share(target.ChangedLinesCovered, target.ChangedLines), report.Count(target.Execs), target.SecondsFuzzed)
+	}
+}
+
+// maxUnrunShown is how many of the files that were not run the text names.
+const maxUnrunShown = 8
+
+func (t *text) unrun(s *report.Shipped) {
+	if s == nil || s.UnrunCount == 0 {
+		return
+	}
+	t.heading(fmt.Sprintf("Changed and not run: %s of %s changed files", report.Count(s.UnrunCount), report.Count(s.Changed)))
+	shown := s.Unrun[:min(len(s.Unrun), maxUnrunShown)]
+	for _, file := range shown {
+		t.line("  %-8s  %s (%s)", report.Printable(file.Change), report.Printable(file.Path), report.Printable(file.Package))
+	}
+	if more := s.UnrunCount - len(shown); more > 0 {
+		t.line("  and %s more", report.Count(more))
 	}
 }
 

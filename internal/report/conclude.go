@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -30,6 +31,8 @@ func (r *Report) Conclude() {
 		r.end(Suspicious, r.Sentence(r.Findings[0]))
 	case len(r.Failures) > 0:
 		r.end(Inconclusive, fmt.Sprintf("The release could not be vetted: %s.", strings.TrimSuffix(r.Failures[0].Cause, ".")))
+	case r.Shipped != nil && len(r.Targets) > 0 && !slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Skipped == "" }):
+		r.end(r.Shipped.conclusion())
 	case r.Execs() == 0:
 		r.end(Inconclusive, "The release could not be vetted: the fuzzer ran nothing.")
 	case r.Old == nil:
@@ -37,6 +40,24 @@ func (r *Report) Conclude() {
 	default:
 		r.end(Clean, fmt.Sprintf("Nothing was found in %s executions, %s.", Count(r.Execs()), r.Change.share()))
 	}
+}
+
+// conclusion is the verdict on a release whose every target was skipped.
+func (s *Shipped) conclusion() (Verdict, string) {
+	if s.Changed == 0 {
+		return Unchanged, "Both versions ship the same files and maintainer scripts, but for documentation and version stamps."
+	}
+	what := "a shipped file"
+	if len(s.Unrun) > 0 {
+		what = Printable(s.Unrun[0].Path)
+	}
+	if s.Changed > 1 {
+		what += fmt.Sprintf(" and %s more", Count(s.Changed-1))
+	}
+	if slices.ContainsFunc(s.Unrun, func(f ShippedFile) bool { return f.ELF }) {
+		return Inconclusive, fmt.Sprintf("The release could not be vetted: it changes machine code that no target runs (%s); add a target to the recipe.", what)
+	}
+	return Clean, fmt.Sprintf("Nothing was run, because no target uses what changed: %s.", what)
 }
 
 // Unsupported ends the report of a release in which there is nothing to run.

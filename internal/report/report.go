@@ -30,6 +30,8 @@ type Report struct {
 	Targets  []Target  `json:"targets"`
 	// Change is nil if the campaign did not get as far as comparing the sources.
 	Change *Change `json:"change,omitempty"`
+	// Shipped is nil if the campaign did not get as far as building both versions.
+	Shipped *Shipped `json:"shipped,omitempty"`
 	// Failures holds what kept the campaign from vetting all that it meant to.
 	Failures []Failure `json:"failures,omitempty"`
 	Logs     []Log     `json:"logs,omitempty"`
@@ -71,6 +73,31 @@ type Change struct {
 	CodeLinesCovered int `json:"code_lines_covered"`
 }
 
+// Shipped says how far the two builds' .debs differ, documentation aside.
+type Shipped struct {
+	// SameEnvironment says that both were built and installed with the same other packages.
+	SameEnvironment bool `json:"same_environment"`
+	// Changed counts the files, maintainer scripts among them, that differ.
+	Changed int `json:"changed"`
+	// UnrunCount counts those that no target used. Unrun holds the first of
+	// them: ELF files, then control files, then the rest.
+	UnrunCount int           `json:"unrun_count"`
+	Unrun      []ShippedFile `json:"unrun,omitempty"`
+	// Stamps says, in a sentence, what came of discounting version stamps, if that was tried.
+	Stamps string `json:"stamps,omitempty"`
+}
+
+// ShippedFile is a file of a binary package that a release changes.
+type ShippedFile struct {
+	Package string `json:"package"`
+	Path    string `json:"path"`
+	// Change is "added", "removed" or "modified".
+	Change string `json:"change"`
+	// ELF marks machine code, and Control a maintainer script or other control file.
+	ELF     bool `json:"elf,omitempty"`
+	Control bool `json:"control,omitempty"`
+}
+
 // Target is what was done with one of the recipe's targets.
 type Target struct {
 	Name  string `json:"name"`
@@ -83,6 +110,8 @@ type Target struct {
 	InputsInherited  int     `json:"inputs_inherited"`
 	InputsTraced     int     `json:"inputs_traced"`
 	StandardProfiles int     `json:"standard_profiles"`
+	// Skipped says why the target was not fuzzed, if there was no need to.
+	Skipped string `json:"skipped,omitempty"`
 }
 
 // Failure is a step that did not work.

@@ -1,0 +1,197 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"lilygate/internal/build"
+	"lilygate/internal/change"
+	"lilygate/internal/recipe"
+	"lilygate/internal/report"
+	"lilygate/internal/shipped"
+	"lilygate/internal/trace"
+)
+
+// maxUnrun is how many of the files that changed and were not run a report names.
+const maxUnrun = 200
+
+// shipment is how what NEW ships differs from what OLD does, and what of it ran.
+type shipment struct {
+	differences []shipped.Difference
+	// footprints has an entry for each target before any is traced.
+	footprints map[string]*footprint
+}
+
+// footprint is what one target's traces on NEW name.
+type footprint struct {
+	shipped.Footprint
+	// program is nil until it has run.
+	program *trace.Program
+}
+
+// sift compares what the two genuine builds ship, and returns the targets that
+// the difference can bear on. The others go into the report as skipped.
+func (c *campaign) sift(ctx context.Context) []recipe.Target {
+	targets := c.job.Recipe.Targets
+	if c.older == nil {
+		return targets
+	}
+	if err := c.compareShipped(ctx); err != nil {
+		// The targets may still find something, but the report cannot say what they missed.
+		c.fail("", err)
+		return targets
+	}
+	differences := c.shipment.differences
+	if !c.result.Report.Shipped.SameEnvironment || slices.ContainsFunc(differences, shipped.Difference.IsControl) {
+		return targets
+	}
+	return slices.DeleteFunc(slices.Clone(targets), func(t recipe.Target) bool {
+		reason := "nothing that the release ships has changed"
+		if len(differences) > 0 {
+			if !c.isUnaffected(ctx, t) {
+				return false
+			}
+			reason = "none of the files that it uses has changed"
+		}
+		inherited := c.job.Inherited[t.Name]
+		if len(inherited.Entries) > 0 {
+			c.result.New[t.Name] = inherited
+		}
+		c.result.Report.Targets = append(c.result.Report.Targets, report.Target{Name: t.Name, Skipped: reason, InputsInherited: len(inherited.Entries)})
+		return true
+	})
+}
+
+func (c *campaign) compareShipped(ctx context.Context) error {
+	end := c.watcher.Begin(Building, "comparing what both versions ship")
+	older, oldErr := shipped.Read(ctx, c.older.builder, c.older.genuine)
+	newer, newErr := shipped.Read(ctx, c.newer.builder, c.newer.genuine)
+	end()
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return err
+	}
+	summary := &report.Shipped{SameEnvironment: c.older.surroundings(older) == c.newer.surroundings(newer)}
+	differences := shipped.Compare(older, newer)
+	if len(differences) > 0 && summary.SameEnvironment {
+		// Without that build the release is simply not unchanged.
+		if restamped, err := c.restampOld(ctx, older); err != nil {
+			summary.Stamps = "Version stamps count as changes: " + report.OneLine(err.Error()) + "."
+		} else if restamped != nil {
+			differences = shipped.Compare(restamped, newer)
+			summary.Stamps = "The old version was built again with the new version's stamps, for comparison."
+		}
+	}
+	summary.Changed = len(differences)
+	c.result.Report.Shipped = summary
+	c.shipment = shipment{differences: differences, footprints: map[string]*footprint{}}
+	for _, t := range c.job.Recipe.Targets {
+		c.shipment.footprints[t.Name] = &footprint{}
+	}
+	return nil
+}
+
+// surroundings names what a side was built and installed with, less its own packages.
+func (s *side) surroundings(manifest shipped.Manifest) string {
+	own, system := manifest.Packages(), s.installation.Chroot
+	system.Packages = slices.DeleteFunc(slices.Clone(system.Packages), func(p report.Dependency) bool { return own[p.Name] })
+	return system.Digest()
+}
+
+// restampOld returns the manifest of OLD built as if it were NEW, or nil where
+// that build could not explain the difference.
+func (c *campaign) restampOld(ctx context.Context, genuine shipped.Manifest) (shipped.Manifest, error) {
+	stamps, err := shipped.FindStamps(ctx, c.workshop.Sandbox, c.older.tree, c.newer.tree, c.change)
+	if err != nil || len(stamps.Files) == 0 {
+		return nil, err
+	}
+	installed := trace.Program{Root: c.newer.installation.Layers, Binaries: c.newer.installation.Binaries, SourceDir: build.SourceDir}
+	coverage, err := trace.NewCoverage(ctx, c.workshop.Sandbox, installed, c.change)
+	if err != nil {
+		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
+	}
+	if err := coverage.Close(); err != nil || slices.ContainsFunc(coverage.Code, func(line change.Line) bool { return !stamps.Lines[line] }) {
+		return nil, err
+	}
+	return shipped.Restamped(ctx, c.older.builder, c.older.env, genuine, stamps)
+}
+
+// isUnaffected reports whether a target, on its seeds and inherited corpus, uses
+// no file that changed. Whatever fails here fails again, and is reported, when
+// the target is fuzzed.
+func (c *campaign) isUnaffected(ctx context.Context, definition recipe.Target) bool {
+	program, err := c.newer.builder.Program(ctx, c.newer.installation, definition)
+	if err != nil {
+		return false
+	}
+	defer c.watcher.Begin(Baselining, fmt.Sprintf("finding the files that %s (%s) uses", c.newer.release.Package, definition.Name))()
+	tracer, err := trace.NewTracer(ctx, c.workshop.Sandbox, program, change.Change{})
+	if err != nil {
+		return false
+	}
+	defer tracer.Close()
+
+	t := &target{Target: definition, newer: program, inherited: c.job.Inherited[definition.Name]}
+	seeds, consumed := t.seeds(), false
+	for i, input := range seeds {
+		run, err := tracer.Trace(input, trace.Options{Timeout: traceLimit})
+		if err != nil {
+			return false
+		}
+		c.shipment.observe(t, run)
+		consumed = consumed || run.Consumed
+		// The first input nearly always settles it, and spares tracing the rest twice.
+		if i > 0 && i < len(seeds)-1 {
+			continue
+		}
+		uses, err := c.shipment.footprints[t.Name].Uses(ctx, c.workshop.Sandbox, program, c.shipment.differences)
+		if err != nil || slices.Max(uses) != shipped.Unused {
+			return false
+		}
+	}
+	return consumed
+}
+
+// observe takes in a trace of a target on NEW.
+func (s shipment) observe(t *target, run trace.Trace) {
+	if f := s.footprints[t.Name]; f != nil {
+		f.program = &t.newer
+		f.Add(run)
+	}
+}
+
+// listUnrun puts in the report the changed files that no target used.
+func (c *campaign) listUnrun(ctx context.Context) {
+	differences := c.shipment.differences
+	if len(differences) == 0 {
+		return
+	}
+	ran := make([]bool, len(differences))
+	for _, t := range c.job.Recipe.Targets {
+		f := c.shipment.footprints[t.Name]
+		if f.program == nil {
+			continue
+		}
+		uses, err := f.Uses(ctx, c.workshop.Sandbox, *f.program, differences)
+		c.fail(t.Name, err)
+		for i, use := range uses {
+			ran[i] = ran[i] || use == shipped.Used
+		}
+	}
+	var unrun []report.ShippedFile
+	for i, d := range differences {
+		if !ran[i] {
+			unrun = append(unrun, report.ShippedFile{Package: d.Package, Path: d.Path, Change: string(d.How), ELF: d.ELF, Control: d.IsControl()})
+		}
+	}
+	// What can run comes first, so that a flood of other files cannot push it off the list.
+	slices.SortStableFunc(unrun, func(a, b report.ShippedFile) int { return cmp.Compare(rank(a), rank(b)) })
+	summary := c.result.Report.Shipped
+	summary.Unrun, summary.UnrunCount = unrun[:min(len(unrun), maxUnrun)], len(unrun)
+}
+
+func rank(f report.ShippedFile) int {
+	return slices.Index([]bool{f.ELF, f.Control, true}, true)
+}
