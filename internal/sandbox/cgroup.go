@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -110,9 +111,17 @@ func (c *cgroup) oomKilled() bool {
 	return err == nil && !strings.Contains(string(events), "oom_kill 0\n")
 }
 
+// remove waits for the cgroup to empty. Out of memory, the kernel kills all of
+// it at once, so the others may still be dying when the first process has gone.
 func (c *cgroup) remove() error {
 	if c == nil {
 		return nil
 	}
-	return errors.Join(c.dir.Close(), os.Remove(c.dir.Name()))
+	const retry = 10 * time.Millisecond
+	err := os.Remove(c.dir.Name())
+	for deadline := time.Now().Add(killDelay); errors.Is(err, unix.EBUSY) && time.Now().Before(deadline); {
+		time.Sleep(retry)
+		err = os.Remove(c.dir.Name())
+	}
+	return errors.Join(err, c.dir.Close())
 }
