@@ -6,13 +6,29 @@ VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo devel)
 GOLANGCI_LINT_VERSION = v2.15.0
 GOLANGCI_LINT = .cache/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build setup demo test lint bench clean
+PREFIX ?= /usr/local
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+SCRIPTS = .ci/run debian/lilygate.postinst debian/lilygate.postrm debian/tests/service \
+	$(shell find packaging internal -name '*.sh')
+
+.PHONY: build setup manual install deb demo test test-systemd lint bench clean
 
 build: setup
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/lilygate ./cmd/lilygate
 
 setup:
 	@packaging/setup.sh
+
+manual: setup
+	rm -rf bin/share
+	CGO_ENABLED=0 go run -trimpath -ldflags '-X main.version=$(VERSION)' -tags manual ./cmd/lilygate docs/configuration.md bin/share
+
+install: build manual
+	packaging/install.sh '$(DESTDIR)' '$(PREFIX)' '$(UNITDIR)'
+
+deb:
+	@packaging/setup.sh deb
+	packaging/deb.sh dist
 
 demo: build
 	packaging/demo.sh bin/lilygate
@@ -21,14 +37,21 @@ test:
 	@packaging/setup.sh test
 	go test -race -timeout 30m ./...
 
-lint: $(GOLANGCI_LINT)
-	go vet ./...
-	CGO_ENABLED=0 go build ./...
-	$(GOLANGCI_LINT) run
-	shellcheck --external-sources .ci/run $$(find packaging internal -name '*.sh')
+# Boots the package under qemu. Making the guest's disks takes root.
+test-systemd: deb
+	@packaging/setup.sh test-systemd
+	CGO_ENABLED=0 go test -trimpath -c -o bin/sandbox.test ./internal/sandbox
+	$(if $(filter 0,$(shell id -u)),,sudo) packaging/vm/run.sh dist/lilygate_*.deb bin/sandbox.test .cache/vm
 
-$(GOLANGCI_LINT):
+lint: $(GOLANGCI_LINT) build manual
 	@packaging/setup.sh lint
+	go vet -tags manual ./...
+	CGO_ENABLED=0 go build -trimpath ./...
+	$(GOLANGCI_LINT) run
+	shellcheck --external-sources $(SCRIPTS)
+	packaging/verify-units.sh
+
+$(GOLANGCI_LINT): | setup
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 # BENCH is a regular expression that picks benchmarks by name.

@@ -3,6 +3,7 @@
 # Vets two releases of cJSON against the one in Debian 12: the real one from
 # Debian 13, and a copy of it with a harmless backdoor planted here and now.
 set -euo pipefail
+here=$(dirname "$(realpath "$0")")
 lilygate=$(realpath "$1")
 shift
 
@@ -17,10 +18,7 @@ say() {
 fetch() {
 	local mirror apt=(apt-get --quiet=2 -o APT::Sandbox::User="$(id -un)" -o Dir::Cache="$work/cache"
 		-o Dir::State::Lists="$work/lists" -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts=-)
-	# shellcheck disable=SC2016 # The fields are apt's.
-	mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
-		awk -v own="$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" \
-			'!found && ($1 == own || $1 ~ /^(stable|testing|unstable|sid)$/) { print $2; found = 1 }')
+	mirror=$("$here/host-mirror.sh")
 	mkdir -p "$work/lists/partial" "$work/cache"
 	echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >"$work/sources.list"
 	"${apt[@]}" update

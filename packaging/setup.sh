@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: setup.sh [test|lint|bench]
+# Usage: setup.sh [test|lint|bench|deb|test-systemd]
 # Installs what a Debian machine lacks to build and run lilygate, and for the
 # named chore. It uses sudo only if something is missing.
 set -euo pipefail
@@ -8,8 +8,10 @@ cd "$(dirname "$0")/.."
 packages=(ca-certificates debian-archive-keyring dpkg-dev mmdebstrap uidmap util-linux xz-utils)
 case ${1-} in
 test) packages+=(bzip2 gcc libc6-dev) ;;
-lint) packages+=(shellcheck) ;;
+lint) packages+=(man-db shellcheck systemd) ;;
 bench) packages+=(python3-apt) ;;
+deb) packages+=(build-essential debhelper lintian pkgconf systemd) ;;
+test-systemd) packages+=(apt-utils e2fsprogs gpg gpg-agent qemu-system-x86) ;;
 esac
 
 as_root() {
@@ -51,21 +53,14 @@ install_go() {
 	find .cache/go/src -name _go.mod -execdir cp _go.mod go.mod ';'
 }
 
-# Root needs no entry: it can map any ids.
-add_subordinate_ids() {
-	local kind=$1 table=/etc/sub$1 user start
-	user=$(id -un)
-	if [ "$(id -u)" = 0 ] || awk -F: -v user="$user" -v id="$(id -u)" \
-		'($1 == user || $1 == id) && $3 >= 65536 { found = 1 } END { exit !found }' "$table" 2>/dev/null; then
-		return
-	fi
-	as_root touch "$table"
-	start=$(awk -F: 'BEGIN { free = 100000 } $2 + $3 > free { free = $2 + $3 } END { printf "%.0f", free }' "$table")
-	echo "Giving $user 65536 ids from $start in $table" >&2
-	as_root usermod "--add-sub${kind}s" "$start-$((start + 65535))" "$user"
+has_subordinate_ids() {
+	awk -F: -v user="$(id -un)" -v id="$(id -u)" \
+		'($1 == user || $1 == id) && $3 >= 65536 { found = 1 } END { exit !found }' "$1" 2>/dev/null
 }
 
 install_packages "${packages[@]}"
 install_go
-add_subordinate_ids uid
-add_subordinate_ids gid
+# Root needs no entry: it can map any ids.
+if [ "$(id -u)" != 0 ] && ! { has_subordinate_ids /etc/subuid && has_subordinate_ids /etc/subgid; }; then
+	as_root packaging/add-subids.sh "$(id -un)"
+fi
