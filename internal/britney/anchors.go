@@ -14,6 +14,7 @@ import (
 
 var (
 	alias = regexp.MustCompile(`\*[\w-]+`)
+	dash  = regexp.MustCompile(`^- +`)
 	// lineNumber starts the library's errors, and counts within the piece.
 	lineNumber = regexp.MustCompile(`^yaml: (line \d+: )?`)
 	// unJSON rewrites the escapes of JSON that the library refuses: a slash, and
@@ -45,11 +46,14 @@ func (a anchors) parse(text []byte) (*yaml.Node, error) {
 		}
 	}
 	input.WriteString("]\n-\n")
-	// JSON may end in a tab, which YAML refuses outside brackets.
+	// YAML refuses tabs that indent. The first line shows how wide one must be
+	// for the other keys to line up with the one after the dash.
 	text = bytes.TrimRight(text, " \t\n")
+	tab := strings.Repeat(" ", min(max(len(dash.Find(bytes.TrimLeft(text, " \t"))), 2), maxTabWidth))
 	for line := range strings.Lines(unJSON.Replace(strings.Map(printable, string(text)))) {
-		input.WriteByte(' ')
-		input.WriteString(line)
+		rest := strings.TrimLeft(line, " \t")
+		indent := line[:min(len(line)-len(rest), maxLookahead)]
+		input.WriteString(" " + strings.ReplaceAll(indent, "\t", tab) + rest)
 	}
 
 	var document yaml.Node

@@ -14,7 +14,8 @@ var (
 	anyKey     = regexp.MustCompile(`^[ \t]*["']?[\w-]+["']?[ \t]*:(\s|$)`)
 	// openKey is a key whose value is on the lines below.
 	openKey = regexp.MustCompile(`^[^:]*:\s*([&!]\S*\s*)*(#.*)?$`)
-	marker  = regexp.MustCompile(`^(---|\.\.\.|%.*)(\s+|$)`)
+	// marker bounds a document, as the fence around one that was pasted does too.
+	marker = regexp.MustCompile("^(---|[.]{3}|%.*|```\\w*)(\\s+|$)")
 )
 
 // splitter cuts YAML into the items of its "sources" list.
@@ -52,7 +53,7 @@ func (s *splitter) document() error {
 		indent, text := indentation(head)
 		var err error
 		switch {
-		case len(text) == 0 || text[0] == '#':
+		case len(text) == 0 || text[0] == '#' || bytes.HasPrefix(text, []byte("//")):
 			s.takeLine()
 		case marker.Match(head):
 			s.takeBytes(len(marker.Find(head)))

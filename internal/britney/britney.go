@@ -31,6 +31,7 @@ const (
 	maxValueSize  = 256     // of a field that is read, or an anchor's name
 	maxMergeDepth = 4       // of "<<" keys
 	maxMergeWidth = 8
+	maxTabWidth   = 8
 )
 
 // Candidate is a source package that waits to migrate.

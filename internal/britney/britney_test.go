@@ -73,6 +73,7 @@ func TestEverySpellingReadsTheSame(t *testing.T) {
 			"blank lines": strings.ReplaceAll(clean, "\n", "\n\n"),
 			"capitals":    strings.NewReplacer("source", "Source", "-version", "-VERSION").Replace(clean),
 			"Latin-1":     strings.ReplaceAll(clean, "waiting", "w\xe4iting"),
+			"fenced":      "```yaml\n" + clean + "```\n",
 			"gzip":        pack(t, "gzip", clean),
 			"xz":          pack(t, "xz", clean),
 		} {
@@ -106,6 +107,12 @@ func TestAMalformedItemHidesNoOther(t *testing.T) {
 			assert.Equal(t, want, got)
 		})
 	}
+}
+
+func TestTabsMayIndent(t *testing.T) {
+	got, err := britney.ReadExcuses(strings.NewReader(strings.ReplaceAll(sample(t, "britney.yaml"), "  ", "\t")))
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
 }
 
 func TestAnEmptyListIsNoError(t *testing.T) {
