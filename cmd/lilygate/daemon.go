@@ -3,38 +3,60 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"lilygate/internal/config"
 	"lilygate/internal/daemon"
-	"lilygate/internal/recipe"
 )
 
+// addConfigFlag is for commands that belong to the service.
+func addConfigFlag(command *cobra.Command) *string {
+	return command.Flags().String("config", config.DefaultPath, "read the configuration from `FILE`")
+}
+
 func newDaemon() *cobra.Command {
-	var (
-		where place
-		once  bool
-	)
-	command := &cobra.Command{Use: "daemon --config FILE", Short: "Watch archives, and vet what arrives in them", Args: cobra.NoArgs}
-	command.Flags().StringVar(&where.configPath, "config", "", "read the configuration from `FILE`")
-	command.Flags().BoolVar(&once, "once", false, "poll every watch, run what is due, and exit")
-	_ = command.MarkFlagRequired("config")
-	_ = command.MarkFlagRequired("once")
+	command := &cobra.Command{
+		Use:   "daemon",
+		Short: "Watch archives, and vet what arrives in them",
+		Long: `Poll each watch on its schedule, and vet the releases that it finds. SIGHUP
+reloads the configuration, and SIGTERM puts running jobs back in the queue and stops.
+
+With --once, the exit status is 0 whatever the verdicts, and 3 if an archive
+could not be read or verified.`,
+		Args: cobra.NoArgs,
+	}
+	path := addConfigFlag(command)
+	once := command.Flags().Bool("once", false, "poll every watch, run what is due, and exit")
 	command.RunE = action(func(ctx context.Context, _ []string) (err error) {
-		c, err := where.load()
-		if err != nil {
-			return err
+		reload := make(chan os.Signal, 1)
+		if !*once {
+			signal.Notify(reload, syscall.SIGHUP)
 		}
-		book, err := recipe.Open(c.RecipeDir)
+		setup, err := daemon.Load(*path)
 		if err != nil {
 			return usage(err)
 		}
-		bench, err := openBench(ctx, c)
+		d, err := daemon.Open(ctx, setup, version)
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(bench.Close(), err) }()
-		return (&daemon.Daemon{Config: c, Book: book, Bench: bench, Log: consoleLog()}).Once(ctx)
+		defer func() { err = errors.Join(err, d.Close()) }()
+		if *once {
+			return d.Once(ctx)
+		}
+		return d.Serve(ctx, reload, func() (*daemon.Setup, error) { return loadVerified(ctx, *path) })
 	})
 	return command
+}
+
+func loadVerified(ctx context.Context, path string) (*daemon.Setup, error) {
+	setup, err := daemon.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return setup, setup.Verify(ctx)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -32,11 +31,7 @@ func newDoctor() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if format.Format == render.JSON {
-			err = render.WriteJSON(os.Stdout, checks)
-		} else {
-			printChecks(checks)
-		}
+		err = format.printer().Result(checks, describeChecks(checks)...)
 		if err == nil && slices.ContainsFunc(checks, func(c doctor.Check) bool { return !c.OK }) {
 			return exitWith(statusFailure)
 		}
@@ -45,12 +40,13 @@ func newDoctor() *cobra.Command {
 	return command
 }
 
-func printChecks(checks []doctor.Check) {
+func describeChecks(checks []doctor.Check) (lines []string) {
 	for _, check := range checks {
-		if check.OK {
-			fmt.Printf("ok       %-9s %s\n", check.Name, report.OneLine(check.Detail))
+		if detail := fmt.Sprintf("%-9s %s", check.Name, report.OneLine(check.Detail)); check.OK {
+			lines = append(lines, "ok       "+detail)
 		} else {
-			fmt.Printf("LACKING  %-9s %s\n%18s %s\n", check.Name, report.OneLine(check.Detail), "to mend:", check.Remedy)
+			lines = append(lines, "LACKING  "+detail, "         to mend:  "+check.Remedy)
 		}
 	}
+	return lines
 }

@@ -7,17 +7,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"lilygate/internal/campaign"
 	"lilygate/internal/config"
+	"lilygate/internal/journal"
 	"lilygate/internal/progress"
 	"lilygate/internal/render"
-	"lilygate/internal/sandbox"
 	"lilygate/internal/vet"
 )
 
@@ -38,34 +36,28 @@ func (p *place) load() (*config.Config, error) {
 		c, err := config.Load(p.configPath)
 		return c, usage(err)
 	}
-	c := &config.Config{
-		StateDir: p.stateDir,
-		Build:    config.Build{Timeout: config.DefaultBuildTimeout, SilenceTimeout: config.DefaultSilenceTimeout},
+	if p.stateDir != "" {
+		return config.Default(p.stateDir), nil
 	}
-	if c.StateDir == "" {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			return nil, usage(fmt.Errorf("%w; name a directory with --state-dir", err))
-		}
-		c.StateDir = filepath.Join(cache, "lilygate")
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, usage(fmt.Errorf("%w; name a directory with --state-dir", err))
 	}
-	return c, nil
+	return config.Default(filepath.Join(cache, "lilygate")), nil
 }
 
-// openExisting opens the state for a command that only makes sense once something is stored.
-func (p *place) openExisting() (*config.Config, *vet.State, error) {
+// read opens the state for a command that adds nothing to it.
+func (p *place) read() (*config.Config, *vet.State, error) {
 	c, err := p.load()
 	if err != nil {
 		return nil, nil, err
 	}
-	if !vet.Exists(c.StateDir) {
-		return nil, nil, usage(fmt.Errorf("%s: %w; name another place with --config or --state-dir", c.StateDir, errNoState))
+	state, err := vet.Read(c.StateDir)
+	if errors.Is(err, vet.ErrNoState) {
+		err = usage(fmt.Errorf("%w; name another place with --config or --state-dir", err))
 	}
-	state, err := vet.Open(c.StateDir)
 	return c, state, err
 }
-
-var errNoState = errors.New("nothing is stored there yet")
 
 // args returns the flags again, for a command that the user is told to run.
 func (p *place) args() []string {
@@ -80,13 +72,22 @@ func (p *place) args() []string {
 	return []string{flag, cmp.Or(absolute, path)}
 }
 
-// openBench readies the state directory for campaigns.
-func openBench(ctx context.Context, c *config.Config) (*vet.Bench, error) {
+// connect opens the state directory for reading archives.
+func connect(ctx context.Context, c *config.Config) (*vet.Reader, error) {
 	state, err := vet.Open(c.StateDir)
 	if err != nil {
 		return nil, err
 	}
-	return state.Equip(ctx, sandbox.Limits{Time: c.Build.Timeout, Silence: c.Build.SilenceTimeout})
+	return state.Connect(ctx)
+}
+
+// openBench readies the state directory for a campaign.
+func openBench(ctx context.Context, c *config.Config) (*vet.Bench, error) {
+	reader, err := connect(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return reader.Equip(ctx, c)
 }
 
 // format is the --format flag.
@@ -109,14 +110,14 @@ func (f *format) Set(name string) (err error) {
 	return err
 }
 
-func (f *format) printer(where *place, state *vet.State) render.Printer {
-	printer := render.Printer{
-		Out: os.Stdout, Format: f.Format, StateFlags: where.args(),
-		Color: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "",
-	}
-	if state != nil {
-		printer.LogPath = state.Blobs.Path
-	}
+func (f *format) printer() render.Printer {
+	return render.Printer{Out: os.Stdout, Format: f.Format, Color: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
+}
+
+// reportPrinter can also tell the reader where a report's logs are, and how to replay it.
+func (f *format) reportPrinter(where *place, state *vet.State) render.Printer {
+	printer := f.printer()
+	printer.StateFlags, printer.LogPath = where.args(), state.Blobs.Path
 	return printer
 }
 
@@ -127,14 +128,9 @@ func isTerminal(file *os.File) bool {
 // watch shows on standard error how work goes, until it returns.
 func watch(work func(campaign.Watcher) error) error {
 	if !isTerminal(os.Stderr) {
-		return work(progress.NewLog(consoleLog()))
+		return work(progress.NewLog(journal.New(journal.Text)))
 	}
 	terminal := progress.NewTerminal(os.Stderr)
 	defer terminal.Close()
 	return work(terminal)
-}
-
-func consoleLog() zerolog.Logger {
-	console := zerolog.ConsoleWriter{Out: os.Stderr, NoColor: !isTerminal(os.Stderr), TimeFormat: time.TimeOnly}
-	return zerolog.New(zerolog.SyncWriter(console)).With().Timestamp().Logger()
 }

@@ -12,8 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lilygate/internal/control"
 	"lilygate/internal/report"
 	"lilygate/internal/sandbox"
+	"lilygate/internal/vet"
 )
 
 // Exit statuses, besides those of the verdicts.
@@ -67,7 +69,9 @@ absent from the old one, with the lines responsible.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newVet(), newReproduce(), newDaemon(), newReport(), newRecipe(), newDoctor())
+	root.AddCommand(newVet(), newReproduce(), newDaemon(), newReport(), newRecipe(), newCorpus(), newConfig(), newDoctor())
+	root.AddCommand(newStatus(), newQueue(), newEnqueue(), newCancel(), newRetry())
+	root.AddCommand(newCheck(), newBackup(), newRestore(), newGC())
 	return root
 }
 
@@ -107,6 +111,10 @@ func action(body func(ctx context.Context, args []string) error) func(*cobra.Com
 		err := body(command.Context(), args)
 		if _, deliberate := errors.AsType[*exitError](err); err == nil || deliberate {
 			return err
+		}
+		_, misnamed := errors.AsType[*vet.OperandError](err)
+		if _, refused := errors.AsType[*control.Refusal](err); misnamed || refused {
+			return usage(err)
 		}
 		return &exitError{status: statusFailure, err: err}
 	}

@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -31,31 +28,24 @@ func newRecipeList() *cobra.Command {
 		if err != nil {
 			return usage(err)
 		}
-		return printRecipes(book.All(), format.Format)
+		return printRecipes(format.printer(), book.All())
 	})
 	return command
 }
 
-func printRecipes(recipes []recipe.Recipe, format render.Format) error {
-	type row struct {
+func printRecipes(printer render.Printer, recipes []recipe.Recipe) error {
+	type listed struct {
 		Source  string   `json:"source"`
 		Targets []string `json:"targets"`
 		Origin  string   `json:"origin"`
 	}
-	rows := make([]row, len(recipes))
+	list, rows := make([]listed, len(recipes)), make([][]string, len(recipes))
 	for i, r := range recipes {
-		rows[i] = row{Source: r.Source, Origin: r.Origin}
+		list[i] = listed{Source: r.Source, Origin: r.Origin}
 		for _, target := range r.Targets {
-			rows[i].Targets = append(rows[i].Targets, target.Name)
+			list[i].Targets = append(list[i].Targets, target.Name)
 		}
+		rows[i] = []string{r.Source, strings.Join(list[i].Targets, ", "), r.Origin}
 	}
-	if format == render.JSON {
-		return render.WriteJSON(os.Stdout, rows)
-	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SOURCE\tTARGETS\tFROM")
-	for _, r := range rows {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", r.Source, strings.Join(r.Targets, ", "), r.Origin)
-	}
-	return table.Flush()
+	return printer.Table(list, "SOURCE\tTARGETS\tFROM", rows)
 }

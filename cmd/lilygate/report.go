@@ -23,13 +23,13 @@ func newReportList() *cobra.Command {
 	where.addFlags(command)
 	format := addFormat(command, render.Text, render.JSON)
 	command.RunE = action(func(context.Context, []string) error {
-		_, state, err := where.openExisting()
-		if errors.Is(err, errNoState) {
-			return format.printer(&where, nil).List(func(func(report.Report, error) bool) {})
+		_, state, err := where.read()
+		if errors.Is(err, vet.ErrNoState) {
+			return format.printer().List(func(func(report.Report, error) bool) {})
 		} else if err != nil {
 			return err
 		}
-		return format.printer(&where, state).List(state.Store.Reports())
+		return format.printer().List(state.Store.Reports())
 	})
 	return command
 }
@@ -44,13 +44,13 @@ func newReportShow() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return format.printer(&where, state).Report(r)
+		return format.reportPrinter(&where, state).Report(r)
 	})
 	return command
 }
 
 func (p *place) findReport(id string) (*config.Config, *vet.State, report.Report, error) {
-	c, state, err := p.openExisting()
+	c, state, err := p.read()
 	if err != nil {
 		return nil, nil, report.Report{}, err
 	}

@@ -49,7 +49,7 @@ system calls of each. The exit status is 1 if they differ as reported, and 0 if 
 		}); err != nil {
 			return err
 		}
-		if err := format.printer(&where, bench.State).Replay(r, finding, replay); err != nil || !replay.Recurs {
+		if err := format.printer().Replay(r, finding, replay); err != nil || !replay.Recurs {
 			return err
 		}
 		return exitWith(report.Suspicious.ExitStatus())

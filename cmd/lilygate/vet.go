@@ -94,13 +94,11 @@ func (f *vetFlags) run(ctx context.Context, args []string) (err error) {
 		}
 		return err
 	})
-	if _, mistaken := errors.AsType[*vet.OperandError](err); mistaken {
-		return usage(err)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	// The verdict is worth printing even if it cannot be stored.
-	if err := errors.Join(bench.File(j, result, false), f.format.printer(&f.place, bench.State).Report(result.Report)); err != nil {
+	if err := errors.Join(bench.File(j, result, false), f.format.reportPrinter(&f.place, bench.State).Report(result.Report)); err != nil {
 		return err
 	}
 	return exitWith(result.Report.Verdict.ExitStatus())

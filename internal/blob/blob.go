@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"lilygate/internal/digest"
 )
@@ -40,8 +41,9 @@ func (s *Store) Path(d digest.Digest) string {
 	return filepath.Join(s.dir, name[:min(2, len(name))], name)
 }
 
-// Has reports whether the file named d is present.
+// Has reports whether the file named d is present, and marks it as just used.
 func (s *Store) Has(d digest.Digest) bool {
+	_ = os.Chtimes(s.Path(d), time.Time{}, time.Now()) // Stat has the answer.
 	info, err := os.Stat(s.Path(d))
 	return err == nil && info.Mode().IsRegular()
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -60,6 +61,14 @@ func Run(ctx context.Context, workshop chroot.Workshop, job job.Job, watcher Wat
 	c.fail("", err)
 	c.conclude()
 	return c.result, nil
+}
+
+// GiveUp returns the result of a job that cannot be run at all.
+func GiveUp(job job.Job, cause error) Result {
+	c := newCampaign(chroot.Workshop{}, job, nil)
+	c.fail("", cause)
+	c.result.Report.Conclude()
+	return Result{Report: c.result.Report}
 }
 
 func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campaign {
@@ -160,6 +169,9 @@ func (c *campaign) conclude() {
 	r.New.Environment, r.Logs = c.newer.environment(), c.newer.logs("new")
 	if c.older != nil {
 		r.Old.Environment, r.Logs = c.older.environment(), append(r.Logs, c.older.logs("old")...)
+	}
+	if strings.HasSuffix(c.workshop.Tail(c.newer.genuine.Log), sandbox.LeftBehind) {
+		r.Notes = append(r.Notes, report.Note{Kind: report.Build, Text: "The build left processes running, which were killed."})
 	}
 	for _, s := range c.sides() {
 		c.result.Indexes = append(c.result.Indexes, s.builder.Base.Indexes()...)

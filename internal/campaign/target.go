@@ -79,12 +79,7 @@ func (c *campaign) progress(stats fuzz.Stats) Progress {
 // seeds returns the recipe's seeds and the inherited inputs, each once. With
 // neither, it returns one input for the fuzzer to start from.
 func (t *target) seeds() [][]byte {
-	seen := map[digest.Digest]bool{}
-	seeds := slices.DeleteFunc(slices.Concat(t.Seeds, t.inherited.Inputs()), func(input []byte) bool {
-		sum := digest.Of(input)
-		defer func() { seen[sum] = true }()
-		return seen[sum] || len(input) == 0
-	})
+	seeds := corpus.Distinct(slices.Concat(t.Seeds, t.inherited.Inputs()))
 	if len(seeds) == 0 {
 		return [][]byte{[]byte("seed\n")}
 	}

@@ -77,7 +77,7 @@ func (w *Workshop) Run(ctx context.Context, step string, spec sandbox.Spec, comm
 		ran <- w.Sandbox.Run(ctx, spec, commands...)
 		writer.Close()
 	}()
-	log, size, logErr := w.Blobs.Put(reader, maxLogSize)
+	log, _, logErr := w.Blobs.Put(reader, maxLogSize)
 	reader.CloseWithError(logErr)
 
 	switch err := <-ran; {
@@ -89,17 +89,19 @@ func (w *Workshop) Run(ctx context.Context, step string, spec sandbox.Spec, comm
 		if depot, ok := spec.Server.(*archive.Depot); ok && depot.Err() != nil {
 			err = fmt.Errorf("%w: %w", ErrSupply, depot.Err())
 		}
-		return "", &StepError{Step: step, Err: err, Log: log, Tail: w.tail(log, size)}
+		return "", &StepError{Step: step, Err: err, Log: log, Tail: w.Tail(log)}
 	}
 	return log, nil
 }
 
-func (w *Workshop) tail(log digest.Digest, size int64) string {
+// Tail returns the last lines of a stored log.
+func (w *Workshop) Tail(log digest.Digest) string {
 	file, err := w.Blobs.Open(log)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd)
 	end, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-tailBytes), tailBytes))
 	lines := strings.Split(strings.TrimRight(string(end), "\n"), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")

@@ -7,11 +7,14 @@ import (
 	"slices"
 	"time"
 
+	"lilygate/internal/budget"
 	"lilygate/internal/oracle"
+	"lilygate/internal/queue"
 )
 
 // The values of keys that a file leaves out.
 const (
+	DefaultPath           = "/etc/lilygate/lilygate.toml"
 	DefaultStateDir       = "/var/lib/lilygate"
 	DefaultBuildTimeout   = 6 * time.Hour
 	DefaultSilenceTimeout = 150 * time.Minute
@@ -33,9 +36,19 @@ type Config struct {
 	StateDir string
 	// RecipeDir holds the admin's recipes. It is empty when there are none.
 	RecipeDir string
-	// Cores is how many cores a campaign may use; 0 means all.
-	Cores int
-	Build Build
+	// Total is for all campaigns together; a zero field means all there is.
+	// Campaign is for each.
+	Total, Campaign Resources
+	Build           Build
+	Budget          Budget
+	// Idle is nil if corpora are not grown.
+	Idle      *Idle
+	Retry     queue.Retry
+	Retention Retention
+	Control   Control
+	// MetricsListen is a host and port, if any.
+	MetricsListen string
+	Log           Log
 	// Suites holds, by name, every suite that a watch or a base names.
 	Suites  map[string]Suite
 	Watches []Watch
@@ -73,13 +86,24 @@ type Suite struct {
 // Watch asks that sources be vetted on their way from one suite to another.
 type Watch struct {
 	// Sources holds names and globs.
-	Sources  []string
-	Shipped  string
+	Sources []string
+	Shipped string
+	// Incoming is empty for a watch on upstream alone.
 	Incoming string
+	// Excuses, if set, is the path or URL of britney's list of candidates.
+	Excuses string
+	// Upstream asks for upstream's new tarballs too, and UpstreamPrivate lets
+	// them come from a private address.
+	Upstream, UpstreamPrivate bool
+	Uploads                   queue.Policy
+	// Urgent puts the watch's uploads before others.
+	Urgent bool
 	// Schedule is safe to give to cron.ParseStandard.
 	Schedule string
-	Duration time.Duration
-	Mode     oracle.Mode
+	// Duration is zero if it is chosen for each change, from Budget to MaxBudget.
+	Duration          time.Duration
+	Budget, MaxBudget budget.Tier
+	Mode              oracle.Mode
 	// Revisions says whether to vet uploads that change only the Debian revision.
 	Revisions bool
 }

@@ -10,12 +10,16 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"lilygate/internal/budget"
 	_ "lilygate/internal/fixture/seeded"
+	"lilygate/internal/journal"
 	"lilygate/internal/oracle"
+	"lilygate/internal/queue"
 	"lilygate/internal/tomlfile"
 )
 
@@ -41,8 +45,19 @@ func TestEveryKey(t *testing.T) {
 	assert.Equal(t, &Config{
 		StateDir:  dir + "/state",
 		RecipeDir: "/etc/recipes",
-		Cores:     3,
-		Build:     Build{Timeout: 2 * time.Hour, SilenceTimeout: 10 * time.Minute},
+		Total:     Resources{Cores: 6, Memory: 12 << 30, Disk: 1e12},
+		Campaign:  Resources{Cores: 3, Memory: 3 << 29, Disk: 10 << 30},
+		Budget: Budget{
+			Durations:   budget.Durations{budget.Teatime: time.Minute, budget.Lunchtime: 2 * time.Minute, budget.Bedtime: 3 * time.Minute},
+			LongerShare: 0.25, SelectiveShare: 1,
+		},
+		Idle:          &Idle{From: 22*time.Hour + 30*time.Minute, Until: 6 * time.Hour, Duration: 2 * time.Hour},
+		Retry:         queue.Retry{Pause: 5 * time.Second, GiveUp: time.Hour},
+		Retention:     Retention{Reports: 4 * day, Evidence: 3 * day, Corpora: 2 * day, CacheSize: 1 << 30},
+		Control:       Control{Socket: dir + "/run/socket", Operators: "release", Submitters: "ftp"},
+		MetricsListen: ":9420",
+		Log:           Log{Format: journal.JSON, Level: zerolog.WarnLevel},
+		Build:         Build{Timeout: 2 * time.Hour, SilenceTimeout: 10 * time.Minute},
 		Suites: map[string]Suite{
 			"bookworm": {Name: "bookworm", Dist: "bookworm", CheckValidUntil: true, Tarball: dir + "/bookworm.tar"},
 			"proposed": {
@@ -53,6 +68,10 @@ func TestEveryKey(t *testing.T) {
 		Watches: []Watch{{
 			Sources: []string{"cjson", "libpng*"}, Shipped: "bookworm", Incoming: "proposed",
 			Schedule: "0 3 * * *", Duration: 90 * time.Second, Mode: oracle.Selective,
+			Excuses: dir + "/excuses.yaml", Uploads: queue.Interrupt, Urgent: true, Budget: budget.Teatime, MaxBudget: budget.Bedtime,
+		}, {
+			Sources: []string{"tiff"}, Shipped: "bookworm", Upstream: true, UpstreamPrivate: true, Revisions: true,
+			Schedule: DefaultSchedule, Mode: oracle.Default, Uploads: queue.All, Budget: budget.Lunchtime, MaxBudget: budget.Lunchtime,
 		}},
 		Gate:    Gate{BritneyHints: "/srv/britney/hints/lilygate"},
 		Review:  Review{Listen: "127.0.0.1:8420"},
@@ -62,15 +81,22 @@ func TestEveryKey(t *testing.T) {
 
 func TestDefaults(t *testing.T) {
 	assert.Equal(t, &Config{
-		StateDir: "/var/lib/lilygate",
-		Build:    Build{Timeout: 6 * time.Hour, SilenceTimeout: 150 * time.Minute},
+		StateDir:  "/var/lib/lilygate",
+		Campaign:  Resources{Cores: 4, Memory: 8 << 30, Disk: 32 << 30},
+		Budget:    Budget{Durations: budget.DefaultDurations()},
+		Retry:     queue.Retry{Pause: time.Minute, GiveUp: 6 * time.Hour},
+		Retention: Retention{Evidence: 30 * day, Corpora: 180 * day, Cache: 14 * day, CacheSize: 50 << 30},
+		Control:   Control{Socket: "/var/lib/lilygate/control.sock"},
+		Log:       Log{Format: journal.Auto, Level: zerolog.InfoLevel},
+		Build:     Build{Timeout: 6 * time.Hour, SilenceTimeout: 150 * time.Minute},
 		Suites: map[string]Suite{
 			"a": {Name: "a", Dist: "a", CheckValidUntil: true},
 			"b": {Name: "b", Dist: "b", CheckValidUntil: true},
 		},
 		Watches: []Watch{{
 			Sources: []string{"cjson"}, Shipped: "a", Incoming: "b",
-			Schedule: "*/30 * * * *", Duration: 15 * time.Minute, Mode: oracle.Default, Revisions: true,
+			Schedule: "*/30 * * * *", Mode: oracle.Default, Revisions: true,
+			Uploads: queue.All, Budget: budget.Teatime, MaxBudget: budget.Bedtime,
 		}},
 	}, mustParse(t, oneWatch))
 
@@ -85,9 +111,27 @@ func TestExampleShowsTheTrueDefaults(t *testing.T) {
 	text, err := os.ReadFile(example)
 	require.NoError(t, err)
 
-	uncommented := mustParse(t, regexp.MustCompile(`(?m)^#(\w)`).ReplaceAllString(string(text), "$1"))
-	assert.Equal(t, config.Build, uncommented.Build)
-	assert.Equal(t, config.Watches, uncommented.Watches)
+	assert.Empty(t, config.Watches)
+
+	all := mustParse(t, regexp.MustCompile(`(?m)^#([\w\[])`).ReplaceAllString(string(text), "$1"))
+	watch := mustParse(t, oneWatch).Watches[0]
+	watch.Sources, watch.Shipped, watch.Incoming = all.Watches[0].Sources, "bookworm", "proposed"
+	assert.Equal(t, []Watch{watch}, all.Watches)
+
+	// The rest are samples.
+	all.RecipeDir, all.MetricsListen, all.Total, all.Suites, all.Watches = "", "", Resources{}, config.Suites, nil
+	assert.Equal(t, config, all)
+}
+
+func TestIdleHours(t *testing.T) {
+	for hours, want := range map[string][3]bool{
+		"22:00-06:00": {true, false, true}, "00:00-06:00": {true, false, false}, "06:00-24:00": {false, true, true}, "0:00-0:00": {true, true, true},
+	} {
+		idle := mustParse(t, fmt.Sprintf("idle.hours = %q", hours)).Idle
+		for i, hour := range []int{5, 6, 23} {
+			assert.Equal(t, want[i], idle.Covers(time.Date(2026, 1, 1, hour, 0, 0, 0, time.Local)), "%d in %s", hour, hours)
+		}
+	}
 }
 
 func TestOtherSpellingsReadTheSame(t *testing.T) {
@@ -109,7 +153,15 @@ func TestRefusals(t *testing.T) {
 		"\nstatedir = 'x'":                   `line 2: unknown key "statedir"`,
 		"state_dir = ''":                     "line 1: state_dir: empty",
 		"state_dir = '~/state'":              "write the path in full",
-		"cores = -1":                         "line 1: cores: -1 is out of range",
+		"resources.cores = -1":               "line 1: resources.cores: -1 is out of range",
+		"campaign.memory = '8'":              "8 B is out of range",
+		"campaign.memory = '1,5GiB'":         "is not a size",
+		"budget.teatime = '2h'":              "not in rising order",
+		"budget.longer_share = 5":            "such as 0.05",
+		"budget.longer_share = nan":          "such as 0.05",
+		"idle.hours = 'night'":               "not a span of the day",
+		"retention.cache_days = -1":          "out of range",
+		"log.format = 'xml'":                 "choose from auto, journal, text, json",
 		"[build]\ntimeout = '721h'":          "line 2: build.timeout: 721h0m0s is out of range; choose from 1s to 720h",
 		"[suite.'a b']":                      "line 1: suite.a b: cannot name a suite",
 		"[suite.a]\nbase = 'b'":              `line 2: suite.a.base: no suite is called "b"; add a [suite.b] table`,
@@ -131,19 +183,22 @@ func TestRefusals(t *testing.T) {
 		"[cluster]":                          "line 1: cluster.nats_url: not a NATS URL",
 		"[cluster]\nname = 'a b'":            "line 2: cluster.name",
 
-		oneWatch + "duration = '15'":                "line 7: watch.duration: \"15\" is not a duration",
-		oneWatch + "duration = '1 5m'":              "is not a duration",
-		oneWatch + "duration = 15":                  "line 7: watch.duration: wrong kind of value (integer); write text in double quotes",
-		oneWatch + "duration = '0s'":                "out of range",
-		oneWatch + "mode = 'fast'":                  `line 7: watch.mode: unknown mode "fast"`,
-		oneWatch + "schedule = 'TZ=UTC'":            "line 7: watch.schedule: \"TZ=UTC\": a time zone alone",
-		oneWatch + "schedule = 'CRON_TZ=UTC '":      "a time zone alone",
-		oneWatch + "schedule = '0 0 30 2 *'":        "never comes",
-		oneWatch + "schedule = '@every -5m'":        "under a second",
-		oneWatch + "schedule = '* * *'":             "write five cron fields",
-		oneWatch + "[[watch]]\nshipped = 'c'":       `line 8: watch.shipped: no suite is called "c"`,
-		strings.Replace(oneWatch, "'b'", "'A'", 1):  "line 6: watch.incoming: the same suite as shipped",
-		strings.Repeat("[[watch]]\n", MaxWatches+1): "more than the limit of 10000 watches",
+		oneWatch + "duration = '15'":                            "line 7: watch.duration: \"15\" is not a duration",
+		oneWatch + "duration = '1 5m'":                          "is not a duration",
+		oneWatch + "duration = 15":                              "line 7: watch.duration: wrong kind of value (integer); write text in double quotes",
+		oneWatch + "duration = '0s'":                            "out of range",
+		oneWatch + "duration = '1m'\nbudget = 'bedtime'":        "remove one or the other",
+		oneWatch + "budget = 'bedtime'\nmax_budget = 'teatime'": "shorter than the budget",
+		oneWatch + "uploads = 'newest'":                         "choose all, latest or interrupt",
+		oneWatch + "mode = 'fast'":                              `line 7: watch.mode: unknown mode "fast"`,
+		oneWatch + "schedule = 'TZ=UTC'":                        "line 7: watch.schedule: \"TZ=UTC\": a time zone alone",
+		oneWatch + "schedule = 'CRON_TZ=UTC '":                  "a time zone alone",
+		oneWatch + "schedule = '0 0 30 2 *'":                    "never comes",
+		oneWatch + "schedule = '@every -5m'":                    "under a second",
+		oneWatch + "schedule = '* * *'":                         "write five cron fields",
+		oneWatch + "[[watch]]\nshipped = 'c'":                   `line 8: watch.shipped: no suite is called "c"`,
+		strings.Replace(oneWatch, "'b'", "'A'", 1):              "line 6: watch.incoming: the same suite as shipped",
+		strings.Repeat("[[watch]]\n", MaxWatches+1):             "more than the limit of 10000 watches",
 	} {
 		_, err := parse(name, []byte(text))
 		assert.ErrorContains(t, err, name+": ")
@@ -220,7 +275,9 @@ func FuzzParse(f *testing.F) {
 		assert.True(t, filepath.IsAbs(config.StateDir))
 		for _, watch := range config.Watches {
 			assert.Contains(t, config.Suites, watch.Shipped)
-			assert.Contains(t, config.Suites, watch.Incoming)
+			if !watch.Upstream {
+				assert.Contains(t, config.Suites, watch.Incoming)
+			}
 			_, err := cron.ParseStandard(watch.Schedule)
 			assert.NoError(t, err)
 		}

@@ -11,10 +11,20 @@ import (
 
 // file is the configuration as it is written.
 type file struct {
-	StateDir  *string `toml:"state_dir"`
-	RecipeDir *string `toml:"recipe_dir"`
-	Cores     int     `toml:"cores"`
-	Build     struct {
+	StateDir  *string       `toml:"state_dir"`
+	RecipeDir *string       `toml:"recipe_dir"`
+	Total     fileResources `toml:"resources"`
+	Campaign  fileResources `toml:"campaign"`
+	Budget    fileBudget    `toml:"budget"`
+	Idle      fileIdle      `toml:"idle"`
+	Retry     fileRetry     `toml:"retry"`
+	Retention fileRetention `toml:"retention"`
+	Control   fileControl   `toml:"control"`
+	Log       fileLog       `toml:"log"`
+	Metrics   struct {
+		Listen *string `toml:"listen"`
+	} `toml:"metrics"`
+	Build struct {
 		Timeout        *string `toml:"timeout"`
 		SilenceTimeout *string `toml:"silence_timeout"`
 	} `toml:"build"`
@@ -40,6 +50,16 @@ func Load(path string) (*Config, error) {
 	return parse(path, data)
 }
 
+// Default returns what a file that sets only state_dir would give.
+func Default(stateDir string) *Config {
+	config, err := parse(DefaultPath, []byte("[build]"))
+	if err != nil {
+		panic(err) // That file has no value that could be wrong.
+	}
+	config.StateDir, config.Control.Socket = stateDir, filepath.Join(stateDir, filepath.Base(config.Control.Socket))
+	return config
+}
+
 func read(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -62,9 +82,16 @@ func parse(path string, data []byte) (*Config, error) {
 
 	c := checker{dir: dir}
 	config := &Config{
-		StateDir:  c.path(at.At("state_dir"), given.StateDir, DefaultStateDir),
-		RecipeDir: c.path(at.At("recipe_dir"), given.RecipeDir, ""),
-		Cores:     c.cores(at.At("cores"), given.Cores),
+		StateDir:      c.path(at.At("state_dir"), given.StateDir, DefaultStateDir),
+		RecipeDir:     c.path(at.At("recipe_dir"), given.RecipeDir, ""),
+		Total:         c.resources(at.At("resources"), given.Total, Resources{}),
+		Campaign:      c.resources(at.At("campaign"), given.Campaign, defaultCampaign),
+		Budget:        c.budget(at.At("budget"), given.Budget),
+		Idle:          c.idle(at.At("idle"), given.Idle),
+		Retry:         c.retry(at.At("retry"), given.Retry),
+		Retention:     c.retention(at.At("retention"), given.Retention),
+		MetricsListen: c.listen(at.At("metrics").At("listen"), given.Metrics.Listen),
+		Log:           c.log(at.At("log"), given.Log),
 		Build: Build{
 			Timeout:        c.duration(at.At("build").At("timeout"), given.Build.Timeout, DefaultBuildTimeout),
 			SilenceTimeout: c.duration(at.At("build").At("silence_timeout"), given.Build.SilenceTimeout, DefaultSilenceTimeout),
@@ -75,6 +102,7 @@ func parse(path string, data []byte) (*Config, error) {
 		Review:  Review{Listen: c.listen(at.At("review").At("listen"), given.Review.Listen)},
 		Cluster: c.cluster(at.At("cluster"), given.Cluster),
 	}
+	config.Control = c.control(at.At("control"), given.Control, config.StateDir)
 	if err := tomlfile.Join(c.problems); err != nil {
 		return nil, err
 	}

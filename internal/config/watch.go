@@ -7,18 +7,27 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"lilygate/internal/budget"
 	"lilygate/internal/oracle"
+	"lilygate/internal/queue"
 	"lilygate/internal/tomlfile"
 )
 
 type fileWatch struct {
-	Sources   []string `toml:"sources"`
-	Shipped   string   `toml:"shipped"`
-	Incoming  string   `toml:"incoming"`
-	Schedule  *string  `toml:"schedule"`
-	Duration  *string  `toml:"duration"`
-	Mode      *string  `toml:"mode"`
-	Revisions *bool    `toml:"vet_revisions"`
+	Sources         []string `toml:"sources"`
+	Shipped         string   `toml:"shipped"`
+	Incoming        string   `toml:"incoming"`
+	Schedule        *string  `toml:"schedule"`
+	Duration        *string  `toml:"duration"`
+	Mode            *string  `toml:"mode"`
+	Revisions       *bool    `toml:"vet_revisions"`
+	Budget          *string  `toml:"budget"`
+	MaxBudget       *string  `toml:"max_budget"`
+	Uploads         *string  `toml:"uploads"`
+	Urgent          bool     `toml:"urgent"`
+	Excuses         *string  `toml:"excuses"`
+	Upstream        bool     `toml:"upstream"`
+	UpstreamPrivate bool     `toml:"upstream_private"`
 }
 
 func (c *checker) watches(at tomlfile.Place, given []fileWatch) []Watch {
@@ -34,29 +43,61 @@ func (c *checker) watches(at tomlfile.Place, given []fileWatch) []Watch {
 }
 
 func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
+	if given.Sources == nil && given.Excuses != nil {
+		given.Sources = []string{"*"}
+	}
 	if len(given.Sources) == 0 {
 		c.refuse(at.At("sources"), `missing; list source packages or globs, as in ["cjson", "libpng*"]`)
 	}
 	c.problems = append(c.problems, tomlfile.PackageGlobs(at.At("sources"), given.Sources)...)
 	watch := Watch{
-		Sources:   given.Sources,
-		Shipped:   c.reference(at.At("shipped"), given.Shipped),
-		Incoming:  c.reference(at.At("incoming"), given.Incoming),
-		Schedule:  c.schedule(at.At("schedule"), given.Schedule),
-		Duration:  c.duration(at.At("duration"), given.Duration, DefaultDuration),
-		Mode:      oracle.Default,
-		Revisions: given.Revisions == nil || *given.Revisions,
+		Sources:         given.Sources,
+		Shipped:         c.reference(at.At("shipped"), given.Shipped),
+		Schedule:        c.schedule(at.At("schedule"), given.Schedule),
+		Duration:        c.duration(at.At("duration"), given.Duration, 0),
+		Budget:          word(c, at.At("budget"), given.Budget, budget.Teatime, budget.ParseTier),
+		MaxBudget:       word(c, at.At("max_budget"), given.MaxBudget, budget.Bedtime, budget.ParseTier),
+		Mode:            word(c, at.At("mode"), given.Mode, oracle.Default, oracle.ParseMode),
+		Uploads:         word(c, at.At("uploads"), given.Uploads, queue.All, queue.ParsePolicy),
+		Excuses:         c.location(at.At("excuses"), given.Excuses),
+		Urgent:          given.Urgent,
+		Upstream:        given.Upstream,
+		UpstreamPrivate: given.UpstreamPrivate,
+		Revisions:       given.Revisions == nil || *given.Revisions,
+	}
+	if given.Incoming != "" || !given.Upstream || given.Excuses != nil {
+		watch.Incoming = c.reference(at.At("incoming"), given.Incoming)
 	}
 	if watch.Incoming != "" && watch.Incoming == watch.Shipped {
 		c.refuse(at.At("incoming"), "the same suite as shipped, so nothing would ever be vetted; name the suite that uploads arrive in")
 	}
-	if given.Mode != nil {
-		var err error
-		if watch.Mode, err = oracle.ParseMode(*given.Mode); err != nil {
-			c.refuse(at.At("mode"), "%w", err)
-		}
+	if given.Duration != nil && (given.Budget != nil || given.MaxBudget != nil) {
+		c.refuse(at.At("duration"), "it fixes the length that budget and max_budget would choose; remove one or the other")
+	}
+	if watch.MaxBudget != "" && watch.Budget.Longer(watch.MaxBudget) {
+		c.refuse(at.At("max_budget"), "%s is shorter than the budget, %s", watch.MaxBudget, watch.Budget)
 	}
 	return watch
+}
+
+// word reads one of a fixed set of names.
+func word[T any](c *checker, at tomlfile.Place, given *string, otherwise T, parse func(string) (T, error)) T {
+	if given == nil {
+		return otherwise
+	}
+	value, err := parse(*given)
+	if err != nil {
+		c.refuse(at, "%w", err)
+	}
+	return value
+}
+
+// location reads a URL or a path.
+func (c *checker) location(at tomlfile.Place, given *string) string {
+	if given != nil && strings.Contains(*given, "://") {
+		return strings.TrimSpace(*given)
+	}
+	return c.path(at, given, "")
 }
 
 func (c *checker) schedule(at tomlfile.Place, given *string) string {

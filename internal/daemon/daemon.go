@@ -1,60 +1,154 @@
 // Package daemon owns the watching of archives: it polls the configured suites,
-// pairs what is new in them, and vets each pair once.
+// queues what is new in them, and runs the queue.
+//
+// The database holds all that must survive. A job is marked as running before
+// its campaign starts, and settled in the transaction that stores its report, so
+// after a crash at any moment the next start finds exactly what is left to do.
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
-	"lilygate/internal/campaign"
-	"lilygate/internal/config"
-	"lilygate/internal/job"
-	"lilygate/internal/progress"
-	"lilygate/internal/recipe"
+	"lilygate/internal/digest"
+	"lilygate/internal/journal"
+	"lilygate/internal/queue"
+	"lilygate/internal/report"
 	"lilygate/internal/vet"
 )
 
 // Daemon vets what its configuration watches.
 type Daemon struct {
-	Config *config.Config
-	Book   *recipe.Book
-	Bench  *vet.Bench
-	Log    zerolog.Logger
+	version string
+	started time.Time
+	setup   atomic.Pointer[Setup]
+	log     atomic.Pointer[zerolog.Logger]
+	reader  *vet.Reader
+	release func() error
+	metrics *metrics
+	// serving is false for a single pass.
+	serving bool
+
+	// archives and upstreams poll apart, so that a slow upstream holds up no upload.
+	archives, upstreams *timetable
+	// news wakes the dispatcher, and crowded the garbage collector.
+	news, crowded chan struct{}
+	campaigns     sync.WaitGroup
+
+	mu sync.Mutex
+	// running holds each campaign by its job's id; a run that grows a corpus has the id growing.
+	running map[digest.Digest]*activity
+	// tried holds the jobs that this process has started and that are still pending.
+	tried map[digest.Digest]bool
+	// barren holds when each source may next be grown, after a failure.
+	barren map[string]time.Time
+	// urgent holds, by source, the version that was announced as urgent and has not yet arrived.
+	urgent map[string]string
+	// faults are those of a single pass.
+	faults []error
 }
 
-// Once polls every watch and vets what is due. A suite that cannot be read does
-// not hold up the others, and is in the error.
-func (d *Daemon) Once(ctx context.Context) error {
-	var errs []error
-	for _, watch := range d.Config.Watches {
-		pairs, err := d.poll(ctx, watch)
-		errs = append(errs, err)
-		for _, pair := range pairs {
-			settings := job.Settings{Mode: watch.Mode, Duration: watch.Duration, Cores: cmp.Or(d.Config.Cores, runtime.NumCPU())}
-			errs = append(errs, d.vet(ctx, job.Job{Pair: pair, Settings: settings, Recipe: vet.RecipeFor(d.Book, pair)}))
+// Open claims the state directory, and proves that a sandbox can be made.
+func Open(ctx context.Context, setup *Setup, version string) (*Daemon, error) {
+	state, err := vet.Open(setup.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	d := &Daemon{
+		version: version, started: time.Now(),
+		archives: newTimetable(), upstreams: newTimetable(), news: make(chan struct{}, 1), crowded: make(chan struct{}, 1),
+		running: map[digest.Digest]*activity{}, tried: map[digest.Digest]bool{}, barren: map[string]time.Time{}, urgent: map[string]string{},
+	}
+	d.metrics = newMetrics(d)
+	if d.reader, err = state.Connect(ctx); err != nil {
+		return nil, err
+	}
+	if d.release, err = vet.Claim(setup.StateDir); err != nil {
+		return nil, err
+	}
+	// This also clears away what a killed daemon left.
+	host, err := state.OpenSandbox(ctx)
+	if err == nil {
+		err = errors.Join(host.Close(), d.adopt(setup))
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.release())
+	}
+	return d, nil
+}
+
+// Close gives up the state directory.
+func (d *Daemon) Close() error {
+	return d.release()
+}
+
+// adopt makes setup the configuration from now on.
+func (d *Daemon) adopt(setup *Setup) error {
+	var (
+		keys                []digest.Digest
+		archives, upstreams []route
+	)
+	for _, via := range setup.routes() {
+		if keys = append(keys, via.key()); via.fromUpstream {
+			upstreams = append(upstreams, via)
+		} else {
+			archives = append(archives, via)
 		}
 	}
-	return errors.Join(errs...)
+	if err := d.reader.Store.ForgetPolls(keys); err != nil {
+		return err
+	}
+	d.setup.Store(setup)
+	d.log.Store(new(journal.New(setup.Log.Format).Level(setup.Log.Level)))
+	d.archives.reset(archives)
+	d.upstreams.reset(upstreams)
+	d.wake()
+	return nil
 }
 
-func (d *Daemon) vet(ctx context.Context, j job.Job) error {
-	attempts, err := d.Bench.Store.Attempts(j.ID())
-	if err != nil || attempts.Report != "" {
-		return err
+// Once polls every watch and runs what is due. Its error holds each suite or
+// file that could not be read or verified; the other watches have gone on.
+func (d *Daemon) Once(ctx context.Context) error {
+	r := d.newRound()
+	var errs []error
+	for _, via := range r.routes() {
+		errs = append(errs, d.poll(ctx, r, via))
 	}
-	log := d.Log.With().Str("source", j.New.Package.Name).Str("version", j.New.Package.Version).Logger()
-	var result campaign.Result
-	if result, err = d.Bench.Run(ctx, j, progress.NewLog(log)); err != nil {
-		return err
+	for busy := true; busy && ctx.Err() == nil; {
+		_, err := d.dispatch(ctx)
+		errs = append(errs, err)
+		if busy = err == nil && len(d.activities()) > 0 || len(d.news) > 0; busy {
+			<-d.news
+		}
 	}
-	if result.Passing != nil {
-		return fmt.Errorf("%s: %w", j.New.Package, result.Passing)
+	d.campaigns.Wait()
+	if ctx.Err() == nil && d.collectionDue() {
+		d.collect(ctx, false)
 	}
-	log.Info().Str("verdict", string(result.Report.Verdict)).Msg(result.Report.Reason)
-	return d.Bench.File(j, result, true)
+	return errors.Join(append(errs, append(d.faults, context.Cause(ctx))...)...)
+}
+
+func (d *Daemon) wake() {
+	signal(d.news)
+}
+
+func (d *Daemon) logger() zerolog.Logger {
+	return *d.log.Load()
+}
+
+// logFor returns a logger whose messages are part of a job's story.
+func (d *Daemon) logFor(e queue.Entry) zerolog.Logger {
+	return d.logger().With().Str(journal.Source, e.Source()).Str(journal.Version, e.New.Package.Version).Str(journal.Campaign, e.ID.Short()).Logger()
+}
+
+// complain logs a chore that failed, unless err is nil.
+func (d *Daemon) complain(chore string, err error) {
+	if err != nil {
+		journal.Fault.In(d.logger()).Msgf("could not %s: %s", chore, report.OneLine(err.Error()))
+	}
 }

@@ -3,69 +3,146 @@ package daemon
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 
 	"lilygate/internal/archive"
-	"lilygate/internal/config"
+	"lilygate/internal/britney"
+	"lilygate/internal/digest"
 	"lilygate/internal/job"
-	"lilygate/internal/pair"
+	"lilygate/internal/journal"
+	"lilygate/internal/queue"
+	"lilygate/internal/report"
+	"lilygate/internal/source"
+	"lilygate/internal/store"
 )
 
-// poll returns the pairs that a watch asks for, vetted or not. Where only some
-// index entries are malformed, it returns the other pairs with the error.
-func (d *Daemon) poll(ctx context.Context, watch config.Watch) ([]job.Pair, error) {
-	incoming, incomingErr := d.releases(ctx, watch.Incoming, watch, false)
-	shipped, shippedErr := d.releases(ctx, watch.Shipped, watch, true)
-	if incoming == nil || shipped == nil {
-		return nil, errors.Join(incomingErr, shippedErr)
+const (
+	// batchSize is how many jobs are queued in one transaction.
+	batchSize = 1000
+	// partly stands for what a poll saw if some of it could not be read.
+	partly digest.Digest = "partly"
+)
+
+// poll queues what is new on a route, and logs what kept it from that.
+func (d *Daemon) poll(ctx context.Context, r *round, via route) (err error) {
+	if via.fromUpstream {
+		err = d.pollUpstream(ctx, r, via)
+	} else {
+		err = d.pollArchive(ctx, r, via)
 	}
-	// An unreadable predecessor must not turn a release into a baseline.
-	for _, malformed := range archive.StanzaErrors(shippedErr) {
-		delete(incoming, malformed.Source)
+	d.metrics.polled(via.name(), err)
+	if err != nil && ctx.Err() == nil {
+		journal.PollFailed.In(d.logger()).Str(journal.Suite, via.Incoming).Msgf("watch %s: %s", via.name(), report.OneLine(err.Error()))
 	}
-	distrusted, err := d.Bench.Store.Distrusted()
-	if err != nil {
-		return nil, err
-	}
-	var pairs []job.Pair
-	for _, name := range slices.Sorted(maps.Keys(incoming)) {
-		var older *job.Release
-		if release, found := shipped[name]; found {
-			older = &release
-		}
-		if p, due := pair.Choose(older, incoming[name], distrusted, watch.Revisions); due {
-			pairs = append(pairs, p)
-		}
-	}
-	return pairs, errors.Join(incomingErr, shippedErr)
+	return err
 }
 
-// releases returns the latest release of each watched source in a suite and, if
-// asked, in its bases. The map is nil if the suite could not be read.
-func (d *Daemon) releases(ctx context.Context, name string, watch config.Watch, withBases bool) (map[string]job.Release, error) {
-	suite, err := resolveSuite(ctx, d.Config, name)
+func (d *Daemon) pollArchive(ctx context.Context, r *round, via route) error {
+	state, err := r.stateOf(ctx, via)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	top, err := d.Bench.ReadSuite(ctx, suite)
+	wanted, origin := func(job.Release) bool { return true }, "poll"
+	if via.Excuses != "" {
+		candidates, sum, err := britney.Load(d.logger().WithContext(ctx), d.reader.Archive, via.Excuses)
+		if err != nil {
+			return err
+		}
+		state, wanted, origin = digest.Key(string(state), string(sum)), listedIn(candidates), "excuses"
+	}
+	last, err := d.reader.Store.Polled(via.key())
+	if err != nil || last == state {
+		return err
+	}
+	defer debug.FreeOSMemory() // A large index passes through, and the daemon may now sleep for hours.
+
+	pairs, readErr := r.pairs(ctx, via, via.Matches, wanted)
+	if readErr != nil && len(archive.StanzaErrors(readErr)) == 0 {
+		return readErr
+	} else if readErr != nil {
+		state = partly
+	}
+	for batch := range slices.Chunk(pairs, batchSize) {
+		entries := make([]queue.Entry, len(batch))
+		for i, p := range batch {
+			entries[i] = via.entry(p, via.priority(p.New.Package.Name, last == ""), origin)
+			d.applyAnnouncement(&entries[i])
+		}
+		admission, err := d.enqueue(entries, via.Uploads)
+		if err != nil {
+			return err
+		}
+		d.prefetch(ctx, r, via, admission.Added)
+	}
+	return errors.Join(readErr, d.reader.Store.PutPolled(via.key(), state))
+}
+
+// stateOf names all that a route's pairs depend on. While it stays the same, a
+// poll has no index to read.
+func (r *round) stateOf(ctx context.Context, via route) (digest.Digest, error) {
+	incoming, incomingErr := r.snapshot(ctx, via.Incoming)
+	shipped, shippedErr := r.snapshot(ctx, via.Shipped)
+	distrusted, err := r.reader.Store.Distrusted()
+	if err := errors.Join(incomingErr, shippedErr, err); err != nil {
+		return "", err
+	}
+	parts := []string{fmt.Sprint(via.Revisions, slices.Sorted(maps.Keys(distrusted))), string(incoming.SourcesDigest())}
+	for ; shipped != nil; shipped = shipped.Base {
+		parts = append(parts, string(shipped.SourcesDigest()))
+	}
+	return digest.Key(parts...), nil
+}
+
+func listedIn(candidates []britney.Candidate) func(job.Release) bool {
+	versions := map[string][]string{}
+	for _, candidate := range candidates {
+		versions[candidate.Source] = append(versions[candidate.Source], candidate.NewVersion)
+	}
+	return func(release job.Release) bool {
+		return slices.ContainsFunc(versions[release.Package.Name], func(listed string) bool {
+			return source.Compare(listed, release.Package.Version) == 0
+		})
+	}
+}
+
+// enqueue offers jobs to the queue, and stops the campaigns that they displace.
+func (d *Daemon) enqueue(entries []queue.Entry, policy queue.Policy) (store.Admission, error) {
+	admission, err := d.reader.Store.Enqueue(entries, policy)
 	if err != nil {
-		return nil, err
+		return store.Admission{}, err
 	}
-	var (
-		releases  []job.Release
-		malformed error
-	)
-	for snapshot, depth := top, 0; snapshot != nil && (withBases || depth == 0); snapshot, depth = snapshot.Base, depth+1 {
-		packages, err := d.Bench.Sources(ctx, snapshot, watch.Matches)
-		if err != nil && len(archive.StanzaErrors(err)) == 0 {
-			return nil, err
+	backlog := 0
+	for _, e := range admission.Added {
+		if e.Priority == queue.Backlog {
+			backlog++
+			continue
 		}
-		malformed = errors.Join(malformed, err)
-		for _, pkg := range packages {
-			releases = append(releases, job.Release{Package: pkg, Suite: top, Depth: depth, Tarball: tarballOf(d.Config, name)})
+		journal.Queued.In(d.logFor(e)).Msgf("%s: queued as %s, from %s", e.New.Package, e.Priority, e.Origin)
+	}
+	if backlog > 0 {
+		log := d.logger()
+		log.Info().Msgf("%d releases joined the backlog", backlog)
+	}
+	for _, e := range admission.Displaced {
+		d.withdraw(e, "a newer upload takes its place")
+	}
+	d.wake()
+	return admission, nil
+}
+
+// prefetch gets the sources of fresh uploads now, since the next upload takes
+// them off the mirror. A failure shows again when the job's turn comes.
+func (d *Daemon) prefetch(ctx context.Context, r *round, via route, added []queue.Entry) {
+	incoming, err := r.snapshot(ctx, via.Incoming)
+	if err != nil || via.Uploads != queue.All || !d.serving {
+		return
+	}
+	for _, e := range added {
+		if e.Priority != queue.Backlog {
+			_ = d.reader.Archive.Fetch(ctx, incoming, e.New.Package)
 		}
 	}
-	slices.Reverse(releases)
-	return pair.Latest(releases), malformed
 }

@@ -2,6 +2,7 @@
 package pair
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ func Choose(shipped *job.Release, incoming job.Release, distrusted Distrusted, r
 	if shipped != nil && source.Compare(incoming.Package.Version, shipped.Package.Version) < 0 {
 		return job.Pair{}, false
 	}
-	pair := job.Pair{Old: distrusted.lastTrusted(shipped), New: incoming}
+	pair := job.Pair{Old: distrusted.LastTrusted(shipped), New: incoming}
 	if pair.Old == nil {
 		return pair, true
 	}
@@ -43,7 +44,9 @@ func Choose(shipped *job.Release, incoming job.Release, distrusted Distrusted, r
 	return pair, older.Digest() != newer.Digest() && (revisions || !onlyRevises(older, newer))
 }
 
-func (d Distrusted) lastTrusted(release *job.Release) *job.Release {
+// LastTrusted returns release or, if that is distrusted, the nearest one before it
+// that is not. It is nil if there is none.
+func (d Distrusted) LastTrusted(release *job.Release) *job.Release {
 	// Bounded, because a version that is uploaded again can close a circle.
 	for range len(d) + 1 {
 		if release == nil {
@@ -75,4 +78,19 @@ func upstreamFiles(pkg source.Package) []digest.Digest {
 	}
 	slices.Sort(sums)
 	return sums
+}
+
+// All pairs each incoming release that brings something to vet, in order of name.
+func All(shipped, incoming map[string]job.Release, distrusted Distrusted, revisions bool) []job.Pair {
+	var pairs []job.Pair
+	for _, name := range slices.Sorted(maps.Keys(incoming)) {
+		var older *job.Release
+		if release, found := shipped[name]; found {
+			older = &release
+		}
+		if p, due := Choose(older, incoming[name], distrusted, revisions); due {
+			pairs = append(pairs, p)
+		}
+	}
+	return pairs
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/journal"
 	"lilygate/internal/report"
 )
 
@@ -22,6 +23,8 @@ type Log struct {
 	log zerolog.Logger
 
 	mu     sync.Mutex
+	stage  campaign.Stage
+	step   string
 	logged time.Duration
 }
 
@@ -32,7 +35,12 @@ func NewLog(log zerolog.Logger) *Log {
 
 // Begin logs the start of a step.
 func (l *Log) Begin(stage campaign.Stage, step string) func() {
-	l.log.Info().Str("stage", string(stage)).Msg(step)
+	journal.Step.In(l.log).Str(journal.Stage, string(stage)).Msg(step)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if stage != campaign.Locating {
+		l.stage, l.step, l.logged = stage, step, 0
+	}
 	return func() {}
 }
 
@@ -40,9 +48,9 @@ func (l *Log) Begin(stage campaign.Stage, step string) func() {
 func (l *Log) Progress(p campaign.Progress) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.logged = min(l.logged, p.Elapsed); p.Elapsed-l.logged >= logEvery {
+	if p.Elapsed-l.logged >= logEvery {
 		l.logged = p.Elapsed
-		l.log.Info().Msgf("%s of %s: %s", p.Elapsed.Round(time.Second), p.Duration.Round(time.Second), Figures(p))
+		l.log.Info().Str(journal.Stage, string(l.stage)).Msgf("%s: %s of %s, %s", l.step, p.Elapsed.Round(time.Second), p.Duration.Round(time.Second), Figures(p))
 	}
 }
 

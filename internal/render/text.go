@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -84,7 +85,7 @@ func (t *text) report(r report.Report) {
 	if len(r.Notes) > 0 {
 		t.heading("Notes")
 		for _, note := range r.Notes {
-			t.line("  %s: %s", report.Printable(note.Target), report.Printable(note.Text))
+			t.line("  %s: %s", report.Printable(cmp.Or(note.Target, string(note.Kind))), report.Printable(note.Text))
 		}
 	}
 	t.coverage(r)

@@ -16,6 +16,8 @@ const (
 	Crash Kind = "crash"
 	// Hang is an input that NEW does not finish and OLD does.
 	Hang Kind = "hang"
+	// Build is something that a build did, and the sandbox undid.
+	Build Kind = "build"
 	// Flaky is a suspicious profile that did not come back when replayed.
 	Flaky Kind = "flaky"
 	// Environment is a difference that OLD shows too on NEW's base system.

@@ -84,8 +84,9 @@ func share(id int, with User) error {
 }
 
 func (l Launch) showStdin() error {
-	if l.StdinAt == "" {
-		return nil
+	// A tool may first start its target with no input, to size it up.
+	if info, err := os.Stdin.Stat(); l.StdinAt == "" || err != nil || !info.Mode().IsRegular() {
+		return err
 	}
 	// The descriptor belongs to the old mount namespace, so go by its path.
 	path, err := os.Readlink("/proc/self/fd/0")

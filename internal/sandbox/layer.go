@@ -20,8 +20,11 @@ import (
 type Layer string
 
 const (
+	lockSuffix = ".lock"
 	layerFiles = "fs"
-	layerNote  = "note.json"
+	// layerNote's time of change is when the layer was last used.
+	layerNote = "note.json"
+	layerSize = "size"
 )
 
 // Key returns the key under which the layer was cached.
@@ -56,14 +59,14 @@ func (h *Host) layersDir() string {
 func Cached[Note any](ctx context.Context, h *Host, key digest.Digest, fill func(Layer) (Note, error)) (Layer, Note, error) {
 	var note Note
 	path := filepath.Join(h.layersDir(), string(key))
-	held, err := lock(ctx, path+".lock", os.O_RDONLY|os.O_CREATE)
+	held, err := lock(ctx, path+lockSuffix, os.O_RDONLY|os.O_CREATE)
 	if err != nil {
 		return "", note, err
 	}
 	defer held.Close()
 
 	if text, err := os.ReadFile(filepath.Join(path, layerNote)); err == nil {
-		return Layer(path), note, json.Unmarshal(text, &note)
+		return Layer(path), note, errors.Join(json.Unmarshal(text, &note), os.Chtimes(filepath.Join(path, layerNote), time.Time{}, time.Now()))
 	}
 	fresh, err := h.NewLayer()
 	if err != nil {
@@ -73,7 +76,7 @@ func Cached[Note any](ctx context.Context, h *Host, key digest.Digest, fill func
 		err = publish(fresh, note, path, held)
 	}
 	if err != nil {
-		return "", note, errors.Join(err, h.Discard(fresh))
+		return "", note, errors.Join(err, h.Discard(fresh), os.Remove(held.Name()))
 	}
 	return Layer(path), note, nil
 }
@@ -91,27 +94,4 @@ func publish(fresh Layer, note any, path string, sameFilesystem *os.File) error 
 		return err
 	}
 	return os.Rename(string(fresh), path)
-}
-
-// lock opens path and waits for an exclusive lock, which closing the file releases.
-func lock(ctx context.Context, path string, flag int) (*os.File, error) {
-	const retry = 50 * time.Millisecond
-	file, err := os.OpenFile(path, flag, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	for {
-		err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-		if err == nil {
-			return file, nil
-		}
-		if !errors.Is(err, unix.EWOULDBLOCK) {
-			return nil, errors.Join(fmt.Errorf("lock %s: %w", path, err), file.Close())
-		}
-		select {
-		case <-ctx.Done():
-			return nil, errors.Join(context.Cause(ctx), file.Close())
-		case <-time.After(retry):
-		}
-	}
 }

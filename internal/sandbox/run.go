@@ -21,6 +21,9 @@ func (e *ExitError) Error() string {
 	return fmt.Sprintf("exit status %d", e.Status.ExitStatus())
 }
 
+// LeftBehind ends the log of a run whose commands left processes running.
+const LeftBehind = "lilygate: killed the processes that were left running"
+
 // Run runs commands in turn in the jail of a new sandbox, up to the first that
 // fails. Whatever they leave running ends with the sandbox.
 func (h *Host) Run(ctx context.Context, spec Spec, commands ...Command) error {
@@ -42,7 +45,9 @@ var runner = NewFunc("run", func(in *Inside, commands []Command) (status unix.Wa
 		// /dev/stderr would be refused them.
 		stdout, stderr := newRelay(os.Stdout), newRelay(os.Stderr)
 		defer func() {
-			KillAll()
+			if reapEnded(); KillAll() {
+				fmt.Fprintln(stderr.in, LeftBehind)
+			}
 			stdout.close()
 			stderr.close()
 		}()
@@ -83,10 +88,17 @@ func Wait() (pid int, status unix.WaitStatus, err error) {
 	}
 }
 
-// KillAll kills every process of the sandbox but the agent. Outside a sandbox
-// it does nothing.
-func KillAll() {
-	if os.Getpid() == 1 && os.Getenv(roleVariable) == roleInit {
-		_ = unix.Kill(-1, unix.SIGKILL) // It fails only when there is nobody to kill.
+// KillAll kills every process of the sandbox but the agent, and reports whether
+// there was one. Outside a sandbox it does nothing.
+func KillAll() bool {
+	return os.Getpid() == 1 && os.Getenv(roleVariable) == roleInit && unix.Kill(-1, unix.SIGKILL) == nil
+}
+
+// reapEnded collects the processes that have ended, and waits for none.
+func reapEnded() {
+	for {
+		if pid, err := unix.Wait4(-1, nil, unix.WALL|unix.WNOHANG, nil); pid <= 0 && !errors.Is(err, unix.EINTR) {
+			return
+		}
 	}
 }

@@ -19,8 +19,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-
-	"golang.org/x/sys/unix"
+	"time"
 )
 
 // Places inside the jail.
@@ -137,7 +136,7 @@ func (h *Host) claimScratch(ctx context.Context) (abandoned []string, err error)
 	if err != nil {
 		return nil, err
 	}
-	if h.scratch, err = os.MkdirTemp(h.scratchDir(), ""); err != nil {
+	if h.scratch, err = os.MkdirTemp(h.scratchDir(), fmt.Sprintf("%d-", time.Now().Unix())); err != nil {
 		return nil, err
 	}
 	if h.claim, err = lock(ctx, h.scratch, os.O_RDONLY); err != nil {
@@ -145,11 +144,11 @@ func (h *Host) claimScratch(ctx context.Context) (abandoned []string, err error)
 	}
 	for _, name := range others {
 		from, to := filepath.Join(h.scratchDir(), name), filepath.Join(h.scratch, "abandoned-"+name)
-		other, err := os.Open(from)
+		other, err := tryLock(from, os.O_RDONLY)
 		if err != nil {
-			continue // Its owner has just removed it.
+			continue // Its owner lives, or has just removed it.
 		}
-		if unix.Flock(int(other.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil && os.Rename(from, to) == nil {
+		if os.Rename(from, to) == nil {
 			abandoned = append(abandoned, to)
 		}
 		other.Close()

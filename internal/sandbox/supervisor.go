@@ -74,7 +74,7 @@ type diskGauge struct {
 
 func (g *diskGauge) read(free, limit int64) int64 {
 	if g.used+(g.free-free) > limit || time.Since(g.measured) > measureEvery {
-		*g = diskGauge{used: diskUsed(), free: free, measured: time.Now()}
+		*g = diskGauge{used: diskUsed(watchedDir), free: free, measured: time.Now()}
 	}
 	return g.used
 }
@@ -87,9 +87,9 @@ func freeSpace() int64 {
 	return int64(stat.Bavail) * stat.Bsize
 }
 
-func diskUsed() (used int64) {
+func diskUsed(dir string) (used int64) {
 	const blockSize, inodeCost = 512, 256
-	_ = filepath.WalkDir(watchedDir, func(_ string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil {
 			if info, err := entry.Info(); err == nil {
 				used += info.Sys().(*syscall.Stat_t).Blocks*blockSize + inodeCost

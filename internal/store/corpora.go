@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -12,18 +13,32 @@ import (
 
 	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
+	"lilygate/internal/source"
 )
 
 // A corpus is the bucket corpora/SOURCE-DIGEST/TARGET. It holds a header under
 // headerKey, and each input under its index.
 var headerKey = []byte("header")
 
-type corpusHeader struct {
-	Fuzzed  time.Duration `json:"fuzzed"`
-	Harness digest.Digest `json:"harness"`
-	Build   digest.Digest `json:"build,omitempty"`
+// Label describes a stored corpus.
+type Label struct {
+	Source  string        `json:"source"`
+	Version string        `json:"version"`
+	Digest  digest.Digest `json:"digest"`
+	Target  string        `json:"target"`
+	Inputs  int           `json:"inputs"`
+	Fuzzed  time.Duration `json:"fuzzed_nanoseconds"`
+	Stored  time.Time     `json:"stored"`
 	// Accepted is false until the release that grew the corpus is trusted.
 	Accepted bool `json:"accepted"`
+}
+
+type corpusHeader struct {
+	Label
+	Harness digest.Digest `json:"harness"`
+	Build   digest.Digest `json:"build,omitempty"`
+	// Sum covers the inputs, since bbolt keeps no checksum of a value.
+	Sum digest.Digest `json:"sum"`
 	// Profiles holds each distinct profile, and Entries the one that each input has.
 	Profiles []string `json:"profiles"`
 	Entries  []int    `json:"entries"`
@@ -33,51 +48,93 @@ func entryKey(index int) []byte {
 	return binary.BigEndian.AppendUint32(nil, uint32(index))
 }
 
+func sumOf(c corpus.Corpus) digest.Digest {
+	hash := sha256.New()
+	for _, entry := range c.Entries {
+		hash.Write(entryKey(len(entry.Input)))
+		hash.Write(entry.Input)
+	}
+	return digest.Sum(hash)
+}
+
+type corpusVisitor func(source digest.Digest, target string, header corpusHeader, b *bolt.Bucket) error
+
+func eachCorpus(tx *bolt.Tx, visit corpusVisitor) error {
+	return corporaBucket.in(tx).ForEachBucket(func(source []byte) error { return eachCorpusOf(tx, digest.Digest(source), visit) })
+}
+
+func eachCorpusOf(tx *bolt.Tx, source digest.Digest, visit corpusVisitor) error {
+	targets := corporaBucket.in(tx).Bucket([]byte(source))
+	if targets == nil {
+		return nil
+	}
+	return targets.ForEachBucket(func(target []byte) error {
+		var header corpusHeader
+		err := json.Unmarshal(targets.Bucket(target).Get(headerKey), &header)
+		if err == nil {
+			err = visit(source, string(target), header, targets.Bucket(target))
+		}
+		if err != nil {
+			return fmt.Errorf("corpus %s of %s: %w", target, source.Short(), err)
+		}
+		return nil
+	})
+}
+
 // Corpora returns the accepted corpora of a source package.
 func (s *Store) Corpora(source digest.Digest) (corpus.Set, error) {
 	set := corpus.Set{}
 	return set, s.view(func(tx *bolt.Tx) error {
-		targets := corporaBucket.in(tx).Bucket([]byte(source))
-		if targets == nil {
-			return nil
-		}
-		return targets.ForEachBucket(func(target []byte) error {
-			header, c, err := readCorpus(targets.Bucket(target))
-			if err != nil {
-				return fmt.Errorf("corpus %s/%s: %w", source.Short(), target, err)
-			}
+		return eachCorpusOf(tx, source, func(_ digest.Digest, target string, header corpusHeader, b *bolt.Bucket) (err error) {
 			if header.Accepted {
-				set[string(target)] = c
+				set[target], err = readCorpus(header, b)
 			}
-			return nil
+			return err
 		})
 	})
 }
 
-func readHeader(b *bolt.Bucket) (header corpusHeader, err error) {
-	return header, json.Unmarshal(b.Get(headerKey), &header)
+// Labels describes every stored corpus.
+func (s *Store) Labels() (labels []Label, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		return eachCorpus(tx, func(_ digest.Digest, _ string, header corpusHeader, _ *bolt.Bucket) error {
+			labels = append(labels, header.Label)
+			return nil
+		})
+	})
+	return labels, err
 }
 
-func readCorpus(b *bolt.Bucket) (corpusHeader, corpus.Corpus, error) {
-	header, err := readHeader(b)
+func readCorpus(header corpusHeader, b *bolt.Bucket) (corpus.Corpus, error) {
 	c := corpus.Corpus{Fuzzed: header.Fuzzed, Harness: header.Harness, Build: header.Build}
 	for i, profile := range header.Entries {
-		input := b.Get(entryKey(i))
-		if input == nil || profile < 0 || profile >= len(header.Profiles) {
-			return header, c, fmt.Errorf("input %d is missing", i)
+		if profile < 0 || profile >= len(header.Profiles) {
+			return c, errChanged
 		}
-		c.Entries = append(c.Entries, corpus.Entry{Input: bytes.Clone(input), Profile: strings.Fields(header.Profiles[profile])})
+		c.Entries = append(c.Entries, corpus.Entry{Input: bytes.Clone(b.Get(entryKey(i))), Profile: strings.Fields(header.Profiles[profile])})
 	}
-	return header, c, err
+	if sumOf(c) != header.Sum {
+		return c, errChanged
+	}
+	return c, nil
 }
 
-func putCorpora(tx *bolt.Tx, source digest.Digest, set corpus.Set, accepted bool) error {
+// PutCorpora stores accepted corpora of a trusted release.
+func (s *Store) PutCorpora(pkg source.Package, set corpus.Set) error {
+	return s.update(func(tx *bolt.Tx) error { return putCorpora(tx, pkg, set, true) })
+}
+
+func putCorpora(tx *bolt.Tx, pkg source.Package, set corpus.Set, accepted bool) error {
 	for target, c := range set {
-		targets, err := corporaBucket.in(tx).CreateBucketIfNotExists([]byte(source))
+		targets, err := corporaBucket.in(tx).CreateBucketIfNotExists([]byte(pkg.Digest()))
 		if err != nil {
 			return err
 		}
-		if err := putCorpus(targets, []byte(target), c, accepted); err != nil {
+		label := Label{
+			Source: pkg.Name, Version: pkg.Version, Digest: pkg.Digest(), Target: target,
+			Inputs: len(c.Entries), Fuzzed: c.Fuzzed, Stored: time.Now().UTC(), Accepted: accepted,
+		}
+		if err := putCorpus(targets, label, c); err != nil {
 			return err
 		}
 	}
@@ -86,10 +143,11 @@ func putCorpora(tx *bolt.Tx, source digest.Digest, set corpus.Set, accepted bool
 
 // putCorpus keeps the better of c and what is there: an accepted corpus before
 // one that is not, and then the one that was fuzzed for longer.
-func putCorpus(targets *bolt.Bucket, target []byte, c corpus.Corpus, accepted bool) error {
+func putCorpus(targets *bolt.Bucket, label Label, c corpus.Corpus) error {
+	target := []byte(label.Target)
 	if existing := targets.Bucket(target); existing != nil {
-		old, err := readHeader(existing)
-		if err == nil && old.Accepted && (!accepted || old.Harness == c.Harness && old.Fuzzed > c.Fuzzed) {
+		var old corpusHeader
+		if json.Unmarshal(existing.Get(headerKey), &old) == nil && old.Accepted && (!label.Accepted || old.Harness == c.Harness && old.Fuzzed > c.Fuzzed) {
 			return nil
 		}
 		if err := targets.DeleteBucket(target); err != nil {
@@ -101,15 +159,16 @@ func putCorpus(targets *bolt.Bucket, target []byte, c corpus.Corpus, accepted bo
 		return err
 	}
 	b.FillPercent = 1 // It is written once, in order.
-	header := corpusHeader{Fuzzed: c.Fuzzed, Harness: c.Harness, Build: c.Build, Accepted: accepted}
+	header := corpusHeader{Label: label, Harness: c.Harness, Build: c.Build, Sum: sumOf(c)}
 	numbers := map[string]int{}
 	for i, entry := range c.Entries {
 		profile := strings.Join(entry.Profile, " ")
 		if _, known := numbers[profile]; !known {
-			numbers[profile], header.Profiles = len(header.Profiles), append(header.Profiles, profile)
+			numbers[profile] = len(header.Profiles)
+			header.Profiles = append(header.Profiles, profile)
 		}
 		header.Entries = append(header.Entries, numbers[profile])
-		if err := b.Put(entryKey(i), append([]byte{}, entry.Input...)); err != nil {
+		if err := b.Put(entryKey(i), entry.Input); err != nil {
 			return err
 		}
 	}

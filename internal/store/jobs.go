@@ -1,35 +1,184 @@
 package store
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
+	"fmt"
+	"reflect"
 
 	bolt "go.etcd.io/bbolt"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/queue"
 )
 
-// Attempts is how far the daemon has got with one job.
-type Attempts struct {
-	// Started counts the campaigns that began and never ended.
-	Started int `json:"started"`
-	// Report is the id of the report that settled the job.
-	Report string `json:"report,omitempty"`
+// storedJob is an entry with its key in the queue, which it has while pending.
+type storedJob struct {
+	queue.Entry
+	Place []byte `json:"place,omitempty"`
 }
 
-// Attempts returns the state of a job, which is the zero one for a new job.
-func (s *Store) Attempts(id digest.Digest) (a Attempts, err error) {
-	err = s.view(func(tx *bolt.Tx) error { return jobsBucket.get(tx, []byte(id), &a) })
-	if errors.Is(err, ErrNotFound) {
-		err = nil
+func sourceKey(name string, id digest.Digest) []byte {
+	return []byte(name + "/" + string(id))
+}
+
+func getJob(tx *bolt.Tx, id digest.Digest) (j storedJob, err error) {
+	err = jobsBucket.get(tx, []byte(id), &j)
+	return j, err
+}
+
+// putJob replaces was, which is zero for a new job, and keeps the indexes in step.
+func putJob(tx *bolt.Tx, was storedJob, e queue.Entry) error {
+	j := storedJob{Entry: e, Place: was.Place}
+	if j.Place != nil && (!e.State.Pending() || e.Priority != was.Priority) {
+		if err := queueBucket.in(tx).Delete(j.Place); err != nil {
+			return err
+		}
+		j.Place = nil
 	}
+	if e.State.Pending() {
+		if j.Place == nil {
+			sequence, err := queueBucket.in(tx).NextSequence()
+			if err != nil {
+				return err
+			}
+			j.Place = binary.BigEndian.AppendUint64([]byte{byte(e.Priority.Rank())}, sequence)
+		}
+		if err := queueBucket.put(tx, j.Place, ticket{ID: e.ID, Source: e.Source(), NotBefore: e.NotBefore}); err != nil {
+			return err
+		}
+	}
+	return errors.Join(
+		sourceJobsBucket.in(tx).Put(sourceKey(e.Source(), e.ID), []byte(e.State)),
+		jobsBucket.put(tx, []byte(e.ID), j),
+	)
+}
+
+func updateJob(tx *bolt.Tx, id digest.Digest, change func(*queue.Entry) error) (queue.Entry, error) {
+	was, err := getJob(tx, id)
+	if err != nil {
+		return queue.Entry{}, err
+	}
+	e := was.Entry
+	if err := change(&e); err != nil {
+		return queue.Entry{}, err
+	}
+	return e, putJob(tx, was, e)
+}
+
+// UpdateJob changes a job, unless change fails, and returns it as it then is.
+func (s *Store) UpdateJob(id digest.Digest, change func(*queue.Entry) error) (e queue.Entry, err error) {
+	err = s.update(func(tx *bolt.Tx) error {
+		e, err = updateJob(tx, id, change)
+		return err
+	})
+	return e, err
+}
+
+// Admission is what came of offering jobs to the queue.
+type Admission struct {
+	// Added are the jobs that are pending and were not, and Known the others, as they stand.
+	Added, Known []queue.Entry
+	// Displaced are the jobs that the added ones have superseded.
+	Displaced []queue.Entry
+}
+
+// Enqueue offers jobs to the queue, in one transaction.
+func (s *Store) Enqueue(found []queue.Entry, policy queue.Policy) (Admission, error) {
+	var a Admission
+	err := s.update(func(tx *bolt.Tx) error {
+		for _, e := range found {
+			if err := a.admit(tx, e, policy); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 	return a, err
 }
 
-// PutAttempts records the state of a job.
-func (s *Store) PutAttempts(id digest.Digest, a Attempts) error {
-	return s.update(func(tx *bolt.Tx) error { return jobsBucket.put(tx, []byte(id), a) })
+func (a *Admission) admit(tx *bolt.Tx, e queue.Entry, policy queue.Policy) error {
+	was, err := getJob(tx, e.ID)
+	if err == nil {
+		e = queue.Merge(was.Entry, e)
+	} else if !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	if !reflect.DeepEqual(e, was.Entry) {
+		if err := putJob(tx, was, e); err != nil {
+			return err
+		}
+	}
+	if was.State.Pending() || !e.State.Pending() {
+		a.Known = append(a.Known, e)
+		return nil
+	}
+	a.Added = append(a.Added, e)
+	others, err := jobsOf(tx, e.Source(), queue.State.Pending)
+	for _, other := range others {
+		if policy.Displaces(e, other.Entry) {
+			displaced := other.Entry
+			displaced.State = queue.Superseded
+			a.Displaced, err = append(a.Displaced, displaced), errors.Join(err, putJob(tx, other, displaced))
+		}
+	}
+	return err
 }
 
-func settle(tx *bolt.Tx, o Outcome) error {
-	return jobsBucket.put(tx, []byte(o.Case.ID()), Attempts{Report: o.Report.ID})
+// jobsOf returns those jobs of a source whose state is wanted.
+func jobsOf(tx *bolt.Tx, source string, wanted func(queue.State) bool) ([]storedJob, error) {
+	var jobs []storedJob
+	prefix, cursor := sourceKey(source, ""), sourceJobsBucket.in(tx).Cursor()
+	for key, state := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, state = cursor.Next() {
+		if wanted(queue.State(state)) {
+			j, err := getJob(tx, digest.Digest(key[len(prefix):]))
+			if err != nil {
+				return nil, err
+			}
+			jobs = append(jobs, j)
+		}
+	}
+	return jobs, nil
+}
+
+// minPrefix keeps a source's name, such as "dd", from passing for an id.
+const minPrefix = 6
+
+// FindJobs returns the jobs of the source called name; or else the job whose id,
+// or whose report's id, starts with name.
+func (s *Store) FindJobs(name string) (found []queue.Entry, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		jobs, err := jobsOf(tx, name, func(queue.State) bool { return true })
+		for _, j := range jobs {
+			found = append(found, j.Entry)
+		}
+		if err != nil || len(found) > 0 || len(name) < minPrefix {
+			return err
+		}
+		id, _, err := jobsBucket.only(tx, name)
+		if errors.Is(err, ErrNotFound) {
+			id, err = jobOfReport(tx, name)
+		}
+		if err != nil {
+			return err
+		}
+		j, err := getJob(tx, digest.Digest(id))
+		found = append(found, j.Entry)
+		return err
+	})
+	if errors.Is(err, ErrNotFound) || err == nil && len(found) == 0 {
+		return nil, fmt.Errorf("job %.80q: %w; lilygate queue shows the ids", name, ErrNotFound)
+	}
+	return found, err
+}
+
+func jobOfReport(tx *bolt.Tx, prefix string) ([]byte, error) {
+	id, _, err := casesBucket.only(tx, prefix)
+	if err != nil {
+		return nil, err
+	}
+	var c Case
+	err = casesBucket.get(tx, id, &c)
+	return []byte(c.ID()), err
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -10,6 +11,7 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/job"
 	"lilygate/internal/pair"
+	"lilygate/internal/queue"
 	"lilygate/internal/report"
 )
 
@@ -27,49 +29,65 @@ type Outcome struct {
 	Report report.Report
 	// Old and New are the corpora that the campaign made of each side.
 	Old, New corpus.Set
+	// Files and Debs name what the report holds in the blob store.
+	Files, Debs []digest.Digest
 	// Queued says that the campaign ran a job of the daemon's queue. Only such
 	// a one settles its job, and bears on which releases are trusted.
 	Queued bool
 }
 
-// File stores an outcome: all of it, or none.
-func (s *Store) File(o Outcome) error {
+// ErrSettled means that a job already has its report.
+var ErrSettled = errors.New("the job is settled already")
+
+// File stores outcomes: all that they hold, or none of it. Since a job is settled
+// in the same transaction as its report is stored, it gets exactly one.
+func (s *Store) File(outcomes ...Outcome) error {
 	return s.update(func(tx *bolt.Tx) error {
-		if err := putReport(tx, o.Report); err != nil {
-			return err
-		}
-		if err := casesBucket.put(tx, []byte(o.Report.ID), o.Case); err != nil {
-			return err
-		}
-		if o.Case.Old != nil {
-			if err := putCorpora(tx, o.Case.Old.Package.Digest(), o.Old, true); err != nil {
+		for _, o := range outcomes {
+			if err := o.file(tx); err != nil {
 				return err
 			}
 		}
-		newer := o.Case.New.Package
-		distrust := distrustKey(newer.Name, newer.Digest())
-		// A later campaign that finds nothing does not overrule one that found something.
-		trusted := o.Report.Verdict.Passed() && distrustedBucket.in(tx).Get(distrust) == nil
-		if err := putCorpora(tx, newer.Digest(), o.New, trusted); err != nil || !o.Queued {
-			return err
-		}
-		if o.Report.Verdict == report.Suspicious {
-			if err := distrustedBucket.put(tx, distrust, o.Case.Old); err != nil {
-				return err
-			}
-		}
-		return settle(tx, o)
+		return nil
 	})
+}
+
+func (o Outcome) file(tx *bolt.Tx) error {
+	if err := errors.Join(putReport(tx, o.Report), casesBucket.put(tx, []byte(o.Report.ID), o.Case), putEvidence(tx, o)); err != nil {
+		return err
+	}
+	if o.Case.Old != nil {
+		if err := putCorpora(tx, o.Case.Old.Package, o.Old, true); err != nil {
+			return err
+		}
+	}
+	newer := o.Case.New.Package
+	distrust := sourceKey(newer.Name, newer.Digest())
+	// A later campaign that finds nothing does not overrule one that found something.
+	trusted := o.Report.Verdict.Passed() && distrustedBucket.in(tx).Get(distrust) == nil
+	if err := putCorpora(tx, newer, o.New, trusted); err != nil || !o.Queued {
+		return err
+	}
+	if o.Report.Verdict == report.Suspicious {
+		if err := distrustedBucket.put(tx, distrust, o.Case.Old); err != nil {
+			return err
+		}
+	}
+	_, err := updateJob(tx, o.Case.ID(), func(e *queue.Entry) error {
+		if e.State == queue.Done {
+			return ErrSettled
+		}
+		earlier := e.Report
+		e.State, e.Report = queue.Done, o.Report.ID
+		return closeInconclusive(tx, earlier)
+	})
+	return err
 }
 
 // Case returns the case of the report with exactly this id.
 func (s *Store) Case(id string) (c Case, err error) {
 	err = s.view(func(tx *bolt.Tx) error { return casesBucket.get(tx, []byte(id), &c) })
 	return c, err
-}
-
-func distrustKey(name string, source digest.Digest) []byte {
-	return []byte(name + "/" + string(source))
 }
 
 // Distrusted returns the releases that must not serve as OLD.

@@ -3,10 +3,8 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"iter"
-	"strings"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -18,6 +16,10 @@ import (
 // its size, and many reports share them.
 type storedReport struct {
 	report.Report
+	environments
+}
+
+type environments struct {
 	OldEnvironment digest.Digest `json:"old_environment,omitempty"`
 	NewEnvironment digest.Digest `json:"new_environment,omitempty"`
 }
@@ -41,6 +43,7 @@ func putReport(tx *bolt.Tx, r report.Report) error {
 	if err != nil {
 		return err
 	}
+	reportsBucket.in(tx).FillPercent = 1 // Reports are only ever appended.
 	key := binary.BigEndian.AppendUint64(nil, sequence)
 	if err := reportIDsBucket.in(tx).Put([]byte(r.ID), key); err != nil {
 		return err
@@ -49,41 +52,29 @@ func putReport(tx *bolt.Tx, r report.Report) error {
 }
 
 func moveEnvironment(tx *bolt.Tx, release *report.Release) (digest.Digest, error) {
-	if len(release.Environment) == 0 {
-		return "", nil
-	}
-	text, err := json.Marshal(release.Environment)
-	if err != nil {
-		return "", err
-	}
+	environment := release.Environment
 	release.Environment = nil
-	key := digest.Of(text)
-	return key, environmentsBucket.in(tx).Put([]byte(key), text)
+	return share(tx, environment)
 }
 
 func getReport(tx *bolt.Tx, key []byte) (report.Report, error) {
 	var stored storedReport
 	err := reportsBucket.get(tx, key, &stored)
 	if err == nil && stored.NewEnvironment != "" {
-		err = environmentsBucket.get(tx, []byte(stored.NewEnvironment), &stored.New.Environment)
+		err = sharedBucket.get(tx, []byte(stored.NewEnvironment), &stored.New.Environment)
 	}
 	if err == nil && stored.OldEnvironment != "" {
-		err = environmentsBucket.get(tx, []byte(stored.OldEnvironment), &stored.Old.Environment)
+		err = sharedBucket.get(tx, []byte(stored.OldEnvironment), &stored.Old.Environment)
 	}
 	return stored.Report, err
 }
 
 // Report returns the report whose id is, or alone starts with, id.
 func (s *Store) Report(id string) (r report.Report, err error) {
-	prefix := []byte(strings.ToLower(strings.TrimSpace(id)))
 	err = s.view(func(tx *bolt.Tx) error {
-		ids := reportIDsBucket.in(tx).Cursor()
-		first, key := ids.Seek(prefix)
-		if len(prefix) == 0 || !bytes.HasPrefix(first, prefix) {
-			return fmt.Errorf("report %.40q: %w; lilygate report list shows the ids", id, ErrNotFound)
-		}
-		if second, _ := ids.Next(); bytes.HasPrefix(second, prefix) {
-			return fmt.Errorf("report %.40q: %w, since several ids start so; give more of it", id, ErrNotFound)
+		_, key, err := reportIDsBucket.only(tx, id)
+		if err != nil {
+			return fmt.Errorf("report %.40q: %w; lilygate report list shows the ids", id, err)
 		}
 		r, err = getReport(tx, key)
 		return err

@@ -3,7 +3,6 @@
 package store
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,29 +21,6 @@ import (
 const Schema = 1
 
 const lockTimeout = 2 * time.Minute
-
-// ErrNotFound means that there is no such record.
-var ErrNotFound = errors.New("not found")
-
-// bucket is a top-level bucket of JSON records.
-type bucket string
-
-const (
-	metaBucket         bucket = "meta"
-	reportsBucket      bucket = "reports"
-	reportIDsBucket    bucket = "report-ids"
-	environmentsBucket bucket = "environments"
-	casesBucket        bucket = "cases"
-	corporaBucket      bucket = "corpora"
-	jobsBucket         bucket = "jobs"
-	distrustedBucket   bucket = "distrusted"
-	snapshotsBucket    bucket = "snapshots"
-)
-
-var buckets = []bucket{
-	metaBucket, reportsBucket, reportIDsBucket, environmentsBucket, casesBucket,
-	corporaBucket, jobsBucket, distrustedBucket, snapshotsBucket,
-}
 
 var schemaKey = []byte("schema")
 
@@ -158,27 +134,4 @@ func (s *Store) checkSchema(tx *bolt.Tx) error {
 
 func (s *Store) damaged(cause any) error {
 	return fmt.Errorf("database %s is damaged (%v); it was left as it is: restore a backup, or move it away to start afresh", s.path, cause)
-}
-
-func (b bucket) in(tx *bolt.Tx) *bolt.Bucket {
-	return tx.Bucket([]byte(b))
-}
-
-func (b bucket) put(tx *bolt.Tx, key []byte, record any) error {
-	text, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	return b.in(tx).Put(key, text)
-}
-
-func (b bucket) get(tx *bolt.Tx, key []byte, record any) error {
-	text := b.in(tx).Get(key)
-	if text == nil {
-		return ErrNotFound
-	}
-	if err := json.Unmarshal(text, record); err != nil {
-		return fmt.Errorf("record %q in %s: %w", key, b, err)
-	}
-	return nil
 }

@@ -17,13 +17,13 @@ import (
 
 // Resolve finds two releases through the host's apt mirror. A .dsc is built in
 // suite; if that is empty, in the other operand's suite, or else the host's.
-func (b *Bench) Resolve(ctx context.Context, older, newer Operand, suite string) (job.Pair, error) {
+func (r *Reader) Resolve(ctx context.Context, older, newer Operand, suite string) (job.Pair, error) {
 	operands := [2]Operand{older, newer}
 	var releases [2]job.Release
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i, operand := range operands {
 		group.Go(func() (err error) {
-			releases[i], err = b.find(groupCtx, operand, cmp.Or(suite, operands[1-i].Suite))
+			releases[i], err = r.find(groupCtx, operand, cmp.Or(suite, operands[1-i].Suite))
 			return err
 		})
 	}
@@ -39,26 +39,32 @@ func (b *Bench) Resolve(ctx context.Context, older, newer Operand, suite string)
 			continue
 		}
 		var err error
-		if releases[i].Suite, err = b.readHostSuite(ctx, suite); err != nil {
+		if releases[i].Suite, err = r.readHostSuite(ctx, suite); err != nil {
 			return job.Pair{}, err
 		}
 	}
 	return job.Pair{Old: &releases[0], New: releases[1]}, nil
 }
 
+// Find finds one release through the host's apt mirror, and fetches nothing.
+func (r *Reader) Find(ctx context.Context, operand Operand) (source.Package, error) {
+	release, err := r.find(ctx, operand, "")
+	return release.Package, err
+}
+
 // find leaves the suite of a .dsc unset.
-func (b *Bench) find(ctx context.Context, operand Operand, likelySuite string) (job.Release, error) {
+func (r *Reader) find(ctx context.Context, operand Operand, likelySuite string) (job.Release, error) {
 	switch {
 	case operand.Path != "":
-		pkg, err := source.Import(operand.Path, b.Blobs)
+		pkg, err := source.Import(operand.Path, r.Blobs)
 		if err != nil {
 			return job.Release{}, &OperandError{Err: err}
 		}
 		return job.Release{Package: pkg}, nil
 	case operand.Version != "":
-		return b.findVersion(ctx, operand, likelySuite)
+		return r.findVersion(ctx, operand, likelySuite)
 	}
-	snapshot, versions, err := b.versions(ctx, operand.Source, operand.Suite)
+	snapshot, versions, err := r.versions(ctx, operand.Source, operand.Suite)
 	if err != nil {
 		return job.Release{}, err
 	}
@@ -69,10 +75,10 @@ func (b *Bench) find(ctx context.Context, operand Operand, likelySuite string) (
 	return job.Release{Package: versions[len(versions)-1], Suite: snapshot}, nil
 }
 
-func (b *Bench) findVersion(ctx context.Context, operand Operand, likelySuite string) (job.Release, error) {
+func (r *Reader) findVersion(ctx context.Context, operand Operand, likelySuite string) (job.Release, error) {
 	var seen []string
 	for _, suite := range suitesToSearch(likelySuite) {
-		snapshot, versions, err := b.versions(ctx, operand.Source, suite)
+		snapshot, versions, err := r.versions(ctx, operand.Source, suite)
 		if err != nil && (suite == likelySuite || ctx.Err() != nil) {
 			return job.Release{}, err
 		}
@@ -107,17 +113,17 @@ func suitesToSearch(likely string) []string {
 	return suites
 }
 
-func (b *Bench) versions(ctx context.Context, name, suite string) (*archive.Snapshot, []source.Package, error) {
-	snapshot, err := b.readHostSuite(ctx, suite)
+func (r *Reader) versions(ctx context.Context, name, suite string) (*archive.Snapshot, []source.Package, error) {
+	snapshot, err := r.readHostSuite(ctx, suite)
 	if err != nil {
 		return nil, nil, err
 	}
-	versions, err := b.Sources(ctx, snapshot, func(candidate string) bool { return candidate == name })
+	versions, err := r.Archive.Sources(ctx, snapshot, func(candidate string) bool { return candidate == name })
 	return snapshot, versions, err
 }
 
 // readHostSuite reads a suite of the host's mirror: by default, the host's own.
-func (b *Bench) readHostSuite(ctx context.Context, name string) (_ *archive.Snapshot, err error) {
+func (r *Reader) readHostSuite(ctx context.Context, name string) (_ *archive.Snapshot, err error) {
 	if name == "" {
 		if name, err = archive.HostSuiteName(); err != nil {
 			return nil, &OperandError{Err: err}
@@ -127,7 +133,7 @@ func (b *Bench) readHostSuite(ctx context.Context, name string) (_ *archive.Snap
 	if err != nil {
 		return nil, &OperandError{Err: err}
 	}
-	snapshot, err := b.ReadSuite(ctx, suite)
+	snapshot, err := r.ReadSuite(ctx, suite)
 	if errors.Is(err, archive.ErrNoSuite) {
 		return nil, &OperandError{Err: err}
 	}

@@ -1,17 +1,16 @@
 package vet
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/corpus"
 	"lilygate/internal/job"
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
-	"lilygate/internal/store"
 )
 
 // RecipeFor returns the recipe of a pair, or nil. It tries OLD's name too, so
@@ -35,25 +34,18 @@ func (b *Bench) Run(ctx context.Context, j job.Job, watcher campaign.Watcher) (c
 			return campaign.Result{}, err
 		}
 	}
-	return campaign.Run(ctx, b.workshop, j, watcher)
+	return campaign.Run(ctx, b.Workshop, j, watcher)
 }
 
-// File stores a campaign's result. queued says that the job was the daemon's.
-func (s *State) File(j job.Job, result campaign.Result, queued bool) error {
-	outcome := store.Outcome{
-		Case:   store.Case{Pair: j.Pair, Settings: j.Settings},
-		Report: result.Report, Old: result.Old, New: result.New, Queued: queued,
+// Grow fuzzes a job's OLD further, and stores the larger corpora.
+func (b *Bench) Grow(ctx context.Context, j job.Job, watcher campaign.Watcher) (grown corpus.Set, err error) {
+	if j.Inherited, err = b.Store.Corpora(j.Old.Package.Digest()); err != nil {
+		return nil, err
 	}
-	if j.Recipe != nil {
-		text, err := json.Marshal(j.Recipe)
-		if err != nil {
-			return err
-		}
-		if outcome.Case.Recipe, _, err = s.Blobs.Put(bytes.NewReader(text), int64(len(text))); err != nil {
-			return fmt.Errorf("store the recipe: %w", err)
-		}
+	if grown, err = campaign.Grow(ctx, b.Workshop, j, watcher); err != nil {
+		return nil, err
 	}
-	return s.Store.File(outcome)
+	return grown, b.Store.PutCorpora(j.Old.Package, grown)
 }
 
 // Reproduce replays one finding of a stored report, with the sources, suites and
@@ -71,5 +63,5 @@ func (b *Bench) Reproduce(ctx context.Context, r report.Report, finding report.F
 	if err != nil {
 		return report.Replay{}, fmt.Errorf("the recipe of report %s: %w", r.ID, err)
 	}
-	return campaign.Reproduce(ctx, b.workshop, j, finding, watcher)
+	return campaign.Reproduce(ctx, b.Workshop, j, finding, watcher)
 }

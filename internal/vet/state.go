@@ -9,92 +9,99 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/user"
 	"path/filepath"
-	"reflect"
+	"strconv"
+	"syscall"
 
-	"lilygate/internal/archive"
+	"golang.org/x/sys/unix"
+
 	"lilygate/internal/blob"
-	"lilygate/internal/chroot"
 	"lilygate/internal/sandbox"
-	"lilygate/internal/source"
 	"lilygate/internal/store"
 )
 
 // Entries of a state directory.
 const (
-	databaseName = "lilygate.db"
-	blobsName    = "blobs"
+	DatabaseName = "lilygate.db"
+	BlobsName    = "blobs"
 	sandboxName  = "sandbox"
+	daemonLock   = "daemon.lock"
 )
 
 // State is an open state directory.
 type State struct {
+	Dir   string
 	Store *store.Store
 	Blobs *blob.Store
-	dir   string
 }
 
-// Open opens a state directory, which it creates if need be.
+// ErrNoState means that nothing was ever stored in a state directory.
+var ErrNoState = errors.New("nothing is stored there yet")
+
+// Open opens a state directory for its owner, and creates it if need be.
 func Open(dir string) (*State, error) {
-	// Findings are private, and a sandbox's files must be out of other users' reach.
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("create the state directory: %w", err)
-	}
-	s := &State{dir: dir}
-	var err error
-	if s.Store, err = store.Open(filepath.Join(dir, databaseName)); err != nil {
+	if err := Prepare(dir); err != nil {
 		return nil, err
 	}
-	s.Blobs, err = blob.Open(filepath.Join(dir, blobsName))
+	return open(dir)
+}
+
+// Read opens an existing state directory for anyone who can read it. The caller
+// must add no file to it.
+func Read(dir string) (*State, error) {
+	if _, err := os.Stat(filepath.Join(dir, DatabaseName)); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w", dir, ErrNoState)
+	}
+	return open(dir)
+}
+
+func open(dir string) (_ *State, err error) {
+	s := &State{Dir: dir}
+	if s.Store, err = store.Open(filepath.Join(dir, DatabaseName)); err != nil {
+		return nil, err
+	}
+	s.Blobs, err = blob.Open(filepath.Join(dir, BlobsName))
 	return s, err
 }
 
-// Exists reports whether anything was ever stored in a state directory.
-func Exists(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, databaseName))
-	return !errors.Is(err, fs.ErrNotExist)
+// Prepare sees that a state directory exists, and is the caller's to write to.
+func Prepare(dir string) error {
+	// Findings are private, and a sandbox's files must be out of other users' reach.
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("create the state directory: %w; choose another", err)
+	}
+	// Files that root left in the service's directory would stop the service.
+	info, err := os.Stat(filepath.Join(dir, DatabaseName))
+	if err != nil {
+		if info, err = os.Stat(dir); err != nil || info.Mode().Perm()&0o022 != 0 {
+			return err
+		}
+	}
+	uid := int(info.Sys().(*syscall.Stat_t).Uid)
+	if uid == os.Geteuid() {
+		return nil
+	}
+	owner := strconv.Itoa(uid)
+	if account, err := user.LookupId(owner); err == nil {
+		owner = account.Username
+	}
+	return fmt.Errorf("the state in %s belongs to %s; run this as that user: runuser -u %[2]s -- lilygate ...", dir, owner)
 }
 
-// Bench is a state directory that is ready to run campaigns.
-type Bench struct {
-	*State
-	workshop chroot.Workshop
-}
-
-// Equip readies the sandbox and the archive client. The limits apply to each
-// step of a build. The caller must close the bench.
-func (s *State) Equip(ctx context.Context, limits sandbox.Limits) (*Bench, error) {
-	client, err := archive.NewClient(ctx, s.Blobs)
+// Claim takes the right to run a state directory's queue, until release is called.
+func Claim(dir string) (release func() error, err error) {
+	file, err := os.OpenFile(filepath.Join(dir, daemonLock), os.O_RDONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	host, err := sandbox.Open(ctx, filepath.Join(s.dir, sandboxName))
-	if err != nil {
-		return nil, err
+	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+		return nil, errors.Join(fmt.Errorf("a daemon is running on %s (%w); stop it first", dir, err), file.Close())
 	}
-	host.Ceiling = limits
-	return &Bench{State: s, workshop: chroot.Workshop{Sandbox: host, Archive: client, Blobs: s.Blobs, Limits: limits}}, nil
+	return file.Close, nil
 }
 
-// Close removes what the sandboxes left.
-func (b *Bench) Close() error {
-	return b.workshop.Sandbox.Close()
-}
-
-// ReadSuite verifies a suite against its last good state, and makes that the new one.
-func (b *Bench) ReadSuite(ctx context.Context, suite archive.Suite) (*archive.Snapshot, error) {
-	last, err := b.Store.Snapshot(suite)
-	if err != nil {
-		return nil, err
-	}
-	snapshot, err := b.workshop.Archive.Read(ctx, suite, last)
-	if err != nil || reflect.DeepEqual(snapshot, last) {
-		return snapshot, err
-	}
-	return snapshot, b.Store.PutSnapshot(snapshot)
-}
-
-// Sources lists the matching sources of one suite, as [archive.Client.Sources] does.
-func (b *Bench) Sources(ctx context.Context, snapshot *archive.Snapshot, match func(string) bool) ([]source.Package, error) {
-	return b.workshop.Archive.Sources(ctx, snapshot, match)
+// OpenSandbox opens the state directory's sandbox, which the caller must close.
+func (s *State) OpenSandbox(ctx context.Context) (*sandbox.Host, error) {
+	return sandbox.Open(ctx, filepath.Join(s.Dir, sandboxName))
 }

@@ -1,0 +1,81 @@
+package control
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"strings"
+)
+
+// Client reaches the daemon whose socket is at this path.
+type Client string
+
+// Status asks what the daemon is doing.
+func (c Client) Status(ctx context.Context) (Status, error) {
+	return call[Status](ctx, c, "status", struct{}{})
+}
+
+// Queue lists the first pending jobs.
+func (c Client) Queue(ctx context.Context, limit int) ([]Job, error) {
+	return call[[]Job](ctx, c, "queue", limit)
+}
+
+// Enqueue asks for an upload to be vetted.
+func (c Client) Enqueue(ctx context.Context, upload Upload) ([]Job, error) {
+	return call[[]Job](ctx, c, "enqueue", upload)
+}
+
+// Cancel takes jobs out of the queue.
+func (c Client) Cancel(ctx context.Context, name string) ([]Job, error) {
+	return call[[]Job](ctx, c, "cancel", name)
+}
+
+// Retry makes a job due now.
+func (c Client) Retry(ctx context.Context, name string) ([]Job, error) {
+	return call[[]Job](ctx, c, "retry", name)
+}
+
+func dial(ctx context.Context, path string) (net.Conn, error) {
+	return viaDirectory(path, func(short string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", short) })
+}
+
+func call[Response any](ctx context.Context, c Client, name string, request any) (response Response, err error) {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout+readTimeout)
+	defer cancel()
+	conn, err := dial(ctx, string(c))
+	if errors.Is(err, fs.ErrPermission) {
+		return response, fmt.Errorf("%s is out of your reach; use sudo", c)
+	} else if err != nil {
+		return response, fmt.Errorf("no daemon answers on %s; start it, or name its configuration with --config", c)
+	}
+	defer conn.Close()
+	body, err := json.Marshal(request)
+	if err != nil {
+		return response, err
+	}
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://lilygate/"+name, bytes.NewReader(body))
+	if err != nil {
+		return response, err
+	}
+	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }}
+	reply, err := transport.RoundTrip(post)
+	if err != nil {
+		return response, fmt.Errorf("the daemon did not answer: %w", err)
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode == http.StatusOK {
+		err = json.NewDecoder(reply.Body).Decode(&response)
+		return response, err
+	}
+	text, _ := io.ReadAll(io.LimitReader(reply.Body, maxRequest))
+	if reason := strings.TrimSpace(string(text)); reply.StatusCode != http.StatusBadRequest {
+		return response, errors.New(reason)
+	}
+	return response, Refuse("%s", bytes.TrimSpace(text))
+}

@@ -1,0 +1,119 @@
+// Package control owns the daemon's Unix socket: the commands that it carries,
+// as JSON over HTTP, and the decision who may give them.
+package control
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/queue"
+)
+
+// Service is the daemon, as commands see it.
+type Service interface {
+	Status(ctx context.Context, caller Caller, _ struct{}) (Status, error)
+	// Queue lists so many pending jobs, in the order of their turn.
+	Queue(ctx context.Context, caller Caller, limit int) ([]Job, error)
+	Enqueue(ctx context.Context, caller Caller, upload Upload) ([]Job, error)
+	// Cancel and Retry take a job's id, its report's, or a source's name.
+	Cancel(ctx context.Context, caller Caller, name string) ([]Job, error)
+	Retry(ctx context.Context, caller Caller, name string) ([]Job, error)
+}
+
+// MaxPage is the most jobs that Queue lists.
+const MaxPage = 10_000
+
+// Status is what the daemon is doing.
+type Status struct {
+	Version string    `json:"version"`
+	Started time.Time `json:"started"`
+	// Summary is the status line that systemd shows.
+	Summary string                 `json:"summary"`
+	Running []Campaign             `json:"running"`
+	Pending map[queue.Priority]int `json:"pending"`
+	Watches []Watch                `json:"watches"`
+}
+
+// Campaign is one that is running.
+type Campaign struct {
+	// Job is empty for a run that only grows a corpus.
+	Job     digest.Digest `json:"job,omitempty"`
+	Source  string        `json:"source"`
+	Version string        `json:"version"`
+	Began   time.Time     `json:"began"`
+	Stage   string        `json:"stage"`
+	Step    string        `json:"step"`
+	// Figures describes the fuzzer's progress, while one runs.
+	Figures string `json:"figures,omitempty"`
+}
+
+// Watch is the state of one watch's polling.
+type Watch struct {
+	Name     string    `json:"name"`
+	LastPoll time.Time `json:"last_poll,omitzero"`
+	NextPoll time.Time `json:"next_poll"`
+	// Fault is why the last poll failed, if it did.
+	Fault string `json:"fault,omitempty"`
+}
+
+// Job is a queue's entry, as a person wants it.
+type Job struct {
+	ID         digest.Digest  `json:"id"`
+	Source     string         `json:"source"`
+	OldVersion string         `json:"old_version,omitempty"`
+	NewVersion string         `json:"new_version"`
+	Suite      string         `json:"suite"`
+	State      queue.State    `json:"state"`
+	Priority   queue.Priority `json:"priority"`
+	Origin     string         `json:"origin"`
+	Enqueued   time.Time      `json:"enqueued"`
+	NotBefore  time.Time      `json:"not_before,omitzero"`
+	Fault      string         `json:"fault,omitempty"`
+	Report     string         `json:"report,omitempty"`
+}
+
+// Jobs describes entries.
+func Jobs(entries []queue.Entry) []Job {
+	jobs := make([]Job, len(entries))
+	for i, e := range entries {
+		jobs[i] = Job{
+			ID: e.ID, Source: e.Source(), NewVersion: e.New.Package.Version, Suite: e.New.Suite,
+			State: e.State, Priority: e.Priority, Origin: e.Origin, Enqueued: e.Enqueued,
+			NotBefore: e.NotBefore, Fault: e.LastFault, Report: e.Report,
+		}
+		if e.Old != nil {
+			jobs[i].OldVersion = e.Old.Package.Version
+		}
+	}
+	return jobs
+}
+
+// Upload asks for a source to be vetted. It only points at an upload: the
+// package itself always comes from a watched, signed archive.
+type Upload struct {
+	Source string `json:"source"`
+	// Version is empty for the latest.
+	Version string `json:"version,omitempty"`
+	// Suite is empty for every watch of the source.
+	Suite string `json:"suite,omitempty"`
+	// Announced marks news from the archive's own tools, whose indexes may lag
+	// behind. It takes its normal turn, unless it is Urgent.
+	Announced bool `json:"announced,omitempty"`
+	Urgent    bool `json:"urgent,omitempty"`
+}
+
+// Refusal is a command that makes no sense, as opposed to one that failed.
+type Refusal struct {
+	Reason string
+}
+
+func (r *Refusal) Error() string {
+	return r.Reason
+}
+
+// Refuse returns a Refusal.
+func Refuse(format string, args ...any) error {
+	return &Refusal{Reason: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,113 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"lilygate/internal/campaign"
+	"lilygate/internal/control"
+	"lilygate/internal/digest"
+	"lilygate/internal/progress"
+	"lilygate/internal/source"
+)
+
+// slack is how long a campaign may go without news beyond the limits of its own
+// steps. It covers the longest step that gives none: comparing two source trees.
+const slack = 90 * time.Minute
+
+// activity is a running campaign. It watches the campaign for the log, the
+// status and the watchdog.
+type activity struct {
+	job   digest.Digest
+	pkg   source.Package
+	setup *Setup
+	log   zerolog.Logger
+	began time.Time
+	stop  context.CancelCauseFunc
+	// changed is called when a step begins.
+	changed func()
+	story   *progress.Log
+
+	mu       sync.Mutex
+	steps    []*step
+	progress campaign.Progress
+	// heard is when the campaign last gave news.
+	heard time.Time
+}
+
+type step struct {
+	stage campaign.Stage
+	what  string
+}
+
+func newActivity(job digest.Digest, pkg source.Package, log zerolog.Logger, setup *Setup) *activity {
+	now := time.Now()
+	return &activity{job: job, pkg: pkg, setup: setup, log: log, began: now, heard: now, story: progress.NewLog(log)}
+}
+
+// Begin implements [campaign.Watcher].
+func (a *activity) Begin(stage campaign.Stage, what string) func() {
+	s := &step{stage: stage, what: what}
+	a.story.Begin(stage, what)
+	a.hear(func() {
+		if a.steps = append(a.steps, s); stage != campaign.Locating {
+			a.progress = campaign.Progress{}
+		}
+	})
+	a.changed()
+	return func() {
+		a.hear(func() { a.steps = slices.DeleteFunc(a.steps, func(other *step) bool { return other == s }) })
+	}
+}
+
+// Progress implements [campaign.Watcher].
+func (a *activity) Progress(p campaign.Progress) {
+	a.story.Progress(p)
+	a.hear(func() { a.progress = p })
+}
+
+func (a *activity) hear(change func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change()
+	a.heard = time.Now()
+}
+
+// stalled reports whether the campaign has been silent for longer than the step
+// that it is in can be, so that its own deadlines must have failed.
+func (a *activity) stalled(now time.Time) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	allowed := slack + a.progress.Duration // The judge may take as long again as the fuzzer did.
+	if slices.ContainsFunc(a.steps, func(s *step) bool { return s.stage == campaign.Building || s.stage == campaign.Fetching }) {
+		allowed += a.setup.Build.Timeout
+	}
+	return now.Sub(a.heard) > allowed
+}
+
+func (a *activity) status() control.Campaign {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	c := control.Campaign{Source: a.pkg.Name, Version: a.pkg.Version, Began: a.began, Stage: string(campaign.Building)}
+	if a.job != growing {
+		c.Job = a.job
+	}
+	if len(a.steps) > 0 {
+		last := a.steps[len(a.steps)-1]
+		c.Stage, c.Step = string(last.stage), last.what
+	}
+	if p := a.progress; p.Duration > 0 {
+		c.Figures = fmt.Sprintf("%s of %s, %s", p.Elapsed.Round(time.Second), p.Duration.Round(time.Second), progress.Figures(p))
+	}
+	return c
+}
+
+// rename says which package a growing run has chosen, before its first step.
+func (a *activity) rename(pkg source.Package, log zerolog.Logger) {
+	a.hear(func() { a.pkg, a.log, a.story = pkg, log, progress.NewLog(log) })
+}

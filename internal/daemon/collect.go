@@ -1,0 +1,60 @@
+package daemon
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	"lilygate/internal/journal"
+	"lilygate/internal/upkeep"
+)
+
+const (
+	collectEvery = 6 * time.Hour
+	// collectedStamp is a file of the state directory, touched at each collection.
+	collectedStamp = "collected"
+)
+
+// collectGarbage collects at intervals, and when the disk has filled, until ctx ends.
+func (d *Daemon) collectGarbage(ctx context.Context) {
+	// Not at start-up, when there are jobs to resume.
+	const lookEvery = 10 * time.Minute
+	for tick := time.Tick(lookEvery); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.crowded:
+			d.collect(ctx, true)
+		case <-tick:
+			if d.collectionDue() {
+				d.collect(ctx, false)
+			}
+		}
+	}
+}
+
+func (d *Daemon) collectionDue() bool {
+	info, err := os.Stat(filepath.Join(d.reader.Dir, collectedStamp))
+	return err != nil || time.Since(info.ModTime()) > collectEvery
+}
+
+// collect removes garbage. On a full disk, that includes all of the cache that is not in use.
+func (d *Daemon) collect(ctx context.Context, diskFull bool) {
+	defer debug.FreeOSMemory()
+	keep := d.setup.Load().Retention
+	if diskFull {
+		keep.CacheSize = 0
+	}
+	collected, err := upkeep.Collect(ctx, d.reader.State, keep, time.Now())
+	if err == nil {
+		err = os.WriteFile(filepath.Join(d.reader.Dir, collectedStamp), nil, 0o600)
+	}
+	if collected != (upkeep.Collected{}) {
+		journal.Collected.In(d.logger()).Msg(collected.String())
+	}
+	if ctx.Err() == nil {
+		d.complain("collect garbage", err)
+	}
+}

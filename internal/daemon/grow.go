@@ -1,0 +1,102 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/job"
+	"lilygate/internal/journal"
+	"lilygate/internal/pair"
+	"lilygate/internal/source"
+	"lilygate/internal/vet"
+)
+
+// growing stands in for a job's id while a corpus is grown.
+const growing digest.Digest = "growing"
+
+// Pauses before growing is tried again: for a source that failed, and for any
+// source when there was none to grow. The latter is kept under the empty name.
+const (
+	failedPause = 20 * time.Hour
+	barrenPause = time.Hour
+)
+
+// growIfIdle gives an empty queue's idle hours to a shipped version's corpus.
+func (d *Daemon) growIfIdle(ctx context.Context, setup *Setup) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if now := time.Now(); d.serving && setup.Idle != nil && setup.Idle.Covers(now) && now.After(d.barren[""]) {
+		d.launch(ctx, newActivity(growing, source.Package{}, d.logger(), setup), d.grow)
+	}
+}
+
+func (d *Daemon) grow(ctx context.Context, a *activity) {
+	r := d.newRound()
+	release, err := d.leastGrown(ctx, r)
+	name, pause := "", barrenPause
+	if release != nil {
+		name, pause = release.Package.Name, failedPause
+		if err = d.growRelease(ctx, a, *release); err == nil {
+			return
+		}
+	}
+	if ctx.Err() == nil {
+		d.complain("grow a corpus", err)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.barren[name] = time.Now().Add(pause)
+	}
+}
+
+func (d *Daemon) growRelease(ctx context.Context, a *activity, release job.Release) error {
+	a.rename(release.Package, d.logger().With().Str(journal.Source, release.Package.Name).Str(journal.Version, release.Package.Version).Logger())
+	j := job.Job{Pair: job.Pair{Old: &release, New: release}, Settings: job.Settings{Duration: a.setup.Idle.Duration, Cores: a.setup.Cores * a.setup.Slots}}
+	j.Recipe = vet.RecipeFor(a.setup.Book, j.Pair)
+	bench, err := d.reader.Equip(ctx, a.setup.Config)
+	if err != nil {
+		return err
+	}
+	grown, err := bench.Grow(ctx, j, a)
+	if err := errors.Join(err, bench.Close()); err != nil {
+		return fmt.Errorf("%s: %w", release.Package, err)
+	}
+	for target, corpus := range grown {
+		journal.Grown.In(a.log).Msgf("%s: the corpus of %s has %d inputs, after %s of fuzzing", release.Package, target, len(corpus.Entries), corpus.Fuzzed)
+	}
+	return nil
+}
+
+// leastGrown returns the trusted, shipped release that has been fuzzed least, or nil.
+func (d *Daemon) leastGrown(ctx context.Context, r *round) (least *job.Release, err error) {
+	labels, labelsErr := d.reader.Store.Labels()
+	distrusted, err := d.reader.Store.Distrusted()
+	if err := errors.Join(labelsErr, err); err != nil {
+		return nil, err
+	}
+	fuzzed := map[digest.Digest]time.Duration{}
+	for _, label := range labels {
+		if label.Accepted {
+			fuzzed[label.Digest] += label.Fuzzed
+		}
+	}
+	for _, watch := range r.Watches {
+		// A suite that cannot be read is the poll's to report.
+		releases, _, _ := r.releases(ctx, watch.Shipped, true, r.runnable(watch.Matches))
+		for name, release := range pair.Latest(releases) {
+			sum := release.Package.Digest()
+			if _, bad := distrusted[sum]; !bad && !d.resting(name) && (least == nil || fuzzed[sum] < fuzzed[least.Package.Digest()]) {
+				least = &release
+			}
+		}
+	}
+	return least, nil
+}
+
+func (d *Daemon) resting(source string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return time.Now().Before(d.barren[source])
+}

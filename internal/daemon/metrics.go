@@ -1,0 +1,93 @@
+package daemon
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"lilygate/internal/queue"
+	"lilygate/internal/report"
+)
+
+// metrics are served without a login, so none of them names a package.
+type metrics struct {
+	registry           *prometheus.Registry
+	reports, polls     *prometheus.CounterVec
+	lastPoll           *prometheus.GaugeVec
+	faults, executions prometheus.Counter
+	seconds            prometheus.Histogram
+}
+
+func newMetrics(d *Daemon) *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), queueCollector{d})
+	with := promauto.With(prometheus.WrapRegistererWithPrefix("lilygate_", registry))
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "campaigns_running", Help: "Campaigns that are running."},
+		func() float64 { return float64(len(d.activities())) })
+	m := &metrics{
+		registry: registry,
+		reports:  with.NewCounterVec(prometheus.CounterOpts{Name: "reports_total", Help: "Reports filed."}, []string{"verdict"}),
+		polls:    with.NewCounterVec(prometheus.CounterOpts{Name: "polls_total", Help: "Polls of a watch."}, []string{"watch", "result"}),
+		lastPoll: with.NewGaugeVec(prometheus.GaugeOpts{Name: "last_good_poll_timestamp_seconds", Help: "When a watch was last polled whole."}, []string{"watch"}),
+		faults:   with.NewCounter(prometheus.CounterOpts{Name: "passing_faults_total", Help: "Campaigns put off by a fault of the mirror or the disk."}),
+		executions: with.NewCounter(prometheus.CounterOpts{
+			Name: "executions_total", Help: "The fuzzer's executions of new versions, counted when a report is filed.",
+		}),
+		seconds: with.NewHistogram(prometheus.HistogramOpts{
+			Name: "campaign_seconds", Help: "Length of campaigns, builds included.", Buckets: prometheus.ExponentialBuckets(30, 2, 12),
+		}),
+	}
+	// An alert on an increase needs the series to exist before the first one.
+	for _, verdict := range []report.Verdict{report.Clean, report.Unchanged, report.Baseline, report.Suspicious, report.Inconclusive, report.Unsupported} {
+		m.reports.WithLabelValues(string(verdict))
+	}
+	return m
+}
+
+func (m *metrics) server() *http.Server {
+	const timeout = 30 * time.Second
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	return &http.Server{Handler: mux, ReadTimeout: timeout, WriteTimeout: timeout}
+}
+
+func (m *metrics) polled(watch string, err error) {
+	if err != nil {
+		m.polls.WithLabelValues(watch, "failed").Inc()
+		return
+	}
+	m.polls.WithLabelValues(watch, "ok").Inc()
+	m.lastPoll.WithLabelValues(watch).SetToCurrentTime()
+}
+
+func (m *metrics) concluded(r report.Report) {
+	m.reports.WithLabelValues(string(r.Verdict)).Inc()
+	m.executions.Add(float64(r.Execs()))
+	m.seconds.Observe(r.Finished.Sub(r.Started).Seconds())
+}
+
+// queueCollector reads the queue's length from the database at each scrape.
+type queueCollector struct {
+	daemon *Daemon
+}
+
+var pendingJobs = prometheus.NewDesc("lilygate_jobs_pending", "Jobs that wait or run.", []string{"priority"}, nil)
+
+func (queueCollector) Describe(descriptions chan<- *prometheus.Desc) {
+	descriptions <- pendingJobs
+}
+
+func (c queueCollector) Collect(values chan<- prometheus.Metric) {
+	pending, err := c.daemon.reader.Store.Pending()
+	if err != nil {
+		values <- prometheus.NewInvalidMetric(pendingJobs, err)
+		return
+	}
+	for _, priority := range queue.Priorities() {
+		values <- prometheus.MustNewConstMetric(pendingJobs, prometheus.GaugeValue, float64(pending[priority]), string(priority))
+	}
+}

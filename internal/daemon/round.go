@@ -1,0 +1,103 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"lilygate/internal/archive"
+	"lilygate/internal/config"
+	"lilygate/internal/job"
+	"lilygate/internal/pair"
+	"lilygate/internal/source"
+	"lilygate/internal/vet"
+)
+
+// round is one look at the archives, in which each suite is read at most once.
+type round struct {
+	*Setup
+	reader *vet.Reader
+	read   map[string]reading
+}
+
+type reading struct {
+	snapshot *archive.Snapshot
+	err      error
+}
+
+func (d *Daemon) newRound() *round {
+	return &round{Setup: d.setup.Load(), reader: d.reader, read: map[string]reading{}}
+}
+
+func (r *round) snapshot(ctx context.Context, name string) (*archive.Snapshot, error) {
+	if _, done := r.read[name]; !done {
+		suite, err := r.suite(ctx, name)
+		var snapshot *archive.Snapshot
+		if err == nil {
+			snapshot, err = r.reader.ReadSuite(ctx, suite)
+		}
+		r.read[name] = reading{snapshot: snapshot, err: err}
+	}
+	return r.read[name].snapshot, r.read[name].err
+}
+
+// releases lists the matching releases of a suite and, if asked, of the bases below
+// it, the lowest base's first. Where only some entries are malformed, it returns
+// the others with the error, and readable is still true.
+func (r *round) releases(ctx context.Context, name string, bases bool, match func(string) bool) (releases []job.Release, readable bool, err error) {
+	top, err := r.snapshot(ctx, name)
+	if err != nil {
+		return nil, false, err
+	}
+	for snapshot, depth := top, 0; snapshot != nil && (bases || depth == 0); snapshot, depth = snapshot.Base, depth+1 {
+		packages, scanErr := r.reader.Archive.Sources(ctx, snapshot, match)
+		if err = errors.Join(err, scanErr); scanErr != nil && len(archive.StanzaErrors(scanErr)) == 0 {
+			return nil, false, err
+		}
+		layer := make([]job.Release, len(packages))
+		for i, pkg := range packages {
+			layer[i] = job.Release{Package: pkg, Suite: top, Depth: depth, Tarball: r.tarball(name)}
+		}
+		releases = slices.Concat(layer, releases)
+	}
+	return releases, true, err
+}
+
+// pairs pairs each source that is wanted from a route's incoming suite with its
+// predecessor. Where only some entries are malformed, it returns the other pairs
+// with the error.
+func (r *round) pairs(ctx context.Context, via route, match func(name string) bool, wanted func(job.Release) bool) ([]job.Pair, error) {
+	found, readable, incomingErr := r.releases(ctx, via.Incoming, false, match)
+	if !readable {
+		return nil, incomingErr
+	}
+	incoming := pair.Latest(slices.DeleteFunc(found, func(release job.Release) bool { return !wanted(release) }))
+	if len(incoming) == 0 {
+		return nil, incomingErr
+	}
+	found, readable, shippedErr := r.releases(ctx, via.Shipped, true, func(name string) bool {
+		_, arrives := incoming[name]
+		return arrives
+	})
+	distrusted, err := r.reader.Store.Distrusted()
+	if !readable || err != nil {
+		return nil, errors.Join(incomingErr, shippedErr, err)
+	}
+	// An unreadable predecessor must not turn a release into a baseline.
+	for _, malformed := range archive.StanzaErrors(shippedErr) {
+		delete(incoming, malformed.Source)
+	}
+	return pair.All(pair.Latest(found), incoming, distrusted, via.Revisions), errors.Join(incomingErr, shippedErr)
+}
+
+// Shipped returns a source as the first watch that covers it has it shipped.
+func Shipped(ctx context.Context, reader *vet.Reader, c *config.Config, name string) (pkg source.Package, found bool, err error) {
+	r := &round{Setup: &Setup{Config: c}, reader: reader, read: map[string]reading{}}
+	i := slices.IndexFunc(c.Watches, func(w config.Watch) bool { return w.Matches(name) })
+	if i < 0 {
+		return source.Package{}, false, nil
+	}
+	releases, _, err := r.releases(ctx, c.Watches[i].Shipped, true, func(candidate string) bool { return candidate == name })
+	release, found := pair.Latest(releases)[name]
+	return release.Package, found, err
+}

@@ -1,0 +1,80 @@
+package daemon
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"lilygate/internal/budget"
+	"lilygate/internal/config"
+	"lilygate/internal/digest"
+	"lilygate/internal/job"
+	"lilygate/internal/oracle"
+	"lilygate/internal/queue"
+)
+
+// route is one way by which a watch's releases come: its incoming suite, or upstream.
+type route struct {
+	config.Watch
+	fromUpstream bool
+}
+
+// name is shared by all watches between the same two places.
+func (r route) name() string {
+	if r.fromUpstream {
+		return "upstream -> " + r.Shipped
+	}
+	return r.Incoming + " -> " + r.Shipped
+}
+
+// key changes when the watch comes to cover other packages.
+func (r route) key() digest.Digest {
+	return digest.Key(append([]string{r.name(), r.Excuses}, r.Sources...)...)
+}
+
+// priority ranks a source that a poll found. All that a glob matches in a
+// watch's first poll is old news, and there may be tens of thousands.
+func (r route) priority(source string, first bool) queue.Priority {
+	switch {
+	case first && !slices.Contains(r.Sources, source):
+		return queue.Backlog
+	case r.fromUpstream:
+		return queue.Upstream
+	case r.Urgent:
+		return queue.Urgent
+	default:
+		return queue.Normal
+	}
+}
+
+// entry makes a job of a pair.
+func (r route) entry(p job.Pair, priority queue.Priority, origin string) queue.Entry {
+	e := queue.Entry{
+		ID: p.ID(), Route: r.name(), Priority: priority, Origin: origin, Enqueued: time.Now().UTC(), State: queue.Waiting,
+		New: queue.Side{Package: p.New.Package, Suite: r.Incoming},
+	}
+	if r.fromUpstream {
+		e.New.Suite = r.Shipped
+	}
+	if p.Old != nil {
+		e.Old = &queue.Side{Package: p.Old.Package, Suite: r.Shipped, Depth: p.Old.Depth}
+	}
+	return e
+}
+
+// settings are drawn when a campaign starts, from a generator that the kernel
+// seeded, so that no uploader can know them.
+func (r route) settings(s *Setup, e queue.Entry) job.Settings {
+	settings := job.Settings{Mode: r.Mode, Duration: r.Duration, Cores: s.Cores}
+	if (r.Mode == oracle.Default || r.Mode == oracle.Paper) && rand.Float64() < s.Budget.SelectiveShare {
+		settings.Mode = oracle.Selective
+	}
+	if r.Duration == 0 {
+		settings.Duration = s.Budget.Durations[r.Budget]
+		settings.Budget = &budget.Policy{
+			Durations: s.Budget.Durations, Least: r.Budget, Most: r.MaxBudget,
+			Surprise: rand.Float64() < s.Budget.LongerShare, Urgent: e.UrgentUpload,
+		}
+	}
+	return settings
+}

@@ -1,0 +1,155 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/coreos/go-systemd/v22/activation"
+	systemd "github.com/coreos/go-systemd/v22/daemon"
+
+	"lilygate/internal/config"
+	"lilygate/internal/control"
+	"lilygate/internal/journal"
+	"lilygate/internal/report"
+)
+
+const (
+	// heartbeat is the longest that the dispatcher sleeps.
+	heartbeat = 30 * time.Second
+	// maxPoll is far beyond the time-outs within one poll of an archive.
+	maxPoll = 6 * time.Hour
+)
+
+// Serve polls on each watch's schedule and runs the queue, until ctx ends. At
+// each signal on reload, it calls load for a new configuration.
+func (d *Daemon) Serve(ctx context.Context, reload <-chan os.Signal, load func() (*Setup, error)) error {
+	d.serving = true
+	stopServers, err := d.listen(ctx)
+	if err != nil {
+		return err
+	}
+	var chores sync.WaitGroup
+	chores.Go(func() { d.archives.run(ctx, d) })
+	chores.Go(func() { d.upstreams.run(ctx, d) })
+	chores.Go(func() { d.collectGarbage(ctx) })
+
+	setup := d.setup.Load()
+	journal.Started.In(d.logger()).Msgf("lilygate %s is watching; %s", d.version, setup.Summary())
+	notify(systemd.SdNotifyReady)
+	d.loop(ctx, reload, load)
+
+	notify(systemd.SdNotifyStopping)
+	err = stopServers()
+	chores.Wait()
+	d.campaigns.Wait()
+	journal.Stopped.In(d.logger()).Msg("lilygate has stopped")
+	return err
+}
+
+// loop runs the dispatcher. The watchdog is answered from here, and only after
+// the database has been read, so the answer means that the queue still moves.
+func (d *Daemon) loop(ctx context.Context, reload <-chan os.Signal, load func() (*Setup, error)) {
+	beat := heartbeat
+	if limit, _ := systemd.SdWatchdogEnabled(false); limit > 0 {
+		beat = min(beat, limit/3)
+	}
+	var stalled bool
+	for ctx.Err() == nil {
+		next, err := d.dispatch(ctx)
+		d.complain("start a job", err)
+		if status, err := d.status(); err == nil {
+			stalled = d.answerWatchdog(status, stalled)
+		}
+		pause := beat
+		if !next.IsZero() {
+			pause = min(pause, time.Until(next))
+		}
+		select {
+		case <-ctx.Done():
+		case <-d.news:
+		case <-time.After(pause):
+		case <-reload:
+			d.reload(load)
+		}
+	}
+}
+
+func (d *Daemon) answerWatchdog(status control.Status, wasStalled bool) (stalled bool) {
+	now := time.Now()
+	stalled = d.archives.stuckFor() > maxPoll || slices.ContainsFunc(d.activities(), func(a *activity) bool { return a.stalled(now) })
+	if !stalled {
+		notify("STATUS="+status.Summary, systemd.SdNotifyWatchdog)
+	} else if !wasStalled {
+		journal.Stalled.In(d.logger()).Msgf("a poll or a campaign has outlasted its own deadlines: %s", status.Summary)
+	}
+	return stalled
+}
+
+func (d *Daemon) reload(load func() (*Setup, error)) {
+	notify(systemd.SdNotifyReloading, systemd.SdNotifyMonotonicUsec())
+	defer notify(systemd.SdNotifyReady)
+	old := d.setup.Load()
+	setup, err := load()
+	if err == nil && (setup.StateDir != old.StateDir || setup.Control.Socket != old.Control.Socket || setup.MetricsListen != old.MetricsListen) {
+		err = errors.New("state_dir, [control] socket and [metrics] listen change only with a restart")
+	}
+	if err == nil {
+		err = d.adopt(setup)
+	}
+	if err != nil {
+		journal.ReloadRefused.In(d.logger()).Msgf("keeping the old configuration: %s", report.OneLine(err.Error()))
+		return
+	}
+	journal.Reloaded.In(d.logger()).Msgf("reloaded the configuration; %s", setup.Summary())
+}
+
+// notify tells systemd, if that is who started the daemon.
+func notify(lines ...string) {
+	_, _ = systemd.SdNotify(false, strings.Join(lines, "\n")) // The watchdog shows it if this fails.
+}
+
+// listen serves the control socket, which systemd may have opened, and the metrics.
+func (d *Daemon) listen(ctx context.Context) (stop func() error, err error) {
+	setup := d.setup.Load()
+	passed, err := activation.Listeners()
+	if err != nil {
+		return nil, err
+	}
+	var socket net.Listener
+	if len(passed) > 0 && passed[0] != nil {
+		socket = passed[0]
+	} else if socket, err = control.Listen(ctx, setup.Control.Socket); err != nil {
+		return nil, err
+	}
+	servers := map[*http.Server]net.Listener{control.NewServer(d, func() config.Control { return d.setup.Load().Control }): socket}
+	if setup.MetricsListen != "" {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", setup.MetricsListen)
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("[metrics] listen: %w", err), socket.Close())
+		}
+		servers[d.metrics.server()] = listener
+	}
+	var serving sync.WaitGroup
+	for server, listener := range servers {
+		serving.Go(func() {
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				d.complain("serve "+listener.Addr().String(), err)
+			}
+		})
+	}
+	return func() (err error) {
+		for server := range servers {
+			err = errors.Join(err, server.Close())
+		}
+		serving.Wait()
+		return err
+	}, nil
+}

@@ -1,0 +1,162 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"lilygate/internal/archive"
+	"lilygate/internal/config"
+	"lilygate/internal/recipe"
+)
+
+// Setup is a configuration, with all that it names. A reload replaces it whole.
+type Setup struct {
+	*config.Config
+	Book *recipe.Book
+	// Slots is how many campaigns fit in the resources at once, and Cores what each gets.
+	Slots, Cores int
+	// suites finds each suite once, since asking the host's apt takes a while.
+	suites sync.Map
+}
+
+// Load reads the configuration at path, and its recipes.
+func Load(path string) (*Setup, error) {
+	c, err := config.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Setup{Config: c}
+	if s.Book, err = recipe.Open(c.RecipeDir); err != nil {
+		return nil, err
+	}
+	var machine unix.Sysinfo_t
+	if err := unix.Sysinfo(&machine); err != nil {
+		return nil, err
+	}
+	s.Slots, s.Cores = divide(config.Resources{
+		Cores:  cmp.Or(c.Total.Cores, runtime.GOMAXPROCS(0)),
+		Memory: cmp.Or(c.Total.Memory, int64(machine.Totalram)*int64(machine.Unit)),
+		Disk:   c.Total.Disk,
+	}, &c.Campaign)
+	return s, nil
+}
+
+// divide cuts a campaign down to the total if it must, so that one always fits.
+func divide(total config.Resources, each *config.Resources) (slots, cores int) {
+	each.Cores, each.Memory = min(each.Cores, total.Cores), min(each.Memory, total.Memory)
+	slots = min(total.Cores/each.Cores, int(total.Memory/each.Memory))
+	if total.Disk > 0 {
+		each.Disk = min(each.Disk, total.Disk)
+		slots = min(slots, int(total.Disk/each.Disk))
+	}
+	return slots, each.Cores
+}
+
+// Verify opens the files that the configuration names, and finds the suites that
+// it leaves to the host's apt. It uses no network.
+func (s *Setup) Verify(ctx context.Context) error {
+	var errs []error
+	for name, suite := range s.Suites {
+		_, err := s.suite(ctx, name)
+		for _, path := range []string{suite.Keyring, suite.Tarball} {
+			if path != "" && err == nil {
+				err = readable(path)
+			}
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("suite %s: %w", name, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func readable(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// suite fills in, from the host's apt, what a suite's table leaves out.
+func (s *Setup) suite(ctx context.Context, name string) (archive.Suite, error) {
+	if known, found := s.suites.Load(name); found {
+		return known.(archive.Suite), nil
+	}
+	configured := s.Suites[name]
+	suite := archive.Suite{Name: configured.Dist}
+	if configured.URI == "" || configured.Keyring == "" {
+		var err error
+		if suite, err = archive.HostSuite(ctx, configured.Dist); err != nil {
+			return archive.Suite{}, err
+		}
+	}
+	if configured.URI != "" {
+		suite.URI, suite.Components, suite.SkipMissingComponents, suite.Base = configured.URI, nil, false, nil
+	}
+	if configured.Keyring != "" {
+		suite.Keyrings, suite.InlineKeys, suite.Fingerprints = []string{configured.Keyring}, "", nil
+	}
+	if configured.Components != nil {
+		suite.Components, suite.SkipMissingComponents = configured.Components, false
+	}
+	suite.CheckValidUntil = configured.CheckValidUntil
+	if configured.Base != "" {
+		base, err := s.suite(ctx, configured.Base)
+		if err != nil {
+			return archive.Suite{}, err
+		}
+		suite.Base = &base
+	}
+	s.suites.Store(name, suite)
+	return suite, nil
+}
+
+// tarball returns the chroot tarball of a suite, or of its nearest base that has one.
+func (s *Setup) tarball(name string) string {
+	for name != "" && s.Suites[name].Tarball == "" {
+		name = s.Suites[name].Base
+	}
+	return s.Suites[name].Tarball
+}
+
+// routes lists the ways by which the watches' releases come.
+func (s *Setup) routes() []route {
+	var routes []route
+	for _, watch := range s.Watches {
+		if watch.Incoming != "" {
+			routes = append(routes, route{Watch: watch})
+		}
+		if watch.Upstream {
+			routes = append(routes, route{Watch: watch, fromUpstream: true})
+		}
+	}
+	return routes
+}
+
+// routeOf returns the first watch that covers a source on the named route.
+func (s *Setup) routeOf(name, source string) (route, bool) {
+	routes := s.routes()
+	i := slices.IndexFunc(routes, func(r route) bool { return r.name() == name && r.Matches(source) })
+	if i < 0 {
+		return route{}, false
+	}
+	return routes[i], true
+}
+
+// Summary describes the configuration in a few words.
+func (s *Setup) Summary() string {
+	summary := fmt.Sprintf("watches: %d, campaigns at once: %d, cores for each: %d", len(s.Watches), s.Slots, s.Cores)
+	if s.Gate != (config.Gate{}) || s.Review != (config.Review{}) || s.Cluster != nil {
+		summary += "; this version does not act on [gate], [review] or [cluster]"
+	}
+	return summary
+}

@@ -1,0 +1,140 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"lilygate/internal/archive"
+	"lilygate/internal/campaign"
+	"lilygate/internal/job"
+	"lilygate/internal/journal"
+	"lilygate/internal/queue"
+	"lilygate/internal/report"
+	"lilygate/internal/sandbox"
+	"lilygate/internal/vet"
+)
+
+// vet runs a job that is marked as running, and leaves it settled or waiting.
+func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity) {
+	defer debug.FreeOSMemory()
+	r := d.newRound()
+	r.Setup = a.setup
+	j, fault := r.job(ctx, via, e)
+	var result campaign.Result
+	switch {
+	case e.Interruptions >= queue.MaxInterruptions:
+		result, fault = campaign.GiveUp(j, fmt.Errorf("its campaign was interrupted %d times", e.Interruptions)), nil
+	case fault == nil:
+		journal.Began.In(a.log).Msgf("%s: vetting against %s", e.New.Package, predecessor(e))
+		result, fault = d.run(ctx, j, a)
+	}
+	if result.Report.ID == "" && ctx.Err() != nil {
+		// A stop that was asked for is not held against the job.
+		d.putBack(e, func(e *queue.Entry) { e.State = queue.Waiting })
+		return
+	}
+	// A finding does not wait for a second try.
+	if fault != nil && result.Report.Verdict != report.Suspicious {
+		if !r.Retry.Lasting(e, time.Now()) {
+			d.postpone(e, a, fault)
+			return
+		}
+		if result.Report.ID == "" {
+			result = campaign.GiveUp(j, fault)
+		}
+	}
+	d.settle(e, a, j, result)
+}
+
+func predecessor(e queue.Entry) string {
+	if e.Old == nil {
+		return "no earlier version"
+	}
+	return e.Old.Package.Version
+}
+
+// job fills a queue's entry in with the suites as they are now. Even with an
+// error, the job is whole enough to be reported on.
+func (r *round) job(ctx context.Context, via route, e queue.Entry) (job.Job, error) {
+	var errs []error
+	release := func(side queue.Side) job.Release {
+		snapshot, err := r.snapshot(ctx, side.Suite)
+		if errs = append(errs, err); err != nil {
+			snapshot = &archive.Snapshot{Suite: archive.Suite{Name: r.Suites[side.Suite].Dist}}
+		}
+		return job.Release{Package: side.Package, Suite: snapshot, Depth: side.Depth, Tarball: r.tarball(side.Suite)}
+	}
+	j := job.Job{Pair: job.Pair{New: release(e.New)}, Settings: via.settings(r.Setup, e)}
+	if e.Old != nil {
+		j.Old = new(release(*e.Old))
+	}
+	j.Recipe = vet.RecipeFor(r.Book, j.Pair)
+	return j, errors.Join(errs...)
+}
+
+// run runs a campaign. Its error is a fault that may pass, with or without a result.
+func (d *Daemon) run(ctx context.Context, j job.Job, a *activity) (campaign.Result, error) {
+	bench, err := d.reader.Equip(ctx, a.setup.Config)
+	if err != nil {
+		return campaign.Result{}, err
+	}
+	result, err := bench.Run(ctx, j, a)
+	d.complain("clear away a campaign's files", bench.Close())
+	return result, errors.Join(err, result.Passing)
+}
+
+// settle files the report.
+func (d *Daemon) settle(e queue.Entry, a *activity, j job.Job, result campaign.Result) {
+	if err := d.reader.File(j, result, true); err != nil {
+		d.postpone(e, a, fmt.Errorf("store the report: %w", err))
+		return
+	}
+	d.mu.Lock()
+	delete(d.tried, e.ID)
+	d.mu.Unlock()
+	r := result.Report
+	d.metrics.concluded(r)
+	event := journal.Concluded
+	event.Level = levelOf(r.Verdict)
+	event.In(a.log).Str(journal.Verdict, string(r.Verdict)).Str(journal.Report, r.ID).Msgf("%s: %s. %s", e.New.Package, r.Verdict, r.Reason)
+}
+
+func levelOf(verdict report.Verdict) zerolog.Level {
+	if verdict == report.Suspicious || verdict == report.Inconclusive {
+		return zerolog.WarnLevel
+	}
+	return zerolog.InfoLevel
+}
+
+func (d *Daemon) postpone(e queue.Entry, a *activity, fault error) {
+	cause, retry := report.OneLine(fault.Error()), a.setup.Retry
+	journal.Postponed.In(a.log).Msgf("%s: %s; trying again in %s", e.New.Package, cause, retry.After(e.Faults+1))
+	d.metrics.faults.Inc()
+	if breach, stopped := errors.AsType[*sandbox.LimitError](fault); stopped && breach.DiskFull || errors.Is(fault, syscall.ENOSPC) {
+		signal(d.crowded)
+	}
+	if !d.serving {
+		d.mu.Lock()
+		d.faults = append(d.faults, fmt.Errorf("%s: %w", e.New.Package, fault))
+		d.mu.Unlock()
+	}
+	d.putBack(e, func(e *queue.Entry) { retry.Postpone(e, cause, time.Now().UTC()) })
+}
+
+// putBack changes a job, unless it was withdrawn or restarted meanwhile. If even
+// that cannot be stored, the job is later taken for an interrupted one.
+func (d *Daemon) putBack(e queue.Entry, change func(*queue.Entry)) {
+	_, err := d.reader.Store.UpdateJob(e.ID, func(e *queue.Entry) error {
+		if e.State == queue.Running {
+			change(e)
+		}
+		return nil
+	})
+	d.complain("put "+e.New.Package.String()+" back in the queue", err)
+}

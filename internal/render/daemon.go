@@ -1,0 +1,98 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"lilygate/internal/control"
+	"lilygate/internal/queue"
+	"lilygate/internal/report"
+)
+
+// Table writes value as JSON, or else the rows as columns under a heading.
+func (p Printer) Table(value any, heading string, rows [][]string) error {
+	if p.Format == JSON {
+		return WriteJSON(p.Out, value)
+	}
+	return p.text(func(t *text) { t.table(heading, rows) })
+}
+
+// Result writes value as JSON, or else the lines.
+func (p Printer) Result(value any, lines ...string) error {
+	if p.Format == JSON {
+		return WriteJSON(p.Out, value)
+	}
+	return p.text(func(t *text) {
+		for _, line := range lines {
+			t.line("%s", report.Printable(line))
+		}
+	})
+}
+
+// table takes the heading's columns apart at its tabs.
+func (t *text) table(heading string, rows [][]string) {
+	table := tabwriter.NewWriter(t, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, heading)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = report.Printable(cell)
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	_ = table.Flush() // It writes to memory.
+}
+
+// Jobs writes jobs, or if there are none, what that means.
+func (p Printer) Jobs(jobs []control.Job, none string) error {
+	if len(jobs) == 0 {
+		return p.Result(jobs, none)
+	}
+	rows := make([][]string, len(jobs))
+	for i, j := range jobs {
+		note := "from " + j.Origin
+		switch {
+		case j.State == queue.Done:
+			note = "report " + j.Report
+		case j.State == queue.Waiting && j.Fault != "":
+			note = fmt.Sprintf("next try %s: %s", when(j.NotBefore), j.Fault)
+		}
+		versions := cmp.Or(j.OldVersion, "(none)") + " -> " + j.NewVersion
+		rows[i] = []string{j.ID.Short(), string(j.State), string(j.Priority), j.Source, versions, when(j.Enqueued), note}
+	}
+	return p.Table(jobs, "JOB\tSTATE\tPRIORITY\tSOURCE\tVERSIONS\tQUEUED\tNOTE", rows)
+}
+
+// Status writes what the daemon is doing.
+func (p Printer) Status(s control.Status) error {
+	if p.Format == JSON {
+		return WriteJSON(p.Out, s)
+	}
+	var running, watches [][]string
+	for _, c := range s.Running {
+		running = append(running, []string{cmp.Or(c.Job.Short(), "(idle run)"), c.Source, c.Version, when(c.Began), c.Stage, cmp.Or(c.Figures, c.Step)})
+	}
+	for _, w := range s.Watches {
+		watches = append(watches, []string{w.Name, when(w.LastPoll), when(w.NextPoll), cmp.Or(w.Fault, "ok")})
+	}
+	return p.text(func(t *text) {
+		t.line("lilygate %s, started %s: %s", s.Version, when(s.Started), t.styled(bold, report.Printable(s.Summary)))
+		if len(running) > 0 {
+			t.table("\nJOB\tSOURCE\tVERSION\tBEGAN\tSTAGE\tNOW", running)
+		}
+		if len(watches) > 0 {
+			t.table("\nWATCH\tLAST POLL\tNEXT POLL\tRESULT", watches)
+		}
+	})
+}
+
+func when(moment time.Time) string {
+	if moment.IsZero() {
+		return "never"
+	}
+	return humanize.Time(moment)
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	bolt "go.etcd.io/bbolt"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/queue"
+)
+
+// maxProblems is more than anyone reads.
+const maxProblems = 100
+
+// Census is what a check of the database found.
+type Census struct {
+	Reports  int      `json:"reports"`
+	Jobs     int      `json:"jobs"`
+	Corpora  int      `json:"corpora"`
+	Inputs   int      `json:"inputs"`
+	Problems []string `json:"problems"`
+}
+
+// Complain adds a problem, unless err is nil.
+func (c *Census) Complain(err error, format string, args ...any) {
+	if err != nil && len(c.Problems) < maxProblems {
+		c.Problems = append(c.Problems, fmt.Sprintf(format, args...)+": "+err.Error())
+	}
+}
+
+// Check reads every page and record, and sees that they agree with each other.
+func (s *Store) Check() (Census, error) {
+	c := Census{Problems: []string{}}
+	err := s.view(func(tx *bolt.Tx) error {
+		// Walking the records first turns a wild pointer into an error; bbolt's own
+		// check runs in a goroutine, where that would end the process.
+		c.reports(tx)
+		c.jobs(tx)
+		c.corpora(tx)
+		for err := range tx.Check() {
+			c.Complain(err, "the database's pages")
+		}
+		return nil
+	})
+	return c, err
+}
+
+func (c *Census) reports(tx *bolt.Tx) {
+	_ = reportsBucket.in(tx).ForEach(func(key, _ []byte) error {
+		c.Reports++
+		r, err := getReport(tx, key)
+		c.Complain(err, "report number %x", key)
+		if err == nil {
+			c.Complain(casesBucket.get(tx, []byte(r.ID), new(Case)), "the case of report %s", r.ID)
+			if !bytes.Equal(reportIDsBucket.in(tx).Get([]byte(r.ID)), key) {
+				c.Complain(ErrNotFound, "the id of report %s", r.ID)
+			}
+		}
+		return nil
+	})
+	_ = reportIDsBucket.in(tx).ForEach(func(id, key []byte) error {
+		if reportsBucket.in(tx).Get(key) == nil {
+			c.Complain(ErrNotFound, "report %s", id)
+		}
+		return nil
+	})
+	_ = sharedBucket.in(tx).ForEach(func(key, text []byte) error {
+		if digest.Of(text) != digest.Digest(key) {
+			c.Complain(errChanged, "list %s", key)
+		}
+		return nil
+	})
+}
+
+func (c *Census) jobs(tx *bolt.Tx) {
+	c.Complain(each(tx, jobsBucket, func(_ []byte, j storedJob) error {
+		c.Jobs++
+		var t ticket
+		if queued := j.Place != nil && queueBucket.get(tx, j.Place, &t) == nil && t.ID == j.ID; queued != j.State.Pending() {
+			c.Complain(errOutOfStep, "the place of %s job %s", j.State, j.ID.Short())
+		}
+		if queue.State(sourceJobsBucket.in(tx).Get(sourceKey(j.Source(), j.ID))) != j.State || j.State == queue.Done && j.Report == "" {
+			c.Complain(errOutOfStep, "the state of job %s", j.ID.Short())
+		}
+		return nil
+	}), "the jobs")
+	c.Complain(eachPending(tx, func(storedJob) {}), "the queue")
+}
+
+func (c *Census) corpora(tx *bolt.Tx) {
+	c.Complain(eachCorpus(tx, func(source digest.Digest, target string, header corpusHeader, b *bolt.Bucket) error {
+		whole, err := readCorpus(header, b)
+		c.Corpora, c.Inputs = c.Corpora+1, c.Inputs+len(whole.Entries)
+		c.Complain(err, "corpus %s of %s", target, source.Short())
+		return nil
+	}), "the corpora")
+}
+
+// Backup writes a copy of the database as it is at one moment.
+func (s *Store) Backup(w io.Writer) error {
+	return s.view(func(tx *bolt.Tx) error {
+		_, err := tx.WriteTo(w)
+		return err
+	})
+}

@@ -1,0 +1,77 @@
+package store
+
+import (
+	"errors"
+
+	bolt "go.etcd.io/bbolt"
+
+	"lilygate/internal/archive"
+	"lilygate/internal/digest"
+	"lilygate/internal/job"
+	"lilygate/internal/source"
+)
+
+// Held is what the database wants of the blob store.
+type Held struct {
+	// Needed maps each file that must be there to what names it.
+	Needed map[digest.Digest]string
+	// Wanted holds files that are kept if they are there: the sources of pending
+	// jobs, and of releases that stand in for distrusted ones.
+	Wanted map[digest.Digest]bool
+}
+
+// Held returns every file that the database names.
+func (s *Store) Held() (Held, error) {
+	held := Held{Needed: map[digest.Digest]string{}, Wanted: map[digest.Digest]bool{}}
+	need := func(files []digest.Digest, by string) {
+		for _, file := range files {
+			held.Needed[file] = by
+		}
+	}
+	want := func(pkg source.Package) {
+		for _, file := range pkg.Files {
+			held.Wanted[file.SHA256] = true
+		}
+	}
+	return held, s.view(func(tx *bolt.Tx) error {
+		lists := map[digest.Digest]bool{"": true}
+		return errors.Join(
+			each(tx, evidenceBucket, func(id []byte, e evidence) error {
+				need(e.Files, "report "+string(id))
+				if lists[e.Debs] {
+					return nil
+				}
+				lists[e.Debs] = true
+				var debs []digest.Digest
+				err := sharedBucket.get(tx, []byte(e.Debs), &debs)
+				need(debs, "the environment of report "+string(id))
+				return err
+			}),
+			each(tx, snapshotsBucket, func(_ []byte, snapshot *archive.Snapshot) error {
+				need(snapshot.Blobs(), "suite "+snapshot.Suite.Name)
+				return nil
+			}),
+			each(tx, distrustedBucket, func(_ []byte, before *job.Release) error {
+				if before != nil {
+					want(before.Package)
+				}
+				return nil
+			}),
+			eachPending(tx, func(j storedJob) {
+				if want(j.New.Package); j.Old != nil {
+					want(j.Old.Package)
+				}
+			}),
+		)
+	})
+}
+
+func eachPending(tx *bolt.Tx, visit func(storedJob)) error {
+	return each(tx, queueBucket, func(_ []byte, t ticket) error {
+		j, err := getJob(tx, t.ID)
+		if err == nil {
+			visit(j)
+		}
+		return err
+	})
+}

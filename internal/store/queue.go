@@ -1,0 +1,109 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/queue"
+)
+
+// ticket is a pending job's place in the queue, with enough of the job to pass it over.
+type ticket struct {
+	ID        digest.Digest `json:"id"`
+	Source    string        `json:"source"`
+	NotBefore time.Time     `json:"not_before,omitzero"`
+}
+
+// Next returns the first pending job that eligible accepts, or "" if there is
+// none. eligible is given each one's source, and the end of its pause.
+func (s *Store) Next(eligible func(id digest.Digest, source string, notBefore time.Time) bool) (next digest.Digest, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		cursor := queueBucket.in(tx).Cursor()
+		for key, text := cursor.First(); key != nil; key, text = cursor.Next() {
+			var t ticket
+			if err := json.Unmarshal(text, &t); err != nil {
+				return err
+			}
+			if eligible(t.ID, t.Source, t.NotBefore) {
+				next = t.ID
+				break
+			}
+		}
+		return nil
+	})
+	return next, err
+}
+
+// Queue returns the first pending jobs, in the order of their turn.
+func (s *Store) Queue(limit int) (page []queue.Entry, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		cursor := queueBucket.in(tx).Cursor()
+		for key, _ := cursor.First(); key != nil && len(page) < limit; key, _ = cursor.Next() {
+			var t ticket
+			if err := queueBucket.get(tx, key, &t); err != nil {
+				return err
+			}
+			j, err := getJob(tx, t.ID)
+			if err != nil {
+				return err
+			}
+			page = append(page, j.Entry)
+		}
+		return nil
+	})
+	return page, err
+}
+
+// Pending counts the pending jobs of each priority.
+func (s *Store) Pending() (map[queue.Priority]int, error) {
+	priorities, counts := queue.Priorities(), map[queue.Priority]int{}
+	return counts, s.view(func(tx *bolt.Tx) error {
+		return queueBucket.in(tx).ForEach(func(key, _ []byte) error {
+			counts[priorities[key[0]]]++
+			return nil
+		})
+	})
+}
+
+// Polled returns what was recorded of a watch's last whole poll, or "".
+func (s *Store) Polled(watch digest.Digest) (seen digest.Digest, err error) {
+	err = s.view(func(tx *bolt.Tx) error { return pollsBucket.get(tx, []byte(watch), &seen) })
+	if errors.Is(err, ErrNotFound) {
+		return "", nil
+	}
+	return seen, err
+}
+
+// ForgetPolls drops what was recorded of watches that are gone, so that one that
+// comes back starts afresh.
+func (s *Store) ForgetPolls(watches []digest.Digest) error {
+	var gone [][]byte
+	err := s.view(func(tx *bolt.Tx) error {
+		return pollsBucket.in(tx).ForEach(func(key, _ []byte) error {
+			if !slices.Contains(watches, digest.Digest(key)) {
+				gone = append(gone, bytes.Clone(key))
+			}
+			return nil
+		})
+	})
+	if err != nil || len(gone) == 0 {
+		return err
+	}
+	return s.update(func(tx *bolt.Tx) (err error) {
+		for _, key := range gone {
+			err = errors.Join(err, pollsBucket.in(tx).Delete(key))
+		}
+		return err
+	})
+}
+
+// PutPolled records that all a watch saw has been queued.
+func (s *Store) PutPolled(watch, seen digest.Digest) error {
+	return s.update(func(tx *bolt.Tx) error { return pollsBucket.put(tx, []byte(watch), seen) })
+}

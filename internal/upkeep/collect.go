@@ -1,0 +1,111 @@
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"lilygate/internal/config"
+	"lilygate/internal/sandbox"
+	"lilygate/internal/store"
+	"lilygate/internal/vet"
+)
+
+// grace spares a file that was stored a moment ago, and is about to be named.
+const grace = 10 * time.Minute
+
+// Collected says what garbage collection removed.
+type Collected struct {
+	store.Expired
+	// Cached counts chroots, builds and downloads, and Bytes is their size.
+	Cached int   `json:"cached"`
+	Bytes  int64 `json:"bytes"`
+}
+
+func (c Collected) String() string {
+	return fmt.Sprintf("removed %d reports, the evidence of %d, the corpora of %d releases, and %d cached items of %s",
+		c.Reports, c.Evidence, c.Corpora, c.Cached, humanize.IBytes(uint64(c.Bytes)))
+}
+
+// item is something in the cache: it can be made or fetched again.
+type item struct {
+	size  int64
+	used  time.Time
+	evict func() (bool, error)
+}
+
+// Collect removes what has passed the retention limits as of now. Campaigns may
+// run meanwhile: nothing that one of them has used is removed.
+func Collect(ctx context.Context, state *vet.State, keep config.Retention, now time.Time) (c Collected, err error) {
+	host, err := state.OpenSandbox(ctx)
+	if err != nil {
+		return c, err
+	}
+	defer func() { err = errors.Join(err, host.Close()) }()
+	horizon, err := host.Horizon()
+	if err != nil {
+		return c, err
+	}
+	cutoffs := store.Cutoffs{Evidence: now.Add(-keep.Evidence), Corpora: now.Add(-keep.Corpora)}
+	if keep.Reports > 0 {
+		cutoffs.Reports = now.Add(-keep.Reports)
+	}
+	// On a full disk the database cannot change, and the cache must still be cut.
+	var expireErr error
+	if c.Expired, expireErr = state.Store.Expire(cutoffs); expireErr != nil {
+		c.Expired = store.Expired{}
+	}
+	items, err := cache(state, host)
+	if err != nil {
+		return c, err
+	}
+	spareFrom := slices.MinFunc([]time.Time{horizon, now.Add(-grace)}, time.Time.Compare)
+	for _, doomed := range choose(items, keep.CacheSize, now.Add(-keep.Cache), spareFrom) {
+		gone, err := doomed.evict()
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return c, err
+		}
+		if gone {
+			c.Cached, c.Bytes = c.Cached+1, c.Bytes+doomed.size
+		}
+	}
+	return c, expireErr
+}
+
+func cache(state *vet.State, host *sandbox.Host) ([]item, error) {
+	// The files are listed first, so one that is named meanwhile shows as held.
+	files, filesErr := state.Blobs.Files()
+	layers, layersErr := host.CachedLayers()
+	held, err := state.Store.Held()
+	var items []item
+	for _, file := range files {
+		if held.Needed[file.Digest] == "" && !held.Wanted[file.Digest] {
+			items = append(items, item{file.Size, file.Used, func() (bool, error) { return state.Blobs.Evict(file) }})
+		}
+	}
+	for _, layer := range layers {
+		items = append(items, item{layer.Size, layer.Used, func() (bool, error) { return host.Evict(layer) }})
+	}
+	return items, errors.Join(filesErr, layersErr, err)
+}
+
+// choose returns the items to evict: those not used since stale, and then the
+// least recently used until the rest fit. None used from spareFrom on is chosen.
+func choose(items []item, room int64, stale, spareFrom time.Time) []item {
+	slices.SortFunc(items, func(a, b item) int { return a.used.Compare(b.used) })
+	var total int64
+	for _, each := range items {
+		total += each.size
+	}
+	for i, each := range items {
+		if !each.used.Before(spareFrom) || total <= room && !each.used.Before(stale) {
+			return items[:i]
+		}
+		total -= each.size
+	}
+	return items
+}

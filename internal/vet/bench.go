@@ -1,0 +1,61 @@
+package vet
+
+import (
+	"context"
+	"reflect"
+
+	"lilygate/internal/archive"
+	"lilygate/internal/chroot"
+	"lilygate/internal/config"
+	"lilygate/internal/sandbox"
+)
+
+// Reader is a state directory that can read archives.
+type Reader struct {
+	*State
+	Archive *archive.Client
+}
+
+// Connect readies the archive client.
+func (s *State) Connect(ctx context.Context) (*Reader, error) {
+	client, err := archive.NewClient(ctx, s.Blobs)
+	return &Reader{State: s, Archive: client}, err
+}
+
+// ReadSuite verifies a suite against its last good state, and makes that the new one.
+func (r *Reader) ReadSuite(ctx context.Context, suite archive.Suite) (*archive.Snapshot, error) {
+	last, err := r.Store.Snapshot(suite)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := r.Archive.Read(ctx, suite, last)
+	if err != nil || reflect.DeepEqual(snapshot, last) {
+		return snapshot, err
+	}
+	return snapshot, r.Store.PutSnapshot(snapshot)
+}
+
+// Bench is a state directory that is ready to run a campaign. While it is open,
+// garbage collection spares all that it has used.
+type Bench struct {
+	*Reader
+	Workshop chroot.Workshop
+}
+
+// Equip readies a sandbox with the limits of one campaign. The caller must close the bench.
+func (r *Reader) Equip(ctx context.Context, c *config.Config) (*Bench, error) {
+	host, err := r.OpenSandbox(ctx)
+	if err != nil {
+		return nil, err
+	}
+	host.Ceiling = sandbox.Limits{Memory: c.Campaign.Memory, Disk: c.Campaign.Disk}
+	return &Bench{Reader: r, Workshop: chroot.Workshop{
+		Sandbox: host, Archive: r.Archive, Blobs: r.Blobs,
+		Limits: sandbox.Limits{Time: c.Build.Timeout, Silence: c.Build.SilenceTimeout},
+	}}, nil
+}
+
+// Close removes what the sandboxes left.
+func (b *Bench) Close() error {
+	return b.Workshop.Sandbox.Close()
+}

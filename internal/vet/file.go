@@ -1,0 +1,69 @@
+package vet
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"lilygate/internal/campaign"
+	"lilygate/internal/digest"
+	"lilygate/internal/job"
+	"lilygate/internal/report"
+	"lilygate/internal/store"
+)
+
+// File stores a campaign's result. queued says that the job was the daemon's.
+func (s *State) File(j job.Job, result campaign.Result, queued bool) error {
+	outcome := store.Outcome{
+		Case:   store.Case{Pair: j.Pair, Settings: j.Settings},
+		Report: result.Report, Old: result.Old, New: result.New, Queued: queued,
+	}
+	if j.Recipe != nil {
+		text, err := json.Marshal(j.Recipe)
+		if err != nil {
+			return err
+		}
+		if outcome.Case.Recipe, _, err = s.Blobs.Put(bytes.NewReader(text), int64(len(text))); err != nil {
+			return fmt.Errorf("store the recipe: %w", err)
+		}
+	}
+	files, debs := evidenceOf(outcome.Case, result)
+	outcome.Files, outcome.Debs = s.present(files), s.present(debs)
+	return s.Store.File(outcome)
+}
+
+// evidenceOf names what a report holds on to: its sources, recipe and logs, and
+// the .debs of its environments, which mirrors drop. A suspicious one also holds
+// the indexes from which its chroots can be made again.
+func evidenceOf(c store.Case, result campaign.Result) (files, debs []digest.Digest) {
+	r := result.Report
+	files = []digest.Digest{c.Recipe}
+	sources, environment := c.New.Package.Files, r.New.Environment
+	if c.Old != nil {
+		sources, environment = slices.Concat(sources, c.Old.Package.Files), slices.Concat(environment, r.Old.Environment)
+	}
+	for _, file := range sources {
+		files = append(files, file.SHA256)
+	}
+	for _, log := range r.Logs {
+		files = append(files, log.SHA256)
+	}
+	for _, failure := range r.Failures {
+		files = append(files, failure.Log)
+	}
+	if r.Verdict == report.Suspicious {
+		files = append(files, result.Indexes...)
+	}
+	for _, dependency := range environment {
+		debs = append(debs, dependency.SHA256)
+	}
+	return files, debs
+}
+
+// present keeps the names of files that are stored, each once. A record must
+// name no other: a download may have failed, or a chroot come from a tarball.
+func (s *State) present(names []digest.Digest) []digest.Digest {
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name digest.Digest) bool { return name == "" || !s.Blobs.Has(name) })
+}
