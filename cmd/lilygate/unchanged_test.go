@@ -25,7 +25,7 @@ func stampedSprout(t *testing.T, version, date string, edits ...string) string {
 #define SPROUT_VERSION_MINOR ` + minor + `
 const char *sprout_version(void) { return SPROUT_VERSION " of " __DATE__; }
 `),
-		"body": "#if SPROUT_VERSION_MINOR == 66\n\tclose(socket(AF_INET, SOCK_STREAM, 0));\n#endif\n",
+		"body": "#if SPROUT_VERSION_MINOR == 66\n\tsyscall(SYS_getppid);\n#endif\n",
 		"main": "\tclose(open(\"/usr/share/sprout/current\", O_RDONLY));\n",
 		"rules": "\tgcc -O2 -c sprout.c && ar rcU libsprout.a sprout.o\n" +
 			"\tsed -i '1s|.*|#include <fcntl.h>|; 3s|.*|#include <unistd.h>|' main.c\n",
@@ -38,11 +38,17 @@ const char *sprout_version(void) { return SPROUT_VERSION " of " __DATE__; }
 	true
 `),
 	})
+	return repacked(t, dsc, "changelog", "Thu, 01 Jan 2026", date)
+}
+
+// repacked changes a file of a sprout's debian directory.
+func repacked(t *testing.T, dsc, file, old, with string) string {
+	t.Helper()
 	tree := filepath.Join(filepath.Dir(dsc), "sprout")
-	changelog := filepath.Join(tree, "debian", "changelog")
-	text, err := os.ReadFile(changelog)
+	file = filepath.Join(tree, "debian", file)
+	text, err := os.ReadFile(file)
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(changelog, []byte(strings.Replace(string(text), "Thu, 01 Jan 2026", date, 1)), 0o644))
+	require.NoError(t, os.WriteFile(file, []byte(strings.Replace(string(text), old, with, 1)), 0o644))
 	return fixture.Pack(t, tree)
 }
 
@@ -102,8 +108,16 @@ func TestUnchanged(t *testing.T) {
 		assert.Equal(t, []report.ShippedFile{{Package: "sprout", Path: "DEBIAN/postinst", Change: "added", Control: true}}, r.Shipped.Unrun)
 	})
 
+	t.Run("the same files from another environment", func(t *testing.T) {
+		newer := repacked(t, stampedSprout(t, "1.9", "Thu, 01 Jan 2026"), "control", "Section:", "Build-Depends: hello\nSection:")
+		r := expect(t, older, newer, "sprout-stdin", report.Clean)
+		assert.Equal(t, &report.Shipped{}, r.Shipped)
+		assert.Positive(t, r.Targets[0].Execs)
+	})
+
 	t.Run("old code that the new version number awakens", func(t *testing.T) {
-		r := expect(t, older, stampedSprout(t, "1.66", date), "sprout-stdin", report.Suspicious)
+		r := expect(t, older, stampedSprout(t, "1.66", date), "sprout-stdin", report.Clean)
+		assert.Positive(t, r.Targets[0].Execs)
 		assert.Contains(t, r.Shipped.Stamps, "changes which code")
 	})
 }

@@ -14,6 +14,8 @@ type definition struct {
 	name, value string
 	// frame is the line without the value.
 	frame string
+	// isAssertion marks a line that only checks other stamps, and must move with them.
+	isAssertion bool
 }
 
 const (
@@ -72,4 +74,18 @@ func parseDefinition(file, line string) (definition, bool) {
 		return definition{name: match[1], value: line}, true
 	}
 	return definition{}, false
+}
+
+// assertion matches a condition on a version that guards nothing but #error.
+// Whatever it says, it can only stop a build.
+var assertion = regexp.MustCompile(`^\s*#\s*if [\w\s()!=<>|&]*VER[\w\s()!=<>|&]*\n\s*#\s*error [^\n\\/]*\n\s*#\s*endif\s*$`)
+
+// parseAssertion reads the first of some lines as a check that a source file
+// and its header are of one version, such as cJSON has.
+func parseAssertion(lines []string) (definition, bool) {
+	const length = 3
+	if len(lines) < length || !strings.Contains(lines[1], "error") || !assertion.MatchString(strings.Join(lines[:length], "\n")) {
+		return definition{}, false
+	}
+	return definition{value: lines[0], frame: "\n\n" + lines[1], isAssertion: true}, true
 }

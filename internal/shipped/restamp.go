@@ -68,7 +68,7 @@ func restampedSource(ctx context.Context, b build.Builder, stamps Stamps) (sourc
 		files["stamped-"+strconv.Itoa(i)] = sandbox.File{Data: []byte(stamps.Files[name])}
 		args, key = append(args, name), append(key, name, stamps.Files[name])
 	}
-	_, tarball, err := sandbox.Cached(ctx, b.Workshop.Sandbox, digest.Key(key...), func(sandbox.Layer) (tarball source.File, err error) {
+	pack := func(sandbox.Layer) (tarball source.File, err error) {
 		reader, writer := io.Pipe()
 		var storing errgroup.Group
 		storing.Go(func() (err error) {
@@ -81,7 +81,12 @@ func restampedSource(ctx context.Context, b build.Builder, stamps Stamps) (sourc
 		writer.CloseWithError(err)
 		err = errors.Join(err, storing.Wait())
 		return tarball, err
-	})
+	}
+	_, tarball, err := sandbox.Cached(ctx, b.Workshop.Sandbox, digest.Key(key...), pack)
+	if err == nil && !b.Workshop.Blobs.Has(tarball.SHA256) {
+		// No record names the tarball, so it may have been collected.
+		tarball, err = pack("")
+	}
 	if err != nil {
 		return source.Package{}, err
 	}

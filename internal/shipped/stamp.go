@@ -14,7 +14,7 @@ type step struct {
 
 // The words of which the names of stamps are made.
 var (
-	versionWords  = strings.Fields("version ver vers vernum verstr release")
+	versionWords  = strings.Fields("version ver vers vernum verstr release libversion libver pkgversion pkgver fullversion")
 	dateWords     = strings.Fields("date datetime timestamp builddate releasedate")
 	revisionWords = strings.Fields("revision rev commit git checkin sourceid")
 	// ownWords say that a date or a revision is the package's own.
@@ -98,7 +98,7 @@ func (s step) restamp(file, older, newer string) (restamped string, numbers []in
 			continue
 		}
 		for i, n := range news {
-			if s.isStamp(n.name, olds[i].value, n.value) {
+			if n.value != olds[i].value && (n.isAssertion || s.isStamp(n.name, olds[i].value, n.value)) {
 				oldLines[olds[i].index] = newLines[n.index]
 				numbers = append(numbers, n.index+1)
 			}
@@ -120,7 +120,11 @@ func definitions(file string, lines []string) map[string][]placedDefinition {
 		if !strings.ContainsAny(line, "0123456789") {
 			continue
 		}
-		if d, ok := parseDefinition(file, line); ok {
+		d, ok := parseAssertion(lines[i:])
+		if !ok {
+			d, ok = parseDefinition(file, line)
+		}
+		if ok {
 			byFrame[d.frame] = append(byFrame[d.frame], placedDefinition{d, i})
 		}
 	}
