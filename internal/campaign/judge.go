@@ -111,14 +111,17 @@ func (j *judge) work(queue *queue) (complete bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	for !j.satisfied() {
-		var input []byte
-		more := true
-		if len(pruned) > 0 {
-			input, pruned = pruned[0], pruned[1:]
-		} else if err := j.coverage.catchUp(queue.waiting); err != nil {
+	for _, input := range pruned {
+		if err := j.examine(input); err != nil || j.satisfied() {
 			return false, err
-		} else if input, more = queue.pop(); !more {
+		}
+	}
+	for !j.satisfied() {
+		if err := j.coverage.catchUp(queue.waiting); err != nil {
+			return false, err
+		}
+		input, more := queue.pop()
+		if !more {
 			return true, j.coverage.catchUp(nil)
 		}
 		if err := j.examine(input); err != nil {

@@ -56,6 +56,10 @@ func viaDirectory[T any](path string, use func(short string) (T, error)) (T, err
 
 type connKey struct{}
 
+func withConn(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, connKey{}, conn)
+}
+
 // NewServer returns a server for the socket. rules is asked at each command, so
 // that a reload takes effect.
 func NewServer(service Service, rules func() config.Control) *http.Server {
@@ -67,9 +71,7 @@ func NewServer(service Service, rules func() config.Control) *http.Server {
 	mux.Handle("POST /retry", command(Operator, rules, service.Retry))
 	server := &http.Server{
 		Handler: mux, ReadHeaderTimeout: readTimeout, MaxHeaderBytes: maxRequest,
-		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
-			return context.WithValue(ctx, connKey{}, conn)
-		},
+		ConnContext: withConn,
 	}
 	server.SetKeepAlivesEnabled(false)
 	return server

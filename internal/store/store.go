@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -89,8 +90,11 @@ func (s *Store) update(f func(*bolt.Tx) error) error {
 func (s *Store) use(readOnly bool, f func(*bolt.DB) error) (err error) {
 	// bbolt panics, or faults in its memory map, on a damaged file.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	var file *os.File
 	defer func() {
 		if cause := recover(); cause != nil {
+			// After a panic in Open, the map that is left would hold the lock for good.
+			_, _ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN), file.Close()
 			err = s.damaged(cause)
 		}
 	}()
@@ -100,7 +104,10 @@ func (s *Store) use(readOnly bool, f func(*bolt.DB) error) (err error) {
 	} else if info.Size() == 0 {
 		return s.damaged("it is empty")
 	}
-	db, err := bolt.Open(s.path, 0o600, &bolt.Options{ReadOnly: readOnly, Timeout: lockTimeout})
+	db, err := bolt.Open(s.path, 0o600, &bolt.Options{ReadOnly: readOnly, Timeout: lockTimeout, OpenFile: func(path string, flag int, mode os.FileMode) (_ *os.File, err error) {
+		file, err = os.OpenFile(path, flag&^os.O_CREATE, mode)
+		return file, err
+	}})
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return fmt.Errorf("database %s: another process has held it for %s; try again when that has ended", s.path, lockTimeout)

@@ -17,4 +17,5 @@ fi
 dpkg-source --no-check --extract "$dsc" /build/source
 cd /build/source
 dpkg-buildpackage --no-sign --no-pre-clean "${options[@]}"
-cp /build/*.deb /out/
+shopt -s nullglob
+cp --no-dereference /build/*.deb /build/*.udeb /out/

@@ -1,0 +1,71 @@
+package render_test
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/render"
+	"lilygate/internal/report"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func load(t *testing.T, path string) (r report.Report) {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(content, &r))
+	return r
+}
+
+func show(t *testing.T, format render.Format, r report.Report) string {
+	t.Helper()
+	var out strings.Builder
+	printer := render.Printer{
+		Out: &out, Format: format, StateFlags: []string{"--state-dir", "/srv/my state"},
+		LogPath: func(d digest.Digest) string { return "/srv/blobs/" + d.Short() },
+	}
+	require.NoError(t, printer.Report(r))
+	return out.String()
+}
+
+// TestReports shows each report of testdata, and compares it with the text beside it.
+func TestReports(t *testing.T) {
+	paths, err := filepath.Glob("testdata/*.json")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		r, golden := load(t, path), strings.TrimSuffix(path, ".json")+".txt"
+		if *update {
+			require.NoError(t, os.WriteFile(golden, []byte(show(t, render.Text, r)), 0o644))
+		}
+		want, err := os.ReadFile(golden)
+		require.NoError(t, err)
+		assert.Equal(t, string(want), show(t, render.Text, r))
+
+		var again report.Report
+		require.NoError(t, json.Unmarshal([]byte(show(t, render.JSON, r)), &again))
+		assert.Equal(t, r, again)
+
+		log, err := sarif.FromString(show(t, render.SARIF, r))
+		require.NoError(t, err)
+		assert.NoError(t, log.Validate(), path)
+		assert.Len(t, log.Runs[0].Results, len(r.Findings))
+		assert.Equal(t, r.Verdict != report.Inconclusive, *log.Runs[0].Invocations[0].ExecutionSuccessful)
+
+		for _, format := range []render.Format{render.Text, render.JSON, render.SARIF} {
+			assert.False(t, strings.ContainsFunc(show(t, format, r), func(c rune) bool { return c != '\n' && !strconv.IsPrint(c) }),
+				"%s as %s holds a character that a terminal would act on", path, format)
+		}
+	}
+}
