@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 
 	"lilygate/internal/archive"
@@ -17,28 +18,31 @@ import (
 type round struct {
 	*Setup
 	reader *vet.Reader
-	read   map[string]reading
+	read   []reading
 }
 
 type reading struct {
+	suite    archive.Suite
 	snapshot *archive.Snapshot
 	err      error
 }
 
 func (d *Daemon) newRound() *round {
-	return &round{Setup: d.setup.Load(), reader: d.reader, read: map[string]reading{}}
+	return &round{Setup: d.setup.Load(), reader: d.reader}
 }
 
 func (r *round) snapshot(ctx context.Context, name string) (*archive.Snapshot, error) {
-	if _, done := r.read[name]; !done {
-		suite, err := r.suite(ctx, name)
-		var snapshot *archive.Snapshot
-		if err == nil {
-			snapshot, err = r.reader.ReadSuite(ctx, suite)
-		}
-		r.read[name] = reading{snapshot: snapshot, err: err}
+	suite, err := r.suite(ctx, name)
+	if err != nil {
+		return nil, err
 	}
-	return r.read[name].snapshot, r.read[name].err
+	// Two names may stand for one suite.
+	i := slices.IndexFunc(r.read, func(done reading) bool { return reflect.DeepEqual(done.suite, suite) })
+	if i < 0 {
+		snapshot, err := r.reader.ReadSuite(ctx, suite)
+		i, r.read = len(r.read), append(r.read, reading{suite: suite, snapshot: snapshot, err: err})
+	}
+	return r.read[i].snapshot, r.read[i].err
 }
 
 // releases lists the matching releases of a suite and, if asked, of the bases below
@@ -92,7 +96,7 @@ func (r *round) pairs(ctx context.Context, via route, match func(name string) bo
 
 // Shipped returns a source as the first watch that covers it has it shipped.
 func Shipped(ctx context.Context, reader *vet.Reader, c *config.Config, name string) (pkg source.Package, found bool, err error) {
-	r := &round{Setup: &Setup{Config: c}, reader: reader, read: map[string]reading{}}
+	r := &round{Setup: &Setup{Config: c}, reader: reader}
 	i := slices.IndexFunc(c.Watches, func(w config.Watch) bool { return w.Matches(name) })
 	if i < 0 {
 		return source.Package{}, false, nil
