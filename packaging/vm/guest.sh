@@ -24,6 +24,23 @@ like_the_service() {
 	systemd-run --quiet --wait --collect --pipe --same-dir "${settings[@]}" "$@" </dev/null 2>&1 | cat
 }
 
+# await prints sprout's journal entries that a jq condition selects, once there is one.
+await() {
+	local pid
+	pid=$(property MainPID)
+	until journalctl --unit=lilygate SOURCE=sprout --output=json | jq --compact-output "select($1)" | grep .; do
+		[ -d "/proc/$pid" ] || return 1
+		sleep 5
+	done
+}
+
+stop_cleanly() {
+	[ "$(property NRestarts)" = 0 ]
+	systemctl stop lilygate.socket lilygate.service
+	[ "$(property Result)" = success ]
+	[ -z "$(ls -A $state/sandbox/scratch)" ]
+}
+
 say "Installing"
 echo 'deb file:///srv/mirror bookworm main' >/etc/apt/sources.list
 mkdir cache
@@ -61,15 +78,18 @@ like_the_service lilygate doctor --config $config | tee doctor.log
 grep -q 'limits  *by the cgroup' doctor.log
 
 say "Vetting a release with a backdoor"
-sed -i '1i recipe_dir = "/srv/testdata/recipes"' $config
+# Neither chance nor the hour may lengthen the test.
+sed -i -e '1i recipe_dir = "/srv/testdata/recipes"' -e '/^longer_share/d; /^hours/d' $config
 cat watch.toml >>$config
-systemctl restart lilygate.service
-pid=$(property MainPID)
-journalctl --unit=lilygate --follow --lines=0 --output=short-monotonic --no-hostname &
-until verdict=$(journalctl --unit=lilygate SOURCE=sprout --output=json | jq --compact-output 'select(.VERDICT)') && [ -n "$verdict" ]; do
-	kill -0 "$pid"
-	sleep 10
-done
+journalctl --unit=lilygate --follow --lines=0 --no-hostname &
+systemctl reload lilygate.service
+await '.STAGE == "build"' >/dev/null
+systemctl show --property=StatusText lilygate.service | grep sprout
+
+say "Stopping in mid-campaign, and resuming"
+stop_cleanly
+systemctl start lilygate.service
+verdict=$(await .VERDICT)
 kill $!
 echo "$verdict"
 jq --exit-status --arg uid "$(id -u lilygate)" \
@@ -79,9 +99,7 @@ lilygate report list --config $config --format json |
 	jq --exit-status 'length == 1 and (.[0].findings[0].syscalls | index("unlink"))'
 
 say "Stopping"
-systemctl stop lilygate.socket lilygate.service
-[ "$(property Result) $(property NRestarts)" = 'success 0' ]
-[ -z "$(ls -A $state/sandbox/scratch)" ]
+stop_cleanly
 
 say "Testing the sandbox under the unit"
 # The tests look for testdata beside go.mod, and for chroots in their cache.

@@ -61,7 +61,7 @@ make_payload() {
 make_state() {
 	dpkg-deb --extract "$deb" "$work/deb"
 	{
-		printf 'state_dir = "%s"\nrecipe_dir = "%s"\ncores = 1\n' "$cache/state" "$payload/testdata/recipes"
+		printf 'state_dir = "%s"\nrecipe_dir = "%s"\n' "$cache/state" "$payload/testdata/recipes"
 		watch harmless "$payload" "$mirror" 2s
 	} >"$work/warm.toml"
 	"$work/deb/usr/bin/lilygate" daemon --once --config "$work/warm.toml"
