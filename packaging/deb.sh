@@ -22,7 +22,7 @@ packaging/copyright.sh >>debian/copyright
 # setup.sh has provided Go, which dpkg may not know of.
 dpkg-checkbuilddeps -d "$(sed -n 's/^Build-Depends: //p' debian/control | sed 's/golang-go[^,]*, //')"
 dpkg-buildpackage --no-sign --no-check-builddeps
-lintian --fail-on error ../lilygate_*.deb
+lintian --fail-on error ../lilygate_*.changes
 
 rm -f "$out"/lilygate_*
 mv ../lilygate_* "$out"
