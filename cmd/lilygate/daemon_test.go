@@ -128,6 +128,29 @@ func TestDaemonFollowsAPackageThroughItsReleases(t *testing.T) {
 	assert.Equal(t, "1.0", s.one(report.Suspicious).Old.Version, "a suspicious release that shipped anyway is not trusted")
 }
 
+func TestAWaitingJobDoesNotKeepASuspiciousOld(t *testing.T) {
+	s := newSite(t, watchSprout)
+	s.configure(fixture.Suite(t), fixture.Suite(t), fmt.Sprintf(`%s
+		[suite.later]
+		uri = %q
+		keyring = %q
+		base = %q
+		[[watch]]
+		shipped = 'incoming'
+		incoming = 'later'
+		%[1]s`, watchSprout, s.URI, s.Keyring, fixture.Suite(t)))
+	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))
+	s.Publish("incoming", fixture.Sprout(t, "1.1", backdoor))
+	s.Publish("later", fixture.Sprout(t, "1.2", backdoor))
+	reports := s.once()
+	require.Len(t, reports, 2)
+	for _, r := range reports {
+		assert.Equal(t, report.Suspicious, r.Verdict)
+		assert.Equal(t, "1.0", r.Old.Version)
+	}
+	assert.Empty(t, s.once())
+}
+
 func TestDaemonRefusesABadArchiveAndGoesOn(t *testing.T) {
 	other := archivetest.New(t)
 	s := newSite(t, fmt.Sprintf(`sources = ['tiny-*']

@@ -50,12 +50,18 @@ func run() int {
 		// cobra rejected the command line before any command ran.
 		exit = &exitError{status: statusUsage, err: fmt.Errorf("%w\nsee %s --help", err, command.CommandPath())}
 	}
-	if exit.err != nil {
-		for line := range strings.Lines(exit.err.Error()) {
-			fmt.Fprintln(os.Stderr, "lilygate:", report.Printable(strings.TrimSpace(line)))
-		}
-	}
+	warn(exit.err)
 	return exit.status
+}
+
+// warn prints err, unless it is nil.
+func warn(err error) {
+	if err == nil {
+		return
+	}
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(os.Stderr, "lilygate:", report.Printable(strings.TrimSpace(line)))
+	}
 }
 
 func newRoot() *cobra.Command {
@@ -113,7 +119,7 @@ func action(body func(ctx context.Context, args []string) error) func(*cobra.Com
 			return err
 		}
 		_, misnamed := errors.AsType[*vet.OperandError](err)
-		if _, refused := errors.AsType[*control.Refusal](err); misnamed || refused {
+		if _, refused := errors.AsType[*control.RefusedError](err); misnamed || refused {
 			return usage(err)
 		}
 		return &exitError{status: statusFailure, err: err}

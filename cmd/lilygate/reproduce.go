@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -27,7 +26,7 @@ system calls of each. The exit status is 1 if they differ as reported, and 0 if 
 	where.addFlags(command)
 	command.Flags().IntVar(&number, "finding", 1, "replay finding `N` of the report")
 	format := addFormat(command, render.Text, render.JSON)
-	command.RunE = action(func(ctx context.Context, args []string) (err error) {
+	command.RunE = action(func(ctx context.Context, args []string) error {
 		c, _, r, err := where.findReport(args[0])
 		if err != nil {
 			return err
@@ -39,7 +38,7 @@ system calls of each. The exit status is 1 if they differ as reported, and 0 if 
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(bench.Close(), err) }()
+		defer func() { warn(bench.Close()) }()
 
 		finding := r.Findings[number-1]
 		var replay report.Replay

@@ -63,7 +63,7 @@ func (f *vetFlags) check() (err error) {
 	return err
 }
 
-func (f *vetFlags) run(ctx context.Context, args []string) (err error) {
+func (f *vetFlags) run(ctx context.Context, args []string) error {
 	older, oldErr := vet.ParseOperand(args[0])
 	newer, newErr := vet.ParseOperand(args[1])
 	if err := errors.Join(oldErr, newErr, f.check()); err != nil {
@@ -81,7 +81,7 @@ func (f *vetFlags) run(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(bench.Close(), err) }()
+	defer func() { warn(bench.Close()) }()
 
 	j := job.Job{Settings: f.Settings}
 	var result campaign.Result
@@ -97,8 +97,9 @@ func (f *vetFlags) run(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	// The verdict is worth printing even if it cannot be stored.
-	if err := errors.Join(bench.File(j, result, false), f.format.reportPrinter(&f.place, bench.State).Report(result.Report)); err != nil {
+	// The verdict stands even if it cannot be stored.
+	warn(bench.File(j, result, false))
+	if err := f.format.reportPrinter(&f.place, bench.State).Report(result.Report); err != nil {
 		return err
 	}
 	return exitWith(result.Report.Verdict.ExitStatus())

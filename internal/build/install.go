@@ -21,7 +21,7 @@ type Installation struct {
 // Install installs the .debs whose names match packages, or by default all but
 // documentation, with what they depend on. Their maintainer scripts run.
 func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, packages []string) (Installation, error) {
-	_, binaries, err := b.unpack(ctx, debs, packages)
+	_, binaries, err := b.unpack(ctx, genuine, debs, packages)
 	if err != nil {
 		return Installation{}, err
 	}
@@ -39,12 +39,12 @@ func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, pack
 // installation. They are not installed, because apt and the compiler cannot
 // load an instrumented library, and may need the very one.
 func (b Builder) Overlay(ctx context.Context, debs Debs, packages []string) (sandbox.Layer, error) {
-	layer, _, err := b.unpack(ctx, debs, packages)
+	layer, _, err := b.unpack(ctx, instrumented, debs, packages)
 	return layer, err
 }
 
 // unpack extracts .debs without running anything of theirs, and lists the ELF files.
-func (b Builder) unpack(ctx context.Context, debs Debs, packages []string) (sandbox.Layer, []string, error) {
+func (b Builder) unpack(ctx context.Context, f flavour, debs Debs, packages []string) (sandbox.Layer, []string, error) {
 	key := digest.Key(slices.Concat([]string{"unpack", own.Digest, debs.Layer.Key()}, packages)...)
 	return sandbox.Cached(ctx, b.Workshop.Sandbox, key, func(layer sandbox.Layer) ([]string, error) {
 		var listing bytes.Buffer
@@ -52,7 +52,7 @@ func (b Builder) unpack(ctx context.Context, debs Debs, packages []string) (sand
 			Root: b.Base.Layers, Files: own.With(nil), Stdout: &listing,
 			Mounts: []sandbox.Mount{{Layer: debs.Layer, At: "/debs"}, output(layer)},
 		}
-		_, err := b.Workshop.Run(ctx, "unpacking the .debs of "+b.Package.String(), spec, chroot.Script("extract.sh", packages...))
+		_, err := b.Workshop.Run(ctx, "unpacking the .debs of "+b.Package.String(), spec, chroot.Script("extract.sh", append([]string{string(f)}, packages...)...))
 		return strings.FieldsFunc(listing.String(), func(r rune) bool { return r == 0 }), err
 	})
 }

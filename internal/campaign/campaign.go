@@ -31,6 +31,8 @@ type campaign struct {
 	older, newer *side
 	change       change.Change
 	shipment     shipment
+	// sharing counts the targets that are fuzzed.
+	sharing int
 	// ready is when the builds and the inherited corpora were.
 	ready time.Time
 	// covered holds the changed lines that any target executed, and code those that it could have.
@@ -85,7 +87,7 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 		c.result.Report.Old = new(describe(*job.Old))
 	}
 	if job.Recipe != nil {
-		c.result.Report.Recipe = job.Recipe.Source
+		c.result.Report.Recipe, c.sharing = job.Recipe.Source, len(job.Recipe.Targets)
 	}
 	return c
 }
@@ -102,7 +104,7 @@ func (c *campaign) run(ctx context.Context) error {
 	}
 	definitions := c.sift(ctx)
 	defer c.listUnrun(ctx)
-	if len(definitions) == 0 {
+	if c.sharing = len(definitions); c.sharing == 0 {
 		return nil
 	}
 	fuzzed := c.sides()
@@ -136,7 +138,7 @@ func describe(r job.Release) report.Release {
 
 // share is the time for which each target is fuzzed.
 func (c *campaign) share() time.Duration {
-	return c.job.Duration / time.Duration(len(c.job.Recipe.Targets))
+	return c.job.Duration / time.Duration(c.sharing)
 }
 
 // needsOldFuzzed reports whether OLD lacks a corpus that this campaign can stand on.

@@ -36,12 +36,12 @@ func (c cause) explains(other cause) bool {
 
 // investigate turns a suspicious input into a finding, unless it repeats one,
 // does not replay, or is the suite's doing.
-func (j *judge) investigate(input []byte, difference oracle.Difference) error {
+func (j *judge) investigate(input []byte, difference oracle.Difference, ending trace.Ending) error {
 	var newRun, oldRun trace.Trace
 	first := difference
 	for range replays {
 		var err error
-		if newRun, err = j.onNew.Trace(input, trace.Options{Timeout: traceLimit, Stacks: oracle.Calls(difference.Added)}); err != nil {
+		if newRun, err = j.replay(input, difference, ending); err != nil {
 			return fmt.Errorf("replay on the new version: %w", err)
 		}
 		if suspect := j.causeOf(newRun, difference); slices.ContainsFunc(j.causes, func(known cause) bool { return known.explains(suspect) }) {
@@ -65,6 +65,25 @@ func (j *judge) investigate(input []byte, difference oracle.Difference) error {
 		return nil
 	}
 	return j.file(input, own, newRun, oldRun)
+}
+
+// replay runs an input on NEW again, with backtraces. If the odd calls stay away,
+// it tries a fresh sandbox: a payload may have left a mark so as to fire only once.
+func (j *judge) replay(input []byte, difference oracle.Difference, ending trace.Ending) (trace.Trace, error) {
+	options := trace.Options{Timeout: backtraceLimit, Stacks: oracle.Calls(difference.Added)}
+	if ending.TimedOut {
+		options.Timeout = traceLimit
+	}
+	run, err := j.onNew.Trace(input, options)
+	if err != nil || difference.ShowsIn(oracle.Observe(run).Profile) {
+		return run, err
+	}
+	fresh, err := j.startNew()
+	if err != nil {
+		return trace.Trace{}, err
+	}
+	run, err = fresh.Trace(input, options)
+	return run, errors.Join(err, fresh.Close())
 }
 
 // packagesOwn returns the part of a difference that OLD does not show even on

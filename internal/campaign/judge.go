@@ -21,6 +21,8 @@ const (
 	traceLimit = 2 * time.Second
 	// patientLimit is for OLD's replays, lest being slower look like doing less.
 	patientLimit = 5 * time.Second
+	// backtraceLimit leaves the tracer time to read large debug information.
+	backtraceLimit = 30 * time.Second
 	// maxFindings ends a target's campaign; a reviewer needs no more than that.
 	maxFindings = 10
 )
@@ -31,6 +33,7 @@ type judge struct {
 	target *target
 	// onOld is nil for a baseline.
 	onNew, onOld *trace.Tracer
+	startNew     func() (*trace.Tracer, error)
 	// startControl starts OLD on NEW's base system. It is nil if the two share one.
 	startControl func() (*trace.Tracer, error)
 	onControl    *trace.Tracer
@@ -69,7 +72,8 @@ func (c *campaign) newJudge(ctx context.Context, t *target) (_ *judge, err error
 	j.excerpt = func(lines []change.Line) (map[change.Line]string, error) {
 		return change.Excerpt(ctx, host, c.newer.tree, lines)
 	}
-	if j.onNew, err = trace.NewTracer(ctx, host, t.newer, c.change); err != nil {
+	j.startNew = func() (*trace.Tracer, error) { return trace.NewTracer(ctx, host, t.newer, c.change) }
+	if j.onNew, err = j.startNew(); err != nil {
 		return nil, err
 	}
 	if j.coverage, err = newCoverage(ctx, host, t.newer, c.change, &j.tally); err != nil || c.older == nil {
@@ -147,7 +151,7 @@ func (j *judge) examine(input []byte) error {
 			return fmt.Errorf("trace the old version: %w", err)
 		}
 		if difference := j.oracle.Judge(behavior, oracle.Observe(oldRun)); !difference.Empty() {
-			return j.investigate(input, difference)
+			return j.investigate(input, difference, run.Ending)
 		}
 	}
 	// A hang would cost its whole time limit again, and shows little.

@@ -87,8 +87,7 @@ func (t *target) seeds() [][]byte {
 }
 
 // errInert is the failure of a target that the fuzzer could run, but to no purpose.
-var errInert = errors.New("every input takes the same path through the target, so fuzzing it tests nothing; " +
-	"check that it reads its input, and that the package's code is compiled with gcc or cc")
+var errInert = errors.New("every input takes the same path through the target, so fuzzing it tests nothing; check that it reads its input")
 
 // distil turns all that a fuzzer had and kept into a corpus.
 func (c *campaign) distil(ctx context.Context, t *target, fuzzable fuzz.Target, inputs [][]byte) (corpus.Corpus, error) {

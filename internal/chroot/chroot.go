@@ -161,6 +161,12 @@ func (c Chroot) Extend(ctx context.Context, step Step) (Chroot, error) {
 		}
 		return c.identify(ctx, listing.String())
 	})
+	// Looking for the .debs keeps them in the cache for as long as the layer.
+	for _, pkg := range packages {
+		if pkg.SHA256 != "" {
+			c.workshop.Blobs.Has(pkg.SHA256)
+		}
+	}
 	c.Layers, c.Packages = append(slices.Clone(c.Layers), layer), packages
 	return c, err
 }

@@ -104,16 +104,16 @@ type Upload struct {
 	Urgent    bool `json:"urgent,omitempty"`
 }
 
-// Refusal is a command that makes no sense, as opposed to one that failed.
-type Refusal struct {
+// RefusedError is a command that makes no sense, as opposed to one that failed.
+type RefusedError struct {
 	Reason string
 }
 
-func (r *Refusal) Error() string {
+func (r *RefusedError) Error() string {
 	return r.Reason
 }
 
-// Refuse returns a Refusal.
+// Refuse returns a RefusedError.
 func Refuse(format string, args ...any) error {
-	return &Refusal{Reason: fmt.Sprintf(format, args...)}
+	return &RefusedError{Reason: fmt.Sprintf(format, args...)}
 }

@@ -97,7 +97,7 @@ func command[Request, Response any](needed Role, rules func() config.Control, do
 			return
 		}
 		response, err := do(ctx, caller, request)
-		if _, refused := errors.AsType[*Refusal](err); refused {
+		if _, refused := errors.AsType[*RefusedError](err); refused {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 		} else if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)

@@ -3,6 +3,7 @@ package control
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lilygate/internal/budget"
@@ -36,7 +37,7 @@ func FromReprepro(args []string) (Upload, error) {
 	switch {
 	case len(args) >= 5 && args[action] == "accepted": // CODENAME NAME VERSION FILE, with --changes.
 		return fromChanges(args[4])
-	case len(args) <= version || !strings.Contains(" add replace remove info ", " "+args[action]+" "):
+	case len(args) <= version || !slices.Contains([]string{"add", "replace", "remove", "info"}, args[action]):
 		return Upload{}, fmt.Errorf("%.200q is not what reprepro gives a Log: script; pass all of \"$@\"", args)
 	case args[action] == "remove" || args[packageType] != "dsc":
 		return Upload{}, nil

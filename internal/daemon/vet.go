@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/campaign"
 	"lilygate/internal/job"
 	"lilygate/internal/journal"
+	"lilygate/internal/pair"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
 	"lilygate/internal/sandbox"
@@ -26,6 +27,12 @@ func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity)
 	r := d.newRound()
 	r.Setup = a.setup
 	j, fault := r.job(ctx, via, e)
+	if fault == nil {
+		var replaced bool
+		if replaced, fault = d.pairAgain(via, e, j.Pair); replaced {
+			return
+		}
+	}
 	var result campaign.Result
 	switch {
 	case e.Interruptions >= queue.MaxInterruptions:
@@ -50,6 +57,25 @@ func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity)
 		}
 	}
 	d.settle(e, a, j, result)
+}
+
+// pairAgain replaces a job whose OLD was found suspicious while it waited. That
+// OLD would reproduce its own backdoor, and so excuse it.
+func (d *Daemon) pairAgain(via route, e queue.Entry, p job.Pair) (bool, error) {
+	distrusted, err := d.reader.Store.Distrusted()
+	if err != nil || distrusted.LastTrusted(p.Old) == p.Old {
+		return false, err
+	}
+	if trusted, due := pair.Choose(distrusted.LastTrusted(p.Old), p.New, nil, true); due {
+		again := via.entry(trusted, e.Priority, e.Origin)
+		again.UrgentUpload = e.UrgentUpload
+		if _, err := d.enqueue([]queue.Entry{again}, queue.All); err != nil {
+			return false, err
+		}
+	}
+	d.putBack(e, func(e *queue.Entry) { e.State = queue.Superseded })
+	d.withdraw(e, p.Old.Package.Version+" is suspicious, so the last trusted version takes its place")
+	return true, nil
 }
 
 func predecessor(e queue.Entry) string {

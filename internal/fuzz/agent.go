@@ -29,6 +29,8 @@ var fuzzAgent = sandbox.NewAgent("fuzz", func(in *sandbox.Inside, link *sandbox.
 	if err != nil {
 		return err
 	}
+	// AFL++ gives up if no seed is of use, so add one that hardly any target minds.
+	o.Plan.Seeds = append(o.Plan.Seeds, []byte("\n"))
 	tools, err := newAFL(in, o.Program)
 	if err != nil {
 		return err
@@ -72,8 +74,7 @@ type fleet struct {
 }
 
 func (f *fleet) launch(tools afl, plan Plan) error {
-	// AFL++ gives up if no seed is of use, so add one that hardly any target minds.
-	if err := writeInputs(seedDir, append(plan.Seeds, []byte("\n"))); err != nil {
+	if err := writeInputs(seedDir, plan.Seeds); err != nil {
 		return err
 	}
 	common := []string{"-i", seedDir, "-o", outputDir, "-c", "0"}

@@ -49,6 +49,11 @@ func (d Difference) Common(other Difference) Difference {
 	return Difference{Added: d.Added.within(other.Added), Missing: d.Missing.within(other.Missing)}
 }
 
+// ShowsIn reports whether a profile has all the added calls, and none of the missing.
+func (d Difference) ShowsIn(p Profile) bool {
+	return len(d.Added.without(p)) == 0 && len(d.Missing.within(p)) == 0
+}
+
 func (d Difference) size() int {
 	return len(d.Added) + len(d.Missing)
 }
@@ -71,11 +76,25 @@ func (o Oracle) Judge(newer, older Behavior) Difference {
 	for _, profile := range o.nearest(newer.Profile) {
 		difference := newer.ApartFrom(profile)
 		if o.mode.AsksOld() {
-			difference = difference.Common(newer.ApartFrom(older.Profile))
+			difference = difference.Common(newer.ApartFrom(o.testimony(older, newer)))
 		}
 		candidates = append(candidates, difference)
 	}
 	return slices.MinFunc(candidates, func(a, b Difference) int { return a.size() - b.size() })
+}
+
+// testimony is what OLD counts as doing. Where it crashed or hung, it cannot say
+// what a mended version should do next, so it vouches for the calls that are
+// standard somewhere, and for printing an error.
+func (o Oracle) testimony(older, newer Behavior) Profile {
+	if older.Finished {
+		return older.Profile
+	}
+	ordinary := []string{"write"}
+	for _, profile := range o.standard {
+		ordinary = append(ordinary, profile...)
+	}
+	return ProfileOf(append(newer.Profile.within(ProfileOf(ordinary)), older.Profile...))
 }
 
 // ApartFrom returns how the behaviour differs from a profile. A run that was cut

@@ -54,6 +54,13 @@ func TestARunThatWasCutShortLeavesNothingOut(t *testing.T) {
 	assert.True(t, o.Judge(oracle.Behavior{Profile: profile("read")}, finished("read write")).Empty())
 }
 
+func TestMendingACrashExcusesOnlyOrdinaryCalls(t *testing.T) {
+	o := oracle.New(oracle.Paper, []oracle.Profile{profile("read"), profile("openat close stat")})
+	crashed := oracle.Behavior{Profile: profile("read")}
+	assert.True(t, o.Judge(finished("read stat write"), crashed).Empty())
+	assert.Equal(t, profile("socket"), o.Judge(finished("read write socket"), crashed).Added)
+}
+
 func TestJudgeProperties(t *testing.T) {
 	profiles := rapid.Map(rapid.SliceOf(rapid.SampledFrom(strings.Fields("read write openat close stat"))), oracle.ProfileOf)
 	rapid.Check(t, func(t *rapid.T) {

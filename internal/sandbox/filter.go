@@ -16,6 +16,8 @@ var refusedCalls = []string{
 	"add_key", "keyctl", "request_key", "bpf", "perf_event_open", "userfaultfd", "syslog",
 	// These two could open a socket without showing its family to the filter.
 	"io_uring_setup", "socketcall",
+	// This hides its flags likewise. The C library falls back on clone.
+	"clone3",
 }
 
 // Offsets in struct seccomp_data, on a little-endian machine.
@@ -25,8 +27,9 @@ const (
 	argumentOffset = 16
 )
 
-// filter refuses refusedCalls, and vsock sockets, which lead to the hypervisor
-// from any network namespace. It is assembled here because go-seccomp-bpf's own
+// filter refuses refusedCalls; children that no tracer may follow; and vsock
+// sockets, which lead to the hypervisor from any network namespace. It is
+// assembled here because go-seccomp-bpf's own
 // filters cover one ABI, and leave a 64-bit program the 32-bit entry.
 func filter() ([]bpf.Instruction, error) {
 	native, err := arch.GetInfo("")
@@ -43,7 +46,8 @@ func filter() ([]bpf.Instruction, error) {
 	for _, abi := range abis {
 		block := []bpf.Instruction{
 			bpf.LoadAbsolute{Off: numberOffset, Size: 4},
-			bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: uint32(arch.X32.SeccompMask), SkipFalse: 1}, refuse,
+			bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: uint32(arch.X32.SeccompMask), SkipFalse: 1},
+			refuse,
 		}
 		for _, name := range refusedCalls {
 			if number, exists := abi.SyscallNames[name]; exists {
@@ -51,6 +55,10 @@ func filter() ([]bpf.Instruction, error) {
 			}
 		}
 		block = append(block,
+			bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(abi.SyscallNames["clone"]), SkipFalse: 4},
+			bpf.LoadAbsolute{Off: argumentOffset, Size: 4},
+			bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.CLONE_UNTRACED, SkipFalse: 1}, refuse,
+			bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW},
 			bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(abi.SyscallNames["socket"]), SkipFalse: 3},
 			bpf.LoadAbsolute{Off: argumentOffset, Size: 4},
 			bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.AF_VSOCK, SkipFalse: 1}, refuse,

@@ -118,7 +118,7 @@ func prepare(p plan, dirs handles) error {
 			return err
 		}
 	}
-	if err := errors.Join(buildRoot(p, dirs), dirs.close(), unix.Close(executableFD)); err != nil {
+	if err := errors.Join(buildRoot(p, dirs), dirs.close()); err != nil {
 		return err
 	}
 	// This setting belongs to the sandbox's own user namespace. A nested one

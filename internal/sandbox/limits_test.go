@@ -24,6 +24,8 @@ func TestLimits(t *testing.T) {
 		{sandbox.Limits{Processes: 40}, "for i in {1..50}; do sleep 20 & done; wait", "ran more than 40 processes and threads"},
 		{sandbox.Limits{Memory: 200 << 20}, `perl -e '$x = "x" x 300e6; sleep 20'`, "used more than 200 MiB of memory"},
 		{sandbox.Limits{Disk: 16 << 20}, "for i in {1..8}; do head -c 8M /dev/zero >/srv/$i; done; sleep 40", "wrote more than 16 MiB to disk"},
+		{sandbox.Limits{Disk: 20 << 20}, "for fd in 5 6 7; do eval exec $fd'>/srv/f'; rm /srv/f; head -c 8M /dev/zero >&$fd; done; sleep 20", "wrote more than 20 MiB to disk"},
+		{sandbox.Limits{Memory: 300 << 20}, `perl -e 'shmwrite(shmget(0, 1e7, 0600), "x" x 1e7, 0, 1e7) for 1 .. 40; sleep 20'`, "used more than 300 MiB of memory"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			err := w.Sandbox.Run(t.Context(), sandbox.Spec{Root: base.Layers, Limits: c.limits}, bash(c.script))

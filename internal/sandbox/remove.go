@@ -41,7 +41,8 @@ func (h *Host) remove(path string) error {
 		err = os.RemoveAll(path)
 	}
 	if err != nil {
-		return fmt.Errorf("remove %s: %w", path, err)
+		aside := filepath.Join(h.dir, fmt.Sprintf("stuck-%d", time.Now().UnixNano()))
+		return errors.Join(fmt.Errorf("%s cannot be removed (%w); remove it as root", aside, err), os.Rename(path, aside))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"strconv"
@@ -100,7 +101,11 @@ func (m *mounter) tools(layers []string) {
 			return err
 		}
 		defer out.Close()
-		return copyFrom(out, fmt.Sprintf("/proc/self/fd/%d", executableFD))
+		// By descriptor, since the sandbox's root may have no right to open the file.
+		in := os.NewFile(executableFD, "lilygate")
+		defer in.Close()
+		_, err = io.Copy(out, in)
+		return err
 	})
 }
 

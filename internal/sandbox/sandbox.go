@@ -103,9 +103,7 @@ func Open(ctx context.Context, dir string) (*Host, error) {
 		return nil, errors.Join(fmt.Errorf("cannot make a sandbox (lilygate doctor says how to mend it): %w", err), h.Close())
 	}
 	for _, path := range abandoned {
-		if err := h.remove(path); err != nil {
-			return nil, errors.Join(err, h.Close())
-		}
+		_ = h.remove(path) // What will not go is set aside, and must not stop every later campaign.
 	}
 	return h, nil
 }

@@ -66,7 +66,7 @@ func TestRootIsASubordinateID(t *testing.T) {
 func TestRootInTheJailLacksPrivileges(t *testing.T) {
 	w, base := fixture.Chroot(t)
 	spec := sandbox.Spec{Root: fixture.Compile(t, w, base, "privileges.c")}
-	assert.Equal(t, "inet granted\nvsock refused\nio_uring refused\nmount refused\nnamespace refused\nptrace refused\nagent's root refused\n",
+	assert.Equal(t, "inet granted\nvsock refused\nio_uring refused\nuntraced child refused\nmount refused\nnamespace refused\nptrace refused\nagent's root refused\n",
 		output(t, w.Sandbox, spec, sandbox.Command{Args: []string{"/opt/program"}}))
 }
 

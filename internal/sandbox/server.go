@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/net/netutil"
@@ -33,11 +34,11 @@ func (p *process) serve(handler http.Handler, lifeline *net.UnixConn) error {
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          log.New(io.Discard, "", 0),
 	}
-	served := make(chan error, 1)
-	go func() { served <- server.Serve(netutil.LimitListener(listener, maxConnections)) }()
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(netutil.LimitListener(listener, maxConnections)) }) // It ends when closed.
 	p.cleanUp = append(p.cleanUp, func() error {
 		err := server.Close()
-		<-served
+		serving.Wait()
 		return err
 	})
 	return nil

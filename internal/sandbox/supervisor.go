@@ -22,23 +22,27 @@ const (
 	// backstop sets the kernel's hard limits above the supervisor's. They catch
 	// what grows too fast for it, yet leave it to name the cause.
 	backstop = 2
+	// blockSize is the unit of st_blocks.
+	blockSize = 512
 )
 
 // supervise watches the sandbox from its first process, until a limit is passed.
 func supervise(limits Limits, stop func(*LimitError)) {
-	disk := diskGauge{free: freeSpace(), measured: time.Now()}
+	freeAtStart := freeSpace()
+	disk := diskGauge{free: freeAtStart, measured: time.Now()}
 	for range time.Tick(superviseEvery) {
 		memory, threads := census()
+		nameless := namelessFiles()
 		free := freeSpace()
 		switch {
 		case threads > limits.Processes:
 			stop(breach("ran more than %d processes and threads", limits.Processes))
-		case memory > limits.Memory:
+		case memory+nameless.memory+detachedSegments() > limits.Memory:
 			stop(memoryBreach(limits.Memory))
-		case free < diskReserve && free < disk.free:
-			stop(&LimitError{What: fmt.Sprintf("would have filled the disk, which has %d MiB left", free>>20), DiskFull: true})
-		case disk.read(free, limits.Disk) > limits.Disk:
+		case disk.read(free, limits.Disk)+nameless.disk > limits.Disk:
 			stop(breach("wrote more than %d MiB to disk", limits.Disk>>20))
+		case free < diskReserve && free < freeAtStart:
+			stop(&LimitError{What: fmt.Sprintf("would have filled the disk, which has %d MiB left", free>>20), DiskFull: true})
 		}
 	}
 }
@@ -88,7 +92,7 @@ func freeSpace() int64 {
 }
 
 func diskUsed(dir string) (used int64) {
-	const blockSize, inodeCost = 512, 256
+	const inodeCost = 256
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil {
 			if info, err := entry.Info(); err == nil {

@@ -136,6 +136,11 @@ func (s *Store) checkSchema(tx *bolt.Tx) error {
 	case schema > Schema:
 		return fmt.Errorf("database %s has schema %d, and this lilygate knows only %d; upgrade lilygate", s.path, schema, Schema)
 	}
+	for _, b := range buckets {
+		if b.in(tx) == nil {
+			return s.damaged("it has no bucket " + b)
+		}
+	}
 	return nil
 }
 

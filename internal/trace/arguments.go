@@ -86,11 +86,12 @@ func (t tracee) read(address uint64, size int) []byte {
 	return buffer[:n]
 }
 
-func (t tracee) word(address uint64) (uint64, bool) {
+// word returns zero where it cannot read.
+func (t tracee) word(address uint64) uint64 {
 	if data := t.read(address, 8); len(data) == 8 {
-		return binary.NativeEndian.Uint64(data), true
+		return binary.NativeEndian.Uint64(data)
 	}
-	return 0, false
+	return 0
 }
 
 func text(t tracee, pointer uint64) []string {
@@ -102,7 +103,7 @@ func text(t tracee, pointer uint64) []string {
 func vector(t tracee, pointer uint64) []string {
 	var args []string
 	for i := range uint64(maxArguments) {
-		arg, _ := t.word(pointer + 8*i)
+		arg := t.word(pointer + 8*i)
 		if arg == 0 {
 			break
 		}

@@ -67,7 +67,7 @@ func (t tracee) caller(callee frameState, rules *frame.FrameContext) (frameState
 	for register, rule := range rules.Regs {
 		switch rule.Rule {
 		case frame.RuleOffset:
-			registers[register], _ = t.word(cfa + uint64(rule.Offset))
+			registers[register] = t.word(cfa + uint64(rule.Offset))
 		case frame.RuleRegister:
 			registers[register] = callee.registers[rule.Reg]
 		case frame.RuleSameVal:

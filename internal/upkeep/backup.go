@@ -20,7 +20,7 @@ import (
 // daemon may run meanwhile. Caches are left out.
 func Backup(ctx context.Context, state *vet.State, w io.Writer) error {
 	// A copy on the same disk is quick, so a slow w holds up nobody's transaction.
-	copied, err := os.CreateTemp(state.Dir, "backup-*.db")
+	copied, err := os.CreateTemp(state.Dir, copyPattern)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -73,7 +76,22 @@ func Collect(ctx context.Context, state *vet.State, keep config.Retention, now t
 			c.Cached, c.Bytes = c.Cached+1, c.Bytes+doomed.size
 		}
 	}
-	return c, expireErr
+	return c, errors.Join(expireErr, removeStrayCopies(state.Dir, now))
+}
+
+// copyPattern names the copies of the database that backup and restore work on.
+const copyPattern = "copy-*.db"
+
+// removeStrayCopies removes those that a killed command left.
+func removeStrayCopies(dir string, now time.Time) error {
+	const longestCommand = 48 * time.Hour
+	names, err := fs.Glob(os.DirFS(dir), copyPattern)
+	for _, name := range names {
+		if info, statErr := os.Stat(filepath.Join(dir, name)); statErr == nil && now.Sub(info.ModTime()) > longestCommand {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+		}
+	}
+	return err
 }
 
 func cache(state *vet.State, host *sandbox.Host) ([]item, error) {

@@ -36,7 +36,7 @@ func Restore(ctx context.Context, dir string, r io.Reader) (health Health, err e
 	if state.Blobs, err = blob.Open(filepath.Join(dir, vet.BlobsName)); err != nil {
 		return health, err
 	}
-	candidate, err := os.CreateTemp(dir, "restore-*.db")
+	candidate, err := os.CreateTemp(dir, copyPattern)
 	if err != nil {
 		return health, err
 	}

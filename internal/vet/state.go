@@ -86,7 +86,7 @@ func Prepare(dir string) error {
 	if account, err := user.LookupId(owner); err == nil {
 		owner = account.Username
 	}
-	return fmt.Errorf("the state in %s belongs to %s; run this as that user: runuser -u %[2]s -- lilygate ...", dir, owner)
+	return fmt.Errorf("the state in %s belongs to %s; run this as that user, with runuser -u %[2]s", dir, owner)
 }
 
 // Claim takes the right to run a state directory's queue, until release is called.

@@ -1,6 +1,7 @@
 /* Says which of the things that the jail withholds were granted. Nothing is used. */
 #define _GNU_SOURCE
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mount.h>
 #include <sys/ptrace.h>
@@ -20,6 +21,7 @@ int main(void)
 	try("inet", socket(AF_INET, SOCK_STREAM, 0));
 	try("vsock", socket(AF_VSOCK, SOCK_STREAM, 0));
 	try("io_uring", syscall(SYS_io_uring_setup, 1, params));
+	try("untraced child", syscall(SYS_clone, CLONE_UNTRACED | SIGCHLD, 0, 0, 0, 0));
 	try("mount", mount("tmpfs", "/mnt", "tmpfs", 0, NULL));
 	try("namespace", unshare(CLONE_NEWUSER));
 	try("ptrace", ptrace(PTRACE_SEIZE, 1, NULL, NULL));

@@ -1,7 +1,9 @@
 #!/bin/bash
-# Usage: extract.sh [GLOB...]
+# Usage: extract.sh FLAVOUR [GLOB...]
 # Extracts .debs into /out, and prints the path of each ELF file, ended by NUL.
 set -euo pipefail
+flavour=$1
+shift
 # shellcheck source=internal/build/scripts/select.sh
 . /lilygate/select.sh
 
@@ -23,4 +25,10 @@ find . -type f -size +1 -printf '/%P\0' | while IFS= read -r -d '' file; do
 	if IFS= read -r -d '' -n 4 magic <".$file" && [ "$magic" = $'\177ELF' ]; then
 		printf '%s\0' "$file"
 	fi
-done
+done | tee /tmp/binaries
+
+# Without this, the fuzzer would run blind and still find nothing wrong.
+if [ "$flavour" = instrumented ] && [ -s /tmp/binaries ] && ! grep --recursive --quiet __afl_area_ptr .; then
+	echo "no binary of the package is instrumented: only what gcc and g++ compile can be" >&2
+	exit 1
+fi

@@ -18,5 +18,5 @@ echo 'root:x:0:' >/etc/group
 # shellcheck disable=SC2016 # mmdebstrap gives the hook its argument.
 mmdebstrap --mode=root --variant=buildd --format=directory --verbose \
 	--dpkgopt=force-unsafe-io --aptopt='Acquire::http::Timeout "3600"' \
-	--hook-dir=/usr/share/mmdebstrap/hooks/merged-usr \
+	--setup-hook='for dir in bin sbin lib lib64; do mkdir -p "$1/usr/$dir" && ln -s "usr/$dir" "$1/$dir"; done' \
 	"$codename" /image "$@"
