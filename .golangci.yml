@@ -34,6 +34,31 @@ linters:
           deny:
             - pkg: go.etcd.io/bbolt
               desc: only internal/store opens the database
+        # Imports point one way: from the commands and the daemon down to the decisions.
+        below-the-daemon:
+          files: ["**/internal/**", "!**/internal/daemon/**", "!$test"]
+          deny:
+            - pkg: lilygate/internal/daemon
+              desc: only commands use the daemon
+        campaigns-know-no-state:
+          files:
+            - "**/internal/{archive,build,campaign,change,chroot,fuzz,sandbox,shipped,trace,upstream}/*.go"
+          deny:
+            - pkg: lilygate/internal/store
+              desc: a campaign is a function from a job to a report
+            - pkg: lilygate/internal/config
+              desc: a campaign is a function from a job to a report
+            - pkg: lilygate/internal/queue
+              desc: a campaign knows nothing of schedules
+        decisions-are-pure:
+          files: ["**/internal/{budget,locate,oracle,pair,queue}/*.go"]
+          deny:
+            - pkg: os
+              desc: effects sit at the edge
+            - pkg: net
+              desc: effects sit at the edge
+            - pkg: lilygate/internal/sandbox
+              desc: effects sit at the edge
   exclusions:
     presets: [std-error-handling]
 

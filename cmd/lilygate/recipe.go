@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lilygate/internal/config"
 	"lilygate/internal/recipe"
 	"lilygate/internal/render"
 )
@@ -15,7 +16,7 @@ func newRecipe() *cobra.Command {
 }
 
 func newRecipeList() *cobra.Command {
-	var where place
+	where := place{stateDir: config.DefaultStateDir} // It is never opened.
 	command := &cobra.Command{Use: "list", Short: "List the recipes and their targets", Args: cobra.NoArgs}
 	command.Flags().StringVar(&where.configPath, "config", "", "also list the recipes of this configuration `FILE`")
 	format := addFormat(command, render.Text, render.JSON)

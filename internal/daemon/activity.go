@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -53,6 +54,10 @@ func newActivity(job digest.Digest, pkg source.Package, log zerolog.Logger, setu
 // Begin implements [campaign.Watcher].
 func (a *activity) Begin(stage campaign.Stage, what string) func() {
 	s := &step{stage: stage, what: what}
+	// Plain journalctl shows no field, so the message must say whose step it is.
+	if !strings.Contains(what, " "+a.pkg.Name) {
+		what = a.pkg.String() + ": " + what
+	}
 	a.story.Begin(stage, what)
 	a.hear(func() {
 		if a.steps = append(a.steps, s); stage != campaign.Locating {

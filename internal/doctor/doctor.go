@@ -72,7 +72,7 @@ func programs() Check {
 func ids() Check {
 	ids, err := sandbox.SubordinateIDs()
 	if err != nil {
-		return failed("ids", err, "make setup picks a free range and adds it")
+		return failed("ids", err, "run make setup in the source tree, or sudo /usr/share/lilygate/add-subids USER with the package")
 	}
 	return Check{Name: "ids", OK: true, Detail: fmt.Sprintf("the sandbox's root is user %d and group %d of this host", ids.UID, ids.GID)}
 }

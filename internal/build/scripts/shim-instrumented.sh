@@ -18,8 +18,8 @@ for arg; do
 done
 
 case $compiler in
-*g++*) afl=afl-clang-fast++ ;;
-*) afl=afl-clang-fast ;;
+*g++*) afl='afl-clang-fast++' ;;
+*) afl='afl-clang-fast' ;;
 esac
 
 export AFL_QUIET=1 AFL_LLVM_CMPLOG=1
