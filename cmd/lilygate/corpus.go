@@ -23,11 +23,8 @@ func newCorpus() *cobra.Command {
 }
 
 func newCorpusList() *cobra.Command {
-	var where place
 	command := &cobra.Command{Use: "list", Short: "List the stored corpora", Args: cobra.NoArgs}
-	where.addFlags(command)
-	format := addFormat(command, render.Text, render.JSON)
-	command.RunE = action(func(context.Context, []string) error {
+	return local(command, func(_ context.Context, where *place, printer render.Printer, _ []string) error {
 		_, state, err := where.read()
 		if err != nil {
 			return err
@@ -40,9 +37,8 @@ func newCorpusList() *cobra.Command {
 		for _, l := range labels {
 			rows = append(rows, []string{l.Source, l.Version, l.Target, strconv.Itoa(l.Inputs), l.Fuzzed.Round(time.Second).String(), strconv.FormatBool(l.Accepted)})
 		}
-		return format.printer().Table(append([]store.Label{}, labels...), "SOURCE\tVERSION\tTARGET\tINPUTS\tFUZZED\tACCEPTED", rows)
+		return printer.Table(append([]store.Label{}, labels...), "SOURCE\tVERSION\tTARGET\tINPUTS\tFUZZED\tACCEPTED", rows)
 	})
-	return command
 }
 
 func newCorpusExport() *cobra.Command {
@@ -76,7 +72,6 @@ Without a version, take the highest that has an accepted corpus.`,
 }
 
 func newCorpusImport() *cobra.Command {
-	var where place
 	command := &cobra.Command{
 		Use:   "import RELEASE PATH",
 		Short: "Add inputs to a release's corpus",
@@ -86,10 +81,8 @@ RELEASE: a watched SOURCE as it is shipped, or SOURCE/SUITE, SOURCE=VERSION or a
 import only from someone you trust.`,
 		Args: cobra.ExactArgs(2),
 	}
-	where.addFlags(command)
 	target := command.Flags().String("target", "", "add them to the target called `NAME`, if the recipe has several")
-	format := addFormat(command, render.Text, render.JSON)
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return local(command, func(ctx context.Context, where *place, printer render.Printer, args []string) error {
 		c, err := where.load()
 		if err != nil {
 			return err
@@ -118,9 +111,8 @@ import only from someone you trust.`,
 		for _, r := range results {
 			lines = append(lines, fmt.Sprintf("%s, target %s: added %d inputs, making %d; skipped %d files that are empty or over 1 MiB.", pkg, r.Target, r.Added, r.Inputs, r.Skipped))
 		}
-		return format.printer().Result(results, lines...)
+		return printer.Result(results, lines...)
 	})
-	return command
 }
 
 // findRelease takes a bare name for the shipped version of a watched source.

@@ -13,16 +13,13 @@ import (
 )
 
 func newDoctor() *cobra.Command {
-	var where place
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what this host lacks, and how to mend it",
 		Long:  "Check what lilygate needs of this host. The exit status is 3 if anything is lacking.",
 		Args:  cobra.NoArgs,
 	}
-	where.addFlags(command)
-	format := addFormat(command, render.Text, render.JSON)
-	command.RunE = action(func(ctx context.Context, _ []string) error {
+	return local(command, func(ctx context.Context, where *place, printer render.Printer, _ []string) error {
 		c, err := where.load()
 		if err != nil {
 			return err
@@ -31,13 +28,12 @@ func newDoctor() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = format.printer().Result(checks, describeChecks(checks)...)
+		err = printer.Result(checks, describeChecks(checks)...)
 		if err == nil && slices.ContainsFunc(checks, func(c doctor.Check) bool { return !c.OK }) {
 			return exitWith(statusFailure)
 		}
 		return err
 	})
-	return command
 }
 
 func describeChecks(checks []doctor.Check) (lines []string) {

@@ -18,20 +18,16 @@ func newReport() *cobra.Command {
 }
 
 func newReportList() *cobra.Command {
-	var where place
 	command := &cobra.Command{Use: "list", Short: "List the reports, oldest first", Args: cobra.NoArgs}
-	where.addFlags(command)
-	format := addFormat(command, render.Text, render.JSON)
-	command.RunE = action(func(context.Context, []string) error {
+	return local(command, func(_ context.Context, where *place, printer render.Printer, _ []string) error {
 		_, state, err := where.read()
 		if errors.Is(err, vet.ErrNoState) {
-			return format.printer().List(func(func(report.Report, error) bool) {})
+			return printer.List(func(func(report.Report, error) bool) {})
 		} else if err != nil {
 			return err
 		}
-		return format.printer().List(state.Store.Reports())
+		return printer.List(state.Store.Reports())
 	})
-	return command
 }
 
 func newReportShow() *cobra.Command {

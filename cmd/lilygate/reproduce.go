@@ -12,10 +12,7 @@ import (
 )
 
 func newReproduce() *cobra.Command {
-	var (
-		where  place
-		number int
-	)
+	var number int
 	command := &cobra.Command{
 		Use:   "reproduce ID",
 		Short: "Replay a report's finding on both versions",
@@ -23,10 +20,8 @@ func newReproduce() *cobra.Command {
 system calls of each. The exit status is 1 if they differ as reported, and 0 if not.`,
 		Args: cobra.ExactArgs(1),
 	}
-	where.addFlags(command)
 	command.Flags().IntVar(&number, "finding", 1, "replay finding `N` of the report")
-	format := addFormat(command, render.Text, render.JSON)
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return local(command, func(ctx context.Context, where *place, printer render.Printer, args []string) error {
 		c, _, r, err := where.findReport(args[0])
 		if err != nil {
 			return err
@@ -48,10 +43,9 @@ system calls of each. The exit status is 1 if they differ as reported, and 0 if 
 		}); err != nil {
 			return err
 		}
-		if err := format.printer().Replay(r, finding, replay); err != nil || !replay.Recurs {
+		if err := printer.Replay(r, finding, replay); err != nil || !replay.Recurs {
 			return err
 		}
 		return exitWith(report.Suspicious.ExitStatus())
 	})
-	return command
 }

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"lilygate/internal/upkeep"
+)
+
+func newBackup() *cobra.Command {
+	var where place
+	command := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Copy the database and its files into one tar file",
+		Long:  "Write a backup to FILE, or with - to standard output. The daemon may be running. A backup holds undisclosed findings.",
+		Args:  cobra.ExactArgs(1),
+	}
+	where.addFlags(command)
+	command.RunE = action(func(ctx context.Context, args []string) error {
+		_, state, err := where.read()
+		if err != nil {
+			return err
+		}
+		if args[0] == "-" {
+			return upkeep.Backup(ctx, state, os.Stdout)
+		}
+		return writeWhole(args[0], func(w io.Writer) error { return upkeep.Backup(ctx, state, w) })
+	})
+	return command
+}
+
+// writeWhole replaces a file only once all of the new one is on disk.
+func writeWhole(path string, write func(io.Writer) error) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".lilygate-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

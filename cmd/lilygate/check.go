@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"lilygate/internal/render"
+	"lilygate/internal/store"
+	"lilygate/internal/upkeep"
+	"lilygate/internal/vet"
+)
+
+func describeHealth(h upkeep.Health) string {
+	return fmt.Sprintf("%d reports, %d jobs, %d corpora of %d inputs, and %d files", h.Reports, h.Jobs, h.Corpora, h.Inputs, h.Files)
+}
+
+func newCheck() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "check",
+		Short: "Verify the database and the files that it names",
+		Long:  "Read all that is stored. The daemon may be running. The exit status is 0 if all is whole, and 3 if not.",
+		Args:  cobra.NoArgs,
+	}
+	return local(command, func(ctx context.Context, where *place, printer render.Printer, _ []string) error {
+		c, state, err := where.read()
+		if errors.Is(err, vet.ErrNoState) {
+			return printer.Result(upkeep.Health{Census: store.Census{Problems: []string{}}}, "Nothing is stored in "+c.StateDir+" yet.")
+		} else if err != nil {
+			return err
+		}
+		health, err := upkeep.Check(ctx, state)
+		if err != nil {
+			return err
+		}
+		if len(health.Problems) == 0 {
+			return printer.Result(health, "All is whole: "+describeHealth(health)+".")
+		}
+		return errors.Join(printer.Result(health, health.Problems...), errors.New("the state is damaged; restore a backup"))
+	})
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"lilygate/internal/render"
+	"lilygate/internal/upkeep"
+	"lilygate/internal/vet"
+)
+
+func newGC() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "gc",
+		Short: "Remove what has passed the retention limits",
+		Long:  "Collect garbage now, as the daemon does every six hours. The evidence of an open report is never removed.",
+		Args:  cobra.NoArgs,
+	}
+	return local(command, func(ctx context.Context, where *place, printer render.Printer, _ []string) error {
+		c, state, err := where.read()
+		if err != nil {
+			return err
+		}
+		if err := vet.Prepare(c.StateDir); err != nil {
+			return err
+		}
+		collected, err := upkeep.Collect(ctx, state, c.Retention, time.Now())
+		return errors.Join(err, printer.Result(collected, collected.String()))
+	})
+}
