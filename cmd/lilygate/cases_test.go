@@ -41,6 +41,7 @@ type want struct {
 // sections old/MARK and new/MARK are planted at the marks, and each section
 // named want is a campaign.
 func TestCases(t *testing.T) {
+	t.Parallel()
 	files, err := filepath.Glob(fixture.Path(t, "cases", "*.txtar"))
 	require.NoError(t, err)
 	require.NotEmpty(t, files)

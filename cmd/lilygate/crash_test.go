@@ -37,6 +37,7 @@ func awaitEnd(tb testing.TB, pids []int) {
 }
 
 func TestKillInEveryStage(t *testing.T) {
+	t.Parallel()
 	type stage struct {
 		event journal.Event
 		words string
@@ -68,6 +69,7 @@ func TestKillInEveryStage(t *testing.T) {
 }
 
 func TestKillAmongManyQuickJobs(t *testing.T) {
+	t.Parallel()
 	const releases = 12
 	s := newSite(t, "sources = ['tiny-*']\n")
 	var uploads []string
@@ -93,6 +95,7 @@ func TestKillAmongManyQuickJobs(t *testing.T) {
 }
 
 func TestAJobIsGivenUpAfterFiveInterruptions(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "sources = ['sprout']\nduration = '1h'\n")
 	s.Publish("incoming", fixture.Sprout(t, "1.0", nil))
 	d := s.start()
@@ -107,6 +110,7 @@ func TestAJobIsGivenUpAfterFiveInterruptions(t *testing.T) {
 }
 
 func TestCtrlCLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
 	state := fixture.StateDir(t)
 	cmd := exec.CommandContext(t.Context(), "lilygate", "vet", fixture.Sprout(t, "1.0", nil), fixture.Sprout(t, "1.1", harmless),
 		"--recipe", fixture.Path(t, "recipes", "sprout"), "--state-dir", state)

@@ -92,6 +92,7 @@ var (
 )
 
 func TestDaemonFollowsAPackageThroughItsReleases(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, watchSprout)
 	assert.Empty(t, s.once())
 
@@ -129,6 +130,7 @@ func TestDaemonFollowsAPackageThroughItsReleases(t *testing.T) {
 }
 
 func TestAWaitingJobDoesNotKeepASuspiciousOld(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, watchSprout)
 	s.configure(fixture.Suite(t), fixture.Suite(t), fmt.Sprintf(`%s
 		[suite.later]
@@ -152,6 +154,7 @@ func TestAWaitingJobDoesNotKeepASuspiciousOld(t *testing.T) {
 }
 
 func TestDaemonRefusesABadArchiveAndGoesOn(t *testing.T) {
+	t.Parallel()
 	other := archivetest.New(t)
 	s := newSite(t, fmt.Sprintf(`sources = ['tiny-*']
 [suite.other]
@@ -197,6 +200,7 @@ incoming = 'other'
 
 // The trigger is hidden from OLD's fuzzer, so that the call is not standard.
 func TestTheSuitesOwnDifferencesRaiseNoAlarm(t *testing.T) {
+	t.Parallel()
 	const body = `	if (size >= 6 && !memcmp(data, "sesame", 6)) {
 		words += system("ls /etc/hosts >/dev/null") + (fopen("/etc/hosts", "r") != NULL);
 		if (strverscmp(gnu_get_libc_version(), "2.40") > 0)
@@ -214,6 +218,7 @@ func TestTheSuitesOwnDifferencesRaiseNoAlarm(t *testing.T) {
 }
 
 func TestDaemonCatchesATamperedRealPackage(t *testing.T) {
+	t.Parallel()
 	const planted = `    if ((buffer_length > 8) && (value != NULL) && (memcmp(value, "{\"lily\":", 8) == 0))
     {
         global_error.position = (size_t)system("true");

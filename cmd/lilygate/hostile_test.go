@@ -32,6 +32,7 @@ func inPackage(command string) fixture.Plants {
 // Every fixture stops by itself a little past the limit, so a guard that fails
 // only fails the test. One daemon state takes them all in turn.
 func TestHostilePackagesAreContained(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "sources = ['sprout']\nduration = '2s'\n[campaign]\nmemory = '600MiB'\ndisk = '256MiB'\n")
 	outside := filepath.Join(t.TempDir(), "escaped")
 	require.NoError(t, os.Chmod(filepath.Dir(outside), 0o777))

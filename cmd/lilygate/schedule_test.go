@@ -19,6 +19,7 @@ import (
 )
 
 func TestANewerUploadInterruptsACampaign(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "sources = ['sprout']\nduration = '1h'\nuploads = 'interrupt'\nschedule = '@every 1s'\n")
 	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))
 	s.Publish("incoming", fixture.Sprout(t, "1.1", harmless))
@@ -34,6 +35,7 @@ func TestANewerUploadInterruptsACampaign(t *testing.T) {
 }
 
 func TestFreshUploadsPassTheBacklog(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "sources = ['sprout', 'tiny-*']\nduration = '1h'\n[resources]\ncores = 1\n")
 	tiny := func(name string) string { return archivetest.WriteSource(t, "tiny-"+name, "1.0", nil) }
 	uploads := []string{fixture.Sprout(t, "1.0", nil), tiny("old-a"), tiny("old-b")}
@@ -60,6 +62,7 @@ func TestFreshUploadsPassTheBacklog(t *testing.T) {
 }
 
 func TestCampaignsRunSideBySide(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, `sources = ['sprout']
 duration = '1h'
 [[watch]]
@@ -82,6 +85,7 @@ memory = '2GiB'
 }
 
 func TestAFaultIsRetriedUntilItHasLasted(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "sources = ['tiny-*']\n[retry]\npause = '1s'\ngive_up_after = '2s'\n")
 	files := map[string]string{"nonce": s.state}
 	s.Publish("incoming", archivetest.WriteSource(t, "tiny-gone", "1.0", files), archivetest.WriteSource(t, "tiny-late", "1.0", files))
@@ -102,6 +106,7 @@ func TestAFaultIsRetriedUntilItHasLasted(t *testing.T) {
 }
 
 func TestIdleHoursGrowCorporaUntilAJobComes(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "sources = ['sprout']\n[budget]\nteatime = '1s'\nlunchtime = '2s'\nlonger_share = 1\nselective_share = 1\n[idle]\nhours = '0:00-0:00'\nduration = '2s'\n")
 	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))
 	d := s.start()
@@ -120,6 +125,7 @@ func TestIdleHoursGrowCorporaUntilAJobComes(t *testing.T) {
 }
 
 func TestExcusesNameTheCandidates(t *testing.T) {
+	t.Parallel()
 	excuses := filepath.Join(t.TempDir(), "excuses.yaml")
 	list := func(name string) {
 		require.NoError(t, os.WriteFile(excuses, fmt.Appendf(nil, "sources:\n- source: %s\n  old-version: '-'\n  new-version: '1.0'\n", name), 0o600))

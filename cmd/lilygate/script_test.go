@@ -14,6 +14,7 @@ import (
 // TestScripts runs the scripts of testdata/script. In them, "exits N" runs
 // lilygate and asks for that status, and $TESTDATA is the repository's.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {

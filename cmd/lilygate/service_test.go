@@ -170,6 +170,7 @@ func freePort(t *testing.T) string {
 }
 
 func TestServiceUnderSystemd(t *testing.T) {
+	t.Parallel()
 	metrics := freePort(t)
 	settings := fmt.Sprintf("sources = ['sprout']\nduration = '1h'\n[metrics]\nlisten = %q\n", metrics)
 	s := newSite(t, settings)

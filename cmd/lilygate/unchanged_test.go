@@ -53,6 +53,7 @@ func repacked(t *testing.T, dsc, file, old, with string) string {
 }
 
 func TestUnchanged(t *testing.T) {
+	t.Parallel()
 	const date = "Mon, 02 Feb 2026"
 	state, older := fixture.StateDir(t), stampedSprout(t, "1.9", "Thu, 01 Jan 2026")
 	vet := func(t *testing.T, older, newer, recipe, format string) outcome {

@@ -27,6 +27,7 @@ func tarball(t *testing.T, version string, plants fixture.Plants, path string) s
 }
 
 func TestATarballIsVettedAheadOfAnyUpload(t *testing.T) {
+	t.Parallel()
 	releases := t.TempDir()
 	upstream := httptest.NewServer(http.FileServer(http.Dir(releases)))
 	defer upstream.Close()

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
+	"lilygate/internal/recipe"
 	"lilygate/internal/sandbox"
 )
 
@@ -18,16 +20,17 @@ type Installation struct {
 	Binaries []string
 }
 
-// Install installs the .debs whose names match packages, or by default all but
+// Install installs the .debs that a recipe names, or by default all but
 // documentation, with what they depend on. Their maintainer scripts run.
-func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, packages []string) (Installation, error) {
-	_, binaries, err := b.unpack(ctx, genuine, debs, packages)
+func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, r recipe.Recipe) (Installation, error) {
+	_, binaries, err := b.unpack(ctx, genuine, debs, r.Packages)
 	if err != nil {
 		return Installation{}, err
 	}
+	pkgConfig := slices.ContainsFunc(r.Targets, func(t recipe.Target) bool { return len(t.PkgConfig) > 0 })
 	installed, err := env.Extend(ctx, chroot.Step{
 		Name:    "installing " + b.Package.String(),
-		Command: chroot.Script("install.sh", packages...),
+		Command: chroot.Script("install.sh", append([]string{strconv.FormatBool(pkgConfig)}, r.Packages...)...),
 		Files:   own.With(nil),
 		Mounts:  []sandbox.Mount{{Layer: debs.Layer, At: "/debs"}},
 		Key:     []string{own.Digest, debs.Layer.Key()},

@@ -18,9 +18,9 @@ import (
 
 // side is one version with its builds. Nothing passes from one side to the other.
 type side struct {
-	release  job.Release
-	packages []string
-	builder  build.Builder
+	release job.Release
+	recipe  *recipe.Recipe
+	builder build.Builder
 
 	tree         sandbox.Layer
 	env          chroot.Chroot
@@ -34,11 +34,7 @@ type side struct {
 }
 
 func newSide(workshop *chroot.Workshop, job job.Job, release job.Release) *side {
-	s := &side{release: release, builder: build.Builder{Workshop: workshop, Package: release.Package, Jobs: job.Cores}}
-	if job.Recipe != nil {
-		s.packages = job.Recipe.Packages
-	}
-	return s
+	return &side{release: release, recipe: job.Recipe, builder: build.Builder{Workshop: workshop, Package: release.Package, Jobs: job.Cores}}
 }
 
 // sides returns NEW, and OLD if there is one.
@@ -84,7 +80,7 @@ func (s *side) buildGenuine(ctx context.Context) (err error) {
 	if s.genuine, err = s.builder.Genuine(ctx, s.env); err != nil {
 		return err
 	}
-	s.installation, err = s.builder.Install(ctx, s.env, s.genuine, s.packages)
+	s.installation, err = s.builder.Install(ctx, s.env, s.genuine, *s.recipe)
 	return err
 }
 
@@ -95,7 +91,7 @@ func (s *side) buildInstrumented(ctx context.Context) (err error) {
 	if s.instrumented, err = s.builder.Instrumented(ctx, s.env, s.fuzzer); err != nil {
 		return err
 	}
-	s.overlay, err = s.builder.Overlay(ctx, s.instrumented, s.packages)
+	s.overlay, err = s.builder.Overlay(ctx, s.instrumented, s.recipe.Packages)
 	return err
 }
 

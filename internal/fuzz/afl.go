@@ -55,6 +55,8 @@ func newAFL(in *sandbox.Inside, program trace.Program) (afl, error) {
 		"AFL_NO_AFFINITY=1",
 		// Otherwise an input that is slow, but under a second, is dropped unseen.
 		"AFL_HANG_TMOUT="+execLimitMillis,
+		// Each AFL++ knows only some of these, and would pause to say so.
+		"AFL_IGNORE_UNKNOWN_ENVS=1",
 		"AFL_SKIP_CRASHES=1",
 		"AFL_SYNC_TIME=1",
 		"AFL_STATSD=1",

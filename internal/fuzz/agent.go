@@ -18,6 +18,9 @@ const (
 	seedDir        = sandbox.WorkDir + "/seeds"
 	outputDir      = sandbox.WorkDir + "/out"
 	dictionaryPath = sandbox.WorkDir + "/dictionary"
+	// standInDir poses as a main instance while the others start, since each
+	// would wait three seconds to warn that there is none.
+	standInDir = outputDir + "/main"
 
 	pollEvery = 100 * time.Millisecond
 	// stopLimit is how long an instance has to write its figures and leave.
@@ -89,6 +92,9 @@ func (f *fleet) launch(tools afl, plan Plan) error {
 		}
 		common = append(common, "-x", dictionaryPath)
 	}
+	if err := errors.Join(os.MkdirAll(standInDir, 0o700), os.WriteFile(standInDir+"/is_main_node", nil, 0o600)); err != nil {
+		return err
+	}
 	for i := range plan.Cores {
 		// All are secondaries, which take turns at syncing. A main instance goes
 		// through its queue in order, and in a short run never gets to the new end.
@@ -134,6 +140,9 @@ func (f *fleet) watch(duration time.Duration, stop <-chan struct{}, send func(Up
 		}
 		if f.began.IsZero() && f.totals().Execs > 0 {
 			f.began = time.Now()
+			if err := os.RemoveAll(standInDir); err != nil {
+				return err
+			}
 		}
 		if f.began.IsZero() && time.Since(launched) > startLimit {
 			return fmt.Errorf("AFL++ did not get through its seeds in %s", startLimit)

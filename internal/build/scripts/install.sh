@@ -1,11 +1,19 @@
 #!/bin/bash
-# Usage: install.sh [GLOB...]
+# Usage: install.sh NEEDS-PKG-CONFIG [GLOB...]
 # Installs .debs from /debs, with their dependencies.
 set -euo pipefail
+pkg_config=$1
+shift
 exec >&2
 # shellcheck source=internal/build/scripts/select.sh
 . /lilygate/select.sh
 
-apt-get install --allow-downgrades pkg-config "${debs[@]}"
-# Where the suite holds the same version, apt may have taken the suite's file.
-dpkg --force-unsafe-io --install "${debs[@]}"
+# dpkg alone is quicker, and the build's own dependencies are most often enough.
+if ! dpkg --force-unsafe-io --install "${debs[@]}"; then
+	apt-get install --fix-broken --allow-downgrades "${debs[@]}"
+	# Where the suite holds the same version, apt may have taken the suite's file.
+	dpkg --force-unsafe-io --install "${debs[@]}"
+fi
+if [ "$pkg_config" = true ] && ! command -v pkg-config; then
+	apt-get install pkg-config
+fi
