@@ -42,9 +42,10 @@ func newAFL(in *sandbox.Inside, program trace.Program) (afl, error) {
 	launcher, env, err := in.Launcher(launch)
 	return afl{launcher: launcher, env: append(env,
 		"PATH=/usr/bin",
+		// Each AFL++ knows only some of what follows, and would pause to say so.
+		"AFL_IGNORE_UNKNOWN_ENVS=1",
 		"AFL_SKIP_BIN_CHECK=1",
 		"AFL_NO_UI=1",
-		"AFL_NO_COLOR=1",
 		"AFL_FAST_CAL=1",
 		"AFL_FORKSRV_INIT_TMOUT=30000",
 		// An instrumented plug-in shares edges with the rest, which beats refusing it.
@@ -55,8 +56,6 @@ func newAFL(in *sandbox.Inside, program trace.Program) (afl, error) {
 		"AFL_NO_AFFINITY=1",
 		// Otherwise an input that is slow, but under a second, is dropped unseen.
 		"AFL_HANG_TMOUT="+execLimitMillis,
-		// Each AFL++ knows only some of these, and would pause to say so.
-		"AFL_IGNORE_UNKNOWN_ENVS=1",
 		"AFL_SKIP_CRASHES=1",
 		"AFL_SYNC_TIME=1",
 		"AFL_STATSD=1",
