@@ -8,13 +8,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/render"
+	"lilygate/internal/report"
 	"lilygate/internal/store"
 	"lilygate/internal/upkeep"
 	"lilygate/internal/vet"
 )
 
 func describeHealth(h upkeep.Health) string {
-	return fmt.Sprintf("%d reports, %d jobs, %d corpora of %d inputs, and %d files", h.Reports, h.Jobs, h.Corpora, h.Inputs, h.Files)
+	return fmt.Sprintf("%s, %s, %s of %s, and %s", report.Counted(h.Reports, "report"), report.Counted(h.Jobs, "job"),
+		report.Counted(h.Corpora, "corpus"), report.Counted(h.Inputs, "input"), report.Counted(h.Files, "file"))
 }
 
 func newCheck() *cobra.Command {

@@ -127,8 +127,8 @@ func (d *Daemon) Once(ctx context.Context) error {
 		}
 	}
 	d.campaigns.Wait()
-	if ctx.Err() == nil && d.collectionDue() {
-		d.collect(ctx, false)
+	if diskFull := len(d.crowded) > 0; ctx.Err() == nil && (diskFull || d.collectionDue()) {
+		d.collect(ctx, diskFull)
 	}
 	return errors.Join(append(errs, append(d.faults, context.Cause(ctx))...)...)
 }

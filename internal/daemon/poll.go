@@ -124,7 +124,7 @@ func (d *Daemon) enqueue(entries []queue.Entry, policy queue.Policy) (store.Admi
 	}
 	if backlog > 0 {
 		log := d.logger()
-		log.Info().Msgf("%d releases joined the backlog", backlog)
+		log.Info().Msgf("%s joined the backlog", report.Counted(backlog, "release"))
 	}
 	for _, e := range admission.Displaced {
 		d.withdraw(e, "a newer upload takes its place")

@@ -67,7 +67,7 @@ func input(data []byte) string {
 	if len(data) > maxInputShown {
 		shown += "..."
 	}
-	return fmt.Sprintf("%s (%s bytes)", shown, report.Count(len(data)))
+	return fmt.Sprintf("%s (%s)", shown, report.Counted(len(data), "byte"))
 }
 
 // calls sums up a run: its odd calls if it has any, the gravest first, each name once.

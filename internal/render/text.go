@@ -117,8 +117,8 @@ func (t *text) coverage(r report.Report) {
 		return
 	}
 	t.heading("How much of the change ran")
-	t.line("  %s lines changed in %s files; %s of them became code, and %s ran",
-		report.Count(r.Change.Lines), report.Count(r.Change.Files), report.Count(r.Change.CodeLines),
+	t.line("  %s changed in %s; %s of them became code, and %s ran",
+		report.Counted(r.Change.Lines, "line"), report.Counted(r.Change.Files, "file"), report.Count(r.Change.CodeLines),
 		t.styled(bold, share(r.Change.CodeLinesCovered, r.Change.CodeLines)))
 	for _, target := range r.Targets {
 		if target.Skipped != "" {

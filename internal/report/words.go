@@ -7,6 +7,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // deed is something that a program does, in words that need no manual page.
@@ -87,11 +90,15 @@ func named(calls []string) string {
 
 // Count writes a number with its thousands set apart.
 func Count[N int | int64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
+	return humanize.Comma(int64(n))
+}
+
+// Counted writes a number with its noun, in the singular or the plural.
+func Counted(n int, noun string) string {
+	if noun == "corpus" {
+		return Count(n) + " " + english.PluralWord(n, noun, "corpora")
 	}
-	return digits
+	return Count(n) + " " + english.PluralWord(n, noun, "")
 }
 
 // Printable spells out every character that a terminal would act on or hide:

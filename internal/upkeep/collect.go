@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"lilygate/internal/config"
+	"lilygate/internal/report"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/store"
 	"lilygate/internal/vet"
@@ -30,8 +31,8 @@ type Collected struct {
 }
 
 func (c Collected) String() string {
-	return fmt.Sprintf("removed %d reports, the evidence of %d, the corpora of %d releases, and %d cached items of %s",
-		c.Reports, c.Evidence, c.Corpora, c.Cached, humanize.IBytes(uint64(c.Bytes)))
+	return fmt.Sprintf("removed %s, the evidence of %d, the corpora of %s, and %s of %s",
+		report.Counted(c.Reports, "report"), c.Evidence, report.Counted(c.Corpora, "release"), report.Counted(c.Cached, "cached item"), humanize.IBytes(uint64(c.Bytes)))
 }
 
 // item is something in the cache: it can be made or fetched again.
