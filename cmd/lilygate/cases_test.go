@@ -49,6 +49,7 @@ func TestCases(t *testing.T) {
 	state := fixture.StateDir(t)
 	for _, file := range files {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
+			t.Parallel()
 			plants, wants := readCase(t, file)
 			older, newer := fixture.Sprout(t, "1.0", plants["old"]), fixture.Sprout(t, "1.1", plants["new"])
 			for _, w := range wants {
