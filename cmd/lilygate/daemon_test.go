@@ -198,6 +198,21 @@ incoming = 'other'
 	refused("older than")
 }
 
+func TestAnUnreadablePredecessorMakesNoBaseline(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "sources = ['tiny-*']\n")
+	s.PublishRelease("shipped", archivetest.Release{Indexes: map[string]string{
+		"main/source/Sources": "Package: tiny-a\nVersion: 0.9\n\nPackage: tiny-b\nVersion: 0.9\n",
+	}})
+	tiny := func(name string) string { return archivetest.WriteSource(t, "tiny-"+name, "1.0", nil) }
+	s.Publish("incoming", tiny("a"), tiny("b"), tiny("c"))
+	o := s.run("daemon", "--once")
+	assert.NotZero(t, o.status)
+	assert.Contains(t, o.stderr, "is malformed")
+	require.Len(t, s.reports(), 1)
+	assert.Equal(t, "tiny-c", s.reports()[0].Source)
+}
+
 // The trigger is hidden from OLD's fuzzer, so that the call is not standard.
 func TestTheSuitesOwnDifferencesRaiseNoAlarm(t *testing.T) {
 	t.Parallel()

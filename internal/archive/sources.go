@@ -31,20 +31,20 @@ func (e *StanzaError) Unwrap() error {
 	return e.Err
 }
 
-// StanzaErrors returns the malformed entries that an error of Client.Sources
-// joins. If there are none, the index itself could not be read.
+// StanzaErrors returns the malformed entries that errors of Client.Sources join,
+// however deeply. If there are none, the index itself could not be read.
 func StanzaErrors(err error) []*StanzaError {
-	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
-		return nil
-	}
-	var all []*StanzaError
-	for _, err := range joined.Unwrap() {
-		if bad, ok := errors.AsType[*StanzaError](err); ok {
-			all = append(all, bad)
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var all []*StanzaError
+		for _, err := range joined.Unwrap() {
+			all = append(all, StanzaErrors(err)...)
 		}
+		return all
 	}
-	return all
+	if bad, ok := errors.AsType[*StanzaError](err); ok {
+		return []*StanzaError{bad}
+	}
+	return nil
 }
 
 // Sources lists every version of the sources that match, by name and then

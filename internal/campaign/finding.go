@@ -123,7 +123,7 @@ func oddStacks(run trace.Trace, difference oracle.Difference) [][]change.Line {
 
 // file locates a confirmed finding, and keeps it.
 func (j *judge) file(input []byte, difference oracle.Difference, newRun, oldRun trace.Trace) error {
-	defer j.watcher.Begin(Locating, "locating a difference in "+kinds(difference))()
+	defer j.watcher.Begin(Locating, "locating the lines behind a finding")()
 	finding := report.Finding{
 		Kind: report.Behavior, Target: j.target.Name,
 		Syscalls: oddCalls(newRun, difference.Added), Missing: difference.Missing,

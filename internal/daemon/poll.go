@@ -22,6 +22,8 @@ import (
 const (
 	// batchSize is how many jobs are queued in one transaction.
 	batchSize = 1000
+	// frugalGC is the heap's slack, in percent, while indexes are read.
+	frugalGC = 10
 	// partly stands for what a poll saw if some of it could not be read.
 	partly digest.Digest = "partly"
 )
@@ -57,7 +59,9 @@ func (d *Daemon) pollArchive(ctx context.Context, r *round, via route) error {
 	if err != nil || last == state {
 		return err
 	}
-	defer debug.FreeOSMemory() // A large index passes through, and the daemon may now sleep for hours.
+	// Two whole indexes may pass through, and then the daemon sleeps for hours.
+	defer debug.FreeOSMemory()
+	defer debug.SetGCPercent(debug.SetGCPercent(frugalGC))
 
 	pairs, readErr := r.pairs(ctx, via, via.Matches, wanted)
 	if readErr != nil && len(archive.StanzaErrors(readErr)) == 0 {

@@ -58,12 +58,12 @@ func (r *round) releases(ctx context.Context, name string, bases bool, match fun
 		if err = errors.Join(err, scanErr); scanErr != nil && len(archive.StanzaErrors(scanErr)) == 0 {
 			return nil, false, err
 		}
-		layer := make([]job.Release, len(packages))
-		for i, pkg := range packages {
-			layer[i] = job.Release{Package: pkg, Suite: top, Depth: depth, Tarball: r.tarball(name)}
+		releases = slices.Grow(releases, len(packages))
+		for _, pkg := range packages {
+			releases = append(releases, job.Release{Package: pkg, Suite: top, Depth: depth, Tarball: r.tarball(name)})
 		}
-		releases = slices.Concat(layer, releases)
 	}
+	slices.Reverse(releases)
 	return releases, true, err
 }
 

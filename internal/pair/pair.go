@@ -18,7 +18,7 @@ type Distrusted map[digest.Digest]*job.Release
 // Latest returns the highest version of each source. Of equal ones the last
 // wins, so list an overlay after its base.
 func Latest(releases []job.Release) map[string]job.Release {
-	latest := map[string]job.Release{}
+	latest := make(map[string]job.Release, len(releases))
 	for _, release := range releases {
 		best, known := latest[release.Package.Name]
 		if !known || source.Compare(release.Package.Version, best.Package.Version) >= 0 {

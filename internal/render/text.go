@@ -131,7 +131,7 @@ func (t *text) coverage(r report.Report) {
 }
 
 // maxUnrunShown is how many of the files that were not run the text names.
-const maxUnrunShown = 8
+const maxUnrunShown = 4
 
 func (t *text) unrun(s *report.Shipped) {
 	if s == nil || s.UnrunCount == 0 {
