@@ -26,7 +26,7 @@ func TestCampaignsFitTheResources(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		total, each := resources(t, "total", 0), resources(t, "each", 1)
-		slots, _ := divide(total, &each)
+		slots := divide(total, &each)
 		fit := func(n int) bool {
 			return n*each.Cores <= total.Cores && int64(n)*each.Memory <= total.Memory && (total.Disk == 0 || int64(n)*each.Disk <= total.Disk)
 		}

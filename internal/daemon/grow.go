@@ -53,7 +53,7 @@ func (d *Daemon) grow(ctx context.Context, a *activity) {
 
 func (d *Daemon) growRelease(ctx context.Context, a *activity, release job.Release) error {
 	a.rename(release.Package, d.logger().With().Str(journal.Source, release.Package.Name).Str(journal.Version, release.Package.Version).Logger())
-	j := job.Job{Pair: job.Pair{Old: &release, New: release}, Settings: job.Settings{Duration: a.setup.Idle.Duration, Cores: a.setup.Cores * a.setup.Slots}}
+	j := job.Job{Pair: job.Pair{Old: &release, New: release}, Settings: job.Settings{Duration: a.setup.Idle.Duration, Cores: a.setup.Campaign.Cores * a.setup.Slots}}
 	j.Recipe = vet.RecipeFor(a.setup.Book, j.Pair)
 	bench, err := d.reader.Equip(ctx, a.setup.Config)
 	if err != nil {

@@ -65,7 +65,7 @@ func (r route) entry(p job.Pair, priority queue.Priority, origin string) queue.E
 // settings are drawn when a campaign starts, from a generator that the kernel
 // seeded, so that no uploader can know them.
 func (r route) settings(s *Setup, e queue.Entry) job.Settings {
-	settings := job.Settings{Mode: r.Mode, Duration: r.Duration, Cores: s.Cores}
+	settings := job.Settings{Mode: r.Mode, Duration: r.Duration, Cores: s.Campaign.Cores}
 	if (r.Mode == oracle.Default || r.Mode == oracle.Paper) && rand.Float64() < s.Budget.SelectiveShare {
 		settings.Mode = oracle.Selective
 	}

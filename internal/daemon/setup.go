@@ -21,8 +21,8 @@ import (
 type Setup struct {
 	*config.Config
 	Book *recipe.Book
-	// Slots is how many campaigns fit in the resources at once, and Cores what each gets.
-	Slots, Cores int
+	// Slots is how many campaigns fit in the resources at once.
+	Slots int
 	// suites finds each suite once, since asking the host's apt takes a while.
 	suites sync.Map
 }
@@ -41,7 +41,7 @@ func Load(path string) (*Setup, error) {
 	if err := unix.Sysinfo(&machine); err != nil {
 		return nil, err
 	}
-	s.Slots, s.Cores = divide(config.Resources{
+	s.Slots = divide(config.Resources{
 		Cores:  cmp.Or(c.Total.Cores, runtime.GOMAXPROCS(0)),
 		Memory: cmp.Or(c.Total.Memory, int64(machine.Totalram)*int64(machine.Unit)),
 		Disk:   c.Total.Disk,
@@ -50,14 +50,14 @@ func Load(path string) (*Setup, error) {
 }
 
 // divide cuts a campaign down to the total if it must, so that one always fits.
-func divide(total config.Resources, each *config.Resources) (slots, cores int) {
+func divide(total config.Resources, each *config.Resources) (slots int) {
 	each.Cores, each.Memory = min(each.Cores, total.Cores), min(each.Memory, total.Memory)
 	slots = min(total.Cores/each.Cores, int(total.Memory/each.Memory))
 	if total.Disk > 0 {
 		each.Disk = min(each.Disk, total.Disk)
 		slots = min(slots, int(total.Disk/each.Disk))
 	}
-	return slots, each.Cores
+	return slots
 }
 
 // Verify opens the files that the configuration names, and finds the suites that
@@ -154,7 +154,7 @@ func (s *Setup) routeOf(name, source string) (route, bool) {
 
 // Summary describes the configuration in a few words.
 func (s *Setup) Summary() string {
-	summary := fmt.Sprintf("watches: %d, campaigns at once: %d, cores for each: %d", len(s.Watches), s.Slots, s.Cores)
+	summary := fmt.Sprintf("watches: %d, campaigns at once: %d, cores for each: %d", len(s.Watches), s.Slots, s.Campaign.Cores)
 	if s.Gate != (config.Gate{}) || s.Review != (config.Review{}) || s.Cluster != nil {
 		summary += "; this version does not act on [gate], [review] or [cluster]"
 	}
