@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/config"
+	"lilygate/internal/corpus"
 	"lilygate/internal/daemon"
 	"lilygate/internal/recipe"
 	"lilygate/internal/render"
 	"lilygate/internal/source"
-	"lilygate/internal/store"
 	"lilygate/internal/vet"
 )
 
@@ -37,7 +37,7 @@ func newCorpusList() *cobra.Command {
 		for _, l := range labels {
 			rows = append(rows, []string{l.Source, l.Version, l.Target, strconv.Itoa(l.Inputs), l.Fuzzed.Round(time.Second).String(), strconv.FormatBool(l.Accepted)})
 		}
-		return printer.Table(append([]store.Label{}, labels...), "SOURCE\tVERSION\tTARGET\tINPUTS\tFUZZED\tACCEPTED", rows)
+		return printer.Table(append([]corpus.Label{}, labels...), "SOURCE\tVERSION\tTARGET\tINPUTS\tFUZZED\tACCEPTED", rows)
 	})
 }
 

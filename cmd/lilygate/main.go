@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/control"
 	"lilygate/internal/report"
+	"lilygate/internal/review"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/vet"
 )
@@ -77,6 +77,7 @@ absent from the old one, with the lines responsible.`,
 	}
 	root.AddCommand(newVet(), newReproduce(), newDaemon(), newReport(), newRecipe(), newCorpus(), newConfig(), newDoctor())
 	root.AddCommand(newStatus(), newQueue(), newEnqueue(), newCancel(), newRetry())
+	root.AddCommand(newGate(), newExpedite(), newLogin(), newToken())
 	root.AddCommand(newCheck(), newBackup(), newRestore(), newGC())
 	return root
 }
@@ -119,7 +120,7 @@ func action(body func(ctx context.Context, args []string) error) func(*cobra.Com
 			return err
 		}
 		_, misnamed := errors.AsType[*vet.OperandError](err)
-		if _, refused := errors.AsType[*control.RefusedError](err); misnamed || refused {
+		if _, refused := errors.AsType[*review.RefusedError](err); misnamed || refused {
 			return usage(err)
 		}
 		return &exitError{status: statusFailure, err: err}

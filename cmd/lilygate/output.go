@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"lilygate/internal/blob"
 	"lilygate/internal/campaign"
 	"lilygate/internal/journal"
 	"lilygate/internal/progress"
 	"lilygate/internal/render"
-	"lilygate/internal/vet"
 )
 
 // format is the --format flag.
@@ -39,9 +39,9 @@ func (f *format) printer() render.Printer {
 }
 
 // reportPrinter can also tell the reader where a report's logs are, and how to replay it.
-func (f *format) reportPrinter(where *place, state *vet.State) render.Printer {
+func (f *format) reportPrinter(where *place, blobs *blob.Store) render.Printer {
 	printer := f.printer()
-	printer.StateFlags, printer.LogPath = where.args(), state.Blobs.Path
+	printer.StateFlags, printer.LogPath = where.args(), blobs.Path
 	return printer
 }
 

@@ -48,11 +48,16 @@ func (p *place) read() (*config.Config, *vet.State, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	state, err := readState(c)
+	return c, state, err
+}
+
+func readState(c *config.Config) (*vet.State, error) {
 	state, err := vet.Read(c.StateDir)
 	if errors.Is(err, vet.ErrNoState) {
 		err = usage(fmt.Errorf("%w; name another place with --config or --state-dir", err))
 	}
-	return c, state, err
+	return state, err
 }
 
 // args returns the flags again, for a command that the user is told to run.

@@ -7,14 +7,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/config"
+	"lilygate/internal/page"
 	"lilygate/internal/render"
-	"lilygate/internal/report"
+	"lilygate/internal/review"
 	"lilygate/internal/store"
 	"lilygate/internal/vet"
 )
 
 func newReport() *cobra.Command {
-	return group("report", "Read stored reports", newReportList(), newReportShow())
+	return group("report", "Read and decide stored reports", append(newDecisions(), newReportList(), newReportShow())...)
 }
 
 func newReportList() *cobra.Command {
@@ -22,7 +23,7 @@ func newReportList() *cobra.Command {
 	return local(command, func(_ context.Context, where *place, printer render.Printer, _ []string) error {
 		_, state, err := where.read()
 		if errors.Is(err, vet.ErrNoState) {
-			return printer.List(func(func(report.Report, error) bool) {})
+			return printer.List(func(func(review.Record, error) bool) {})
 		} else if err != nil {
 			return err
 		}
@@ -32,27 +33,38 @@ func newReportList() *cobra.Command {
 
 func newReportShow() *cobra.Command {
 	var where place
-	command := &cobra.Command{Use: "show ID", Short: "Show one report, named by its id or the start of that", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{
+		Use:   "show ID",
+		Short: "Show one report, named by its id or the start of that",
+		Long: `The format html is the review page, as one file that needs no server. bts is a
+message for Debian's bug tracker. That is public, so send a finding there only
+once the security team has agreed.`,
+		Args: cobra.ExactArgs(1),
+	}
 	where.addFlags(command)
-	format := addFormat(command, render.Text, render.JSON, render.SARIF)
+	format := addFormat(command, render.ReportFormats()...)
 	command.RunE = action(func(_ context.Context, args []string) error {
-		_, state, r, err := where.findReport(args[0])
+		_, r, err := where.findReport(args[0])
 		if err != nil {
 			return err
 		}
-		return format.reportPrinter(&where, state).Report(r)
+		printer := format.reportPrinter(&where, r.Blobs)
+		if format.Format == render.HTML {
+			return page.Write(printer.Out, page.Frame{Standalone: true}, r)
+		}
+		return printer.Report(r.Record())
 	})
 	return command
 }
 
-func (p *place) findReport(id string) (*config.Config, *vet.State, report.Report, error) {
+func (p *place) findReport(id string) (*config.Config, page.Report, error) {
 	c, state, err := p.read()
 	if err != nil {
-		return nil, nil, report.Report{}, err
+		return nil, page.Report{}, err
 	}
-	r, err := state.Store.Report(id)
+	r, dossier, err := state.Store.Report(id)
 	if errors.Is(err, store.ErrNotFound) {
 		err = usage(err)
 	}
-	return c, state, r, err
+	return c, page.Report{Report: &r, Dossier: dossier, Blobs: state.Blobs, StateFlags: p.args()}, err
 }

@@ -22,10 +22,11 @@ system calls of each. The exit status is 1 if they differ as reported, and 0 if 
 	}
 	command.Flags().IntVar(&number, "finding", 1, "replay finding `N` of the report")
 	return local(command, func(ctx context.Context, where *place, printer render.Printer, args []string) error {
-		c, _, r, err := where.findReport(args[0])
+		c, found, err := where.findReport(args[0])
 		if err != nil {
 			return err
 		}
+		r := *found.Report
 		if number < 1 || number > len(r.Findings) {
 			return usage(fmt.Errorf("report %s has no finding %d: it is %s, with %d findings", r.ID, number, r.Verdict, len(r.Findings)))
 		}

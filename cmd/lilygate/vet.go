@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/oracle"
 	"lilygate/internal/recipe"
 	"lilygate/internal/render"
+	"lilygate/internal/review"
 	"lilygate/internal/vet"
 )
 
@@ -99,7 +100,7 @@ func (f *vetFlags) run(ctx context.Context, args []string) error {
 	}
 	// The verdict stands even if it cannot be stored.
 	warn(bench.File(j, result, false))
-	if err := f.format.reportPrinter(&f.place, bench.State).Report(result.Report); err != nil {
+	if err := f.format.reportPrinter(&f.place, bench.Blobs).Report(review.Record{Report: result.Report}); err != nil {
 		return err
 	}
 	return exitWith(result.Report.Verdict.ExitStatus())

@@ -43,6 +43,8 @@ type Builder struct {
 	Base chroot.Chroot
 	// Jobs is how many compilers may run at once.
 	Jobs int
+	// Made, if set, is told of each layer that holds something of the package's.
+	Made func(sandbox.Layer)
 }
 
 // Debs is a layer that holds the .debs of one build.
@@ -54,7 +56,7 @@ type Debs struct {
 // Tree returns a layer that holds the source tree, with Debian's patches applied.
 func (b Builder) Tree(ctx context.Context) (sandbox.Layer, error) {
 	key := digest.Key("tree", own.Digest, string(b.Package.Digest()))
-	tree, _, err := sandbox.Cached(ctx, b.Workshop.Sandbox, key, func(layer sandbox.Layer) (digest.Digest, error) {
+	tree, _, err := cached(ctx, b, key, func(layer sandbox.Layer) (digest.Digest, error) {
 		spec := sandbox.Spec{Root: b.Base.Layers, Files: b.files(), Mounts: []sandbox.Mount{output(layer)}}
 		return b.Workshop.Run(ctx, "unpacking "+b.Package.String(), spec, chroot.Script("tree.sh", b.dsc()))
 	})
@@ -83,13 +85,27 @@ func (b Builder) Instrumented(ctx context.Context, env, fuzzer chroot.Chroot) (D
 
 func (b Builder) build(ctx context.Context, f flavour, step string, root []sandbox.Layer, environment string) (Debs, error) {
 	key := digest.Key("build", own.Digest, string(f), string(b.Package.Digest()), environment)
-	layer, log, err := sandbox.Cached(ctx, b.Workshop.Sandbox, key, func(layer sandbox.Layer) (digest.Digest, error) {
+	layer, log, err := cached(ctx, b, key, func(layer sandbox.Layer) (digest.Digest, error) {
 		build := chroot.Script("build.sh", string(f), b.dsc(), strconv.Itoa(b.Jobs))
 		build.User = sandbox.Account(chroot.Builder)
 		spec := sandbox.Spec{Root: root, Files: b.files(), Mounts: []sandbox.Mount{output(layer)}}
 		return b.Workshop.Run(ctx, step, spec, chroot.Script("prepare.sh", string(f)), build)
 	})
 	return Debs{Layer: layer, Log: log}, err
+}
+
+func cached[Note any](ctx context.Context, b Builder, key digest.Digest, fill func(sandbox.Layer) (Note, error)) (sandbox.Layer, Note, error) {
+	layer, note, err := sandbox.Cached(ctx, b.Workshop.Sandbox, key, fill)
+	if err == nil {
+		b.made(layer)
+	}
+	return layer, note, err
+}
+
+func (b Builder) made(layer sandbox.Layer) {
+	if b.Made != nil {
+		b.Made(layer)
+	}
 }
 
 // withCompiler slides AFL++ between a base and the layers made on that base.

@@ -80,7 +80,7 @@ func (b Builder) harness(ctx context.Context, f flavour, target recipe.Target, s
 	for _, mount := range spec.Mounts {
 		parts = append(parts, mount.Layer.Key())
 	}
-	layer, _, err := sandbox.Cached(ctx, b.Workshop.Sandbox, digest.Key(parts...), func(layer sandbox.Layer) (digest.Digest, error) {
+	layer, _, err := cached(ctx, b, digest.Key(parts...), func(layer sandbox.Layer) (digest.Digest, error) {
 		files := map[string]sandbox.File{}
 		for name, content := range target.Files {
 			files[name] = sandbox.File{Data: content}

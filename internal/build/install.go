@@ -35,6 +35,9 @@ func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, r re
 		Mounts:  []sandbox.Mount{{Layer: debs.Layer, At: "/debs"}},
 		Key:     []string{own.Digest, debs.Layer.Key()},
 	})
+	if err == nil {
+		b.made(installed.Layers[len(installed.Layers)-1])
+	}
 	return Installation{Chroot: installed, Binaries: binaries}, err
 }
 
@@ -49,7 +52,7 @@ func (b Builder) Overlay(ctx context.Context, debs Debs, packages []string) (san
 // unpack extracts .debs without running anything of theirs, and lists the ELF files.
 func (b Builder) unpack(ctx context.Context, f flavour, debs Debs, packages []string) (sandbox.Layer, []string, error) {
 	key := digest.Key(slices.Concat([]string{"unpack", own.Digest, debs.Layer.Key()}, packages)...)
-	return sandbox.Cached(ctx, b.Workshop.Sandbox, key, func(layer sandbox.Layer) ([]string, error) {
+	return cached(ctx, b, key, func(layer sandbox.Layer) ([]string, error) {
 		var listing bytes.Buffer
 		spec := sandbox.Spec{
 			Root: b.Base.Layers, Files: own.With(nil), Stdout: &listing,

@@ -4,11 +4,9 @@ package campaign
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"lilygate/internal/change"
@@ -47,6 +45,8 @@ type Result struct {
 	Old, New corpus.Set
 	// Indexes names the files of the suites from which the chroots were made.
 	Indexes []digest.Digest
+	// Builds names the cached layers that were made from NEW's source.
+	Builds []string
 	// Passing is set if a step failed through a fault that is not the package's,
 	// and may be gone at a later try.
 	Passing error
@@ -61,7 +61,7 @@ func Run(ctx context.Context, workshop chroot.Workshop, job job.Job, watcher Wat
 		return Result{}, context.Cause(ctx)
 	}
 	c.fail("", err)
-	c.conclude()
+	c.conclude(ctx)
 	return c.result, nil
 }
 
@@ -146,27 +146,7 @@ func (c *campaign) needsOldFuzzed(t recipe.Target) bool {
 	return c.older != nil && !c.job.Inherited[t.Name].Suffices(t.Digest(), c.share())
 }
 
-// fail records err, unless it is nil.
-func (c *campaign) fail(target string, err error) {
-	if err == nil {
-		return
-	}
-	if isPassing(err) {
-		c.result.Passing = err
-	}
-	failure := report.Failure{Target: target, Cause: report.OneLine(err.Error())}
-	if step, ok := errors.AsType[*chroot.StepError](err); ok {
-		failure.Log, failure.Tail = step.Log, step.Tail
-	}
-	c.result.Report.Failures = append(c.result.Report.Failures, failure)
-}
-
-func isPassing(err error) bool {
-	breach, stopped := errors.AsType[*sandbox.LimitError](err)
-	return stopped && breach.DiskFull || errors.Is(err, chroot.ErrSupply) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
-}
-
-func (c *campaign) conclude() {
+func (c *campaign) conclude(ctx context.Context) {
 	r := &c.result.Report
 	r.New.Environment, r.Logs = c.newer.environment(), c.newer.logs("new")
 	if c.older != nil {
@@ -175,13 +155,12 @@ func (c *campaign) conclude() {
 	if strings.HasSuffix(c.workshop.Tail(c.newer.genuine.Log), sandbox.LeftBehind) {
 		r.Notes = append(r.Notes, report.Note{Kind: report.Build, Text: "The build left processes running, which were killed."})
 	}
+	c.result.Builds = c.newer.builds
 	for _, s := range c.sides() {
 		c.result.Indexes = append(c.result.Indexes, s.builder.Base.Indexes()...)
 	}
 	if c.change.Tree != nil {
-		r.Change = &report.Change{
-			Files: c.change.Files, Lines: c.change.Lines, CodeLines: len(c.code), CodeLinesCovered: len(c.covered),
-		}
+		r.Change = c.describeChange(ctx)
 	}
 	if c.job.Recipe == nil && len(r.Failures) == 0 {
 		r.Unsupported(fmt.Sprintf("There is no recipe for %s, so lilygate has nothing to run.", r.Source))

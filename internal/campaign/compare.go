@@ -6,7 +6,6 @@ import (
 
 	"lilygate/internal/budget"
 	"lilygate/internal/change"
-	"lilygate/internal/sandbox"
 )
 
 func (c *campaign) fetch(ctx context.Context) error {
@@ -19,11 +18,7 @@ func (c *campaign) compare(ctx context.Context) (err error) {
 	if err := onEach(ctx, c.sides(), (*side).unpack); err != nil {
 		return err
 	}
-	var oldTree sandbox.Layer
-	if c.older != nil {
-		oldTree = c.older.tree
-	}
-	if c.change, err = change.Compare(ctx, c.workshop.Sandbox, c.newer.builder.Base.Layers, oldTree, c.newer.tree); err != nil {
+	if c.change, err = change.Compare(ctx, c.workshop.Sandbox, c.trees()); err != nil {
 		return err
 	}
 	if c.job.Budget == nil {
@@ -33,6 +28,14 @@ func (c *campaign) compare(ctx context.Context) (err error) {
 	tier, why := c.job.Budget.Choose(facts)
 	c.job.Duration, c.result.Report.Budget = c.job.Budget.Durations[tier], fmt.Sprintf("%s: %s", tier, why)
 	return err
+}
+
+func (c *campaign) trees() change.Trees {
+	trees := change.Trees{Root: c.newer.builder.Base.Layers, Newer: c.newer.tree}
+	if c.older != nil {
+		trees.Older = c.older.tree
+	}
+	return trees
 }
 
 func (c *campaign) facts(ctx context.Context) (budget.Facts, error) {

@@ -131,26 +131,29 @@ func (j *judge) file(input []byte, difference oracle.Difference, newRun, oldRun 
 		New: describeRun(newRun, difference.Added), Old: describeRun(oldRun, difference.Missing),
 	}
 	// A finding stands even if locating it fails.
-	var err error
-	finding.Locations, err = j.locate(input, oddStacks(newRun, difference))
+	err := j.locate(&finding, oddStacks(newRun, difference))
 	finding.SecondsToFind = time.Since(j.ready).Round(time.Millisecond).Seconds()
 	j.findings, j.causes = append(j.findings, finding), append(j.causes, j.causeOf(newRun, difference))
 	j.tally.findings.Add(1)
 	return err
 }
 
-func (j *judge) locate(input []byte, stacks [][]change.Line) ([]report.Location, error) {
-	executed, coverageErr := j.coverage.ofSuspect(input)
-	locations := locate.Rank(locate.Evidence{Change: j.change, Executed: executed, Stacks: stacks, Ordinary: j.coverage.ordinary})
-	lines := make([]change.Line, len(locations))
-	for i, location := range locations {
+func (j *judge) locate(f *report.Finding, stacks [][]change.Line) (err error) {
+	executed, coverageErr := j.coverage.ofSuspect(f.Input)
+	f.Locations = locate.Rank(locate.Evidence{Change: j.change, Executed: executed, Stacks: stacks, Ordinary: j.coverage.ordinary})
+	lines := make([]change.Line, len(f.Locations))
+	for i, location := range f.Locations {
 		lines[i] = change.Line{File: location.File, Number: location.Line}
 	}
-	texts, err := j.excerpt(lines)
-	for i, line := range lines {
-		locations[i].Text = texts[line]
+	f.Diff, err = j.excerpt(lines)
+	for _, hunk := range f.Diff {
+		for _, row := range hunk.Rows {
+			if i := slices.Index(lines, change.Line{File: hunk.File, Number: row.New}); i >= 0 {
+				f.Locations[i].Text = row.Text
+			}
+		}
 	}
-	return locations, errors.Join(coverageErr, err)
+	return errors.Join(coverageErr, err)
 }
 
 func kinds(difference oracle.Difference) string {

@@ -25,6 +25,8 @@ const (
 	backtraceLimit = 30 * time.Second
 	// maxFindings ends a target's campaign; a reviewer needs no more than that.
 	maxFindings = 10
+	// findingContext is how many rows of the difference are shown on each side of a location.
+	findingContext = 4
 )
 
 // judge traces one target's inputs on the genuine builds, and asks the oracle.
@@ -37,7 +39,7 @@ type judge struct {
 	// startControl starts OLD on NEW's base system. It is nil if the two share one.
 	startControl func() (*trace.Tracer, error)
 	onControl    *trace.Tracer
-	excerpt      func([]change.Line) (map[change.Line]string, error)
+	excerpt      func([]change.Line) ([]report.Hunk, error)
 	coverage     *coverage
 
 	oracle oracle.Oracle
@@ -69,8 +71,8 @@ func (c *campaign) newJudge(ctx context.Context, t *target) (_ *judge, err error
 			err = errors.Join(err, j.close())
 		}
 	}()
-	j.excerpt = func(lines []change.Line) (map[change.Line]string, error) {
-		return change.Excerpt(ctx, host, c.newer.tree, lines)
+	j.excerpt = func(lines []change.Line) ([]report.Hunk, error) {
+		return change.Hunks(ctx, host, c.trees(), lines, findingContext)
 	}
 	j.startNew = func() (*trace.Tracer, error) { return trace.NewTracer(ctx, host, t.newer, c.change) }
 	if j.onNew, err = j.startNew(); err != nil {

@@ -31,10 +31,15 @@ type side struct {
 	fuzzer       chroot.Chroot
 	instrumented build.Debs
 	overlay      sandbox.Layer
+
+	// builds holds the key of each layer that was made from the source.
+	builds []string
 }
 
 func newSide(workshop *chroot.Workshop, job job.Job, release job.Release) *side {
-	return &side{release: release, recipe: job.Recipe, builder: build.Builder{Workshop: workshop, Package: release.Package, Jobs: job.Cores}}
+	s := &side{release: release, recipe: job.Recipe, builder: build.Builder{Workshop: workshop, Package: release.Package, Jobs: job.Cores}}
+	s.builder.Made = func(layer sandbox.Layer) { s.builds = append(s.builds, layer.Key()) }
+	return s
 }
 
 // sides returns NEW, and OLD if there is one.

@@ -36,11 +36,14 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 		fuzzErr error
 		fuzzing sync.WaitGroup
 		overdue *time.Timer
+		line    = report.Timeline{{}}
 	)
 	fuzzing.Go(func() {
 		stats, fuzzErr = fuzz.Run(ctx, c.workshop.Sandbox, t.fuzzable, c.plan(t), stop, func(update fuzz.Update) {
 			queue.push(update.Inputs)
-			c.watcher.Progress(j.tally.progress(c.progress(update.Stats)))
+			progress := j.tally.progress(c.progress(update.Stats))
+			line = line.Add(progress.sample())
+			c.watcher.Progress(progress)
 		})
 		queue.close()
 		drain := max(minDrain, c.share())
@@ -53,7 +56,7 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 	fuzzing.Wait()
 	overdue.Stop()
 
-	c.record(j, stats)
+	c.record(j, stats, line.Add(j.tally.progress(c.progress(stats)).sample()), complete)
 	if err != nil || !complete {
 		return err
 	}
@@ -64,7 +67,7 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 }
 
 // record puts a target's results in the report.
-func (c *campaign) record(j *judge, stats fuzz.Stats) {
+func (c *campaign) record(j *judge, stats fuzz.Stats, timeline report.Timeline, complete bool) {
 	r := &c.result.Report
 	r.Findings, r.Notes = append(r.Findings, j.findings...), append(r.Notes, j.notes...)
 	r.Targets = append(r.Targets, report.Target{
@@ -76,6 +79,8 @@ func (c *campaign) record(j *judge, stats fuzz.Stats) {
 		InputsInherited:     len(j.target.inherited.Entries),
 		InputsTraced:        len(j.profiles),
 		StandardProfiles:    j.oracle.Standards(),
+		CutShort:            !complete,
+		Timeline:            timeline,
 	})
 	for _, line := range j.coverage.Code {
 		c.code[line] = true

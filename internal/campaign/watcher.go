@@ -1,6 +1,10 @@
 package campaign
 
-import "time"
+import (
+	"time"
+
+	"lilygate/internal/report"
+)
 
 // Stage is a part of a campaign.
 type Stage string
@@ -30,4 +34,8 @@ type Progress struct {
 	// ChangedLines is zero while OLD is fuzzed.
 	ChangedLines, ChangedLinesCovered int
 	Findings                          int
+}
+
+func (p Progress) sample() report.Sample {
+	return report.Sample{Seconds: p.Elapsed.Round(time.Millisecond).Seconds(), Edges: p.Edges, ChangedLinesCovered: p.ChangedLinesCovered}
 }

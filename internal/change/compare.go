@@ -29,14 +29,9 @@ const (
 	newDir = "/new/tree"
 )
 
-// Compare compares two source trees, in a sandbox with the given root. An empty
-// older stands for no earlier version, so that every line is changed.
-func Compare(ctx context.Context, host *sandbox.Host, root []sandbox.Layer, older, newer sandbox.Layer) (Change, error) {
-	spec := sandbox.Spec{Root: root, Mounts: []sandbox.Mount{{Layer: newer, At: "/new"}}, Limits: sandbox.Limits{Time: timeout}}
-	if older != "" {
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{Layer: older, At: "/old"})
-	}
-	change, err := comparer.Call(ctx, host, spec, older != "")
+// Compare compares two source trees, in a sandbox. With no older one, every line is changed.
+func Compare(ctx context.Context, host *sandbox.Host, trees Trees) (Change, error) {
+	change, err := comparer.Call(ctx, host, trees.spec(timeout), trees.Older != "")
 	if err != nil {
 		return Change{}, fmt.Errorf("compare the sources: %w", err)
 	}

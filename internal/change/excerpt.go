@@ -3,6 +3,7 @@ package change
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -22,8 +23,7 @@ type Line struct {
 // Excerpt returns the text of lines of a source tree. It leaves out those that
 // the tree does not have, which debug information is free to invent.
 func Excerpt(ctx context.Context, host *sandbox.Host, tree sandbox.Layer, lines []Line) (map[Line]string, error) {
-	spec := sandbox.Spec{Mounts: []sandbox.Mount{{Layer: tree, At: "/new"}}, Limits: sandbox.Limits{Time: time.Minute}}
-	return excerpter.Call(ctx, host, spec, lines)
+	return excerpter.Call(ctx, host, Trees{Newer: tree}.spec(time.Minute), lines)
 }
 
 var excerpter = sandbox.NewFunc("excerpt", func(in *sandbox.Inside, lines []Line) (map[Line]string, error) {
@@ -39,14 +39,22 @@ var excerpter = sandbox.NewFunc("excerpt", func(in *sandbox.Inside, lines []Line
 })
 
 func readLine(path string, number int) (string, bool) {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+	if !isSmallFile(path) {
 		return "", false
 	}
-	content, _ := readSmall(path)
+	content, _ := os.ReadFile(path)
 	for text := range bytes.Lines(content) {
 		if number--; number == 0 {
-			return string(bytes.TrimRight(text[:min(len(text), maxLineLength)], "\r\n")), true
+			return clip(text), true
 		}
 	}
 	return "", false
+}
+
+// clip says so where it cuts a line, since code can hide behind a long run of blanks.
+func clip(line []byte) string {
+	if line = bytes.TrimRight(line, "\r\n"); len(line) > maxLineLength {
+		return fmt.Sprintf("%s [%d more bytes]", line[:maxLineLength], len(line)-maxLineLength)
+	}
+	return string(line)
 }

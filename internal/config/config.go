@@ -33,6 +33,8 @@ const (
 
 // Config is a configuration file.
 type Config struct {
+	// Path is the file's own. It is empty for [Default].
+	Path     string
 	StateDir string
 	// RecipeDir holds the admin's recipes. It is empty when there are none.
 	RecipeDir string
@@ -54,8 +56,19 @@ type Config struct {
 	Watches []Watch
 	Gate    Gate
 	Review  Review
+	// Mail and Webhook are nil if the team is not told that way.
+	Mail    *Mail
+	Webhook *Webhook
 	// Cluster is nil when campaigns run in the daemon.
 	Cluster *Cluster
+}
+
+// Flags returns the arguments that lead a command to the same state.
+func (c *Config) Flags() []string {
+	if c.Path == "" {
+		return []string{"--state-dir", c.StateDir}
+	}
+	return []string{"--config", c.Path}
 }
 
 // Build limits each package build.
@@ -106,6 +119,8 @@ type Watch struct {
 	Mode              oracle.Mode
 	// Revisions says whether to vet uploads that change only the Debian revision.
 	Revisions bool
+	// Advisory says that the gate holds none of the watch's releases.
+	Advisory bool
 }
 
 // Matches reports whether the watch covers a source package.
@@ -114,18 +129,6 @@ func (w Watch) Matches(source string) bool {
 		matched, _ := path.Match(glob, source) // Load has checked the glob.
 		return matched
 	})
-}
-
-// Gate says where to hold packages back.
-type Gate struct {
-	// BritneyHints is the path of a hint file, if any.
-	BritneyHints string
-}
-
-// Review configures the review server.
-type Review struct {
-	// Listen is a host and port, if any.
-	Listen string
 }
 
 // Cluster says how the daemon and its workers meet.

@@ -43,6 +43,7 @@ func TestEveryKey(t *testing.T) {
 	config, err := Load("testdata/every-key.toml")
 	require.NoError(t, err)
 	assert.Equal(t, &Config{
+		Path:      dir + "/every-key.toml",
 		StateDir:  dir + "/state",
 		RecipeDir: "/etc/recipes",
 		Total:     Resources{Cores: 6, Memory: 12 << 30, Disk: 1e12},
@@ -68,19 +69,29 @@ func TestEveryKey(t *testing.T) {
 		Watches: []Watch{{
 			Sources: []string{"cjson", "libpng*"}, Shipped: "bookworm", Incoming: "proposed",
 			Schedule: "0 3 * * *", Duration: 90 * time.Second, Mode: oracle.Selective,
-			Excuses: dir + "/excuses.yaml", Uploads: queue.Interrupt, Urgent: true, Budget: budget.Teatime, MaxBudget: budget.Bedtime,
+			Excuses: dir + "/excuses.yaml", Uploads: queue.Interrupt, Urgent: true, Advisory: true, Budget: budget.Teatime, MaxBudget: budget.Bedtime,
 		}, {
 			Sources: []string{"tiff"}, Shipped: "bookworm", Upstream: true, UpstreamPrivate: true, Revisions: true,
 			Schedule: DefaultSchedule, Mode: oracle.Default, Uploads: queue.All, Budget: budget.Lunchtime, MaxBudget: budget.Lunchtime,
 		}},
-		Gate:    Gate{BritneyHints: "/srv/britney/hints/lilygate"},
-		Review:  Review{Listen: "127.0.0.1:8420"},
+		Gate: Gate{BritneyHints: "/srv/britney/hints/lilygate", RepreproFilter: dir + "/filter", MaxWait: 12 * time.Hour},
+		Review: Review{Listen: "127.0.0.1:8420", URL: "https://lilygate.example.org", OIDC: &OIDC{
+			Issuer: "https://login.example.org", ClientID: "lilygate", ClientSecretFile: dir + "/oidc.secret", GroupsClaim: "groups_direct",
+			Reviewers: []string{"group:Release-Team", "email:duty@example.org"}, Viewers: []string{"sub:17"},
+		}},
+		Mail: &Mail{
+			To: []string{"<team@example.org>", `"Security" <security@example.org>`}, From: "<lilygate@example.org>",
+			SMTP: "mail.example.org:587", Username: "lilygate", PasswordFile: dir + "/mail.secret", MaxPerHour: 5,
+		},
+		Webhook: &Webhook{URL: "https://chat.example.org/hook", SecretFile: dir + "/webhook.secret", MaxPerHour: 6},
 		Cluster: &Cluster{NATSURL: "nats://127.0.0.1:4222", Name: "worker-1"},
 	}, config)
 }
 
 func TestDefaults(t *testing.T) {
 	assert.Equal(t, &Config{
+		Path:      name,
+		Gate:      Gate{MaxWait: 48 * time.Hour},
 		StateDir:  "/var/lib/lilygate",
 		Campaign:  Resources{Cores: 4, Memory: 8 << 30, Disk: 32 << 30},
 		Budget:    Budget{Durations: budget.DefaultDurations()},
@@ -120,6 +131,9 @@ func TestExampleShowsTheTrueDefaults(t *testing.T) {
 
 	// The rest are samples.
 	all.RecipeDir, all.MetricsListen, all.Total, all.Suites, all.Watches = "", "", Resources{}, config.Suites, nil
+	all.Path, all.Gate.BritneyHints, all.Gate.RepreproFilter, all.Review.URL = config.Path, "", "", ""
+	assert.Equal(t, []any{"groups", defaultPerHour, defaultPerHour}, []any{all.Review.OIDC.GroupsClaim, all.Mail.MaxPerHour, all.Webhook.MaxPerHour})
+	all.Review.OIDC, all.Mail, all.Webhook = nil, nil, nil
 	assert.Equal(t, config, all)
 }
 
@@ -183,6 +197,21 @@ func TestRefusals(t *testing.T) {
 		"[cluster]":                          "line 1: cluster.nats_url: not a NATS URL",
 		"[cluster]\nname = 'a b'":            "line 2: cluster.name",
 
+		"[gate]\nbritney_hints = 'a'\nreprepro_filter = './a'": "line 3: gate.reprepro_filter: the same file",
+		"review.url = 'https://a.example.org'":                 "review.listen: missing",
+		"review.url = 'https://a.example.org/lilygate'":        "not the root of a site",
+		"review.oidc.issuer = 'http://login.example.org'":      "review.oidc.issuer: not an https URL",
+		"review.oidc.client_id = 'a'":                          "nobody could sign in",
+		"review.oidc.viewers = ['release-team']":               `write "group:NAME"`,
+		"mail.to = \"a@example.org\\nBcc: b@example.org\"":     "mail.to: ",
+		"mail.to = 'a@example.org'":                            "mail.from: ",
+		"mail.smtp = 'mail.example.org'":                       `such as "127.0.0.1:25"`,
+		"mail = {smtp = 'localhost:25', sendmail = 'a'}":       "remove one",
+		"mail.username = 'a'":                                  "give all three",
+		"mail.max_per_hour = 0":                                "out of range",
+		"webhook.url = 'http://127.0.0.1.example.org/'":        "webhook.url: not an https URL",
+		"webhook.url = 'http://127.0.0.1/'":                    "webhook.secret_file: missing",
+
 		oneWatch + "duration = '15'":                            "line 7: watch.duration: \"15\" is not a duration",
 		oneWatch + "duration = '1 5m'":                          "is not a duration",
 		oneWatch + "duration = 15":                              "line 7: watch.duration: wrong kind of value (integer); write text in double quotes",
@@ -224,6 +253,29 @@ func TestUnreadableFiles(t *testing.T) {
 		_, err := Load(path)
 		assert.ErrorContains(t, err, path)
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestSecretsReadAsEditorsSaveThem(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "secret")
+	for content, readable := range map[string]bool{
+		"s3 cret": true, "\ufeffs3 cret \r\n\r\n": true, "\xff\xfes\x003\x00 \x00c\x00r\x00e\x00t\x00": true,
+		"\n": false, "s3 cret\nmore": false, strings.Repeat("s3 cret", maxSecret): false,
+	} {
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+		if secret, err := ReadSecret(path); readable {
+			require.NoError(t, err)
+			assert.Equal(t, "s3 cret", secret)
+		} else {
+			require.ErrorContains(t, err, path)
+			assert.NotContains(t, err.Error(), "s3 cret")
+		}
+	}
+}
+
+func TestSite(t *testing.T) {
+	for listen, want := range map[string]string{"": "", ":0": "http://127.0.0.1:9", "[::]:0": "http://127.0.0.1:9", "[::1]:9": "http://[::1]:9"} {
+		assert.Equal(t, want, Review{Listen: listen}.Site("[::]:9"))
 	}
 }
 

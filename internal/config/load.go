@@ -30,13 +30,11 @@ type file struct {
 	} `toml:"build"`
 	Suites  map[string]fileSuite `toml:"suite"`
 	Watches []fileWatch          `toml:"watch"`
-	Gate    struct {
-		BritneyHints *string `toml:"britney_hints"`
-	} `toml:"gate"`
-	Review struct {
-		Listen *string `toml:"listen"`
-	} `toml:"review"`
-	Cluster *fileCluster `toml:"cluster"`
+	Gate    fileGate             `toml:"gate"`
+	Review  fileReview           `toml:"review"`
+	Mail    *fileMail            `toml:"mail"`
+	Webhook *fileWebhook         `toml:"webhook"`
+	Cluster *fileCluster         `toml:"cluster"`
 }
 
 // Load reads the configuration at path, and reports all of its bad values at
@@ -56,7 +54,7 @@ func Default(stateDir string) *Config {
 	if err != nil {
 		panic(err) // That file has no value that could be wrong.
 	}
-	config.StateDir, config.Control.Socket = stateDir, filepath.Join(stateDir, filepath.Base(config.Control.Socket))
+	config.Path, config.StateDir, config.Control.Socket = "", stateDir, filepath.Join(stateDir, filepath.Base(config.Control.Socket))
 	return config
 }
 
@@ -82,6 +80,7 @@ func parse(path string, data []byte) (*Config, error) {
 
 	c := checker{dir: dir}
 	config := &Config{
+		Path:          filepath.Join(dir, filepath.Base(path)),
 		StateDir:      c.path(at.At("state_dir"), given.StateDir, DefaultStateDir),
 		RecipeDir:     c.path(at.At("recipe_dir"), given.RecipeDir, ""),
 		Total:         c.resources(at.At("resources"), given.Total, Resources{}),
@@ -90,7 +89,7 @@ func parse(path string, data []byte) (*Config, error) {
 		Idle:          c.idle(at.At("idle"), given.Idle),
 		Retry:         c.retry(at.At("retry"), given.Retry),
 		Retention:     c.retention(at.At("retention"), given.Retention),
-		MetricsListen: c.listen(at.At("metrics").At("listen"), given.Metrics.Listen),
+		MetricsListen: c.address(at.At("metrics").At("listen"), given.Metrics.Listen, 9420),
 		Log:           c.log(at.At("log"), given.Log),
 		Build: Build{
 			Timeout:        c.duration(at.At("build").At("timeout"), given.Build.Timeout, DefaultBuildTimeout),
@@ -98,8 +97,10 @@ func parse(path string, data []byte) (*Config, error) {
 		},
 		Suites:  c.suites(at.At("suite"), given.Suites),
 		Watches: c.watches(at.At("watch"), given.Watches),
-		Gate:    Gate{BritneyHints: c.path(at.At("gate").At("britney_hints"), given.Gate.BritneyHints, "")},
-		Review:  Review{Listen: c.listen(at.At("review").At("listen"), given.Review.Listen)},
+		Gate:    c.gate(at.At("gate"), given.Gate),
+		Review:  c.review(at.At("review"), given.Review),
+		Mail:    c.mail(at.At("mail"), given.Mail),
+		Webhook: c.webhook(at.At("webhook"), given.Webhook),
 		Cluster: c.cluster(at.At("cluster"), given.Cluster),
 	}
 	config.Control = c.control(at.At("control"), given.Control, config.StateDir)

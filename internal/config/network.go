@@ -19,7 +19,8 @@ type fileCluster struct {
 
 var workerName = regexp.MustCompile(`^\w[\w.-]{0,252}$`)
 
-func (c *checker) listen(at tomlfile.Place, given *string) string {
+// address reads a host and port.
+func (c *checker) address(at tomlfile.Place, given *string, sample int) string {
 	if given == nil {
 		return ""
 	}
@@ -29,7 +30,7 @@ func (c *checker) listen(at tomlfile.Place, given *string) string {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	if err != nil {
-		c.refuse(at, `%.80q is not a host and port; write one such as "127.0.0.1:8420"`, address)
+		c.refuse(at, `%.80q is not a host and port; write one such as "127.0.0.1:%d"`, address, sample)
 	}
 	return address
 }

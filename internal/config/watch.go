@@ -25,6 +25,7 @@ type fileWatch struct {
 	MaxBudget       *string  `toml:"max_budget"`
 	Uploads         *string  `toml:"uploads"`
 	Urgent          bool     `toml:"urgent"`
+	Advisory        bool     `toml:"advisory"`
 	Excuses         *string  `toml:"excuses"`
 	Upstream        bool     `toml:"upstream"`
 	UpstreamPrivate bool     `toml:"upstream_private"`
@@ -61,6 +62,7 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		Uploads:         word(c, at.At("uploads"), given.Uploads, queue.All, queue.ParsePolicy),
 		Excuses:         c.location(at.At("excuses"), given.Excuses),
 		Urgent:          given.Urgent,
+		Advisory:        given.Advisory,
 		Upstream:        given.Upstream,
 		UpstreamPrivate: given.UpstreamPrivate,
 		Revisions:       given.Revisions == nil || *given.Revisions,

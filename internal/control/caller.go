@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lilygate/internal/config"
+	"lilygate/internal/review"
 )
 
 // Role is what a caller may do.
@@ -22,7 +23,7 @@ type Role int
 const (
 	// Stranger may do nothing: even the queue says which uploads are in doubt.
 	Stranger Role = iota
-	// Submitter may enqueue.
+	// Submitter may enqueue, and ask whether a release may pass.
 	Submitter
 	// Operator may do everything.
 	Operator
@@ -33,6 +34,14 @@ type Caller struct {
 	Name string
 	Role Role
 }
+
+// Person returns the caller as the history of decisions names it.
+func (c Caller) Person() review.Person {
+	return review.Person{Name: c.Name, Via: "command"}
+}
+
+// A client passes this variable of sudo's on in this header.
+const sudoVariable, sudoHeader = "SUDO_USER", "Lilygate-Sudo-User"
 
 // credentials are the peer's when it connected.
 type credentials struct {
@@ -67,14 +76,25 @@ func credentialsOf(conn net.Conn) (c credentials, err error) {
 	return c, errors.Join(controlErr, err)
 }
 
-func (c credentials) caller(ctx context.Context, rules config.Control) Caller {
+// Self returns this process as a caller, for a command that acts with no daemon.
+func Self(ctx context.Context) Caller {
+	return credentials{uid: uint32(os.Geteuid())}.caller(ctx, config.Control{}, os.Getenv(sudoVariable))
+}
+
+// caller names the person behind sudo, if the peer gives one. Only a peer that
+// could write any name into the database itself is believed.
+func (c credentials) caller(ctx context.Context, rules config.Control, sudoer string) Caller {
 	uid := strconv.FormatUint(uint64(c.uid), 10)
 	caller := Caller{Name: "user " + uid}
 	if account := getent(ctx, "passwd", uid); account != nil {
 		caller.Name = account[0]
 	}
 	switch {
-	case c.uid == 0 || int(c.uid) == os.Geteuid() || c.in(ctx, rules.Operators):
+	case c.uid == 0 || int(c.uid) == os.Geteuid():
+		if caller.Role = Operator; getent(ctx, "passwd", sudoer) != nil {
+			caller.Name = sudoer
+		}
+	case c.in(ctx, rules.Operators):
 		caller.Role = Operator
 	case c.in(ctx, rules.Submitters):
 		caller.Role = Submitter

@@ -10,7 +10,12 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
+	"os"
 	"strings"
+
+	"lilygate/internal/access"
+	"lilygate/internal/gate"
+	"lilygate/internal/review"
 )
 
 // Client reaches the daemon whose socket is at this path.
@@ -41,6 +46,34 @@ func (c Client) Retry(ctx context.Context, name string) ([]Job, error) {
 	return call[[]Job](ctx, c, "retry", name)
 }
 
+// Decide records a decision.
+func (c Client) Decide(ctx context.Context, request review.Request) (gate.Receipt, error) {
+	return call[gate.Receipt](ctx, c, "decide", request)
+}
+
+// Gate asks whether a version may pass.
+func (c Client) Gate(ctx context.Context, upload Upload) ([]gate.Ruling, error) {
+	return call[[]gate.Ruling](ctx, c, "gate", upload)
+}
+
+// Grant asks for a link or a token.
+func (c Client) Grant(ctx context.Context, order access.Order) (access.Grant, error) {
+	return call[access.Grant](ctx, c, "grant", order)
+}
+
+// Credentials lists the tokens, sessions and links that are good.
+func (c Client) Credentials(ctx context.Context) ([]review.Credential, error) {
+	return call[[]review.Credential](ctx, c, "credentials", struct{}{})
+}
+
+// Revoke ends those with a name.
+func (c Client) Revoke(ctx context.Context, name string) (int, error) {
+	return call[int](ctx, c, "revoke", name)
+}
+
+// ErrNoDaemon means that a command reached nobody, and so did nothing.
+var ErrNoDaemon = errors.New("no daemon answers")
+
 func dial(ctx context.Context, path string) (net.Conn, error) {
 	return viaDirectory(path, func(short string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", short) })
 }
@@ -52,7 +85,7 @@ func call[Response any](ctx context.Context, c Client, name string, request any)
 	if errors.Is(err, fs.ErrPermission) {
 		return response, fmt.Errorf("%s is out of your reach; use sudo", c)
 	} else if err != nil {
-		return response, fmt.Errorf("no daemon answers on %s; start it, or name its configuration with --config", c)
+		return response, fmt.Errorf("%w on %s; start it, or name its configuration with --config", ErrNoDaemon, c)
 	}
 	defer conn.Close()
 	body, err := json.Marshal(request)
@@ -63,6 +96,7 @@ func call[Response any](ctx context.Context, c Client, name string, request any)
 	if err != nil {
 		return response, err
 	}
+	post.Header.Set(sudoHeader, os.Getenv(sudoVariable))
 	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }}
 	reply, err := transport.RoundTrip(post)
 	if err != nil {

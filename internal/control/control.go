@@ -4,11 +4,13 @@ package control
 
 import (
 	"context"
-	"fmt"
 	"time"
 
+	"lilygate/internal/access"
 	"lilygate/internal/digest"
+	"lilygate/internal/gate"
 	"lilygate/internal/queue"
+	"lilygate/internal/review"
 )
 
 // Service is the daemon, as commands see it.
@@ -20,6 +22,14 @@ type Service interface {
 	// Cancel and Retry take a job's id, its report's, or a source's name.
 	Cancel(ctx context.Context, caller Caller, name string) ([]Job, error)
 	Retry(ctx context.Context, caller Caller, name string) ([]Job, error)
+
+	Decide(ctx context.Context, caller Caller, request review.Request) (gate.Receipt, error)
+	// Gate rules on one version of a source.
+	Gate(ctx context.Context, caller Caller, upload Upload) ([]gate.Ruling, error)
+	Grant(ctx context.Context, caller Caller, order access.Order) (access.Grant, error)
+	Credentials(ctx context.Context, caller Caller, _ struct{}) ([]review.Credential, error)
+	// Revoke ends the credentials with a name, and counts them.
+	Revoke(ctx context.Context, caller Caller, name string) (int, error)
 }
 
 // MaxPage is the most jobs that Queue lists.
@@ -34,6 +44,8 @@ type Status struct {
 	Running []Campaign             `json:"running"`
 	Pending map[queue.Priority]int `json:"pending"`
 	Watches []Watch                `json:"watches"`
+	// GateFault is why the gate's files may be out of step, if they may.
+	GateFault string `json:"gate_fault,omitempty"`
 }
 
 // Campaign is one that is running.
@@ -47,6 +59,8 @@ type Campaign struct {
 	Step    string        `json:"step"`
 	// Figures describes the fuzzer's progress, while one runs.
 	Figures string `json:"figures,omitempty"`
+	// Share is how much of its time that fuzzer has had, from 0 to 1.
+	Share float64 `json:"share,omitempty"`
 }
 
 // Watch is the state of one watch's polling.
@@ -104,16 +118,7 @@ type Upload struct {
 	Urgent    bool `json:"urgent,omitempty"`
 }
 
-// RefusedError is a command that makes no sense, as opposed to one that failed.
-type RefusedError struct {
-	Reason string
-}
-
-func (r *RefusedError) Error() string {
-	return r.Reason
-}
-
-// Refuse returns a RefusedError.
+// Refuse returns the error of a command that makes no sense, as opposed to one that failed.
 func Refuse(format string, args ...any) error {
-	return &RefusedError{Reason: fmt.Sprintf(format, args...)}
+	return review.Invalid.Refuse(format, args...)
 }

@@ -28,12 +28,20 @@ func TestRoles(t *testing.T) {
 		{credentials{uid: 65534, groups: []uint32{8}}, Caller{"nobody", Submitter}},
 		{credentials{uid: 61234, groups: []uint32{0}}, Caller{"user 61234", Stranger}},
 	} {
-		assert.Equal(t, c.want, c.peer.caller(t.Context(), rules))
+		assert.Equal(t, c.want, c.peer.caller(t.Context(), rules, ""))
 	}
-	assert.Equal(t, Stranger, credentials{uid: 65534, groups: []uint32{0, 4}}.caller(t.Context(), config.Control{Operators: "no-such-group"}).Role)
+	assert.Equal(t, Stranger, credentials{uid: 65534, groups: []uint32{0, 4}}.caller(t.Context(), config.Control{Operators: "no-such-group"}, "").Role)
+}
+
+func TestOnlyRootIsBelievedAboutSudo(t *testing.T) {
+	rules := config.Control{Operators: "adm"}
+	assert.Equal(t, "mail", credentials{uid: 0}.caller(t.Context(), rules, "mail").Name)
+	assert.Equal(t, "root", credentials{uid: 0}.caller(t.Context(), rules, "no-such-user").Name)
+	assert.Equal(t, "nobody", credentials{uid: 65534, groups: []uint32{4}}.caller(t.Context(), rules, "mail").Name)
 }
 
 func TestTheSocketKnowsItsCaller(t *testing.T) {
+	t.Setenv(sudoVariable, "")
 	path := filepath.Join(t.TempDir(), strings.Repeat("long", 30), "control.sock")
 	require.NoError(t, os.Mkdir(filepath.Dir(path), 0o700))
 	listener, err := Listen(t.Context(), path)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"lilygate/internal/config"
+	"lilygate/internal/review"
 )
 
 const (
@@ -69,6 +70,11 @@ func NewServer(service Service, rules func() config.Control) *http.Server {
 	mux.Handle("POST /enqueue", command(Submitter, rules, service.Enqueue))
 	mux.Handle("POST /cancel", command(Operator, rules, service.Cancel))
 	mux.Handle("POST /retry", command(Operator, rules, service.Retry))
+	mux.Handle("POST /decide", command(Operator, rules, service.Decide))
+	mux.Handle("POST /gate", command(Submitter, rules, service.Gate))
+	mux.Handle("POST /grant", command(Operator, rules, service.Grant))
+	mux.Handle("POST /credentials", command(Operator, rules, service.Credentials))
+	mux.Handle("POST /revoke", command(Operator, rules, service.Revoke))
 	server := &http.Server{
 		Handler: mux, ReadHeaderTimeout: readTimeout, MaxHeaderBytes: maxRequest,
 		ConnContext: withConn,
@@ -86,7 +92,7 @@ func command[Request, Response any](needed Role, rules func() config.Control, do
 			http.Error(w, err.Error(), http.StatusForbidden)
 			return
 		}
-		caller := peer.caller(ctx, rules())
+		caller := peer.caller(ctx, rules(), r.Header.Get(sudoHeader))
 		if caller.Role < needed {
 			http.Error(w, caller.Name+" may not do that; use sudo, or join a group that [control] names", http.StatusForbidden)
 			return
@@ -97,7 +103,7 @@ func command[Request, Response any](needed Role, rules func() config.Control, do
 			return
 		}
 		response, err := do(ctx, caller, request)
-		if _, refused := errors.AsType[*RefusedError](err); refused {
+		if _, refused := errors.AsType[*review.RefusedError](err); refused {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 		} else if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)

@@ -46,3 +46,16 @@ func (c Corpus) Inputs() [][]byte {
 func (c Corpus) Suffices(harness digest.Digest, duration time.Duration) bool {
 	return len(c.Entries) > 0 && c.Harness == harness && c.Fuzzed >= duration
 }
+
+// Label describes a stored corpus.
+type Label struct {
+	Source  string        `json:"source"`
+	Version string        `json:"version"`
+	Digest  digest.Digest `json:"digest"`
+	Target  string        `json:"target"`
+	Inputs  int           `json:"inputs"`
+	Fuzzed  time.Duration `json:"fuzzed_nanoseconds"`
+	Stored  time.Time     `json:"stored"`
+	// Accepted is false until the release that grew the corpus is trusted.
+	Accepted bool `json:"accepted"`
+}

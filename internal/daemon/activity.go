@@ -107,6 +107,7 @@ func (a *activity) status() control.Campaign {
 		c.Stage, c.Step = string(last.stage), last.what
 	}
 	if p := a.progress; p.Duration > 0 {
+		c.Share = min(1, p.Elapsed.Seconds()/p.Duration.Seconds())
 		c.Figures = fmt.Sprintf("%s of %s, %s", p.Elapsed.Round(time.Second), p.Duration.Round(time.Second), progress.Figures(p))
 	}
 	return c

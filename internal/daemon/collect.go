@@ -27,6 +27,8 @@ func (d *Daemon) collectGarbage(ctx context.Context) {
 			return
 		case <-d.crowded:
 			d.collect(ctx, true)
+		case <-d.untidy:
+			d.collect(ctx, false)
 		case <-tick:
 			if d.collectionDue() {
 				d.collect(ctx, false)
@@ -55,6 +57,6 @@ func (d *Daemon) collect(ctx context.Context, diskFull bool) {
 		journal.Collected.In(d.logger()).Msg(collected.String())
 	}
 	if ctx.Err() == nil {
-		d.complain("collect garbage", err)
+		d.Complain("collect garbage", err)
 	}
 }

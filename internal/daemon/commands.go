@@ -12,16 +12,18 @@ import (
 	"lilygate/internal/control"
 	"lilygate/internal/journal"
 	"lilygate/internal/queue"
+	"lilygate/internal/report"
 	"lilygate/internal/source"
 	"lilygate/internal/store"
 )
 
 // Status implements [control.Service].
 func (d *Daemon) Status(context.Context, control.Caller, struct{}) (control.Status, error) {
-	return d.status()
+	return d.Progress()
 }
 
-func (d *Daemon) status() (control.Status, error) {
+// Progress implements [web.Daemon].
+func (d *Daemon) Progress() (control.Status, error) {
 	pending, err := d.reader.Store.Pending()
 	status := control.Status{
 		Version: d.version, Started: d.started, Pending: pending, Running: []control.Campaign{},
@@ -43,6 +45,9 @@ func (d *Daemon) status() (control.Status, error) {
 	status.Summary = fmt.Sprintf("%s; %d waiting", cmp.Or(strings.Join(doing, ", "), "idle"), max(0, waiting))
 	if slices.ContainsFunc(status.Watches, func(w control.Watch) bool { return w.Fault != "" }) {
 		status.Summary += "; a watch is failing"
+	}
+	if fault := d.GateFault(); fault != nil {
+		status.Summary, status.GateFault = status.Summary+"; the gate is failing", report.OneLine(fault.Error())
 	}
 	return status, err
 }
@@ -101,13 +106,7 @@ func (d *Daemon) Retry(_ context.Context, caller control.Caller, name string) ([
 }
 
 func (d *Daemon) restart(e queue.Entry, caller control.Caller) ([]queue.Entry, error) {
-	e, err := d.reader.Store.UpdateJob(e.ID, func(e *queue.Entry) error {
-		if e.State == queue.Running {
-			return control.Refuse("%s is being vetted now; cancel it first", e.New.Package)
-		}
-		e.Restart(caller.Name, time.Now().UTC())
-		return nil
-	})
+	e, err := d.reader.Store.Restart(e.ID, caller.Name, time.Now())
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 
 	"lilygate/internal/digest"
 	"lilygate/internal/journal"
+	"lilygate/internal/outbox"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
 	"lilygate/internal/vet"
@@ -36,8 +37,14 @@ type Daemon struct {
 
 	// archives and upstreams poll apart, so that a slow upstream holds up no upload.
 	archives, upstreams *timetable
-	// news wakes the dispatcher, and crowded the garbage collector.
-	news, crowded chan struct{}
+	// news wakes the dispatcher. crowded and untidy wake the garbage collector: for
+	// a full disk, and for the builds of a rejected release.
+	news, crowded, untidy chan struct{}
+	gateNews, outboxNews  chan struct{}
+	courier               *outbox.Courier
+	tended                atomic.Pointer[error]
+	// reviewAddress is where the review pages are served, once they are.
+	reviewAddress string
 	campaigns     sync.WaitGroup
 
 	mu sync.Mutex
@@ -61,13 +68,15 @@ func Open(ctx context.Context, setup *Setup, version string) (*Daemon, error) {
 	}
 	d := &Daemon{
 		version: version, started: time.Now(),
-		archives: newTimetable(), upstreams: newTimetable(), news: make(chan struct{}, 1), crowded: make(chan struct{}, 1),
+		archives: newTimetable(), upstreams: newTimetable(),
+		news: bell(), crowded: bell(), untidy: bell(), gateNews: bell(), outboxNews: bell(),
 		running: map[digest.Digest]*activity{}, tried: map[digest.Digest]bool{}, barren: map[string]time.Time{}, urgent: map[string]string{},
 	}
 	d.metrics = newMetrics(d)
 	if d.reader, err = state.Connect(ctx); err != nil {
 		return nil, err
 	}
+	d.courier = d.newCourier()
 	if d.release, err = vet.Claim(setup.StateDir); err != nil {
 		return nil, err
 	}
@@ -107,14 +116,15 @@ func (d *Daemon) adopt(setup *Setup) error {
 	d.log.Store(new(journal.New(setup.Log.Format).Level(setup.Log.Level)))
 	d.archives.reset(archives)
 	d.upstreams.reset(upstreams)
+	d.changed()
 	d.wake()
 	return nil
 }
 
 // Once polls every watch and runs what is due. Its error holds each suite or
-// file that could not be read or verified; the other watches have gone on.
+// file that could not be read, verified or written; the other watches have gone on.
 func (d *Daemon) Once(ctx context.Context) error {
-	r := d.newRound()
+	r, stopAttending := d.newRound(), d.attend(ctx)
 	var errs []error
 	for _, via := range r.routes() {
 		errs = append(errs, d.poll(ctx, r, via))
@@ -127,10 +137,13 @@ func (d *Daemon) Once(ctx context.Context) error {
 		}
 	}
 	d.campaigns.Wait()
+	stopAttending()
+	d.tendGate()
+	d.deliver(ctx)
 	if diskFull := len(d.crowded) > 0; ctx.Err() == nil && (diskFull || d.collectionDue()) {
 		d.collect(ctx, diskFull)
 	}
-	return errors.Join(append(errs, append(d.faults, context.Cause(ctx))...)...)
+	return errors.Join(append(errs, append(d.faults, d.GateFault(), context.Cause(ctx))...)...)
 }
 
 func (d *Daemon) wake() {
@@ -146,8 +159,8 @@ func (d *Daemon) logFor(e queue.Entry) zerolog.Logger {
 	return d.logger().With().Str(journal.Source, e.Source()).Str(journal.Version, e.New.Package.Version).Str(journal.Campaign, e.ID.Short()).Logger()
 }
 
-// complain logs a chore that failed, unless err is nil.
-func (d *Daemon) complain(chore string, err error) {
+// Complain logs a chore that failed, unless err is nil.
+func (d *Daemon) Complain(chore string, err error) {
 	if err != nil {
 		journal.Fault.In(d.logger()).Msgf("could not %s: %s", chore, report.OneLine(err.Error()))
 	}

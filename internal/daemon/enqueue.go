@@ -61,12 +61,14 @@ func (d *Daemon) enqueueVia(ctx context.Context, r *round, via route, caller con
 	if upload.Urgent || !upload.Announced {
 		priority = queue.Urgent
 	}
-	// A person who names a revision wants it vetted.
-	via.Revisions = via.Revisions || !upload.Announced
 	pairs, err := r.pairs(ctx, via, func(name string) bool { return name == upload.Source }, func(release job.Release) bool {
 		return upload.Version == "" || source.Compare(release.Package.Version, upload.Version) == 0
 	})
 	if err != nil || len(pairs) == 0 {
+		return nil, err
+	}
+	// A person who names a revision wants it vetted.
+	if err := d.nominate(r, via, pairs, false); err != nil || upload.Announced && via.exempts(pairs[0]) {
 		return nil, err
 	}
 	e := via.entry(pairs[0], priority, caller.Name)

@@ -44,7 +44,7 @@ func (d *Daemon) grow(ctx context.Context, a *activity) {
 		}
 	}
 	if ctx.Err() == nil {
-		d.complain("grow a corpus", err)
+		d.Complain("grow a corpus", err)
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.barren[name] = time.Now().Add(pause)

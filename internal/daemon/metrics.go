@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"math"
 	"net/http"
 	"time"
 
@@ -15,11 +16,12 @@ import (
 
 // metrics are served without a login, so none of them names a package.
 type metrics struct {
-	registry           *prometheus.Registry
-	reports, polls     *prometheus.CounterVec
-	lastPoll           *prometheus.GaugeVec
-	faults, executions prometheus.Counter
-	seconds            prometheus.Histogram
+	registry                *prometheus.Registry
+	reports, polls          *prometheus.CounterVec
+	lastPoll                *prometheus.GaugeVec
+	faults, executions      prometheus.Counter
+	seconds                 prometheus.Histogram
+	held, lastGate, notices prometheus.Gauge
 }
 
 func newMetrics(d *Daemon) *metrics {
@@ -28,12 +30,22 @@ func newMetrics(d *Daemon) *metrics {
 	with := promauto.With(prometheus.WrapRegistererWithPrefix("lilygate_", registry))
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "campaigns_running", Help: "Campaigns that are running."},
 		func() float64 { return float64(len(d.activities())) })
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reports_open", Help: "Reports that need a decision."}, func() float64 {
+		count, err := d.reader.Store.CountOpen()
+		if err != nil {
+			return math.NaN()
+		}
+		return float64(count)
+	})
 	m := &metrics{
 		registry: registry,
 		reports:  with.NewCounterVec(prometheus.CounterOpts{Name: "reports_total", Help: "Reports filed."}, []string{"verdict"}),
 		polls:    with.NewCounterVec(prometheus.CounterOpts{Name: "polls_total", Help: "Polls of a watch."}, []string{"watch", "result"}),
 		lastPoll: with.NewGaugeVec(prometheus.GaugeOpts{Name: "last_good_poll_timestamp_seconds", Help: "When a watch was last polled whole."}, []string{"watch"}),
 		faults:   with.NewCounter(prometheus.CounterOpts{Name: "passing_faults_total", Help: "Campaigns put off by a fault of the mirror or the disk."}),
+		held:     with.NewGauge(prometheus.GaugeOpts{Name: "releases_held", Help: "Releases that the gate holds."}),
+		lastGate: with.NewGauge(prometheus.GaugeOpts{Name: "last_good_gate_timestamp_seconds", Help: "When the gate's files were last known to be in step."}),
+		notices:  with.NewGauge(prometheus.GaugeOpts{Name: "notices_pending", Help: "Notices that the team has yet to get."}),
 		executions: with.NewCounter(prometheus.CounterOpts{
 			Name: "executions_total", Help: "The fuzzer's executions of new versions, counted when a report is filed.",
 		}),
@@ -42,7 +54,7 @@ func newMetrics(d *Daemon) *metrics {
 		}),
 	}
 	// An alert on an increase needs the series to exist before the first one.
-	for _, verdict := range []report.Verdict{report.Clean, report.Unchanged, report.Baseline, report.Suspicious, report.Inconclusive, report.Unsupported} {
+	for _, verdict := range report.Verdicts() {
 		m.reports.WithLabelValues(string(verdict))
 	}
 	return m
@@ -62,6 +74,13 @@ func (m *metrics) polled(watch string, err error) {
 	}
 	m.polls.WithLabelValues(watch, "ok").Inc()
 	m.lastPoll.WithLabelValues(watch).SetToCurrentTime()
+}
+
+func (m *metrics) gated(held int, err error) {
+	if err == nil {
+		m.held.Set(float64(held))
+		m.lastGate.SetToCurrentTime()
+	}
 }
 
 func (m *metrics) concluded(r report.Report) {

@@ -91,7 +91,7 @@ func (r *round) pairs(ctx context.Context, via route, match func(name string) bo
 	for _, malformed := range archive.StanzaErrors(shippedErr) {
 		delete(incoming, malformed.Source)
 	}
-	return pair.All(pair.Latest(found), incoming, distrusted, via.Revisions), errors.Join(incomingErr, shippedErr)
+	return pair.All(pair.Latest(found), incoming, distrusted), errors.Join(incomingErr, shippedErr)
 }
 
 // Shipped returns a source as the first watch that covers it has it shipped.

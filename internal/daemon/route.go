@@ -10,7 +10,9 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/job"
 	"lilygate/internal/oracle"
+	"lilygate/internal/pair"
 	"lilygate/internal/queue"
+	"lilygate/internal/review"
 )
 
 // route is one way by which a watch's releases come: its incoming suite, or upstream.
@@ -60,6 +62,24 @@ func (r route) entry(p job.Pair, priority queue.Priority, origin string) queue.E
 		e.Old = &queue.Side{Package: p.Old.Package, Suite: r.Shipped, Depth: p.Old.Depth}
 	}
 	return e
+}
+
+// exempts reports whether the watch lets a pair through without vetting it.
+func (r route) exempts(p job.Pair) bool {
+	return !r.Revisions && pair.OnlyRevises(p)
+}
+
+// candidate puts a pair's NEW before the gate.
+func (r route) candidate(p job.Pair) review.Candidate {
+	newer := p.New.Package
+	c := review.Candidate{
+		Source: newer.Name, Version: newer.Version, Release: newer.Digest(),
+		Incoming: r.Incoming, Shipped: r.Shipped, Job: p.ID(), Exempt: r.exempts(p),
+	}
+	if p.Old != nil {
+		c.Old = p.Old.Package.Digest()
+	}
+	return c
 }
 
 // settings are drawn when a campaign starts, from a generator that the kernel

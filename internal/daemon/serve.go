@@ -3,19 +3,14 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/coreos/go-systemd/v22/activation"
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
-	"lilygate/internal/config"
 	"lilygate/internal/control"
 	"lilygate/internal/journal"
 	"lilygate/internal/report"
@@ -36,6 +31,7 @@ func (d *Daemon) Serve(ctx context.Context, reload <-chan os.Signal, load func()
 	if err != nil {
 		return err
 	}
+	stopAttending := d.attend(ctx)
 	var chores sync.WaitGroup
 	chores.Go(func() { d.archives.run(ctx, d) })
 	chores.Go(func() { d.upstreams.run(ctx, d) })
@@ -50,6 +46,8 @@ func (d *Daemon) Serve(ctx context.Context, reload <-chan os.Signal, load func()
 	err = stopServers()
 	chores.Wait()
 	d.campaigns.Wait()
+	stopAttending()
+	d.tendGate()
 	journal.Stopped.In(d.logger()).Msg("lilygate has stopped")
 	return err
 }
@@ -64,8 +62,8 @@ func (d *Daemon) loop(ctx context.Context, reload <-chan os.Signal, load func() 
 	var stalled bool
 	for ctx.Err() == nil {
 		next, err := d.dispatch(ctx)
-		d.complain("start a job", err)
-		if status, err := d.status(); err == nil {
+		d.Complain("start a job", err)
+		if status, err := d.Progress(); err == nil {
 			stalled = d.answerWatchdog(status, stalled)
 		}
 		pause := beat
@@ -98,8 +96,8 @@ func (d *Daemon) reload(load func() (*Setup, error)) {
 	defer notify(systemd.SdNotifyReady)
 	old := d.setup.Load()
 	setup, err := load()
-	if err == nil && (setup.StateDir != old.StateDir || setup.Control.Socket != old.Control.Socket || setup.MetricsListen != old.MetricsListen) {
-		err = errors.New("state_dir, [control] socket and [metrics] listen change only with a restart")
+	if err == nil && (setup.StateDir != old.StateDir || setup.Control.Socket != old.Control.Socket || setup.MetricsListen != old.MetricsListen || setup.Review.Listen != old.Review.Listen) {
+		err = errors.New("state_dir, [control] socket, [metrics] listen and [review] listen change only with a restart")
 	}
 	if err == nil {
 		err = d.adopt(setup)
@@ -114,42 +112,4 @@ func (d *Daemon) reload(load func() (*Setup, error)) {
 // notify tells systemd, if that is who started the daemon.
 func notify(lines ...string) {
 	_, _ = systemd.SdNotify(false, strings.Join(lines, "\n")) // The watchdog shows it if this fails.
-}
-
-// listen serves the control socket, which systemd may have opened, and the metrics.
-func (d *Daemon) listen(ctx context.Context) (stop func() error, err error) {
-	setup := d.setup.Load()
-	passed, err := activation.Listeners()
-	if err != nil {
-		return nil, err
-	}
-	var socket net.Listener
-	if len(passed) > 0 && passed[0] != nil {
-		socket = passed[0]
-	} else if socket, err = control.Listen(ctx, setup.Control.Socket); err != nil {
-		return nil, err
-	}
-	servers := map[*http.Server]net.Listener{control.NewServer(d, func() config.Control { return d.setup.Load().Control }): socket}
-	if setup.MetricsListen != "" {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", setup.MetricsListen)
-		if err != nil {
-			return nil, errors.Join(fmt.Errorf("[metrics] listen: %w", err), socket.Close())
-		}
-		servers[d.metrics.server()] = listener
-	}
-	var serving sync.WaitGroup
-	for server, listener := range servers {
-		serving.Go(func() {
-			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-				d.complain("serve "+listener.Addr().String(), err)
-			}
-		})
-	}
-	return func() (err error) {
-		for server := range servers {
-			err = errors.Join(err, server.Close())
-		}
-		serving.Wait()
-		return err
-	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"runtime"
 	"slices"
 	"sync"
@@ -73,6 +74,15 @@ func (s *Setup) Verify(ctx context.Context) error {
 		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("suite %s: %w", name, err))
+		}
+	}
+	for _, path := range s.SecretFiles() {
+		_, err := config.ReadSecret(path)
+		errs = append(errs, err)
+	}
+	if s.Mail != nil && s.Mail.Sendmail != "" {
+		if _, err := exec.LookPath(s.Mail.Sendmail); err != nil {
+			errs = append(errs, fmt.Errorf("[mail]: %w; install a mail server, or set smtp", err))
 		}
 	}
 	return errors.Join(errs...)
@@ -155,8 +165,11 @@ func (s *Setup) routeOf(name, source string) (route, bool) {
 // Summary describes the configuration in a few words.
 func (s *Setup) Summary() string {
 	summary := fmt.Sprintf("watches: %d, campaigns at once: %d, cores for each: %d", len(s.Watches), s.Slots, s.Campaign.Cores)
-	if s.Gate != (config.Gate{}) || s.Review != (config.Review{}) || s.Cluster != nil {
-		summary += "; this version does not act on [gate], [review] or [cluster]"
+	if site := s.Review.Site(""); site != "" {
+		summary += ", review pages: " + site
+	}
+	if s.Cluster != nil {
+		summary += "; this version does not act on [cluster]"
 	}
 	return summary
 }

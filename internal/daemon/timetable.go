@@ -37,7 +37,7 @@ type slot struct {
 }
 
 func newTimetable() *timetable {
-	return &timetable{changed: make(chan struct{}, 1)}
+	return &timetable{changed: bell()}
 }
 
 // reset makes every route due now.
@@ -48,6 +48,19 @@ func (t *timetable) reset(routes []route) {
 	for _, via := range routes {
 		schedule, _ := cron.ParseStandard(via.Schedule) // The configuration was checked.
 		t.slots = append(t.slots, &slot{route: via, schedule: schedule, due: []time.Time{time.Now()}})
+	}
+	signal(t.changed)
+}
+
+// hasten polls the routes of a source now, or again after a poll that is under way.
+func (t *timetable) hasten(source string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, s := range t.slots {
+		if s.Matches(source) {
+			s.due = append(s.due, time.Now())
+			slices.SortFunc(s.due, time.Time.Compare)
+		}
 	}
 	signal(t.changed)
 }
@@ -144,7 +157,11 @@ func (t *timetable) status() []control.Watch {
 	return watches
 }
 
-// signal wakes whoever waits on a channel of capacity one, now or next.
+func bell() chan struct{} {
+	return make(chan struct{}, 1)
+}
+
+// signal wakes whoever waits on a bell, now or next.
 func signal(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:

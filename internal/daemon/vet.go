@@ -66,7 +66,7 @@ func (d *Daemon) pairAgain(via route, e queue.Entry, p job.Pair) (bool, error) {
 	if err != nil || distrusted.LastTrusted(p.Old) == p.Old {
 		return false, err
 	}
-	if trusted, due := pair.Choose(distrusted.LastTrusted(p.Old), p.New, nil, true); due {
+	if trusted, due := pair.Choose(distrusted.LastTrusted(p.Old), p.New, nil); due {
 		again := via.entry(trusted, e.Priority, e.Origin)
 		again.UrgentUpload = e.UrgentUpload
 		if _, err := d.enqueue([]queue.Entry{again}, queue.All); err != nil {
@@ -111,7 +111,12 @@ func (d *Daemon) run(ctx context.Context, j job.Job, a *activity) (campaign.Resu
 		return campaign.Result{}, err
 	}
 	result, err := bench.Run(ctx, j, a)
-	d.complain("clear away a campaign's files", bench.Close())
+	if result.Report.Verdict == report.Inconclusive && result.Passing == nil && len(result.Old) == 0 {
+		if err = bench.TryOld(ctx, j, a); ctx.Err() != nil {
+			result = campaign.Result{}
+		}
+	}
+	d.Complain("clear away a campaign's files", bench.Close())
 	return result, errors.Join(err, result.Passing)
 }
 
@@ -125,6 +130,10 @@ func (d *Daemon) settle(e queue.Entry, a *activity, j job.Job, result campaign.R
 	delete(d.tried, e.ID)
 	d.mu.Unlock()
 	r := result.Report
+	if r.Verdict == report.Suspicious {
+		d.archives.hasten(r.Source) // It may have been some other pair's OLD.
+	}
+	d.changed()
 	d.metrics.concluded(r)
 	event := journal.Concluded
 	event.Level = levelOf(r.Verdict)
@@ -162,5 +171,5 @@ func (d *Daemon) putBack(e queue.Entry, change func(*queue.Entry)) {
 		}
 		return nil
 	})
-	d.complain("put "+e.New.Package.String()+" back in the queue", err)
+	d.Complain("put "+e.New.Package.String()+" back in the queue", err)
 }

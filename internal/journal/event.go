@@ -22,6 +22,10 @@ var (
 	Postponed     = Event{"5d8d5124703341ea9bf4ccb06ad31903", zerolog.WarnLevel}
 	Concluded     = Event{"cea7b9d4e09640a38c17832426107702", zerolog.InfoLevel}
 	Commanded     = Event{"126bfec5ed424ca2899aa5622816eaba", zerolog.InfoLevel}
+	Decided       = Event{"1456c68601444e30ace43cd979db1570", zerolog.InfoLevel}
+	Overdue       = Event{"878264bc0e2549b69bd3972a86d88fba", zerolog.WarnLevel}
+	Notified      = Event{"126d694147ea4ca3b006187683f4c4cd", zerolog.InfoLevel}
+	Access        = Event{"379e490ff53a4ced84426f8531f0920f", zerolog.InfoLevel}
 	Grown         = Event{"f42b8b5528ab4e2da79e18ae34b57d2d", zerolog.InfoLevel}
 	Collected     = Event{"1041826ab7d54fdb8cbfb0101fb0b171", zerolog.InfoLevel}
 	Stalled       = Event{"d4c24fdebe054ae5acb94491dd47ba16", zerolog.ErrorLevel}

@@ -37,6 +37,7 @@ const (
 	Report   = "report"
 	Suite    = "suite"
 	Caller   = "caller_user"
+	Decision = "decision"
 
 	messageID = "message_id"
 )
@@ -52,7 +53,7 @@ func New(format Format) zerolog.Logger {
 		console := zerolog.ConsoleWriter{
 			Out: os.Stderr, NoColor: !terminal || os.Getenv("NO_COLOR") != "", TimeFormat: time.TimeOnly,
 			// The message says as much, since plain journalctl shows no more either.
-			FieldsExclude: []string{Source, Version, Campaign, Stage, Verdict, Suite, Caller, messageID},
+			FieldsExclude: []string{Source, Version, Campaign, Stage, Verdict, Suite, Caller, Decision, messageID},
 		}
 		return zerolog.New(zerolog.SyncWriter(console)).With().Timestamp().Logger()
 	default:

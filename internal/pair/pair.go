@@ -29,19 +29,14 @@ func Latest(releases []job.Release) map[string]job.Release {
 }
 
 // Choose pairs an incoming release with the shipped one, which is nil if none
-// is. It reports false if the release brings nothing to vet. Without revisions,
-// that includes a new Debian revision of the same upstream tarballs.
-func Choose(shipped *job.Release, incoming job.Release, distrusted Distrusted, revisions bool) (job.Pair, bool) {
+// is. It reports false if the release brings nothing to vet.
+func Choose(shipped *job.Release, incoming job.Release, distrusted Distrusted) (job.Pair, bool) {
 	// An overlay can hold an older version than its base.
 	if shipped != nil && source.Compare(incoming.Package.Version, shipped.Package.Version) < 0 {
 		return job.Pair{}, false
 	}
 	pair := job.Pair{Old: distrusted.LastTrusted(shipped), New: incoming}
-	if pair.Old == nil {
-		return pair, true
-	}
-	older, newer := pair.Old.Package, incoming.Package
-	return pair, older.Digest() != newer.Digest() && (revisions || !onlyRevises(older, newer))
+	return pair, pair.Old == nil || pair.Old.Package.Digest() != incoming.Package.Digest()
 }
 
 // LastTrusted returns release or, if that is distrusted, the nearest one before it
@@ -61,9 +56,14 @@ func (d Distrusted) LastTrusted(release *job.Release) *job.Release {
 	return nil
 }
 
-// onlyRevises goes by the tarballs' content too, so that keeping the upstream
-// version number is no way round vetting.
-func onlyRevises(older, newer source.Package) bool {
+// OnlyRevises reports whether NEW is a new Debian revision of OLD's upstream
+// tarballs. It goes by their content too, so that keeping the upstream version
+// number is no way round vetting.
+func OnlyRevises(p job.Pair) bool {
+	if p.Old == nil {
+		return false
+	}
+	older, newer := p.Old.Package, p.New.Package
 	return source.Compare(older.Version, newer.Version) != 0 &&
 		source.Upstream(older.Version) == source.Upstream(newer.Version) &&
 		len(upstreamFiles(older)) > 0 && slices.Equal(upstreamFiles(older), upstreamFiles(newer))
@@ -81,14 +81,14 @@ func upstreamFiles(pkg source.Package) []digest.Digest {
 }
 
 // All pairs each incoming release that brings something to vet, in order of name.
-func All(shipped, incoming map[string]job.Release, distrusted Distrusted, revisions bool) []job.Pair {
+func All(shipped, incoming map[string]job.Release, distrusted Distrusted) []job.Pair {
 	var pairs []job.Pair
 	for _, name := range slices.Sorted(maps.Keys(incoming)) {
 		var older *job.Release
 		if release, found := shipped[name]; found {
 			older = &release
 		}
-		if p, due := Choose(older, incoming[name], distrusted, revisions); due {
+		if p, due := Choose(older, incoming[name], distrusted); due {
 			pairs = append(pairs, p)
 		}
 	}

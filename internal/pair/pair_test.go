@@ -35,18 +35,17 @@ func TestChoose(t *testing.T) {
 		"a new revision, another tarball": {release("1.0-2", "swapped", ""), true, true},
 		"other content, the same version": {release("1.0-1", "one", "patched"), true, true},
 	} {
-		p, due := pair.Choose(shipped, *c.incoming, nil, true)
+		p, due := pair.Choose(shipped, *c.incoming, nil)
 		assert.Equal(t, c.due, due, name)
 		if due {
 			assert.Equal(t, job.Pair{Old: shipped, New: *c.incoming}, p, name)
 		}
-		_, due = pair.Choose(shipped, *c.incoming, nil, false)
-		assert.Equal(t, c.withoutRevised, due, name)
+		assert.Equal(t, c.withoutRevised, due && !pair.OnlyRevises(p), name)
 	}
 }
 
 func TestNoPredecessorMeansBaseline(t *testing.T) {
-	p, due := pair.Choose(nil, *release("1.0-1", "one", ""), nil, false)
+	p, due := pair.Choose(nil, *release("1.0-1", "one", ""), nil)
 	assert.True(t, due)
 	assert.Nil(t, p.Old)
 }
@@ -54,7 +53,7 @@ func TestNoPredecessorMeansBaseline(t *testing.T) {
 func TestASuspiciousReleaseIsNeverOld(t *testing.T) {
 	good, bad, worse := release("1", "good", ""), release("2", "bad", ""), release("3", "worse", "")
 	distrusted := pair.Distrusted{bad.Package.Digest(): good, worse.Package.Digest(): bad}
-	p, _ := pair.Choose(worse, *release("4", "next", ""), distrusted, true)
+	p, _ := pair.Choose(worse, *release("4", "next", ""), distrusted)
 	assert.Equal(t, good, p.Old)
 
 	rapid.Check(t, func(t *rapid.T) {
@@ -63,7 +62,7 @@ func TestASuspiciousReleaseIsNeverOld(t *testing.T) {
 		for n, before := range rapid.MapOf(rapid.IntRange(0, 5), rapid.IntRange(0, 5)).Draw(t, "distrusted") {
 			distrusted[nth(n).Package.Digest()] = nth(before)
 		}
-		p, due := pair.Choose(nth(rapid.IntRange(0, 5).Draw(t, "shipped")), *nth(6), distrusted, true)
+		p, due := pair.Choose(nth(rapid.IntRange(0, 5).Draw(t, "shipped")), *nth(6), distrusted)
 		assert.True(t, due)
 		if p.Old != nil {
 			assert.NotContains(t, distrusted, p.Old.Package.Digest())

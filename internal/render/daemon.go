@@ -81,6 +81,9 @@ func (p Printer) Status(s control.Status) error {
 	}
 	return p.text(func(t *text) {
 		t.line("lilygate %s, started %s: %s", s.Version, when(s.Started), t.styled(bold, report.Printable(s.Summary)))
+		if s.GateFault != "" {
+			t.line("%s", t.styled(red, report.Printable(s.GateFault)))
+		}
 		if len(running) > 0 {
 			t.table("\nJOB\tSOURCE\tVERSION\tBEGAN\tSTAGE\tNOW", running)
 		}

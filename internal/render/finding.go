@@ -24,11 +24,16 @@ func (t *text) finding(r report.Report, number int, f report.Finding) {
 	}
 	t.runs(f.Input, f.New, f.Old)
 	t.locations(f.Locations)
-	command := []string{"lilygate", "reproduce", r.ID}
+	t.line("\n  To see it again: %s", ReproduceCommand(r.ID, number, t.StateFlags))
+}
+
+// ReproduceCommand returns the command line that replays a report's finding, counted from 1.
+func ReproduceCommand(id string, number int, stateFlags []string) string {
+	command := []string{"lilygate", "reproduce", id}
 	if number > 1 {
 		command = append(command, "--finding", strconv.Itoa(number))
 	}
-	t.line("\n  To see it again: %s", shellWords(append(command, t.StateFlags...)))
+	return ShellWords(append(command, stateFlags...))
 }
 
 func (t *text) replay(r report.Report, f report.Finding, replay report.Replay) {

@@ -13,6 +13,7 @@ import (
 
 	"lilygate/internal/digest"
 	"lilygate/internal/report"
+	"lilygate/internal/review"
 )
 
 // Format is a form of output.
@@ -23,7 +24,16 @@ const (
 	Text  Format = "text"
 	JSON  Format = "json"
 	SARIF Format = "sarif"
+	// BTS is a message for Debian's bug tracker.
+	BTS Format = "bts"
+	// HTML is the review page, which package page writes.
+	HTML Format = "html"
 )
+
+// ReportFormats lists the forms of a stored report.
+func ReportFormats() []Format {
+	return []Format{Text, JSON, SARIF, HTML, BTS}
+}
 
 // ParseFormat reads the name of one of the allowed formats, in any letter case.
 func ParseFormat(name string, allowed ...Format) (Format, error) {
@@ -46,12 +56,14 @@ type Printer struct {
 }
 
 // Report writes one report.
-func (p Printer) Report(r report.Report) error {
+func (p Printer) Report(r review.Record) error {
 	switch p.Format {
 	case JSON:
 		return WriteJSON(p.Out, r)
 	case SARIF:
-		return writeSARIF(p.Out, r)
+		return writeSARIF(p.Out, r.Report)
+	case BTS:
+		return Printer{Out: p.Out}.text(func(t *text) { t.bug(r.Report) })
 	default:
 		return p.text(func(t *text) { t.report(r) })
 	}
@@ -66,7 +78,7 @@ func (p Printer) Replay(r report.Report, finding report.Finding, replay report.R
 }
 
 // List writes reports as they come: a line of text each, or a JSON array.
-func (p Printer) List(reports iter.Seq2[report.Report, error]) error {
+func (p Printer) List(reports iter.Seq2[review.Record, error]) error {
 	count := 0
 	for r, err := range reports {
 		if err == nil {
@@ -90,7 +102,7 @@ func (p Printer) List(reports iter.Seq2[report.Report, error]) error {
 	return err
 }
 
-func (p Printer) listItem(r report.Report, first bool) error {
+func (p Printer) listItem(r review.Record, first bool) error {
 	if p.Format != JSON {
 		return p.text(func(t *text) { t.row(r, first) })
 	}

@@ -16,6 +16,7 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/render"
 	"lilygate/internal/report"
+	"lilygate/internal/review"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -35,23 +36,26 @@ func show(t *testing.T, format render.Format, r report.Report) string {
 		Out: &out, Format: format, StateFlags: []string{"--state-dir", "/srv/my state"},
 		LogPath: func(d digest.Digest) string { return "/srv/blobs/" + d.Short() },
 	}
-	require.NoError(t, printer.Report(r))
+	require.NoError(t, printer.Report(review.Record{Report: r}))
 	return out.String()
 }
 
-// TestReports shows each report of testdata, and compares it with the text beside it.
+// TestReports shows each report of testdata, and compares it with the texts beside it.
 func TestReports(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.json")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
-		r, golden := load(t, path), strings.TrimSuffix(path, ".json")+".txt"
-		if *update {
-			require.NoError(t, os.WriteFile(golden, []byte(show(t, render.Text, r)), 0o644))
+		r := load(t, path)
+		for format, extension := range map[render.Format]string{render.Text: ".txt", render.BTS: ".bts"} {
+			golden := strings.TrimSuffix(path, ".json") + extension
+			if *update {
+				require.NoError(t, os.WriteFile(golden, []byte(show(t, format, r)), 0o644))
+			}
+			want, err := os.ReadFile(golden)
+			require.NoError(t, err)
+			assert.Equal(t, string(want), show(t, format, r))
 		}
-		want, err := os.ReadFile(golden)
-		require.NoError(t, err)
-		assert.Equal(t, string(want), show(t, render.Text, r))
 
 		var again report.Report
 		require.NoError(t, json.Unmarshal([]byte(show(t, render.JSON, r)), &again))
@@ -63,7 +67,7 @@ func TestReports(t *testing.T) {
 		assert.Len(t, log.Runs[0].Results, len(r.Findings))
 		assert.Equal(t, r.Verdict != report.Inconclusive, *log.Runs[0].Invocations[0].ExecutionSuccessful)
 
-		for _, format := range []render.Format{render.Text, render.JSON, render.SARIF} {
+		for _, format := range []render.Format{render.Text, render.JSON, render.SARIF, render.BTS} {
 			assert.False(t, strings.ContainsFunc(show(t, format, r), func(c rune) bool { return c != '\n' && !strconv.IsPrint(c) }),
 				"%s as %s holds a character that a terminal would act on", path, format)
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
-	"lilygate/internal/digest"
 	"lilygate/internal/report"
 )
 
@@ -30,7 +29,7 @@ func writeSARIF(w io.Writer, r report.Report) error {
 
 	for _, finding := range r.Findings {
 		result := sarif.NewRuleResult(behaviorRule).WithRuleIndex(0).WithLevel("error").WithMessage(plain(r.Sentence(finding))).
-			WithPartialFingerprints(map[string]string{"lilygate/v1": fingerprint(r, finding)})
+			WithPartialFingerprints(map[string]string{"lilygate/v1": string(finding.Fingerprint())})
 		for i, l := range finding.Locations {
 			if place := location(l); i == 0 {
 				result.AddLocation(place)
@@ -59,15 +58,4 @@ func location(l report.Location) *sarif.Location {
 	return sarif.NewLocation().WithMessage(plain("zone: " + string(l.Zone))).WithPhysicalLocation(sarif.NewPhysicalLocation().
 		WithArtifactLocation(sarif.NewSimpleArtifactLocation(uri)).
 		WithRegion(sarif.NewRegion().WithStartLine(l.Line)))
-}
-
-// fingerprint stays the same when the responsible line merely moves.
-func fingerprint(r report.Report, f report.Finding) string {
-	parts := []string{r.Source, f.Target}
-	if len(f.Locations) > 0 {
-		parts = append(parts, f.Locations[0].File, strings.TrimSpace(f.Locations[0].Text))
-	} else {
-		parts = append(parts, f.New.Profile...)
-	}
-	return string(digest.Key(parts...))
 }

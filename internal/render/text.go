@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"lilygate/internal/report"
+	"lilygate/internal/review"
 )
 
 // style is the parameters of a terminal's escape sequence.
@@ -64,16 +66,17 @@ func versions(r report.Report) string {
 	return report.Printable(name(*r.Old) + " -> " + name(r.New))
 }
 
-func (t *text) row(r report.Report, first bool) {
-	const columns = "%-16s  %-16s  %s  %-20s  %s"
+func (t *text) row(r review.Record, first bool) {
+	const columns = "%-16s  %-16s  %-10s  %s  %-20s  %s"
 	if first {
-		t.line("%s", t.styled(bold, fmt.Sprintf(columns, "ID", "FINISHED (UTC)", "VERDICT     ", "SOURCE", "VERSIONS")))
+		t.line("%s", t.styled(bold, fmt.Sprintf(columns, "ID", "FINISHED (UTC)", "STATUS", "VERDICT     ", "SOURCE", "VERSIONS")))
 	}
 	verdict := t.styled(verdictStyle(r.Verdict), fmt.Sprintf("%-12s", r.Verdict))
-	t.line(columns, r.ID, r.Finished.UTC().Format("2006-01-02 15:04"), verdict, report.Printable(r.Source), versions(r))
+	t.line(columns, r.ID, r.Finished.UTC().Format("2006-01-02 15:04"), r.Status, verdict, report.Printable(r.Source), versions(r.Report))
 }
 
-func (t *text) report(r report.Report) {
+func (t *text) report(record review.Record) {
+	r := record.Report
 	t.line("%s  %s %s", t.styled(verdictStyle(r.Verdict), strings.ToUpper(string(r.Verdict))), t.styled(bold, report.Printable(r.Source)), versions(r))
 	t.line("%s", report.Printable(r.Reason))
 	for i, finding := range r.Findings {
@@ -82,6 +85,10 @@ func (t *text) report(r report.Report) {
 	for _, failure := range r.Failures {
 		t.failure(failure)
 	}
+	if advice := r.Advice(); advice != "" {
+		t.heading("What to do")
+		t.line("  %s", report.Printable(advice))
+	}
 	if len(r.Notes) > 0 {
 		t.heading("Notes")
 		for _, note := range r.Notes {
@@ -89,7 +96,9 @@ func (t *text) report(r report.Report) {
 		}
 	}
 	t.coverage(r)
+	t.neverRan(r.Change)
 	t.unrun(r.Shipped)
+	t.decisions(record.Decisions)
 	t.line("\n%s", t.styled(faint, fmt.Sprintf("Report %s, mode %s.", r.ID, r.Mode)))
 }
 
@@ -133,6 +142,21 @@ func (t *text) coverage(r report.Report) {
 // maxUnrunShown is how many of the files that were not run the text names.
 const maxUnrunShown = 4
 
+func (t *text) neverRan(c *report.Change) {
+	if c == nil || len(c.NeverRan) == 0 {
+		return
+	}
+	const maxNumbers = 60
+	t.heading("Changed lines that never ran")
+	most := slices.SortedStableFunc(slices.Values(c.NeverRan), func(a, b report.Lines) int { return b.Count() - a.Count() })
+	for _, lines := range most[:min(len(most), maxUnrunShown)] {
+		t.line("  %s: %s", report.Printable(lines.File), clip(lines.Numbers(), maxNumbers))
+	}
+	if more := len(most) - maxUnrunShown; more > 0 {
+		t.line("  and in %s", report.Counted(more, "more file"))
+	}
+}
+
 func (t *text) unrun(s *report.Shipped) {
 	if s == nil || s.UnrunCount == 0 {
 		return
@@ -160,8 +184,8 @@ func sourceLine(line string) string {
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-// shellWords joins words so that a shell reads them back the same.
-func shellWords(words []string) string {
+// ShellWords joins words so that a shell reads them back the same.
+func ShellWords(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		if quoted[i] = word; !plainWord.MatchString(word) {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
@@ -82,4 +83,28 @@ func (c *Change) share() string {
 		return "but no changed line became code that they could run"
 	}
 	return fmt.Sprintf("which ran %s of the %s changed lines of code", Count(c.CodeLinesCovered), Count(c.CodeLines))
+}
+
+// GeneralAdvice is for a failure of no known kind.
+const GeneralAdvice = "Retest. If that fails too, have the admin run lilygate doctor, and read the change by hand before you accept it."
+
+// Advice says what to do about a release that was not vetted, or "" if it was.
+func (r *Report) Advice() string {
+	switch {
+	case r.Verdict == Unsupported:
+		return "Write a recipe for this package, then retest. Until then, nothing has looked at its releases."
+	case r.Verdict != Inconclusive:
+		return ""
+	case len(r.Failures) > 0:
+		return cmp.Or(r.Failures[0].Advice, GeneralAdvice)
+	case r.Shipped != nil && r.Shipped.UnrunCount > 0:
+		return "Add a target that runs those files to the recipe, then retest; or read their change by hand."
+	default:
+		return GeneralAdvice
+	}
+}
+
+// Whole reports whether the campaign did all that it set out to do.
+func (r *Report) Whole() bool {
+	return len(r.Failures) == 0 && !slices.ContainsFunc(r.Targets, func(t Target) bool { return t.CutShort })
 }

@@ -37,6 +37,8 @@ type Finding struct {
 	Input         []byte     `json:"input"`
 	SecondsToFind float64    `json:"seconds_to_find"`
 	Locations     []Location `json:"locations"`
+	// Diff shows the locations among their neighbours.
+	Diff []Hunk `json:"diff,omitempty"`
 	// Old and New are what each version does with Input.
 	Old Run `json:"old"`
 	New Run `json:"new"`

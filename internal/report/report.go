@@ -71,6 +71,10 @@ type Change struct {
 	CodeLines int `json:"code_lines"`
 	// CodeLinesCovered counts those of them that any target executed.
 	CodeLinesCovered int `json:"code_lines_covered"`
+	// NeverRan names the first of the others. NeverRanDiff names, in the blob
+	// store, a JSON list of hunks that shows the first of those.
+	NeverRan     []Lines       `json:"never_ran,omitempty"`
+	NeverRanDiff digest.Digest `json:"never_ran_diff,omitempty"`
 }
 
 // Shipped says how far the two builds' .debs differ, documentation aside.
@@ -112,6 +116,9 @@ type Target struct {
 	StandardProfiles int     `json:"standard_profiles"`
 	// Skipped says why the target was not fuzzed, if there was no need to.
 	Skipped string `json:"skipped,omitempty"`
+	// CutShort says that the target was left before its time was up.
+	CutShort bool     `json:"cut_short,omitempty"`
+	Timeline Timeline `json:"timeline,omitempty"`
 }
 
 // Failure is a step that did not work.
@@ -119,6 +126,8 @@ type Failure struct {
 	// Target is empty when the failure concerns the whole campaign.
 	Target string `json:"target,omitempty"`
 	Cause  string `json:"cause"`
+	// Advice says what a person can do about it.
+	Advice string `json:"advice,omitempty"`
 	// Log names the step's whole output in the blob store, and Tail is its end.
 	Log  digest.Digest `json:"log,omitempty"`
 	Tail string        `json:"tail,omitempty"`

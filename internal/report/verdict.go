@@ -34,3 +34,8 @@ func (v Verdict) ExitStatus() int {
 func (v Verdict) Passed() bool {
 	return v.ExitStatus() == 0
 }
+
+// Verdicts lists them all, the gravest first.
+func Verdicts() []Verdict {
+	return []Verdict{Suspicious, Inconclusive, Unsupported, Baseline, Unchanged, Clean}
+}

@@ -65,10 +65,8 @@ func (f Finding) deeds() string {
 			continue
 		}
 		call := f.New.Calls[i]
-		if !strings.Contains(d.words, "%s") {
-			phrases = append(phrases, d.words)
-		} else if len(call.Args) > 0 {
-			phrases = append(phrases, fmt.Sprintf(d.words, Printable(call.Args[0])))
+		if words := call.Deed(); words != "" {
+			phrases = append(phrases, words)
 		}
 		// What follows the start of a program is mostly that program starting up.
 		if len(phrases) == maxDeeds || len(phrases) == 1 && strings.HasPrefix(call.Name, "exec") {
@@ -129,4 +127,20 @@ func (c Call) Gravity() int {
 		return len(deeds) - i
 	}
 	return 0
+}
+
+// Deed says what a call does, in words that need no manual page. It is empty for most.
+func (c Call) Deed() string {
+	gravity := c.Gravity()
+	if gravity == 0 {
+		return ""
+	}
+	switch words := deeds[len(deeds)-gravity].words; {
+	case !strings.Contains(words, "%s"):
+		return words
+	case len(c.Args) > 0:
+		return fmt.Sprintf(words, Printable(c.Args[0]))
+	default:
+		return ""
+	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,12 +38,27 @@ const (
 	distrustedBucket bucket = "distrusted"
 	snapshotsBucket  bucket = "snapshots"
 	pollsBucket      bucket = "polls"
+
+	releasesBucket    bucket = "releases"
+	decisionsBucket   bucket = "decisions"
+	candidatesBucket  bucket = "candidates"
+	listingsBucket    bucket = "listings"
+	openBucket        bucket = "open"
+	outboxBucket      bucket = "outbox"
+	credentialsBucket bucket = "credentials"
 )
 
-var buckets = []bucket{
-	metaBucket, reportsBucket, reportIDsBucket, casesBucket, evidenceBucket, sharedBucket, corporaBucket,
-	jobsBucket, sourceJobsBucket, queueBucket, distrustedBucket, snapshotsBucket, pollsBucket,
+// buckets lists those that each schema added.
+var buckets = [Schema + 1][]bucket{
+	1: {
+		metaBucket, reportsBucket, reportIDsBucket, casesBucket, evidenceBucket, sharedBucket, corporaBucket,
+		jobsBucket, sourceJobsBucket, queueBucket, distrustedBucket, snapshotsBucket, pollsBucket,
+	},
+	2: {releasesBucket, decisionsBucket, candidatesBucket, listingsBucket, openBucket, outboxBucket, credentialsBucket},
 }
+
+// sequenceSize is the length of a key that is a sequence number.
+const sequenceSize = 8
 
 func (b bucket) in(tx *bolt.Tx) *bolt.Bucket {
 	return tx.Bucket([]byte(b))
@@ -69,6 +85,39 @@ func (b bucket) decode(key, text []byte, record any) error {
 		return fmt.Errorf("record %q in %s: %w", key, b, err)
 	}
 	return nil
+}
+
+// nextKey returns a key that sorts after every one that it gave before.
+func (b bucket) nextKey(tx *bolt.Tx) ([]byte, error) {
+	sequence, err := b.in(tx).NextSequence()
+	return binary.BigEndian.AppendUint64(nil, sequence), err
+}
+
+// amend changes a record, if there is one.
+func amend[Record any](tx *bolt.Tx, b bucket, key []byte, change func(*Record)) error {
+	var record Record
+	if err := b.get(tx, key, &record); errors.Is(err, ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	change(&record)
+	return b.put(tx, key, record)
+}
+
+// sweep deletes the records that doomed picks, and returns how many.
+func sweep[Record any](tx *bolt.Tx, b bucket, doomed func(Record) bool) (int, error) {
+	var keys [][]byte
+	err := each(tx, b, func(key []byte, record Record) error {
+		if doomed(record) {
+			keys = append(keys, bytes.Clone(key))
+		}
+		return nil
+	})
+	for _, key := range keys {
+		err = errors.Join(err, b.in(tx).Delete(key))
+	}
+	return len(keys), err
 }
 
 // only returns the one record whose key starts as a person typed it.

@@ -2,13 +2,17 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 
 	"lilygate/internal/digest"
 	"lilygate/internal/queue"
+	"lilygate/internal/report"
+	"lilygate/internal/review"
 )
 
 // maxProblems is more than anyone reads.
@@ -16,11 +20,12 @@ const maxProblems = 100
 
 // Census is what a check of the database found.
 type Census struct {
-	Reports  int      `json:"reports"`
-	Jobs     int      `json:"jobs"`
-	Corpora  int      `json:"corpora"`
-	Inputs   int      `json:"inputs"`
-	Problems []string `json:"problems"`
+	Reports   int      `json:"reports"`
+	Decisions int      `json:"decisions"`
+	Jobs      int      `json:"jobs"`
+	Corpora   int      `json:"corpora"`
+	Inputs    int      `json:"inputs"`
+	Problems  []string `json:"problems"`
 }
 
 // Complain adds a problem, unless err is nil.
@@ -37,6 +42,7 @@ func (s *Store) Check() (Census, error) {
 		// Walking the records first turns a wild pointer into an error; bbolt's own
 		// check runs in a goroutine, where that would end the process.
 		c.reports(tx)
+		c.dossiers(tx)
 		c.jobs(tx)
 		c.corpora(tx)
 		for err := range tx.Check() {
@@ -57,6 +63,7 @@ func (c *Census) reports(tx *bolt.Tx) {
 			if !bytes.Equal(reportIDsBucket.in(tx).Get([]byte(r.ID)), key) {
 				c.Complain(ErrNotFound, "the id of report %s", r.ID)
 			}
+			c.Complain(checkListing(tx, key, r), "the status of report %s", r.ID)
 		}
 		return nil
 	})
@@ -72,6 +79,38 @@ func (c *Census) reports(tx *bolt.Tx) {
 		}
 		return nil
 	})
+}
+
+func checkListing(tx *bolt.Tx, key []byte, r report.Report) error {
+	var release review.Release
+	l, err := getListing(tx, key)
+	if err := errors.Join(err, releasesBucket.get(tx, sourceKey(r.Source, r.New.Digest), &release)); err != nil {
+		return err
+	}
+	agrees := slices.ContainsFunc(release.Vettings, func(v review.Vetting) bool { return v.Report == l.ID && v.Status == l.Status })
+	open, _ := openBucket.in(tx).Cursor().Seek(openKey(l, key))
+	if l.ID != r.ID || !agrees || bytes.Equal(open, openKey(l, key)) != (l.Status == review.Open) {
+		return errOutOfStep
+	}
+	return nil
+}
+
+func (c *Census) dossiers(tx *bolt.Tx) {
+	c.Complain(each(tx, decisionsBucket, func([]byte, review.Decision) error {
+		c.Decisions++
+		return nil
+	}), "the decisions")
+	if made := decisionsBucket.in(tx).Sequence(); made != uint64(c.Decisions) {
+		c.Complain(ErrNotFound, "some of the %d decisions that were made", made)
+	}
+	c.Complain(readable[review.Release](tx, releasesBucket), "the releases")
+	c.Complain(readable[review.Candidate](tx, candidatesBucket), "the gate")
+	c.Complain(readable[review.Letter](tx, outboxBucket), "the outbox")
+	c.Complain(readable[review.Credential](tx, credentialsBucket), "the credentials")
+}
+
+func readable[Record any](tx *bolt.Tx, b bucket) error {
+	return each(tx, b, func([]byte, Record) error { return nil })
 }
 
 func (c *Census) jobs(tx *bolt.Tx) {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
+	"lilygate/internal/review"
 	"lilygate/internal/source"
 )
 
@@ -20,21 +22,8 @@ import (
 // headerKey, and each input under its index.
 var headerKey = []byte("header")
 
-// Label describes a stored corpus.
-type Label struct {
-	Source  string        `json:"source"`
-	Version string        `json:"version"`
-	Digest  digest.Digest `json:"digest"`
-	Target  string        `json:"target"`
-	Inputs  int           `json:"inputs"`
-	Fuzzed  time.Duration `json:"fuzzed_nanoseconds"`
-	Stored  time.Time     `json:"stored"`
-	// Accepted is false until the release that grew the corpus is trusted.
-	Accepted bool `json:"accepted"`
-}
-
 type corpusHeader struct {
-	Label
+	corpus.Label
 	Harness digest.Digest `json:"harness"`
 	Build   digest.Digest `json:"build,omitempty"`
 	// Sum covers the inputs, since bbolt keeps no checksum of a value.
@@ -95,14 +84,28 @@ func (s *Store) Corpora(source digest.Digest) (corpus.Set, error) {
 }
 
 // Labels describes every stored corpus.
-func (s *Store) Labels() (labels []Label, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
-		return eachCorpus(tx, func(_ digest.Digest, _ string, header corpusHeader, _ *bolt.Bucket) error {
-			labels = append(labels, header.Label)
-			return nil
-		})
+func (s *Store) Labels() (labels []corpus.Label, err error) {
+	err = s.view(func(tx *bolt.Tx) error { return eachCorpus(tx, labelInto(&labels)) })
+	return labels, err
+}
+
+// LabelsOf describes the corpora of some releases.
+func (s *Store) LabelsOf(releases []digest.Digest) ([]corpus.Label, error) {
+	labels := []corpus.Label{}
+	err := s.view(func(tx *bolt.Tx) (err error) {
+		for _, release := range releases {
+			err = errors.Join(err, eachCorpusOf(tx, release, labelInto(&labels)))
+		}
+		return err
 	})
 	return labels, err
+}
+
+func labelInto(labels *[]corpus.Label) corpusVisitor {
+	return func(_ digest.Digest, _ string, header corpusHeader, _ *bolt.Bucket) error {
+		*labels = append(*labels, header.Label)
+		return nil
+	}
 }
 
 func readCorpus(header corpusHeader, b *bolt.Bucket) (corpus.Corpus, error) {
@@ -124,13 +127,21 @@ func (s *Store) PutCorpora(pkg source.Package, set corpus.Set) error {
 	return s.update(func(tx *bolt.Tx) error { return putCorpora(tx, pkg, set, true) })
 }
 
+// putCorpora stores nothing of a rejected release, and accepts nothing of a
+// suspicious one: a later campaign that finds nothing does not clear it.
 func putCorpora(tx *bolt.Tx, pkg source.Package, set corpus.Set, accepted bool) error {
+	if len(set) > 0 && distrustedBucket.in(tx).Get(sourceKey(pkg.Name, pkg.Digest())) != nil {
+		d, err := getDossier(tx, pkg.Name)
+		if accepted = false; err != nil || d.Standing(pkg.Digest()) == review.Reject {
+			return err
+		}
+	}
 	for target, c := range set {
 		targets, err := corporaBucket.in(tx).CreateBucketIfNotExists([]byte(pkg.Digest()))
 		if err != nil {
 			return err
 		}
-		label := Label{
+		label := corpus.Label{
 			Source: pkg.Name, Version: pkg.Version, Digest: pkg.Digest(), Target: target,
 			Inputs: len(c.Entries), Fuzzed: c.Fuzzed, Stored: time.Now().UTC(), Accepted: accepted,
 		}
@@ -143,7 +154,7 @@ func putCorpora(tx *bolt.Tx, pkg source.Package, set corpus.Set, accepted bool) 
 
 // putCorpus keeps the better of c and what is there: an accepted corpus before
 // one that is not, and then the one that was fuzzed for longer.
-func putCorpus(targets *bolt.Bucket, label Label, c corpus.Corpus) error {
+func putCorpus(targets *bolt.Bucket, label corpus.Label, c corpus.Corpus) error {
 	target := []byte(label.Target)
 	if existing := targets.Bucket(target); existing != nil {
 		var old corpusHeader
@@ -172,9 +183,31 @@ func putCorpus(targets *bolt.Bucket, label Label, c corpus.Corpus) error {
 			return err
 		}
 	}
-	text, err := json.Marshal(header)
+	return header.put(b)
+}
+
+func (h corpusHeader) put(b *bolt.Bucket) error {
+	text, err := json.Marshal(h)
 	if err != nil {
 		return err
 	}
 	return b.Put(headerKey, text)
+}
+
+// promoteCorpora lets the next campaign inherit a release's corpora.
+func promoteCorpora(tx *bolt.Tx, release digest.Digest) error {
+	return eachCorpusOf(tx, release, func(_ digest.Digest, _ string, header corpusHeader, b *bolt.Bucket) error {
+		if header.Accepted {
+			return nil
+		}
+		header.Accepted = true
+		return header.put(b)
+	})
+}
+
+func dropCorpora(tx *bolt.Tx, release digest.Digest) error {
+	if corporaBucket.in(tx).Bucket([]byte(release)) == nil {
+		return nil
+	}
+	return corporaBucket.in(tx).DeleteBucket([]byte(release))
 }

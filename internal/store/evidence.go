@@ -1,13 +1,13 @@
 package store
 
 import (
-	"errors"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 
 	"lilygate/internal/digest"
 	"lilygate/internal/report"
+	"lilygate/internal/review"
 )
 
 // evidence is the claim of one report on the blob store. It goes when the
@@ -16,14 +16,15 @@ type evidence struct {
 	Source string    `json:"source"`
 	Filed  time.Time `json:"filed"`
 	// Old and New are the digests of the two sources.
-	Old     digest.Digest  `json:"old,omitempty"`
-	New     digest.Digest  `json:"new"`
-	Verdict report.Verdict `json:"verdict"`
-	// Open says that the report still waits for a person.
-	Open  bool            `json:"open,omitempty"`
-	Files []digest.Digest `json:"files,omitempty"`
+	Old     digest.Digest   `json:"old,omitempty"`
+	New     digest.Digest   `json:"new"`
+	Verdict report.Verdict  `json:"verdict"`
+	Status  review.Status   `json:"status"`
+	Files   []digest.Digest `json:"files,omitempty"`
 	// Debs names a list of digests in the shared bucket.
 	Debs digest.Digest `json:"debs,omitempty"`
+	// Builds names the cached layers to discard if the release is rejected.
+	Builds []string `json:"builds,omitempty"`
 }
 
 func putEvidence(tx *bolt.Tx, o Outcome) (err error) {
@@ -31,7 +32,7 @@ func putEvidence(tx *bolt.Tx, o Outcome) (err error) {
 	if r.Verdict == report.Unsupported {
 		return nil // Nothing ran, so there is nothing to look at.
 	}
-	e := evidence{Source: r.Source, Filed: r.Finished, New: r.New.Digest, Verdict: r.Verdict, Open: !r.Verdict.Passed(), Files: o.Files}
+	e := evidence{Source: r.Source, Filed: r.Finished, New: r.New.Digest, Verdict: r.Verdict, Files: o.Files, Builds: o.Builds}
 	if r.Old != nil {
 		e.Old = r.Old.Digest
 	}
@@ -41,16 +42,16 @@ func putEvidence(tx *bolt.Tx, o Outcome) (err error) {
 	return evidenceBucket.put(tx, []byte(r.ID), e)
 }
 
-// closeInconclusive closes a report that a later try has answered. A suspicious
-// one stays open, whatever a later try finds.
-func closeInconclusive(tx *bolt.Tx, id string) error {
-	var e evidence
-	err := evidenceBucket.get(tx, []byte(id), &e)
-	if errors.Is(err, ErrNotFound) || err == nil && e.Verdict != report.Inconclusive {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	e.Open = false
-	return evidenceBucket.put(tx, []byte(id), e)
+func restate(tx *bolt.Tx, id string, status review.Status) error {
+	return amend(tx, evidenceBucket, []byte(id), func(e *evidence) { e.Status = status })
+}
+
+// lasting reports whether the evidence is kept however old: a person has still
+// to look at it, or has found a backdoor in it.
+func (e evidence) lasting() bool {
+	return e.Status == review.Open || e.Status == review.Rejected || e.Status == review.Manual && !e.Verdict.Passed()
+}
+
+func (e evidence) passed() bool {
+	return e.Status == review.Accepted || e.Verdict.Passed() && e.Status != review.Rejected
 }

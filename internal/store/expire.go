@@ -29,7 +29,7 @@ func (s *Store) Expire(cutoffs Cutoffs) (expired Expired, err error) {
 	err = s.update(func(tx *bolt.Tx) error {
 		all := map[string]evidence{}
 		if err := each(tx, evidenceBucket, func(id []byte, e evidence) error {
-			e.Files = nil
+			e.Files, e.Builds = nil, nil
 			all[string(id)] = e
 			return nil
 		}); err != nil {
@@ -52,7 +52,7 @@ func (s *Store) Expire(cutoffs Cutoffs) (expired Expired, err error) {
 }
 
 // standing returns the reports whose evidence is kept however old, by id, and
-// the sources that those name. They are the open ones; each source's latest, and
+// the sources that those name. They are the lasting ones; each source's latest, and
 // its latest that passed; and the one that accepted the latest's OLD.
 func standing(all map[string]evidence) (reports map[string]bool, sources map[digest.Digest]bool) {
 	latest, passed := map[string]evidence{}, map[string]evidence{}
@@ -60,14 +60,14 @@ func standing(all map[string]evidence) (reports map[string]bool, sources map[dig
 		if e.Filed.After(latest[e.Source].Filed) {
 			latest[e.Source] = e
 		}
-		if e.Verdict.Passed() && e.Filed.After(passed[e.Source].Filed) {
+		if e.passed() && e.Filed.After(passed[e.Source].Filed) {
 			passed[e.Source] = e
 		}
 	}
 	reports, sources = map[string]bool{}, map[digest.Digest]bool{}
 	for id, e := range all {
 		last := latest[e.Source]
-		if e.Open || e.Filed.Equal(last.Filed) || e.Filed.Equal(passed[e.Source].Filed) || e.New == last.Old {
+		if e.lasting() || e.Filed.Equal(last.Filed) || e.Filed.Equal(passed[e.Source].Filed) || e.New == last.Old {
 			reports[id], sources[e.Old], sources[e.New] = true, true, true
 		}
 	}
@@ -106,7 +106,7 @@ func (x *Expired) reports(tx *bolt.Tx, cutoff time.Time) error {
 		}
 	}
 	for i, id := range ids {
-		if err := errors.Join(reportsBucket.in(tx).Delete(keys[i]), reportIDsBucket.in(tx).Delete(id), casesBucket.in(tx).Delete(id)); err != nil {
+		if err := errors.Join(reportsBucket.in(tx).Delete(keys[i]), unlist(tx, keys[i]), reportIDsBucket.in(tx).Delete(id), casesBucket.in(tx).Delete(id)); err != nil {
 			return err
 		}
 	}

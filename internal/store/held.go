@@ -8,6 +8,7 @@ import (
 	"lilygate/internal/archive"
 	"lilygate/internal/digest"
 	"lilygate/internal/job"
+	"lilygate/internal/review"
 	"lilygate/internal/source"
 )
 
@@ -18,11 +19,13 @@ type Held struct {
 	// Wanted holds files that are kept if they are there: the sources of pending
 	// jobs, and of releases that stand in for distrusted ones.
 	Wanted map[digest.Digest]bool
+	// Discarded holds the keys of the layers that were built from rejected releases.
+	Discarded map[string]bool
 }
 
 // Held returns every file that the database names.
 func (s *Store) Held() (Held, error) {
-	held := Held{Needed: map[digest.Digest]string{}, Wanted: map[digest.Digest]bool{}}
+	held := Held{Needed: map[digest.Digest]string{}, Wanted: map[digest.Digest]bool{}, Discarded: map[string]bool{}}
 	need := func(files []digest.Digest, by string) {
 		for _, file := range files {
 			held.Needed[file] = by
@@ -38,6 +41,11 @@ func (s *Store) Held() (Held, error) {
 		return errors.Join(
 			each(tx, evidenceBucket, func(id []byte, e evidence) error {
 				need(e.Files, "report "+string(id))
+				if e.Status == review.Rejected {
+					for _, layer := range e.Builds {
+						held.Discarded[layer] = true
+					}
+				}
 				if lists[e.Debs] {
 					return nil
 				}

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 
 	"lilygate/internal/digest"
 	"lilygate/internal/queue"
+	"lilygate/internal/review"
 )
 
 // storedJob is an entry with its key in the queue, which it has while pending.
@@ -74,6 +76,25 @@ func (s *Store) UpdateJob(id digest.Digest, change func(*queue.Entry) error) (e 
 		return err
 	})
 	return e, err
+}
+
+// Restart makes a job due now, as asked by a person, unless it is running.
+func (s *Store) Restart(id digest.Digest, by string, now time.Time) (e queue.Entry, err error) {
+	err = s.update(func(tx *bolt.Tx) error {
+		e, err = restartJob(tx, id, by, now)
+		return err
+	})
+	return e, err
+}
+
+func restartJob(tx *bolt.Tx, id digest.Digest, by string, now time.Time) (queue.Entry, error) {
+	return updateJob(tx, id, func(e *queue.Entry) error {
+		if e.State == queue.Running {
+			return review.Conflict.Refuse("%s is being vetted now; wait for that, or cancel it first", e.New.Package)
+		}
+		e.Restart(by, now.UTC())
+		return nil
+	})
 }
 
 // Admission is what came of offering jobs to the queue.

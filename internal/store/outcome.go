@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -13,6 +14,7 @@ import (
 	"lilygate/internal/pair"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
+	"lilygate/internal/review"
 )
 
 // Case is what it takes to run a report's campaign again.
@@ -31,6 +33,8 @@ type Outcome struct {
 	Old, New corpus.Set
 	// Files and Debs name what the report holds in the blob store.
 	Files, Debs []digest.Digest
+	// Builds names the cached layers that were made from NEW.
+	Builds []string
 	// Queued says that the campaign ran a job of the daemon's queue. Only such
 	// a one settles its job, and bears on which releases are trusted.
 	Queued bool
@@ -56,32 +60,59 @@ func (o Outcome) file(tx *bolt.Tx) error {
 	if err := errors.Join(putReport(tx, o.Report), casesBucket.put(tx, []byte(o.Report.ID), o.Case), putEvidence(tx, o)); err != nil {
 		return err
 	}
+	if o.Queued {
+		_, err := updateJob(tx, o.Case.ID(), func(e *queue.Entry) error {
+			if e.State == queue.Done {
+				return ErrSettled
+			}
+			e.State, e.Report = queue.Done, o.Report.ID
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
 	if o.Case.Old != nil {
 		if err := putCorpora(tx, o.Case.Old.Package, o.Old, true); err != nil {
 			return err
 		}
 	}
-	newer := o.Case.New.Package
-	distrust := sourceKey(newer.Name, newer.Digest())
-	// A later campaign that finds nothing does not overrule one that found something.
-	trusted := o.Report.Verdict.Passed() && distrustedBucket.in(tx).Get(distrust) == nil
-	if err := putCorpora(tx, newer, o.New, trusted); err != nil || !o.Queued {
-		return err
-	}
-	if o.Report.Verdict == report.Suspicious {
-		if err := distrustedBucket.put(tx, distrust, o.Case.Old); err != nil {
+	return errors.Join(
+		addVetting(tx, o.Report, o.Case, o.Queued),
+		putCorpora(tx, o.Case.New.Package, o.New, o.Report.Verdict.Passed()),
+		settle(tx, o.Report.Source, time.Now()),
+	)
+}
+
+// addVetting enters a report in its source's dossier, which must then be settled.
+func addVetting(tx *bolt.Tx, r report.Report, c Case, queued bool) (err error) {
+	v := review.Summarize(r, c.ID())
+	if v.Manual = !queued; queued && r.Verdict == report.Inconclusive {
+		if v.Regression, err = vettable(tx, c.Pair); err != nil {
 			return err
 		}
 	}
-	_, err := updateJob(tx, o.Case.ID(), func(e *queue.Entry) error {
-		if e.State == queue.Done {
-			return ErrSettled
-		}
-		earlier := e.Report
-		e.State, e.Report = queue.Done, o.Report.ID
-		return closeInconclusive(tx, earlier)
+	key, release := sourceKey(r.Source, r.New.Digest), review.Release{Version: r.New.Version, Digest: r.New.Digest}
+	if err := releasesBucket.get(tx, key, &release); err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	release.Vettings = append(release.Vettings, v)
+	return releasesBucket.put(tx, key, release)
+}
+
+// Vettable reports whether a pair's package is known to build and run here: a
+// campaign has come to a verdict on it, or OLD has a corpus.
+func (s *Store) Vettable(p job.Pair) (known bool, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		known, err = vettable(tx, p)
+		return err
 	})
-	return err
+	return known, err
+}
+
+func vettable(tx *bolt.Tx, p job.Pair) (bool, error) {
+	d, err := getDossier(tx, p.New.Package.Name)
+	return d.Vettable() || p.Old != nil && corporaBucket.in(tx).Bucket([]byte(p.Old.Package.Digest())) != nil, err
 }
 
 // Case returns the case of the report with exactly this id.

@@ -2,7 +2,7 @@ package store
 
 import (
 	"bytes"
-	"encoding/binary"
+	"errors"
 	"fmt"
 	"iter"
 
@@ -10,6 +10,7 @@ import (
 
 	"lilygate/internal/digest"
 	"lilygate/internal/report"
+	"lilygate/internal/review"
 )
 
 // storedReport is a report with its environments moved out. They are most of
@@ -39,16 +40,12 @@ func putReport(tx *bolt.Tx, r report.Report) error {
 			return err
 		}
 	}
-	sequence, err := reportsBucket.in(tx).NextSequence()
+	key, err := reportsBucket.nextKey(tx)
 	if err != nil {
 		return err
 	}
-	reportsBucket.in(tx).FillPercent = 1 // Reports are only ever appended.
-	key := binary.BigEndian.AppendUint64(nil, sequence)
-	if err := reportIDsBucket.in(tx).Put([]byte(r.ID), key); err != nil {
-		return err
-	}
-	return reportsBucket.put(tx, key, stored)
+	reportsBucket.in(tx).FillPercent, listingsBucket.in(tx).FillPercent = 1, 0.9 // They are only ever appended.
+	return errors.Join(reportIDsBucket.in(tx).Put([]byte(r.ID), key), reportsBucket.put(tx, key, stored), putListing(tx, key, review.List(r)))
 }
 
 func moveEnvironment(tx *bolt.Tx, release *report.Release) (digest.Digest, error) {
@@ -69,25 +66,32 @@ func getReport(tx *bolt.Tx, key []byte) (report.Report, error) {
 	return stored.Report, err
 }
 
-// Report returns the report whose id is, or alone starts with, id.
-func (s *Store) Report(id string) (r report.Report, err error) {
+func findReport(tx *bolt.Tx, id string) (report.Report, error) {
+	_, key, err := reportIDsBucket.only(tx, id)
+	if err != nil {
+		return report.Report{}, fmt.Errorf("report %.40q: %w; lilygate report list shows the ids", id, err)
+	}
+	return getReport(tx, key)
+}
+
+// Report returns the report whose id is, or alone starts with, id, and the
+// dossier of its source.
+func (s *Store) Report(id string) (r report.Report, d *review.Dossier, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
-		_, key, err := reportIDsBucket.only(tx, id)
-		if err != nil {
-			return fmt.Errorf("report %.40q: %w; lilygate report list shows the ids", id, err)
+		if r, err = findReport(tx, id); err == nil {
+			d, err = getDossier(tx, r.Source)
 		}
-		r, err = getReport(tx, key)
 		return err
 	})
-	return r, err
+	return r, d, err
 }
 
 // Reports yields every report, oldest first. It reads a page at a time, so a
 // slow reader holds neither the lock nor much memory.
-func (s *Store) Reports() iter.Seq2[report.Report, error] {
-	return func(yield func(report.Report, error) bool) {
+func (s *Store) Reports() iter.Seq2[review.Record, error] {
+	return func(yield func(review.Record, error) bool) {
 		for next := []byte{0}; next != nil; {
-			var page []report.Report
+			var page []review.Record
 			err := s.view(func(tx *bolt.Tx) error {
 				cursor := reportsBucket.in(tx).Cursor()
 				key, _ := cursor.Seek(next)
@@ -96,13 +100,17 @@ func (s *Store) Reports() iter.Seq2[report.Report, error] {
 					if err != nil {
 						return err
 					}
-					page = append(page, r)
+					d, err := getDossier(tx, r.Source)
+					if err != nil {
+						return err
+					}
+					page = append(page, d.Record(r))
 				}
 				next = bytes.Clone(key)
 				return nil
 			})
 			if err != nil {
-				yield(report.Report{}, err)
+				yield(review.Record{}, err)
 				return
 			}
 			for _, r := range page {

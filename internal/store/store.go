@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -19,7 +20,7 @@ import (
 )
 
 // Schema is the version of the database's layout.
-const Schema = 1
+const Schema = 2
 
 const lockTimeout = 2 * time.Minute
 
@@ -33,8 +34,8 @@ type Store struct {
 	turn sync.RWMutex
 }
 
-// Open returns the database at path, which it creates if need be. It refuses,
-// and leaves untouched, one that is damaged or from a newer lilygate.
+// Open returns the database at path, which it creates or migrates if need be. It
+// refuses, and leaves untouched, one that is damaged or from a newer lilygate.
 func Open(path string) (*Store, error) {
 	s := &Store{path: path}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
@@ -42,7 +43,12 @@ func Open(path string) (*Store, error) {
 			return nil, fmt.Errorf("create the database: %w", err)
 		}
 	}
-	return s, s.view(func(*bolt.Tx) error { return nil })
+	var schema int
+	err := s.view(func(tx *bolt.Tx) error { return metaBucket.get(tx, schemaKey, &schema) })
+	if err == nil && schema < Schema {
+		err = s.update(migrate)
+	}
+	return s, err
 }
 
 // create makes the file under another name, so that no crash leaves half of one.
@@ -57,15 +63,7 @@ func create(path string) error {
 	if err != nil {
 		return err
 	}
-	err = db.Update(func(tx *bolt.Tx) error {
-		for _, b := range buckets {
-			if _, err := tx.CreateBucket([]byte(b)); err != nil {
-				return err
-			}
-		}
-		return metaBucket.put(tx, schemaKey, Schema)
-	})
-	if err := errors.Join(err, db.Close()); err != nil {
+	if err := errors.Join(db.Update(migrate), db.Close()); err != nil {
 		return err
 	}
 	// Unlike a rename, a link cannot replace what another process made meanwhile.
@@ -130,13 +128,14 @@ func (s *Store) checkSchema(tx *bolt.Tx) error {
 	if metaBucket.in(tx) == nil {
 		return s.damaged("it is not one of lilygate's")
 	}
-	switch schema, err := strconv.Atoi(string(metaBucket.in(tx).Get(schemaKey))); {
-	case err != nil:
+	schema, err := strconv.Atoi(string(metaBucket.in(tx).Get(schemaKey)))
+	switch {
+	case err != nil || schema < 1:
 		return s.damaged("it has no schema version")
 	case schema > Schema:
 		return fmt.Errorf("database %s has schema %d, and this lilygate knows only %d; upgrade lilygate", s.path, schema, Schema)
 	}
-	for _, b := range buckets {
+	for _, b := range slices.Concat(buckets[:schema+1]...) {
 		if b.in(tx) == nil {
 			return s.damaged("it has no bucket " + b)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -37,7 +38,7 @@ func allReports(t *testing.T, s *store.Store) []report.Report {
 	var reports []report.Report
 	for r, err := range s.Reports() {
 		require.NoError(t, err)
-		reports = append(reports, r)
+		reports = append(reports, r.Report)
 	}
 	return reports
 }
@@ -55,11 +56,11 @@ func TestReportsComeBackWholeAndInOrder(t *testing.T) {
 	require.NoError(t, s.File(outcomes...))
 	assert.Equal(t, want, allReports(t, s))
 
-	got, err := s.Report(want[7].ID[:10])
+	got, _, err := s.Report(want[7].ID[:10])
 	require.NoError(t, err)
 	assert.Equal(t, want[7], got)
 	for _, id := range []string{"", "zz", want[7].ID[:1]} {
-		_, err = s.Report(id)
+		_, _, err = s.Report(id)
 		assert.ErrorIs(t, err, store.ErrNotFound, id)
 	}
 }
@@ -98,7 +99,7 @@ func TestABadDatabaseIsRefusedAndLeftAlone(t *testing.T) {
 	var used int64
 	require.NoError(t, db.Update(func(tx *bolt.Tx) error {
 		used = tx.Size()
-		return tx.Bucket([]byte("meta")).Put([]byte("schema"), []byte("2"))
+		return tx.Bucket([]byte("meta")).Put([]byte("schema"), []byte(strconv.Itoa(store.Schema+1)))
 	}))
 	require.NoError(t, db.Close())
 	newer, err := os.ReadFile(path)

@@ -40,6 +40,8 @@ type item struct {
 	size  int64
 	used  time.Time
 	evict func() (bool, error)
+	// discarded marks what was built from a rejected release.
+	discarded bool
 }
 
 // Collect removes what has passed the retention limits as of now. Campaigns may
@@ -68,7 +70,15 @@ func Collect(ctx context.Context, state *vet.State, keep config.Retention, now t
 		return c, err
 	}
 	spareFrom := slices.MinFunc([]time.Time{horizon, now.Add(-grace)}, time.Time.Compare)
-	for _, doomed := range choose(items, keep.CacheSize, now.Add(-keep.Cache), spareFrom) {
+	var discards []item
+	items = slices.DeleteFunc(items, func(each item) bool {
+		discard := each.discarded && each.used.Before(horizon)
+		if discard {
+			discards = append(discards, each)
+		}
+		return discard
+	})
+	for _, doomed := range append(discards, choose(items, keep.CacheSize, now.Add(-keep.Cache), spareFrom)...) {
 		gone, err := doomed.evict()
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return c, err
@@ -103,11 +113,11 @@ func cache(state *vet.State, host *sandbox.Host) ([]item, error) {
 	var items []item
 	for _, file := range files {
 		if held.Needed[file.Digest] == "" && !held.Wanted[file.Digest] {
-			items = append(items, item{file.Size, file.Used, func() (bool, error) { return state.Blobs.Evict(file) }})
+			items = append(items, item{file.Size, file.Used, func() (bool, error) { return state.Blobs.Evict(file) }, false})
 		}
 	}
 	for _, layer := range layers {
-		items = append(items, item{layer.Size, layer.Used, func() (bool, error) { return host.Evict(layer) }})
+		items = append(items, item{layer.Size, layer.Used, func() (bool, error) { return host.Evict(layer) }, held.Discarded[layer.Layer.Key()]})
 	}
 	return items, errors.Join(filesErr, layersErr, err)
 }

@@ -94,7 +94,7 @@ func TestCollectSparesWhatIsStillNeeded(t *testing.T) {
 	for _, name := range []digest.Digest{open.Files[0], lastPassed.Files[0], latest.Files[0], fetched, recent} {
 		assert.FileExists(t, state.Blobs.Path(name))
 	}
-	kept, err := state.Store.Report(open.Report.ID)
+	kept, _, err := state.Store.Report(open.Report.ID)
 	require.NoError(t, err)
 	assert.Equal(t, open.Report, kept)
 	assert.Empty(t, problems(t, state))
@@ -153,7 +153,7 @@ func TestBackupAndRestore(t *testing.T) {
 	assert.Equal(t, 1, health.Files)
 	restored, err := vet.Read(dir)
 	require.NoError(t, err)
-	r, err := restored.Store.Report(o.Report.ID)
+	r, _, err := restored.Store.Report(o.Report.ID)
 	require.NoError(t, err)
 	assert.Equal(t, o.Report, r)
 

@@ -12,23 +12,22 @@ import (
 	"lilygate/internal/corpus"
 	"lilygate/internal/recipe"
 	"lilygate/internal/source"
-	"lilygate/internal/store"
 )
 
 // StoredCorpora returns the accepted corpora of a source's version, or if that
 // is empty of its highest version that has any.
-func (s *State) StoredCorpora(name, version string) (store.Label, corpus.Set, error) {
+func (s *State) StoredCorpora(name, version string) (corpus.Label, corpus.Set, error) {
 	labels, err := s.Store.Labels()
 	if err != nil {
-		return store.Label{}, nil, err
+		return corpus.Label{}, nil, err
 	}
-	labels = slices.DeleteFunc(labels, func(l store.Label) bool {
+	labels = slices.DeleteFunc(labels, func(l corpus.Label) bool {
 		return !l.Accepted || l.Source != name || version != "" && source.Compare(l.Version, version) != 0
 	})
 	if len(labels) == 0 {
-		return store.Label{}, nil, operandErrorf("no accepted corpus of %.100q is stored; lilygate corpus list shows those that are", strings.TrimSpace(name+" "+version))
+		return corpus.Label{}, nil, operandErrorf("no accepted corpus of %.100q is stored; lilygate corpus list shows those that are", strings.TrimSpace(name+" "+version))
 	}
-	label := slices.MaxFunc(labels, func(a, b store.Label) int {
+	label := slices.MaxFunc(labels, func(a, b corpus.Label) int {
 		return cmp.Or(source.Compare(a.Version, b.Version), a.Stored.Compare(b.Stored))
 	})
 	set, err := s.Store.Corpora(label.Digest)

@@ -17,7 +17,7 @@ import (
 func (s *State) File(j job.Job, result campaign.Result, queued bool) error {
 	outcome := store.Outcome{
 		Case:   store.Case{Pair: j.Pair, Settings: j.Settings},
-		Report: result.Report, Old: result.Old, New: result.New, Queued: queued,
+		Report: result.Report, Old: result.Old, New: result.New, Builds: result.Builds, Queued: queued,
 	}
 	if j.Recipe != nil {
 		text, err := json.Marshal(j.Recipe)
@@ -38,19 +38,13 @@ func (s *State) File(j job.Job, result campaign.Result, queued bool) error {
 // the indexes from which its chroots can be made again.
 func evidenceOf(c store.Case, result campaign.Result) (files, debs []digest.Digest) {
 	r := result.Report
-	files = []digest.Digest{c.Recipe}
+	files = append(r.Files(), c.Recipe)
 	sources, environment := c.New.Package.Files, r.New.Environment
 	if c.Old != nil {
 		sources, environment = slices.Concat(sources, c.Old.Package.Files), slices.Concat(environment, r.Old.Environment)
 	}
 	for _, file := range sources {
 		files = append(files, file.SHA256)
-	}
-	for _, log := range r.Logs {
-		files = append(files, log.SHA256)
-	}
-	for _, failure := range r.Failures {
-		files = append(files, failure.Log)
 	}
 	if r.Verdict == report.Suspicious {
 		files = append(files, result.Indexes...)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"time"
 
 	"lilygate/internal/campaign"
 	"lilygate/internal/corpus"
@@ -46,6 +47,24 @@ func (b *Bench) Grow(ctx context.Context, j job.Job, watcher campaign.Watcher) (
 		return nil, err
 	}
 	return grown, b.Store.PutCorpora(j.Old.Package, grown)
+}
+
+// TryOld follows an inconclusive campaign. If it is not known whether the package
+// could be vetted before, it finds out, by fuzzing OLD for a moment: breaking the
+// build must be no way through the gate. Its error is a fault that may pass.
+func (b *Bench) TryOld(ctx context.Context, j job.Job, watcher campaign.Watcher) error {
+	const moment = 10 * time.Second
+	if j.Old == nil || j.Recipe == nil {
+		return nil
+	}
+	if known, err := b.Store.Vettable(j.Pair); known || err != nil {
+		return err
+	}
+	j.Duration = min(j.Duration, moment*time.Duration(len(j.Recipe.Targets)))
+	if _, err := b.Grow(ctx, j, watcher); ctx.Err() != nil || campaign.IsPassing(err) {
+		return err
+	}
+	return nil
 }
 
 // Reproduce replays one finding of a stored report, with the sources, suites and

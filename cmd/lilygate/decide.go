@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"lilygate/internal/config"
+	"lilygate/internal/control"
+	"lilygate/internal/desk"
+	"lilygate/internal/gate"
+	"lilygate/internal/render"
+	"lilygate/internal/review"
+)
+
+func newDecisions() []*cobra.Command {
+	accept, acceptance := newDecision(review.Accept, "Let a report's release through, and trust it from now on",
+		"Answer the report's findings, open the gate for its release, and let the next campaign inherit its corpus.")
+	reject, rejection := newDecision(review.Reject, "Hold a report's release for good",
+		"Hold the release, discard its corpus and builds, and compare the next upload with the last trusted version. The evidence stays.")
+	for command, request := range map[*cobra.Command]*review.Request{accept: acceptance, reject: rejection} {
+		command.Flags().BoolVar(&request.Overrule, "overrule", false, "go against someone else's decision")
+	}
+	waive, waiver := newDecision(review.Waive, "Let one finding pass in every release of its package",
+		"Cover one finding's fingerprint in one package. Any other finding still holds a release. A reason is needed.")
+	waive.Flags().IntVar(&waiver.Finding, "finding", 0, "waive finding `N` of a report that has several")
+	waive.Flags().StringVar(&waiver.Expires, "expires", "", "end the waiver at `TIME`, such as 90d or 2030-01-31 (default never)")
+	retest, _ := newDecision(review.Retest, "Vet a report's release again",
+		"Queue the report's job again, ahead of the others. Finding nothing this time clears no earlier finding.")
+	return []*cobra.Command{accept, reject, waive, retest}
+}
+
+func newDecision(action review.Action, short, long string) (*cobra.Command, *review.Request) {
+	request := &review.Request{Action: action}
+	command := &cobra.Command{Use: string(action) + " ID", Short: short, Long: long + " The daemon need not be running.", Args: cobra.ExactArgs(1)}
+	addReasonFlag(command, request)
+	return local(command, func(ctx context.Context, where *place, printer render.Printer, args []string) error {
+		c, err := where.load()
+		if err != nil {
+			return err
+		}
+		request.Report = args[0]
+		return decide(ctx, c, printer, *request)
+	}), request
+}
+
+func addReasonFlag(command *cobra.Command, request *review.Request) {
+	command.Flags().StringVar(&request.Reason, "reason", "", "record `TEXT` as the reason")
+}
+
+func decide(ctx context.Context, c *config.Config, printer render.Printer, request review.Request) error {
+	receipt, err := control.Client(c.Control.Socket).Decide(ctx, request)
+	if errors.Is(err, control.ErrNoDaemon) {
+		receipt, err = decideAlone(ctx, c, request)
+	}
+	if err != nil {
+		return err
+	}
+	return printer.Receipt(receipt)
+}
+
+func decideAlone(ctx context.Context, c *config.Config, request review.Request) (gate.Receipt, error) {
+	state, err := readState(c)
+	if err != nil {
+		return gate.Receipt{}, err
+	}
+	return desk.Desk{State: state, Config: c}.Decide(control.Self(ctx).Person(), request)
+}

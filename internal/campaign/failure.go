@@ -1,0 +1,59 @@
+package campaign
+
+import (
+	"errors"
+	"syscall"
+
+	"lilygate/internal/chroot"
+	"lilygate/internal/report"
+	"lilygate/internal/sandbox"
+)
+
+// fail records err, unless it is nil.
+func (c *campaign) fail(target string, err error) {
+	if err == nil {
+		return
+	}
+	if IsPassing(err) {
+		c.result.Passing = err
+	}
+	failure := report.Failure{Target: target, Cause: report.OneLine(err.Error()), Advice: advice(target, err)}
+	if step, ok := errors.AsType[*chroot.StepError](err); ok {
+		failure.Log, failure.Tail = step.Log, step.Tail
+	}
+	c.result.Report.Failures = append(c.result.Report.Failures, failure)
+}
+
+// IsPassing reports whether a fault is not the package's, and may be gone at a later try.
+func IsPassing(err error) bool {
+	return isDiskFull(err) || errors.Is(err, chroot.ErrSupply)
+}
+
+func isDiskFull(err error) bool {
+	breach, stopped := errors.AsType[*sandbox.LimitError](err)
+	return stopped && breach.DiskFull || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// advice says what a person can do about a failure.
+func advice(target string, err error) string {
+	_, stopped := errors.AsType[*sandbox.LimitError](err)
+	_, step := errors.AsType[*chroot.StepError](err)
+	switch {
+	case isDiskFull(err):
+		return "Make room on the disk that holds the state directory, then retest."
+	case errors.Is(err, chroot.ErrSupply):
+		return "See that the mirror serves this file, then retest. The package is not at fault."
+	case stopped:
+		return "If the package really needs that much, raise the limit under [campaign] or [build], then retest. If it did not before, read the change."
+	case step && target != "":
+		return "The recipe's harness does not fit this version. If the log shows that an interface changed, mend the recipe, then retest."
+	case step:
+		return "Read the log. If the package does not build anywhere, wait for a fixed upload. If it fails only here, read the change by hand: breaking the build is one way to dodge vetting."
+	case errors.Is(err, errInert):
+		return "Mend the recipe so that the target reads its input, then retest. If the old version does read it, find the change that stops it."
+	case target != "":
+		return "Retest once. If the target fails again, read the change by hand: a program can notice the fuzzer and stop."
+	default:
+		return report.GeneralAdvice
+	}
+}

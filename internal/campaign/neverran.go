@@ -1,0 +1,40 @@
+package campaign
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"lilygate/internal/change"
+	"lilygate/internal/report"
+)
+
+const (
+	// maxNeverRan is how many of the lines that never ran a report names, and
+	// maxNeverRanShown how many of those it keeps the text of.
+	maxNeverRan      = 20_000
+	maxNeverRanShown = 1500
+	neverRanContext  = 2
+)
+
+// describeChange says how much of the change ran, and which lines did not.
+func (c *campaign) describeChange(ctx context.Context) *report.Change {
+	described := &report.Change{Files: c.change.Files, Lines: c.change.Lines, CodeLines: len(c.code), CodeLinesCovered: len(c.covered)}
+	lines := slices.DeleteFunc(slices.Collect(maps.Keys(c.code)), func(l change.Line) bool { return c.covered[l] })
+	slices.SortFunc(lines, func(a, b change.Line) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Number-b.Number) })
+	for i, line := range lines[:min(len(lines), maxNeverRan)] {
+		if i == 0 || line.File != lines[i-1].File {
+			described.NeverRan = append(described.NeverRan, report.Lines{File: line.File})
+		}
+		described.NeverRan[len(described.NeverRan)-1].Add(line.Number)
+	}
+	// The verdict does not hang on the text: without it, a page gives the numbers.
+	hunks, _ := change.Hunks(ctx, c.workshop.Sandbox, c.trees(), lines[:min(len(lines), maxNeverRanShown)], neverRanContext)
+	if text, err := json.Marshal(hunks); err == nil && len(hunks) > 0 {
+		described.NeverRanDiff, _, _ = c.workshop.Blobs.Put(bytes.NewReader(text), int64(len(text)))
+	}
+	return described
+}

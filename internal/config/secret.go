@@ -1,0 +1,48 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"lilygate/internal/tomlfile"
+)
+
+const maxSecret = 4096
+
+// ReadSecret returns the one line that a file holds, however an editor saved it.
+// An empty path gives an empty secret.
+func ReadSecret(path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	data, err := read(path)
+	if err == nil && len(data) > maxSecret {
+		err = fmt.Errorf("it is larger than the limit of %d bytes", maxSecret)
+	}
+	if err == nil {
+		data, err = tomlfile.Text(data)
+	}
+	secret := strings.TrimSpace(string(data))
+	if err == nil && (secret == "" || strings.Contains(secret, "\n")) {
+		err = errors.New("it is empty, or has several lines")
+	}
+	if err != nil {
+		return "", fmt.Errorf("secret %s: %w; let it hold the secret alone, and let the daemon's user read it", path, tomlfile.Cause(err))
+	}
+	return secret, nil
+}
+
+// SecretFiles lists the paths that [ReadSecret] will be given.
+func (c *Config) SecretFiles() (paths []string) {
+	if c.Review.OIDC != nil {
+		paths = append(paths, c.Review.OIDC.ClientSecretFile)
+	}
+	if c.Mail != nil {
+		paths = append(paths, c.Mail.PasswordFile)
+	}
+	if c.Webhook != nil {
+		paths = append(paths, c.Webhook.SecretFile)
+	}
+	return paths
+}

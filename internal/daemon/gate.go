@@ -1,0 +1,86 @@
+package daemon
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"lilygate/internal/gate"
+	"lilygate/internal/journal"
+	"lilygate/internal/outbox"
+	"lilygate/internal/report"
+	"lilygate/internal/review"
+)
+
+// changed follows each change to the database that may bear on the gate or the outbox.
+func (d *Daemon) changed() {
+	signal(d.gateNews)
+	signal(d.outboxNews)
+}
+
+// attend keeps the gate and the outbox, each at its own pace, so that a slow mail
+// server opens or shuts nothing late. The function that it returns ends that.
+func (d *Daemon) attend(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var chores sync.WaitGroup
+	chores.Go(func() { repeat(ctx, d.gateNews, d.tendGate) })
+	chores.Go(func() { repeat(ctx, d.outboxNews, func() time.Time { return d.deliver(ctx) }) })
+	return func() {
+		cancel()
+		chores.Wait()
+	}
+}
+
+// repeat does a chore now, at each piece of news, at the time that the chore
+// returns, and at least once a minute, until ctx ends. However fast news comes,
+// the chore takes no more than a fifth of the time.
+func repeat(ctx context.Context, news <-chan struct{}, chore func() (next time.Time)) {
+	for ctx.Err() == nil {
+		began := time.Now()
+		next := gate.Earlier(chore(), began.Add(time.Minute))
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(4*time.Since(began), heartbeat)):
+		}
+		select {
+		case <-ctx.Done():
+		case <-news:
+		case <-time.After(time.Until(next)):
+		}
+	}
+}
+
+func (d *Daemon) tendGate() (next time.Time) {
+	round, err := d.Desk().Tend()
+	d.tended.Store(&err)
+	d.Complain("keep the gate", err)
+	d.metrics.gated(round.Held, err)
+	for _, c := range round.Overdue {
+		journal.Overdue.In(d.logger()).Str(journal.Source, c.Source).Str(journal.Version, c.Version).
+			Msgf("%s %s: no verdict since %s, so the gate lets it through unvetted", c.Source, c.Version, c.Since.Format(review.Minute))
+	}
+	signal(d.outboxNews)
+	return round.Next
+}
+
+// GateFault implements [web.Daemon].
+func (d *Daemon) GateFault() error {
+	if fault := d.tended.Load(); fault != nil {
+		return *fault
+	}
+	return nil
+}
+
+func (d *Daemon) newCourier() *outbox.Courier {
+	return &outbox.Courier{Store: d.reader.Store, Sent: func(channel string, n review.Notice) {
+		journal.Notified.In(d.logger()).Str(journal.Source, n.Source).Str(journal.Version, n.Version).Str(journal.Report, n.Report).
+			Msg(report.OneLine(n.Source + " " + n.Version + ": the team was told by " + channel))
+	}}
+}
+
+func (d *Daemon) deliver(ctx context.Context) (next time.Time) {
+	round, err := d.courier.Deliver(ctx, d.setup.Load().Config, d.Site(), time.Now())
+	d.Complain("tell the team", err)
+	d.metrics.notices.Set(float64(round.Left))
+	return round.Next
+}

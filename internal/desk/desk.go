@@ -1,0 +1,84 @@
+// Package desk owns the step from a decision to the archive: it records what
+// people decide, and keeps the gate's files in step with the database. The
+// daemon, its pages, and a command that finds no daemon all go through it.
+package desk
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"lilygate/internal/config"
+	"lilygate/internal/gate"
+	"lilygate/internal/review"
+	"lilygate/internal/vet"
+)
+
+// Desk is a state directory, under a configuration.
+type Desk struct {
+	*vet.State
+	Config *config.Config
+}
+
+// Decide records a decision. When it returns, the gate's files show it. With an
+// error, the receipt is empty unless the decision was recorded all the same.
+func (d Desk) Decide(who review.Person, request review.Request) (gate.Receipt, error) {
+	decision, err := d.Store.Decide(who, request, time.Now())
+	if err != nil {
+		return gate.Receipt{}, err
+	}
+	receipt := gate.Receipt{Decision: decision}
+	rulings, err := d.publish(func(*review.Dossier, time.Time) {})
+	receipt.Gate = append([]gate.Ruling{}, slices.DeleteFunc(rulings, func(r gate.Ruling) bool { return r.Release != decision.Release })...)
+	if err != nil {
+		return receipt, fmt.Errorf("the decision is recorded, but has not reached the archive: %w", err)
+	}
+	return receipt, nil
+}
+
+// Ask rules on one version of a source or, with no source, on everything at the gate.
+func (d Desk) Ask(source, version string) ([]gate.Ruling, error) {
+	if source == "" {
+		return d.rule(func(*review.Dossier, time.Time) {})
+	}
+	dossier, err := d.Store.Dossier(source)
+	if err != nil {
+		return nil, err
+	}
+	return gate.Ask(dossier, version, d.policy, time.Now()), nil
+}
+
+func (d Desk) rule(visit func(*review.Dossier, time.Time)) ([]gate.Ruling, error) {
+	rulings, now := []gate.Ruling{}, time.Now()
+	err := d.Store.EachAtGate(func(dossier *review.Dossier) {
+		rulings = append(rulings, d.Judge(dossier, now)...)
+		visit(dossier, now)
+	})
+	return rulings, err
+}
+
+// Judge rules on those of a source's candidates that are still watched.
+func (d Desk) Judge(dossier *review.Dossier, now time.Time) (rulings []gate.Ruling) {
+	for _, c := range dossier.Candidates {
+		if policy := d.policy(c); !policy.Unwatched {
+			rulings = append(rulings, gate.Judge(dossier, c, policy, now))
+		}
+	}
+	return rulings
+}
+
+// policy comes from the first watch that covers a candidate. For a release that
+// is on no route, it is the strictest of any.
+func (d Desk) policy(c review.Candidate) gate.Policy {
+	policy := gate.Policy{Unwatched: true, MaxWait: d.Config.Gate.MaxWait}
+	for _, watch := range d.Config.Watches {
+		routed := watch.Incoming == c.Incoming && watch.Shipped == c.Shipped
+		if watch.Incoming == "" || !routed && c.Incoming != "" || !watch.Matches(c.Source) {
+			continue
+		}
+		if policy.Unwatched, policy.Advisory = false, watch.Advisory; routed || !watch.Advisory {
+			break
+		}
+	}
+	return policy
+}

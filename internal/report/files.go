@@ -1,0 +1,32 @@
+package report
+
+import (
+	"slices"
+
+	"lilygate/internal/digest"
+)
+
+// Files names what the report has in the blob store: its logs, and the lines that never ran.
+func (r *Report) Files() (files []digest.Digest) {
+	if r.Change != nil {
+		files = append(files, r.Change.NeverRanDiff)
+	}
+	for _, log := range r.Logs {
+		files = append(files, log.SHA256)
+	}
+	for _, failure := range r.Failures {
+		files = append(files, failure.Log)
+	}
+	return slices.DeleteFunc(files, func(name digest.Digest) bool { return name == "" })
+}
+
+// Input returns the input of a finding or a note by its digest.
+func (r *Report) Input(name digest.Digest) ([]byte, bool) {
+	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.InputSHA256 == name }); i >= 0 {
+		return r.Findings[i].Input, true
+	}
+	if i := slices.IndexFunc(r.Notes, func(n Note) bool { return n.InputSHA256 == name }); i >= 0 && name != "" {
+		return r.Notes[i].Input, true
+	}
+	return nil, false
+}

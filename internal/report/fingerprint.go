@@ -1,0 +1,38 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"lilygate/internal/digest"
+)
+
+// Fingerprint names a finding by what NEW does and by the text of the lines that
+// do it, so it survives another input and lines that merely move. A waiver rests
+// on it, so in doubt two findings differ.
+func (f Finding) Fingerprint() digest.Digest {
+	var facts []string
+	state := func(words ...string) { facts = append(facts, fmt.Sprintf("%q", words)) }
+	for _, name := range f.Syscalls {
+		state("calls", name)
+	}
+	for _, name := range f.Missing {
+		state("omits", name)
+	}
+	for _, call := range f.New.Calls {
+		if call.Odd && call.Gravity() > 0 {
+			state(append([]string{"with", call.Name}, call.Args...)...)
+		}
+	}
+	// The likeliest trigger is the test that guards the payload. Which other
+	// lines an input runs on its way is chance.
+	guard := slices.IndexFunc(f.Locations, func(l Location) bool { return l.Zone == Trigger })
+	for i, l := range f.Locations {
+		if l.Zone != Trigger || i == guard {
+			state("at", l.File, strings.TrimSpace(l.Text))
+		}
+	}
+	slices.Sort(facts)
+	return digest.Key(append([]string{string(f.Kind), f.Target}, slices.Compact(facts)...)...)
+}
