@@ -77,3 +77,35 @@ func TestResolveFindsCopies(t *testing.T) {
 		assert.Equal(t, want, got, path)
 	}
 }
+
+func TestHunksShowEachWantedLineAsItIs(t *testing.T) {
+	text := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c", "", "-", "+ +"}), 1, 20)
+	oldDir, newDir := t.TempDir(), t.TempDir()
+	rapid.Check(t, func(r *rapid.T) {
+		older, newer, context := text.Draw(r, "old"), text.Draw(r, "new"), rapid.IntRange(0, 3).Draw(r, "context")
+		require.NoError(r, os.WriteFile(filepath.Join(oldDir, "f"), []byte(strings.Join(older, "\n")+"\n"), 0o644))
+		require.NoError(r, os.WriteFile(filepath.Join(newDir, "f"), []byte(strings.Join(newer, "\r\n")+"\n"), 0o644))
+		request, wanted := hunksRequest{Context: context}, rapid.SliceOfN(rapid.IntRange(1, len(newer)), 1, 4).Draw(r, "wanted")
+		for _, number := range wanted {
+			request.Lines = append(request.Lines, Line{"f", number}, Line{"absent", number})
+		}
+		hunks, err := request.from(t.Context(), oldDir, newDir)
+		require.NoError(r, err)
+		var shown []int
+		rows := 0
+		for _, hunk := range hunks {
+			for _, row := range hunk.Rows {
+				if rows++; row.New > 0 {
+					shown = append(shown, row.New)
+					assert.Equal(r, newer[row.New-1], row.Text)
+				}
+				if row.Old > 0 {
+					assert.Equal(r, older[row.Old-1], row.Text)
+				}
+			}
+		}
+		assert.Subset(r, shown, wanted)
+		assert.IsIncreasing(r, shown)
+		assert.LessOrEqual(r, rows, len(wanted)*(2*context+1))
+	})
+}

@@ -48,7 +48,7 @@ func (d *Dossier) Status(r Release, v Vetting, now time.Time) Status {
 		return Manual
 	case unanswered:
 		return Open
-	case v.Verdict == report.Suspicious && !v.Partial:
+	case v.Verdict == report.Suspicious && len(v.Findings) > 0 && !v.Partial:
 		return Waived
 	case v.Verdict == report.Clean || v.Verdict == report.Unchanged:
 		return Passed

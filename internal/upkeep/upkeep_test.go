@@ -2,6 +2,7 @@ package upkeep_test
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"lilygate/internal/fixture"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
+	"lilygate/internal/review"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/store"
 	"lilygate/internal/upkeep"
@@ -130,6 +132,31 @@ func TestCollectSparesLayersThatACampaignUses(t *testing.T) {
 	left, err := filepath.Glob(filepath.Join(filepath.Dir(busy), "*"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{busy, busy + ".lock"}, left)
+}
+
+func TestRejectingDiscardsTheBuildsAndKeepsTheEvidence(t *testing.T) {
+	state := newState(t)
+	host, err := state.OpenSandbox(t.Context())
+	require.NoError(t, err)
+	layer, _, err := sandbox.Cached(t.Context(), host, digest.Key("build"), func(sandbox.Layer) (bool, error) { return true, nil })
+	require.NoError(t, errors.Join(err, host.Close(), os.Chtimes(filepath.Join(string(layer), "note.json"), daysAgo(1), daysAgo(1))))
+	evidence := put(t, state, "sprout 2", daysAgo(90))
+	r := fixture.Vet(t, state.Store, "sprout", 2, report.Suspicious, func(o *store.Outcome) {
+		o.Builds, o.Report.Finished = []string{layer.Key()}, daysAgo(90)
+	})
+	file(t, state, 3, report.Clean, time.Now())
+	collect := func() {
+		_, err := upkeep.Collect(t.Context(), state, config.Retention{Cache: 7 * day, CacheSize: 1 << 30}, time.Now())
+		require.NoError(t, err)
+	}
+	collect()
+	assert.DirExists(t, string(layer))
+
+	_, err = state.Store.Decide(review.Person{Name: "first"}, review.Request{Action: review.Reject, Report: r.ID}, time.Now())
+	require.NoError(t, err)
+	collect()
+	assert.NoDirExists(t, string(layer))
+	assert.FileExists(t, state.Blobs.Path(evidence))
 }
 
 func TestBackupAndRestore(t *testing.T) {

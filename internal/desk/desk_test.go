@@ -1,0 +1,116 @@
+package desk_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/config"
+	"lilygate/internal/desk"
+	"lilygate/internal/fixture"
+	"lilygate/internal/report"
+	"lilygate/internal/review"
+	"lilygate/internal/vet"
+)
+
+func newDesk(t *testing.T) desk.Desk {
+	t.Helper()
+	state, err := vet.Open(t.TempDir())
+	require.NoError(t, err)
+	c := config.Default(state.Dir)
+	c.Gate.BritneyHints = filepath.Join(t.TempDir(), "hints", "lilygate")
+	c.Watches = []config.Watch{
+		{Sources: []string{"advised"}, Incoming: "incoming", Shipped: "shipped", Advisory: true},
+		{Sources: []string{"*"}, Incoming: "incoming", Shipped: "shipped"},
+	}
+	return desk.Desk{State: state, Config: c}
+}
+
+func blocked(t *testing.T, d desk.Desk) []string {
+	t.Helper()
+	text, err := os.ReadFile(d.Config.Gate.BritneyHints)
+	require.NoError(t, err)
+	return strings.Split(strings.ReplaceAll(strings.TrimSpace(string(text)), "block ", ""), "\n")[1:]
+}
+
+func tend(t *testing.T, d desk.Desk) desk.Round {
+	t.Helper()
+	round, err := d.Tend()
+	require.NoError(t, err)
+	return round
+}
+
+func TestAWaitIsHeldUpToItsLimitAndThenToldOnce(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o077))
+	d, longAgo := newDesk(t), time.Now().Add(-config.DefaultMaxWait-time.Minute)
+	require.NoError(t, d.Store.Nominate([]review.Candidate{fixture.Candidate("slow", 2), fixture.Candidate("advised", 2)}, nil, longAgo))
+	require.NoError(t, d.Store.Nominate([]review.Candidate{fixture.Candidate("slow", 2), fixture.Candidate("fresh", 2)}, nil, time.Now()))
+	round := tend(t, d)
+	assert.Equal(t, []string{"fresh"}, blocked(t, d))
+	assert.WithinDuration(t, time.Now().Add(config.DefaultMaxWait), round.Next, time.Hour)
+	require.Len(t, round.Overdue, 1)
+	assert.Empty(t, tend(t, d).Overdue)
+	letters, err := d.Store.Outbox()
+	require.NoError(t, err)
+	require.Len(t, letters, 1)
+	assert.Equal(t, "slow", letters[0].Source)
+
+	for path, want := range map[string]os.FileMode{d.Config.Gate.BritneyHints: 0o644, filepath.Dir(d.Config.Gate.BritneyHints): 0o755} {
+		info, err := os.Stat(path)
+		require.NoError(t, err)
+		assert.Equal(t, want, info.Mode().Perm(), "the archive's own user reads it")
+	}
+
+	fixture.Vet(t, d.Store, "slow", 2, report.Suspicious)
+	fixture.Vet(t, d.Store, "advised", 2, report.Suspicious)
+	tend(t, d)
+	assert.Equal(t, []string{"fresh", "slow"}, blocked(t, d))
+
+	d.Config.Watches = nil
+	tend(t, d)
+	assert.Empty(t, blocked(t, d))
+	dossier, err := d.Store.Dossier("slow")
+	require.NoError(t, err)
+	assert.Empty(t, dossier.Candidates)
+}
+
+func TestTheFileShowsEachOfManyDecisionsAtOnce(t *testing.T) {
+	d := newDesk(t)
+	var reports []report.Report
+	for i := range 8 {
+		reports = append(reports, fixture.Vet(t, d.Store, fmt.Sprint("pkg", i), 2, report.Suspicious))
+	}
+	var deciding sync.WaitGroup
+	for _, r := range reports[1:] {
+		deciding.Go(func() {
+			_, err := d.Decide(review.Person{Name: "first"}, review.Request{Action: review.Accept, Report: r.ID})
+			assert.NoError(t, err)
+			assert.NotContains(t, blocked(t, d), r.Source)
+			assert.Contains(t, blocked(t, d), "pkg0")
+		})
+	}
+	deciding.Wait()
+	assert.Equal(t, []string{"pkg0"}, blocked(t, d))
+}
+
+func TestADecisionThatMissesTheArchiveSaysSo(t *testing.T) {
+	d := newDesk(t)
+	r := fixture.Vet(t, d.Store, "sprout", 2, report.Clean)
+	obstacle := filepath.Dir(d.Config.Gate.BritneyHints)
+	require.NoError(t, os.WriteFile(obstacle, nil, 0o600))
+	receipt, err := d.Decide(review.Person{Name: "first"}, review.Request{Action: review.Reject, Report: r.ID})
+	require.ErrorContains(t, err, "the decision is recorded, but has not reached the archive")
+	assert.True(t, receipt.Gate[0].Held)
+
+	require.NoError(t, os.Remove(obstacle))
+	tend(t, d)
+	assert.Equal(t, []string{"sprout"}, blocked(t, d))
+}
