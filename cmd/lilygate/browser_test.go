@@ -70,7 +70,7 @@ func markedUp(t *testing.T) string {
 	require.NoError(t, os.WriteFile(filepath.Join(tree, plantedName), []byte(`if (size >= 4 && !memcmp(data, "<hr>", 4))
 	unlink("/tmp/precious"); /* </code><script>alert(2)</script> `+"\u202e"+` */
 if (size > 2000000)
-	words = -1;
+	return puts("too long");
 `), 0o644))
 	return fixture.Pack(t, tree)
 }
@@ -100,7 +100,7 @@ func TestAReviewerDecidesInABrowser(t *testing.T) {
 	assert.Contains(t, b.text(".hex"), "3c 68 72 3e")
 	assert.Empty(t, evaluate[[]string](b, `[...document.querySelectorAll("body img, body script, body hr")].map(e => e.outerHTML)`))
 	assert.Contains(t, b.text(".calls .odd"), "unlink(/tmp/precious)")
-	assert.Contains(t, b.text(".unrun code"), "words = -1;")
+	assert.Contains(t, b.text(".unrun code"), "too long")
 	assert.Contains(t, b.text(".plot"), "Changed lines that ran")
 	b.do(chromedp.EmulateViewport(360, 740))
 	assert.LessOrEqual(t, evaluate[int](b, "document.documentElement.scrollWidth"), 360, "it fits a phone")
