@@ -23,9 +23,8 @@ const (
 // describeChange says how much of the change ran, and which lines did not.
 func (c *campaign) describeChange(ctx context.Context) *report.Change {
 	described := &report.Change{Files: c.change.Files, Lines: c.change.Lines, CodeLines: len(c.code), CodeLinesCovered: len(c.covered)}
-	lines := slices.DeleteFunc(slices.Collect(maps.Keys(c.code)), func(l change.Line) bool { return c.covered[l] })
-	slices.SortFunc(lines, func(a, b change.Line) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Number-b.Number) })
-	for i, line := range lines[:min(len(lines), maxNeverRan)] {
+	lines := c.neverRan()
+	for i, line := range lines {
 		if i == 0 || line.File != lines[i-1].File {
 			described.NeverRan = append(described.NeverRan, report.Lines{File: line.File})
 		}
@@ -37,4 +36,22 @@ func (c *campaign) describeChange(ctx context.Context) *report.Change {
 		described.NeverRanDiff, _, _ = c.workshop.Blobs.Put(bytes.NewReader(text), int64(len(text)))
 	}
 	return described
+}
+
+// neverRan returns the first of those lines, in order. After a failure that
+// left it unknown which lines became code, they are all that changed.
+func (c *campaign) neverRan() (lines []change.Line) {
+	if len(c.code) > 0 || len(c.result.Report.Failures) == 0 {
+		lines = slices.DeleteFunc(slices.Collect(maps.Keys(c.code)), func(l change.Line) bool { return c.covered[l] })
+		slices.SortFunc(lines, func(a, b change.Line) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Number-b.Number) })
+		return lines[:min(len(lines), maxNeverRan)]
+	}
+	for _, file := range slices.Sorted(maps.Keys(c.change.Ranges)) {
+		for _, r := range c.change.Ranges[file] {
+			for number := r.First; number <= r.Last && len(lines) < maxNeverRan; number++ {
+				lines = append(lines, change.Line{File: file, Number: number})
+			}
+		}
+	}
+	return lines
 }

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -53,11 +54,11 @@ func (r Report) Gaps() []gap {
 
 // Unnamed counts the lines that never ran beyond those that the report names.
 func (r Report) Unnamed() int {
-	count := r.Change.CodeLines - r.Change.CodeLinesCovered
+	count := cmp.Or(r.Change.CodeLines, r.Change.Lines) - r.Change.CodeLinesCovered
 	for _, lines := range r.Change.NeverRan {
 		count -= lines.Count()
 	}
-	return count
+	return max(0, count)
 }
 
 // plot is one figure of a target over time, in a box of 100 by 100.

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"encoding/hex"
 	"slices"
 
@@ -84,7 +85,7 @@ func blame(f report.Finding) []excerpt {
 		case i < 0:
 			return "", ""
 		case f.Locations[i].Zone == report.Trigger:
-			return "trigger", "ran"
+			return "trigger", "this input runs it"
 		case f.Locations[i].Zone == report.Impact:
 			return "impact", "leads to it"
 		default:
@@ -124,4 +125,25 @@ func align(older, newer []report.Call) (rows []callRow) {
 		older, newer = older[left:], newer[right:]
 	}
 	return rows
+}
+
+func (r callRow) gravity() (gravity int) {
+	for _, call := range []*report.Call{r.Old, r.New} {
+		if call != nil && call.Odd {
+			gravity = max(gravity, 1+call.Gravity())
+		}
+	}
+	return gravity
+}
+
+// gravest returns a few rows, in their order and no two equally grave. A payload
+// that starts a program brings dozens of calls that are only that program starting up.
+func gravest(rows []callRow) []callRow {
+	const few, all = 3, 7
+	if len(rows) <= all {
+		return rows
+	}
+	chosen := slices.SortedStableFunc(slices.Values(rows), func(a, b callRow) int { return cmp.Compare(b.gravity(), a.gravity()) })
+	chosen = slices.CompactFunc(chosen, func(a, b callRow) bool { return a.gravity() == b.gravity() })
+	return slices.DeleteFunc(slices.Clone(rows), func(r callRow) bool { return !slices.Contains(chosen[:min(len(chosen), few)], r) })
 }

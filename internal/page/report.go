@@ -65,26 +65,31 @@ type finding struct {
 	Number   int
 	Sentence string
 	Excerpts []excerpt
-	Calls    []callRow
-	Command  string
+	// Calls is all of them, and Gravest those that a reviewer should see first.
+	Calls, Gravest []callRow
+	Command        string
 	// Waiver is nil unless one covers it.
 	Waiver *review.Decision
 }
 
-// Laid lays the findings out.
-func (r Report) Laid() (laid []finding) {
+// Laid lays the findings out, with the waived ones last: they must hide no other.
+func (r Report) Laid() []finding {
+	var open, waived []finding
 	release, v, _ := r.Dossier.Find(r.ID)
 	for i, f := range r.Findings {
 		shown := finding{
 			Finding: f, Number: i + 1, Sentence: r.Sentence(f), Excerpts: blame(f), Calls: align(f.Old.Calls, f.New.Calls),
 			Command: render.ReproduceCommand(r.ID, i+1, r.StateFlags),
 		}
+		shown.Gravest = gravest(shown.Calls)
 		if waiver, covers := r.Dossier.Waiver(release, v, f.Fingerprint(), time.Now()); covers {
 			shown.Waiver = &waiver
+			waived = append(waived, shown)
+		} else {
+			open = append(open, shown)
 		}
-		laid = append(laid, shown)
 	}
-	return laid
+	return append(open, waived...)
 }
 
 // Download leads to an input's bytes.

@@ -24,7 +24,6 @@ var functions = template.FuncMap{
 	"when":     when,
 	"span":     func(d time.Duration) string { return span(d.Seconds()) },
 	"seconds":  span,
-	"next":     func(i int) int { return i + 1 },
 }
 
 // visible escapes text, and spells out and marks each character that would not

@@ -26,12 +26,16 @@ type Listing struct {
 	Verdict    report.Verdict `json:"verdict"`
 	Status     Status         `json:"status"`
 	Reason     string         `json:"reason"`
+	Findings   int            `json:"findings"`
 	Finished   time.Time      `json:"finished"`
 }
 
 // List returns a report's listing, with no status.
 func List(r report.Report) Listing {
-	l := Listing{ID: r.ID, Source: r.Source, NewVersion: r.New.Version, Suite: r.New.Suite, Verdict: r.Verdict, Reason: r.Reason, Finished: r.Finished}
+	l := Listing{
+		ID: r.ID, Source: r.Source, NewVersion: r.New.Version, Suite: r.New.Suite,
+		Verdict: r.Verdict, Reason: r.Reason, Findings: len(r.Findings), Finished: r.Finished,
+	}
 	if r.Old != nil {
 		l.OldVersion = r.Old.Version
 	}
