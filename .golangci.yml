@@ -50,8 +50,15 @@ linters:
               desc: a campaign is a function from a job to a report
             - pkg: lilygate/internal/queue
               desc: a campaign knows nothing of schedules
+        pages-only-show:
+          files: ["**/internal/page/*.go"]
+          deny:
+            - pkg: lilygate/internal/store
+              desc: web reads the database, and gives page the values
+            - pkg: net/http
+              desc: web serves the pages
         decisions-are-pure:
-          files: ["**/internal/{budget,locate,oracle,pair,queue}/*.go"]
+          files: ["**/internal/{budget,gate,locate,oracle,pair,queue,review}/*.go"]
           deny:
             - pkg: os
               desc: effects sit at the edge

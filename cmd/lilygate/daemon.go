@@ -26,7 +26,7 @@ func newDaemon() *cobra.Command {
 reloads the configuration, and SIGTERM puts running jobs back in the queue and stops.
 
 With --once, the exit status is 0 whatever the verdicts, and 3 if an archive
-could not be read or verified.`,
+could not be read or verified, or the gate's files could not be written.`,
 		Args: cobra.NoArgs,
 	}
 	path := addConfigFlag(command)

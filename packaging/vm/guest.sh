@@ -71,6 +71,10 @@ systemctl stop lilygate.socket lilygate.service
 mount /dev/vdb $state
 chmod 700 $state
 find $state -name fs -prune -o -uid 0 -exec chown lilygate: {} +
+install -d -o lilygate /srv/hints
+mkdir /etc/systemd/system/lilygate.service.d
+printf '[Service]\nReadWritePaths=/srv/hints\n' >/etc/systemd/system/lilygate.service.d/gate.conf
+systemctl daemon-reload
 systemctl start lilygate.service
 
 say "Asking the doctor"
@@ -81,6 +85,7 @@ say "Vetting a release with a backdoor"
 # Neither chance nor the hour may lengthen the test.
 sed -i -e '1i recipe_dir = "/srv/testdata/recipes"' -e '/^longer_share/d; /^hours/d' $config
 cat watch.toml >>$config
+sed -i '/^\[gate\]/a britney_hints = "/srv/hints/lilygate"' $config
 journalctl --unit=lilygate --follow --lines=0 --no-hostname &
 systemctl reload lilygate.service
 await '.STAGE == "build"' >/dev/null
@@ -97,6 +102,13 @@ jq --exit-status --arg uid "$(id -u lilygate)" \
 journalctl --list-catalog "$(jq --raw-output .MESSAGE_ID <<<"$verdict")" | grep lilygate
 lilygate report list --config $config --format json |
 	jq --exit-status 'length == 1 and (.[0].findings[0].syscalls | index("unlink"))'
+
+say "Holding it, and letting it go"
+setpriv --reuid=nobody --regid=nogroup --clear-groups grep -x 'block sprout' /srv/hints/lilygate
+[ "$(setpriv --reuid=nobody --regid=nogroup --groups=lilygate-submit lilygate gate sprout=1.2)" = 'sprout 1.2 held' ]
+lilygate report accept "$(jq --raw-output .REPORT <<<"$verdict")" --config $config
+await '.DECISION == "accept" and .CALLER_USER == "root"'
+[ "$(grep -c sprout /srv/hints/lilygate)" = 0 ]
 
 say "Stopping"
 stop_cleanly
