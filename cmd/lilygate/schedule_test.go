@@ -13,6 +13,7 @@ import (
 
 	"lilygate/internal/archive/archivetest"
 	"lilygate/internal/fixture"
+	"lilygate/internal/gate"
 	"lilygate/internal/journal"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
@@ -136,4 +137,9 @@ func TestExcusesNameTheCandidates(t *testing.T) {
 		list(name)
 		assert.Equal(t, name, s.one(report.Unsupported).Source)
 	}
+	listed := func() int { return len(decode[[]gate.Ruling](t, s.ok("gate", "--format", "json"))) }
+	assert.Equal(t, 2, listed(), "a release leaves the gate when it leaves the archive, not the excuses")
+	s.Publish("incoming")
+	s.ok("daemon", "--once")
+	assert.Zero(t, listed())
 }

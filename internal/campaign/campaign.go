@@ -70,7 +70,7 @@ func GiveUp(job job.Job, cause error) Result {
 	c := newCampaign(chroot.Workshop{}, job, nil)
 	c.fail("", cause)
 	c.result.Report.Conclude()
-	return Result{Report: c.result.Report}
+	return Result{Report: c.result.Report, Passing: cause}
 }
 
 func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campaign {

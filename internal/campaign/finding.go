@@ -18,22 +18,6 @@ import (
 // replays is how many more times a difference must show to be a finding.
 const replays = 2
 
-// cause tells one finding from another.
-type cause struct {
-	sites      []change.Line
-	difference oracle.Difference
-}
-
-// explains reports whether other is the same cause again: it makes an odd call
-// from the same line or, where no line is known, is odd in no further way.
-func (c cause) explains(other cause) bool {
-	if len(other.sites) > 0 {
-		return slices.ContainsFunc(other.sites, func(site change.Line) bool { return slices.Contains(c.sites, site) })
-	}
-	common := c.difference.Common(other.difference)
-	return len(common.Added) == len(other.difference.Added) && len(common.Missing) == len(other.difference.Missing)
-}
-
 // investigate turns a suspicious input into a finding, unless it repeats one,
 // does not replay, or is the suite's doing.
 func (j *judge) investigate(input []byte, difference oracle.Difference, ending trace.Ending) error {
@@ -44,7 +28,8 @@ func (j *judge) investigate(input []byte, difference oracle.Difference, ending t
 		if newRun, err = j.replay(input, difference, ending); err != nil {
 			return fmt.Errorf("replay on the new version: %w", err)
 		}
-		if suspect := j.causeOf(newRun, difference); slices.ContainsFunc(j.causes, func(known cause) bool { return known.explains(suspect) }) {
+		if known := j.causeOf(newRun, difference).repeats(j.causes); known >= 0 {
+			j.widen(known, newRun, difference)
 			return nil
 		}
 		if oldRun, err = j.onOld.Trace(input, trace.Options{Timeout: patientLimit}); err != nil {
@@ -107,10 +92,6 @@ func (j *judge) packagesOwn(input []byte, newRun trace.Trace, difference oracle.
 	return difference.Common(j.oracle.Judge(oracle.Observe(newRun), oracle.Observe(control))), nil
 }
 
-func (j *judge) causeOf(run trace.Trace, difference oracle.Difference) cause {
-	return cause{sites: locate.Sites(j.change, oddStacks(run, difference)), difference: difference}
-}
-
 func oddStacks(run trace.Trace, difference oracle.Difference) [][]change.Line {
 	var stacks [][]change.Line
 	for _, event := range oracle.Telling(run) {
@@ -134,6 +115,7 @@ func (j *judge) file(input []byte, difference oracle.Difference, newRun, oldRun 
 	err := j.locate(&finding, oddStacks(newRun, difference))
 	finding.SecondsToFind = time.Since(j.ready).Round(time.Millisecond).Seconds()
 	j.findings, j.causes = append(j.findings, finding), append(j.causes, j.causeOf(newRun, difference))
+	j.widen(len(j.findings)-1, newRun, difference)
 	j.tally.findings.Add(1)
 	return err
 }

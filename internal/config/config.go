@@ -121,6 +121,8 @@ type Watch struct {
 	Revisions bool
 	// Advisory says that the gate holds none of the watch's releases.
 	Advisory bool
+	// GateFiles take the place of the gate's own, for this watch.
+	GateFiles
 }
 
 // Matches reports whether the watch covers a source package.

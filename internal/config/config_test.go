@@ -70,11 +70,12 @@ func TestEveryKey(t *testing.T) {
 			Sources: []string{"cjson", "libpng*"}, Shipped: "bookworm", Incoming: "proposed",
 			Schedule: "0 3 * * *", Duration: 90 * time.Second, Mode: oracle.Selective,
 			Excuses: dir + "/excuses.yaml", Uploads: queue.Interrupt, Urgent: true, Advisory: true, Budget: budget.Teatime, MaxBudget: budget.Bedtime,
+			GateFiles: GateFiles{BritneyHints: dir + "/hints"},
 		}, {
 			Sources: []string{"tiff"}, Shipped: "bookworm", Upstream: true, UpstreamPrivate: true, Revisions: true,
 			Schedule: DefaultSchedule, Mode: oracle.Default, Uploads: queue.All, Budget: budget.Lunchtime, MaxBudget: budget.Lunchtime,
 		}},
-		Gate: Gate{BritneyHints: "/srv/britney/hints/lilygate", RepreproFilter: dir + "/filter", MaxWait: 12 * time.Hour},
+		Gate: Gate{GateFiles{"/srv/britney/hints/lilygate", dir + "/filter"}, 12 * time.Hour},
 		Review: Review{Listen: "127.0.0.1:8420", URL: "https://lilygate.example.org", OIDC: &OIDC{
 			Issuer: "https://login.example.org", ClientID: "lilygate", ClientSecretFile: dir + "/oidc.secret", GroupsClaim: "groups_direct",
 			Reviewers: []string{"group:Release-Team", "email:duty@example.org"}, Viewers: []string{"sub:17"},

@@ -78,7 +78,7 @@ func parse(path string, data []byte) (*Config, error) {
 		return nil, fmt.Errorf("configuration %s: %w", path, err)
 	}
 
-	c := checker{dir: dir}
+	c := checker{dir: dir, gateKeys: map[string]string{}}
 	config := &Config{
 		Path:          filepath.Join(dir, filepath.Base(path)),
 		StateDir:      c.path(at.At("state_dir"), given.StateDir, DefaultStateDir),

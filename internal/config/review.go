@@ -17,10 +17,14 @@ const DefaultMaxWait = 48 * time.Hour
 
 // Gate says where to hold packages back.
 type Gate struct {
-	// BritneyHints and RepreproFilter are the paths of the files to write, if any.
-	BritneyHints, RepreproFilter string
+	GateFiles
 	// MaxWait is how long a release is held for want of a verdict.
 	MaxWait time.Duration
+}
+
+// GateFiles holds the paths of the files to write, if any.
+type GateFiles struct {
+	BritneyHints, RepreproFilter string
 }
 
 // Review configures the review server.
@@ -55,9 +59,13 @@ type OIDC struct {
 }
 
 type fileGate struct {
+	fileGateFiles
+	MaxWait *string `toml:"max_wait"`
+}
+
+type fileGateFiles struct {
 	BritneyHints   *string `toml:"britney_hints"`
 	RepreproFilter *string `toml:"reprepro_filter"`
-	MaxWait        *string `toml:"max_wait"`
 }
 
 type fileReview struct {
@@ -76,15 +84,19 @@ type fileOIDC struct {
 }
 
 func (c *checker) gate(at tomlfile.Place, given fileGate) Gate {
-	gate := Gate{
-		BritneyHints:   c.path(at.At("britney_hints"), given.BritneyHints, ""),
-		RepreproFilter: c.path(at.At("reprepro_filter"), given.RepreproFilter, ""),
-		MaxWait:        c.duration(at.At("max_wait"), given.MaxWait, DefaultMaxWait),
+	return Gate{c.gateFiles(at, given.fileGateFiles), c.duration(at.At("max_wait"), given.MaxWait, DefaultMaxWait)}
+}
+
+func (c *checker) gateFiles(at tomlfile.Place, given fileGateFiles) GateFiles {
+	file := func(key string, given *string) string {
+		path := c.path(at.At(key), given, "")
+		if other := c.gateKeys[path]; path != "" && other != "" && other != key {
+			c.refuse(at.At(key), "the same file as %s, which has another format; name a file for each", other)
+		}
+		c.gateKeys[path] = key
+		return path
 	}
-	if gate.BritneyHints != "" && gate.BritneyHints == gate.RepreproFilter {
-		c.refuse(at.At("reprepro_filter"), "the same file as britney_hints, which has another format; name a file for each")
-	}
-	return gate
+	return GateFiles{file("britney_hints", given.BritneyHints), file("reprepro_filter", given.RepreproFilter)}
 }
 
 func (c *checker) review(at tomlfile.Place, given fileReview) Review {

@@ -15,7 +15,9 @@ type checker struct {
 	dir string
 	// suiteNames maps each suite's name in lower case to its table's spelling.
 	suiteNames map[string]string
-	problems   []error
+	// gateKeys maps each of the gate's files to the key that names it.
+	gateKeys map[string]string
+	problems []error
 }
 
 func (c *checker) refuse(at tomlfile.Place, format string, args ...any) {

@@ -14,6 +14,7 @@ import (
 )
 
 type fileWatch struct {
+	fileGateFiles
 	Sources         []string `toml:"sources"`
 	Shipped         string   `toml:"shipped"`
 	Incoming        string   `toml:"incoming"`
@@ -63,6 +64,7 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		Excuses:         c.location(at.At("excuses"), given.Excuses),
 		Urgent:          given.Urgent,
 		Advisory:        given.Advisory,
+		GateFiles:       c.gateFiles(at, given.fileGateFiles),
 		Upstream:        given.Upstream,
 		UpstreamPrivate: given.UpstreamPrivate,
 		Revisions:       given.Revisions == nil || *given.Revisions,

@@ -68,7 +68,7 @@ func (d *Daemon) enqueueVia(ctx context.Context, r *round, via route, caller con
 		return nil, err
 	}
 	// A person who names a revision wants it vetted.
-	if err := d.nominate(r, via, pairs, false); err != nil || upload.Announced && via.exempts(pairs[0]) {
+	if err := d.nominate(r, via, pairs, nil); err != nil || upload.Announced && via.exempts(pairs[0]) {
 		return nil, err
 	}
 	e := via.entry(pairs[0], priority, caller.Name)

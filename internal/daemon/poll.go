@@ -7,7 +7,6 @@ import (
 	"maps"
 	"runtime/debug"
 	"slices"
-	"time"
 
 	"lilygate/internal/archive"
 	"lilygate/internal/britney"
@@ -16,7 +15,6 @@ import (
 	"lilygate/internal/journal"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
-	"lilygate/internal/review"
 	"lilygate/internal/source"
 	"lilygate/internal/store"
 )
@@ -71,7 +69,7 @@ func (d *Daemon) pollArchive(ctx context.Context, r *round, via route) error {
 	} else if readErr != nil {
 		state = partly
 	}
-	if err := d.nominate(r, via, pairs, readErr == nil); err != nil {
+	if err := d.nominate(r, via, pairs, r.departed(ctx, via, readErr)); err != nil {
 		return err
 	}
 	for batch := range slices.Chunk(slices.DeleteFunc(pairs, via.exempts), batchSize) {
@@ -89,31 +87,6 @@ func (d *Daemon) pollArchive(ctx context.Context, r *round, via route) error {
 	return errors.Join(readErr, d.reader.Store.PutPolled(via.key(), state))
 }
 
-// nominate puts pairs before the gate. If they are all that the route has, it
-// takes the route's other releases away. Of two watches that cover a source on
-// one route, the first has the say.
-func (d *Daemon) nominate(r *round, via route, pairs []job.Pair, all bool) error {
-	key, rivals := via.key(), slices.DeleteFunc(r.routes(), func(other route) bool { return other.name() != via.name() })
-	rivals = rivals[:max(0, slices.IndexFunc(rivals, func(other route) bool { return other.key() == key }))]
-	owns := func(source string) bool {
-		return via.Matches(source) && !slices.ContainsFunc(rivals, func(other route) bool { return other.Matches(source) })
-	}
-	var candidates []review.Candidate
-	for _, p := range pairs {
-		if owns(p.New.Package.Name) {
-			candidates = append(candidates, via.candidate(p))
-		}
-	}
-	var gone func(review.Candidate) bool
-	if all {
-		gone = func(c review.Candidate) bool {
-			return c.Incoming == via.Incoming && c.Shipped == via.Shipped && owns(c.Source)
-		}
-	}
-	defer d.changed()
-	return d.reader.Store.Nominate(candidates, gone, time.Now())
-}
-
 // stateOf names all that a route's pairs depend on. While it stays the same, a
 // poll has no index to read.
 func (r *round) stateOf(ctx context.Context, via route) (digest.Digest, error) {
@@ -123,7 +96,7 @@ func (r *round) stateOf(ctx context.Context, via route) (digest.Digest, error) {
 	if err := errors.Join(incomingErr, shippedErr, err); err != nil {
 		return "", err
 	}
-	parts := []string{fmt.Sprint(via.Revisions, slices.Sorted(maps.Keys(distrusted))), string(incoming.SourcesDigest())}
+	parts := []string{string(r.layout), fmt.Sprint(via.Revisions, slices.Sorted(maps.Keys(distrusted))), string(incoming.SourcesDigest())}
 	for ; shipped != nil; shipped = shipped.Base {
 		parts = append(parts, string(shipped.SourcesDigest()))
 	}

@@ -29,6 +29,11 @@ func (r route) name() string {
 	return r.Incoming + " -> " + r.Shipped
 }
 
+// carries reports whether the route leads from one suite to another.
+func (r route) carries(incoming, shipped string) bool {
+	return !r.fromUpstream && r.Incoming == incoming && r.Shipped == shipped
+}
+
 // key changes when the watch comes to cover other packages.
 func (r route) key() digest.Digest {
 	return digest.Key(append([]string{r.name(), r.Excuses}, r.Sources...)...)

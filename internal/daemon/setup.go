@@ -15,6 +15,7 @@ import (
 
 	"lilygate/internal/archive"
 	"lilygate/internal/config"
+	"lilygate/internal/digest"
 	"lilygate/internal/recipe"
 )
 
@@ -24,6 +25,8 @@ type Setup struct {
 	Book *recipe.Book
 	// Slots is how many campaigns fit in the resources at once.
 	Slots int
+	// layout names all the routes, since which candidates are whose depends on that.
+	layout digest.Digest
 	// suites finds each suite once, since asking the host's apt takes a while.
 	suites sync.Map
 }
@@ -37,6 +40,9 @@ func Load(path string) (*Setup, error) {
 	s := &Setup{Config: c}
 	if s.Book, err = recipe.Open(c.RecipeDir); err != nil {
 		return nil, err
+	}
+	for _, via := range s.routes() {
+		s.layout = digest.Key(string(s.layout), string(via.key()))
 	}
 	var machine unix.Sysinfo_t
 	if err := unix.Sysinfo(&machine); err != nil {

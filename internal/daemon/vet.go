@@ -52,7 +52,7 @@ func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity)
 			d.postpone(e, a, fault)
 			return
 		}
-		if result.Report.ID == "" {
+		if result.Passing = fault; result.Report.ID == "" {
 			result = campaign.GiveUp(j, fault)
 		}
 	}

@@ -27,9 +27,15 @@ func (d Desk) Decide(who review.Person, request review.Request) (gate.Receipt, e
 	if err != nil {
 		return gate.Receipt{}, err
 	}
-	receipt := gate.Receipt{Decision: decision}
+	receipt := gate.Receipt{Decision: decision, Gate: []gate.Ruling{}}
 	rulings, err := d.publish(func(*review.Dossier, time.Time) {})
-	receipt.Gate = append([]gate.Ruling{}, slices.DeleteFunc(rulings, func(r gate.Ruling) bool { return r.Release != decision.Release })...)
+	for _, r := range rulings {
+		if r.Release == decision.Release {
+			receipt.Gate = slices.Insert(receipt.Gate, 0, r)
+		} else if r.Source == decision.Source && r.Held {
+			receipt.Gate = append(receipt.Gate, r)
+		}
+	}
 	if err != nil {
 		return receipt, fmt.Errorf("the decision is recorded, but has not reached the archive: %w", err)
 	}
@@ -67,18 +73,22 @@ func (d Desk) Judge(dossier *review.Dossier, now time.Time) (rulings []gate.Ruli
 	return rulings
 }
 
-// policy comes from the first watch that covers a candidate. For a release that
-// is on no route, it is the strictest of any.
-func (d Desk) policy(c review.Candidate) gate.Policy {
-	policy := gate.Policy{Unwatched: true, MaxWait: d.Config.Gate.MaxWait}
-	for _, watch := range d.Config.Watches {
-		routed := watch.Incoming == c.Incoming && watch.Shipped == c.Shipped
-		if watch.Incoming == "" || !routed && c.Incoming != "" || !watch.Matches(c.Source) {
-			continue
-		}
-		if policy.Unwatched, policy.Advisory = false, watch.Advisory; routed || !watch.Advisory {
-			break
+// watchOf returns the first watch that covers a candidate on its route. If there is
+// none, as for a release that has left, it returns the strictest of its source's.
+func (d Desk) watchOf(c review.Candidate) (found *config.Watch) {
+	for i, watch := range d.Config.Watches {
+		switch {
+		case watch.Incoming == "" || !watch.Matches(c.Source):
+		case watch.Incoming == c.Incoming && watch.Shipped == c.Shipped:
+			return &d.Config.Watches[i]
+		case found == nil || found.Advisory:
+			found = &d.Config.Watches[i]
 		}
 	}
-	return policy
+	return found
+}
+
+func (d Desk) policy(c review.Candidate) gate.Policy {
+	watch := d.watchOf(c)
+	return gate.Policy{Unwatched: watch == nil, Advisory: watch != nil && watch.Advisory, MaxWait: d.Config.Gate.MaxWait}
 }

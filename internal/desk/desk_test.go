@@ -101,6 +101,30 @@ func TestTheFileShowsEachOfManyDecisionsAtOnce(t *testing.T) {
 	assert.Equal(t, []string{"pkg0"}, blocked(t, d))
 }
 
+func TestAHoldStaysWithItsOwnRoute(t *testing.T) {
+	d := newDesk(t)
+	own := filepath.Join(t.TempDir(), "security")
+	d.Config.Watches = append(d.Config.Watches, config.Watch{
+		Sources: []string{"*"}, Incoming: "security", Shipped: "stable", GateFiles: config.GateFiles{BritneyHints: own},
+	})
+	fixture.Vet(t, d.Store, "sprout", 5, report.Suspicious)
+	fix := fixture.Candidate("sprout", 2)
+	require.NoError(t, d.Store.Nominate([]review.Candidate{fix}, nil, time.Now()), "someone enqueues an older upload")
+	fix.Incoming, fix.Shipped = "security", "stable"
+	require.NoError(t, d.Store.Nominate([]review.Candidate{fix}, nil, time.Now()))
+	receipt, err := d.Decide(review.Person{Name: "first"}, review.Request{Action: review.Expedite, Source: "sprout", Version: "2", Reason: "urgent"})
+	require.NoError(t, err)
+	assert.Equal(t, []bool{false, true}, []bool{receipt.Gate[0].Held, receipt.Gate[1].Held})
+	assert.Equal(t, []string{"sprout"}, blocked(t, d))
+	text, err := os.ReadFile(own)
+	require.NoError(t, err)
+	assert.NotContains(t, string(text), "sprout")
+
+	d.Config.Watches[1].Incoming = "renamed"
+	tend(t, d)
+	assert.Equal(t, []string{"sprout"}, blocked(t, d), "until a poll of the renamed suite says otherwise")
+}
+
 func TestADecisionThatMissesTheArchiveSaysSo(t *testing.T) {
 	d := newDesk(t)
 	r := fixture.Vet(t, d.Store, "sprout", 2, report.Clean)

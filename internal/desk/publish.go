@@ -2,6 +2,7 @@ package desk
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
+	"lilygate/internal/config"
 	"lilygate/internal/gate"
 	"lilygate/internal/review"
 )
@@ -78,17 +80,30 @@ func (d Desk) publish(visit func(*review.Dossier, time.Time)) ([]gate.Ruling, er
 	if err != nil {
 		return nil, err
 	}
-	for path, format := range map[string]func([]gate.Ruling) []byte{
-		d.Config.Gate.BritneyHints: gate.BritneyHints, d.Config.Gate.RepreproFilter: gate.RepreproFilter,
-	} {
-		if path == "" {
-			continue
-		}
-		if cause := replace(path, format(rulings)); cause != nil {
+	return rulings, errors.Join(
+		d.write(rulings, gate.BritneyHints, func(f config.GateFiles) string { return f.BritneyHints }),
+		d.write(rulings, gate.RepreproFilter, func(f config.GateFiles) string { return f.RepreproFilter }),
+	)
+}
+
+// write writes each file of one format, with the rulings of the watches that it serves.
+func (d Desk) write(rulings []gate.Ruling, format func([]gate.Ruling) []byte, pathIn func(config.GateFiles) string) (err error) {
+	common := pathIn(d.Config.Gate.GateFiles)
+	files := map[string][]gate.Ruling{common: nil}
+	for _, watch := range d.Config.Watches {
+		files[pathIn(watch.GateFiles)] = nil
+	}
+	for _, r := range rulings {
+		path := cmp.Or(pathIn(d.watchOf(r.Candidate).GateFiles), common)
+		files[path] = append(files[path], r)
+	}
+	delete(files, "")
+	for path, own := range files {
+		if cause := replace(path, format(own)); cause != nil {
 			err = errors.Join(err, fmt.Errorf("write %s: %w; let the daemon's user write to that directory, under systemd with ReadWritePaths=", path, cause))
 		}
 	}
-	return rulings, err
+	return err
 }
 
 // replace never leaves path missing or half written, which britney would take

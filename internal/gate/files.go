@@ -6,6 +6,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
+
+	"lilygate/internal/source"
 )
 
 // header is all that a public file says besides its entries. It has no date, so
@@ -29,15 +31,13 @@ func BritneyHints(rulings []Ruling) []byte {
 func RepreproFilter(rulings []Ruling) []byte {
 	text := bytes.NewBufferString(header)
 	for name, own := range bySource(rulings) {
-		switch {
-		case AnyHeld(own):
+		if AnyHeld(own) {
 			fmt.Fprintf(text, "%s hold\n", name)
-		// reprepro takes one entry for a source.
-		case slices.ContainsFunc(own, func(r Ruling) bool { return r.Version != own[0].Version }):
-			fmt.Fprintf(text, "%s install\n", name)
-		default:
-			fmt.Fprintf(text, "%s = %s\n", name, own[0].Version)
+			continue
 		}
+		// reprepro takes one entry for a source.
+		highest := slices.MaxFunc(own, func(a, b Ruling) int { return source.Compare(a.Version, b.Version) })
+		fmt.Fprintf(text, "%s = %s\n", name, highest.Version)
 	}
 	return text.Bytes()
 }

@@ -64,7 +64,8 @@ type Ruling struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-// Receipt is a decision, and how the gate stands on its release after it.
+// Receipt is a decision, and how the gate then stands: on its release, and on any
+// other of its source that is held, since a file that two routes share holds both.
 type Receipt struct {
 	Decision review.Decision `json:"decision"`
 	Gate     []Ruling        `json:"gate"`

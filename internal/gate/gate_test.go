@@ -136,6 +136,8 @@ func TestRulings(t *testing.T) {
 		"found a, waive 1d, ship, wait, clean":                       "passed",
 		"found a, waive, reject, upload, found a":                    "held suspicious",
 		"partly a, waive":                                            "held suspicious",
+		"partly a, waive, inconclusive":                              "held suspicious",
+		"partly a, waive, ship, clean":                               "held waiting",
 		"partly a, waive, found a":                                   "waived",
 		"found a, ship, clean":                                       "held waiting",
 		"found a, accept, ship, clean":                               "passed",
@@ -219,6 +221,6 @@ func TestPublicFilesNeverSayWhy(t *testing.T) {
 		return rest
 	}
 	assert.Equal(t, "block lua5.4\nblock tiff\nblock xz-utils\n", entries(gate.BritneyHints(rulings)))
-	assert.Equal(t, "cjson install\nlua5.4 hold\ntiff hold\nxz-utils hold\nzlib = 1:1.3-1\n", entries(gate.RepreproFilter(rulings)))
+	assert.Equal(t, "cjson = 2\nlua5.4 hold\ntiff hold\nxz-utils hold\nzlib = 1:1.3-1\n", entries(gate.RepreproFilter(rulings)))
 	assert.Equal(t, gate.Ruling{Candidate: review.Candidate{Source: "xz-utils", Version: "5.6.1-1"}, Held: true}, rulings[1].Public())
 }

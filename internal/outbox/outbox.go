@@ -107,7 +107,7 @@ func (c *Courier) Deliver(ctx context.Context, settings *config.Config, site str
 		if !now.Before(p.until) {
 			until, cause := c.serve(ctx, ch, message{site: site, flags: settings.Flags()}, slices.Clone(letters), now)
 			if cause == nil {
-				p = pause{until: until}
+				p, round.Next = pause{}, gate.Earlier(round.Next, until)
 			} else {
 				p = pause{p.failures + 1, now.Add(settings.Retry.After(p.failures + 1))}
 				err = errors.Join(err, fmt.Errorf("%s: %w; trying again in %s", ch.name, cause, p.until.Sub(now)))
@@ -136,9 +136,14 @@ func (c *Courier) serve(ctx context.Context, ch channel, blank message, letters 
 		return cmp.Or(a.Failures[ch.name]-b.Failures[ch.name], rank(a)-rank(b), a.At.Compare(b.At), cmp.Compare(a.ID, b.ID))
 	})
 	for len(letters) > 0 && ctx.Err() == nil {
+		// Overdue releases come in crowds. They get half of the cap, and leave the rest for findings.
+		if 2*len(times) >= ch.perHour && slices.ContainsFunc(letters, isOverdue) {
+			letters, until = slices.DeleteFunc(letters, isOverdue), times[0].Add(window+time.Second)
+			continue
+		}
 		count := bundle(letters, ch.perHour-len(times))
 		if count == 0 {
-			return times[len(times)-ch.perHour].Add(window + time.Second), nil
+			return times[0].Add(window + time.Second), nil
 		}
 		m := blank
 		for _, l := range letters[:count] {
@@ -165,16 +170,19 @@ func rank(l review.Letter) int {
 	return slices.Index([]review.Event{review.Found, review.Regressed, review.Overdue}, l.Event)
 }
 
+func isOverdue(l review.Letter) bool {
+	return l.Event == review.Overdue
+}
+
 // bundle returns how many letters go in the next message, given how many messages
-// the cap still allows. The last of those takes all. Overdue releases come in
-// crowds, and always go together, so that they leave room for a finding.
+// the cap still allows. The last of those takes all, and overdue ones go together.
 func bundle(letters []review.Letter, allowed int) int {
-	switch {
-	case allowed < 1:
+	if allowed < 1 {
 		return 0
-	case allowed == 1 || !slices.ContainsFunc(letters, func(l review.Letter) bool { return l.Event != review.Overdue }):
-		return min(len(letters), maxBundle)
-	default:
-		return 1
 	}
+	count := len(letters)
+	if other := slices.IndexFunc(letters, func(l review.Letter) bool { return !isOverdue(l) }); allowed > 1 && other >= 0 {
+		count = max(1, other)
+	}
+	return min(count, maxBundle)
 }

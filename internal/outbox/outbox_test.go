@@ -127,6 +127,20 @@ func TestTheCapBundlesAndLosesNothing(t *testing.T) {
 	assert.Empty(t, letters)
 }
 
+func TestACrowdOfOverdueReleasesLeavesRoomForAFinding(t *testing.T) {
+	p := newPost(t)
+	for i := range 3 {
+		waiting := []review.Candidate{fixture.Candidate(fmt.Sprint("slow", i), 2)}
+		require.NoError(t, p.courier.Store.Nominate(waiting, nil, time.Now()))
+		_, err := p.courier.Store.Alert(waiting, time.Now())
+		require.NoError(t, err)
+		p.expect(time.Minute, [][]string{{"slow0"}, {"slow1"}, nil}[i]...)
+	}
+	p.find("aa")
+	p.expect(time.Minute, "aa")
+	p.expect(time.Hour, "slow2")
+}
+
 func TestARefusedNoticeIsKeptAndBlocksNoOther(t *testing.T) {
 	p := newPost(t)
 	p.refused = "aa"

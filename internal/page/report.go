@@ -82,7 +82,7 @@ func (r Report) Laid() []finding {
 			Command: render.ReproduceCommand(r.ID, i+1, r.StateFlags),
 		}
 		shown.Gravest = gravest(shown.Calls)
-		if waiver, covers := r.Dossier.Waiver(release, v, f.Fingerprint(), time.Now()); covers {
+		if waiver, covers := r.Dossier.Waiver(release, v, v.Findings[i], time.Now()); covers {
 			shown.Waiver = &waiver
 			waived = append(waived, shown)
 		} else {

@@ -56,6 +56,18 @@ func (d Distrusted) LastTrusted(release *job.Release) *job.Release {
 	return nil
 }
 
+// standIns returns the last trusted release of each source that has a distrusted
+// one. Being removed from the shipped suite does not make such a source a new one.
+func (d Distrusted) standIns() map[string]job.Release {
+	var trusted []job.Release
+	for _, id := range slices.Sorted(maps.Keys(d)) {
+		if release := d.LastTrusted(d[id]); release != nil {
+			trusted = append(trusted, *release)
+		}
+	}
+	return Latest(trusted)
+}
+
 // OnlyRevises reports whether NEW is a new Debian revision of OLD's upstream
 // tarballs. It goes by their content too, so that keeping the upstream version
 // number is no way round vetting.
@@ -83,9 +95,12 @@ func upstreamFiles(pkg source.Package) []digest.Digest {
 // All pairs each incoming release that brings something to vet, in order of name.
 func All(shipped, incoming map[string]job.Release, distrusted Distrusted) []job.Pair {
 	var pairs []job.Pair
+	standIns := distrusted.standIns()
 	for _, name := range slices.Sorted(maps.Keys(incoming)) {
 		var older *job.Release
 		if release, found := shipped[name]; found {
+			older = &release
+		} else if release, found := standIns[name]; found && source.Compare(release.Package.Version, incoming[name].Package.Version) < 0 {
 			older = &release
 		}
 		if p, due := Choose(older, incoming[name], distrusted); due {

@@ -55,6 +55,8 @@ func TestASuspiciousReleaseIsNeverOld(t *testing.T) {
 	distrusted := pair.Distrusted{bad.Package.Digest(): good, worse.Package.Digest(): bad}
 	p, _ := pair.Choose(worse, *release("4", "next", ""), distrusted)
 	assert.Equal(t, good, p.Old)
+	afterRemoval := pair.All(nil, map[string]job.Release{"sprout": *release("4", "next", "")}, distrusted)
+	assert.Equal(t, good, afterRemoval[0].Old)
 
 	rapid.Check(t, func(t *rapid.T) {
 		nth := func(n int) *job.Release { return release(fmt.Sprint(n), fmt.Sprint(n), "") }

@@ -30,6 +30,7 @@ func (t *text) bug(r report.Report) {
 		t.heading("Finding " + report.Count(i+1) + ", with the target " + report.Printable(f.Target))
 		t.line("  %s\n", r.Sentence(f))
 		t.runs(f.Input, f.New, f.Old)
+		t.also(f.Also)
 		t.locations(f.Locations)
 		t.line("\n  The input has the SHA-256 %s.", f.InputSHA256)
 		if len(f.Input) > maxInputMailed {

@@ -23,6 +23,7 @@ func (t *text) finding(r report.Report, number int, f report.Finding) {
 		t.line("  %s", r.Sentence(f))
 	}
 	t.runs(f.Input, f.New, f.Old)
+	t.also(f.Also)
 	t.locations(f.Locations)
 	t.line("\n  To see it again: %s", ReproduceCommand(r.ID, number, t.StateFlags))
 }
@@ -65,6 +66,15 @@ func (t *text) runs(data []byte, newer, older report.Run) {
 	t.line("  input  %s", input(data))
 	t.line("  new    %s; %s", t.styled(red, calls(newer)), newer.Ending)
 	t.line("  old    %s; %s", calls(older), older.Ending)
+}
+
+func (t *text) also(others []report.Call) {
+	for i, c := range others[:min(len(others), maxCallsShown)] {
+		t.line("  %-5s  %s", map[int]string{0: "also"}[i], t.styled(red, call(c)))
+	}
+	if more := len(others) - maxCallsShown; more > 0 {
+		t.line("         and %d more", more)
+	}
 }
 
 func input(data []byte) string {

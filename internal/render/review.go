@@ -12,7 +12,7 @@ import (
 func (p Printer) Receipt(receipt gate.Receipt) error {
 	lines := []string{receipt.Decision.Sentence() + "."}
 	for _, r := range receipt.Gate {
-		lines = append(lines, "From "+r.Incoming+" to "+r.Shipped+", "+r.Sentence()+".")
+		lines = append(lines, r.Source+" "+r.Version+" ("+r.Incoming+" -> "+r.Shipped+") "+r.Sentence()+".")
 	}
 	return p.Result(receipt, lines...)
 }

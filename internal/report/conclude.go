@@ -104,7 +104,8 @@ func (r *Report) Advice() string {
 	}
 }
 
-// Whole reports whether the campaign did all that it set out to do.
+// Whole reports whether the campaign did all that it set out to do, and shows all that it saw.
 func (r *Report) Whole() bool {
-	return len(r.Failures) == 0 && !slices.ContainsFunc(r.Targets, func(t Target) bool { return t.CutShort })
+	return len(r.Failures) == 0 && !slices.ContainsFunc(r.Targets, func(t Target) bool { return t.CutShort }) &&
+		!slices.ContainsFunc(r.Findings, func(f Finding) bool { return len(f.Also) >= MaxAlso })
 }

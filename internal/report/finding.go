@@ -42,7 +42,12 @@ type Finding struct {
 	// Old and New are what each version does with Input.
 	Old Run `json:"old"`
 	New Run `json:"new"`
+	// Also holds other odd calls that the same lines made, on this input or on others.
+	Also []Call `json:"also,omitempty"`
 }
+
+// MaxAlso is the most calls in a finding's Also.
+const MaxAlso = 32
 
 // Run is what one version did with an input.
 type Run struct {

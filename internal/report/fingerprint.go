@@ -10,7 +10,7 @@ import (
 
 // Fingerprint names a finding by what NEW does and by the text of the lines that
 // do it, so it survives another input and lines that merely move. A waiver rests
-// on it, so in doubt two findings differ.
+// on it, so in doubt two findings differ; and a change here ends every waiver.
 func (f Finding) Fingerprint() digest.Digest {
 	var facts []string
 	state := func(words ...string) { facts = append(facts, fmt.Sprintf("%q", words)) }
@@ -20,8 +20,8 @@ func (f Finding) Fingerprint() digest.Digest {
 	for _, name := range f.Missing {
 		state("omits", name)
 	}
-	for _, call := range f.New.Calls {
-		if call.Odd && call.Gravity() > 0 {
+	for _, call := range slices.Concat(f.New.Calls, f.Also) {
+		if call.Odd {
 			state(append([]string{"with", call.Name}, call.Args...)...)
 		}
 	}

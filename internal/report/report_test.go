@@ -64,6 +64,7 @@ func TestAFingerprintSurvivesOnlyWhatIsChance(t *testing.T) {
 		return string(f.Fingerprint())
 	}
 	same := fingerprint(func(*report.Finding) {})
+	assert.Equal(t, "b47954a1233fdd43", same[:16], "stored waivers name it")
 	assert.Equal(t, same, fingerprint(func(f *report.Finding) {
 		f.Input, f.Locations[0].Line, f.Locations[0].Text = []byte("b"), 80, "\trun(x);"
 	}))

@@ -56,7 +56,7 @@ type Vetting struct {
 	Findings   []digest.Digest `json:"findings,omitempty"`
 	// Partial says that the campaign did not do all that it set out to do.
 	Partial bool `json:"partial,omitempty"`
-	// Regression marks an inconclusive one of a package that could be vetted before.
+	// Regression marks an inconclusive one of a package that could be vetted before, or may have been.
 	Regression bool `json:"regression,omitempty"`
 	// Manual marks a campaign that someone ran by hand, with settings of their
 	// own. It bears on nothing until a person decides it.
@@ -69,6 +69,8 @@ type Vetting struct {
 type Record struct {
 	report.Report
 	Status Status `json:"status,omitempty"`
+	// Fingerprints holds that of each finding.
+	Fingerprints []digest.Digest `json:"fingerprints,omitempty"`
 	// Decisions holds those on its release, and waivers of its findings.
 	Decisions []Decision `json:"decisions,omitempty"`
 }
@@ -106,7 +108,7 @@ func (d *Dossier) Find(id string) (Release, Vetting, bool) {
 // Record adds to a report what has become of it.
 func (d *Dossier) Record(r report.Report) Record {
 	_, v, _ := d.Find(r.ID)
-	return Record{Report: r, Status: v.Status, Decisions: slices.DeleteFunc(slices.Clone(d.Decisions), func(other Decision) bool {
+	return Record{Report: r, Status: v.Status, Fingerprints: v.Findings, Decisions: slices.DeleteFunc(slices.Clone(d.Decisions), func(other Decision) bool {
 		return other.Release != r.New.Digest && (other.Action != Waive || !slices.Contains(v.Findings, other.Findings[0]))
 	})}
 }

@@ -48,12 +48,12 @@ func (d *Dossier) Untold(r Release, v Vetting, now time.Time) []digest.Digest {
 }
 
 // Tell returns the notice of one of a report's subjects.
-func Tell(r report.Report, subject digest.Digest, now time.Time) Notice {
+func Tell(r report.Report, v Vetting, subject digest.Digest, now time.Time) Notice {
 	n := Notice{
 		ID: digest.Key(string(r.New.Digest), string(subject)), Event: Regressed, At: now.UTC(),
 		Source: r.Source, Version: r.New.Version, Report: r.ID, Text: r.Reason,
 	}
-	if i := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.Fingerprint() == subject }); i >= 0 {
+	if i := slices.Index(v.Findings, subject); i >= 0 {
 		n.Event, n.Finding, n.Text = Found, subject, r.Sentence(r.Findings[i])
 	} else if len(r.Findings) > 0 {
 		n.Text = "Its findings are waived, but the campaign was cut short, so the rest of the release was not vetted."

@@ -22,7 +22,7 @@ const (
 	Waived Status = "waived"
 	// Passed is a report that found nothing.
 	Passed Status = "passed"
-	// Unvetted is a report that proves nothing, of a package that never could be vetted.
+	// Unvetted is a report that proves nothing, and holds nothing.
 	Unvetted Status = "unvetted"
 	// Superseded is an inconclusive report that a later try or upload has made moot.
 	Superseded Status = "superseded"
@@ -54,22 +54,28 @@ func (d *Dossier) Status(r Release, v Vetting, now time.Time) Status {
 		return Passed
 	case v.Verdict == report.Baseline || v.Verdict == report.Unsupported:
 		return Unvetted
-	case d.moot(r, v):
+	case d.replaced(r, v):
 		return Superseded
 	// What cut a campaign short may have hidden another finding than the waived ones.
-	case v.Regression || v.Verdict == report.Suspicious:
+	case v.Verdict == report.Suspicious || v.Regression && d.waits(r):
 		return Open
+	case !r.Left.IsZero() && !d.waits(r):
+		return Superseded
 	default:
 		return Unvetted
 	}
 }
 
-// moot reports whether the release has left the gate, or a later campaign has
-// taken this one's place: any other, unless the gate waits for this very job.
-func (d *Dossier) moot(r Release, v Vetting) bool {
+// replaced reports whether a later campaign has taken this one's place. If the
+// gate waits for this very job, it must be of that job; and only a whole one
+// takes the place of a suspicious one.
+func (d *Dossier) replaced(r Release, v Vetting) bool {
 	awaited := slices.ContainsFunc(d.Candidates, func(c Candidate) bool { return c.Job == v.Job })
-	latest, _ := r.Latest(func(other Vetting) bool { return !awaited || other.Job == v.Job })
-	return latest.Report != v.Report || !r.Left.IsZero() && !d.waits(r)
+	latest, _ := r.Latest(func(other Vetting) bool {
+		whole := !other.Partial && (other.Verdict.Passed() || other.Verdict == report.Suspicious)
+		return other.Report == v.Report || (!awaited || other.Job == v.Job) && (whole || v.Verdict != report.Suspicious)
+	})
+	return latest.Report != v.Report
 }
 
 func (d *Dossier) waits(r Release) bool {

@@ -9,6 +9,7 @@ import (
 
 	"lilygate/internal/digest"
 	"lilygate/internal/review"
+	"lilygate/internal/source"
 )
 
 func candidateKey(c review.Candidate) []byte {
@@ -16,14 +17,15 @@ func candidateKey(c review.Candidate) []byte {
 }
 
 // Nominate puts releases before the gate, each in the place of the one of its
-// source that took the same route. Of the others, those go that gone, if it is
-// not nil, picks. One that is there already keeps its place in time.
+// source that took the same route. Of the others, those go that gone picks. If
+// that is nil the list is only a part, and displaces no higher version. One that
+// is there already keeps its place in time.
 func (s *Store) Nominate(candidates []review.Candidate, gone func(review.Candidate) bool, now time.Time) error {
 	return s.update(func(tx *bolt.Tx) error {
 		listed := make(map[string]bool, len(candidates))
 		for _, c := range candidates {
 			listed[string(candidateKey(c))] = true
-			if err := nominate(tx, c, now); err != nil {
+			if err := nominate(tx, c, gone != nil, now); err != nil {
 				return err
 			}
 		}
@@ -44,12 +46,12 @@ func (s *Store) Nominate(candidates []review.Candidate, gone func(review.Candida
 	})
 }
 
-func nominate(tx *bolt.Tx, c review.Candidate, now time.Time) error {
+func nominate(tx *bolt.Tx, c review.Candidate, whole bool, now time.Time) error {
 	var was review.Candidate
 	if err := candidatesBucket.get(tx, candidateKey(c), &was); err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	if was.Job == c.Job && was.Exempt == c.Exempt {
+	if was.Job == c.Job && was.Exempt == c.Exempt || !whole && source.Compare(c.Version, was.Version) < 0 {
 		return nil
 	}
 	c.Since = now.UTC()
@@ -66,12 +68,12 @@ func (s *Store) EachAtGate(visit func(*review.Dossier)) error {
 	return s.view(func(tx *bolt.Tx) error {
 		var last []byte
 		return candidatesBucket.in(tx).ForEach(func(key, _ []byte) error {
-			source, _, _ := bytes.Cut(key, []byte("/"))
-			if bytes.Equal(source, last) {
+			name, _, _ := bytes.Cut(key, []byte("/"))
+			if bytes.Equal(name, last) {
 				return nil
 			}
-			last = source
-			d, err := getDossier(tx, string(source))
+			last = name
+			d, err := getDossier(tx, string(name))
 			if err == nil {
 				visit(d)
 			}

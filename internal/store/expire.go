@@ -8,6 +8,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/report"
 )
 
 // Cutoffs says from when on each kind of record is kept. Older ones go, unless
@@ -89,7 +90,8 @@ func (x *Expired) corpora(tx *bolt.Tx, cutoff time.Time, spared map[digest.Diges
 }
 
 // reports removes those that have lost their evidence. Their jobs stay, so that
-// the same releases are not vetted again.
+// the same releases are not vetted again. A suspicious one stays too: when a waiver
+// ends, it must be there to be decided.
 func (x *Expired) reports(tx *bolt.Tx, cutoff time.Time) error {
 	var keys, ids [][]byte
 	cursor := reportsBucket.in(tx).Cursor()
@@ -101,7 +103,7 @@ func (x *Expired) reports(tx *bolt.Tx, cutoff time.Time) error {
 		if !r.Finished.Before(cutoff) {
 			break
 		}
-		if evidenceBucket.in(tx).Get([]byte(r.ID)) == nil {
+		if r.Verdict != report.Suspicious && evidenceBucket.in(tx).Get([]byte(r.ID)) == nil {
 			keys, ids = append(keys, bytes.Clone(key)), append(ids, []byte(r.ID))
 		}
 	}

@@ -49,7 +49,7 @@ func openDossiers(tx *bolt.Tx) error {
 		}
 		j, err := getJob(tx, c.ID())
 		sources[r.Source] = true
-		return errors.Join(putListing(tx, key, review.List(r.Report)), addVetting(tx, r.Report, c, err == nil && j.Report != ""))
+		return errors.Join(putListing(tx, key, review.List(r.Report)), addVetting(tx, Outcome{Case: c, Report: r.Report, Queued: err == nil && j.Report != ""}))
 	})
 	for source := range sources {
 		err = errors.Join(err, settle(tx, source, time.Now()))

@@ -38,6 +38,9 @@ type Outcome struct {
 	// Queued says that the campaign ran a job of the daemon's queue. Only such
 	// a one settles its job, and bears on which releases are trusted.
 	Queued bool
+	// Untried says that a fault kept the daemon from finding out whether OLD can
+	// be vetted. It is then taken that it can, or such a fault would open the gate.
+	Untried bool
 }
 
 // ErrSettled means that a job already has its report.
@@ -78,19 +81,21 @@ func (o Outcome) file(tx *bolt.Tx) error {
 		}
 	}
 	return errors.Join(
-		addVetting(tx, o.Report, o.Case, o.Queued),
+		addVetting(tx, o),
 		putCorpora(tx, o.Case.New.Package, o.New, o.Report.Verdict.Passed()),
 		settle(tx, o.Report.Source, time.Now()),
 	)
 }
 
 // addVetting enters a report in its source's dossier, which must then be settled.
-func addVetting(tx *bolt.Tx, r report.Report, c Case, queued bool) (err error) {
-	v := review.Summarize(r, c.ID())
-	if v.Manual = !queued; queued && r.Verdict == report.Inconclusive {
-		if v.Regression, err = vettable(tx, c.Pair); err != nil {
+func addVetting(tx *bolt.Tx, o Outcome) error {
+	r, v := o.Report, review.Summarize(o.Report, o.Case.ID())
+	if v.Manual = !o.Queued; o.Queued && r.Verdict == report.Inconclusive {
+		known, err := vettable(tx, o.Case.Pair)
+		if err != nil {
 			return err
 		}
+		v.Regression = known || o.Untried
 	}
 	key, release := sourceKey(r.Source, r.New.Digest), review.Release{Version: r.New.Version, Digest: r.New.Digest}
 	if err := releasesBucket.get(tx, key, &release); err != nil && !errors.Is(err, ErrNotFound) {

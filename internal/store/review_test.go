@@ -104,6 +104,8 @@ func TestEachFindingIsToldOnce(t *testing.T) {
 	}
 	fixture.Vet(t, s, "other", 2, report.Inconclusive)
 	assert.Empty(t, told(), "nothing shows that it ever could be vetted")
+	fixture.Vet(t, s, "other", 3, report.Inconclusive, func(o *store.Outcome) { o.Untried = true })
+	assert.Equal(t, []string{"regression other 3"}, told())
 	r := fixture.Vet(t, s, "sprout", 2, report.Suspicious)
 	assert.Equal(t, []string{"finding sprout 2"}, told())
 

@@ -47,7 +47,7 @@ func settleReports(tx *bolt.Tx, d *review.Dossier, release review.Release, now t
 		for _, subject := range d.Untold(release, v, now) {
 			r, err := findReport(tx, v.Report)
 			if err == nil {
-				err = post(tx, review.Tell(r, subject, now))
+				err = post(tx, review.Tell(r, v, subject, now))
 			}
 			if err != nil && !errors.Is(err, ErrNotFound) {
 				return err

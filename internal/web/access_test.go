@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -130,14 +131,13 @@ func TestALinkWorksOnceAndASessionEnds(t *testing.T) {
 }
 
 func FuzzLocal(f *testing.F) {
-	for _, seed := range []string{"/reports/1?q=a", "//example.org", `/\example.org`, "/\t/example.org", "https://example.org", "/a/../\\b"} {
+	for _, seed := range []string{"/reports/1?q=a", "//example.org", `/\example.org`, "/\t/example.org", "https://example.org", "/a/../\\b", "/#/../\t/example.org"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, path string) {
-		u, err := url.Parse(strings.NewReplacer(`\`, "/", "\t", "", "\n", "").Replace(local(path))) // As a browser reads it.
-		if err == nil {
-			assert.Empty(t, u.Scheme+u.Host)
-		}
+		answer := httptest.NewRecorder()
+		http.Redirect(answer, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/login", nil), local(path), http.StatusSeeOther)
+		assert.Regexp(t, `^/($|[^/\\\x00- ])`, answer.Header().Get("Location"))
 	})
 }
 

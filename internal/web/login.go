@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -47,11 +48,13 @@ func (v *visit) setCookie(name, value string, life time.Duration) {
 	})
 }
 
+// plainPath has no spelling that a browser would read as another host's name.
+var plainPath = regexp.MustCompile(`^(/|(/[\w+][\w+.~%-]*)+)(\?[\w+.~%=&-]*)?$`)
+
 // local returns path if it leads to a page of this site, and else the first page.
 func local(path string) string {
 	const maxPath = 1024
-	if u, err := url.Parse(path); err != nil || len(path) > maxPath || !strings.HasPrefix(path, "/") ||
-		strings.HasPrefix(u.Path, "/login") || strings.Contains(path, "//") || strings.Contains(path, `\`) {
+	if len(path) > maxPath || !plainPath.MatchString(path) || strings.HasPrefix(path, "/login") {
 		return "/"
 	}
 	return path

@@ -79,6 +79,7 @@ func TestEveryFieldOfAReportStaysText(t *testing.T) {
 	r := fixture.Vet(t, s.Store, "sprout", 2, report.Suspicious, func(o *store.Outcome) {
 		r, f := &o.Report, fixture.Finding(planted)
 		f.Target, f.Input, f.InputSHA256, f.Diff, f.New.Ending = planted, []byte(planted+"!"), digest.Of([]byte(planted+"!")), hunks, planted
+		f.Also = f.New.Calls
 		f.Locations = append(f.Locations, report.Location{File: planted, Line: 7, Text: planted})
 		r.Findings, r.Reason, r.New.Version, r.Old.Version, r.New.Suite = []report.Finding{f, f}, planted, planted, planted, planted
 		r.New.Environment = []report.Dependency{{Name: planted, Version: planted}}
