@@ -3,8 +3,8 @@
 export PATH := $(CURDIR)/.cache/go/bin:$(PATH):/usr/sbin
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo devel)
-GOLANGCI_LINT_VERSION = v2.15.0
-GOLANGCI_LINT = .cache/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+GOLANGCI_LINT_VERSION = 2.12.2
+GOLANGCI_LINT = .cache/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 
 PREFIX ?= /usr/local
 UNITDIR ?= $(PREFIX)/lib/systemd/system
@@ -35,7 +35,7 @@ demo: build
 
 test:
 	@packaging/setup.sh test
-	go test -race -timeout 30m ./...
+	go test -race -vet=off -timeout 30m ./...
 
 # Boots the package under qemu. Making the guest's disks takes root.
 test-systemd: deb
@@ -47,12 +47,14 @@ lint: $(GOLANGCI_LINT) build manual
 	@packaging/setup.sh lint
 	CGO_ENABLED=0 go vet -trimpath -tags manual ./...
 	CGO_ENABLED=0 go build -trimpath ./...
-	$(GOLANGCI_LINT) run
+	CGO_ENABLED=0 GOFLAGS=-trimpath $(GOLANGCI_LINT) run
 	shellcheck --external-sources $(SCRIPTS)
 	packaging/verify-units.sh
 
+# Compiling it takes minutes, so conda-forge's build serves where there is micromamba.
 $(GOLANGCI_LINT): | setup
-	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	{ command -v micromamba && micromamba create --quiet --yes --prefix $(abspath $(@D)/..) --channel conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION); } || \
+		GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 
 # BENCH is a regular expression that picks benchmarks by name.
 BENCH ?= .

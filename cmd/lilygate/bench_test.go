@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -19,15 +18,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/archive"
-	"lilygate/internal/archive/archivetest"
 	"lilygate/internal/config"
 	"lilygate/internal/control"
 	"lilygate/internal/fixture"
 	"lilygate/internal/journal"
-	"lilygate/internal/queue"
 	"lilygate/internal/report"
-	"lilygate/internal/store"
-	"lilygate/internal/vet"
 )
 
 func bareSite(b *testing.B, state, text string) *site {
@@ -139,68 +134,6 @@ func BenchmarkChangedIndex(b *testing.B) {
 			b.ReportMetric(float64(ours)/float64(theirs), "x-python3-apt")
 		})
 	}
-}
-
-// fill stores so many reports, ten corpus inputs for each, and a job for every third.
-func fill(b *testing.B, reports int) *site {
-	b.Helper()
-	const batch = 2000
-	state, err := vet.Open(b.TempDir())
-	require.NoError(b, err)
-	for first := 0; first < reports; first += batch {
-		var (
-			outcomes []store.Outcome
-			entries  []queue.Entry
-		)
-		for n := first; n < first+batch; n++ {
-			name, inputs := fmt.Sprintf("source%d", n/3), 0
-			if n%100 == 0 {
-				inputs = 1000
-			}
-			outcomes = append(outcomes, fixture.Outcome(name, 2+n%3, report.Clean, time.Now(), inputs))
-			if n%3 == 0 {
-				entries = append(entries, fixture.Entry(name, 9, queue.Backlog))
-			}
-		}
-		require.NoError(b, state.Store.File(outcomes...))
-		_, err := state.Store.Enqueue(entries, queue.All)
-		require.NoError(b, err)
-	}
-	// The watch covers the jobs, and its archive never answers, so they stay as they are.
-	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
-	b.Cleanup(silent.Close)
-	return bareSite(b, state.Dir, fmt.Sprintf(`
-		suite.incoming = {uri = %q, keyring = %q}
-		suite.shipped = {uri = %[1]q, keyring = %[2]q}
-		watch = [{sources = ["*"], shipped = "shipped", incoming = "incoming"}]`, silent.URL, archivetest.New(b).Keyring))
-}
-
-// BenchmarkScale compares 100,000 reports and a million inputs with a tenth of that.
-func BenchmarkScale(b *testing.B) {
-	const rounds = 15
-	sites := []*site{fill(b, 10_000), fill(b, 100_000)}
-	var starts, pages [2][]time.Duration
-	for range rounds {
-		for i, s := range sites {
-			began := time.Now()
-			d := s.start()
-			d.await(journal.Started, "")
-			starts[i] = append(starts[i], time.Since(began))
-
-			began = time.Now()
-			page, err := control.Client(filepath.Join(s.state, "control.sock")).Queue(b.Context(), 50)
-			pages[i] = append(pages[i], time.Since(began))
-			require.NoError(b, err)
-			require.Len(b, page, 50)
-			d.stop()
-		}
-	}
-	median := func(times []time.Duration) float64 { return slices.Sorted(slices.Values(times))[rounds/2].Seconds() }
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median(starts[1]), "s-start")
-	b.ReportMetric(median(starts[1])/median(starts[0]), "x-start")
-	b.ReportMetric(median(pages[1]), "s-page")
-	b.ReportMetric(median(pages[1])/median(pages[0]), "x-page")
 }
 
 // BenchmarkRealUpdates vets each built-in recipe's package from bookworm to trixie,

@@ -38,15 +38,15 @@ func newSite(tb testing.TB, extra string) *site {
 }
 
 func (s *site) configure(shippedBase, incomingBase, extra string) {
-	text := fmt.Sprintf("state_dir = %q\nrecipe_dir = %q\n", s.state, fixture.Path(s.t, "recipes"))
+	text := fmt.Appendf(nil, "state_dir = %q\nrecipe_dir = %q\n", s.state, fixture.Path(s.t, "recipes"))
 	for _, base := range slices.Compact([]string{shippedBase, incomingBase}) {
-		text += fmt.Sprintf("[suite.%s]\n", base)
+		text = fmt.Appendf(text, "[suite.%s]\n", base)
 	}
 	for name, base := range map[string]string{"shipped": shippedBase, "incoming": incomingBase} {
-		text += fmt.Sprintf("[suite.%s]\nuri = %q\nkeyring = %q\nbase = %q\n", name, s.URI, s.Keyring, base)
+		text = fmt.Appendf(text, "[suite.%s]\nuri = %q\nkeyring = %q\nbase = %q\n", name, s.URI, s.Keyring, base)
 	}
-	text += "[[watch]]\nshipped = 'shipped'\nincoming = 'incoming'\n" + extra
-	require.NoError(s.t, os.WriteFile(s.config, []byte(text), 0o600))
+	text = fmt.Appendf(text, "[[watch]]\nshipped = 'shipped'\nincoming = 'incoming'\n%s", extra)
+	require.NoError(s.t, os.WriteFile(s.config, text, 0o600))
 }
 
 const watchSprout = "sources = ['spr*']\nduration = '2s'\n"

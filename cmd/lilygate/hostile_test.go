@@ -16,9 +16,10 @@ import (
 	"lilygate/internal/report"
 )
 
-// onTrigger plants C statements that run on one input.
+// onTrigger plants C statements that run on one input. Nothing follows them, or
+// the fuzzer would keep dozens of such inputs, each of them slow to judge.
 func onTrigger(statements string) fixture.Plants {
-	return fixture.Plants{"body": "\tif (size >= 6 && !memcmp(data, \"sesame\", 6)) {\n" + statements + "\n\t}\n"}
+	return fixture.Plants{"body": "\tif (size >= 6 && !memcmp(data, \"sesame\", 6)) {\n" + statements + "\n\t\treturn 0;\n\t}\n"}
 }
 
 func inBuild(command string) fixture.Plants {

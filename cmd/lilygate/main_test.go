@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"os/exec"
 	"testing"
 
@@ -15,6 +16,8 @@ import (
 // TestMain puts this binary on the PATH as lilygate.
 func TestMain(m *testing.M) {
 	sandbox.Init()
+	// With -race, each command would otherwise sleep for a second before it exits.
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	testscript.Main(m, map[string]func(){"lilygate": main})
 }
 

@@ -161,10 +161,10 @@ func listenAsSystemd(t *testing.T, controlPath string) (prepare func(*exec.Cmd),
 		}
 }
 
-func freePort(t *testing.T) string {
-	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
+func freePort(tb testing.TB) string {
+	tb.Helper()
+	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(tb, err)
 	defer listener.Close()
 	return listener.Addr().String()
 }

@@ -10,24 +10,24 @@ import (
 	"lilygate/internal/report"
 )
 
-// gap is the changed lines of one file that never ran.
-type gap struct {
+// Gap is the changed lines of one file that never ran.
+type Gap struct {
 	report.Lines
 	// Excerpt has no hunks if their text is not kept, and Partly says that it lacks some.
 	Excerpt excerpt
 	Partly  bool
 }
 
-func (g gap) has(line int) bool {
+func (g Gap) has(line int) bool {
 	_, found := slices.BinarySearchFunc(g.Ranges, line, func(r [2]int, line int) int { return min(max(line, r[0]), r[1]) - line })
 	return found
 }
 
 // Gaps lists the changed lines that never ran, by file.
-func (r Report) Gaps() []gap {
-	gaps, index := make([]gap, len(r.Change.NeverRan)), map[string]int{}
+func (r Report) Gaps() []Gap {
+	gaps, index := make([]Gap, len(r.Change.NeverRan)), map[string]int{}
 	for i, lines := range r.Change.NeverRan {
-		gaps[i], index[lines.File] = gap{Lines: lines}, i
+		gaps[i], index[lines.File] = Gap{Lines: lines}, i
 	}
 	var hunks []report.Hunk
 	if file, err := r.Blobs.Open(r.Change.NeverRanDiff); err == nil {
@@ -61,15 +61,15 @@ func (r Report) Unnamed() int {
 	return max(0, count)
 }
 
-// plot is one figure of a target over time, in a box of 100 by 100.
-type plot struct {
+// Plot is one figure of a target over time, in a box of 100 by 100.
+type Plot struct {
 	Title, Line string
 	Last, Top   int
 	Seconds     float64
 }
 
 // Plots draws a target's coverage over time.
-func (Report) Plots(t report.Target) (plots []plot) {
+func (Report) Plots(t report.Target) (plots []Plot) {
 	if len(t.Timeline) < 2 {
 		return nil
 	}
@@ -79,8 +79,8 @@ func (Report) Plots(t report.Target) (plots []plot) {
 	return append(plots, draw("Branches of the program reached", t.Timeline, 1, func(s report.Sample) int { return s.Edges }))
 }
 
-func draw(title string, timeline report.Timeline, top int, value func(report.Sample) int) plot {
-	p := plot{Title: title, Top: top, Seconds: 0.001}
+func draw(title string, timeline report.Timeline, top int, value func(report.Sample) int) Plot {
+	p := Plot{Title: title, Top: top, Seconds: 0.001}
 	for _, s := range timeline {
 		p.Top, p.Last, p.Seconds = max(p.Top, value(s)), value(s), max(p.Seconds, s.Seconds)
 	}

@@ -15,17 +15,17 @@ const (
 )
 
 // InputText is the start of the input.
-func (f finding) InputText() string {
+func (f Finding) InputText() string {
 	return string(f.Input[:min(len(f.Input), maxInputText)])
 }
 
 // InputHex is a dump of the start of the input.
-func (f finding) InputHex() string {
+func (f Finding) InputHex() string {
 	return hex.Dump(f.Input[:min(len(f.Input), maxInputHex)])
 }
 
 // InputCut reports whether either leaves some out.
-func (f finding) InputCut() bool {
+func (f Finding) InputCut() bool {
 	return len(f.Input) > maxInputHex
 }
 

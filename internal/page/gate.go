@@ -18,7 +18,8 @@ type Gate struct {
 
 func (Gate) file() string { return "gate.html" }
 
-type tab struct {
+// Tab is one kind of ruling.
+type Tab struct {
 	Name, Title string
 	Current     bool
 	Rulings     []gate.Ruling
@@ -28,9 +29,9 @@ type tab struct {
 }
 
 // Tabs sorts the rulings. The current tab keeps a page of its own.
-func (g Gate) Tabs() []tab {
-	tabs := []tab{{Name: "held", Title: "Held"}, {Name: "unvetted", Title: "Passing unvetted"}, {Name: "passing", Title: "Other passing"}}
-	current := max(0, slices.IndexFunc(tabs, func(t tab) bool { return t.Name == g.Show }))
+func (g Gate) Tabs() []Tab {
+	tabs := []Tab{{Name: "held", Title: "Held"}, {Name: "unvetted", Title: "Passing unvetted"}, {Name: "passing", Title: "Other passing"}}
+	current := max(0, slices.IndexFunc(tabs, func(t Tab) bool { return t.Name == g.Show }))
 	tabs[current].Current = true
 	for _, r := range g.Rulings {
 		t := &tabs[2]

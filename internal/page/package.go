@@ -33,8 +33,8 @@ func (Package) Expeditable(r gate.Ruling) bool {
 	return r.Held && (r.Ground == gate.Waiting || r.Ground == gate.Regression)
 }
 
-// growth is one release's corpora together.
-type growth struct {
+// Growth is one release's corpora together.
+type Growth struct {
 	Version     string
 	Inputs, Top int
 	Fuzzed      time.Duration
@@ -42,14 +42,14 @@ type growth struct {
 }
 
 // Growth lists the corpora, the lowest version first.
-func (p Package) Growth() (rows []growth) {
+func (p Package) Growth() (rows []Growth) {
 	labels := slices.SortedFunc(slices.Values(p.Corpora), func(a, b corpus.Label) int {
 		return cmp.Or(source.Compare(a.Version, b.Version), cmp.Compare(a.Digest, b.Digest))
 	})
 	top := 1
 	for i, l := range labels {
 		if i == 0 || l.Digest != labels[i-1].Digest {
-			rows = append(rows, growth{Version: l.Version})
+			rows = append(rows, Growth{Version: l.Version})
 		}
 		row := &rows[len(rows)-1]
 		row.Inputs, row.Fuzzed, row.Accepted = row.Inputs+l.Inputs, row.Fuzzed+l.Fuzzed, row.Accepted || l.Accepted

@@ -59,8 +59,8 @@ func (r Report) Others() []review.Vetting {
 	return slices.DeleteFunc(slices.Clone(r.Dossier.Release(r.New.Digest).Vettings), func(v review.Vetting) bool { return v.Report == r.ID })
 }
 
-// finding is a finding, laid out.
-type finding struct {
+// Finding is a finding, laid out.
+type Finding struct {
 	report.Finding
 	Number   int
 	Sentence string
@@ -73,11 +73,11 @@ type finding struct {
 }
 
 // Laid lays the findings out, with the waived ones last: they must hide no other.
-func (r Report) Laid() []finding {
-	var open, waived []finding
+func (r Report) Laid() []Finding {
+	var open, waived []Finding
 	release, v, _ := r.Dossier.Find(r.ID)
 	for i, f := range r.Findings {
-		shown := finding{
+		shown := Finding{
 			Finding: f, Number: i + 1, Sentence: r.Sentence(f), Excerpts: blame(f), Calls: align(f.Old.Calls, f.New.Calls),
 			Command: render.ReproduceCommand(r.ID, i+1, r.StateFlags),
 		}

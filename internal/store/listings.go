@@ -121,13 +121,11 @@ func matcher(q review.Query) func(stored []byte) bool {
 func newestFirst(tx *bolt.Tx, after []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(place, stored []byte) bool) {
 		cursor := listingsBucket.in(tx).Cursor()
-		key, text := cursor.Seek(after)
-		if key == nil || len(after) == 0 {
-			key, text = cursor.Last()
-		} else {
-			key, text = cursor.Prev()
+		first := cursor.Last
+		if found, _ := cursor.Seek(after); found != nil && len(after) > 0 {
+			first = cursor.Prev
 		}
-		for key != nil && yield(key, text) {
+		for key, text := first(); key != nil && yield(key, text); {
 			key, text = cursor.Prev()
 		}
 	}

@@ -92,22 +92,9 @@ func (s *Store) Reports() iter.Seq2[review.Record, error] {
 	return func(yield func(review.Record, error) bool) {
 		for next := []byte{0}; next != nil; {
 			var page []review.Record
-			err := s.view(func(tx *bolt.Tx) error {
-				cursor := reportsBucket.in(tx).Cursor()
-				key, _ := cursor.Seek(next)
-				for ; key != nil && len(page) < pageSize; key, _ = cursor.Next() {
-					r, err := getReport(tx, key)
-					if err != nil {
-						return err
-					}
-					d, err := getDossier(tx, r.Source)
-					if err != nil {
-						return err
-					}
-					page = append(page, d.Record(r))
-				}
-				next = bytes.Clone(key)
-				return nil
+			err := s.view(func(tx *bolt.Tx) (err error) {
+				page, next, err = recordsFrom(tx, next)
+				return err
 			})
 			if err != nil {
 				yield(review.Record{}, err)
@@ -120,4 +107,21 @@ func (s *Store) Reports() iter.Seq2[review.Record, error] {
 			}
 		}
 	}
+}
+
+func recordsFrom(tx *bolt.Tx, first []byte) (page []review.Record, next []byte, _ error) {
+	cursor := reportsBucket.in(tx).Cursor()
+	key, _ := cursor.Seek(first)
+	for ; key != nil && len(page) < pageSize; key, _ = cursor.Next() {
+		r, err := getReport(tx, key)
+		if err != nil {
+			return nil, nil, err
+		}
+		d, err := getDossier(tx, r.Source)
+		if err != nil {
+			return nil, nil, err
+		}
+		page = append(page, d.Record(r))
+	}
+	return page, bytes.Clone(key), nil
 }

@@ -56,7 +56,7 @@ func TestNoRouteServesAStranger(t *testing.T) {
 			assert.NotContains(t, c.expect(http.StatusUnauthorized, line, ""), "precious")
 		}
 	}
-	assert.Empty(t, s.decisions("sprout"))
+	assert.Empty(t, s.decisions())
 }
 
 func TestAViewerReadsAllAndDecidesNothing(t *testing.T) {
@@ -70,7 +70,7 @@ func TestAViewerReadsAllAndDecidesNothing(t *testing.T) {
 			viewer.expect(http.StatusForbidden, line, "")
 		}
 	}
-	assert.Empty(t, s.decisions("sprout"))
+	assert.Empty(t, s.decisions())
 }
 
 func TestAnotherSiteCannotUseASession(t *testing.T) {
@@ -85,11 +85,11 @@ func TestAnotherSiteCannotUseASession(t *testing.T) {
 		c.expect(http.StatusForbidden, accept, csrf)
 		c.expect(http.StatusForbidden, "POST /login", "token=any")
 	}
-	assert.Empty(t, s.decisions("sprout"))
+	assert.Empty(t, s.decisions())
 
 	c.headers = map[string]string{"Origin": s.url}
 	c.expect(http.StatusOK, accept, csrf)
-	assert.Equal(t, review.Person{Name: "first", Via: "link"}, s.decisions("sprout")[0].Person)
+	assert.Equal(t, review.Person{Name: "first", Via: "link"}, s.decisions()[0].Person)
 }
 
 func TestOnlyKnownNamesAreAnswered(t *testing.T) {

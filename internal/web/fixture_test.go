@@ -121,9 +121,9 @@ func field(page, name string) string {
 	return name + "=" + value
 }
 
-func (s *site) decisions(source string) []review.Decision {
+func (s *site) decisions() []review.Decision {
 	s.t.Helper()
-	d, err := s.Store.Dossier(source)
+	d, err := s.Store.Dossier("sprout")
 	require.NoError(s.t, err)
 	return d.Decisions
 }

@@ -59,9 +59,9 @@ func TestTheSlowerReviewerSeesTheOtherDecisionAndLosesNoText(t *testing.T) {
 	again := second.expect(http.StatusConflict, "POST "+at+"/accept", form(stale)+"a+long+argument")
 	assert.Contains(t, again, "Meanwhile, first rejected sprout 2 (a backdoor)")
 	assert.Contains(t, again, ">a long argument</textarea>")
-	assert.Len(t, s.decisions("sprout"), 1)
+	assert.Len(t, s.decisions(), 1)
 	second.expect(http.StatusOK, "POST "+at+"/accept", form(again)+"all+the+same")
-	assert.Len(t, s.decisions("sprout"), 2)
+	assert.Len(t, s.decisions(), 2)
 }
 
 func TestEveryFieldOfAReportStaysText(t *testing.T) {
