@@ -84,6 +84,10 @@ func BenchmarkScale(b *testing.B) {
 				d = s.start()
 				d.await(journal.Started, "")
 			})
+			// At its start the daemon also writes the gate's file, which no page waits for.
+			for before := -1.0; before != cpuSeconds(b, d.cmd.Process.Pid); time.Sleep(200 * time.Millisecond) {
+				before = cpuSeconds(b, d.cmd.Process.Pid)
+			}
 			measure("jobs", func() {
 				page, err := control.Client(filepath.Join(s.state, "control.sock")).Queue(b.Context(), 50)
 				require.NoError(b, err)

@@ -52,6 +52,12 @@ func StanzaErrors(err error) []*StanzaError {
 // entries, which are not shipped. Where wanted entries are malformed, the rest
 // come with an error that joins one *StanzaError for each such source.
 func (c *Client) Sources(ctx context.Context, snap *Snapshot, match func(name string) bool) ([]source.Package, error) {
+	return c.SourcesBeside(ctx, snap, match, nil)
+}
+
+// SourcesBeside is [Client.Sources] for a caller that holds another suite's list.
+// Most packages are the same in both, and their files are then not held twice.
+func (c *Client) SourcesBeside(ctx context.Context, snap *Snapshot, match func(name string) bool, held func(name string) []source.File) ([]source.Package, error) {
 	var packages []source.Package
 	malformed := map[string]error{}
 	for _, index := range snap.Sources {
@@ -63,6 +69,9 @@ func (c *Client) Sources(ctx context.Context, snap *Snapshot, match func(name st
 				return errTooManyStanzas
 			}
 			pkg, shipped, err := readSource(scanner)
+			if held != nil && slices.Equal(pkg.Files, held(pkg.Name)) {
+				pkg.Files = held(pkg.Name)
+			}
 			if shipped {
 				packages = append(packages, pkg)
 			}

@@ -49,12 +49,16 @@ func (r *round) snapshot(ctx context.Context, name string) (*archive.Snapshot, e
 // it, the lowest base's first. Where only some entries are malformed, it returns
 // the others with the error, and readable is still true.
 func (r *round) releases(ctx context.Context, name string, bases bool, match func(string) bool) (releases []job.Release, readable bool, err error) {
+	return r.releasesBeside(ctx, name, bases, match, nil)
+}
+
+func (r *round) releasesBeside(ctx context.Context, name string, bases bool, match func(string) bool, held map[string]job.Release) (releases []job.Release, readable bool, err error) {
 	top, err := r.snapshot(ctx, name)
 	if err != nil {
 		return nil, false, err
 	}
 	for snapshot, depth := top, 0; snapshot != nil && (bases || depth == 0); snapshot, depth = snapshot.Base, depth+1 {
-		packages, scanErr := r.reader.Archive.Sources(ctx, snapshot, match)
+		packages, scanErr := r.reader.Archive.SourcesBeside(ctx, snapshot, match, func(name string) []source.File { return held[name].Package.Files })
 		if err = errors.Join(err, scanErr); scanErr != nil && len(archive.StanzaErrors(scanErr)) == 0 {
 			return nil, false, err
 		}
@@ -79,10 +83,10 @@ func (r *round) pairs(ctx context.Context, via route, match func(name string) bo
 	if len(incoming) == 0 {
 		return nil, incomingErr
 	}
-	found, readable, shippedErr := r.releases(ctx, via.Shipped, true, func(name string) bool {
+	found, readable, shippedErr := r.releasesBeside(ctx, via.Shipped, true, func(name string) bool {
 		_, arrives := incoming[name]
 		return arrives
-	})
+	}, incoming)
 	distrusted, err := r.reader.Store.Distrusted()
 	if !readable || err != nil {
 		return nil, errors.Join(incomingErr, shippedErr, err)

@@ -125,7 +125,13 @@ func (c *Census) jobs(tx *bolt.Tx) {
 		}
 		return nil
 	}), "the jobs")
-	c.Complain(eachPending(tx, func(storedJob) {}), "the queue")
+	counts := map[queue.Priority]int{}
+	c.Complain(eachPending(tx, func(j storedJob) { counts[j.Priority]++ }), "the queue")
+	for _, priority := range queue.Priorities() {
+		if counts[priority] != pending(tx, priority) {
+			c.Complain(errOutOfStep, "the count of %s jobs", priority)
+		}
+	}
 }
 
 func (c *Census) corpora(tx *bolt.Tx) {

@@ -34,7 +34,7 @@ func getJob(tx *bolt.Tx, id digest.Digest) (j storedJob, err error) {
 func putJob(tx *bolt.Tx, was storedJob, e queue.Entry) error {
 	j := storedJob{Entry: e, Place: was.Place}
 	if j.Place != nil && (!e.State.Pending() || e.Priority != was.Priority) {
-		if err := queueBucket.in(tx).Delete(j.Place); err != nil {
+		if err := errors.Join(queueBucket.in(tx).Delete(j.Place), addPending(tx, was.Priority, -1)); err != nil {
 			return err
 		}
 		j.Place = nil
@@ -42,7 +42,7 @@ func putJob(tx *bolt.Tx, was storedJob, e queue.Entry) error {
 	if e.State.Pending() {
 		if j.Place == nil {
 			sequence, err := queueBucket.in(tx).NextSequence()
-			if err != nil {
+			if err := errors.Join(err, addPending(tx, e.Priority, 1)); err != nil {
 				return err
 			}
 			j.Place = binary.BigEndian.AppendUint64([]byte{byte(e.Priority.Rank())}, sequence)

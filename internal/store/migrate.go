@@ -8,6 +8,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/queue"
 	"lilygate/internal/review"
 )
 
@@ -39,7 +40,7 @@ func migrate(tx *bolt.Tx) error {
 	return metaBucket.put(tx, schemaKey, Schema)
 }
 
-// openDossiers lists each report, and enters it in its source's dossier.
+// openDossiers lists each report, enters it in its source's dossier, and counts the queue.
 func openDossiers(tx *bolt.Tx) error {
 	sources := map[string]bool{}
 	err := each(tx, reportsBucket, func(key []byte, r storedReport) error {
@@ -54,6 +55,7 @@ func openDossiers(tx *bolt.Tx) error {
 	for source := range sources {
 		err = errors.Join(err, settle(tx, source, time.Now()))
 	}
+	err = errors.Join(err, queueBucket.in(tx).ForEach(func(place, _ []byte) error { return addPending(tx, queue.Priorities()[place[0]], 1) }))
 	// Each watch must read its suites again, to put what waits there before the gate.
 	var watches []digest.Digest
 	err = errors.Join(err, pollsBucket.in(tx).ForEach(func(key, _ []byte) error {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -62,13 +63,29 @@ func (s *Store) Queue(limit int) (page []queue.Entry, err error) {
 
 // Pending counts the pending jobs of each priority.
 func (s *Store) Pending() (map[queue.Priority]int, error) {
-	priorities, counts := queue.Priorities(), map[queue.Priority]int{}
+	counts := map[queue.Priority]int{}
 	return counts, s.view(func(tx *bolt.Tx) error {
-		return queueBucket.in(tx).ForEach(func(key, _ []byte) error {
-			counts[priorities[key[0]]]++
-			return nil
-		})
+		for _, priority := range queue.Priorities() {
+			if count := pending(tx, priority); count > 0 {
+				counts[priority] = count
+			}
+		}
+		return nil
 	})
+}
+
+// The counts are kept, since every page and status shows them.
+func pendingKey(priority queue.Priority) []byte {
+	return []byte("pending/" + priority)
+}
+
+func pending(tx *bolt.Tx, priority queue.Priority) int {
+	count, _ := strconv.Atoi(string(metaBucket.in(tx).Get(pendingKey(priority))))
+	return count
+}
+
+func addPending(tx *bolt.Tx, priority queue.Priority, change int) error {
+	return metaBucket.put(tx, pendingKey(priority), pending(tx, priority)+change)
 }
 
 // Polled returns what was recorded of a watch's last whole poll, or "".
