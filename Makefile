@@ -9,7 +9,7 @@ GOLANGCI_LINT = .cache/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 PREFIX ?= /usr/local
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 SCRIPTS = .ci/run debian/lilygate.postinst debian/lilygate.postrm debian/tests/service \
-	$(shell find packaging internal -name '*.sh')
+	$(shell find packaging internal testdata -name '*.sh')
 
 .PHONY: build setup manual install deb demo test test-systemd lint bench clean
 

@@ -240,7 +240,7 @@ func TestDaemonCatchesATamperedRealPackage(t *testing.T) {
     }
 `
 	s := newSite(t, "sources = ['cjson']\nduration = '15s'\n")
-	tree := fixture.Unpack(t, "cjson")
+	tree := fixture.Unpack(t, "cjson", fixture.Suite(t))
 	content, err := os.ReadFile(filepath.Join(tree, "cJSON.c"))
 	require.NoError(t, err)
 	before, after, found := strings.Cut(string(content), "    /* reset error position */\n")

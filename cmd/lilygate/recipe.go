@@ -3,16 +3,21 @@ package main
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"lilygate/internal/campaign"
 	"lilygate/internal/config"
+	"lilygate/internal/job"
+	"lilygate/internal/oracle"
 	"lilygate/internal/recipe"
 	"lilygate/internal/render"
+	"lilygate/internal/vet"
 )
 
 func newRecipe() *cobra.Command {
-	return group("recipe", "Work with recipes, which say what to run in a package", newRecipeList())
+	return group("recipe", "Work with recipes, which say what to run in a package", newRecipeList(), newRecipeTest())
 }
 
 func newRecipeList() *cobra.Command {
@@ -49,4 +54,25 @@ func printRecipes(printer render.Printer, recipes []recipe.Recipe) error {
 		rows[i] = []string{r.Source, strings.Join(list[i].Targets, ", "), r.Origin}
 	}
 	return printer.Table(list, "SOURCE\tTARGETS\tFROM", rows)
+}
+
+func newRecipeTest() *cobra.Command {
+	f := vetFlags{mode: string(oracle.Default)}
+	command := &cobra.Command{
+		Use:   "test RELEASE",
+		Short: "Build a recipe's targets on one release, and show how much of it they run",
+		Long: `Build the release, fuzz it, and count the lines of its code that ran. RELEASE is
+as for lilygate vet. Nothing is judged, and no report or corpus is stored. The exit
+status is 0 if every target works, and 3 if not.`,
+		Example: "  lilygate recipe test zlib/trixie --recipe ./my-recipe",
+		Args:    cobra.ExactArgs(1),
+	}
+	f.addCampaignFlags(command, time.Minute)
+	f.format = addFormat(command, render.Text, render.JSON)
+	command.RunE = action(func(ctx context.Context, args []string) error {
+		return f.campaign(ctx, args, func(bench *vet.Bench, _ job.Job, result campaign.Result) error {
+			return f.format.reportPrinter(&f.place, bench.Blobs).Trial(result.Report)
+		})
+	})
+	return command
 }

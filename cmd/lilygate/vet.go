@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -41,16 +43,20 @@ the command line, and 3 for inconclusive or unsupported.`,
 		Args: cobra.ExactArgs(2),
 		RunE: action(f.run),
 	}
-	flags := command.Flags()
-	flags.StringVar(&f.suite, "suite", "", "build a .dsc in `SUITE` (default the other operand's, else the host's)")
-	flags.DurationVar(&f.Duration, "duration", config.DefaultDuration, "fuzz NEW for this `TIME`, over all targets")
-	flags.IntVar(&f.Cores, "cores", runtime.NumCPU(), "use `N` cores")
-	flags.StringVar(&f.mode, "mode", string(oracle.Default), fmt.Sprintf("judge in `MODE`, one of %v", oracle.Modes()))
-	flags.StringVar(&f.recipe, "recipe", "", "use the recipe with this `NAME`, or in this folder")
-	flags.BoolVar(&f.FailFast, "fail-fast", false, "stop at the first confirmed finding")
-	f.addFlags(command)
+	f.addCampaignFlags(command, config.DefaultDuration)
+	command.Flags().StringVar(&f.mode, "mode", string(oracle.Default), fmt.Sprintf("judge in `MODE`, one of %v", oracle.Modes()))
+	command.Flags().BoolVar(&f.FailFast, "fail-fast", false, "stop at the first confirmed finding")
 	f.format = addFormat(command, render.Text, render.JSON, render.SARIF)
 	return command
+}
+
+func (f *vetFlags) addCampaignFlags(command *cobra.Command, duration time.Duration) {
+	flags := command.Flags()
+	flags.StringVar(&f.suite, "suite", "", "build a .dsc in `SUITE` (default the other operand's, else the host's)")
+	flags.DurationVar(&f.Duration, "duration", duration, "fuzz for this `TIME`, over all targets")
+	flags.IntVar(&f.Cores, "cores", runtime.NumCPU(), "use `N` cores")
+	flags.StringVar(&f.recipe, "recipe", "", "use the recipe with this `NAME`, or in this folder")
+	f.addFlags(command)
 }
 
 func (f *vetFlags) check() (err error) {
@@ -65,9 +71,21 @@ func (f *vetFlags) check() (err error) {
 }
 
 func (f *vetFlags) run(ctx context.Context, args []string) error {
-	older, oldErr := vet.ParseOperand(args[0])
-	newer, newErr := vet.ParseOperand(args[1])
-	if err := errors.Join(oldErr, newErr, f.check()); err != nil {
+	return f.campaign(ctx, args, func(bench *vet.Bench, j job.Job, result campaign.Result) error {
+		// The verdict stands even if it cannot be stored.
+		warn(bench.File(j, result, false))
+		return f.format.reportPrinter(&f.place, bench.Blobs).Report(review.Record{Report: result.Report})
+	})
+}
+
+// campaign runs one on OLD and NEW, or on one release alone, and has show print the result.
+func (f *vetFlags) campaign(ctx context.Context, args []string, show func(*vet.Bench, job.Job, campaign.Result) error) error {
+	operands, err := make([]vet.Operand, len(args)), f.check()
+	for i, arg := range args {
+		operand, parseErr := vet.ParseOperand(arg)
+		operands[i], err = operand, errors.Join(err, parseErr)
+	}
+	if err != nil {
 		return usage(err)
 	}
 	c, err := f.load()
@@ -87,8 +105,11 @@ func (f *vetFlags) run(ctx context.Context, args []string) error {
 	j := job.Job{Settings: f.Settings}
 	var result campaign.Result
 	err = watch(func(watcher campaign.Watcher) (err error) {
-		end := watcher.Begin(campaign.Fetching, "finding "+args[0]+" and "+args[1])
-		j.Pair, err = bench.Resolve(ctx, older, newer, f.suite)
+		end := watcher.Begin(campaign.Fetching, "finding "+strings.Join(args, " and "))
+		j.Pair, err = bench.Resolve(ctx, operands[0], operands[len(args)-1], f.suite)
+		if len(args) == 1 {
+			j.Old = nil
+		}
 		if end(); err == nil {
 			j.Recipe = choose(j.Pair)
 			result, err = bench.Run(ctx, j, watcher)
@@ -98,9 +119,7 @@ func (f *vetFlags) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	// The verdict stands even if it cannot be stored.
-	warn(bench.File(j, result, false))
-	if err := f.format.reportPrinter(&f.place, bench.Blobs).Report(review.Record{Report: result.Report}); err != nil {
+	if err := show(bench, j, result); err != nil {
 		return err
 	}
 	return exitWith(result.Report.Verdict.ExitStatus())

@@ -16,10 +16,15 @@ import (
 	"lilygate/internal/source"
 )
 
-//go:embed scripts
-var scripts embed.FS
+var (
+	//go:embed scripts
+	scripts embed.FS
+	//go:embed targets
+	targetScripts embed.FS
+)
 
-var own = chroot.LoadScripts(scripts)
+// The two are apart so that a change to how targets are made keeps every cached build.
+var own, forTargets = chroot.LoadScripts(scripts), chroot.LoadScripts(targetScripts)
 
 // SourceDir is where a package is built, and so how its debug information
 // names the source tree.
@@ -43,6 +48,8 @@ type Builder struct {
 	Base chroot.Chroot
 	// Jobs is how many compilers may run at once.
 	Jobs int
+	// Profiles are build profiles, such as nobiarch, that leave parts of the build out.
+	Profiles []string
 	// Made, if set, is told of each layer that holds something of the package's.
 	Made func(sandbox.Layer)
 }
@@ -84,9 +91,9 @@ func (b Builder) Instrumented(ctx context.Context, env, fuzzer chroot.Chroot) (D
 }
 
 func (b Builder) build(ctx context.Context, f flavour, step string, root []sandbox.Layer, environment string) (Debs, error) {
-	key := digest.Key("build", own.Digest, string(f), string(b.Package.Digest()), environment)
+	key := digest.Key(append([]string{"build", own.Digest, string(f), string(b.Package.Digest()), environment}, b.Profiles...)...)
 	layer, log, err := cached(ctx, b, key, func(layer sandbox.Layer) (digest.Digest, error) {
-		build := chroot.Script("build.sh", string(f), b.dsc(), strconv.Itoa(b.Jobs))
+		build := chroot.Script("build.sh", append([]string{string(f), b.dsc(), strconv.Itoa(b.Jobs)}, b.Profiles...)...)
 		build.User = sandbox.Account(chroot.Builder)
 		spec := sandbox.Spec{Root: root, Files: b.files(), Mounts: []sandbox.Mount{output(layer)}}
 		return b.Workshop.Run(ctx, step, spec, chroot.Script("prepare.sh", string(f)), build)

@@ -24,7 +24,7 @@ const (
 func (b Builder) Program(ctx context.Context, on Installation, target recipe.Target) (trace.Program, error) {
 	program := newProgram(on, target)
 	if target.Harness == "" {
-		return program, nil
+		return b.command(ctx, on, target, program)
 	}
 	harness, err := b.harness(ctx, genuine, target, sandbox.Spec{Root: on.Layers})
 	program.Root = append(program.Root, harness)
@@ -38,7 +38,7 @@ func (b Builder) InstrumentedProgram(ctx context.Context, on Installation, fuzze
 	program := newProgram(on, target)
 	program.Root = append(program.Root, overlay)
 	if target.Harness == "" {
-		return program, nil
+		return b.command(ctx, on, target, program)
 	}
 	harness, err := b.harness(ctx, instrumented, target, sandbox.Spec{
 		Root:   withCompiler(fuzzer, on.Layers),
@@ -73,7 +73,7 @@ func newProgram(on Installation, target recipe.Target) trace.Program {
 }
 
 func (b Builder) harness(ctx context.Context, f flavour, target recipe.Target, spec sandbox.Spec) (sandbox.Layer, error) {
-	parts := []string{"harness", own.Digest, string(f), string(target.Digest())}
+	parts := []string{"harness", forTargets.Digest, string(f), string(target.Digest())}
 	for _, layer := range spec.Root {
 		parts = append(parts, layer.Key())
 	}
@@ -85,7 +85,7 @@ func (b Builder) harness(ctx context.Context, f flavour, target recipe.Target, s
 		for name, content := range target.Files {
 			files[name] = sandbox.File{Data: content}
 		}
-		spec.Keep, spec.Files = layer, own.With(files)
+		spec.Keep, spec.Files = layer, forTargets.With(files)
 		args := slices.Concat(
 			[]string{string(f), target.Harness, harnessPath, strings.Join(target.PkgConfig, " ")},
 			target.CFlags, target.Libs)

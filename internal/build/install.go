@@ -35,10 +35,32 @@ func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, r re
 		Mounts:  []sandbox.Mount{{Layer: debs.Layer, At: "/debs"}},
 		Key:     []string{own.Digest, debs.Layer.Key()},
 	})
-	if err == nil {
-		b.made(installed.Layers[len(installed.Layers)-1])
+	if err != nil {
+		return Installation{}, err
+	}
+	b.made(installed.Top())
+	if len(r.Depends)+len(r.Setup) > 0 {
+		installed, err = b.setUp(ctx, installed, r)
 	}
 	return Installation{Chroot: installed, Binaries: binaries}, err
+}
+
+// setUp adds what a recipe's targets need around them: other packages, users, settings.
+func (b Builder) setUp(ctx context.Context, installed chroot.Chroot, r recipe.Recipe) (chroot.Chroot, error) {
+	files := map[string]sandbox.File{}
+	if r.Setup != nil {
+		files["recipe-setup"] = sandbox.File{Data: r.Setup}
+	}
+	ready, err := installed.Extend(ctx, chroot.Step{
+		Name:    "setting " + b.Package.String() + " up for its recipe",
+		Command: chroot.Script("setup.sh", r.Depends...),
+		Files:   forTargets.With(files),
+		Key:     []string{forTargets.Digest, string(digest.Of(r.Setup))},
+	})
+	if err == nil {
+		b.made(ready.Top())
+	}
+	return ready, err
 }
 
 // Overlay returns the files of instrumented .debs, to be laid over an

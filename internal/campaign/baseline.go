@@ -33,14 +33,13 @@ func (j *judge) baseline() (pruned [][]byte, err error) {
 		if err != nil {
 			return nil, err
 		}
-		profile := oracle.Observe(run).Profile
-		if agrees, err := j.oldAgrees(input, profile, cached); err != nil {
+		if agrees, err := j.oldAgrees(input, run, cached); err != nil {
 			return nil, err
 		} else if !agrees {
 			pruned = append(pruned, input)
 			continue
 		}
-		standard = append(standard, profile)
+		standard = append(standard, oracle.Observe(run).Profile)
 		j.coverage.addHarmless(input)
 		if err := j.compareEndings(input, run.Ending); err != nil {
 			return nil, err
@@ -51,15 +50,19 @@ func (j *judge) baseline() (pruned [][]byte, err error) {
 }
 
 // oldAgrees reports whether an inherited input may count as standard.
-func (j *judge) oldAgrees(input []byte, onNew oracle.Profile, cached map[digest.Digest]oracle.Profile) (bool, error) {
-	if !j.job.Mode.Prunes() || j.onOld == nil {
+func (j *judge) oldAgrees(input []byte, newRun trace.Trace, cached map[digest.Digest]oracle.Profile) (bool, error) {
+	mayBypass, onNew := j.isWrongPassword(input) && oracle.Succeeded(newRun), oracle.Observe(newRun).Profile
+	if !j.job.Mode.Prunes() && !mayBypass || j.onOld == nil {
 		return true, nil
 	}
-	if onOld, known := cached[digest.Of(input)]; known {
+	if onOld, known := cached[digest.Of(input)]; known && !mayBypass {
 		return slices.Equal(onOld, onNew), nil
 	}
-	run, err := j.onOld.Trace(input, trace.Options{Timeout: traceLimit})
-	return slices.Equal(oracle.Observe(run).Profile, onNew), err
+	oldRun, err := j.onOld.Trace(input, trace.Options{Timeout: traceLimit})
+	if mayBypass {
+		return oracle.Bypass(newRun, oldRun).Empty(), err
+	}
+	return slices.Equal(oracle.Observe(oldRun).Profile, onNew), err
 }
 
 // cachedProfiles returns the inherited inputs' profiles on OLD, if they were

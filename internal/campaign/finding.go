@@ -35,7 +35,7 @@ func (j *judge) investigate(input []byte, difference oracle.Difference, ending t
 		if oldRun, err = j.onOld.Trace(input, trace.Options{Timeout: patientLimit}); err != nil {
 			return fmt.Errorf("replay on the old version: %w", err)
 		}
-		if difference = difference.Common(j.oracle.Judge(oracle.Observe(newRun), oracle.Observe(oldRun))); difference.Empty() {
+		if difference = difference.Common(j.differ(input, newRun, oldRun)); difference.Empty() {
 			j.note(report.Flaky, input, "A difference in "+kinds(first)+" did not come back when replayed.")
 			return nil
 		}
@@ -89,7 +89,7 @@ func (j *judge) packagesOwn(input []byte, newRun trace.Trace, difference oracle.
 	if !slices.ContainsFunc(control.Events, func(e trace.Event) bool { return e.Phase == trace.Input }) {
 		return difference, nil // OLD does not start there, which excuses nothing.
 	}
-	return difference.Common(j.oracle.Judge(oracle.Observe(newRun), oracle.Observe(control))), nil
+	return difference.Common(j.differ(input, newRun, control)), nil
 }
 
 func oddStacks(run trace.Trace, difference oracle.Difference) [][]change.Line {
@@ -109,7 +109,8 @@ func (j *judge) file(input []byte, difference oracle.Difference, newRun, oldRun 
 		Kind: report.Behavior, Target: j.target.Name,
 		Syscalls: oddCalls(newRun, difference.Added), Missing: difference.Missing,
 		InputSHA256: digest.Of(input), Input: input,
-		New: describeRun(newRun, difference.Added), Old: describeRun(oldRun, difference.Missing),
+		WrongPassword: j.isWrongPassword(input) && !oracle.Bypass(newRun, oldRun).Empty(),
+		New:           describeRun(newRun, difference.Added), Old: describeRun(oldRun, difference.Missing),
 	}
 	// A finding stands even if locating it fails.
 	err := j.locate(&finding, oddStacks(newRun, difference))

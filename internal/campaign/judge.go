@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -147,12 +148,12 @@ func (j *judge) examine(input []byte) error {
 	if err != nil {
 		return err
 	}
-	if behavior := oracle.Observe(run); j.onOld != nil && j.oracle.Doubts(behavior) {
+	if j.onOld != nil && (j.oracle.Doubts(oracle.Observe(run)) || j.isWrongPassword(input) && oracle.Succeeded(run)) {
 		oldRun, err := j.onOld.Trace(input, trace.Options{Timeout: traceLimit})
 		if err != nil {
 			return fmt.Errorf("trace the old version: %w", err)
 		}
-		if difference := j.oracle.Judge(behavior, oracle.Observe(oldRun)); !difference.Empty() {
+		if difference := j.differ(input, run, oldRun); !difference.Empty() {
 			return j.investigate(input, difference, run.Ending)
 		}
 	}
@@ -161,6 +162,22 @@ func (j *judge) examine(input []byte) error {
 		j.coverage.addHarmless(input)
 	}
 	return j.compareEndings(input, run.Ending)
+}
+
+// differ returns what is suspicious about NEW's run on an input, given OLD's.
+func (j *judge) differ(input []byte, newRun, oldRun trace.Trace) oracle.Difference {
+	if j.isWrongPassword(input) {
+		if bypass := oracle.Bypass(newRun, oldRun); !bypass.Empty() {
+			return bypass
+		}
+	}
+	return j.oracle.Judge(oracle.Observe(newRun), oracle.Observe(oldRun))
+}
+
+// isWrongPassword is false in the paper's modes, which know nothing of passwords.
+func (j *judge) isWrongPassword(input []byte) bool {
+	_, typed, _ := bytes.Cut(input, []byte("\n"))
+	return j.job.Mode == oracle.Default && j.target.Password != "" && !bytes.Contains(typed, []byte(j.target.Password))
 }
 
 func (j *judge) traceNew(input []byte) (trace.Trace, error) {

@@ -114,10 +114,10 @@ type Scripts struct {
 	Digest string
 }
 
-// LoadScripts reads the embedded directory "scripts".
+// LoadScripts reads an embedded directory.
 func LoadScripts(embedded embed.FS) Scripts {
 	s := Scripts{files: map[string]sandbox.File{}}
-	names, _ := fs.Glob(embedded, "scripts/*") // The pattern is well formed.
+	names, _ := fs.Glob(embedded, "*/*") // The pattern is well formed.
 	for _, name := range names {
 		content, _ := embedded.ReadFile(name) // It was just listed.
 		s.files[path.Base(name)] = sandbox.File{Data: content}

@@ -37,7 +37,7 @@ func newAFL(in *sandbox.Inside, program trace.Program) (afl, error) {
 		if err := os.WriteFile(sandbox.JailDir+trace.InputPath, nil, 0o644); err != nil {
 			return afl{}, err
 		}
-	case trace.Stdin:
+	case trace.Stdin, trace.Arguments, trace.Connection:
 	}
 	launcher, env, err := in.Launcher(launch)
 	return afl{launcher: launcher, env: append(env,

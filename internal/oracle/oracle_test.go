@@ -118,3 +118,24 @@ func TestParseMode(t *testing.T) {
 	_, err = oracle.ParseMode("lily")
 	assert.ErrorContains(t, err, "choose default, paper")
 }
+
+func TestOnlyGettingPastAPasswordIsABypass(t *testing.T) {
+	run := func(ending trace.Ending, calls ...string) trace.Trace {
+		made := trace.Trace{Ending: ending}
+		for _, call := range calls {
+			name, arg, _ := strings.Cut(call, " ")
+			made.Events = append(made.Events, trace.Event{Phase: trace.Input, Call: name, Args: []string{arg}})
+		}
+		return made
+	}
+	refused, admitted := trace.Ending{Status: 1}, run(trace.Ending{}, "read 0", "execve /bin/true")
+	assert.Equal(t, oracle.Difference{Added: profile("execve")}, oracle.Bypass(admitted, run(refused, "read 0", "write 2")))
+	for name, older := range map[string]trace.Trace{
+		"an option that is new":      run(refused, "read 3", "write 2"),
+		"a crash that is mended":     run(trace.Ending{Signal: syscall.SIGSEGV}, "read 0"),
+		"what never took a password": run(trace.Ending{}, "read 0"),
+	} {
+		assert.True(t, oracle.Bypass(admitted, older).Empty(), name)
+	}
+	assert.True(t, oracle.Bypass(run(refused, "read 0", "execve /bin/true"), run(refused, "read 0")).Empty())
+}

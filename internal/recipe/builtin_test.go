@@ -19,7 +19,7 @@ func TestBuiltInRecipesAreWhole(t *testing.T) {
 			assert.Equal(t, recipe.BuiltIn, r.Origin)
 			for _, target := range r.Targets {
 				assert.NotEmpty(t, target.Seeds)
-				assert.NotEmpty(t, target.Dictionary)
+				assert.NotEmpty(t, target.Dictionary, target.Name)
 				if target.Command == nil {
 					assert.Contains(t, string(target.Files[target.Harness]), "LLVMFuzzerTestOneInput")
 				}

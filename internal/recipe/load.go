@@ -38,8 +38,13 @@ func load(fsys fs.FS, origin string) (Recipe, error) {
 		return Recipe{}, err
 	}
 
-	recipe := Recipe{Source: m.Source, Also: orNil(m.Also), Packages: orNil(m.Packages), Origin: origin}
+	recipe := Recipe{Source: m.Source, Also: orNil(m.Also), Packages: orNil(m.Packages), Profiles: orNil(m.Profiles), Depends: orNil(m.Depends), Origin: origin}
 	files := folder{fsys: fsys}
+	if m.Setup != "" {
+		if recipe.Setup, err = files.script(m.Setup); err != nil {
+			return Recipe{}, at.At("setup").Errorf("%w", err)
+		}
+	}
 	for i, given := range m.Targets {
 		target, err := files.target(at.At("target").Item(i), given)
 		if err != nil {
@@ -66,7 +71,7 @@ type folder struct {
 
 func (f *folder) target(at tomlfile.Place, given manifestTarget) (Target, error) {
 	target := Target{
-		Name: given.Name, Harness: given.Harness, Command: orNil(given.Command),
+		Name: given.Name, Harness: given.Harness, Command: orNil(given.Command), Feeding: given.Feeding,
 		PkgConfig: orNil(given.PkgConfig), CFlags: orNil(given.CFlags), Libs: orNil(given.Libs),
 	}
 	var err error
@@ -154,6 +159,21 @@ func (f *folder) dictionary(name string) ([][]byte, error) {
 		return nil, fmt.Errorf("%s holds no token; add one, or remove the key", name)
 	}
 	return tokens, nil
+}
+
+// script undoes what an editor may have done to a file, which bash would choke on.
+func (f *folder) script(name string) ([]byte, error) {
+	data, err := f.read(name, MaxTextSize)
+	if err != nil {
+		return nil, err
+	}
+	if data, err = tomlfile.Text(data); err == nil && len(data) == 0 {
+		err = errors.New("it is empty; remove the key")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return data, nil
 }
 
 func (f *folder) read(name string, limit int) ([]byte, error) {

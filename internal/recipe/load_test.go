@@ -21,6 +21,9 @@ const (
 	everyKey = `source = "demo"
 also = ["demo[0-9]*"]
 packages = ["libdemo*"]
+profiles = ["nodoc"]
+depends = ["libdemo-data"]
+setup = "setup.sh"
 [[target]]
 name = "one"
 harness = "./one.c"
@@ -32,6 +35,18 @@ dictionary = "demo.dict"
 [[target]]
 name = "tool"
 command = ["/usr/bin/demo", "@@"]
+[[target]]
+name = "server"
+command = ["/usr/sbin/demod"]
+input = "Connection"
+port = 21
+user = "root"
+[[target]]
+name = "login"
+command = ["/usr/bin/demo"]
+input = "arguments"
+setuid = true
+password = "secret"
 `
 )
 
@@ -39,7 +54,7 @@ func folderWith(manifest string) fstest.MapFS {
 	fsys := fstest.MapFS{"pipe": {Mode: fs.ModeNamedPipe}}
 	for name, content := range map[string]string{
 		manifestName: manifest, "one.c": "code", "other.c": "unused", "shared.h": "header", ".#shared.h": "lock",
-		"demo.dict": `"token"`, "bad.dict": "\nbare", "hollow/.keep": "",
+		"setup.sh": "\ufefftrue\r\n", "demo.dict": `"token"`, "bad.dict": "\nbare", "hollow/.keep": "",
 		"seeds/b": "B\r\n", "seeds/a": "A", "seeds/empty": "", "seeds/.DS_Store": "junk", "seeds/more/c": "C",
 	} {
 		fsys[name] = &fstest.MapFile{Data: []byte(content)}
@@ -50,6 +65,7 @@ func folderWith(manifest string) fstest.MapFS {
 func TestLoadEveryKey(t *testing.T) {
 	want := Recipe{
 		Source: "demo", Also: []string{"demo[0-9]*"}, Packages: []string{"libdemo*"}, Origin: "/demo",
+		Profiles: []string{"nodoc"}, Depends: []string{"libdemo-data"}, Setup: []byte("true\n"),
 		Targets: []Target{
 			{
 				Name: "one", Harness: "one.c", Files: map[string][]byte{"one.c": []byte("code"), "shared.h": []byte("header")},
@@ -57,6 +73,8 @@ func TestLoadEveryKey(t *testing.T) {
 				Seeds: [][]byte{[]byte("A"), []byte("B\r\n"), []byte("C")}, Dictionary: [][]byte{[]byte("token")},
 			},
 			{Name: "tool", Command: []string{"/usr/bin/demo", InputPlaceholder}},
+			{Name: "server", Command: []string{"/usr/sbin/demod"}, Feeding: Feeding{Input: Connection, Port: 21, User: "root"}},
+			{Name: "login", Command: []string{"/usr/bin/demo"}, Feeding: Feeding{Input: Arguments, Setuid: true, Password: "secret"}},
 		},
 	}
 	for _, manifest := range []string{
@@ -85,6 +103,12 @@ func TestLoadRefusals(t *testing.T) {
 		{oneTarget + "harness = 'absent.c'", "line 4: target.harness: absent.c: file does not exist"},
 		{oneTarget + "command = ['/bin/x -v']", "give each word apart"},
 		{oneTarget + "command = ['/bin/x']\nlibs = []", "line 5: target.libs: a command is not compiled"},
+		{"depends = ['--purge']\n" + oneHarness, "not the name of a package"},
+		{"setup = 'absent.sh'\n" + oneHarness, "line 1: setup: absent.sh"},
+		{oneHarness + "input = 'connection'", "it needs a command"},
+		{oneTarget + "command = ['/bin/x']\nport = 21", `go with input = "connection"`},
+		{oneTarget + "command = ['/bin/x']\ninput = 'connection'\nport = 65536", "line 6: target.port"},
+		{oneTarget + "command = ['/bin/x']\ninput = 'connection'\npassword = 'a'", "line 6: target.password"},
 		{oneHarness + "seeds = '../seeds'", "not inside the recipe's folder"},
 		{oneHarness + "seeds = 'one.c'", "one.c: not a folder"},
 		{oneHarness + "seeds = 'hollow'", "holds no seed"},
@@ -132,6 +156,8 @@ func TestDigest(t *testing.T) {
 			{CFlags: words},
 			{Libs: words},
 			{Command: words},
+			{Command: words, Feeding: Feeding{Input: Connection}},
+			{Command: words, Feeding: Feeding{Input: Arguments}},
 			{Command: append([]string{""}, words...)},
 		}
 		for i, target := range targets {

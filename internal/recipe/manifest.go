@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"io/fs"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -17,6 +18,9 @@ type manifest struct {
 	Source   string           `toml:"source"`
 	Also     []string         `toml:"also"`
 	Packages []string         `toml:"packages"`
+	Profiles []string         `toml:"profiles"`
+	Depends  []string         `toml:"depends"`
+	Setup    string           `toml:"setup"`
 	Targets  []manifestTarget `toml:"target"`
 }
 
@@ -29,6 +33,7 @@ type manifestTarget struct {
 	Command    []string `toml:"command"`
 	Seeds      string   `toml:"seeds"`
 	Dictionary string   `toml:"dictionary"`
+	Feeding
 }
 
 var (
@@ -49,6 +54,9 @@ func (m *manifest) check(at tomlfile.Place) []error {
 	}
 	problems = append(problems, tomlfile.PackageGlobs(at.At("also"), m.Also)...)
 	problems = append(problems, tomlfile.PackageGlobs(at.At("packages"), m.Packages)...)
+	problems = append(problems, names(at.At("profiles"), m.Profiles, "a build profile")...)
+	problems = append(problems, names(at.At("depends"), m.Depends, "a package")...)
+	problems = append(problems, inside(at.At("setup"), &m.Setup)...)
 
 	targets := at.At("target")
 	if len(m.Targets) == 0 {
@@ -76,6 +84,7 @@ func (t *manifestTarget) check(at tomlfile.Place) []error {
 	}
 	problems = append(problems, inside(at.At("seeds"), &t.Seeds)...)
 	problems = append(problems, inside(at.At("dictionary"), &t.Dictionary)...)
+	problems = append(problems, t.checkFeeding(at)...)
 	switch {
 	case (t.Harness == "") == (len(t.Command) == 0):
 		return append(problems, at.Errorf("needs either a harness or a command; give exactly one"))
@@ -98,6 +107,38 @@ func (t *manifestTarget) checkCommand(at tomlfile.Place) []error {
 	for _, key := range []string{"pkg_config", "cflags", "libs"} {
 		if at.At(key).Given() {
 			problems = append(problems, at.At(key).Errorf("a command is not compiled; remove the key"))
+		}
+	}
+	return problems
+}
+
+func (t *manifestTarget) checkFeeding(at tomlfile.Place) []error {
+	t.Input, t.User = Input(strings.ToLower(strings.TrimSpace(string(t.Input)))), strings.TrimSpace(t.User)
+	var problem error
+	switch {
+	case t.Feeding == Feeding{}:
+		return nil
+	case t.Input != Connection && t.Input != Arguments:
+		problem = at.At("input").Errorf(`port, user, setuid and password go with input = "connection" or "arguments"; give one of those`)
+	case len(t.Command) == 0 || slices.ContainsFunc(t.Command, func(word string) bool { return strings.Contains(word, InputPlaceholder) }):
+		problem = at.At("input").Errorf("it needs a command with no %s in it", InputPlaceholder)
+	case t.Port < 0 || t.Port > math.MaxUint16 || t.Port != 0 && t.Input != Connection:
+		problem = at.At("port").Errorf(`a server has a port from 1 to 65535, and input = "connection"`)
+	case t.Password != "" && t.Input != Arguments:
+		problem = at.At("password").Errorf(`only a program with input = "arguments" is checked for letting a wrong password in; remove the key`)
+	case t.User != "" && !plainName.MatchString(t.User):
+		problem = at.At("user").Errorf("%.80q cannot name a user; give one that the package or the set-up script makes", t.User)
+	default:
+		return nil
+	}
+	return []error{problem}
+}
+
+// names tidies a list of words that become arguments in the sandbox.
+func names(at tomlfile.Place, list []string, what string) (problems []error) {
+	for i, name := range list {
+		if list[i] = strings.ToLower(strings.TrimSpace(name)); !sourceName.MatchString(list[i]) {
+			problems = append(problems, at.Item(i).Errorf("%.80q is not the name of %s; give each name apart, with no version", name, what))
 		}
 	}
 	return problems

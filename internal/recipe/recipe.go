@@ -5,6 +5,7 @@
 package recipe
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -26,7 +27,12 @@ type Recipe struct {
 	// Packages holds globs of the built packages to install. Empty means all
 	// but documentation.
 	Packages []string `json:"packages,omitempty"`
-	Targets  []Target `json:"targets"`
+	// Profiles holds the build profiles with which to build.
+	Profiles []string `json:"profiles,omitempty"`
+	// Depends names other packages to install, and Setup is a script that then runs as root.
+	Depends []string `json:"depends,omitempty"`
+	Setup   []byte   `json:"setup,omitempty"`
+	Targets []Target `json:"targets"`
 	// Origin is BuiltIn, or the folder that the recipe was read from.
 	Origin string `json:"origin"`
 }
@@ -42,11 +48,34 @@ type Target struct {
 	PkgConfig []string          `json:"pkg_config,omitempty"`
 	CFlags    []string          `json:"cflags,omitempty"`
 	Libs      []string          `json:"libs,omitempty"`
-	// Command reads standard input, unless it holds InputPlaceholder.
+	// Command reads standard input, unless it holds InputPlaceholder or has a Feeding.
 	Command []string `json:"command,omitempty"`
-	Seeds   [][]byte `json:"seeds,omitempty"`
+	Feeding
+	Seeds [][]byte `json:"seeds,omitempty"`
 	// Dictionary holds decoded tokens.
 	Dictionary [][]byte `json:"dictionary,omitempty"`
+}
+
+// Input is a way for a command to get its input, other than as a file.
+type Input string
+
+const (
+	// Connection makes the input a client's side of a TCP connection.
+	Connection Input = "connection"
+	// Arguments makes the input's first line arguments, and the rest standard input.
+	Arguments Input = "arguments"
+)
+
+// Feeding says how a server, or a privileged program, is run. It is zero for any other.
+type Feeding struct {
+	Input Input `json:"input,omitempty" toml:"input"`
+	// Port is the one that a server listens on. With none, it is started as by inetd.
+	Port int `json:"port,omitempty" toml:"port"`
+	// User names who runs the command, and Setuid makes its effective user root.
+	User   string `json:"user,omitempty" toml:"user"`
+	Setuid bool   `json:"setuid,omitempty" toml:"setuid"`
+	// Password is the right one, for a program that reads one from standard input.
+	Password string `json:"password,omitempty" toml:"password"`
 }
 
 // Digest names what runs. Seeds and the dictionary only help to find inputs,
@@ -59,6 +88,9 @@ func (t Target) Digest() digest.Digest {
 	parts := []string{t.Harness}
 	for _, list := range [][]string{files, t.PkgConfig, t.CFlags, t.Libs, t.Command} {
 		parts = append(parts, string(digest.Key(list...)))
+	}
+	if t.Input != "" {
+		parts = append(parts, fmt.Sprint(t.Input, " ", t.Port, " ", t.User, " ", t.Setuid))
 	}
 	return digest.Key(parts...)
 }

@@ -96,7 +96,7 @@ func (t *text) report(record review.Record) {
 		}
 	}
 	t.coverage(r)
-	t.neverRan(r.Change)
+	t.neverRan("Changed lines that never ran", r.Change)
 	t.unrun(r.Shipped)
 	t.decisions(record.Decisions)
 	t.line("\n%s", t.styled(faint, fmt.Sprintf("Report %s, mode %s.", r.ID, r.Mode)))
@@ -142,12 +142,12 @@ func (t *text) coverage(r report.Report) {
 // maxUnrunShown is how many of the files that were not run the text names.
 const maxUnrunShown = 4
 
-func (t *text) neverRan(c *report.Change) {
+func (t *text) neverRan(heading string, c *report.Change) {
 	if c == nil || len(c.NeverRan) == 0 {
 		return
 	}
 	const maxNumbers = 60
-	t.heading("Changed lines that never ran")
+	t.heading(heading)
 	most := slices.SortedStableFunc(slices.Values(c.NeverRan), func(a, b report.Lines) int { return b.Count() - a.Count() })
 	for _, lines := range most[:min(len(most), maxUnrunShown)] {
 		t.line("  %s: %s", report.Printable(lines.File), clip(lines.Numbers(), maxNumbers))

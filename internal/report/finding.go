@@ -33,6 +33,8 @@ type Finding struct {
 	// Missing are the calls that NEW leaves out and should not.
 	Missing     []string      `json:"missing_syscalls,omitempty"`
 	InputSHA256 digest.Digest `json:"input_sha256"`
+	// WrongPassword says that NEW went ahead on a password that OLD refused.
+	WrongPassword bool `json:"wrong_password,omitempty"`
 	// Input is the proof of concept.
 	Input         []byte     `json:"input"`
 	SecondsToFind float64    `json:"seconds_to_find"`

@@ -17,6 +17,9 @@ func (f Finding) Fingerprint() digest.Digest {
 	for _, name := range f.Syscalls {
 		state("calls", name)
 	}
+	if f.WrongPassword {
+		state("takes a wrong password")
+	}
 	for _, name := range f.Missing {
 		state("omits", name)
 	}

@@ -48,6 +48,8 @@ func (r *Report) Sentence(f Finding) string {
 		older, newer = "the old version", "the new version"
 	}
 	switch {
+	case f.WrongPassword:
+		return fmt.Sprintf("On one input, %s goes ahead though the password is wrong; %s does not.", newer, older)
 	case len(f.Syscalls) == 0:
 		return fmt.Sprintf("On one input, %s leaves out %s; %s does not.", newer, named(f.Missing), older)
 	case r.Mode == "atypical": // That mode does not ask what OLD does.

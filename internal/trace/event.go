@@ -19,7 +19,8 @@ import (
 type Phase uint8
 
 const (
-	// Startup lasts until a harness is called, or a command first touches its input.
+	// Startup lasts until a harness is called, a command first touches its input, or
+	// a server first reads from its client.
 	Startup Phase = iota
 	// Input is all that follows, exit handlers included.
 	Input

@@ -20,6 +20,10 @@ const (
 	Stdin
 	// File programs have InputPath among their arguments.
 	File
+	// Arguments programs have the input's first line as arguments, and the rest on standard input.
+	Arguments
+	// Connection programs are servers. Their first process is lilygate's client.
+	Connection
 )
 
 // Program is a target that is ready to run.

@@ -51,16 +51,20 @@ func (r *recorder) call(t tracee) {
 	if !entering {
 		return
 	}
-	if info.number == markCall && r.feed == Harness {
+	if info.number == markCall && (r.feed == Harness || r.feed == Arguments) {
 		if info.args[0] == markBegin {
 			r.phase = Input
 		}
-		r.trace.Consumed = r.trace.Consumed || info.args[0] == markEnd
+		r.trace.Consumed = r.trace.Consumed || info.args[0] == markEnd || r.feed == Arguments
+		return
+	}
+	isClient := r.feed == Connection && t.process == 0
+	if isClient && r.phase == Input {
 		return
 	}
 	event := Event{Process: t.process, Call: info.name()}
 	event.Args = t.describe(event.Call, info.args)
-	if r.feed != Harness && r.phase == Startup && touchesInput(event) {
+	if r.phase == Startup && !isClient && r.begins(t, event, info.args[0]) {
 		r.phase, r.trace.Consumed = Input, true
 	}
 	event.Phase = r.phase
@@ -80,6 +84,24 @@ func (r *recorder) add(event Event) {
 	}
 	r.seen[key], r.seen[class] = true, true
 	r.trace.Events = append(r.trace.Events, event)
+}
+
+// begins reports whether a call is the program's first look at its input.
+func (r *recorder) begins(t tracee, e Event, fd uint64) bool {
+	switch r.feed {
+	case Stdin, File:
+		return touchesInput(e)
+	case Connection:
+		return slices.Contains([]string{"read", "readv", "recvfrom", "recvmsg", "splice"}, e.Call) && t.isTCP(fd)
+	default:
+		return false
+	}
+}
+
+func (t tracee) isTCP(fd uint64) bool {
+	var protocol [16]byte
+	_, err := unix.Getxattr(fmt.Sprintf("/proc/%d/fd/%d", t.pid, int32(fd)), "system.sockprotoname", protocol[:])
+	return err == nil && string(protocol[:3]) == "TCP"
 }
 
 func touchesInput(e Event) bool {

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_INPUT = 1 << 20 };
+#include "lilygate-marks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -60,9 +60,6 @@ static void run(void)
 }
 
 #else
-
-/* No kernel has this system call. internal/trace knows the same numbers. */
-enum { MARK = 0x4c47, MARK_BEGIN = 1, MARK_END = 2 };
 
 static void run(void)
 {
