@@ -16,6 +16,9 @@ if [ "$flavour" = instrumented ]; then
 	export AFL_QUIET=1 AFL_LLVM_CMPLOG=1
 	compilers=(afl-clang-fast afl-clang-fast++) driver=(-DFOR_AFL)
 	flags=("-L/instrumented/usr/lib/$(cc -print-multiarch)" -L/instrumented/usr/lib "${flags[@]}")
+	# The linker may see the genuine library, through an absolute link, and so not
+	# know that the instrumented one will need this.
+	flags+=('-Wl,--export-dynamic-symbol=__afl_cmp_map')
 fi
 compiler=${compilers[1]}
 if [[ $source == *.c ]]; then
