@@ -43,11 +43,20 @@ func (c Change) Has(file string, line int) bool {
 }
 
 // Resolve returns the file of the tree that was compiled as path, which is
-// relative to the tree. Many builds compile a copy in a directory of their own.
+// relative to the tree. Many builds compile a copy in a directory of their own:
+// of the whole tree or, failing that, of one of its directories.
 func (c Change) Resolve(path string) (string, bool) {
-	for more := true; more; _, path, more = strings.Cut(path, "/") {
-		if _, found := slices.BinarySearch(c.Tree, path); found {
-			return path, true
+	for end, more := path, true; more; _, end, more = strings.Cut(end, "/") {
+		if _, found := slices.BinarySearch(c.Tree, end); found {
+			return end, true
+		}
+	}
+	// A bare name is no evidence: a generated config.h has many namesakes.
+	for end := path; strings.Contains(end, "/"); _, end, _ = strings.Cut(end, "/") {
+		suffix := "/" + end
+		endsSo := func(file string) bool { return strings.HasSuffix(file, suffix) }
+		if i := slices.IndexFunc(c.Tree, endsSo); i >= 0 && !slices.ContainsFunc(c.Tree[i+1:], endsSo) {
+			return c.Tree[i], true
 		}
 	}
 	return "", false

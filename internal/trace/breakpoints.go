@@ -52,12 +52,12 @@ func (b *breakpoints) addObject(o *objects, path string) error {
 			return err
 		}
 		if table, err := debug.LineReader(unit); err == nil && table != nil {
-			b.addUnit(o, path, table)
+			b.addUnit(o, path, unit, table)
 		}
 	}
 }
 
-func (b *breakpoints) addUnit(o *objects, path string, table *dwarf.LineReader) {
+func (b *breakpoints) addUnit(o *objects, path string, unit *dwarf.Entry, table *dwarf.LineReader) {
 	names := map[*dwarf.LineFile]string{}
 	starting, discarded := true, false
 	for row := (dwarf.LineEntry{}); table.Next(&row) == nil; starting = row.EndSequence {
@@ -66,7 +66,7 @@ func (b *breakpoints) addUnit(o *objects, path string, table *dwarf.LineReader) 
 			discarded = row.Address == 0
 		}
 		if _, known := names[row.File]; !known {
-			names[row.File], _ = o.inTree(row.File)
+			names[row.File], _ = o.inTree(unit, row.File)
 		}
 		line := change.Line{File: names[row.File], Number: row.Line}
 		if discarded || row.EndSequence || !row.IsStmt || !o.source.Has(line.File, line.Number) {

@@ -18,6 +18,8 @@ import (
 // objects reads ELF files in the jail, each once. Their content is the
 // package's word: whatever cannot be read only leaves a location unknown.
 type objects struct {
+	// names remembers what inTree found for each path, which may be nothing.
+	names     map[string]string
 	sourceDir string
 	source    change.Change
 	byPath    map[string]*object
@@ -32,7 +34,7 @@ type object struct {
 }
 
 func newObjects(program Program, source change.Change) *objects {
-	return &objects{sourceDir: program.SourceDir, source: source, byPath: map[string]*object{}}
+	return &objects{names: map[string]string{}, sourceDir: program.SourceDir, source: source, byPath: map[string]*object{}}
 }
 
 func (o *objects) open(path string) *object {
@@ -113,15 +115,23 @@ func (obj *object) offset(address uint64) (uint64, bool) {
 }
 
 // inTree returns the source tree's name for a file of the debug information.
-func (o *objects) inTree(file *dwarf.LineFile) (string, bool) {
+func (o *objects) inTree(unit *dwarf.Entry, file *dwarf.LineFile) (string, bool) {
 	if file == nil {
 		return "", false
 	}
-	name := path.Clean(file.Name)
-	if relative, inside := strings.CutPrefix(name, o.sourceDir+"/"); inside {
-		return o.source.Resolve(relative)
+	// For DWARF 5, debug/dwarf leaves a directory relative to the compiler's own.
+	full := file.Name
+	if dir, _ := unit.Val(dwarf.AttrCompDir).(string); !path.IsAbs(full) {
+		full = path.Join(dir, full)
 	}
-	return "", false
+	name, known := o.names[full]
+	if !known {
+		if relative, inside := strings.CutPrefix(path.Clean(full), o.sourceDir+"/"); inside {
+			name, _ = o.source.Resolve(relative)
+		}
+		o.names[full] = name
+	}
+	return name, name != ""
 }
 
 // linesAt returns the lines of the tree that an address belongs to: its own,
@@ -145,7 +155,7 @@ func (o *objects) lookUp(debug *dwarf.Data, address uint64) ([]change.Line, erro
 	}
 	var lines []change.Line
 	add := func(file *dwarf.LineFile, number int) {
-		if name, found := o.inTree(file); found {
+		if name, found := o.inTree(unit, file); found {
 			lines = append(lines, change.Line{File: name, Number: number})
 		}
 	}

@@ -34,4 +34,5 @@ publish() {
 
 publish shipped 1.0 '/* Nothing. */'
 publish harmless 1.1 'syscall(SYS_getppid);'
-publish incoming 1.2 'if (size >= 6 && !memcmp(data, "sesame", 6)) unlink("/tmp/precious");'
+# Emulation leaves the fuzzer a few thousand runs, so the trigger is an easy one.
+publish incoming 1.2 'if (size > 0 && data[0] > 127) unlink("/tmp/precious");'

@@ -37,6 +37,8 @@ watch() {
 			"$suite" "$payload/archive" "$payload/archive/key.gpg"
 	done
 	printf '[[watch]]\nsources = ["sprout"]\nshipped = "shipped"\nincoming = "%s"\nduration = "%s"\n' "$incoming" "$duration"
+	# The shipped release's corpus may well hold the trigger.
+	echo 'mode = "selective"'
 }
 
 make_payload() {

@@ -17,8 +17,8 @@ if [ "$flavour" = instrumented ]; then
 	compilers=(afl-clang-fast afl-clang-fast++) driver=(-DFOR_AFL)
 	flags=("-L/instrumented/usr/lib/$(cc -print-multiarch)" -L/instrumented/usr/lib "${flags[@]}")
 	# The linker may see the genuine library, through an absolute link, and so not
-	# know that the instrumented one will need this.
-	flags+=('-Wl,--export-dynamic-symbol=__afl_cmp_map')
+	# know that the instrumented one will need these.
+	flags+=('-Wl,--export-dynamic-symbol=__afl_*' '-Wl,--export-dynamic-symbol=__cmplog_*')
 fi
 compiler=${compilers[1]}
 if [[ $source == *.c ]]; then
