@@ -1,0 +1,1 @@
+<?xml version="1.0" encoding="other" standalone="yes"?><a b="сa">йтb</a>
