@@ -12,6 +12,7 @@ import (
 
 	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
+	"lilygate/internal/recipe"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/source"
 )
@@ -48,8 +49,7 @@ type Builder struct {
 	Base chroot.Chroot
 	// Jobs is how many compilers may run at once.
 	Jobs int
-	// Profiles are build profiles, such as nobiarch, that leave parts of the build out.
-	Profiles []string
+	Trim recipe.Trim
 	// Made, if set, is told of each layer that holds something of the package's.
 	Made func(sandbox.Layer)
 }
@@ -91,9 +91,13 @@ func (b Builder) Instrumented(ctx context.Context, env, fuzzer chroot.Chroot) (D
 }
 
 func (b Builder) build(ctx context.Context, f flavour, step string, root []sandbox.Layer, environment string) (Debs, error) {
-	key := digest.Key(append([]string{"build", own.Digest, string(f), string(b.Package.Digest()), environment}, b.Profiles...)...)
+	scope := append([]string{"binary"}, b.Trim.Profiles...)
+	if b.Trim.ArchOnly {
+		scope[0] = "any"
+	}
+	key := digest.Key(append([]string{"build", own.Digest, string(f), string(b.Package.Digest()), environment}, scope...)...)
 	layer, log, err := cached(ctx, b, key, func(layer sandbox.Layer) (digest.Digest, error) {
-		build := chroot.Script("build.sh", append([]string{string(f), b.dsc(), strconv.Itoa(b.Jobs)}, b.Profiles...)...)
+		build := chroot.Script("build.sh", append([]string{string(f), b.dsc(), strconv.Itoa(b.Jobs)}, scope...)...)
 		build.User = sandbox.Account(chroot.Builder)
 		spec := sandbox.Spec{Root: root, Files: b.files(), Mounts: []sandbox.Mount{output(layer)}}
 		return b.Workshop.Run(ctx, step, spec, chroot.Script("prepare.sh", string(f)), build)

@@ -39,7 +39,7 @@ type side struct {
 func newSide(workshop *chroot.Workshop, job job.Job, release job.Release) *side {
 	s := &side{release: release, recipe: job.Recipe, builder: build.Builder{Workshop: workshop, Package: release.Package, Jobs: job.Cores}}
 	if job.Recipe != nil {
-		s.builder.Profiles = job.Recipe.Profiles
+		s.builder.Trim = job.Recipe.Trim
 	}
 	s.builder.Made = func(layer sandbox.Layer) { s.builds = append(s.builds, layer.Key()) }
 	return s

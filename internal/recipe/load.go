@@ -38,7 +38,7 @@ func load(fsys fs.FS, origin string) (Recipe, error) {
 		return Recipe{}, err
 	}
 
-	recipe := Recipe{Source: m.Source, Also: orNil(m.Also), Packages: orNil(m.Packages), Profiles: orNil(m.Profiles), Depends: orNil(m.Depends), Origin: origin}
+	recipe := Recipe{Source: m.Source, Also: orNil(m.Also), Packages: orNil(m.Packages), Trim: Trim{orNil(m.Profiles), m.ArchOnly}, Depends: orNil(m.Depends), Origin: origin}
 	files := folder{fsys: fsys}
 	if m.Setup != "" {
 		if recipe.Setup, err = files.script(m.Setup); err != nil {

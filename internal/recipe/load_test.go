@@ -22,6 +22,7 @@ const (
 also = ["demo[0-9]*"]
 packages = ["libdemo*"]
 profiles = ["nodoc"]
+arch_only = true
 depends = ["libdemo-data"]
 setup = "setup.sh"
 [[target]]
@@ -65,7 +66,7 @@ func folderWith(manifest string) fstest.MapFS {
 func TestLoadEveryKey(t *testing.T) {
 	want := Recipe{
 		Source: "demo", Also: []string{"demo[0-9]*"}, Packages: []string{"libdemo*"}, Origin: "/demo",
-		Profiles: []string{"nodoc"}, Depends: []string{"libdemo-data"}, Setup: []byte("true\n"),
+		Trim: Trim{[]string{"nodoc"}, true}, Depends: []string{"libdemo-data"}, Setup: []byte("true\n"),
 		Targets: []Target{
 			{
 				Name: "one", Harness: "one.c", Files: map[string][]byte{"one.c": []byte("code"), "shared.h": []byte("header")},

@@ -15,13 +15,13 @@ const manifestName = "recipe.toml"
 
 // manifest is a recipe.toml.
 type manifest struct {
-	Source   string           `toml:"source"`
-	Also     []string         `toml:"also"`
-	Packages []string         `toml:"packages"`
-	Profiles []string         `toml:"profiles"`
-	Depends  []string         `toml:"depends"`
-	Setup    string           `toml:"setup"`
-	Targets  []manifestTarget `toml:"target"`
+	Source   string   `toml:"source"`
+	Also     []string `toml:"also"`
+	Packages []string `toml:"packages"`
+	Trim
+	Depends []string         `toml:"depends"`
+	Setup   string           `toml:"setup"`
+	Targets []manifestTarget `toml:"target"`
 }
 
 type manifestTarget struct {

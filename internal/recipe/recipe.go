@@ -27,14 +27,21 @@ type Recipe struct {
 	// Packages holds globs of the built packages to install. Empty means all
 	// but documentation.
 	Packages []string `json:"packages,omitempty"`
-	// Profiles holds the build profiles with which to build.
-	Profiles []string `json:"profiles,omitempty"`
+	Trim
 	// Depends names other packages to install, and Setup is a script that then runs as root.
 	Depends []string `json:"depends,omitempty"`
 	Setup   []byte   `json:"setup,omitempty"`
 	Targets []Target `json:"targets"`
 	// Origin is BuiltIn, or the folder that the recipe was read from.
 	Origin string `json:"origin"`
+}
+
+// Trim leaves out of a build what no target needs.
+type Trim struct {
+	// Profiles holds build profiles, such as nobiarch.
+	Profiles []string `json:"profiles,omitempty" toml:"profiles"`
+	// ArchOnly leaves out the packages of the architecture all, as Debian's builders do.
+	ArchOnly bool `json:"arch_only,omitempty" toml:"arch_only"`
 }
 
 // Target is one program to fuzz: either a harness or a packaged command.
