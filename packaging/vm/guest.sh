@@ -105,7 +105,9 @@ lilygate report list --config $config --format json |
 
 say "Holding it, and letting it go"
 setpriv --reuid=nobody --regid=nogroup --clear-groups grep -x 'block sprout' /srv/hints/lilygate
-[ "$(setpriv --reuid=nobody --regid=nogroup --groups=lilygate-submit lilygate gate sprout=1.2)" = 'sprout 1.2 held' ]
+answer=$(setpriv --reuid=nobody --regid=nogroup --groups=lilygate-submit lilygate gate sprout=1.2 || echo "status $?")
+echo "$answer"
+[[ $answer = 'sprout 1.2 held'*'status 1' ]]
 lilygate report accept "$(jq --raw-output .REPORT <<<"$verdict")" --config $config
 await '.DECISION == "accept" and .CALLER_USER == "root"'
 [ "$(grep -c sprout /srv/hints/lilygate)" = 0 ]
