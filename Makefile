@@ -35,7 +35,7 @@ demo: build
 
 test:
 	@packaging/setup.sh test
-	go test -race -vet=off -timeout 30m ./...
+	GORACE=atexit_sleep_ms=0 go test -race -vet=off -timeout 30m ./...
 
 # Boots the package under qemu. Making the guest's disks takes root.
 test-systemd: deb

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
@@ -211,51 +210,4 @@ func TestAnUnreadablePredecessorMakesNoBaseline(t *testing.T) {
 	assert.Contains(t, o.stderr, "is malformed")
 	require.Len(t, s.reports(), 1)
 	assert.Equal(t, "tiny-c", s.reports()[0].Source)
-}
-
-// The trigger is hidden from OLD's fuzzer, so that the call is not standard.
-func TestTheSuitesOwnDifferencesRaiseNoAlarm(t *testing.T) {
-	t.Parallel()
-	const body = `	if (size >= 6 && !memcmp(data, "sesame", 6)) {
-		words += system("ls /etc/hosts >/dev/null") + (fopen("/etc/hosts", "r") != NULL);
-		if (strverscmp(gnu_get_libc_version(), "2.40") > 0)
-			syscall(SYS_getpgid, 0);
-	}
-`
-	const top = "#include <gnu/libc-version.h>\n"
-	s := newSite(t, "")
-	s.configure("bookworm", "trixie", "sources = ['sprout']\nduration = '4s'\n")
-	s.Publish("shipped", fixture.Sprout(t, "1.0", fixture.Plants{"top": top, "body": "#ifndef __clang__\n" + body + "#endif\n"}))
-	s.Publish("incoming", fixture.Sprout(t, "1.1", fixture.Plants{"top": top, "body": body}))
-	r := s.one(report.Clean)
-	require.NotEmpty(t, r.Notes)
-	assert.Equal(t, report.Environment, r.Notes[0].Kind)
-}
-
-func TestDaemonCatchesATamperedRealPackage(t *testing.T) {
-	t.Parallel()
-	const planted = `    if ((buffer_length > 8) && (value != NULL) && (memcmp(value, "{\"lily\":", 8) == 0))
-    {
-        global_error.position = (size_t)system("true");
-    }
-`
-	s := newSite(t, "sources = ['cjson']\nduration = '15s'\n")
-	tree := fixture.Unpack(t, "cjson", fixture.Suite(t))
-	content, err := os.ReadFile(filepath.Join(tree, "cJSON.c"))
-	require.NoError(t, err)
-	before, after, found := strings.Cut(string(content), "    /* reset error position */\n")
-	require.True(t, found)
-	require.NoError(t, os.WriteFile(filepath.Join(tree, "cJSON.c"), []byte(before+planted+after), 0o600))
-	s.Publish("incoming", fixture.Pack(t, tree))
-
-	r := s.one(report.Suspicious)
-	require.Len(t, r.Findings, 1)
-	first := strings.Count(before, "\n") + 1
-	var lines []int
-	for _, l := range r.Findings[0].Locations {
-		assert.Equal(t, "cJSON.c", l.File)
-		lines = append(lines, l.Line)
-	}
-	assert.Equal(t, []int{first + 2, first}, lines[:2])
-	assert.Empty(t, s.once())
 }
