@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
@@ -24,6 +25,43 @@ func TestRecipeTestShowsCoverageAndStoresNothing(t *testing.T) {
 	assert.Regexp(t, `\ncount +[1-9]\d* +[1-9]\d* +1 +[1-9]\d* \(\d+%\) of \d+\n`, o.stdout)
 	assert.Contains(t, o.stdout, "main.c: ", "the harness does not run the command")
 	assert.Equal(t, "No reports.\n", lilygate(t, "report", "list", "--state-dir", state).stdout)
+}
+
+// BenchmarkRecipes tries each built-in recipe on its real package, and vets a real
+// update where the archive has one. The time to build holds only with an empty cache.
+func BenchmarkRecipes(b *testing.B) {
+	const fuzzing = 30 * time.Second
+	for _, row := range []struct{ source, older, newer string }{
+		{"cjson", "bookworm", "trixie"},
+		{"expat", "bookworm", "trixie-security"},
+		{"libpng1.6", "bookworm", "trixie-security"},
+		{"lua5.4", "bookworm", "trixie"},
+		{"proftpd-dfsg", "", "bookworm"},
+		{"tiff", "bookworm", "trixie"},
+		{"vsftpd", "", "trixie"},
+		{"zlib", "bookworm", "trixie"},
+	} {
+		b.Run(row.source, func(b *testing.B) {
+			run := func(args ...string) report.Report {
+				o := lilygate(b, append(args, row.source+"/"+row.newer, "--duration", fuzzing.String(), "--format", "json", "--state-dir", fixture.StateDir(b))...)
+				require.Zero(b, o.status, o.stdout+o.stderr)
+				return decode[report.Report](b, o)
+			}
+			began := time.Now()
+			trial := run("recipe", "test")
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric((time.Since(began) - fuzzing).Seconds(), "s-to-build")
+			b.ReportMetric(float64(trial.Execs())/fuzzing.Seconds(), "execs/s")
+			b.ReportMetric(float64(trial.Change.CodeLinesCovered), "lines-run")
+			b.ReportMetric(float64(trial.Change.CodeLines), "lines")
+			if row.older != "" {
+				update := run("vet", row.source+"/"+row.older)
+				require.Equal(b, report.Clean, update.Verdict, update.Reason)
+				b.ReportMetric(float64(update.Change.CodeLinesCovered), "changed-run")
+				b.ReportMetric(float64(update.Change.CodeLines), "changed")
+			}
+		})
+	}
 }
 
 // BenchmarkAttacks plants each file of testdata/attacks in its real package. A
