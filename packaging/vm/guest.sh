@@ -7,7 +7,8 @@ export SYSTEMD_PAGER='' SYSTEMD_COLORS=0
 config=/etc/lilygate/lilygate.toml
 state=/var/lib/lilygate
 
-trap 'echo "== FAILED at line $LINENO: $BASH_COMMAND"; journalctl --unit=lilygate --lines=60' ERR
+# A command substitution inherits the trap, and must not capture its words.
+trap '((BASH_SUBSHELL)) || { echo "== FAILED at line $LINENO: $BASH_COMMAND"; journalctl --unit=lilygate --lines=60; }' ERR
 
 say() {
 	printf '\n== %s (%d s)\n' "$1" $SECONDS
