@@ -159,6 +159,9 @@ func (c Chroot) Extend(ctx context.Context, step Step) (Chroot, error) {
 		if _, err := c.workshop.Run(ctx, step.Name, spec, step.Command, Script("list.sh")); err != nil {
 			return nil, err
 		}
+		if err := c.workshop.Sandbox.Blend(ctx, layer, c.Layers); err != nil {
+			return nil, err
+		}
 		return c.identify(ctx, listing.String())
 	})
 	// Looking for the .debs keeps them in the cache for as long as the layer.

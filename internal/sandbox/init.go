@@ -79,6 +79,9 @@ func runInit() error {
 	if err := becomeRoot(); err != nil {
 		return err
 	}
+	if p.Blend {
+		return blend(p, dirs)
+	}
 	if p.Agent == "" {
 		return emptyDirs(dirs)
 	}
@@ -163,6 +166,11 @@ func openDirs(paths []string) (handles, error) {
 // path returns a name by which the sandbox's root reaches the directory.
 func (h handles) path(dir string) string {
 	return fmt.Sprintf("/proc/self/fd/%d", h[dir])
+}
+
+// files returns such a name for a layer's tree.
+func (h handles) files(layer string) string {
+	return h.path(layer) + "/" + layerFiles
 }
 
 func (h handles) close() error {

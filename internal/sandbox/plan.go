@@ -24,6 +24,8 @@ type plan struct {
 	Limits Limits
 	// Empty, if set, makes the process clear these directories and do nothing else.
 	Empty []string
+	// Blend makes it blend Upper with Root and do nothing else.
+	Blend bool
 }
 
 // Entries of a sandbox's scratch directory, besides layerFiles.
@@ -76,6 +78,9 @@ func (h *Host) relative(path string) string {
 
 // dirs lists every host directory that the plan names.
 func (p plan) dirs() []string {
+	if p.Blend {
+		return append([]string{p.Upper}, p.Root...)
+	}
 	if p.Agent == "" {
 		return p.Empty
 	}

@@ -35,7 +35,7 @@ func (h *Host) remove(path string) error {
 	if err == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
 		defer cancel()
-		err = h.empty(ctx, wrappers)
+		err = h.chore(ctx, plan{Empty: wrappers})
 	}
 	if err == nil {
 		err = os.RemoveAll(path)
@@ -47,10 +47,11 @@ func (h *Host) remove(path string) error {
 	return nil
 }
 
-// empty deletes the sandbox's own files from each directory, in a sandbox that
-// has no root of its own and runs nothing else.
-func (h *Host) empty(ctx context.Context, dirs []string) error {
-	p, err := h.spawn(ctx, plan{Empty: dirs, Limits: Limits{}.within(h.Ceiling)}, Spec{})
+// chore works on layers under the ids that own them, in a sandbox that has no
+// root of its own and runs nothing else.
+func (h *Host) chore(ctx context.Context, work plan) error {
+	work.Limits = Limits{}.within(h.Ceiling)
+	p, err := h.spawn(ctx, work, Spec{})
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func (h *Host) empty(ctx context.Context, dirs []string) error {
 	return errors.Join(err, p.close())
 }
 
-// emptyDirs is the inside of [Host.empty].
+// emptyDirs deletes the sandbox's own files from each directory.
 func emptyDirs(dirs handles) error {
 	for dir := range dirs {
 		for _, name := range sandboxEntries {

@@ -48,7 +48,7 @@ func buildRoot(p plan, dirs handles) error {
 }
 
 func (m *mounter) jail(root string, p plan) {
-	upper, work := m.files(p.Upper), path.Join(m.dirs.path(p.Scratch), scratchWork)
+	upper, work := m.dirs.files(p.Upper), path.Join(m.dirs.path(p.Scratch), scratchWork)
 	// A directory in the upper layer hides whatever a package put under the same
 	// name below, so no mount follows a symbolic link.
 	m.mkdir(upper, work, upper+"/proc", upper+"/dev", upper+"/tmp", upper+FilesDir)
@@ -65,7 +65,7 @@ func (m *mounter) jail(root string, p plan) {
 	m.tmpfs(root+"/tmp", "mode=1777", p.Limits.Memory/4)
 	m.bind(path.Join(m.dirs.path(p.Scratch), scratchFiles), root+FilesDir, unix.MOUNT_ATTR_RDONLY)
 	for i, mount := range p.Mounts {
-		files := m.files(string(mount.Layer))
+		files := m.dirs.files(string(mount.Layer))
 		if !mount.Writable {
 			m.bind(files, root+mount.At, unix.MOUNT_ATTR_RDONLY)
 			continue
@@ -154,15 +154,11 @@ func (m *mounter) do(what string, step func() error) {
 	}
 }
 
-func (m *mounter) files(layer string) string {
-	return path.Join(m.dirs.path(layer), layerFiles)
-}
-
 // lower ends in an empty directory, since overlayfs refuses too short a stack.
 func (m *mounter) lower(layers []string) string {
 	var dirs []string
 	for _, layer := range layers {
-		dirs = append(dirs, m.files(layer))
+		dirs = append(dirs, m.dirs.files(layer))
 	}
 	return strings.Join(append(dirs, "empty"), ":")
 }

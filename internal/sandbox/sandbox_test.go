@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -107,6 +108,21 @@ func TestChangesAreThrownAwayUnlessKept(t *testing.T) {
 	require.NoError(t, err)
 	output(t, w.Sandbox, sandbox.Spec{Root: base.Layers, Keep: kept}, change)
 	assert.Equal(t, "changed\n", output(t, w.Sandbox, sandbox.Spec{Root: append(base.Layers, kept)}, check))
+}
+
+func TestABlendedLayerHidesOnlyWhatItRemoved(t *testing.T) {
+	w, base := fixture.Chroot(t)
+	made := func(script string) sandbox.Layer {
+		layer, err := w.Sandbox.NewLayer()
+		require.NoError(t, err)
+		output(t, w.Sandbox, sandbox.Spec{Root: base.Layers, Keep: layer}, bash(script))
+		return layer
+	}
+	slid := made("mkdir -p /usr/lib/shared/bin && touch /usr/lib/shared/bin/clang")
+	top := made("mkdir -p /usr/lib/new/bin && touch /usr/lib/new/bin/doxygen && mv /usr/lib/new /usr/lib/shared; rm -r /etc/skel && mkdir /etc/skel")
+	require.NoError(t, w.Sandbox.Blend(t.Context(), top, base.Layers))
+	both := sandbox.Spec{Root: slices.Concat(base.Layers, []sandbox.Layer{slid, top})}
+	assert.Equal(t, "clang\ndoxygen\n", output(t, w.Sandbox, both, bash("ls /usr/lib/shared/bin; ls -A /etc/skel")))
 }
 
 func TestFilesAndMountsAreReadOnly(t *testing.T) {
