@@ -35,6 +35,8 @@ func BenchmarkRecipes(b *testing.B) {
 		{"cjson", "bookworm", "trixie"},
 		{"expat", "bookworm", "trixie-security"},
 		{"libpng1.6", "bookworm", "trixie-security"},
+		{"libsndfile", "", "bookworm"},
+		{"libxml2", "bookworm", "trixie"},
 		{"lua5.4", "bookworm", "trixie"},
 		{"proftpd-dfsg", "", "bookworm"},
 		{"tiff", "bookworm", "trixie"},

@@ -1,0 +1,1 @@
+<?xml version="1.0" encoding="UTF-8"?><a xmlns="urn:a" xmlns:b="urn:b" xml:lang="en"><b:c id="x" d='1 &amp; 2'>café &#x41;</b:c><!-- c --><?p q?><e><![CDATA[<>]]></e></a>`

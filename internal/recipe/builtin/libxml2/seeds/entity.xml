@@ -1,0 +1,1 @@
+<!DOCTYPE a [<!ENTITY x SYSTEM "x">]><a>&x;</a><?xml encoding="ISO-8859-1"?><b>outer</b>`

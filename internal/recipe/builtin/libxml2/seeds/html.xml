@@ -1,0 +1,1 @@
+<!DOCTYPE html><html><head><meta charset="utf-8"><script>a<b</script></head><body><p class=x>&eacute;<br><table><tr><td><a href="a b">c</table><!-- d -->f

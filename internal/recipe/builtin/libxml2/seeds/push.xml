@@ -1,0 +1,1 @@
+<!DOCTYPE a [<!ELEMENT a (#PCDATA|b)*><!ELEMENT b (c?,(d|e)+)><!ATTLIST a i ID #IMPLIED k (x|y) "x" n NMTOKENS #FIXED "p q"><!ENTITY e "<b>&#38;#60;</b>"><!NOTATION n PUBLIC "p" "s"><!ENTITY u SYSTEM "u" NDATA n>]><a i="i">&e;</a>a

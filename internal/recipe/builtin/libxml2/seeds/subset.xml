@@ -1,0 +1,1 @@
+<!DOCTYPE a SYSTEM "a.dtd"><a>&e;</a><!ENTITY % p "INCLUDE"><![%p;[<!ENTITY e "text">]]><![IGNORE[<!x>]]><!ELEMENT a ANY>`

@@ -1,0 +1,1 @@
+<a><b id="1">2026-01-01</b><b id="2">x</b></a>http://u@example.org:80/a/../b?c=%20#d`

@@ -1,0 +1,1 @@
+<a xmlns:xi="http://www.w3.org/2001/XInclude"><xi:include href="b" xpointer="element(/1)"><xi:fallback>f</xi:fallback></xi:include></a><b/>`

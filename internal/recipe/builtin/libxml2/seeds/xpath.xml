@@ -1,0 +1,1 @@
+<a><b id="1">2026-01-01</b><b id="2">x</b></a>concat(//b[@id>1][last()], count(ancestor-or-self::*|*/@*) div 2, substring(., 2))`

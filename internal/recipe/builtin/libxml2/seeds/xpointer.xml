@@ -1,0 +1,1 @@
+<a><b id="1">2026-01-01</b><b id="2">x</b></a>xmlns(a=urn:a)xpointer(/a/b)element(/1/2)`
