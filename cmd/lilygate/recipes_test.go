@@ -41,6 +41,7 @@ func BenchmarkRecipes(b *testing.B) {
 		{"proftpd-dfsg", "", "bookworm"},
 		{"tiff", "bookworm", "trixie"},
 		{"vsftpd", "", "trixie"},
+		{"xz-utils", "bookworm", "trixie"},
 		{"zlib", "bookworm", "trixie"},
 	} {
 		b.Run(row.source, func(b *testing.B) {
