@@ -39,6 +39,7 @@ func BenchmarkRecipes(b *testing.B) {
 		{"libxml2", "bookworm", "trixie"},
 		{"lua5.4", "bookworm", "trixie"},
 		{"proftpd-dfsg", "", "bookworm"},
+		{"sudo", "bookworm", "trixie"},
 		{"tiff", "bookworm", "trixie"},
 		{"vsftpd", "", "trixie"},
 		{"xz-utils", "bookworm", "trixie"},
