@@ -13,6 +13,18 @@ type relay struct {
 	done chan struct{}
 }
 
+// newRelays returns one relay twice if both streams go to one log, which so
+// keeps the order in which they were written.
+func newRelays() (stdout, stderr *relay) {
+	stdout = newRelay(os.Stdout)
+	outInfo, outErr := os.Stdout.Stat()
+	errInfo, errErr := os.Stderr.Stat()
+	if outErr == nil && errErr == nil && os.SameFile(outInfo, errInfo) {
+		return stdout, stdout
+	}
+	return stdout, newRelay(os.Stderr)
+}
+
 func newRelay(to io.Writer) *relay {
 	r := &relay{done: make(chan struct{})}
 	out, in, err := os.Pipe()

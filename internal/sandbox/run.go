@@ -43,7 +43,7 @@ var runner = NewFunc("run", func(in *Inside, commands []Command) (status unix.Wa
 		defer null.Close()
 		// The host's pipes belong to the host's user, so a program that opens
 		// /dev/stderr would be refused them.
-		stdout, stderr := newRelay(os.Stdout), newRelay(os.Stderr)
+		stdout, stderr := newRelays()
 		defer func() {
 			if reapEnded(); KillAll() {
 				fmt.Fprintln(stderr.in, LeftBehind)

@@ -136,6 +136,12 @@ func TestFilesAndMountsAreReadOnly(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(got, "Read-only file system"), got)
 }
 
+func TestALogKeepsTheOrderOfBothStreams(t *testing.T) {
+	w, base := fixture.Chroot(t)
+	got := output(t, w.Sandbox, sandbox.Spec{Root: base.Layers}, bash("for i in {1..200}; do echo out; echo err >&2; done"))
+	assert.Equal(t, strings.Repeat("out\nerr\n", 200), got)
+}
+
 func TestFailureStopsLaterCommands(t *testing.T) {
 	w, base := fixture.Chroot(t)
 	var out bytes.Buffer
