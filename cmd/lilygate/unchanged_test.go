@@ -116,6 +116,12 @@ func TestUnchanged(t *testing.T) {
 		assert.Positive(t, r.Targets[0].Execs)
 	})
 
+	t.Run("a build that leaves packages out", func(t *testing.T) {
+		r := expect(t, older, older, "sprout-trimmed", report.Clean)
+		assert.Zero(t, r.Shipped.Changed)
+		assert.Positive(t, r.Targets[0].Execs)
+	})
+
 	t.Run("old code that the new version number awakens", func(t *testing.T) {
 		r := expect(t, older, stampedSprout(t, "1.66", date), "sprout-stdin", report.Clean)
 		assert.Positive(t, r.Targets[0].Execs)

@@ -48,6 +48,9 @@ func (c *campaign) sift(ctx context.Context) []recipe.Target {
 	if !c.result.Report.Shipped.SameEnvironment || slices.ContainsFunc(differences, shipped.Difference.IsControl) {
 		return targets
 	}
+	if len(differences) == 0 && !c.job.Recipe.Whole() {
+		return targets // What was not built may have changed, so the release is not unchanged.
+	}
 	return slices.DeleteFunc(slices.Clone(targets), func(t recipe.Target) bool {
 		reason := "nothing that the release ships has changed"
 		if len(differences) > 0 {

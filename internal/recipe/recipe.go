@@ -44,6 +44,11 @@ type Trim struct {
 	ArchOnly bool `json:"arch_only,omitempty" toml:"arch_only"`
 }
 
+// Whole reports whether nothing is left out.
+func (t Trim) Whole() bool {
+	return len(t.Profiles) == 0 && !t.ArchOnly
+}
+
 // Target is one program to fuzz: either a harness or a packaged command.
 type Target struct {
 	Name string `json:"name"`
