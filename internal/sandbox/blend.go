@@ -35,8 +35,7 @@ func blend(p plan, dirs handles) error {
 		defer tree.Close()
 		trees = append(trees, tree)
 	}
-	upper, below := trees[0], trees[1:]
-	return unmarkNew(upper, below, ".")
+	return unmarkNew(trees[0], trees[1:], ".")
 }
 
 // unmarkNew stops at each new directory, since what is made inside one gets no mark.

@@ -78,17 +78,11 @@ func (h *Host) relative(path string) string {
 
 // dirs lists every host directory that the plan names.
 func (p plan) dirs() []string {
-	if p.Blend {
-		return append([]string{p.Upper}, p.Root...)
-	}
-	if p.Agent == "" {
-		return p.Empty
-	}
-	dirs := slices.Concat(p.Root, p.Tools, []string{p.Scratch, p.Upper})
+	dirs := slices.Concat(p.Empty, p.Root, p.Tools, []string{p.Scratch, p.Upper})
 	for _, mount := range p.Mounts {
 		dirs = append(dirs, string(mount.Layer))
 	}
-	return dirs
+	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
 }
 
 // writeFiles fills the directory that the jail sees as FilesDir.
