@@ -135,7 +135,7 @@ func BenchmarkChangedIndex(b *testing.B) {
 	}
 }
 
-// BenchmarkRealUpdates vets each built-in recipe's package from bookworm to trixie,
+// BenchmarkRealUpdates vets three packages from bookworm to trixie,
 // twice. The second campaign finds its chroots, builds and corpus ready.
 func BenchmarkRealUpdates(b *testing.B) {
 	for _, name := range []string{"cjson", "lua5.4", "tiff"} {

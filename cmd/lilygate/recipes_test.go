@@ -93,11 +93,9 @@ func BenchmarkAttacks(b *testing.B) {
 			r := decode[report.Report](b, lilygate(b, "vet", release, fixture.Pack(b, tree),
 				"--duration", "3m", "--fail-fast", "--format", "json", "--state-dir", fixture.StateDir(b)))
 			require.Empty(b, r.Failures)
+			require.Equal(b, report.Suspicious, r.Verdict, r.Reason)
 			b.Log(r.Reason)
 			b.ReportMetric(0, "ns/op")
-			if b.ReportMetric(float64(len(r.Findings)), "caught"); len(r.Findings) == 0 {
-				return
-			}
 			var located []string
 			for _, l := range r.Findings[0].Locations {
 				located = append(located, l.Text)
