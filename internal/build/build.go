@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
@@ -24,7 +25,6 @@ var (
 	targetScripts embed.FS
 )
 
-// The two are apart so that a change to how targets are made keeps every cached build.
 var own, forTargets = chroot.LoadScripts(scripts), chroot.LoadScripts(targetScripts)
 
 // SourceDir is where a package is built, and so how its debug information
@@ -39,6 +39,8 @@ const (
 	genuine flavour = "genuine"
 	// instrumented is the package compiled for AFL++, with CmpLog.
 	instrumented flavour = "instrumented"
+	// sanitized is the package compiled with AddressSanitizer and UBSan.
+	sanitized flavour = "sanitized"
 )
 
 // Builder makes the builds of one source package in one suite.
@@ -50,6 +52,8 @@ type Builder struct {
 	// Jobs is how many compilers may run at once.
 	Jobs int
 	Trim recipe.Trim
+	// KeepTree keeps the tree that a build leaves. [Debs.Layer] then holds it as SourceDir.
+	KeepTree bool
 	// Made, if set, is told of each layer that holds something of the package's.
 	Made func(sandbox.Layer)
 }
@@ -62,9 +66,10 @@ type Debs struct {
 
 // Tree returns a layer that holds the source tree, with Debian's patches applied.
 func (b Builder) Tree(ctx context.Context) (sandbox.Layer, error) {
-	key := digest.Key("tree", own.Digest, string(b.Package.Digest()))
+	used := own.Only("tree.sh")
+	key := digest.Key("tree", used.Digest, string(b.Package.Digest()))
 	tree, _, err := cached(ctx, b, key, func(layer sandbox.Layer) (digest.Digest, error) {
-		spec := sandbox.Spec{Root: b.Base.Layers, Files: b.files(), Mounts: []sandbox.Mount{output(layer)}}
+		spec := sandbox.Spec{Root: b.Base.Layers, Files: used.With(b.files()), Mounts: []sandbox.Mount{output(layer)}}
 		return b.Workshop.Run(ctx, "unpacking "+b.Package.String(), spec, chroot.Script("tree.sh", b.dsc()))
 	})
 	return tree, err
@@ -72,6 +77,10 @@ func (b Builder) Tree(ctx context.Context) (sandbox.Layer, error) {
 
 // Environment returns the base with the package's build dependencies.
 func (b Builder) Environment(ctx context.Context) (chroot.Chroot, error) {
+	if b.Trim.Script != nil {
+		needs := append([]string{"build-essential"}, b.Trim.ScriptDepends...)
+		return b.Base.WithBuildDependencies(ctx, b.Package.String(), "Build-Depends: "+strings.Join(needs, ", ")+"\n")
+	}
 	relations, err := source.BuildRelations(b.Package, b.Workshop.Blobs)
 	if err != nil {
 		return chroot.Chroot{}, err
@@ -90,16 +99,25 @@ func (b Builder) Instrumented(ctx context.Context, env, fuzzer chroot.Chroot) (D
 		withCompiler(fuzzer, env.Layers), env.Digest()+fuzzer.Digest())
 }
 
+// Sanitized builds the package with the suite's compiler and its sanitizers.
+func (b Builder) Sanitized(ctx context.Context, env chroot.Chroot) (Debs, error) {
+	return b.build(ctx, sanitized, "building "+b.Package.String()+" with sanitizers", env.Layers, env.Digest())
+}
+
 func (b Builder) build(ctx context.Context, f flavour, step string, root []sandbox.Layer, environment string) (Debs, error) {
-	scope := append([]string{"binary"}, b.Trim.Profiles...)
-	if b.Trim.ArchOnly {
-		scope[0] = "any"
+	kind, names, files := "binary", []string{"prepare.sh", "build.sh", "shim-" + string(f) + ".sh"}, b.files()
+	switch {
+	case b.Trim.Script != nil:
+		kind, names, files["recipe-build"] = "script", append(names, "trimmed.sh"), sandbox.File{Data: b.Trim.Script}
+	case b.Trim.ArchOnly:
+		kind = "any"
 	}
-	key := digest.Key(append([]string{"build", own.Digest, string(f), string(b.Package.Digest()), environment}, scope...)...)
+	used, scope := own.Only(names...), append([]string{strconv.FormatBool(b.KeepTree), kind}, b.Trim.Profiles...)
+	key := digest.Key(append([]string{"build", used.Digest, string(b.Trim.Script), string(b.Package.Digest()), environment}, scope...)...)
 	layer, log, err := cached(ctx, b, key, func(layer sandbox.Layer) (digest.Digest, error) {
 		build := chroot.Script("build.sh", append([]string{string(f), b.dsc(), strconv.Itoa(b.Jobs)}, scope...)...)
 		build.User = sandbox.Account(chroot.Builder)
-		spec := sandbox.Spec{Root: root, Files: b.files(), Mounts: []sandbox.Mount{output(layer)}}
+		spec := sandbox.Spec{Root: root, Files: used.With(files), Mounts: []sandbox.Mount{output(layer)}}
 		return b.Workshop.Run(ctx, step, spec, chroot.Script("prepare.sh", string(f)), build)
 	})
 	return Debs{Layer: layer, Log: log}, err
@@ -136,7 +154,7 @@ func (b Builder) files() map[string]sandbox.File {
 	for _, file := range b.Package.Files {
 		files[file.Name] = sandbox.File{Path: b.Workshop.Blobs.Path(file.SHA256)}
 	}
-	return own.With(files)
+	return files
 }
 
 func output(layer sandbox.Layer) sandbox.Mount {

@@ -28,12 +28,13 @@ func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, r re
 		return Installation{}, err
 	}
 	pkgConfig := slices.ContainsFunc(r.Targets, func(t recipe.Target) bool { return len(t.PkgConfig) > 0 })
+	used := own.Only("install.sh", "select.sh")
 	installed, err := env.Extend(ctx, chroot.Step{
 		Name:    "installing " + b.Package.String(),
 		Command: chroot.Script("install.sh", append([]string{strconv.FormatBool(pkgConfig)}, r.Packages...)...),
-		Files:   own.With(nil),
+		Files:   used.With(nil),
 		Mounts:  []sandbox.Mount{{Layer: debs.Layer, At: "/debs"}},
-		Key:     []string{own.Digest, debs.Layer.Key()},
+		Key:     []string{used.Digest, debs.Layer.Key()},
 	})
 	if err != nil {
 		return Installation{}, err
@@ -51,11 +52,12 @@ func (b Builder) setUp(ctx context.Context, installed chroot.Chroot, r recipe.Re
 	if r.Setup != nil {
 		files["recipe-setup"] = sandbox.File{Data: r.Setup}
 	}
+	used := forTargets.Only("setup.sh")
 	ready, err := installed.Extend(ctx, chroot.Step{
 		Name:    "setting " + b.Package.String() + " up for its recipe",
 		Command: chroot.Script("setup.sh", r.Depends...),
-		Files:   forTargets.With(files),
-		Key:     []string{forTargets.Digest, string(digest.Of(r.Setup))},
+		Files:   used.With(files),
+		Key:     []string{used.Digest, string(digest.Of(r.Setup))},
 	})
 	if err == nil {
 		b.made(ready.Top())
@@ -73,11 +75,12 @@ func (b Builder) Overlay(ctx context.Context, debs Debs, packages []string) (san
 
 // unpack extracts .debs without running anything of theirs, and lists the ELF files.
 func (b Builder) unpack(ctx context.Context, f flavour, debs Debs, packages []string) (sandbox.Layer, []string, error) {
-	key := digest.Key(slices.Concat([]string{"unpack", own.Digest, debs.Layer.Key()}, packages)...)
+	used := own.Only("extract.sh", "select.sh")
+	key := digest.Key(slices.Concat([]string{"unpack", used.Digest, debs.Layer.Key()}, packages)...)
 	return cached(ctx, b, key, func(layer sandbox.Layer) ([]string, error) {
 		var listing bytes.Buffer
 		spec := sandbox.Spec{
-			Root: b.Base.Layers, Files: own.With(nil), Stdout: &listing,
+			Root: b.Base.Layers, Files: used.With(nil), Stdout: &listing,
 			Mounts: []sandbox.Mount{{Layer: debs.Layer, At: "/debs"}, output(layer)},
 		}
 		_, err := b.Workshop.Run(ctx, "unpacking the .debs of "+b.Package.String(), spec, chroot.Script("extract.sh", append([]string{string(f)}, packages...)...))

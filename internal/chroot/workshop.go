@@ -126,6 +126,16 @@ func LoadScripts(embedded embed.FS) Scripts {
 	return s
 }
 
+// Only returns some of the scripts, so that a change to another spares a cached step.
+func (s Scripts) Only(names ...string) Scripts {
+	some := Scripts{files: map[string]sandbox.File{}}
+	for _, name := range names {
+		some.files[name] = s.files[name]
+		some.Digest = string(digest.Key(some.Digest, name, string(s.files[name].Data)))
+	}
+	return some
+}
+
 // With returns the scripts together with other files, for [sandbox.Spec]. No
 // other file can take a script's place.
 func (s Scripts) With(others map[string]sandbox.File) map[string]sandbox.File {

@@ -38,12 +38,16 @@ func load(fsys fs.FS, origin string) (Recipe, error) {
 		return Recipe{}, err
 	}
 
-	recipe := Recipe{Source: m.Source, Also: orNil(m.Also), Packages: orNil(m.Packages), Trim: Trim{orNil(m.Profiles), m.ArchOnly}, Depends: orNil(m.Depends), Origin: origin}
+	recipe := Recipe{
+		Source: m.Source, Also: orNil(m.Also), Packages: orNil(m.Packages), Depends: orNil(m.Depends), Origin: origin,
+		Trim: Trim{Profiles: orNil(m.Profiles), ArchOnly: m.ArchOnly, ScriptDepends: orNil(m.ScriptDepends)},
+	}
 	files := folder{fsys: fsys}
-	if m.Setup != "" {
-		if recipe.Setup, err = files.script(m.Setup); err != nil {
-			return Recipe{}, at.At("setup").Errorf("%w", err)
-		}
+	if recipe.Setup, err = files.script(m.Setup); err != nil {
+		return Recipe{}, at.At("setup").Errorf("%w", err)
+	}
+	if recipe.Script, err = files.script(m.Build); err != nil {
+		return Recipe{}, at.At("build").Errorf("%w", err)
 	}
 	for i, given := range m.Targets {
 		target, err := files.target(at.At("target").Item(i), given)
@@ -73,6 +77,7 @@ func (f *folder) target(at tomlfile.Place, given manifestTarget) (Target, error)
 	target := Target{
 		Name: given.Name, Harness: given.Harness, Command: orNil(given.Command), Feeding: given.Feeding,
 		PkgConfig: orNil(given.PkgConfig), CFlags: orNil(given.CFlags), Libs: orNil(given.Libs),
+		Interpreter: given.Interpreter, Internal: given.Internal,
 	}
 	var err error
 	if given.Harness != "" {
@@ -163,6 +168,9 @@ func (f *folder) dictionary(name string) ([][]byte, error) {
 
 // script undoes what an editor may have done to a file, which bash would choke on.
 func (f *folder) script(name string) ([]byte, error) {
+	if name == "" {
+		return nil, nil
+	}
 	data, err := f.read(name, MaxTextSize)
 	if err != nil {
 		return nil, err

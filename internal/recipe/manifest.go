@@ -19,20 +19,23 @@ type manifest struct {
 	Also     []string `toml:"also"`
 	Packages []string `toml:"packages"`
 	Trim
+	Build   string           `toml:"build"`
 	Depends []string         `toml:"depends"`
 	Setup   string           `toml:"setup"`
 	Targets []manifestTarget `toml:"target"`
 }
 
 type manifestTarget struct {
-	Name       string   `toml:"name"`
-	Harness    string   `toml:"harness"`
-	PkgConfig  []string `toml:"pkg_config"`
-	CFlags     []string `toml:"cflags"`
-	Libs       []string `toml:"libs"`
-	Command    []string `toml:"command"`
-	Seeds      string   `toml:"seeds"`
-	Dictionary string   `toml:"dictionary"`
+	Name        string   `toml:"name"`
+	Harness     string   `toml:"harness"`
+	PkgConfig   []string `toml:"pkg_config"`
+	CFlags      []string `toml:"cflags"`
+	Libs        []string `toml:"libs"`
+	Command     []string `toml:"command"`
+	Seeds       string   `toml:"seeds"`
+	Dictionary  string   `toml:"dictionary"`
+	Interpreter bool     `toml:"interpreter"`
+	Internal    bool     `toml:"internal"`
 	Feeding
 }
 
@@ -57,6 +60,7 @@ func (m *manifest) check(at tomlfile.Place) []error {
 	problems = append(problems, names(at.At("profiles"), m.Profiles, "a build profile")...)
 	problems = append(problems, names(at.At("depends"), m.Depends, "a package")...)
 	problems = append(problems, inside(at.At("setup"), &m.Setup)...)
+	problems = append(problems, m.checkBuild(at)...)
 
 	targets := at.At("target")
 	if len(m.Targets) == 0 {
@@ -73,6 +77,19 @@ func (m *manifest) check(at tomlfile.Place) []error {
 			problems = append(problems, targets.Item(i).At("name").Errorf("two targets are called %.80q; rename one", target.Name))
 		}
 		seen[target.Name] = true
+	}
+	return problems
+}
+
+func (m *manifest) checkBuild(at tomlfile.Place) []error {
+	problems := append(inside(at.At("build"), &m.Build), names(at.At("build_depends"), m.ScriptDepends, "a package")...)
+	if m.Build == "" && len(m.ScriptDepends) > 0 {
+		problems = append(problems, at.At("build_depends").Errorf("it is for a build script; add the key build, or remove this one"))
+	}
+	for _, key := range []string{"packages", "profiles", "arch_only"} {
+		if m.Build != "" && at.At(key).Given() {
+			problems = append(problems, at.At(key).Errorf("a build script takes the place of debian/rules and its packages; remove the key"))
+		}
 	}
 	return problems
 }
@@ -104,7 +121,7 @@ func (t *manifestTarget) checkCommand(at tomlfile.Place) []error {
 		problems = append(problems, at.At("command").Errorf(
 			`%.80q is not a program's absolute path; give each word apart, as in ["/usr/bin/tiffinfo", "-D", "@@"]`, program))
 	}
-	for _, key := range []string{"pkg_config", "cflags", "libs"} {
+	for _, key := range []string{"pkg_config", "cflags", "libs", "internal"} {
 		if at.At(key).Given() {
 			problems = append(problems, at.At(key).Errorf("a command is not compiled; remove the key"))
 		}

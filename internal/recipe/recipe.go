@@ -42,11 +42,15 @@ type Trim struct {
 	Profiles []string `json:"profiles,omitempty" toml:"profiles"`
 	// ArchOnly leaves out the packages of the architecture all, as Debian's builders do.
 	ArchOnly bool `json:"arch_only,omitempty" toml:"arch_only"`
+	// Script, if set, builds and installs in the place of debian/rules, and
+	// ScriptDepends then stands for the source's Build-Depends.
+	Script        []byte   `json:"build,omitempty" toml:"-"`
+	ScriptDepends []string `json:"build_depends,omitempty" toml:"build_depends"`
 }
 
 // Whole reports whether nothing is left out.
 func (t Trim) Whole() bool {
-	return len(t.Profiles) == 0 && !t.ArchOnly
+	return len(t.Profiles) == 0 && !t.ArchOnly && t.Script == nil
 }
 
 // Target is one program to fuzz: either a harness or a packaged command.
@@ -63,7 +67,11 @@ type Target struct {
 	// Command reads standard input, unless it holds InputPlaceholder or has a Feeding.
 	Command []string `json:"command,omitempty"`
 	Feeding
-	Seeds [][]byte `json:"seeds,omitempty"`
+	// Interpreter says that an input is a program, which may start others and open files.
+	Interpreter bool `json:"interpreter,omitempty"`
+	// Internal compiles the harness with the build's own headers and objects.
+	Internal bool     `json:"internal,omitempty"`
+	Seeds    [][]byte `json:"seeds,omitempty"`
 	// Dictionary holds decoded tokens.
 	Dictionary [][]byte `json:"dictionary,omitempty"`
 }
@@ -103,6 +111,9 @@ func (t Target) Digest() digest.Digest {
 	}
 	if t.Input != "" {
 		parts = append(parts, fmt.Sprint(t.Input, " ", t.Port, " ", t.User, " ", t.Setuid))
+	}
+	if t.Internal {
+		parts = append(parts, "internal")
 	}
 	return digest.Key(parts...)
 }

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"lilygate/internal/build"
@@ -64,6 +65,9 @@ func readDebs(dir string) (Manifest, error) {
 	}
 	var manifest Manifest
 	for _, file := range files {
+		if file.IsDir() && strings.HasPrefix(build.SourceDir, "/"+file.Name()+"/") {
+			continue // The tree that the build left.
+		}
 		if !file.Type().IsRegular() {
 			return nil, fmt.Errorf("%q is not a regular file", file.Name())
 		}

@@ -1,23 +1,34 @@
 #!/bin/bash
-# Usage: build.sh FLAVOUR DSC JOBS any|binary [PROFILE...]
+# Usage: build.sh FLAVOUR DSC JOBS KEEP-TREE any|binary|script [PROFILE...]
 # Builds a source package, and leaves its .debs in /out.
 set -euo pipefail
-flavour=$1 dsc=$2 jobs=$3 type=$4
-shift 4
+flavour=$1 dsc=$2 jobs=$3 keep_tree=$4 type=$5
+shift 5
 profiles=("$@")
 
 export DEB_BUILD_OPTIONS="nocheck nostrip noautodbgsym parallel=$jobs"
 export DPKG_DEB_COMPRESSOR_TYPE=gzip DPKG_DEB_COMPRESSOR_LEVEL=1
 export HOME=/nonexistent USER=builder LOGNAME=builder
-if [ "$flavour" = instrumented ]; then
+if [ "$flavour" != genuine ]; then
 	# Instrumentation adds symbols, and only the machine code is wanted.
 	export DPKG_GENSYMBOLS_CHECK_LEVEL=0
-	type=any profiles+=(noudeb)
+	type=${type/binary/any} profiles+=(noudeb)
+	# A build runs some of what it makes, and must not stop at a sanitizer's word.
+	export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:halt_on_error=0
 fi
 export DEB_BUILD_PROFILES=${profiles[*]}
 
 dpkg-source --no-check --extract "$dsc" /build/source
 cd /build/source
-dpkg-buildpackage --no-sign --no-pre-clean --build="$type"
+TIMEFORMAT='lilygate: the build took %0U+%0S s of CPU'
+if [ "$type" = script ]; then
+	time bash /lilygate/trimmed.sh "$flavour" "$jobs"
+else
+	time dpkg-buildpackage --no-sign --no-pre-clean --build="$type"
+fi
 shopt -s nullglob
 cp --no-dereference /build/*.deb /build/*.udeb /out/
+if [ "$keep_tree" = true ]; then
+	mkdir /out/build
+	cp --archive /build/source /out/build/
+fi

@@ -22,7 +22,7 @@ for dir in bin sbin lib lib64; do
 done
 
 # Only the machine code is wanted, and these would undo the recipe's set-up.
-[ "$flavour" != instrumented ] || rm -rf etc var
+[ "$flavour" = genuine ] || rm -rf etc var
 
 find . -type f -size +1 -printf '/%P\0' | while IFS= read -r -d '' file; do
 	if IFS= read -r -d '' -n 4 magic <".$file" && [ "$magic" = $'\177ELF' ]; then

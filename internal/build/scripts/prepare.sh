@@ -15,7 +15,7 @@ for compiler in /usr/bin/"$triplet"-@(gcc|g++)-+([0-9]); do
 	chmod 755 "$compiler"
 done
 
-if [ "$flavour" = instrumented ]; then
+if [ "$flavour" != genuine ]; then
 	# dwz rejects clang's debug information, and some rules call it outright.
 	ln -sf /bin/true /usr/bin/dwz
 fi

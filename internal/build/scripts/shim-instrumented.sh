@@ -25,7 +25,22 @@ esac
 export AFL_QUIET=1 AFL_LLVM_CMPLOG=1
 # The two macros would let a source hide code from the fuzzer. -Xclang puts
 # their removal after AFL++'s own definitions.
-exec "$afl" "${args[@]}" -g0 -Qunused-arguments -Wno-unknown-warning-option -Wno-error \
-	-Wno-error=implicit-function-declaration -Wno-error=implicit-int -Wno-error=int-conversion \
-	-Wno-error=incompatible-function-pointer-types \
-	-Xclang -U__AFL_COMPILER -Xclang -UFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+last=(-g0 -Qunused-arguments -Wno-unknown-warning-option -Wno-error
+	-Wno-error=implicit-function-declaration -Wno-error=implicit-int -Wno-error=int-conversion
+	-Wno-error=incompatible-function-pointer-types
+	-Xclang -U__AFL_COMPILER -Xclang -UFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+
+# gcc has more options than can be listed above, so drop each that clang names.
+unknown="error: unknown argument:? '(-[fm][^']*)'"
+while :; do
+	{ said=$("$afl" "${args[@]}" "${last[@]}" 2>&1 >&3 3>&-); } 3>&1
+	status=$? count=${#args[@]}
+	if [ $status != 0 ] && [[ $said =~ $unknown ]]; then
+		for i in "${!args[@]}"; do
+			[ "${args[i]}" != "${BASH_REMATCH[1]}" ] || unset 'args[i]'
+		done
+	fi
+	[ ${#args[@]} != "$count" ] || break
+done
+[ -z "$said" ] || printf '%s\n' "$said" >&2
+exit "$status"

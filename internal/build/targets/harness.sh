@@ -6,6 +6,10 @@ flavour=$1 source=/lilygate/$2 output=$3 modules=$4
 shift 4
 
 flags=()
+if [ -d /opt/trimmed ]; then
+	export PKG_CONFIG_PATH=/opt/trimmed/lib/pkgconfig
+	set -- -I/opt/trimmed/include -L/opt/trimmed/lib -Wl,-rpath,/opt/trimmed/lib "$@"
+fi
 if [ -n "$modules" ]; then
 	found=$(pkg-config --cflags --libs "$modules")
 	read -r -a flags <<<"$found"
@@ -15,7 +19,7 @@ compilers=(cc c++) driver=()
 if [ "$flavour" = instrumented ]; then
 	export AFL_QUIET=1 AFL_LLVM_CMPLOG=1
 	compilers=(afl-clang-fast afl-clang-fast++) driver=(-DFOR_AFL)
-	flags=("-L/instrumented/usr/lib/$(cc -print-multiarch)" -L/instrumented/usr/lib "${flags[@]}")
+	flags=(-L/instrumented/opt/trimmed/lib "-L/instrumented/usr/lib/$(cc -print-multiarch)" -L/instrumented/usr/lib "${flags[@]}")
 	# The linker may see the genuine library, through an absolute link, and so not
 	# know that the instrumented one will need these.
 	flags+=('-Wl,--export-dynamic-symbol=__afl_*' '-Wl,--export-dynamic-symbol=__cmplog_*')

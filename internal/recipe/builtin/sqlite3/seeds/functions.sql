@@ -1,0 +1,1 @@
+SELECT printf('%5.2f %q',c,b),substr(b,2),replace(b,'l','L'),hex(c),quote(c),round(c,1),CAST(c AS INT),instr(b,'i'),soundex(b),CASE WHEN c IS NULL THEN 1 ELSE pow(2,a) END,group_concat(b),sum(a),strftime('%Y %j','2024-02-29','+1 month','weekday 1') FROM t;

@@ -1,0 +1,1 @@
+SELECT 'lily', 42;
