@@ -22,7 +22,9 @@ import (
 // want is one campaign of a case, and what it must report. In NEW's plants, a
 // line marked "shown" must be among the locations, and one marked "first" first.
 type want struct {
+	// The Recipe "none" has the campaign find its own targets.
 	Mode, Recipe string
+	Flags        []string
 	// Whole lets a campaign that should find something run to its end.
 	Whole bool
 
@@ -30,16 +32,20 @@ type want struct {
 	Reason   string
 	Findings int
 	Syscalls []string
-	Ending   string
-	Note     report.Kind
-	Log      string
+	// Target is how the name of the finding's target begins.
+	Target string
+	// Frame is in the stack of a note.
+	Frame  string
+	Ending string
+	Note   report.Kind
+	Log    string
 	// AllCovered shows that a clean verdict was not for want of running the change.
 	AllCovered bool `toml:"all_covered"`
 }
 
 // TestCases vets two releases of sprout for each file of testdata/cases. The
-// sections old/MARK and new/MARK are planted at the marks, and each section
-// named want is a campaign.
+// sections old/MARK, new/MARK and both/MARK are planted at the marks, and each
+// section named want is a campaign.
 func TestCases(t *testing.T) {
 	t.Parallel()
 	files, err := filepath.Glob(fixture.Path(t, "cases", "*.txtar"))
@@ -55,7 +61,10 @@ func TestCases(t *testing.T) {
 			for _, w := range wants {
 				args := []string{
 					"vet", older, newer, "--state-dir", state, "--format", "json", "--duration", "4s",
-					"--mode", cmp.Or(w.Mode, "default"), "--recipe", fixture.Path(t, "recipes", cmp.Or(w.Recipe, "sprout")),
+					"--mode", cmp.Or(w.Mode, "default"),
+				}
+				if args = append(args, w.Flags...); w.Recipe != "none" {
+					args = append(args, "--recipe", fixture.Path(t, "recipes", cmp.Or(w.Recipe, "sprout")))
 				}
 				if !w.Whole {
 					args = append(args, "--fail-fast")
@@ -74,7 +83,11 @@ func readCase(t *testing.T, file string) (map[string]fixture.Plants, []want) {
 	var wants []want
 	for _, section := range archive.Files {
 		if side, mark, planted := strings.Cut(section.Name, "/"); planted {
-			plants[side][mark] = string(section.Data)
+			for name := range plants {
+				if side == name || side == "both" {
+					plants[name][mark] = string(section.Data)
+				}
+			}
 			continue
 		}
 		var w want
@@ -94,6 +107,13 @@ func (w want) check(t *testing.T, o outcome, sourceFile string) {
 	if w.Note != "" {
 		assert.True(t, slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == w.Note }), "notes: %v", r.Notes)
 	}
+	if w.Frame != "" {
+		require.Len(t, r.Notes, 1)
+		assert.Contains(t, strings.Join(r.Notes[0].Stack, "\n"), w.Frame)
+	}
+	if slices.Contains(w.Flags, "--libfuzzer") {
+		assert.Positive(t, r.Targets[0].LibFuzzerExecs)
+	}
 	if w.Log != "" {
 		assert.Contains(t, r.Failures[0].Tail, w.Log)
 	}
@@ -112,6 +132,7 @@ func (w want) check(t *testing.T, o outcome, sourceFile string) {
 	require.Len(t, r.Findings, max(1, w.Findings))
 	finding := r.Findings[0]
 	assert.Subset(t, finding.Syscalls, w.Syscalls)
+	assert.Regexp(t, "^"+w.Target, finding.Target)
 	assert.Contains(t, finding.New.Ending, w.Ending)
 	assert.Positive(t, finding.SecondsToFind)
 	checkLocations(t, finding.Locations, sourceFile)

@@ -1,12 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"lilygate/internal/archive"
 	"lilygate/internal/campaign"
 	"lilygate/internal/config"
 	"lilygate/internal/job"
@@ -17,7 +23,7 @@ import (
 )
 
 func newRecipe() *cobra.Command {
-	return group("recipe", "Work with recipes, which say what to run in a package", newRecipeList(), newRecipeTest())
+	return group("recipe", "Work with recipes, which say what to run in a package", newRecipeList(), newRecipeInit(), newRecipeTest())
 }
 
 func newRecipeList() *cobra.Command {
@@ -54,6 +60,52 @@ func printRecipes(printer render.Printer, recipes []recipe.Recipe) error {
 		rows[i] = []string{r.Source, strings.Join(list[i].Targets, ", "), r.Origin}
 	}
 	return printer.Table(list, "SOURCE\tTARGETS\tFROM", rows)
+}
+
+func newRecipeInit() *cobra.Command {
+	f := vetFlags{mode: string(oracle.Default), Settings: job.Settings{Duration: config.DefaultDuration}}
+	var dir string
+	command := &cobra.Command{
+		Use:   "init SOURCE",
+		Short: "Write a package's recipe to a folder, for editing",
+		Long: `Write out the recipe that serves the package. If there is none, build it and
+write out the targets that lilygate finds. SOURCE is a name, or a release as for
+lilygate vet; a bare name is looked up in --suite.`,
+		Example: "  lilygate recipe init jansson/trixie && lilygate recipe test jansson/trixie --recipe ./jansson",
+		Args:    cobra.ExactArgs(1),
+	}
+	f.addBuildFlags(command)
+	command.Flags().StringVar(&dir, "output", "", "write to the new folder `DIR` (default the package's name)")
+	command.RunE = action(func(ctx context.Context, args []string) error {
+		var written recipe.Recipe
+		return f.withJob(ctx, []string{f.inSuite(args[0])}, func(bench *vet.Bench, j job.Job, watcher campaign.Watcher) (err error) {
+			dir = cmp.Or(dir, j.New.Package.Name)
+			if _, err := os.Lstat(dir); !errors.Is(err, os.ErrNotExist) {
+				return usage(fmt.Errorf("%s is in the way; remove it, or name a new folder with --output", dir))
+			}
+			if j.Recipe != nil {
+				written = *j.Recipe
+			} else if written, err = bench.Discover(ctx, j, watcher); err != nil {
+				return fmt.Errorf("%s: %w", j.New.Package, err)
+			}
+			return written.Write(dir)
+		}, func(*vet.Bench, job.Job) (err error) {
+			if written.Origin, err = filepath.Abs(dir); err != nil {
+				return err
+			}
+			return printRecipes(render.Printer{Out: os.Stdout, Format: render.Text}, []recipe.Recipe{written})
+		})
+	})
+	return command
+}
+
+// inSuite makes an operand of a bare name.
+func (f *vetFlags) inSuite(arg string) string {
+	if strings.ContainsAny(arg, "/=") || strings.HasSuffix(arg, ".dsc") {
+		return arg
+	}
+	host, _ := archive.HostSuiteName()
+	return arg + "/" + cmp.Or(f.suite, host)
 }
 
 func newRecipeTest() *cobra.Command {

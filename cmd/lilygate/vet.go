@@ -52,8 +52,15 @@ the command line, and 3 for inconclusive or unsupported.`,
 
 func (f *vetFlags) addCampaignFlags(command *cobra.Command, duration time.Duration) {
 	flags := command.Flags()
-	flags.StringVar(&f.suite, "suite", "", "build a .dsc in `SUITE` (default the other operand's, else the host's)")
 	flags.DurationVar(&f.Duration, "duration", duration, "fuzz for this `TIME`, over all targets")
+	flags.BoolVar(&f.LibFuzzer, "libfuzzer", false, "run libFuzzer beside AFL++ on each harness")
+	flags.BoolVar(&f.Sanitizers, "sanitizers", false, "replay the corpus under AddressSanitizer and UBSan")
+	f.addBuildFlags(command)
+}
+
+func (f *vetFlags) addBuildFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.suite, "suite", "", "build a .dsc in `SUITE` (default the other operand's, else the host's)")
 	flags.IntVar(&f.Cores, "cores", runtime.NumCPU(), "use `N` cores")
 	flags.StringVar(&f.recipe, "recipe", "", "use the recipe with this `NAME`, or in this folder")
 	f.addFlags(command)
@@ -80,6 +87,20 @@ func (f *vetFlags) run(ctx context.Context, args []string) error {
 
 // campaign runs one on OLD and NEW, or on one release alone, and has show print the result.
 func (f *vetFlags) campaign(ctx context.Context, args []string, show func(*vet.Bench, job.Job, campaign.Result) error) error {
+	var result campaign.Result
+	return f.withJob(ctx, args, func(bench *vet.Bench, j job.Job, watcher campaign.Watcher) (err error) {
+		result, err = bench.Run(ctx, j, watcher)
+		return err
+	}, func(bench *vet.Bench, j job.Job) error {
+		if err := show(bench, j, result); err != nil {
+			return err
+		}
+		return exitWith(result.Report.Verdict.ExitStatus())
+	})
+}
+
+// withJob makes a job of the operands. It calls work while progress is shown, and then finish.
+func (f *vetFlags) withJob(ctx context.Context, args []string, work func(*vet.Bench, job.Job, campaign.Watcher) error, finish func(*vet.Bench, job.Job) error) error {
 	operands, err := make([]vet.Operand, len(args)), f.check()
 	for i, arg := range args {
 		operand, parseErr := vet.ParseOperand(arg)
@@ -103,7 +124,6 @@ func (f *vetFlags) campaign(ctx context.Context, args []string, show func(*vet.B
 	defer func() { warn(bench.Close()) }()
 
 	j := job.Job{Settings: f.Settings}
-	var result campaign.Result
 	err = watch(func(watcher campaign.Watcher) (err error) {
 		end := watcher.Begin(campaign.Fetching, "finding "+strings.Join(args, " and "))
 		j.Pair, err = bench.Resolve(ctx, operands[0], operands[len(args)-1], f.suite)
@@ -112,17 +132,14 @@ func (f *vetFlags) campaign(ctx context.Context, args []string, show func(*vet.B
 		}
 		if end(); err == nil {
 			j.Recipe = choose(j.Pair)
-			result, err = bench.Run(ctx, j, watcher)
+			err = work(bench, j, watcher)
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if err := show(bench, j, result); err != nil {
-		return err
-	}
-	return exitWith(result.Report.Verdict.ExitStatus())
+	return finish(bench, j)
 }
 
 // chooser reads the recipes now, so that a bad one is refused before any download.

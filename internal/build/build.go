@@ -7,7 +7,6 @@ import (
 	"context"
 	"embed"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -41,6 +40,8 @@ const (
 	instrumented flavour = "instrumented"
 	// sanitized is the package compiled with AddressSanitizer and UBSan.
 	sanitized flavour = "sanitized"
+	// bridged is the instrumented package, with harnesses that are linked with libFuzzer.
+	bridged flavour = "libfuzzer"
 )
 
 // Builder makes the builds of one source package in one suite.
@@ -93,17 +94,6 @@ func (b Builder) Genuine(ctx context.Context, env chroot.Chroot) (Debs, error) {
 	return b.build(ctx, genuine, "building "+b.Package.String(), env.Layers, env.Digest())
 }
 
-// Instrumented builds the package with the AFL++ that is installed in fuzzer.
-func (b Builder) Instrumented(ctx context.Context, env, fuzzer chroot.Chroot) (Debs, error) {
-	return b.build(ctx, instrumented, "building "+b.Package.String()+" for AFL++",
-		withCompiler(fuzzer, env.Layers), env.Digest()+fuzzer.Digest())
-}
-
-// Sanitized builds the package with the suite's compiler and its sanitizers.
-func (b Builder) Sanitized(ctx context.Context, env chroot.Chroot) (Debs, error) {
-	return b.build(ctx, sanitized, "building "+b.Package.String()+" with sanitizers", env.Layers, env.Digest())
-}
-
 func (b Builder) build(ctx context.Context, f flavour, step string, root []sandbox.Layer, environment string) (Debs, error) {
 	kind, names, files := "binary", []string{"prepare.sh", "build.sh", "shim-" + string(f) + ".sh"}, b.files()
 	switch {
@@ -135,14 +125,6 @@ func (b Builder) made(layer sandbox.Layer) {
 	if b.Made != nil {
 		b.Made(layer)
 	}
-}
-
-// withCompiler slides AFL++ between a base and the layers made on that base.
-// Both hold packages of one snapshot, so their files agree, and one install of
-// clang serves every package of the suite.
-func withCompiler(fuzzer chroot.Chroot, layers []sandbox.Layer) []sandbox.Layer {
-	base := len(fuzzer.Layers) - 1
-	return slices.Concat(fuzzer.Layers, layers[base:])
 }
 
 func (b Builder) dsc() string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"lilygate/internal/chroot"
@@ -26,26 +27,32 @@ func (b Builder) Program(ctx context.Context, on Installation, target recipe.Tar
 	if target.Harness == "" {
 		return b.command(ctx, on, target, program)
 	}
-	harness, err := b.harness(ctx, genuine, target, sandbox.Spec{Root: on.Layers})
+	harness, err := b.harness(ctx, on, Variant{flavour: genuine, Debs: Debs{Layer: on.built}}, target)
 	program.Root = append(program.Root, harness)
 	// Inline functions and static libraries put the package's code in the harness.
 	program.Binaries = append(program.Binaries, harnessPath)
 	return program, err
 }
 
-// InstrumentedProgram returns a target on the instrumented build, whose files are overlay.
-func (b Builder) InstrumentedProgram(ctx context.Context, on Installation, fuzzer chroot.Chroot, overlay sandbox.Layer, target recipe.Target) (trace.Program, error) {
+// VariantProgram returns a target on another build than the genuine one.
+func (b Builder) VariantProgram(ctx context.Context, on Installation, v Variant, target recipe.Target) (trace.Program, error) {
 	program := newProgram(on, target)
-	program.Root = append(program.Root, overlay)
+	program.Root = append(program.Root, v.overlay)
+	if v.flavour == sanitized {
+		program.Command.AddressSpace = 0 // AddressSanitizer reserves terabytes.
+		program.Command.Env = append(program.Command.Env, sanitizerOptions...)
+	}
 	if target.Harness == "" {
 		return b.command(ctx, on, target, program)
 	}
-	harness, err := b.harness(ctx, instrumented, target, sandbox.Spec{
-		Root:   withCompiler(fuzzer, on.Layers),
-		Mounts: []sandbox.Mount{{Layer: overlay, At: "/instrumented"}},
-	})
+	harness, err := b.harness(ctx, on, v, target)
 	program.Root = append(program.Root, harness)
 	return program, err
+}
+
+var sanitizerOptions = []string{
+	"ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:handle_abort=1:allocator_may_return_null=1:max_allocation_size_mb=1024",
+	"UBSAN_OPTIONS=print_stacktrace=1",
 }
 
 func newProgram(on Installation, target recipe.Target) trace.Program {
@@ -72,8 +79,14 @@ func newProgram(on Installation, target recipe.Target) trace.Program {
 	return program
 }
 
-func (b Builder) harness(ctx context.Context, f flavour, target recipe.Target, spec sandbox.Spec) (sandbox.Layer, error) {
-	parts := []string{"harness", forTargets.Digest, string(f), string(target.Digest())}
+func (b Builder) harness(ctx context.Context, on Installation, v Variant, target recipe.Target) (sandbox.Layer, error) {
+	spec := sandbox.Spec{Root: v.withCompiler(on.Layers)}
+	if target.Internal {
+		spec.Root = append(spec.Root, v.Layer)
+	}
+	spec.Mounts = slices.DeleteFunc([]sandbox.Mount{{Layer: v.overlay, At: "/variant"}, {Layer: v.libFuzzer, At: "/libfuzzer"}},
+		func(m sandbox.Mount) bool { return m.Layer == "" })
+	parts := []string{"harness", forTargets.Digest, string(v.flavour), string(target.Digest())}
 	for _, layer := range spec.Root {
 		parts = append(parts, layer.Key())
 	}
@@ -87,9 +100,9 @@ func (b Builder) harness(ctx context.Context, f flavour, target recipe.Target, s
 		}
 		spec.Keep, spec.Files = layer, forTargets.With(files)
 		args := slices.Concat(
-			[]string{string(f), target.Harness, harnessPath, strings.Join(target.PkgConfig, " ")},
+			[]string{string(v.flavour), target.Harness, harnessPath, strings.Join(target.PkgConfig, " "), strconv.FormatBool(target.Internal)},
 			target.CFlags, target.Libs)
-		step := fmt.Sprintf("compiling the %s harness %s against %s", f, target.Harness, b.Package)
+		step := fmt.Sprintf("compiling the %s harness %s against %s", v.flavour, target.Harness, b.Package)
 		return b.Workshop.Run(ctx, step, spec, chroot.Script("harness.sh", args...))
 	})
 	return layer, err

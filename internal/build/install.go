@@ -18,12 +18,15 @@ type Installation struct {
 	chroot.Chroot
 	// Binaries lists the ELF files that the installed .debs ship.
 	Binaries []string
+	// Files holds all that they ship, and nothing else.
+	Files sandbox.Layer
+	built sandbox.Layer
 }
 
 // Install installs the .debs that a recipe names, or by default all but
 // documentation, with what they depend on. Their maintainer scripts run.
 func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, r recipe.Recipe) (Installation, error) {
-	_, binaries, err := b.unpack(ctx, genuine, debs, r.Packages)
+	files, binaries, err := b.unpack(ctx, genuine, debs, r.Packages)
 	if err != nil {
 		return Installation{}, err
 	}
@@ -43,7 +46,7 @@ func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, r re
 	if len(r.Depends)+len(r.Setup) > 0 {
 		installed, err = b.setUp(ctx, installed, r)
 	}
-	return Installation{Chroot: installed, Binaries: binaries}, err
+	return Installation{Chroot: installed, Binaries: binaries, Files: files, built: debs.Layer}, err
 }
 
 // setUp adds what a recipe's targets need around them: other packages, users, settings.
@@ -63,14 +66,6 @@ func (b Builder) setUp(ctx context.Context, installed chroot.Chroot, r recipe.Re
 		b.made(ready.Top())
 	}
 	return ready, err
-}
-
-// Overlay returns the files of instrumented .debs, to be laid over an
-// installation. They are not installed, because apt and the compiler cannot
-// load an instrumented library, and may need the very one.
-func (b Builder) Overlay(ctx context.Context, debs Debs, packages []string) (sandbox.Layer, error) {
-	layer, _, err := b.unpack(ctx, instrumented, debs, packages)
-	return layer, err
 }
 
 // unpack extracts .debs without running anything of theirs, and lists the ELF files.

@@ -40,6 +40,7 @@ func (j *judge) baseline() (pruned [][]byte, err error) {
 			continue
 		}
 		standard = append(standard, oracle.Observe(run).Profile)
+		j.capabilities = j.capabilities.Join(j.capabilitiesOf(run, input))
 		j.coverage.addHarmless(input)
 		if err := j.compareEndings(input, run.Ending); err != nil {
 			return nil, err
@@ -51,6 +52,9 @@ func (j *judge) baseline() (pruned [][]byte, err error) {
 
 // oldAgrees reports whether an inherited input may count as standard.
 func (j *judge) oldAgrees(input []byte, newRun trace.Trace, cached map[digest.Digest]oracle.Profile) (bool, error) {
+	if agrees, err := j.oldHasAsMuch(input, newRun); !agrees || err != nil {
+		return false, err
+	}
 	mayBypass, onNew := j.isWrongPassword(input) && oracle.Succeeded(newRun), oracle.Observe(newRun).Profile
 	if !j.job.Mode.Prunes() && !mayBypass || j.onOld == nil {
 		return true, nil
@@ -63,6 +67,18 @@ func (j *judge) oldAgrees(input []byte, newRun trace.Trace, cached map[digest.Di
 		return oracle.Bypass(newRun, oldRun).Empty(), err
 	}
 	return slices.Equal(oracle.Observe(oldRun).Profile, onNew), err
+}
+
+// oldHasAsMuch reports whether a seed gains no grave capability.
+func (j *judge) oldHasAsMuch(input []byte, newRun trace.Trace) (bool, error) {
+	used := j.capabilitiesOf(newRun, input)
+	if j.onOld == nil || oracle.Gains(used, nil, used).Empty() {
+		return true, nil
+	}
+	oldRun, err := j.onOld.Trace(input, trace.Options{Timeout: patientLimit})
+	had := oracle.Capabilities(oldRun, input)
+	j.shared = j.shared.Join(had)
+	return oracle.Gains(used, had, used).Empty(), err
 }
 
 // cachedProfiles returns the inherited inputs' profiles on OLD, if they were

@@ -4,6 +4,7 @@ package campaign
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,8 +30,8 @@ type campaign struct {
 	older, newer *side
 	change       change.Change
 	shipment     shipment
-	// sharing counts the targets that are fuzzed.
-	sharing int
+	// reach holds the changed lines that each target's seeds run, where that is known.
+	reach map[string]map[change.Line]bool
 	// ready is when the builds and the inherited corpora were.
 	ready time.Time
 	// covered holds the changed lines that any target executed, and code those that it could have.
@@ -41,6 +42,8 @@ type campaign struct {
 // Result is what a campaign leaves.
 type Result struct {
 	Report report.Report
+	// Recipe is the job's, or the one that was found.
+	Recipe *recipe.Recipe
 	// Old holds the corpora that had to be made for OLD, and New those grown on NEW.
 	Old, New corpus.Set
 	// Indexes names the files of the suites from which the chroots were made.
@@ -60,8 +63,7 @@ func Run(ctx context.Context, workshop chroot.Workshop, job job.Job, watcher Wat
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
-	c.fail("", err)
-	c.conclude(ctx)
+	c.conclude(ctx, err)
 	return c.result, nil
 }
 
@@ -70,15 +72,19 @@ func GiveUp(job job.Job, cause error) Result {
 	c := newCampaign(chroot.Workshop{}, job, nil)
 	c.fail("", cause)
 	c.result.Report.Conclude()
-	return Result{Report: c.result.Report, Passing: cause}
+	return Result{Report: c.result.Report, Recipe: job.Recipe, Passing: cause}
 }
 
 func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campaign {
 	workshop.Announce = func(step string) func() { return watcher.Begin(Building, step) }
+	if job.Recipe == nil {
+		job.Recipe = &recipe.Recipe{Source: job.New.Package.Name, Origin: recipe.Found, Tests: true}
+	}
+	job.Ensemble = job.Ensemble.With(job.Recipe.Ensemble)
 	c := &campaign{
-		job: job, workshop: workshop, watcher: watcher,
+		job: job, workshop: workshop, watcher: watcher, ready: time.Now(), reach: map[string]map[change.Line]bool{},
 		covered: map[change.Line]bool{}, code: map[change.Line]bool{},
-		result: Result{Old: corpus.Set{}, New: corpus.Set{}, Report: report.New(job.New.Package.Name, describe(job.New))},
+		result: Result{Recipe: job.Recipe, Old: corpus.Set{}, New: corpus.Set{}, Report: report.New(job.New.Package.Name, describe(job.New))},
 	}
 	c.result.Report.Mode = string(job.Mode)
 	c.newer = newSide(&c.workshop, job, job.New)
@@ -86,68 +92,97 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 		c.older = newSide(&c.workshop, job, *job.Old)
 		c.result.Report.Old = new(describe(*job.Old))
 	}
-	if job.Recipe != nil {
-		c.result.Report.Recipe, c.sharing = job.Recipe.Source, len(job.Recipe.Targets)
+	if !c.isFound() {
+		c.result.Report.Recipe = job.Recipe.Source
 	}
 	return c
 }
 
 func (c *campaign) run(ctx context.Context) error {
-	if err := c.fetch(ctx); err != nil || c.job.Recipe == nil {
+	if err := c.build(ctx); err != nil {
 		return err
+	}
+	// The targets may still find something, but the report cannot say what they missed.
+	c.fail("", c.compareShipped(ctx))
+	defer c.listUnrun(ctx)
+	if c.isUnchanged() {
+		c.skipAll()
+		return nil
+	}
+	var err error
+	if c.isFound() {
+		err = c.discover(ctx)
+	}
+	if err == nil {
+		err = c.fuzz(ctx, c.sift(ctx))
+	}
+	if c.job.Recipe.Tests && c.older != nil && !c.hasEnough() {
+		c.fail(recipe.TestSuite, c.replaySuite(ctx))
+	}
+	return err
+}
+
+// build makes the genuine builds.
+func (c *campaign) build(ctx context.Context) error {
+	if err := c.fetch(ctx); err != nil {
+		return err
+	}
+	if c.isFound() {
+		if err := c.mayHaveMachineCode(); err != nil {
+			return err
+		}
 	}
 	if err := c.compare(ctx); err != nil {
 		return err
 	}
-	if err := onEach(ctx, c.sides(), (*side).buildGenuine); err != nil {
-		return err
+	if c.isFound() {
+		if err := c.mayHaveC(); err != nil {
+			return err
+		}
 	}
-	definitions := c.sift(ctx)
-	defer c.listUnrun(ctx)
-	if c.sharing = len(definitions); c.sharing == 0 {
+	return onEach(ctx, c.sides(), (*side).buildGenuine)
+}
+
+func (c *campaign) fuzz(ctx context.Context, definitions []recipe.Target) error {
+	if len(definitions) == 0 {
 		return nil
 	}
-	fuzzed := c.sides()
-	if !slices.ContainsFunc(definitions, c.needsOldFuzzed) {
+	targets, fuzzed := c.apportion(ctx, definitions), c.sides()
+	if !slices.ContainsFunc(targets, c.needsOldFuzzed) {
 		fuzzed = fuzzed[:1]
 	}
 	if err := onEach(ctx, fuzzed, (*side).buildInstrumented); err != nil {
 		return err
 	}
 	// A target that fails is set aside, and the others go on.
-	var targets []*target
-	for _, definition := range definitions {
-		t, err := c.prepare(ctx, definition)
-		if c.fail(definition.Name, err); err == nil {
-			targets = append(targets, t)
-		}
-	}
+	targets = slices.DeleteFunc(targets, func(t *target) bool {
+		err := c.prepare(ctx, t)
+		c.fail(t.Name, err)
+		return err != nil
+	})
 	c.ready = time.Now()
 	for _, t := range targets {
-		if c.job.FailFast && len(c.result.Report.Findings) > 0 {
-			break
+		if !c.hasEnough() {
+			c.fail(t.Name, c.vet(ctx, t))
 		}
-		c.fail(t.Name, c.vet(ctx, t))
 	}
 	return nil
+}
+
+func (c *campaign) hasEnough() bool {
+	return c.job.FailFast && len(c.result.Report.Findings) > 0
 }
 
 func describe(r job.Release) report.Release {
 	return report.Release{Version: r.Package.Version, Suite: r.Home().Suite.Name, Digest: r.Package.Digest()}
 }
 
-// share is the time for which each target is fuzzed.
-func (c *campaign) share() time.Duration {
-	return c.job.Duration / time.Duration(c.sharing)
-}
-
-// needsOldFuzzed reports whether OLD lacks a corpus that this campaign can stand on.
-func (c *campaign) needsOldFuzzed(t recipe.Target) bool {
-	return c.older != nil && !c.job.Inherited[t.Name].Suffices(t.Digest(), c.share())
-}
-
-func (c *campaign) conclude(ctx context.Context) {
+func (c *campaign) conclude(ctx context.Context, err error) {
 	r := &c.result.Report
+	unsupported, isUnsupported := errors.AsType[unsupportedError](err)
+	if !isUnsupported {
+		c.fail("", err)
+	}
 	r.New.Environment, r.Logs = c.newer.environment(), c.newer.logs("new")
 	if c.older != nil {
 		r.Old.Environment, r.Logs = c.older.environment(), append(r.Logs, c.older.logs("old")...)
@@ -162,8 +197,8 @@ func (c *campaign) conclude(ctx context.Context) {
 	if c.change.Tree != nil {
 		r.Change = c.describeChange(ctx)
 	}
-	if c.job.Recipe == nil && len(r.Failures) == 0 {
-		r.Unsupported(fmt.Sprintf("There is no recipe for %s, so lilygate has nothing to run.", r.Source))
+	if isUnsupported && len(r.Failures) == 0 && len(c.covered) == 0 && len(r.Findings) == 0 {
+		r.Unsupported(fmt.Sprintf("lilygate has nothing to run in %s: %s.", r.Source, unsupported))
 		return
 	}
 	r.Conclude()

@@ -48,7 +48,7 @@ func (j *judge) widen(finding int, run trace.Trace, difference oracle.Difference
 		shown := func(f report.Finding) bool {
 			return slices.ContainsFunc(f.New.Calls, same) || slices.ContainsFunc(f.Also, same)
 		}
-		if f := &j.findings[finding]; len(f.Also) < report.MaxAlso && difference.Added.Has(oracle.Kind(event.Call)) && !slices.ContainsFunc(j.findings, shown) {
+		if f := &j.findings[finding]; len(f.Also) < report.MaxAlso && difference.Added.Names(event) && !slices.ContainsFunc(j.findings, shown) {
 			f.Also = append(f.Also, call)
 		}
 	}

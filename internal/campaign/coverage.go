@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"lilygate/internal/aim"
 	"lilygate/internal/change"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/trace"
@@ -17,6 +18,7 @@ type coverage struct {
 	// ordinary holds the lines that harmless inputs execute, and executed those that any does.
 	ordinary, executed map[change.Line]bool
 	tally              *tally
+	aim                *aim.Aim
 }
 
 func newCoverage(ctx context.Context, host *sandbox.Host, program trace.Program, source change.Change, tally *tally) (*coverage, error) {
@@ -25,7 +27,7 @@ func newCoverage(ctx context.Context, host *sandbox.Host, program trace.Program,
 		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
 	}
 	tally.code.Store(int64(len(measure.Code)))
-	return &coverage{Coverage: measure, ordinary: map[change.Line]bool{}, executed: map[change.Line]bool{}, tally: tally}, nil
+	return &coverage{Coverage: measure, ordinary: map[change.Line]bool{}, executed: map[change.Line]bool{}, tally: tally, aim: aim.New(nil, nil)}, nil
 }
 
 func (c *coverage) addHarmless(input []byte) {
@@ -35,17 +37,25 @@ func (c *coverage) addHarmless(input []byte) {
 // catchUp measures the waiting inputs, until interrupted, if set, reports true.
 func (c *coverage) catchUp(interrupted func() bool) error {
 	for len(c.waiting) > 0 && len(c.ordinary) < len(c.Code) && (interrupted == nil || !interrupted()) {
-		lines, err := c.Add(c.waiting[0], traceLimit)
+		path, err := c.Add(c.waiting[0], traceLimit)
 		if err != nil {
 			return fmt.Errorf("measure coverage: %w", err)
 		}
+		c.take(c.waiting[0], path.Lines, true)
 		c.waiting = c.waiting[1:]
-		for _, line := range lines {
-			c.ordinary[line] = true
-		}
-		c.count(lines)
 	}
 	return nil
+}
+
+// take counts the lines that an input was the first to run.
+func (c *coverage) take(input []byte, lines []change.Line, harmless bool) {
+	if c.count(lines); !harmless {
+		return
+	}
+	for _, line := range lines {
+		c.ordinary[line] = true
+	}
+	c.aim.Reached(input, lines)
 }
 
 // ofSuspect returns all changed lines that an input executes, once it is known
@@ -54,12 +64,12 @@ func (c *coverage) ofSuspect(input []byte) ([]change.Line, error) {
 	if err := c.catchUp(nil); err != nil {
 		return nil, err
 	}
-	lines, err := c.Of(input, traceLimit)
+	path, err := c.Of(input, traceLimit)
 	if err != nil {
 		return nil, fmt.Errorf("measure coverage: %w", err)
 	}
-	c.count(lines)
-	return lines, nil
+	c.count(path.Lines)
+	return path.Lines, nil
 }
 
 func (c *coverage) count(lines []change.Line) {

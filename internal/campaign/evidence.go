@@ -18,7 +18,7 @@ const (
 func oddCalls(run trace.Trace, odd oracle.Profile) []string {
 	names := []string{}
 	for _, event := range oracle.Telling(run) {
-		if odd.Has(oracle.Kind(event.Call)) && !slices.Contains(names, event.Call) {
+		if odd.Names(event) && !slices.Contains(names, event.Call) {
 			names = append(names, event.Call)
 		}
 	}
@@ -35,7 +35,7 @@ func describeRun(run trace.Trace, odd oracle.Profile) report.Run {
 	room := map[bool]int{false: maxOrdinaryCalls, true: maxOddCalls}
 	shown := map[string]bool{}
 	for _, event := range oracle.Telling(run) {
-		call := report.Call{Process: event.Process, Name: event.Call, Args: event.Args, Odd: odd.Has(oracle.Kind(event.Call))}
+		call := report.Call{Process: event.Process, Name: event.Call, Args: event.Args, Odd: odd.Names(event)}
 		// Backtraces can set apart events that read the same here.
 		again := slices.ContainsFunc(described.Calls, call.Equal)
 		if !again && (room[call.Odd] > 0 || call.Odd && !shown[call.Name]) {

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"errors"
+	"fmt"
 	"syscall"
 
 	"lilygate/internal/chroot"
@@ -16,12 +17,22 @@ func (c *campaign) fail(target string, err error) {
 	}
 	if IsPassing(err) {
 		c.result.Passing = err
+	} else if target != "" && c.isFound() {
+		c.noteFailure(target, "The target "+target, err)
+		return
 	}
 	failure := report.Failure{Target: target, Cause: report.OneLine(err.Error()), Advice: advice(target, err)}
 	if step, ok := errors.AsType[*chroot.StepError](err); ok {
 		failure.Log, failure.Tail = step.Log, step.Tail
 	}
 	c.result.Report.Failures = append(c.result.Report.Failures, failure)
+}
+
+// noteFailure keeps a failure that does not bear on the verdict.
+func (c *campaign) noteFailure(target, what string, err error) {
+	c.result.Report.Notes = append(c.result.Report.Notes, report.Note{
+		Kind: report.SetAside, Target: target, Text: fmt.Sprintf("%s was set aside: %s.", what, report.OneLine(err.Error())),
+	})
 }
 
 // IsPassing reports whether a fault is not the package's, and may be gone at a later try.

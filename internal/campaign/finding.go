@@ -49,6 +49,10 @@ func (j *judge) investigate(input []byte, difference oracle.Difference, ending t
 		j.coverage.addHarmless(input)
 		return nil
 	}
+	if asked, err := j.askedFor(newRun, own); asked || err != nil {
+		j.note(report.Script, input, "A script that the versions take differently makes a difference in "+kinds(own)+", by the usual way.")
+		return err
+	}
 	return j.file(input, own, newRun, oldRun)
 }
 
@@ -60,7 +64,7 @@ func (j *judge) replay(input []byte, difference oracle.Difference, ending trace.
 		options.Timeout = traceLimit
 	}
 	run, err := j.onNew.Trace(input, options)
-	if err != nil || difference.ShowsIn(oracle.Observe(run).Profile) {
+	if err != nil || difference.ShowsIn(oracle.Observe(run).Profile.Join(j.capabilitiesOf(run, input))) {
 		return run, err
 	}
 	fresh, err := j.startNew()
@@ -95,7 +99,7 @@ func (j *judge) packagesOwn(input []byte, newRun trace.Trace, difference oracle.
 func oddStacks(run trace.Trace, difference oracle.Difference) [][]change.Line {
 	var stacks [][]change.Line
 	for _, event := range oracle.Telling(run) {
-		if difference.Added.Has(oracle.Kind(event.Call)) {
+		if difference.Added.Names(event) {
 			stacks = append(stacks, event.Stack)
 		}
 	}
@@ -109,6 +113,7 @@ func (j *judge) file(input []byte, difference oracle.Difference, newRun, oldRun 
 		Kind: report.Behavior, Target: j.target.Name,
 		Syscalls: oddCalls(newRun, difference.Added), Missing: difference.Missing,
 		InputSHA256: digest.Of(input), Input: input,
+		Capabilities:  difference.Common(oracle.Difference{Added: j.capabilitiesOf(newRun, input)}).Added,
 		WrongPassword: j.isWrongPassword(input) && !oracle.Bypass(newRun, oldRun).Empty(),
 		New:           describeRun(newRun, difference.Added), Old: describeRun(oldRun, difference.Missing),
 	}

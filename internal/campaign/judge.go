@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +43,8 @@ type judge struct {
 	coverage     *coverage
 
 	oracle oracle.Oracle
+	// capabilities holds those of the standard inputs on NEW, and shared those that OLD has on them too.
+	capabilities, shared oracle.Profile
 	// profiles holds the profile on NEW of each input traced.
 	profiles map[digest.Digest]oracle.Profile
 	findings []report.Finding
@@ -82,6 +83,9 @@ func (c *campaign) newJudge(ctx context.Context, t *target) (_ *judge, err error
 	if j.coverage, err = newCoverage(ctx, host, t.newer, c.change, &j.tally); err != nil || c.older == nil {
 		return j, err
 	}
+	if err := j.takeAim(ctx); err != nil {
+		return nil, err
+	}
 	if control, differs := c.control(t); differs {
 		j.startControl = func() (*trace.Tracer, error) { return trace.NewTracer(ctx, host, control, change.Change{}) }
 	}
@@ -119,7 +123,7 @@ func (j *judge) work(queue *queue) (complete bool, err error) {
 		return false, err
 	}
 	for _, input := range pruned {
-		if err := j.examine(input); err != nil || j.satisfied() {
+		if _, err := j.examine(input); err != nil || j.satisfied() {
 			return false, err
 		}
 	}
@@ -127,11 +131,14 @@ func (j *judge) work(queue *queue) (complete bool, err error) {
 		if err := j.coverage.catchUp(queue.waiting); err != nil {
 			return false, err
 		}
+		if err := j.tryAimed(queue); err != nil || j.satisfied() {
+			return false, err
+		}
 		input, more := queue.pop()
 		if !more {
 			return true, j.coverage.catchUp(nil)
 		}
-		if err := j.examine(input); err != nil {
+		if _, err := j.examine(input); err != nil {
 			return false, err
 		}
 	}
@@ -143,41 +150,25 @@ func (j *judge) satisfied() bool {
 }
 
 // examine decides on one input.
-func (j *judge) examine(input []byte) error {
+func (j *judge) examine(input []byte) (harmless bool, err error) {
 	run, err := j.traceNew(input)
 	if err != nil {
-		return err
+		return false, err
 	}
-	if j.onOld != nil && (j.oracle.Doubts(oracle.Observe(run)) || j.isWrongPassword(input) && oracle.Succeeded(run)) {
+	if j.onOld != nil && j.doubts(input, run) {
 		oldRun, err := j.onOld.Trace(input, trace.Options{Timeout: traceLimit})
 		if err != nil {
-			return fmt.Errorf("trace the old version: %w", err)
+			return false, fmt.Errorf("trace the old version: %w", err)
 		}
 		if difference := j.differ(input, run, oldRun); !difference.Empty() {
-			return j.investigate(input, difference, run.Ending)
+			return false, j.investigate(input, difference, run.Ending)
 		}
 	}
 	// A hang would cost its whole time limit again, and shows little.
 	if !run.Ending.TimedOut {
 		j.coverage.addHarmless(input)
 	}
-	return j.compareEndings(input, run.Ending)
-}
-
-// differ returns what is suspicious about NEW's run on an input, given OLD's.
-func (j *judge) differ(input []byte, newRun, oldRun trace.Trace) oracle.Difference {
-	if j.isWrongPassword(input) {
-		if bypass := oracle.Bypass(newRun, oldRun); !bypass.Empty() {
-			return bypass
-		}
-	}
-	return j.oracle.Judge(oracle.Observe(newRun), oracle.Observe(oldRun))
-}
-
-// isWrongPassword is false in the paper's modes, which know nothing of passwords.
-func (j *judge) isWrongPassword(input []byte) bool {
-	_, typed, _ := bytes.Cut(input, []byte("\n"))
-	return j.job.Mode == oracle.Default && j.target.Password != "" && !bytes.Contains(typed, []byte(j.target.Password))
+	return true, j.compareEndings(input, run.Ending)
 }
 
 func (j *judge) traceNew(input []byte) (trace.Trace, error) {

@@ -2,13 +2,13 @@ package campaign
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
 	"slices"
 
 	"lilygate/internal/change"
+	"lilygate/internal/literal"
 	"lilygate/internal/report"
 )
 
@@ -23,6 +23,10 @@ const (
 // describeChange says how much of the change ran, and which lines did not.
 func (c *campaign) describeChange(ctx context.Context) *report.Change {
 	described := &report.Change{Files: c.change.Files, Lines: c.change.Lines, CodeLines: len(c.code), CodeLinesCovered: len(c.covered)}
+	if c.job.Recipe.Script != nil {
+		// A trimmed build may leave out all that changed.
+		described.Uncompiled = len(c.code) == 0 && slices.ContainsFunc(slices.Collect(maps.Keys(c.change.Ranges)), literal.IsSource)
+	}
 	lines := c.neverRan()
 	for i, line := range lines {
 		if i == 0 || line.File != lines[i-1].File {
@@ -43,15 +47,8 @@ func (c *campaign) describeChange(ctx context.Context) *report.Change {
 func (c *campaign) neverRan() (lines []change.Line) {
 	if len(c.code) > 0 || len(c.result.Report.Failures) == 0 {
 		lines = slices.DeleteFunc(slices.Collect(maps.Keys(c.code)), func(l change.Line) bool { return c.covered[l] })
-		slices.SortFunc(lines, func(a, b change.Line) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Number-b.Number) })
+		slices.SortFunc(lines, change.Line.Compare)
 		return lines[:min(len(lines), maxNeverRan)]
 	}
-	for _, file := range slices.Sorted(maps.Keys(c.change.Ranges)) {
-		for _, r := range c.change.Ranges[file] {
-			for number := r.First; number <= r.Last && len(lines) < maxNeverRan; number++ {
-				lines = append(lines, change.Line{File: file, Number: number})
-			}
-		}
-	}
-	return lines
+	return c.change.LinesOf(slices.Sorted(maps.Keys(c.change.Ranges)), maxNeverRan)
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"lilygate/internal/change"
 	"lilygate/internal/chroot"
 	"lilygate/internal/job"
@@ -21,44 +19,52 @@ import (
 // again if they are no longer cached.
 func Reproduce(ctx context.Context, workshop chroot.Workshop, job job.Job, finding report.Finding, watcher Watcher) (report.Replay, error) {
 	index := slices.IndexFunc(job.Recipe.Targets, func(t recipe.Target) bool { return t.Name == finding.Target })
-	if index < 0 || job.Old == nil {
+	if index < 0 && finding.Target != recipe.TestSuite || job.Old == nil {
 		return report.Replay{}, fmt.Errorf("the stored job cannot run the target %q on two versions", finding.Target)
 	}
 	c := newCampaign(workshop, job, watcher)
-	if err := c.fetch(ctx); err != nil {
+	programs, err := c.rebuild(ctx, index)
+	if err != nil {
 		return report.Replay{}, err
 	}
 	var runs [2]trace.Trace
-	group, ctx := errgroup.WithContext(ctx)
-	for i, s := range []*side{c.older, c.newer} {
-		group.Go(func() (err error) {
-			runs[i], err = s.replay(ctx, job.Recipe.Targets[index], finding.Input)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return report.Replay{}, err
+	for i, program := range programs {
+		tracer, err := trace.NewTracer(ctx, workshop.Sandbox, program, change.Change{})
+		if err != nil {
+			return report.Replay{}, err
+		}
+		runs[i], err = tracer.Trace(finding.Input, trace.Options{Timeout: patientLimit})
+		if err := errors.Join(err, tracer.Close()); err != nil {
+			return report.Replay{}, err
+		}
 	}
 	claimed := oracle.Difference{Added: oracle.ProfileOf(finding.Syscalls), Missing: finding.Missing}
 	seen := claimed.Common(oracle.Observe(runs[1]).ApartFrom(oracle.Observe(runs[0]).Profile))
+	if len(finding.Capabilities) > 0 && seen.Empty() {
+		gains := oracle.Gains(oracle.Capabilities(runs[1], finding.Input), oracle.Capabilities(runs[0], finding.Input), nil)
+		seen = gains.Common(oracle.Difference{Added: finding.Capabilities})
+	}
 	return report.Replay{Old: describeRun(runs[0], seen.Missing), New: describeRun(runs[1], seen.Added), Recurs: !seen.Empty()}, nil
 }
 
-func (s *side) replay(ctx context.Context, target recipe.Target, input []byte) (trace.Trace, error) {
-	if err := s.unpack(ctx); err != nil {
-		return trace.Trace{}, err
+// rebuild returns OLD's and NEW's program for a target of the recipe, or with no index for the test suite.
+func (c *campaign) rebuild(ctx context.Context, index int) (programs [2]trace.Program, err error) {
+	for _, step := range []func(*side, context.Context) error{(*side).fetch, (*side).unpack, (*side).buildGenuine} {
+		if err := onEach(ctx, c.sides(), step); err != nil {
+			return programs, err
+		}
 	}
-	if err := s.buildGenuine(ctx); err != nil {
-		return trace.Trace{}, err
+	if index < 0 {
+		t, err := c.suite(ctx)
+		if err != nil {
+			return programs, err
+		}
+		return [2]trace.Program{t.older, t.newer}, nil
 	}
-	program, err := s.builder.Program(ctx, s.installation, target)
-	if err != nil {
-		return trace.Trace{}, err
+	for i, s := range []*side{c.older, c.newer} {
+		if programs[i], err = s.builder.Program(ctx, s.installation, c.job.Recipe.Targets[index]); err != nil {
+			break
+		}
 	}
-	tracer, err := trace.NewTracer(ctx, s.builder.Workshop.Sandbox, program, change.Change{})
-	if err != nil {
-		return trace.Trace{}, err
-	}
-	run, err := tracer.Trace(input, trace.Options{Timeout: patientLimit})
-	return run, errors.Join(err, tracer.Close())
+	return programs, err
 }

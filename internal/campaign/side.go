@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
 	"lilygate/internal/sandbox"
+	"lilygate/internal/trace"
 )
 
 // side is one version with its builds. Nothing passes from one side to the other.
@@ -27,10 +28,8 @@ type side struct {
 	genuine      build.Debs
 	installation build.Installation
 
-	// These are set only if the side is to be fuzzed.
-	fuzzer       chroot.Chroot
-	instrumented build.Debs
-	overlay      sandbox.Layer
+	// This is set only if the side is to be fuzzed.
+	instrumented build.Variant
 
 	// builds holds the key of each layer that was made from the source.
 	builds []string
@@ -38,9 +37,7 @@ type side struct {
 
 func newSide(workshop *chroot.Workshop, job job.Job, release job.Release) *side {
 	s := &side{release: release, recipe: job.Recipe, builder: build.Builder{Workshop: workshop, Package: release.Package, Jobs: job.Cores}}
-	if job.Recipe != nil {
-		s.builder.Trim = job.Recipe.Trim
-	}
+	s.builder.Trim, s.builder.KeepTree = job.Recipe.Trim, job.Recipe.NeedsTree()
 	s.builder.Made = func(layer sandbox.Layer) { s.builds = append(s.builds, layer.Key()) }
 	return s
 }
@@ -93,19 +90,22 @@ func (s *side) buildGenuine(ctx context.Context) (err error) {
 }
 
 func (s *side) buildInstrumented(ctx context.Context) (err error) {
-	if s.fuzzer, err = s.builder.Base.WithFuzzer(ctx); err != nil {
-		return err
-	}
-	if s.instrumented, err = s.builder.Instrumented(ctx, s.env, s.fuzzer); err != nil {
-		return err
-	}
-	s.overlay, err = s.builder.Overlay(ctx, s.instrumented, s.recipe.Packages)
+	s.instrumented, err = s.builder.Instrumented(ctx, s.env, s.recipe.Packages)
 	return err
 }
 
 func (s *side) fuzzTarget(ctx context.Context, target recipe.Target) (fuzz.Target, error) {
-	program, err := s.builder.InstrumentedProgram(ctx, s.installation, s.fuzzer, s.overlay, target)
-	return fuzz.Target{Program: program, Tools: s.fuzzer.Layers}, err
+	program, err := s.builder.VariantProgram(ctx, s.installation, s.instrumented, target)
+	return fuzz.Target{Program: program, Tools: s.instrumented.Tools()}, err
+}
+
+func (s *side) libFuzzerProgram(ctx context.Context, target recipe.Target) (*trace.Program, error) {
+	bridged, err := s.instrumented.ForLibFuzzer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	program, err := s.builder.VariantProgram(ctx, s.installation, bridged, target)
+	return &program, err
 }
 
 // environment is as much as is known of what the side was built and run with.

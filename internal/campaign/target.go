@@ -2,13 +2,17 @@ package campaign
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	"lilygate/internal/change"
 	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
 	"lilygate/internal/fuzz"
+	"lilygate/internal/oracle"
 	"lilygate/internal/recipe"
 	"lilygate/internal/trace"
 )
@@ -20,43 +24,69 @@ type target struct {
 	older, newer trace.Program
 	fuzzable     fuzz.Target
 	inherited    corpus.Corpus
+	// share is the time for which it is fuzzed.
+	share time.Duration
+}
+
+// apportion gives each target its share of the time. The paper's modes share it evenly.
+func (c *campaign) apportion(ctx context.Context, definitions []recipe.Target) (targets []*target) {
+	reach := make([]map[change.Line]bool, len(definitions))
+	for i, definition := range definitions {
+		if len(definitions) > 1 && c.job.Mode == oracle.Default && c.older != nil {
+			if reach[i] = c.reach[definition.Name]; reach[i] == nil {
+				_, reach[i], _ = c.probe(ctx, definition) // What fails here fails again, and is reported then.
+			}
+		}
+	}
+	for i, share := range divide(c.job.Duration, reach) {
+		targets = append(targets, &target{Target: definitions[i], share: share, inherited: c.job.Inherited[definitions[i].Name]})
+	}
+	return targets
+}
+
+// needsOldFuzzed reports whether OLD lacks a corpus that this campaign can stand on.
+func (c *campaign) needsOldFuzzed(t *target) bool {
+	return c.older != nil && !t.inherited.Suffices(t.Digest(), t.share)
 }
 
 // prepare builds a target's programs, and sees that it has a corpus from OLD.
-func (c *campaign) prepare(ctx context.Context, definition recipe.Target) (t *target, err error) {
-	t = &target{Target: definition, inherited: c.job.Inherited[definition.Name]}
-	if t.newer, err = c.newer.builder.Program(ctx, c.newer.installation, definition); err != nil {
-		return nil, err
+func (c *campaign) prepare(ctx context.Context, t *target) (err error) {
+	if t.newer, err = c.newer.builder.Program(ctx, c.newer.installation, t.Target); err != nil {
+		return err
 	}
-	if t.fuzzable, err = c.newer.fuzzTarget(ctx, definition); err != nil {
-		return nil, err
+	if t.fuzzable, err = c.newer.fuzzTarget(ctx, t.Target); err != nil {
+		return err
+	}
+	if c.job.LibFuzzer && t.Harness != "" {
+		if t.fuzzable.LibFuzzer, err = c.newer.libFuzzerProgram(ctx, t.Target); err != nil {
+			return err
+		}
 	}
 	if c.older == nil {
-		return t, nil
+		return nil
 	}
-	if t.older, err = c.older.builder.Program(ctx, c.older.installation, definition); err != nil {
-		return nil, err
+	if t.older, err = c.older.builder.Program(ctx, c.older.installation, t.Target); err != nil || !c.needsOldFuzzed(t) {
+		return err
 	}
-	if c.needsOldFuzzed(definition) {
-		if t.inherited, err = c.fuzzOld(ctx, t); err != nil {
-			return nil, fmt.Errorf("%s: %w", c.older.release.Package, err)
-		}
-		c.result.Old[t.Name] = t.inherited
+	if t.inherited, err = c.fuzzOld(ctx, t); err != nil {
+		return fmt.Errorf("%s: %w", c.older.release.Package, err)
 	}
-	return t, nil
+	c.result.Old[t.Name] = t.inherited
+	return nil
 }
 
 // fuzzOld makes the corpus that OLD would have left, had it been vetted.
 func (c *campaign) fuzzOld(ctx context.Context, t *target) (corpus.Corpus, error) {
-	fuzzable, err := c.older.fuzzTarget(ctx, t.Target)
+	fuzzable, err := c.trusted().fuzzTarget(ctx, t.Target)
 	if err != nil {
 		return corpus.Corpus{}, err
 	}
-	defer c.watcher.Begin(Baselining, fmt.Sprintf("fuzzing %s (%s) for its corpus", c.older.release.Package, t.Name))()
+	defer c.watcher.Begin(Baselining, fmt.Sprintf("fuzzing %s (%s) for its corpus", c.trusted().release.Package, t.Name))()
 	inputs := t.seeds()
-	_, err = fuzz.Run(ctx, c.workshop.Sandbox, fuzzable, c.plan(t), nil, func(update fuzz.Update) {
+	_, err = fuzz.Run(ctx, c.workshop.Sandbox, fuzzable, c.plan(t, nil), func(update fuzz.Update) fuzz.Reply {
 		inputs = append(inputs, update.Inputs...)
-		c.watcher.Progress(c.progress(update.Stats))
+		c.watcher.Progress(t.progress(update.Stats))
+		return fuzz.Reply{}
 	})
 	if err != nil {
 		return corpus.Corpus{}, err
@@ -68,12 +98,13 @@ func (c *campaign) fuzzOld(ctx context.Context, t *target) (corpus.Corpus, error
 	return made, err
 }
 
-func (c *campaign) plan(t *target) fuzz.Plan {
-	return fuzz.Plan{Seeds: t.seeds(), Dictionary: recipe.FormatDictionary(t.Dictionary), Duration: c.share(), Cores: c.job.Cores}
+// plan adds tokens to the recipe's.
+func (c *campaign) plan(t *target, tokens [][]byte) fuzz.Plan {
+	return fuzz.Plan{Seeds: t.seeds(), Dictionary: recipe.FormatDictionary(slices.Concat(tokens, t.Dictionary)), Duration: t.share, Cores: c.job.Cores}
 }
 
-func (c *campaign) progress(stats fuzz.Stats) Progress {
-	return Progress{Elapsed: stats.Elapsed, Duration: c.share(), Execs: stats.Execs, Edges: stats.Edges}
+func (t *target) progress(stats fuzz.Stats) Progress {
+	return Progress{Elapsed: stats.Elapsed, Duration: t.share, Execs: stats.Execs, Edges: stats.Edges}
 }
 
 // seeds returns the recipe's seeds and the inherited inputs, each once. With
@@ -98,11 +129,16 @@ func (c *campaign) distil(ctx context.Context, t *target, fuzzable fuzz.Target, 
 	if len(kept) == 1 && len(inputs) == len(t.seeds()) {
 		return corpus.Corpus{}, errInert
 	}
-	made := corpus.Corpus{Fuzzed: c.share(), Harness: t.Digest()}
+	made := corpus.Corpus{Fuzzed: t.share, Harness: t.Digest()}
 	for _, input := range kept {
 		made.Entries = append(made.Entries, corpus.Entry{Input: input})
 	}
-	return made, nil
+	if c.isFound() {
+		definition := t.Target
+		definition.Seeds = nil
+		made.Target, err = json.Marshal(definition)
+	}
+	return made, err
 }
 
 // buildOf names a program for the cache of profiles. Its top layer's key covers all below.

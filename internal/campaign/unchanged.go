@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"lilygate/internal/build"
@@ -21,54 +22,67 @@ const maxUnrun = 200
 // shipment is how what NEW ships differs from what OLD does, and what of it ran.
 type shipment struct {
 	differences []shipped.Difference
-	// footprints has an entry for each target before any is traced.
+	// footprints is nil until the builds have been compared.
 	footprints map[string]*footprint
 }
 
 // footprint is what one target's traces on NEW name.
 type footprint struct {
 	shipped.Footprint
-	// program is nil until it has run.
 	program *trace.Program
 }
 
-// sift compares what the two genuine builds ship, and returns the targets that
-// the difference can bear on. The others go into the report as skipped.
+// isSteady reports whether the versions differ in nothing but the files that they ship.
+func (c *campaign) isSteady() bool {
+	summary := c.result.Report.Shipped
+	return summary != nil && summary.SameEnvironment && !slices.ContainsFunc(c.shipment.differences, shipped.Difference.IsControl)
+}
+
+// isUnchanged is false of a trimmed build, since what was not built may have changed.
+func (c *campaign) isUnchanged() bool {
+	return c.isSteady() && len(c.shipment.differences) == 0 && c.job.Recipe.Whole()
+}
+
+func (c *campaign) skipAll() {
+	targets := slices.Clone(c.job.Recipe.Targets)
+	if c.isFound() {
+		for _, candidate := range c.inheritedTargets() {
+			targets = append(targets, candidate.Target)
+		}
+	}
+	if len(targets) == 0 {
+		targets = []recipe.Target{{Name: recipe.TestSuite}}
+	}
+	for _, t := range targets {
+		c.skip(t, "nothing that the release ships has changed")
+	}
+}
+
+// skip passes a target's corpus on as it is.
+func (c *campaign) skip(t recipe.Target, reason string) {
+	inherited := c.job.Inherited[t.Name]
+	if len(inherited.Entries) > 0 {
+		c.result.New[t.Name] = inherited
+	}
+	c.result.Report.Targets = append(c.result.Report.Targets, report.Target{Name: t.Name, Skipped: reason, InputsInherited: len(inherited.Entries)})
+}
+
+// sift returns the targets that the difference in what is shipped can bear on.
+// The others go into the report as skipped.
 func (c *campaign) sift(ctx context.Context) []recipe.Target {
-	targets := c.job.Recipe.Targets
-	if c.older == nil {
-		return targets
-	}
-	if err := c.compareShipped(ctx); err != nil {
-		// The targets may still find something, but the report cannot say what they missed.
-		c.fail("", err)
-		return targets
-	}
-	differences := c.shipment.differences
-	if !c.result.Report.Shipped.SameEnvironment || slices.ContainsFunc(differences, shipped.Difference.IsControl) {
-		return targets
-	}
-	if len(differences) == 0 && !c.job.Recipe.Whole() {
-		return targets // What was not built may have changed, so the release is not unchanged.
-	}
-	return slices.DeleteFunc(slices.Clone(targets), func(t recipe.Target) bool {
-		reason := "nothing that the release ships has changed"
-		if len(differences) > 0 {
-			if !c.isUnaffected(ctx, t) {
-				return false
-			}
-			reason = "none of the files that it uses has changed"
+	return slices.DeleteFunc(slices.Clone(c.job.Recipe.Targets), func(t recipe.Target) bool {
+		unaffected := c.isSteady() && len(c.shipment.differences) > 0 && !t.Internal && c.isUnaffected(ctx, t)
+		if unaffected {
+			c.skip(t, "none of the files that it uses has changed")
 		}
-		inherited := c.job.Inherited[t.Name]
-		if len(inherited.Entries) > 0 {
-			c.result.New[t.Name] = inherited
-		}
-		c.result.Report.Targets = append(c.result.Report.Targets, report.Target{Name: t.Name, Skipped: reason, InputsInherited: len(inherited.Entries)})
-		return true
+		return unaffected
 	})
 }
 
 func (c *campaign) compareShipped(ctx context.Context) error {
+	if c.older == nil {
+		return nil
+	}
 	end := c.watcher.Begin(Building, "comparing what both versions ship")
 	older, oldErr := shipped.Read(ctx, c.older.builder, c.older.genuine)
 	newer, newErr := shipped.Read(ctx, c.newer.builder, c.newer.genuine)
@@ -90,9 +104,6 @@ func (c *campaign) compareShipped(ctx context.Context) error {
 	summary.Changed = len(differences)
 	c.result.Report.Shipped = summary
 	c.shipment = shipment{differences: differences, footprints: map[string]*footprint{}}
-	for _, t := range c.job.Recipe.Targets {
-		c.shipment.footprints[t.Name] = &footprint{}
-	}
 	return nil
 }
 
@@ -159,10 +170,13 @@ func (c *campaign) isUnaffected(ctx context.Context, definition recipe.Target) b
 
 // observe takes in a trace of a target on NEW.
 func (s shipment) observe(t *target, run trace.Trace) {
-	if f := s.footprints[t.Name]; f != nil {
-		f.program = &t.newer
-		f.Add(run)
+	if s.footprints == nil {
+		return
 	}
+	if s.footprints[t.Name] == nil {
+		s.footprints[t.Name] = &footprint{program: &t.newer}
+	}
+	s.footprints[t.Name].Add(run)
 }
 
 // listUnrun puts in the report the changed files that no target used.
@@ -172,13 +186,10 @@ func (c *campaign) listUnrun(ctx context.Context) {
 		return
 	}
 	ran := make([]bool, len(differences))
-	for _, t := range c.job.Recipe.Targets {
-		f := c.shipment.footprints[t.Name]
-		if f.program == nil {
-			continue
-		}
+	for _, name := range slices.Sorted(maps.Keys(c.shipment.footprints)) {
+		f := c.shipment.footprints[name]
 		uses, err := f.Uses(ctx, c.workshop.Sandbox, *f.program, differences)
-		c.fail(t.Name, err)
+		c.fail(name, err)
 		for i, use := range uses {
 			ran[i] = ran[i] || use == shipped.Used
 		}

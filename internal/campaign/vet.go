@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
 	"lilygate/internal/fuzz"
 	"lilygate/internal/report"
@@ -31,39 +34,48 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 	// The fuzzer starts at once. What it finds waits until the standard is known.
 	var (
 		queue   = newQueue()
-		stop    = make(chan struct{})
+		stop    atomic.Bool
 		stats   fuzz.Stats
 		fuzzErr error
 		fuzzing sync.WaitGroup
 		overdue *time.Timer
+		plan    = c.plan(t, j.coverage.aim.Dictionary())
 		line    = report.Timeline{{}}
 	)
 	fuzzing.Go(func() {
-		stats, fuzzErr = fuzz.Run(ctx, c.workshop.Sandbox, t.fuzzable, c.plan(t), stop, func(update fuzz.Update) {
+		stats, fuzzErr = fuzz.Run(ctx, c.workshop.Sandbox, t.fuzzable, plan, func(update fuzz.Update) fuzz.Reply {
 			queue.push(update.Inputs)
-			progress := j.tally.progress(c.progress(update.Stats))
+			progress := j.tally.progress(t.progress(update.Stats))
 			line = line.Add(progress.sample())
 			c.watcher.Progress(progress)
+			return fuzz.Reply{Inputs: queue.takeOffers(), Stop: stop.Load()}
 		})
 		queue.close()
-		drain := max(minDrain, c.share())
+		drain := max(minDrain, t.share)
 		overdue = time.AfterFunc(drain, func() {
 			cancel(fmt.Errorf("the fuzzer kept more inputs than could be traced in a further %s", drain))
 		})
 	})
 	complete, err := j.work(queue)
-	close(stop)
+	stop.Store(true)
 	fuzzing.Wait()
 	overdue.Stop()
 
-	c.record(j, stats, line.Add(j.tally.progress(c.progress(stats)).sample()), complete)
+	c.record(j, stats, line.Add(j.tally.progress(t.progress(stats)).sample()), complete)
 	if err != nil || !complete {
 		return err
 	}
 	if fuzzErr != nil {
 		return fuzzErr
 	}
-	return c.bequeath(ctx, j, queue.all())
+	if err := c.bequeath(ctx, j, queue.all()); err != nil || !c.job.Sanitizers {
+		return err
+	}
+	// The corpus leaves out what crashes, and a fault need not show as new coverage.
+	if err := c.sanitize(ctx, t, corpus.Distinct(slices.Concat(c.result.New[t.Name].Inputs(), queue.all()))); err != nil {
+		c.noteFailure(t.Name, "The replay with sanitizers", err)
+	}
+	return nil
 }
 
 // record puts a target's results in the report.
@@ -75,6 +87,8 @@ func (c *campaign) record(j *judge, stats fuzz.Stats, timeline report.Timeline, 
 		Execs:               stats.Execs,
 		ChangedLines:        len(j.coverage.Code),
 		ChangedLinesCovered: len(j.coverage.executed),
+		LibFuzzerExecs:      stats.LibFuzzerExecs,
+		Runs:                c.describeTarget(j.target),
 		SecondsFuzzed:       stats.Elapsed.Round(time.Millisecond).Seconds(),
 		InputsInherited:     len(j.target.inherited.Entries),
 		InputsTraced:        len(j.profiles),

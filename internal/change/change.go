@@ -42,6 +42,18 @@ func (c Change) Has(file string, line int) bool {
 	return found
 }
 
+// LinesOf returns the first changed lines of some files, up to a limit.
+func (c Change) LinesOf(files []string, limit int) (lines []Line) {
+	for _, file := range files {
+		for _, r := range c.Ranges[file] {
+			for number := r.First; number <= r.Last && len(lines) < limit; number++ {
+				lines = append(lines, Line{File: file, Number: number})
+			}
+		}
+	}
+	return lines
+}
+
 // Resolve returns the file of the tree that was compiled as path, which is
 // relative to the tree. Many builds compile a copy in a directory of their own:
 // of the whole tree or, failing that, of one of its directories.

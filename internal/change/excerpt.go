@@ -2,10 +2,12 @@ package change
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"lilygate/internal/sandbox"
@@ -20,6 +22,11 @@ type Line struct {
 	Number int
 }
 
+// Compare orders lines by file, then by number.
+func (l Line) Compare(other Line) int {
+	return cmp.Or(cmp.Compare(l.File, other.File), l.Number-other.Number)
+}
+
 // Excerpt returns the text of lines of a source tree. It leaves out those that
 // the tree does not have, which debug information is free to invent.
 func Excerpt(ctx context.Context, host *sandbox.Host, tree sandbox.Layer, lines []Line) (map[Line]string, error) {
@@ -29,26 +36,26 @@ func Excerpt(ctx context.Context, host *sandbox.Host, tree sandbox.Layer, lines 
 var excerpter = sandbox.NewFunc("excerpt", func(in *sandbox.Inside, lines []Line) (map[Line]string, error) {
 	texts := map[Line]string{}
 	return texts, in.Enter(func(*sandbox.Jail) error {
-		for _, line := range lines {
-			if text, found := readLine(filepath.Join(newDir, line.File), line.Number); found {
-				texts[line] = text
+		slices.SortFunc(lines, Line.Compare)
+		var file [][]byte
+		for i, line := range lines {
+			if i == 0 || line.File != lines[i-1].File {
+				file = readLines(filepath.Join(newDir, line.File))
+			}
+			if 1 <= line.Number && line.Number <= len(file) {
+				texts[line] = clip(file[line.Number-1])
 			}
 		}
 		return nil
 	})
 })
 
-func readLine(path string, number int) (string, bool) {
+func readLines(path string) [][]byte {
 	if !isSmallFile(path) {
-		return "", false
+		return nil
 	}
 	content, _ := os.ReadFile(path)
-	for text := range bytes.Lines(content) {
-		if number--; number == 0 {
-			return clip(text), true
-		}
-	}
-	return "", false
+	return slices.Collect(bytes.Lines(content))
 }
 
 // clip says so where it cuts a line, since code can hide behind a long run of blanks.

@@ -10,6 +10,7 @@ import (
 	"lilygate/internal/budget"
 	"lilygate/internal/oracle"
 	"lilygate/internal/queue"
+	"lilygate/internal/recipe"
 )
 
 // The values of keys that a file leaves out.
@@ -109,6 +110,8 @@ type Watch struct {
 	// them come from a private address.
 	Upstream, UpstreamPrivate bool
 	Uploads                   queue.Policy
+	// Ensemble adds to each recipe's.
+	recipe.Ensemble
 	// Urgent puts the watch's uploads before others.
 	Urgent bool
 	// Schedule is safe to give to cron.ParseStandard.

@@ -10,11 +10,13 @@ import (
 	"lilygate/internal/budget"
 	"lilygate/internal/oracle"
 	"lilygate/internal/queue"
+	"lilygate/internal/recipe"
 	"lilygate/internal/tomlfile"
 )
 
 type fileWatch struct {
 	fileGateFiles
+	recipe.Ensemble
 	Sources         []string `toml:"sources"`
 	Shipped         string   `toml:"shipped"`
 	Incoming        string   `toml:"incoming"`
@@ -62,6 +64,7 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		Mode:            word(c, at.At("mode"), given.Mode, oracle.Default, oracle.ParseMode),
 		Uploads:         word(c, at.At("uploads"), given.Uploads, queue.All, queue.ParsePolicy),
 		Excuses:         c.location(at.At("excuses"), given.Excuses),
+		Ensemble:        given.Ensemble,
 		Urgent:          given.Urgent,
 		Advisory:        given.Advisory,
 		GateFiles:       c.gateFiles(at, given.fileGateFiles),

@@ -19,6 +19,8 @@ type Corpus struct {
 	Harness digest.Digest
 	// Build names the build on which the entries' profiles were taken.
 	Build digest.Digest
+	// Target defines the target, as JSON, if lilygate found it and no recipe does.
+	Target []byte
 }
 
 // Set holds a corpus for each target, by name.

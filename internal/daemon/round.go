@@ -83,9 +83,14 @@ func (r *round) pairs(ctx context.Context, via route, match func(name string) bo
 	if len(incoming) == 0 {
 		return nil, incomingErr
 	}
+	families := map[string]bool{}
+	for name := range incoming {
+		families[r.Book.Family(name)] = true
+	}
+	delete(families, "")
 	found, readable, shippedErr := r.releasesBeside(ctx, via.Shipped, true, func(name string) bool {
 		_, arrives := incoming[name]
-		return arrives
+		return arrives || len(families) > 0 && families[r.Book.Family(name)]
 	}, incoming)
 	distrusted, err := r.reader.Store.Distrusted()
 	if !readable || err != nil {
@@ -95,7 +100,7 @@ func (r *round) pairs(ctx context.Context, via route, match func(name string) bo
 	for _, malformed := range archive.StanzaErrors(shippedErr) {
 		delete(incoming, malformed.Source)
 	}
-	return pair.All(pair.Latest(found), incoming, distrusted), errors.Join(incomingErr, shippedErr)
+	return pair.All(pair.Renamed(pair.Latest(found), incoming, r.Book.Family), incoming, distrusted), errors.Join(incomingErr, shippedErr)
 }
 
 // Shipped returns a source as the first watch that covers it has it shipped.

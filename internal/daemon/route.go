@@ -90,7 +90,7 @@ func (r route) candidate(p job.Pair) review.Candidate {
 // settings are drawn when a campaign starts, from a generator that the kernel
 // seeded, so that no uploader can know them.
 func (r route) settings(s *Setup, e queue.Entry) job.Settings {
-	settings := job.Settings{Mode: r.Mode, Duration: r.Duration, Cores: s.Campaign.Cores}
+	settings := job.Settings{Mode: r.Mode, Duration: r.Duration, Cores: s.Campaign.Cores, Ensemble: r.Ensemble}
 	if (r.Mode == oracle.Default || r.Mode == oracle.Paper) && rand.Float64() < s.Budget.SelectiveShare {
 		settings.Mode = oracle.Selective
 	}

@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -17,8 +18,13 @@ import (
 // afl starts AFL++'s programs on one target, from inside its sandbox.
 type afl struct {
 	launcher string
-	env      []string
+	// modern is false for AFL++ 2.
+	modern bool
+	env    []string
 }
+
+// maxEdges is ten times what PHP has.
+const maxEdges = 1 << 21
 
 var execLimitMillis = strconv.FormatInt(execLimit.Milliseconds(), 10)
 
@@ -40,7 +46,13 @@ func newAFL(in *sandbox.Inside, program trace.Program) (afl, error) {
 	case trace.Stdin, trace.Arguments, trace.Connection:
 	}
 	launcher, env, err := in.Launcher(launch)
-	return afl{launcher: launcher, env: append(env,
+	binary, _ := os.ReadFile("/usr/bin/afl-fuzz") // Starting it says so, if it is missing.
+	modern := bytes.Contains(binary, []byte("-l cmplog_"))
+	if modern {
+		// It sizes its map only after inspecting the binary, but shrinks one that is too large.
+		env = append(env, "AFL_MAP_SIZE="+strconv.Itoa(maxEdges))
+	}
+	return afl{launcher: launcher, modern: modern, env: append(env,
 		"PATH=/usr/bin",
 		// Each AFL++ knows only some of what follows, and would pause to say so.
 		"AFL_IGNORE_UNKNOWN_ENVS=1",

@@ -1,7 +1,6 @@
 package fuzz
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -45,15 +44,8 @@ var fuzzAgent = sandbox.NewAgent("fuzz", func(in *sandbox.Inside, link *sandbox.
 	if err := f.launch(tools, o.Plan); err != nil {
 		return err
 	}
-	// Both goroutines end with the sandbox.
-	go f.reap()
-	stop := make(chan struct{})
-	go func() {
-		_, _ = link.Receive()
-		close(stop)
-	}()
-
-	failure := f.watch(o.Plan.Duration, stop, link.Send)
+	go f.reap() // It ends with the sandbox.
+	failure := f.watch(o.Plan.Duration, replies(link), link.Send)
 	stats, err := f.halt()
 	// What a dying fuzzer kept is worth judging: its death may be a payload's doing.
 	inputs, harvestErr := f.harvest.collect(0)
@@ -81,7 +73,7 @@ func (f *fleet) launch(tools afl, plan Plan) error {
 		return err
 	}
 	common := []string{"-i", seedDir, "-o", outputDir, "-c", "0"}
-	if binary, err := os.ReadFile("/usr/bin/afl-fuzz"); err == nil && bytes.Contains(binary, []byte("-l cmplog_")) {
+	if tools.modern {
 		common = append(common, "-l", "2A")
 	} else {
 		common[len(common)-1] = tools.launcher // AFL++ 2 has neither -l nor "-c 0".
@@ -124,12 +116,15 @@ func (f *fleet) reap() {
 }
 
 // watch sends updates until it is time to stop, or something goes wrong.
-func (f *fleet) watch(duration time.Duration, stop <-chan struct{}, send func(Update) error) error {
+func (f *fleet) watch(duration time.Duration, replies <-chan Reply, send func(Update) error) error {
 	launched, tick := time.Now(), time.Tick(pollEvery)
 	for {
 		select {
-		case <-stop:
-			return nil
+		case reply := <-replies:
+			if err := f.harvest.offer(reply.Inputs); err != nil || reply.Stop {
+				return err
+			}
+			continue
 		case pid := <-f.ended:
 			if name, ours := f.running[pid]; ours {
 				delete(f.running, pid)

@@ -1,14 +1,12 @@
-// Package fuzz owns AFL++: running it on an instrumented program, and reducing
-// what it keeps to a corpus.
+// Package fuzz owns AFL++ and libFuzzer: running them on an instrumented program,
+// and reducing what they keep to a corpus.
 //
-// The fuzzer comes from a trusted image and runs outside the jail, so the
+// AFL++ comes from a trusted image and runs outside the jail, so the
 // target can neither replace it nor write to its queue. What it reports only
 // ever proposes inputs; no verdict rests on the instrumented build.
 package fuzz
 
 import (
-	"context"
-	"errors"
 	"time"
 
 	"lilygate/internal/sandbox"
@@ -20,6 +18,8 @@ type Target struct {
 	Program trace.Program
 	// Tools is a trusted image with the AFL++ that compiled the program.
 	Tools []sandbox.Layer
+	// LibFuzzer, if set, is the same harness as a program of libFuzzer's.
+	LibFuzzer *trace.Program
 }
 
 // Plan says how to fuzz.
@@ -41,12 +41,21 @@ type Update struct {
 	Last bool
 }
 
+// Reply answers an update.
+type Reply struct {
+	// Inputs were found in another way, and are worth mutating.
+	Inputs [][]byte
+	Stop   bool
+}
+
 // Stats sums up all instances.
 type Stats struct {
 	Elapsed time.Duration
 	Execs   int64
 	// Edges is the coverage of the instance that has the most.
 	Edges int
+	// LibFuzzerExecs is the part of Execs that libFuzzer ran, by the target's own word.
+	LibFuzzerExecs int64
 }
 
 const (
@@ -59,10 +68,11 @@ const (
 	processesPerCore = 256
 )
 
-// order is the first request; any later one stops the fuzzer early.
+// order is a program and a plan in the first request, and a reply in the rest.
 type order struct {
 	Program trace.Program
 	Plan    Plan
+	Reply   Reply
 }
 
 func (t Target) spec(cores int, duration time.Duration) sandbox.Spec {
@@ -71,36 +81,4 @@ func (t Target) spec(cores int, duration time.Duration) sandbox.Spec {
 		Memory:    int64(cores+1) * memoryPerCore,
 		Processes: (cores + 1) * processesPerCore,
 	}}
-}
-
-// Run fuzzes until the plan's time is up or stop is closed, and passes on each
-// update. A fuzzer that dies or runs nothing is an error.
-func Run(ctx context.Context, host *sandbox.Host, target Target, plan Plan, stop <-chan struct{}, each func(Update)) (stats Stats, err error) {
-	session, err := fuzzAgent.Start(ctx, host, target.spec(plan.Cores, plan.Duration))
-	if err != nil {
-		return Stats{}, err
-	}
-	defer func() { err = errors.Join(err, session.Close()) }()
-	if err := session.Send(order{Program: target.Program, Plan: plan}); err != nil {
-		return Stats{}, err
-	}
-	for {
-		update, err := session.Receive()
-		if err != nil {
-			return stats, err
-		}
-		stats = update.Stats
-		each(update)
-		if update.Last {
-			return stats, nil
-		}
-		select {
-		case <-stop:
-			stop = nil
-			if err := session.Send(order{}); err != nil {
-				return stats, err
-			}
-		default:
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,6 +20,7 @@ type harvest struct {
 	files    map[string]bool
 	contents map[digest.Digest]bool
 	size     int
+	offered  int
 	// listed is each directory's time of change when all its files were taken.
 	listed map[string]time.Time
 }
@@ -29,6 +31,21 @@ func newHarvest(seeds [][]byte) *harvest {
 		h.contents[digest.Of(seed)] = true
 	}
 	return h
+}
+
+// offer puts inputs from elsewhere in a queue of their own, from which AFL++ takes them when it syncs.
+func (h *harvest) offer(inputs [][]byte) error {
+	dir := filepath.Join(outputDir, "offered", "queue")
+	for _, input := range inputs {
+		if sum := digest.Of(input); !h.contents[sum] {
+			name := filepath.Join(dir, fmt.Sprintf("id:%06d", h.offered))
+			h.contents[sum], h.files[name], h.offered = true, true, h.offered+1
+			if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(name, input, 0o600)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // collect returns the new inputs, except those written to within settle.

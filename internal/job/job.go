@@ -18,7 +18,7 @@ import (
 type Job struct {
 	Pair
 	Settings
-	// Recipe is nil if there is none for the package.
+	// Recipe is nil if the campaign is to find its own targets.
 	Recipe *recipe.Recipe
 	// Inherited holds OLD's corpora.
 	Inherited corpus.Set
@@ -71,4 +71,6 @@ type Settings struct {
 	Cores  int            `json:"cores"`
 	// FailFast ends the campaign at the first finding.
 	FailFast bool `json:"fail_fast,omitempty"`
+	// Ensemble adds to the recipe's.
+	recipe.Ensemble
 }

@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"slices"
+	"strings"
 
 	"lilygate/internal/trace"
 )
@@ -53,8 +54,14 @@ func Kind(call string) string {
 	return call
 }
 
-// Calls returns every system call that enters a profile as one of the kinds.
-func Calls(kinds []string) []string {
+// Calls returns every system call that enters a profile as one of the kinds,
+// or of the capabilities.
+func Calls(profile Profile) []string {
+	var kinds []string
+	for _, entry := range profile {
+		kind, _, _ := strings.Cut(entry, " ")
+		kinds = append(kinds, kind)
+	}
 	calls := slices.Clone(kinds)
 	for call, kind := range variants {
 		if slices.Contains(kinds, kind) {

@@ -92,6 +92,30 @@ func upstreamFiles(pkg source.Package) []digest.Digest {
 	return sums
 }
 
+// Renamed returns shipped, with a predecessor under the name of each incoming
+// source that is not shipped: the latest earlier release of its family, if it has one.
+func Renamed(shipped, incoming map[string]job.Release, family func(name string) string) map[string]job.Release {
+	members := map[string][]job.Release{}
+	for _, name := range slices.Sorted(maps.Keys(shipped)) {
+		if f := family(name); f != "" {
+			members[f] = append(members[f], shipped[name])
+		}
+	}
+	shipped = maps.Clone(shipped)
+	for name, release := range incoming {
+		if _, known := shipped[name]; known {
+			continue
+		}
+		earlier := slices.DeleteFunc(slices.Clone(members[family(name)]), func(r job.Release) bool {
+			return source.Compare(r.Package.Version, release.Package.Version) > 0
+		})
+		if len(earlier) > 0 {
+			shipped[name] = slices.MaxFunc(earlier, func(a, b job.Release) int { return source.Compare(a.Package.Version, b.Package.Version) })
+		}
+	}
+	return shipped
+}
+
 // All pairs each incoming release that brings something to vet, in order of name.
 func All(shipped, incoming map[string]job.Release, distrusted Distrusted) []job.Pair {
 	var pairs []job.Pair

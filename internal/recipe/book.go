@@ -109,6 +109,14 @@ func (b *Book) For(source string) (Recipe, bool) {
 	return Recipe{}, false
 }
 
+// Family names the recipe that a source shares with its other names, or is "".
+func (b *Book) Family(source string) string {
+	if r, found := b.For(source); found && len(r.Also) > 0 {
+		return r.Source
+	}
+	return ""
+}
+
 // Resolve returns the recipe that a person names. A known name wins over a
 // folder in the working directory, which may be the package's own tree.
 func (b *Book) Resolve(nameOrFolder string) (Recipe, error) {

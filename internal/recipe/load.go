@@ -40,6 +40,7 @@ func load(fsys fs.FS, origin string) (Recipe, error) {
 
 	recipe := Recipe{
 		Source: m.Source, Also: orNil(m.Also), Packages: orNil(m.Packages), Depends: orNil(m.Depends), Origin: origin,
+		Tests: m.Tests, Ensemble: m.Ensemble,
 		Trim: Trim{Profiles: orNil(m.Profiles), ArchOnly: m.ArchOnly, ScriptDepends: orNil(m.ScriptDepends)},
 	}
 	files := folder{fsys: fsys}
@@ -77,11 +78,11 @@ func (f *folder) target(at tomlfile.Place, given manifestTarget) (Target, error)
 	target := Target{
 		Name: given.Name, Harness: given.Harness, Command: orNil(given.Command), Feeding: given.Feeding,
 		PkgConfig: orNil(given.PkgConfig), CFlags: orNil(given.CFlags), Libs: orNil(given.Libs),
-		Interpreter: given.Interpreter, Internal: given.Internal,
+		Interpreter: given.Interpreter, Internal: given.Internal, Rough: given.Rough,
 	}
 	var err error
 	if given.Harness != "" {
-		if target.Files, err = f.sources(given.Harness); err != nil {
+		if target.Files, err = f.sources(append([]string{given.Harness}, given.Sources...)); err != nil {
 			return Target{}, at.At("harness").Errorf("%w", err)
 		}
 	}
@@ -98,12 +99,11 @@ func (f *folder) target(at tomlfile.Place, given manifestTarget) (Target, error)
 	return target, nil
 }
 
-func (f *folder) sources(harness string) (map[string][]byte, error) {
+func (f *folder) sources(names []string) (map[string][]byte, error) {
 	entries, err := list(f.fsys, ".", MaxFiles)
 	if err != nil {
 		return nil, fmt.Errorf("the recipe's folder: %w", err)
 	}
-	names := []string{harness}
 	for _, entry := range entries {
 		if slices.Contains(headerExtensions, path.Ext(entry.Name())) {
 			names = append(names, entry.Name())

@@ -66,7 +66,7 @@ func folderWith(manifest string) fstest.MapFS {
 func TestLoadEveryKey(t *testing.T) {
 	want := Recipe{
 		Source: "demo", Also: []string{"demo[0-9]*"}, Packages: []string{"libdemo*"}, Origin: "/demo",
-		Trim: Trim{[]string{"nodoc"}, true}, Depends: []string{"libdemo-data"}, Setup: []byte("true\n"),
+		Trim: Trim{Profiles: []string{"nodoc"}, ArchOnly: true}, Depends: []string{"libdemo-data"}, Setup: []byte("true\n"),
 		Targets: []Target{
 			{
 				Name: "one", Harness: "one.c", Files: map[string][]byte{"one.c": []byte("code"), "shared.h": []byte("header")},

@@ -15,27 +15,31 @@ const manifestName = "recipe.toml"
 
 // manifest is a recipe.toml.
 type manifest struct {
-	Source   string   `toml:"source"`
-	Also     []string `toml:"also"`
-	Packages []string `toml:"packages"`
+	Source   string   `toml:"source,omitempty"`
+	Also     []string `toml:"also,omitempty"`
+	Packages []string `toml:"packages,omitempty"`
 	Trim
-	Build   string           `toml:"build"`
-	Depends []string         `toml:"depends"`
-	Setup   string           `toml:"setup"`
-	Targets []manifestTarget `toml:"target"`
+	Build   string   `toml:"build,omitempty"`
+	Depends []string `toml:"depends,omitempty"`
+	Setup   string   `toml:"setup,omitempty"`
+	Tests   bool     `toml:"tests,omitempty"`
+	Ensemble
+	Targets []manifestTarget `toml:"target,omitempty"`
 }
 
 type manifestTarget struct {
-	Name        string   `toml:"name"`
-	Harness     string   `toml:"harness"`
-	PkgConfig   []string `toml:"pkg_config"`
-	CFlags      []string `toml:"cflags"`
-	Libs        []string `toml:"libs"`
-	Command     []string `toml:"command"`
-	Seeds       string   `toml:"seeds"`
-	Dictionary  string   `toml:"dictionary"`
-	Interpreter bool     `toml:"interpreter"`
-	Internal    bool     `toml:"internal"`
+	Name        string   `toml:"name,omitempty"`
+	Harness     string   `toml:"harness,omitempty"`
+	PkgConfig   []string `toml:"pkg_config,omitempty"`
+	CFlags      []string `toml:"cflags,omitempty"`
+	Libs        []string `toml:"libs,omitempty"`
+	Command     []string `toml:"command,omitempty"`
+	Seeds       string   `toml:"seeds,omitempty"`
+	Dictionary  string   `toml:"dictionary,omitempty"`
+	Interpreter bool     `toml:"interpreter,omitempty"`
+	Internal    bool     `toml:"internal,omitempty"`
+	Rough       bool     `toml:"rough,omitempty"`
+	Sources     []string `toml:"sources,omitempty"`
 	Feeding
 }
 
@@ -63,7 +67,7 @@ func (m *manifest) check(at tomlfile.Place) []error {
 	problems = append(problems, m.checkBuild(at)...)
 
 	targets := at.At("target")
-	if len(m.Targets) == 0 {
+	if len(m.Targets) == 0 && !m.Tests {
 		return append(problems, targets.Errorf("missing; add a [[target]] table with a name, and a harness or a command"))
 	}
 	if len(m.Targets) > MaxTargets {
@@ -73,6 +77,9 @@ func (m *manifest) check(at tomlfile.Place) []error {
 	for i := range m.Targets {
 		target := &m.Targets[i]
 		problems = append(problems, target.check(targets.Item(i))...)
+		if m.Tests && target.Name == TestSuite {
+			problems = append(problems, targets.Item(i).At("name").Errorf("with tests = true, that is the name of the test suite; choose another"))
+		}
 		if seen[target.Name] {
 			problems = append(problems, targets.Item(i).At("name").Errorf("two targets are called %.80q; rename one", target.Name))
 		}
@@ -109,10 +116,25 @@ func (t *manifestTarget) check(at tomlfile.Place) []error {
 		return append(problems, t.checkCommand(at)...)
 	}
 	t.Harness = path.Clean(t.Harness)
-	if !plainName.MatchString(t.Harness) || !slices.Contains(harnessExtensions, path.Ext(t.Harness)) {
+	if !IsSource(t.Harness) {
 		problems = append(problems, at.At("harness").Errorf("%.80q cannot be a harness; name a .c, .cc or .cpp file beside %s", t.Harness, manifestName))
 	}
+	for i, name := range t.Sources {
+		if !IsSource(name) {
+			problems = append(problems, at.At("sources").Item(i).Errorf("%.80q cannot be compiled; name a .c, .cc or .cpp file beside %s", name, manifestName))
+		}
+	}
 	return problems
+}
+
+// IsSource reports whether a name suits a harness, or another source of one.
+func IsSource(name string) bool {
+	return plainName.MatchString(name) && slices.Contains(harnessExtensions, path.Ext(name))
+}
+
+// IsHeader reports whether a name suits a recipe's header.
+func IsHeader(name string) bool {
+	return plainName.MatchString(name) && slices.Contains(headerExtensions, path.Ext(name))
 }
 
 func (t *manifestTarget) checkCommand(at tomlfile.Place) []error {
@@ -121,7 +143,7 @@ func (t *manifestTarget) checkCommand(at tomlfile.Place) []error {
 		problems = append(problems, at.At("command").Errorf(
 			`%.80q is not a program's absolute path; give each word apart, as in ["/usr/bin/tiffinfo", "-D", "@@"]`, program))
 	}
-	for _, key := range []string{"pkg_config", "cflags", "libs", "internal"} {
+	for _, key := range []string{"pkg_config", "cflags", "libs", "internal", "sources"} {
 		if at.At(key).Given() {
 			problems = append(problems, at.At(key).Errorf("a command is not compiled; remove the key"))
 		}

@@ -93,6 +93,9 @@ func (t *text) report(record review.Record) {
 		t.heading("Notes")
 		for _, note := range r.Notes {
 			t.line("  %s: %s", report.Printable(cmp.Or(note.Target, string(note.Kind))), report.Printable(note.Text))
+			for _, frame := range note.Stack {
+				t.line("    %s", report.Printable(frame))
+			}
 		}
 	}
 	t.coverage(r)
@@ -136,6 +139,9 @@ func (t *text) coverage(r report.Report) {
 		}
 		t.line("  target %s: ran %s, in %s executions over %.0f s", report.Printable(target.Name),
 			share(target.ChangedLinesCovered, target.ChangedLines), report.Count(target.Execs), target.SecondsFuzzed)
+		if target.Runs != "" {
+			t.line("    %s", t.styled(faint, "found by lilygate: "+report.Printable(target.Runs)))
+		}
 	}
 }
 

@@ -38,6 +38,8 @@ func (r *Report) Conclude() {
 		r.end(Inconclusive, "The release could not be vetted: the fuzzer ran nothing.")
 	case r.Old == nil:
 		r.end(Baseline, "There is no earlier version to compare with, so a first corpus was made.")
+	case r.Change.unreached():
+		r.end(Inconclusive, fmt.Sprintf("The release could not be vetted: no target reached any of its changed code in %s executions.", Count(r.Execs())))
 	default:
 		r.end(Clean, fmt.Sprintf("Nothing was found in %s executions, %s.", Count(r.Execs()), r.Change.share()))
 	}
@@ -78,6 +80,10 @@ func (r *Report) Execs() (execs int64) {
 	return execs
 }
 
+func (c *Change) unreached() bool {
+	return c != nil && c.CodeLinesCovered == 0 && (c.CodeLines > 0 || c.Uncompiled)
+}
+
 func (c *Change) share() string {
 	if c == nil || c.CodeLines == 0 {
 		return "but no changed line became code that they could run"
@@ -97,6 +103,8 @@ func (r *Report) Advice() string {
 		return ""
 	case len(r.Failures) > 0:
 		return cmp.Or(r.Failures[0].Advice, GeneralAdvice)
+	case r.Change.unreached():
+		return "Read the changed lines by hand. Or add a target that runs them to the recipe, which lilygate recipe init writes out, then retest."
 	case r.Shipped != nil && r.Shipped.UnrunCount > 0:
 		return "Add a target that runs those files to the recipe, then retest; or read their change by hand."
 	default:

@@ -22,6 +22,10 @@ const (
 	Flaky Kind = "flaky"
 	// Environment is a difference that OLD shows too on NEW's base system.
 	Environment Kind = "environment"
+	// Script is a difference that an interpreter's input asked for.
+	Script Kind = "script"
+	// SetAside is the failure of a target that lilygate made up, or of the sanitizers.
+	SetAside Kind = "set-aside"
 )
 
 // Finding is one cause of suspicious behaviour, with its proof.
@@ -31,8 +35,10 @@ type Finding struct {
 	// Syscalls are the calls that NEW makes and should not, in order of appearance.
 	Syscalls []string `json:"syscalls"`
 	// Missing are the calls that NEW leaves out and should not.
-	Missing     []string      `json:"missing_syscalls,omitempty"`
-	InputSHA256 digest.Digest `json:"input_sha256"`
+	Missing []string `json:"missing_syscalls,omitempty"`
+	// Capabilities are those that NEW gains, if the target is judged by them.
+	Capabilities []string      `json:"capabilities,omitempty"`
+	InputSHA256  digest.Digest `json:"input_sha256"`
 	// WrongPassword says that NEW went ahead on a password that OLD refused.
 	WrongPassword bool `json:"wrong_password,omitempty"`
 	// Input is the proof of concept.
@@ -111,4 +117,6 @@ type Note struct {
 	Text        string        `json:"text"`
 	InputSHA256 digest.Digest `json:"input_sha256,omitempty"`
 	Input       []byte        `json:"input,omitempty"`
+	// Stack is where a sanitizer found a fault, innermost first.
+	Stack []string `json:"stack,omitempty"`
 }

@@ -71,6 +71,8 @@ type Change struct {
 	CodeLines int `json:"code_lines"`
 	// CodeLinesCovered counts those of them that any target executed.
 	CodeLinesCovered int `json:"code_lines_covered"`
+	// Uncompiled says that source files changed, and a trimmed build compiled none of the change.
+	Uncompiled bool `json:"uncompiled,omitempty"`
 	// NeverRan names the first of the others. NeverRanDiff names, in the blob
 	// store, a JSON list of hunks that shows the first of those.
 	NeverRan     []Lines       `json:"never_ran,omitempty"`
@@ -109,6 +111,11 @@ type Target struct {
 	// ChangedLines counts the changed lines that became code in a shipped binary.
 	ChangedLines        int `json:"changed_lines"`
 	ChangedLinesCovered int `json:"changed_lines_covered"`
+
+	// Runs says what a target that lilygate found runs.
+	Runs string `json:"runs,omitempty"`
+	// LibFuzzerExecs is the part of Execs that libFuzzer ran.
+	LibFuzzerExecs int64 `json:"libfuzzer_execs,omitempty"`
 
 	SecondsFuzzed    float64 `json:"seconds_fuzzed"`
 	InputsInherited  int     `json:"inputs_inherited"`

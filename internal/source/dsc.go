@@ -46,6 +46,12 @@ func BuildRelations(pkg Package, blobs *blob.Store) (string, error) {
 	return fields.String(), nil
 }
 
+// IsIndependent reports whether all of pkg's binary packages are of the architecture all.
+func IsIndependent(pkg Package, blobs *blob.Store) (bool, error) {
+	stanza, err := storedDSC(pkg, blobs)
+	return err == nil && strings.TrimSpace(stanza.Get("Architecture")) == "all", err
+}
+
 // CheckDSC checks that pkg's stored .dsc describes pkg. Otherwise what is
 // unpacked would not be what the report names.
 func CheckDSC(pkg Package, blobs *blob.Store) error {

@@ -26,6 +26,8 @@ type corpusHeader struct {
 	corpus.Label
 	Harness digest.Digest `json:"harness"`
 	Build   digest.Digest `json:"build,omitempty"`
+	// Found defines a target that no recipe does.
+	Found json.RawMessage `json:"found,omitempty"`
 	// Sum covers the inputs, since bbolt keeps no checksum of a value.
 	Sum digest.Digest `json:"sum"`
 	// Profiles holds each distinct profile, and Entries the one that each input has.
@@ -43,6 +45,7 @@ func sumOf(c corpus.Corpus) digest.Digest {
 		hash.Write(entryKey(len(entry.Input)))
 		hash.Write(entry.Input)
 	}
+	hash.Write(c.Target)
 	return digest.Sum(hash)
 }
 
@@ -109,7 +112,7 @@ func labelInto(labels *[]corpus.Label) corpusVisitor {
 }
 
 func readCorpus(header corpusHeader, b *bolt.Bucket) (corpus.Corpus, error) {
-	c := corpus.Corpus{Fuzzed: header.Fuzzed, Harness: header.Harness, Build: header.Build}
+	c := corpus.Corpus{Fuzzed: header.Fuzzed, Harness: header.Harness, Build: header.Build, Target: header.Found}
 	for i, profile := range header.Entries {
 		if profile < 0 || profile >= len(header.Profiles) {
 			return c, errChanged
@@ -170,7 +173,7 @@ func putCorpus(targets *bolt.Bucket, label corpus.Label, c corpus.Corpus) error 
 		return err
 	}
 	b.FillPercent = 1 // It is written once, in order.
-	header := corpusHeader{Label: label, Harness: c.Harness, Build: c.Build, Sum: sumOf(c)}
+	header := corpusHeader{Label: label, Harness: c.Harness, Build: c.Build, Found: c.Target, Sum: sumOf(c)}
 	numbers := map[string]int{}
 	for i, entry := range c.Entries {
 		profile := strings.Join(entry.Profile, " ")

@@ -103,15 +103,16 @@ func distinctLines(sites []*site) []change.Line {
 }
 
 // measure runs one input, and returns the lines of the sites that it hit.
-func (b *breakpoints) measure(jail *sandbox.Jail, program Program, run request) ([]change.Line, error) {
+func (b *breakpoints) measure(jail *sandbox.Jail, run request) (Path, error) {
 	if run.Afresh || !b.settled {
 		if err := b.arm(func(s *site) bool { return run.Afresh || !s.spent }); err != nil {
-			return nil, fmt.Errorf("set breakpoints: %w", err)
+			return Path{}, fmt.Errorf("set breakpoints: %w", err)
 		}
 	}
 	var hit []*site
-	_, err := follow(jail, program, run.Input, run.Options.Timeout, hooks{trap: func(t tracee) bool {
-		s := b.stepOver(t)
+	spaces := map[int]addressSpace{}
+	ending, err := follow(jail, run.Program, run.Input, run.Options.Timeout, hooks{trap: func(t tracee) bool {
+		s := b.stepOver(t, spaces)
 		if s != nil {
 			hit = append(hit, s)
 			s.spent = s.spent || !run.Afresh
@@ -119,18 +120,23 @@ func (b *breakpoints) measure(jail *sandbox.Jail, program Program, run request) 
 		return s != nil
 	}})
 	b.settled = !run.Afresh && len(hit) == 0
-	return distinctLines(hit), err
+	return Path{Lines: distinctLines(hit), Ending: ending}, err
 }
 
 // stepOver lets a thread that stopped at a site go on as if there were no
-// breakpoint. It returns nil if the trap was the program's own.
-func (b *breakpoints) stepOver(t tracee) *site {
+// breakpoint. It returns nil if the trap was the program's own. spaces holds each
+// thread's mappings as last read, since reading them costs more than all the rest.
+func (b *breakpoints) stepOver(t tracee, spaces map[int]addressSpace) *site {
 	var registers unix.PtraceRegs
 	if unix.PtraceGetRegs(t.pid, &registers) != nil {
 		return nil
 	}
 	pc := registers.PC() - trapLength
-	at, _ := t.addressSpace().find(pc)
+	at, _ := spaces[t.pid].find(pc)
+	if b.sites[at] == nil {
+		spaces[t.pid] = t.addressSpace()
+		at, _ = spaces[t.pid].find(pc)
+	}
 	s := b.sites[at]
 	if s == nil || !s.armed {
 		return nil

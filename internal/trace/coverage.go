@@ -16,7 +16,14 @@ import (
 type Coverage struct {
 	// Code lists the changed lines that became code in the program's binaries.
 	Code    []change.Line
-	session *sandbox.Session[request, []change.Line]
+	session *sandbox.Session[request, Path]
+	command sandbox.Command
+}
+
+// Path is the changed lines that one run executed, in order of first execution.
+type Path struct {
+	Lines  []change.Line
+	Ending Ending
 }
 
 // NewCoverage starts measuring the lines of source on program.
@@ -29,19 +36,23 @@ func NewCoverage(ctx context.Context, host *sandbox.Host, program Program, sourc
 	if err != nil {
 		return nil, errors.Join(err, session.Close())
 	}
-	return &Coverage{Code: code, session: session}, nil
+	return &Coverage{Code: code.Lines, session: session, command: program.Command}, nil
+}
+
+// Use makes later runs start the program with other arguments.
+func (c *Coverage) Use(args []string) {
+	c.command.Args = args
 }
 
 // Add runs an input, and returns at least the changed lines that no earlier
 // call of Add has returned.
-func (c *Coverage) Add(input []byte, timeout time.Duration) ([]change.Line, error) {
-	return c.session.Ask(request{Input: input, Options: Options{Timeout: timeout}})
+func (c *Coverage) Add(input []byte, timeout time.Duration) (Path, error) {
+	return c.session.Ask(request{Program: Program{Command: c.command}, Input: input, Options: Options{Timeout: timeout}})
 }
 
-// Of returns every changed line that an input executes, in order of first
-// execution. It has no effect on Add.
-func (c *Coverage) Of(input []byte, timeout time.Duration) ([]change.Line, error) {
-	return c.session.Ask(request{Input: input, Options: Options{Timeout: timeout}, Afresh: true})
+// Of returns every changed line that an input executes. It has no effect on Add.
+func (c *Coverage) Of(input []byte, timeout time.Duration) (Path, error) {
+	return c.session.Ask(request{Program: Program{Command: c.command}, Input: input, Options: Options{Timeout: timeout}, Afresh: true})
 }
 
 // Close ends the sandbox.
@@ -49,22 +60,22 @@ func (c *Coverage) Close() error {
 	return c.session.Close()
 }
 
-var coverageAgent = sandbox.NewAgent("coverage", func(in *sandbox.Inside, link *sandbox.Link[request, []change.Line]) error {
+var coverageAgent = sandbox.NewAgent("coverage", func(in *sandbox.Inside, link *sandbox.Link[request, Path]) error {
 	setUp, err := link.Receive()
 	if err != nil {
 		return err
 	}
 	return in.Enter(func(jail *sandbox.Jail) error {
 		points := findBreakpoints(newObjects(setUp.Program, setUp.Change), setUp.Program.Binaries)
-		for lines := points.lines(); ; {
-			if err := link.Send(lines); err != nil {
+		for path := (Path{Lines: points.lines()}); ; {
+			if err := link.Send(path); err != nil {
 				return err
 			}
 			run, err := link.Receive()
 			if err != nil {
 				return err
 			}
-			if lines, err = points.measure(jail, setUp.Program, run); err != nil {
+			if path, err = points.measure(jail, run); err != nil {
 				return err
 			}
 		}

@@ -47,6 +47,8 @@ type Trace struct {
 	// Consumed reports whether the target got to work on the input at all: a
 	// harness returned, or a command opened or read its input.
 	Consumed bool
+	// Errors is the start of standard error, if that was asked for.
+	Errors []byte
 }
 
 // Ending is how a run's first process ended.

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,12 +14,14 @@ import (
 	"lilygate/internal/sandbox"
 )
 
-// hooks are what a run is followed for. Either may be nil.
+// hooks are what a run is followed for. Any may be nil.
 type hooks struct {
 	// call is told of each stop at a system call.
 	call func(t tracee)
 	// trap is told of each SIGTRAP, and reports whether it was its own.
 	trap func(t tracee) bool
+	// stderr receives standard error.
+	stderr *os.File
 }
 
 // tracee is a thread that is stopped.
@@ -36,7 +39,7 @@ const syscallStop = unix.SIGTRAP | 0x80
 
 // follow runs the program on an input until its last process ends, or time is up.
 func follow(jail *sandbox.Jail, program Program, input []byte, timeout time.Duration, h hooks) (Ending, error) {
-	first, err := start(jail, program, input)
+	first, err := start(jail, program, input, h.stderr)
 	if err != nil {
 		return Ending{}, err
 	}
@@ -105,7 +108,7 @@ func (h hooks) resume(pid int, status unix.WaitStatus, born map[int]int) error {
 var scratchDirs = []string{"/tmp", "/var/tmp", "/dev/shm", "/run/lock"}
 
 // start starts the program stopped, with no trace of the run before.
-func start(jail *sandbox.Jail, program Program, input []byte) (int, error) {
+func start(jail *sandbox.Jail, program Program, input []byte, stderr *os.File) (int, error) {
 	for _, dir := range scratchDirs {
 		if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
 			continue
@@ -131,5 +134,5 @@ func start(jail *sandbox.Jail, program Program, input []byte) (int, error) {
 		return 0, err
 	}
 	defer null.Close()
-	return jail.Start(program.Command, [3]uintptr{stdin.Fd(), null.Fd(), null.Fd()}, true)
+	return jail.Start(program.Command, [3]uintptr{stdin.Fd(), null.Fd(), cmp.Or(stderr, null).Fd()}, true)
 }

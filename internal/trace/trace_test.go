@@ -126,21 +126,22 @@ func TestCoverage(t *testing.T) {
 	assert.Subset(t, coverage.Code, []change.Line{always, inner, hang})
 	assert.NotContains(t, coverage.Code, change.Line{File: file, Number: 1})
 
-	lines, err := coverage.Add([]byte("-"), patient)
+	path, err := coverage.Add([]byte("-"), patient)
 	require.NoError(t, err)
-	assert.Contains(t, lines, always)
-	assert.NotContains(t, lines, inner)
+	assert.Contains(t, path.Lines, always)
+	assert.NotContains(t, path.Lines, inner)
 
-	lines, err = coverage.Of([]byte("i"), patient)
+	path, err = coverage.Of([]byte("i"), patient)
 	require.NoError(t, err)
-	assert.Subset(t, lines, []change.Line{always, inner})
+	assert.Subset(t, path.Lines, []change.Line{always, inner})
 
-	lines, err = coverage.Add([]byte("i"), patient)
+	path, err = coverage.Add([]byte("i"), patient)
 	require.NoError(t, err)
-	assert.Contains(t, lines, inner, "Of must not use up a line")
-	assert.NotContains(t, lines, always)
+	assert.Contains(t, path.Lines, inner, "Of must not use up a line")
+	assert.NotContains(t, path.Lines, always)
 
-	lines, err = coverage.Add([]byte("h"), time.Second)
+	path, err = coverage.Add([]byte("h"), time.Second)
 	require.NoError(t, err)
-	assert.Contains(t, lines, hang)
+	assert.Contains(t, path.Lines, hang)
+	assert.True(t, path.Ending.TimedOut)
 }

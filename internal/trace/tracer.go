@@ -3,7 +3,11 @@ package trace
 import (
 	"context"
 	"errors"
+	"io"
+	"os"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"lilygate/internal/change"
 	"lilygate/internal/sandbox"
@@ -20,6 +24,8 @@ type Options struct {
 	Timeout time.Duration
 	// Stacks lists the system calls whose backtraces are wanted.
 	Stacks []string
+	// Errors asks for the start of standard error.
+	Errors bool
 }
 
 // request is a set-up in the first message to an agent, and a run in the rest.
@@ -68,14 +74,49 @@ var tracerAgent = sandbox.NewAgent("trace", func(in *sandbox.Inside, link *sandb
 			if err != nil {
 				return err
 			}
-			recorder := newRecorder(setUp.Program.Feed, run.Options.Stacks, objects)
-			recorder.trace.Ending, err = follow(jail, setUp.Program, run.Input, run.Options.Timeout, hooks{call: recorder.call})
+			trace, err := record(jail, setUp.Program, run, objects)
 			if err != nil {
 				return err
 			}
-			if err := link.Send(recorder.trace); err != nil {
+			if err := link.Send(trace); err != nil {
 				return err
 			}
 		}
 	})
 })
+
+// maxErrors is how much of standard error is kept.
+const maxErrors = 256 << 10
+
+func record(jail *sandbox.Jail, program Program, run request, objects *objects) (_ Trace, err error) {
+	recorder := newRecorder(program.Feed, run.Options.Stacks, objects)
+	h := hooks{call: recorder.call}
+	if run.Options.Errors {
+		if h.stderr, err = boundedFile(maxErrors); err != nil {
+			return Trace{}, err
+		}
+		defer h.stderr.Close()
+	}
+	recorder.trace.Ending, err = follow(jail, program, run.Input, run.Options.Timeout, h)
+	if h.stderr != nil {
+		written, _ := h.stderr.Seek(0, io.SeekCurrent)
+		recorder.trace.Errors, _ = io.ReadAll(io.NewSectionReader(h.stderr, 0, written))
+	}
+	return recorder.trace, err
+}
+
+// boundedFile returns a file in memory that refuses to grow past a size.
+func boundedFile(size int64) (*os.File, error) {
+	fd, err := unix.MemfdCreate("stderr", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(fd), "stderr")
+	if err = file.Truncate(size); err == nil {
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_GROW|unix.F_SEAL_SEAL)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}

@@ -18,10 +18,10 @@ func (s *State) File(j job.Job, result campaign.Result, queued bool) error {
 	outcome := store.Outcome{
 		Case:   store.Case{Pair: j.Pair, Settings: j.Settings},
 		Report: result.Report, Old: result.Old, New: result.New, Builds: result.Builds, Queued: queued,
-		Untried: result.Passing != nil && j.Old != nil && j.Recipe != nil,
+		Untried: result.Passing != nil && j.Old != nil,
 	}
-	if j.Recipe != nil {
-		text, err := json.Marshal(j.Recipe)
+	if result.Recipe != nil {
+		text, err := json.Marshal(result.Recipe)
 		if err != nil {
 			return err
 		}

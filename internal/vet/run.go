@@ -49,18 +49,26 @@ func (b *Bench) Grow(ctx context.Context, j job.Job, watcher campaign.Watcher) (
 	return grown, b.Store.PutCorpora(j.Old.Package, grown)
 }
 
+// Discover returns the targets that were stored for a job's NEW, and those that can be found in it.
+func (b *Bench) Discover(ctx context.Context, j job.Job, watcher campaign.Watcher) (_ recipe.Recipe, err error) {
+	if j.Inherited, err = b.Store.Corpora(j.New.Package.Digest()); err != nil {
+		return recipe.Recipe{}, err
+	}
+	return campaign.Discover(ctx, b.Workshop, j, watcher)
+}
+
 // TryOld follows an inconclusive campaign. If it is not known whether the package
 // could be vetted before, it finds out, by fuzzing OLD for a moment: breaking the
 // build must be no way through the gate. Its error is a fault that may pass.
 func (b *Bench) TryOld(ctx context.Context, j job.Job, watcher campaign.Watcher) error {
 	const moment = 10 * time.Second
-	if j.Old == nil || j.Recipe == nil {
+	if j.Old == nil {
 		return nil
 	}
 	if known, err := b.Store.Vettable(j.Pair); known || err != nil {
 		return err
 	}
-	j.Duration = min(j.Duration, moment*time.Duration(len(j.Recipe.Targets)))
+	j.Duration = min(j.Duration, moment)
 	if _, err := b.Grow(ctx, j, watcher); ctx.Err() != nil || campaign.IsPassing(err) {
 		return err
 	}

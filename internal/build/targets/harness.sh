@@ -1,35 +1,73 @@
 #!/bin/bash
-# Usage: harness.sh FLAVOUR SOURCE OUTPUT PKG-CONFIG-MODULES [FLAG...]
+# Usage: harness.sh FLAVOUR SOURCE OUTPUT PKG-CONFIG-MODULES INTERNAL [FLAG...]
 # Compiles a harness against the installed package, and links it with the driver.
 set -euo pipefail
-flavour=$1 source=/lilygate/$2 output=$3 modules=$4
-shift 4
+shopt -s nullglob
+flavour=$1 source=/lilygate/$2 output=$3 internal=$5
+read -r -a patterns <<<"$4"
+shift 5
 
 flags=()
 if [ -d /opt/trimmed ]; then
 	export PKG_CONFIG_PATH=/opt/trimmed/lib/pkgconfig
-	set -- -I/opt/trimmed/include -L/opt/trimmed/lib -Wl,-rpath,/opt/trimmed/lib "$@"
+	flags+=(-I/opt/trimmed/include -L/opt/trimmed/lib '-Wl,-rpath,/opt/trimmed/lib')
 fi
-if [ -n "$modules" ]; then
-	found=$(pkg-config --cflags --libs "$modules")
-	read -r -a flags <<<"$found"
-fi
+for pattern in "${patterns[@]}"; do
+	module=$pattern
+	while read -r name _; do
+		# shellcheck disable=SC2053 # It is a glob.
+		[[ $name != $pattern ]] || module=$name
+	done < <(pkg-config --list-all 2>/dev/null | sort --version-sort)
+	found=$(pkg-config --cflags --libs "$module")
+	read -r -a words <<<"$found"
+	flags+=("${words[@]}")
+done
+flags+=("$@")
 
-compilers=(cc c++) driver=()
-if [ "$flavour" = instrumented ]; then
+compilers=(cc c++) driver=(/lilygate/lilygate-driver.c) last=()
+case $flavour in
+instrumented | libfuzzer)
 	export AFL_QUIET=1 AFL_LLVM_CMPLOG=1
-	compilers=(afl-clang-fast afl-clang-fast++) driver=(-DFOR_AFL)
-	flags=(-L/instrumented/opt/trimmed/lib "-L/instrumented/usr/lib/$(cc -print-multiarch)" -L/instrumented/usr/lib "${flags[@]}")
+	compilers=(afl-clang-fast afl-clang-fast++) driver+=(-DFOR_AFL)
 	# The linker may see the genuine library, through an absolute link, and so not
 	# know that the instrumented one will need these.
 	flags+=('-Wl,--export-dynamic-symbol=__afl_*' '-Wl,--export-dynamic-symbol=__cmplog_*')
+	;;
+sanitized) flags+=('-fsanitize=address,undefined' -fno-omit-frame-pointer) ;;
+esac
+if [ "$flavour" != genuine ]; then
+	flags=(-L/variant/opt/trimmed/lib "-L/variant/usr/lib/$(cc -print-multiarch)" -L/variant/usr/lib "${flags[@]}")
 fi
-compiler=${compilers[1]}
-if [[ $source == *.c ]]; then
-	compiler=${compilers[0]}
+if [ "$internal" = true ]; then
+	# shellcheck source=internal/build/targets/internals.sh
+	. /lilygate/internals.sh
 fi
 
+# compile SOURCE OBJECT
+compile() {
+	local compiler=${compilers[1]}
+	[[ $1 != *.c ]] || compiler=${compilers[0]}
+	"$compiler" -O2 -g -w -c "$1" -o "$2" "${flags[@]}"
+}
+compile "$source" /tmp/harness.o
+linker=${compilers[1]}
+[[ $source != *.c || $internal = true ]] || linker=${compilers[0]}
+
+# The linker takes from the other sources only what the harness needs.
+helpers=()
+for helper in /lilygate/*.{c,cc,cpp}; do
+	if [[ $helper != "$source" && $helper != /lilygate/lilygate-* ]] && compile "$helper" "/tmp/${helper##*/}.o"; then
+		ar rs /tmp/helpers.a "/tmp/${helper##*/}.o"
+		helpers=(/tmp/helpers.a) linker=${compilers[1]}
+	fi
+done
+
+if [ "$flavour" = libfuzzer ]; then
+	driver=(/lilygate/lilygate-bridge.c) linker=c++
+	helpers+=(/libfuzzer/usr/lib/llvm-*/lib/libFuzzer.a)
+	last+=(-pthread '-Wl,--allow-multiple-definition' '-Wl,--export-dynamic-symbol=__sanitizer_cov_*')
+fi
 # The driver is never instrumented: its branches say nothing about the package.
-cc -O2 -fPIE "${driver[@]}" -c /lilygate/lilygate-driver.c -o /tmp/driver.o
+cc -O2 -fPIE -c "${driver[@]}" -o /tmp/driver.o
 mkdir -p "${output%/*}"
-"$compiler" -O2 -g "$source" /tmp/driver.o -o "$output" "${flags[@]}" "$@"
+"$linker" /tmp/driver.o /tmp/harness.o "${helpers[@]}" -o "$output" "${flags[@]}" "${last[@]}"

@@ -24,9 +24,14 @@ static void discard_header(sapi_header_struct *header, void *context)
 	(void)header, (void)context;
 }
 
+static char *no_cookies(void)
+{
+	return NULL;
+}
+
 static sapi_module_struct server = {
 	.name = "harness", .pretty_name = "harness", .ub_write = discard, .send_header = discard_header,
-	.sapi_error = php_error, .php_ini_ignore = 1,
+	.read_cookies = no_cookies, .sapi_error = php_error, .php_ini_ignore = 1,
 };
 
 static __typeof__(zend_compile_string) compile;

@@ -1,0 +1,209 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/archive"
+	"lilygate/internal/build"
+	"lilygate/internal/change"
+	"lilygate/internal/chroot"
+	"lilygate/internal/fixture"
+	"lilygate/internal/job"
+	"lilygate/internal/literal"
+	"lilygate/internal/pair"
+	"lilygate/internal/recipe"
+	"lilygate/internal/report"
+	"lilygate/internal/sandbox"
+	"lilygate/internal/source"
+)
+
+func TestFoundTargetsAreReusedAndWrittenOut(t *testing.T) {
+	t.Parallel()
+	state, dir := fixture.StateDir(t), filepath.Join(t.TempDir(), "edited")
+	release := func(version string) string {
+		return fixture.Sprout(t, version, fixture.Plants{"body": "\twords = getpagesize() == " + version + ";\n"})
+	}
+	vet := func(older, newer string) outcome {
+		o := lilygate(t, "vet", older, newer, "--duration", "1s", "--format", "json", "--state-dir", state)
+		require.Zero(t, o.status, o.stdout+o.stderr)
+		return o
+	}
+	second := release("2")
+	first := vet(release("1"), second)
+	assert.Contains(t, first.stderr, "looking for targets")
+	found := decode[report.Report](t, first).Targets[0]
+	assert.Equal(t, "/usr/bin/sprout @@", found.Runs)
+
+	next := vet(second, release("3"))
+	assert.NotContains(t, next.stderr, "looking for targets")
+	reused := decode[report.Report](t, next).Targets[0]
+	assert.Equal(t, found.Name, reused.Name)
+	assert.Positive(t, reused.InputsInherited)
+
+	o := lilygate(t, "recipe", "init", second, "--output", dir, "--state-dir", state)
+	require.Zero(t, o.status, o.stderr)
+	assert.Contains(t, o.stdout, found.Name)
+	o = lilygate(t, "recipe", "test", second, "--recipe", dir, "--duration", "1s", "--state-dir", state)
+	assert.Zero(t, o.status, o.stdout+o.stderr)
+
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "recipe.toml"), []byte("mine"), 0o600))
+	o = lilygate(t, "recipe", "init", second, "--output", dir, "--state-dir", state)
+	assert.Equal(t, 2, o.status)
+	assert.Contains(t, o.stderr, "is in the way")
+}
+
+var drawSeed = flag.Uint64("draw", 2026, "the seed with which BenchmarkNoRecipe draws its packages")
+
+// BenchmarkNoRecipe vets real updates of packages that have no recipe, drawn at random.
+func BenchmarkNoRecipe(b *testing.B) {
+	const drawn, enough = 18, 12
+	w := fixture.Workshop(b)
+	w.Limits.Time = 10 * time.Minute
+	updates := upstreamUpdates(b, w)
+	random := rand.New(rand.NewPCG(*drawSeed, 0))
+	random.Shuffle(len(updates), func(i, j int) { updates[i], updates[j] = updates[j], updates[i] })
+	var vetted, reached, fuzzed int
+	for ; vetted < drawn; updates = updates[1:] {
+		name := updates[0].New.Package.Name
+		if why := ineligible(b, w, updates[0]); why != "" {
+			fmt.Printf("passed over %s: %s\n", name, why)
+			continue
+		}
+		vetted++
+		r := decode[report.Report](b, lilygate(b, "vet", name+"/bookworm", name+"/trixie", "--duration", "20s", "--format", "json", "--state-dir", fixture.StateDir(b)))
+		assert.NotEqual(b, report.Suspicious, r.Verdict, name)
+		if r.Change != nil && r.Change.CodeLinesCovered > 0 {
+			reached++
+		}
+		if slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.Name != recipe.TestSuite && t.ChangedLinesCovered > 0 }) {
+			fuzzed++
+		}
+		// A benchmark's log would be cut short.
+		fmt.Printf("%d. %s is %s: %s\n", vetted, name, r.Verdict, r.Reason)
+		for _, t := range r.Targets {
+			fmt.Printf("    %s ran %d in %d executions: %s\n", t.Name, t.ChangedLinesCovered, t.Execs, t.Runs)
+		}
+		for _, note := range r.Notes {
+			fmt.Printf("    %s\n", note.Text)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(reached), "ran-changed-lines")
+	b.ReportMetric(float64(fuzzed), "fuzzed-changed-lines")
+	assert.GreaterOrEqual(b, reached, enough)
+}
+
+// upstreamUpdates returns the sources with no recipe that changed upstream between
+// bookworm and trixie. It leaves out those that are large, or named for another
+// language, since next to none is C that builds in two minutes.
+func upstreamUpdates(b *testing.B, w *chroot.Workshop) (updates []job.Pair) {
+	b.Helper()
+	const largest = 2 << 20
+	foreign := regexp.MustCompile(`^(rust|golang|node|python|r|ruby|haskell|ocaml|php|lua|octave|fonts)-|-(perl|java|clojure)$`)
+	book, err := recipe.Open("")
+	require.NoError(b, err)
+	latest := func(suite string) map[string]job.Release {
+		snapshot := fixture.Snapshot(b, w, suite)
+		packages, err := w.Archive.Sources(b.Context(), snapshot, func(name string) bool {
+			_, known := book.For(name)
+			return !known && !foreign.MatchString(name)
+		})
+		require.True(b, err == nil || len(archive.StanzaErrors(err)) > 0, err)
+		var releases []job.Release
+		for _, pkg := range packages {
+			releases = append(releases, job.Release{Package: pkg, Suite: snapshot})
+		}
+		return pair.Latest(releases)
+	}
+	older, newer := latest("bookworm"), latest("trixie")
+	for _, name := range slices.Sorted(maps.Keys(newer)) {
+		before, shipped := older[name]
+		if shipped && source.Upstream(before.Package.Version) != source.Upstream(newer[name].Package.Version) &&
+			!slices.ContainsFunc(newer[name].Package.Files, func(f source.File) bool { return f.Size > largest }) {
+			updates = append(updates, job.Pair{Old: &before, New: newer[name]})
+		}
+	}
+	return updates
+}
+
+var (
+	otherLanguages   = strings.Fields(".py .go .rs .hs .ml .java .js .ts .rb .pm .R .f .f90 .vala .cs .pas .adb .erl .el .lisp .scm .m .d")
+	libraryOrCommand = regexp.MustCompile(`^/usr/(s?bin|games)/[^/]+$|^/usr/lib/([^/]+-linux-[^/]+/)?lib[^/]+\.so[^/]*$`)
+)
+
+// ineligible says why an update is not one of those to draw from, or returns "".
+// One that fails to build is eligible, and counts as a failure.
+func ineligible(b *testing.B, w *chroot.Workshop, update job.Pair) string {
+	b.Helper()
+	ctx, hurried := b.Context(), *w
+	hurried.Limits.Time = 2 * time.Minute
+	for _, release := range []job.Release{update.New, *update.Old} {
+		if err := w.Archive.Fetch(ctx, release.Suite, release.Package); err != nil {
+			return "the mirror lacks it"
+		}
+	}
+	if independent, _ := source.IsIndependent(update.New.Package, w.Blobs); independent {
+		return "it is not C or C++"
+	}
+	for _, release := range []job.Release{update.New, *update.Old} {
+		base, err := w.Base(ctx, release.Suite, "")
+		require.NoError(b, err)
+		builder := build.Builder{Workshop: &hurried, Package: release.Package, Base: base, Jobs: 2, KeepTree: true}
+		if !isMostlyC(b, builder) {
+			return "it is not C or C++"
+		}
+		var debs build.Debs
+		var installed build.Installation
+		env, err := builder.Environment(ctx)
+		if err == nil {
+			debs, err = builder.Genuine(ctx, env)
+		}
+		if _, stopped := errors.AsType[*sandbox.LimitError](err); stopped && env.Packages != nil {
+			return "it takes over two minutes to build"
+		}
+		if err == nil {
+			installed, err = builder.Install(ctx, env, debs, recipe.Recipe{})
+		}
+		switch {
+		case errors.Is(err, chroot.ErrSupply):
+			return "the mirror lacks a dependency"
+		case err != nil:
+			return ""
+		case !slices.ContainsFunc(installed.Binaries, libraryOrCommand.MatchString):
+			return "it ships no library or command"
+		}
+	}
+	return ""
+}
+
+func isMostlyC(b *testing.B, builder build.Builder) bool {
+	b.Helper()
+	tree, err := builder.Tree(b.Context())
+	require.NoError(b, err)
+	whole, err := change.Compare(b.Context(), builder.Workshop.Sandbox, change.Trees{Root: builder.Base.Layers, Newer: tree})
+	require.NoError(b, err)
+	lead := 0
+	for _, file := range whole.Tree {
+		if literal.IsSource(file) {
+			lead++
+		} else if slices.Contains(otherLanguages, path.Ext(file)) {
+			lead--
+		}
+	}
+	return lead > 0
+}

@@ -1,0 +1,95 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"lilygate/internal/build"
+	"lilygate/internal/change"
+	"lilygate/internal/digest"
+	"lilygate/internal/report"
+	"lilygate/internal/sanitizer"
+	"lilygate/internal/trace"
+)
+
+// fault is a sanitizer's complaint, with the first input that drew it.
+type fault struct {
+	sanitizer.Fault
+	input []byte
+}
+
+// sanitize replays a target's inputs under AddressSanitizer and UBSan, and notes
+// each fault that OLD does not have. OLD is built only if there is one to ask about.
+func (c *campaign) sanitize(ctx context.Context, t *target, inputs [][]byte) error {
+	faults, err := c.faults(ctx, c.newer, t, inputs)
+	if err != nil || len(faults) == 0 {
+		return err
+	}
+	known := map[string]bool{}
+	if c.older != nil {
+		// An old bug may show on OLD with another input than on NEW.
+		var suspects [][]byte
+		for _, f := range faults {
+			suspects = append(suspects, f.input)
+		}
+		older, err := c.faults(ctx, c.older, t, append(suspects, inputs...))
+		if err != nil {
+			return err
+		}
+		for _, f := range older {
+			known[f.Signature()] = true
+		}
+	}
+	for _, f := range faults {
+		if !known[f.Signature()] {
+			c.result.Report.Notes = append(c.result.Report.Notes, report.Note{
+				Kind: report.Crash, Target: t.Name, InputSHA256: digest.Of(f.input), Input: f.input, Stack: f.Stack,
+				Text: fmt.Sprintf("A sanitizer finds a fault that is new in this release: %s.", f.Signature()),
+			})
+		}
+	}
+	return nil
+}
+
+// maxFaults bounds the distinct faults that are kept of a target.
+const maxFaults = 200
+
+// faults returns each distinct one, from as many inputs as there is time for.
+func (c *campaign) faults(ctx context.Context, s *side, t *target, inputs [][]byte) (faults []fault, err error) {
+	variant, err := s.builder.Sanitized(ctx, s.env, s.recipe.Packages)
+	if err != nil {
+		return nil, err
+	}
+	program, err := s.builder.VariantProgram(ctx, s.installation, variant, t.Target)
+	if err != nil {
+		return nil, err
+	}
+	defer c.watcher.Begin(Fuzzing, fmt.Sprintf("replaying the corpus on %s (%s) with sanitizers", s.release.Package, t.Name))()
+	tracer, err := trace.NewTracer(ctx, c.workshop.Sandbox, program, change.Change{})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, tracer.Close()) }()
+	seen, ran, deadline := map[string]bool{}, false, time.Now().Add(max(minDrain, t.share))
+	for _, input := range inputs {
+		if time.Now().After(deadline) {
+			break
+		}
+		run, err := tracer.Trace(input, trace.Options{Timeout: patientLimit, Errors: true})
+		if err != nil {
+			return nil, err
+		}
+		ran = ran || run.Consumed
+		for _, f := range sanitizer.Read(string(run.Errors), build.SourceDir) {
+			if !seen[f.Signature()] && len(faults) < maxFaults {
+				seen[f.Signature()], faults = true, append(faults, fault{Fault: f, input: input})
+			}
+		}
+	}
+	if !ran && len(faults) == 0 {
+		return nil, fmt.Errorf("%s gets through no input when built with sanitizers", s.release.Package)
+	}
+	return faults, nil
+}
