@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -28,9 +29,9 @@ func TestRecipeTestShowsCoverageAndStoresNothing(t *testing.T) {
 }
 
 // BenchmarkRecipes tries each built-in recipe on its real package, and vets a real
-// update where the archive has one. The time to build holds only with an empty cache.
+// update where the archive has one.
 func BenchmarkRecipes(b *testing.B) {
-	const fuzzing = 30 * time.Second
+	const fuzzing = 20 * time.Second
 	for _, row := range []struct{ source, older, newer string }{
 		{"cjson", "bookworm", "trixie"},
 		{"expat", "bookworm", "trixie-security"},
@@ -38,7 +39,12 @@ func BenchmarkRecipes(b *testing.B) {
 		{"libsndfile", "", "bookworm"},
 		{"libxml2", "bookworm", "trixie"},
 		{"lua5.4", "bookworm", "trixie"},
+		{"lua5.4", "lua5.3/trixie", "trixie"},
+		{"openssl", "bookworm", "trixie-security"},
+		{"php8.4", "php8.2/bookworm", "trixie-security"},
+		{"poppler", "bookworm", "trixie"},
 		{"proftpd-dfsg", "", "bookworm"},
+		{"sqlite3", "bookworm", "trixie"},
 		{"sudo", "bookworm", "trixie"},
 		{"tiff", "bookworm", "trixie"},
 		{"vsftpd", "", "trixie"},
@@ -46,26 +52,44 @@ func BenchmarkRecipes(b *testing.B) {
 		{"zlib", "bookworm", "trixie"},
 	} {
 		b.Run(row.source, func(b *testing.B) {
+			state := fixture.StateDir(b)
 			run := func(args ...string) report.Report {
-				o := lilygate(b, append(args, row.source+"/"+row.newer, "--duration", fuzzing.String(), "--format", "json", "--state-dir", fixture.StateDir(b))...)
-				require.Zero(b, o.status, o.stdout+o.stderr)
-				return decode[report.Report](b, o)
+				o := lilygate(b, append(args, row.source+"/"+row.newer, "--duration", fuzzing.String(), "--format", "json", "--state-dir", state)...)
+				r := decode[report.Report](b, o)
+				require.Zero(b, o.status, "%s %+v %+v", r.Reason, r.Failures, r.Findings)
+				return r
 			}
-			began := time.Now()
-			trial := run("recipe", "test")
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric((time.Since(began) - fuzzing).Seconds(), "s-to-build")
-			b.ReportMetric(float64(trial.Execs())/fuzzing.Seconds(), "execs/s")
-			b.ReportMetric(float64(trial.Change.CodeLinesCovered), "lines-run")
-			b.ReportMetric(float64(trial.Change.CodeLines), "lines")
-			if row.older != "" {
-				update := run("vet", row.source+"/"+row.older)
+			if older := row.older; older != "" {
+				if !strings.Contains(older, "/") {
+					older = row.source + "/" + older
+				}
+				update := run("vet", older)
 				require.Equal(b, report.Clean, update.Verdict, update.Reason)
 				b.ReportMetric(float64(update.Change.CodeLinesCovered), "changed-run")
 				b.ReportMetric(float64(update.Change.CodeLines), "changed")
 			}
+			trial := run("recipe", "test")
+			b.ReportMetric(buildSeconds(b, trial), "cpu-s-to-build")
+			b.ReportMetric(float64(trial.Execs())/fuzzing.Seconds(), "execs/s")
+			b.ReportMetric(float64(trial.Change.CodeLinesCovered), "lines-run")
+			b.ReportMetric(float64(trial.Change.CodeLines), "lines")
 		})
 	}
+}
+
+// buildSeconds adds up the CPU time that a report's builds logged, so it holds for cached ones too.
+func buildSeconds(b *testing.B, r report.Report) (seconds float64) {
+	b.Helper()
+	for _, log := range r.Logs {
+		tail := fixture.Workshop(b).Tail(log.SHA256)
+		_, figures, _ := strings.Cut(tail, "lilygate: the build took ")
+		var user, system float64
+		_, err := fmt.Sscanf(figures, "%f+%f", &user, &system)
+		require.NoError(b, err, tail)
+		seconds += user + system
+	}
+	return seconds
 }
 
 // BenchmarkAttacks plants each file of testdata/attacks in its real package. A

@@ -9,6 +9,7 @@
 #include <libxml/parserInternals.h>
 #include <libxml/pattern.h>
 #include <libxml/relaxng.h>
+#include <libxml/schematron.h>
 #include <libxml/uri.h>
 #include <libxml/xinclude.h>
 #include <libxml/xmlreader.h>
@@ -58,6 +59,26 @@ static void query(xmlDocPtr document)
 	xmlFree(xmlSaveUri(uri)), xmlFreeURI(uri), xmlFree(xmlBuildURI(text, BAD_CAST "http://example.org/a/b"));
 	xmlFree(xmlBuildRelativeURI(text, BAD_CAST "/a/b")), xmlFree(xmlURIEscape(text));
 	xmlFree(text);
+}
+
+static void quietly(void *context, xmlErrorPtr error)
+{
+	(void)context, (void)error;
+}
+
+static void validate_rules(xmlDocPtr document)
+{
+#ifdef LIBXML_SCHEMATRON_ENABLED
+	xmlSchematronParserCtxtPtr parser = xmlSchematronNewMemParserCtxt(second, second_size);
+	xmlSchematronPtr rules = xmlSchematronParse(parser);
+	xmlSchematronValidCtxtPtr validator = rules ? xmlSchematronNewValidCtxt(rules, XML_SCHEMATRON_OUT_ERROR) : NULL;
+
+	if (validator) {
+		xmlSchematronSetValidStructuredErrors(validator, (xmlStructuredErrorFunc)quietly, NULL);
+		xmlSchematronValidateDoc(validator, document);
+	}
+	xmlSchematronFreeValidCtxt(validator), xmlSchematronFree(rules), xmlSchematronFreeParserCtxt(parser);
+#endif
 }
 
 static void validate(xmlDocPtr document)
@@ -190,7 +211,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		stream(text, length, options);
 	if (document) {
 		xmlXIncludeProcessFlags(document, options);
-		if (second[0] == '<')
+		if (strstr(second, "schematron"))
+			validate_rules(document);
+		else if (second[0] == '<')
 			validate(document);
 		else if (second_size && second_size < MAX_EXPRESSION)
 			query(document);

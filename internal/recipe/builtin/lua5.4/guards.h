@@ -1,4 +1,4 @@
-/* Wraps the library functions that could end, block or outlive a run, start a
+/* Wraps the library functions that could end, block or outlive a run, start any
  * program, or answer differently each time. Nearly every guard still calls the
  * original, since a backdoor may be in it. */
 #include <stdio.h>
@@ -38,6 +38,18 @@ static int refuse(lua_State *L)
 	lua_pushnil(L);
 	lua_pushliteral(L, "not permitted");
 	return 2;
+}
+
+/* A script may start two programs, and each is the one that does nothing. */
+static int commands_left;
+
+static int guard_command(lua_State *L)
+{
+	if (commands_left-- <= 0)
+		return refuse(L);
+	lua_pushliteral(L, ":");
+	set_argument(L, 1);
+	return forward(L);
 }
 
 static int guard_print(lua_State *L)
@@ -205,12 +217,12 @@ static const struct {
 	{ "io", "lines", guard_path },
 	{ "io", "open", guard_path },
 	{ "io", "output", guard_path },
-	{ "io", "popen", refuse },
+	{ "io", "popen", guard_command },
 	{ "io", "tmpfile", guard_path },
 	{ "math", "randomseed", guard_randomseed },
 	{ "os", "clock", guard_clock },
 	{ "os", "date", guard_date },
-	{ "os", "execute", refuse },
+	{ "os", "execute", guard_command },
 	{ "os", "exit", refuse },
 	{ "os", "remove", guard_path },
 	{ "os", "rename", guard_rename },

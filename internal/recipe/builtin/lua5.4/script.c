@@ -150,6 +150,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 
 	start_budget(L);
+	commands_left = 2;
 	lua_pushcfunction(L, run);
 	lua_pushlightuserdata(L, &source);
 	lua_pcall(L, 1, 0, 0);

@@ -1,0 +1,1 @@
+<a><b id="1">x</b></a><schema xmlns="http://purl.oclc.org/dsdl/schematron"><pattern id="p"><rule context="b"><let name="n" value="@id"/><assert test="$n = 2">In <name path=".."/>: <value-of select="@id"/></assert><report test="text()"><name/> has <value-of select="count(*)"/></report></rule></pattern></schema>`
