@@ -42,7 +42,7 @@ linters:
               desc: only commands use the daemon
         campaigns-know-no-state:
           files:
-            - "**/internal/{archive,build,campaign,change,chroot,fuzz,sandbox,shipped,trace,upstream}/*.go"
+            - "**/internal/{archive,build,campaign,change,chroot,fuzz,sandbox,scout,shipped,trace,upstream}/*.go"
           deny:
             - pkg: lilygate/internal/store
               desc: a campaign is a function from a job to a report
@@ -58,7 +58,7 @@ linters:
             - pkg: net/http
               desc: web serves the pages
         decisions-are-pure:
-          files: ["**/internal/{budget,gate,locate,oracle,pair,queue,review}/*.go"]
+          files: ["**/internal/{aim,budget,gate,literal,locate,oracle,pair,queue,review,sanitizer}/*.go"]
           deny:
             - pkg: os
               desc: effects sit at the edge

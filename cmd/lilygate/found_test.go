@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"iter"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -78,9 +80,12 @@ func BenchmarkNoRecipe(b *testing.B) {
 	random := rand.New(rand.NewPCG(*drawSeed, 0))
 	random.Shuffle(len(updates), func(i, j int) { updates[i], updates[j] = updates[j], updates[i] })
 	var vetted, reached, fuzzed int
-	for ; vetted < drawn; updates = updates[1:] {
-		name := updates[0].New.Package.Name
-		if why := ineligible(b, w, updates[0]); why != "" {
+	for update := range served(b, w, updates) {
+		if vetted == drawn {
+			break
+		}
+		name := update.New.Package.Name
+		if why := ineligible(b, w, update); why != "" {
 			fmt.Printf("passed over %s: %s\n", name, why)
 			continue
 		}
@@ -105,6 +110,7 @@ func BenchmarkNoRecipe(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(reached), "ran-changed-lines")
 	b.ReportMetric(float64(fuzzed), "fuzzed-changed-lines")
+	assert.Equal(b, drawn, vetted)
 	assert.GreaterOrEqual(b, reached, enough)
 }
 
@@ -141,6 +147,30 @@ func upstreamUpdates(b *testing.B, w *chroot.Workshop) (updates []job.Pair) {
 	return updates
 }
 
+// served yields, in order, the updates that the mirror has whole. It asks about
+// several at once, since a file that is missing is waited for.
+func served(b *testing.B, w *chroot.Workshop, updates []job.Pair) iter.Seq[job.Pair] {
+	b.Helper()
+	const atOnce = 16
+	return func(yield func(job.Pair) bool) {
+		for batch := range slices.Chunk(updates, atOnce) {
+			var fetching sync.WaitGroup
+			whole := make([]bool, len(batch))
+			for i, u := range batch {
+				fetching.Go(func() {
+					whole[i] = w.Archive.Fetch(b.Context(), u.Old.Suite, u.Old.Package) == nil && w.Archive.Fetch(b.Context(), u.New.Suite, u.New.Package) == nil
+				})
+			}
+			fetching.Wait()
+			for i, update := range batch {
+				if whole[i] && !yield(update) {
+					return
+				}
+			}
+		}
+	}
+}
+
 var (
 	otherLanguages   = strings.Fields(".py .go .rs .hs .ml .java .js .ts .rb .pm .R .f .f90 .vala .cs .pas .adb .erl .el .lisp .scm .m .d")
 	libraryOrCommand = regexp.MustCompile(`^/usr/(s?bin|games)/[^/]+$|^/usr/lib/([^/]+-linux-[^/]+/)?lib[^/]+\.so[^/]*$`)
@@ -152,11 +182,6 @@ func ineligible(b *testing.B, w *chroot.Workshop, update job.Pair) string {
 	b.Helper()
 	ctx, hurried := b.Context(), *w
 	hurried.Limits.Time = 2 * time.Minute
-	for _, release := range []job.Release{update.New, *update.Old} {
-		if err := w.Archive.Fetch(ctx, release.Suite, release.Package); err != nil {
-			return "the mirror lacks it"
-		}
-	}
 	if independent, _ := source.IsIndependent(update.New.Package, w.Blobs); independent {
 		return "it is not C or C++"
 	}

@@ -71,7 +71,7 @@ func newRecipeInit() *cobra.Command {
 		Long: `Write out the recipe that serves the package. If there is none, build it and
 write out the targets that lilygate finds. SOURCE is a name, or a release as for
 lilygate vet; a bare name is looked up in --suite.`,
-		Example: "  lilygate recipe init jansson/trixie && lilygate recipe test jansson/trixie --recipe ./jansson",
+		Example: "  lilygate recipe init libplist/trixie && lilygate recipe test libplist/trixie --recipe ./libplist",
 		Args:    cobra.ExactArgs(1),
 	}
 	f.addBuildFlags(command)

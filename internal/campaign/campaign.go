@@ -93,7 +93,7 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 		c.result.Report.Old = new(describe(*job.Old))
 	}
 	if !c.isFound() {
-		c.result.Report.Recipe = job.Recipe.Source
+		c.result.Report.Recipe, c.result.Report.Trimmed = job.Recipe.Source, job.Recipe.Script != nil
 	}
 	return c
 }

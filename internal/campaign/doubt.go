@@ -7,15 +7,15 @@ import (
 	"lilygate/internal/trace"
 )
 
-// The paper's modes know nothing of passwords, capabilities or interpreters.
-
+// isWrongPassword is false in the paper's modes, which know nothing of passwords.
 func (j *judge) isWrongPassword(input []byte) bool {
 	_, typed, _ := bytes.Cut(input, []byte("\n"))
 	return j.job.Mode == oracle.Default && j.target.Password != "" && !bytes.Contains(typed, []byte(j.target.Password))
 }
 
+// isRough holds in the selective mode too, which the daemon picks for some releases by lot.
 func (j *judge) isRough() bool {
-	return j.job.Mode == oracle.Default && j.target.Rough
+	return (j.job.Mode == oracle.Default || j.job.Mode == oracle.Selective) && j.target.Rough
 }
 
 func (j *judge) isInterpreter() bool {

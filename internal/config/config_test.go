@@ -20,6 +20,7 @@ import (
 	"lilygate/internal/journal"
 	"lilygate/internal/oracle"
 	"lilygate/internal/queue"
+	"lilygate/internal/recipe"
 	"lilygate/internal/tomlfile"
 )
 
@@ -69,7 +70,7 @@ func TestEveryKey(t *testing.T) {
 		Watches: []Watch{{
 			Sources: []string{"cjson", "libpng*"}, Shipped: "bookworm", Incoming: "proposed",
 			Schedule: "0 3 * * *", Duration: 90 * time.Second, Mode: oracle.Selective,
-			Excuses: dir + "/excuses.yaml", Uploads: queue.Interrupt, Urgent: true, Advisory: true, Budget: budget.Teatime, MaxBudget: budget.Bedtime,
+			Excuses: dir + "/excuses.yaml", Uploads: queue.Interrupt, Urgent: true, Advisory: true, Ensemble: recipe.Ensemble{LibFuzzer: true, Sanitizers: true}, Budget: budget.Teatime, MaxBudget: budget.Bedtime,
 			GateFiles: GateFiles{BritneyHints: dir + "/hints"},
 		}, {
 			Sources: []string{"tiff"}, Shipped: "bookworm", Upstream: true, UpstreamPrivate: true, Revisions: true,

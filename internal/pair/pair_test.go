@@ -77,3 +77,23 @@ func TestLatestComparesAsDpkgDoes(t *testing.T) {
 	latest := pair.Latest([]job.Release{*release("1:0.9-1", "base", ""), *release("10.0-1", "", ""), *overlay})
 	assert.Equal(t, map[string]job.Release{"sprout": *overlay}, latest)
 }
+
+func TestARenamedSourceFollowsItsFamily(t *testing.T) {
+	named := func(versions map[string]string) map[string]job.Release {
+		releases := map[string]job.Release{}
+		for name, version := range versions {
+			releases[name] = *release(version, version, "")
+		}
+		return releases
+	}
+	family := func(name string) string { return map[byte]string{'p': "php"}[name[0]] }
+	incoming := named(map[string]string{"php8.4": "8.4-1", "php8.1": "8.1-2", "php5": "5-1", "stranger": "9-1"})
+	shipped := named(map[string]string{"php8.1": "8.1-1", "php8.2": "8.2-1", "php9": "9-1", "other": "1-1"})
+	compared := map[string]string{}
+	for _, p := range pair.All(pair.Renamed(shipped, incoming, family), incoming, nil) {
+		if p.Old != nil {
+			compared[p.New.Package.Version] = p.Old.Package.Version
+		}
+	}
+	assert.Equal(t, map[string]string{"8.4-1": "8.2-1", "8.1-2": "8.1-1"}, compared)
+}

@@ -2,6 +2,7 @@ package recipe_test
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,6 +31,14 @@ func TestBuiltInRecipesAreWhole(t *testing.T) {
 			var carried recipe.Recipe
 			require.NoError(t, json.Unmarshal(encoded, &carried))
 			assert.Equal(t, r, carried)
+
+			dir := filepath.Join(t.TempDir(), "written")
+			require.NoError(t, r.Write(dir))
+			written, err := recipe.Load(dir)
+			require.NoError(t, err)
+			written.Origin = r.Origin
+			assert.Equal(t, r, written)
+			assert.Error(t, r.Write(dir), "a folder that exists is left alone")
 		})
 	}
 }

@@ -132,6 +132,9 @@ func (t *text) coverage(r report.Report) {
 	t.line("  %s changed in %s; %s of them became code, and %s ran",
 		report.Counted(r.Change.Lines, "line"), report.Counted(r.Change.Files, "file"), report.Count(r.Change.CodeLines),
 		t.styled(bold, share(r.Change.CodeLinesCovered, r.Change.CodeLines)))
+	if r.Trimmed {
+		t.line("  The builds are the recipe's trimmed ones, and not the packages that will ship.")
+	}
 	for _, target := range r.Targets {
 		if target.Skipped != "" {
 			t.line("  target %s: skipped, as %s", report.Printable(target.Name), report.Printable(target.Skipped))

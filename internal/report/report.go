@@ -38,8 +38,10 @@ type Report struct {
 
 	Mode string `json:"mode"`
 	// Budget says which tier set the campaign's length, and why, if one did.
-	Budget   string    `json:"budget,omitempty"`
-	Recipe   string    `json:"recipe,omitempty"`
+	Budget string `json:"budget,omitempty"`
+	Recipe string `json:"recipe,omitempty"`
+	// Trimmed says that a recipe's script made the builds that were judged.
+	Trimmed  bool      `json:"trimmed,omitempty"`
 	Started  time.Time `json:"started"`
 	Finished time.Time `json:"finished"`
 }

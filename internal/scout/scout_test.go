@@ -1,0 +1,92 @@
+package scout
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	_ "lilygate/internal/fixture/seeded"
+)
+
+const manual = `.TH BED 1
+.TP
+\fB\-f\fR \fIFILE\fR
+.TP
+.BR \-\-depth=N ", " \-\-output=FILE ", " \-\-help
+.It Fl q
+  weed    pull the weeds
+$ bed \-r plan.txt plan.out | less
+`
+
+func TestReadUsage(t *testing.T) {
+	c := readUsage("/usr/bin/bed", plainText(manual))
+	assert.Equal(t, [][]string{{"-r", input, output}, {"-f", input}, {"weed", input}, {"weed"}}, c.Forms)
+	assert.Equal(t, [][]string{{"--depth", "2"}, {"--output", output}, {"-q"}, {"-r"}}, c.Options)
+}
+
+func FuzzReadUsage(f *testing.F) {
+	f.Add(manual)
+	f.Fuzz(func(t *testing.T, text string) {
+		c := readUsage("/usr/bin/bed", plainText(text))
+		assert.LessOrEqual(t, len(c.Forms), 3*maxForms)
+		assert.LessOrEqual(t, len(c.Options), maxOptions)
+	})
+}
+
+func TestATestsWordsStayWords(t *testing.T) {
+	const nasty = "it's $(false) `false`\n\\ *"
+	s := start{Dir: "/", Args: []string{"/bin/sh", "-c", `printf '%s|%s|%s' "$0" "$SEASON" "$LD_PRELOAD"`, nasty}, Env: []string{"SEASON=" + nasty, "LD_PRELOAD=x", "no name=1", "9=1"}}
+	cmd := exec.CommandContext(t.Context(), "/bin/sh", "-c", string(s.script(func(string) bool { return true })))
+	cmd.Env = []string{}
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	assert.Equal(t, nasty+"|"+nasty+"|", string(out))
+}
+
+func TestSpreadAndInterleaveKeepOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		items := slices.Sorted(slices.Values(rapid.SliceOfDistinct(rapid.Int(), rapid.ID).Draw(t, "items")))
+		count := rapid.IntRange(1, 9).Draw(t, "count")
+		some := spread(items, count)
+		assert.Len(t, slices.Compact(slices.Clone(some)), min(count, len(items)))
+		assert.True(t, slices.IsSorted(some))
+		assert.ElementsMatch(t, slices.Concat(items, some), interleave(items, some))
+	})
+}
+
+// The generated harness is compiled and run, so that the calls are checked against the real ABI.
+func TestGeneratedHarnessCallsMethods(t *testing.T) {
+	dir := t.TempDir()
+	run := func(args ...string) string {
+		cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
+		cmd.Dir = dir
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		return string(out)
+	}
+	write := func(name string, content []byte) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+	}
+	source, err := filepath.Abs("testdata")
+	require.NoError(t, err)
+	run("c++", "-O2", "-g", "-shared", "-fPIC", "-o", "libbed.so", source+"/bed.cc")
+
+	l := library{Name: "libbed", Link: "-l:libbed.so", Functions: planCalls(readPrototypes(filepath.Join(dir, "libbed.so")))}
+	index := func(name string) int {
+		return slices.IndexFunc(l.Functions, func(f function) bool { return f.Name == name })
+	}
+	assert.Negative(t, index("say"), "variable arguments cannot be given")
+	target := l.harness(nil)
+	for name, content := range target.Files {
+		write(name, content)
+	}
+	run(append([]string{"c++", target.Harness, source + "/main.cc", "-L.", "-Wl,-rpath,."}, target.Libs...)...)
+	write("input", plan{steps: []int{index("sow"), index("Bed"), index("sow"), index("load"), index("fail")}, data: []byte("lily")}.encode())
+	assert.Equal(t, "made sown:lily loaded:lily freed", run("./a.out", "input"))
+}
