@@ -3,6 +3,7 @@ package campaign
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"lilygate/internal/digest"
 	"lilygate/internal/oracle"
@@ -29,6 +30,9 @@ func (j *judge) baseline() (pruned [][]byte, err error) {
 	cached := j.target.cachedProfiles()
 	var standard []oracle.Profile
 	for _, input := range seeds {
+		if !j.until.IsZero() && time.Now().After(j.until) {
+			break
+		}
 		run, err := j.traceNew(input)
 		if err != nil {
 			return nil, err

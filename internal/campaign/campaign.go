@@ -136,7 +136,7 @@ func (c *campaign) build(ctx context.Context) error {
 		return err
 	}
 	if c.isFound() {
-		if err := c.mayHaveC(); err != nil {
+		if err := c.mayHaveC(ctx); err != nil {
 			return err
 		}
 	}
@@ -161,10 +161,16 @@ func (c *campaign) fuzz(ctx context.Context, definitions []recipe.Target) error 
 		return err != nil
 	})
 	c.ready = time.Now()
+	worked := false
 	for _, t := range targets {
 		if !c.hasEnough() {
-			c.fail(t.Name, c.vet(ctx, t))
+			err := c.vet(ctx, t)
+			c.fail(t.Name, err)
+			worked = worked || err == nil
 		}
+	}
+	if !worked && c.isFound() {
+		return errors.New("none of the targets that were found could be fuzzed")
 	}
 	return nil
 }

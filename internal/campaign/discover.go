@@ -56,9 +56,14 @@ func (c *campaign) mayHaveMachineCode() error {
 	return unsupportedError("it builds nothing for a particular processor")
 }
 
-func (c *campaign) mayHaveC() error {
-	if slices.ContainsFunc(c.change.Tree, literal.IsSource) || len(c.job.Inherited) > 0 {
+// mayHaveC looks at OLD too, so that renaming its files does not switch a package's vetting off.
+func (c *campaign) mayHaveC(ctx context.Context) error {
+	if slices.ContainsFunc(c.change.Tree, literal.IsSource) {
 		return nil
+	}
+	whole, err := change.Compare(ctx, c.workshop.Sandbox, change.Trees{Root: c.trusted().builder.Base.Layers, Newer: c.trusted().tree})
+	if err != nil || slices.ContainsFunc(whole.Tree, literal.IsSource) {
+		return err
 	}
 	return unsupportedError("it is not written in C or C++")
 }

@@ -52,7 +52,9 @@ type judge struct {
 	notes    []report.Note
 	// hangsCompared counts the hangs that were tried on OLD.
 	hangsCompared int
-	tally         tally
+	// until, if set, is when the remaining seeds are left untried.
+	until time.Time
+	tally tally
 }
 
 // tally is the part of a judge's state that the progress display reads.

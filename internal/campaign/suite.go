@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"lilygate/internal/chroot"
 	"lilygate/internal/fuzz"
@@ -12,6 +13,9 @@ import (
 	"lilygate/internal/scout"
 	"lilygate/internal/trace"
 )
+
+// replayTime bounds the tracing of a slow suite.
+const replayTime = time.Minute
 
 // suite returns OLD's tests as a target on both sides, with nothing to fuzz.
 func (c *campaign) suite(ctx context.Context) (*target, error) {
@@ -47,6 +51,7 @@ func (c *campaign) replaySuite(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, j.close()) }()
+	j.until = time.Now().Add(replayTime)
 	none := newQueue()
 	none.close()
 	complete, err := j.work(none)

@@ -51,7 +51,7 @@ func (c *campaign) skipAll() {
 		}
 	}
 	if len(targets) == 0 {
-		targets = []recipe.Target{{Name: recipe.TestSuite}}
+		targets = []recipe.Target{{Name: recipe.TestSuite}} // None is looked for.
 	}
 	for _, t := range targets {
 		c.skip(t, "nothing that the release ships has changed")

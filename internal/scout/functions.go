@@ -1,6 +1,7 @@
 package scout
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -68,16 +69,17 @@ func findLibraries(binaries []string) (libraries []library) {
 	return libraries[:min(len(libraries), maxLibraries)]
 }
 
-// linkFlag goes by the shortest name that leads to a library, which outlasts a new soname.
+// linkFlag goes by the name that is meant for linking, which outlasts a new soname.
+// Of several, the longest is least likely to be a leftover.
 func linkFlag(binary string) string {
-	name := path.Base(binary)
-	links, _ := filepath.Glob(path.Dir(binary) + "/lib*.so*")
+	name := ""
+	links, _ := filepath.Glob(path.Dir(binary) + "/lib*.so")
 	for _, link := range links {
-		if target, _ := filepath.EvalSymlinks(link); target == binary && len(path.Base(link)) < len(name) {
+		if target, _ := filepath.EvalSymlinks(link); target == binary && len(path.Base(link)) > len(name) {
 			name = path.Base(link)
 		}
 	}
-	return "-l:" + name
+	return "-l:" + cmp.Or(name, path.Base(binary))
 }
 
 var (
@@ -91,7 +93,7 @@ var (
 	borrows         = regexp.MustCompile(`(?i)get|find|next|prev|first|last|lookup|child|parent|add|append|insert`)
 )
 
-// planCalls returns the functions that can be called, if any of them takes data.
+// planCalls returns the functions that can be called.
 func planCalls(prototypes []prototype) (functions []function) {
 	for _, p := range prototypes {
 		if f, callable := planCall(p); callable {
@@ -99,11 +101,10 @@ func planCalls(prototypes []prototype) (functions []function) {
 		}
 	}
 	// What makes, feeds and ends objects comes first, in case there is no room for all.
-	minor := func(f function) int { return slices.Index([]bool{f.Feeds || f.Destructor, f.Makes != "", true}, true) }
-	slices.SortStableFunc(functions, func(a, b function) int { return minor(a) - minor(b) })
-	if !slices.ContainsFunc(functions, func(f function) bool { return f.Feeds }) {
-		return nil
+	minor := func(f function) int {
+		return slices.Index([]bool{f.Feeds || f.Destructor, f.Makes != "", len(f.Objects) > 0, true}, true)
 	}
+	slices.SortStableFunc(functions, func(a, b function) int { return minor(a) - minor(b) })
 	return functions[:min(len(functions), maxFunctions)]
 }
 
@@ -149,7 +150,7 @@ func planCall(p prototype) (function, bool) {
 			f.Objects, f.Args[0] = f.Objects[1:], "slots."+f.Makes+" = block(BLOCK)"
 		}
 	}
-	return f, len(p.parameters) <= maxParameters && (f.Feeds || f.Makes != "" || len(f.Objects) > 0) && (f.Returns || !destroys.MatchString(p.name))
+	return f, len(p.parameters) <= maxParameters && (f.Returns || !destroys.MatchString(p.name))
 }
 
 // argument returns a parameter's type and what to pass for it, which is "" if nothing will do.
@@ -163,7 +164,7 @@ func (f *function) argument(p parameter, afterData bool) (cType, arg string) {
 	case p.pointers > 0:
 		return "void *", f.pointer(p, isSize, feed)
 	case p.base == floating && p.size <= 8:
-		return map[int64]string{4: "float", 8: "double"}[p.size], "plan.number + 1"
+		return map[int64]string{4: "float", 8: "double"}[p.size], "number() + 1.0"
 	case p.base != integer && p.base != character:
 		return "", ""
 	case namesDescriptor.MatchString(p.label):
@@ -171,7 +172,7 @@ func (f *function) argument(p parameter, afterData bool) (cType, arg string) {
 	case isSize:
 		return "long", "(long)size"
 	default:
-		return "long", "plan.number"
+		return "long", "number()"
 	}
 }
 

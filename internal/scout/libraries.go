@@ -51,8 +51,6 @@ type exploration struct {
 	tried  map[string]bool
 	seeds  [][]byte
 	lines  int
-	// fed counts the lines that only some data ran.
-	fed int
 }
 
 func (s *Scout) libraries(ctx context.Context) (found []Candidate, err error) {
@@ -62,7 +60,7 @@ func (s *Scout) libraries(ctx context.Context) (found []Candidate, err error) {
 				trial: t, library: l, makeable: l.makeable(), samples: s.survey.Samples,
 				ways: map[string][]plan{}, worked: map[int]bool{}, tried: map[string]bool{},
 			}
-			if failed := e.explore(); e.fed > 0 {
+			if failed := e.explore(); len(e.seeds) > 1 {
 				found = append(found, s.candidate(l.Name, l.harness(failed), spread(e.seeds, maxSeeds), e.lines))
 			}
 		})
@@ -130,7 +128,7 @@ func (e *exploration) extend(p plan, f function) {
 		}
 		p.data = e.samples[i]
 		lines, _ := e.run(p)
-		if e.fed, gained = e.fed+lines, gained+lines; lines > 0 {
+		if gained += lines; lines > 0 {
 			patience = 3*i + firstSamples
 		}
 		if lines > most {

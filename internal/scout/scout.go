@@ -82,7 +82,7 @@ func (s *Scout) Barren() string {
 	case len(s.on.Binaries) == 0:
 		return "it ships no program or shared library"
 	case len(v.Harnesses)+len(v.Commands)+len(v.Libraries) == 0:
-		return "it has no harness, no program on the path, and no public library with a function that takes data"
+		return "it has no harness, no program on the path, and no public library with a function that can be called"
 	default:
 		return "no harness, program or function of it ran differently on different inputs"
 	}

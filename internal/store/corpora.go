@@ -19,15 +19,13 @@ import (
 )
 
 // A corpus is the bucket corpora/SOURCE-DIGEST/TARGET. It holds a header under
-// headerKey, and each input under its index.
-var headerKey = []byte("header")
+// headerKey, and each input under its index. A target that no recipe defines is under foundKey.
+var headerKey, foundKey = []byte("header"), []byte("found")
 
 type corpusHeader struct {
 	corpus.Label
 	Harness digest.Digest `json:"harness"`
 	Build   digest.Digest `json:"build,omitempty"`
-	// Found defines a target that no recipe does.
-	Found json.RawMessage `json:"found,omitempty"`
 	// Sum covers the inputs, since bbolt keeps no checksum of a value.
 	Sum digest.Digest `json:"sum"`
 	// Profiles holds each distinct profile, and Entries the one that each input has.
@@ -112,7 +110,7 @@ func labelInto(labels *[]corpus.Label) corpusVisitor {
 }
 
 func readCorpus(header corpusHeader, b *bolt.Bucket) (corpus.Corpus, error) {
-	c := corpus.Corpus{Fuzzed: header.Fuzzed, Harness: header.Harness, Build: header.Build, Target: header.Found}
+	c := corpus.Corpus{Fuzzed: header.Fuzzed, Harness: header.Harness, Build: header.Build, Target: bytes.Clone(b.Get(foundKey))}
 	for i, profile := range header.Entries {
 		if profile < 0 || profile >= len(header.Profiles) {
 			return c, errChanged
@@ -173,7 +171,7 @@ func putCorpus(targets *bolt.Bucket, label corpus.Label, c corpus.Corpus) error 
 		return err
 	}
 	b.FillPercent = 1 // It is written once, in order.
-	header := corpusHeader{Label: label, Harness: c.Harness, Build: c.Build, Found: c.Target, Sum: sumOf(c)}
+	header := corpusHeader{Label: label, Harness: c.Harness, Build: c.Build, Sum: sumOf(c)}
 	numbers := map[string]int{}
 	for i, entry := range c.Entries {
 		profile := strings.Join(entry.Profile, " ")
@@ -183,6 +181,11 @@ func putCorpus(targets *bolt.Bucket, label corpus.Label, c corpus.Corpus) error 
 		}
 		header.Entries = append(header.Entries, numbers[profile])
 		if err := b.Put(entryKey(i), entry.Input); err != nil {
+			return err
+		}
+	}
+	if len(c.Target) > 0 {
+		if err := b.Put(foundKey, c.Target); err != nil {
 			return err
 		}
 	}

@@ -2,7 +2,7 @@
 # Usage: harness.sh FLAVOUR SOURCE OUTPUT PKG-CONFIG-MODULES INTERNAL [FLAG...]
 # Compiles a harness against the installed package, and links it with the driver.
 set -euo pipefail
-shopt -s nullglob
+shopt -s nullglob extglob
 flavour=$1 source=/lilygate/$2 output=$3 internal=$5
 read -r -a patterns <<<"$4"
 shift 5
@@ -22,7 +22,16 @@ for pattern in "${patterns[@]}"; do
 	read -r -a words <<<"$found"
 	flags+=("${words[@]}")
 done
-flags+=("$@")
+# A library that is named by its file may have another version in its name by now.
+for flag; do
+	if [[ $flag == -l:* && $(cc -print-file-name="${flag#-l:}") != /* ]]; then
+		stem=${flag#-l:} stem=${stem%%.so*} stem=${stem%%?([-.])[0-9]*}
+		for file in /usr/lib/{"$(cc -print-multiarch)"/,}"$stem"*([-.0-9]).so; do
+			flag=-l:${file##*/}
+		done
+	fi
+	flags+=("$flag")
+done
 
 compilers=(cc c++) driver=(/lilygate/lilygate-driver.c) last=()
 case $flavour in

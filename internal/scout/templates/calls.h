@@ -81,6 +81,18 @@ static inline void *stream(void)
 	return fdopen(descriptor(), "r+");
 }
 
+/* Numbers are small, unless the plan says to take them from the data. */
+static size_t numbers_taken;
+
+static inline long number(void)
+{
+	long value = plan.number;
+
+	if (plan.number > INT8_MAX && (numbers_taken + 1) * sizeof value <= size)
+		memcpy(&value, data + numbers_taken++ * sizeof value, sizeof value);
+	return value;
+}
+
 static inline long nothing(void)
 {
 	return 0;
@@ -127,7 +139,7 @@ static int run(void (*const *steps)(void), size_t step_count, const uint8_t *inp
 			GUARDED(owned[owned_count].destroy(owned[owned_count].object));
 	for (int i = 0; i < block_count && i < MAX_OWNED; i++)
 		free(blocks[i]);
-	block_count = 0;
+	block_count = 0, numbers_taken = 0;
 	for (int fd = first_free; close(fd) == 0; fd++)
 		;
 	return 0;
