@@ -95,7 +95,7 @@ func (b Builder) Genuine(ctx context.Context, env chroot.Chroot) (Debs, error) {
 }
 
 func (b Builder) build(ctx context.Context, f flavour, step string, root []sandbox.Layer, environment string) (Debs, error) {
-	kind, names, files := "binary", []string{"prepare.sh", "prepare-clang.sh", "build.sh", "shim-" + string(f) + ".sh"}, b.files()
+	kind, names, files := "binary", []string{"prepare.sh", "build.sh", "shim-" + string(f) + ".sh"}, b.files()
 	switch {
 	case b.Trim.Script != nil:
 		kind, names, files["recipe-build"] = "script", append(names, "trimmed.sh"), sandbox.File{Data: b.Trim.Script}
@@ -108,7 +108,7 @@ func (b Builder) build(ctx context.Context, f flavour, step string, root []sandb
 		build := chroot.Script("build.sh", append([]string{string(f), b.dsc(), strconv.Itoa(b.Jobs)}, scope...)...)
 		build.User = sandbox.Account(chroot.Builder)
 		spec := sandbox.Spec{Root: root, Files: used.With(files), Mounts: []sandbox.Mount{output(layer)}}
-		return b.Workshop.Run(ctx, step, spec, chroot.Script("prepare.sh", string(f)), chroot.Script("prepare-clang.sh", string(f)), build)
+		return b.Workshop.Run(ctx, step, spec, chroot.Script("prepare.sh", string(f)), build)
 	})
 	return Debs{Layer: layer, Log: log}, err
 }

@@ -80,7 +80,7 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 	if job.Recipe == nil {
 		job.Recipe = &recipe.Recipe{Source: job.New.Package.Name, Origin: recipe.Found, Tests: true}
 	}
-	job.Ensemble = job.Ensemble.With(job.Recipe.Ensemble)
+	job.Ensemble = job.Recipe.With(job.Ensemble)
 	c := &campaign{
 		job: job, workshop: workshop, watcher: watcher, ready: time.Now(), reach: map[string]map[change.Line]bool{},
 		covered: map[change.Line]bool{}, code: map[change.Line]bool{},

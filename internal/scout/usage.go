@@ -45,13 +45,13 @@ func findCommands(binaries []string, starts []start) (commands []command) {
 		if !onPath.MatchString(program) || len(commands) == maxPrograms {
 			continue
 		}
-		text := help(program)
+		texts := []string{help(program)}
 		for _, page := range manuals {
 			if strings.HasPrefix(page, "/usr/share/man/man") && strings.HasPrefix(path.Base(page), path.Base(program)+".") {
-				text += plainText(gunzip(readFile(shippedDir+page, maxTextSize)))
+				texts = append(texts, plainText(gunzip(readFile(shippedDir+page, maxTextSize))))
 			}
 		}
-		c := readUsage(program, text)
+		c := readUsage(program, strings.Join(texts, "\n"))
 		c.Forms = distinctForms(slices.Concat(spread(testedForms(program, starts), maxForms), commonForms, c.Forms))
 		commands = append(commands, c)
 	}

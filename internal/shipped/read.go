@@ -12,7 +12,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"lilygate/internal/build"
@@ -65,7 +64,7 @@ func readDebs(dir string) (Manifest, error) {
 	}
 	var manifest Manifest
 	for _, file := range files {
-		if file.IsDir() && strings.HasPrefix(build.SourceDir, "/"+file.Name()+"/") {
+		if file.IsDir() && "/"+file.Name() == path.Dir(build.SourceDir) {
 			continue // The tree that the build left.
 		}
 		if !file.Type().IsRegular() {

@@ -10,8 +10,7 @@ export DEB_BUILD_OPTIONS="nocheck nostrip noautodbgsym parallel=$jobs"
 export DPKG_DEB_COMPRESSOR_TYPE=gzip DPKG_DEB_COMPRESSOR_LEVEL=1
 export HOME=/nonexistent USER=builder LOGNAME=builder
 if [ "$flavour" != genuine ]; then
-	# Instrumentation adds symbols, and only the machine code is wanted.
-	export DPKG_GENSYMBOLS_CHECK_LEVEL=0
+	# Only the machine code is wanted.
 	type=${type/binary/any} profiles+=(noudeb)
 	# A build runs some of what it makes, and must not stop at a sanitizer's word.
 	export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:halt_on_error=0

@@ -7,15 +7,29 @@ flavour=$1
 
 install -d -o builder -g builder /build /out
 
+# shim NAME COMPILER
+shim() {
+	rm -f "$1"
+	printf '#!/bin/bash\ncompiler=%s\n. /lilygate/shim-%s.sh\n' "$2" "$flavour" >"$1"
+	chmod 755 "$1"
+}
+
 shopt -s nullglob extglob
 triplet=$(gcc -dumpmachine)
 for compiler in /usr/bin/"$triplet"-@(gcc|g++)-+([0-9]); do
 	mv "$compiler" "$compiler.genuine"
-	printf '#!/bin/bash\ncompiler=%s\n. /lilygate/shim-%s.sh\n' "$compiler.genuine" "$flavour" >"$compiler"
-	chmod 755 "$compiler"
+	shim "$compiler" "$compiler.genuine"
+done
+# Some packages need clang, and others take it only because AFL++ has brought it
+# along. AFL++ itself goes by the real path.
+for link in /usr/bin/clang?(++)?(-+([0-9])); do
+	shim "$link" "$(dirname "$(readlink --canonicalize "$link")")/$(basename "${link%%-*}")"
 done
 
 if [ "$flavour" != genuine ]; then
 	# dwz rejects clang's debug information, and some rules call it outright.
 	ln -sf /bin/true /usr/bin/dwz
+	# Instrumentation adds symbols, and some rules insist on checking them.
+	# shellcheck disable=SC2016 # It is Perl.
+	sed -i '1a BEGIN { $ENV{DPKG_GENSYMBOLS_CHECK_LEVEL} = 0 }' /usr/bin/dpkg-gensymbols
 fi

@@ -41,6 +41,8 @@ instrumented | libfuzzer)
 	# The linker may see the genuine library, through an absolute link, and so not
 	# know that the instrumented one will need these.
 	flags+=('-Wl,--export-dynamic-symbol=__afl_*' '-Wl,--export-dynamic-symbol=__cmplog_*')
+	# A library's ifunc resolver counts its edges before the program is relocated.
+	last+=(-no-pie)
 	;;
 sanitized) flags+=('-fsanitize=address,undefined' -fno-omit-frame-pointer) ;;
 esac
