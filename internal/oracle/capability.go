@@ -89,7 +89,12 @@ func Capabilities(run trace.Trace, input []byte) Profile {
 // are standard and not grave. It serves where a difference in everyday calls
 // means nothing, since nobody has seen to it that the target is used as intended.
 func Gains(newer, older, standard Profile) Difference {
-	return Difference{Added: slices.DeleteFunc(newer.without(older), func(c string) bool { return standard.Has(c) && !isGrave(c) })}
+	gains := slices.DeleteFunc(newer.without(older), func(c string) bool { return standard.Has(c) && !isGrave(c) })
+	// The package's line is in the backtrace of the process that starts a program, and not in the child's.
+	if newer.Has("clone") && slices.ContainsFunc(gains, func(c string) bool { return strings.HasPrefix(c, "execve ") }) {
+		gains = gains.Join(Profile{"clone"})
+	}
+	return Difference{Added: gains}
 }
 
 // Join returns the union of two profiles.

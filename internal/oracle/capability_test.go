@@ -31,6 +31,7 @@ func TestGains(t *testing.T) {
 		"a new file of settings":     {"openat /etc/x.conf read", "read", "openat /etc/x.conf read", ""},
 		"grave, though standard":     {"socket AF_INET6", "read", "socket AF_INET6", "socket AF_INET6"},
 		"another program":            {"read", "execve /bin/gzip", "execve /usr/bin/gzip, execve /bin/sh", "execve sh"},
+		"with the call that forks":   {"vfork", "vfork", "vfork, execve /bin/sh", "clone execve sh"},
 		"giving privilege up":        {"setuid 7", "read", "setuid 7", ""},
 		"taking it":                  {"setuid 0", "setuid 7", "setuid 0", "setuid root"},
 		"any other call":             {"read", "read", "unlinkat /tmp/x", "unlink"},
