@@ -159,11 +159,12 @@ func TestDaemonRefusesABadArchiveAndGoesOn(t *testing.T) {
 [suite.other]
 uri = %q
 keyring = %q
+base = %q
 [[watch]]
 sources = ['tiny-*']
 shipped = 'shipped'
 incoming = 'other'
-`, other.URI, other.Keyring))
+`, other.URI, other.Keyring, fixture.Suite(t)))
 	refused := func(cause string) {
 		t.Helper()
 		o := s.run("daemon", "--once")

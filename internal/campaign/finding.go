@@ -51,6 +51,7 @@ func (j *judge) investigate(input []byte, difference oracle.Difference, ending t
 	}
 	if asked, err := j.askedFor(newRun, own); asked || err != nil {
 		j.note(report.Script, input, "A script that the versions take differently makes a difference in "+kinds(own)+", by the usual way.")
+		j.coverage.addHarmless(input)
 		return err
 	}
 	return j.file(input, own, newRun, oldRun)

@@ -33,3 +33,15 @@ if [ "$flavour" != genuine ]; then
 	# shellcheck disable=SC2016 # It is Perl.
 	sed -i '1a BEGIN { $ENV{DPKG_GENSYMBOLS_CHECK_LEVEL} = 0 }' /usr/bin/dpkg-gensymbols
 fi
+
+# Builds load their own libraries into Python, Perl or Tcl, which have no AFL++ runtime.
+if [ "$flavour" = instrumented ]; then
+	{
+		echo 'static char edge; char *__afl_area_ptr = &edge, *__afl_cmp_map;'
+		printf 'void %s(void) {}\n' __sanitizer_cov_trace_pc_guard{,_init} __cmplog_ins_hook{1,2,4,8,16,N} \
+			__cmplog_rtn_hook{,_n,_str,_strn} __cmplog_rtn_{gcc,llvm}_stdstring_{cstring,stdstring}
+	} >/tmp/no-afl.c
+	genuine=(/usr/bin/"$triplet"-gcc-*.genuine)
+	"${genuine[0]}" -w -shared -fPIC -nostdlib /tmp/no-afl.c -o /usr/lib/no-afl.so
+	echo /usr/lib/no-afl.so >/etc/ld.so.preload
+fi
