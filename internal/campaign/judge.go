@@ -129,11 +129,14 @@ func (j *judge) work(queue *queue) (complete bool, err error) {
 			return false, err
 		}
 	}
+	if err := j.aimFirst(queue); err != nil {
+		return false, err
+	}
 	for !j.satisfied() {
 		if err := j.coverage.catchUp(queue.waiting); err != nil {
 			return false, err
 		}
-		if err := j.tryAimed(queue); err != nil || j.satisfied() {
+		if err := j.tryAimed(queue, queue.idle); err != nil || j.satisfied() {
 			return false, err
 		}
 		input, more := queue.pop()
