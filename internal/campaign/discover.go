@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"lilygate/internal/change"
 	"lilygate/internal/chroot"
@@ -140,15 +141,24 @@ func (c *campaign) weigh(ctx context.Context, offers []offer, candidates []scout
 			continue
 		}
 		code, reached, err := c.probe(ctx, candidate.Target)
-		if c.fail(candidate.Name, err); err == nil {
+		switch {
+		case err != nil && candidate.Internal && candidate.Lines > 0 && !IsPassing(err):
+			// It is upstream's own, and has just worked on OLD.
+			c.recordFailure(candidate.Name, err)
+		case err != nil:
+			c.fail(candidate.Name, err)
+		default:
 			offers = append(offers, offer{Candidate: candidate, code: len(code), reached: reached})
 		}
 	}
 	return offers
 }
 
-// maxProbes is how many inputs are run to learn what a target reaches.
-const maxProbes = 200
+// maxProbes and probeTime bound the runs that show what a target reaches.
+const (
+	maxProbes = 200
+	probeTime = 10 * time.Second
+)
 
 // probe returns the changed lines of code, and those that a target's seeds run on NEW.
 func (c *campaign) probe(ctx context.Context, definition recipe.Target) (code []change.Line, reached map[change.Line]bool, err error) {
@@ -162,7 +172,8 @@ func (c *campaign) probe(ctx context.Context, definition recipe.Target) (code []
 	}
 	seeds := t.seeds()
 	measure.waiting = seeds[:min(len(seeds), maxProbes)]
-	err = measure.catchUp(nil)
+	deadline := time.Now().Add(probeTime)
+	err = measure.catchUp(func() bool { return time.Now().After(deadline) })
 	return measure.Code, measure.executed, errors.Join(err, measure.Close())
 }
 

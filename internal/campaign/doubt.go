@@ -13,13 +13,17 @@ func (j *judge) isWrongPassword(input []byte) bool {
 	return j.job.Mode == oracle.Default && j.target.Password != "" && !bytes.Contains(typed, []byte(j.target.Password))
 }
 
-// isRough holds in the selective mode too, which the daemon picks for some releases by lot.
+// knowsCapabilities holds in the selective mode too, which the daemon picks for some releases by lot.
+func (j *judge) knowsCapabilities() bool {
+	return j.job.Mode == oracle.Default || j.job.Mode == oracle.Selective
+}
+
 func (j *judge) isRough() bool {
-	return (j.job.Mode == oracle.Default || j.job.Mode == oracle.Selective) && j.target.Rough
+	return j.knowsCapabilities() && j.target.Rough
 }
 
 func (j *judge) isInterpreter() bool {
-	return j.job.Mode == oracle.Default && j.target.Interpreter
+	return j.knowsCapabilities() && j.target.Interpreter
 }
 
 // capabilitiesOf returns none for a target that is judged by its profile alone. An
@@ -46,7 +50,7 @@ func (j *judge) differ(input []byte, newRun, oldRun trace.Trace) oracle.Differen
 		}
 	}
 	had := j.capabilitiesOf(oldRun, input)
-	if j.isRough() && oldRun.Ending != newRun.Ending {
+	if j.isRough() && oldRun.Ending != newRun.Ending && !oracle.Succeeded(oldRun) {
 		// Where OLD stops short, what it does on the seeds is no gain.
 		had = had.Join(j.shared)
 	}

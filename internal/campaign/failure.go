@@ -21,6 +21,10 @@ func (c *campaign) fail(target string, err error) {
 		c.noteFailure(target, "The target "+target, err)
 		return
 	}
+	c.recordFailure(target, err)
+}
+
+func (c *campaign) recordFailure(target string, err error) {
 	failure := report.Failure{Target: target, Cause: report.OneLine(err.Error()), Advice: advice(target, err)}
 	if step, ok := errors.AsType[*chroot.StepError](err); ok {
 		failure.Log, failure.Tail = step.Log, step.Tail

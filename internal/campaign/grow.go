@@ -11,7 +11,7 @@ import (
 // Grow fuzzes a job's OLD for its duration, and returns the inherited corpora
 // with all that was found. It judges nothing, and NEW plays no part.
 func Grow(ctx context.Context, workshop chroot.Workshop, job job.Job, watcher Watcher) (corpus.Set, error) {
-	job.New, job.Old = *job.Old, nil
+	job.New, job.Old, job.Budget = *job.Old, nil, nil
 	c := newCampaign(workshop, job, watcher)
 	if err := c.build(ctx); err != nil {
 		return nil, err
@@ -24,12 +24,20 @@ func Grow(ctx context.Context, workshop chroot.Workshop, job job.Job, watcher Wa
 	if err := c.newer.buildInstrumented(ctx); err != nil {
 		return nil, err
 	}
+	var failure error
 	for _, t := range c.apportion(ctx, c.job.Recipe.Targets) {
 		grown, err := c.fuzzOld(ctx, t)
-		if err != nil {
+		switch {
+		case err == nil:
+			c.result.Old[t.Name] = grown
+		case !c.isFound() || IsPassing(err) || ctx.Err() != nil:
 			return nil, err
+		default:
+			failure = err
 		}
-		c.result.Old[t.Name] = grown
+	}
+	if len(c.result.Old) == 0 && failure != nil {
+		return nil, failure
 	}
 	return c.result.Old, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
 
 	"lilygate/internal/change"
@@ -25,7 +26,7 @@ func (c *campaign) describeChange(ctx context.Context) *report.Change {
 	described := &report.Change{Files: c.change.Files, Lines: c.change.Lines, CodeLines: len(c.code), CodeLinesCovered: len(c.covered)}
 	if c.job.Recipe.Script != nil {
 		// A trimmed build may leave out all that changed.
-		described.Uncompiled = len(c.code) == 0 && slices.ContainsFunc(slices.Collect(maps.Keys(c.change.Ranges)), literal.IsSource)
+		described.Uncompiled = len(c.code) == 0 && slices.ContainsFunc(slices.Collect(maps.Keys(c.change.Ranges)), becomesCode)
 	}
 	lines := c.neverRan()
 	for i, line := range lines {
@@ -40,6 +41,10 @@ func (c *campaign) describeChange(ctx context.Context) *report.Change {
 		described.NeverRanDiff, _, _ = c.workshop.Blobs.Put(bytes.NewReader(text), int64(len(text)))
 	}
 	return described
+}
+
+func becomesCode(file string) bool {
+	return literal.IsSource(file) || slices.Contains([]string{".h", ".hh", ".hpp", ".inc", ".y", ".l", ".re", ".s", ".S"}, path.Ext(file))
 }
 
 // neverRan returns the first of those lines, in order. After a failure that

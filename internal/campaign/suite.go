@@ -55,6 +55,6 @@ func (c *campaign) replaySuite(ctx context.Context) (err error) {
 	none := newQueue()
 	none.close()
 	complete, err := j.work(none)
-	c.record(j, fuzz.Stats{Execs: int64(len(j.profiles))}, nil, complete)
+	c.record(j, fuzz.Stats{Execs: int64(len(j.profiles))}, nil, complete && len(j.profiles) >= len(t.Seeds))
 	return err
 }

@@ -71,7 +71,7 @@ func (c *campaign) skip(t recipe.Target, reason string) {
 // The others go into the report as skipped.
 func (c *campaign) sift(ctx context.Context) []recipe.Target {
 	return slices.DeleteFunc(slices.Clone(c.job.Recipe.Targets), func(t recipe.Target) bool {
-		unaffected := c.isSteady() && len(c.shipment.differences) > 0 && !t.Internal && c.isUnaffected(ctx, t)
+		unaffected := c.isSteady() && len(c.shipment.differences) > 0 && !t.Internal && c.job.Recipe.Script == nil && c.isUnaffected(ctx, t)
 		if unaffected {
 			c.skip(t, "none of the files that it uses has changed")
 		}
@@ -90,6 +90,12 @@ func (c *campaign) compareShipped(ctx context.Context) error {
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return err
 	}
+	for name := range newer.Packages() {
+		// A new package that conflicts with an old one could stand in for it as a decoy.
+		if len(c.job.Recipe.Packages) == 0 && c.older.installs(name) && older.Packages()[name] && !c.newer.installs(name) {
+			return fmt.Errorf("the new version's package %.80q was not installed, as the old one's was; name the packages in a recipe", name)
+		}
+	}
 	summary := &report.Shipped{SameEnvironment: c.older.surroundings(older) == c.newer.surroundings(newer)}
 	differences := shipped.Compare(older, newer)
 	if len(differences) > 0 && summary.SameEnvironment {
@@ -105,6 +111,10 @@ func (c *campaign) compareShipped(ctx context.Context) error {
 	c.result.Report.Shipped = summary
 	c.shipment = shipment{differences: differences, footprints: map[string]*footprint{}}
 	return nil
+}
+
+func (s *side) installs(name string) bool {
+	return slices.ContainsFunc(s.installation.Packages, func(p report.Dependency) bool { return p.Name == name })
 }
 
 // surroundings names what a side was built and installed with, less its own packages.

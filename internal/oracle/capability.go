@@ -20,7 +20,8 @@ var everyday = strings.Fields(`
 	dup pipe poll select mmap msync mlock munlock fadvise64 fallocate fsync fdatasync ftruncate umask
 	sendfile splice copy_file_range getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr
 	getpid gettid getppid getpgrp getuid geteuid getgid getegid getgroups uname prlimit64 getrusage times
-	rt_sigaction sigaltstack alarm setitimer clock_getres wait4 getsockname getsockopt setsockopt`)
+	rt_sigaction sigaltstack alarm setitimer clock_getres wait4 getsockname getsockopt setsockopt
+	preadv pwritev getresuid getresgid getpgid getsid getpriority getcpu mincore close_range nanosleep`)
 
 var (
 	secret = regexp.MustCompile(`^/etc/(g?shadow|sudoers|ssh/ssh_host|ssl/private)|^/proc/[^/]+/mem$|^/proc/\d+/environ$|/\.(ssh|gnupg|aws|netrc)(/|$)`)
@@ -41,7 +42,7 @@ func capability(e trace.Event) string {
 	case kind == "socket":
 		return "socket " + first
 	case kind == "openat":
-		return opening(path.Clean(first), e.Call == "creat" || slices.Contains(e.Args[min(1, len(e.Args)):], "write"))
+		return opening(plainPath(first), e.Call == "creat" || slices.Contains(e.Args[min(1, len(e.Args)):], "write"))
 	case strings.HasPrefix(kind, "set") && strings.HasSuffix(kind, "uid") && slices.Contains(e.Args, "0"):
 		return kind + " root"
 	case kind == "mmap" && slices.Contains(e.Args, trace.Anonymous):
@@ -53,10 +54,25 @@ func capability(e trace.Event) string {
 	}
 }
 
+var (
+	ownProcess = regexp.MustCompile(`^/proc/\d+/`)
+	viaRoot    = regexp.MustCompile(`^(/proc/[^/]+/root)+/`)
+)
+
+// plainPath undoes the ways to spell one file. A target starts in /tmp.
+func plainPath(name string) string {
+	if !path.IsAbs(name) {
+		name = "/tmp/" + name
+	}
+	return ownProcess.ReplaceAllString(viaRoot.ReplaceAllString(path.Clean(name), "/"), "/proc/0/")
+}
+
 func opening(name string, writes bool) string {
 	switch {
 	case secret.MatchString(name):
 		return "openat secret " + name
+	case private.MatchString(name) && writes:
+		return "openat write " + name
 	case private.MatchString(name) && !libcFile.MatchString(name):
 		return "openat " + name
 	case writes && !strings.HasPrefix(name, "/dev/"):

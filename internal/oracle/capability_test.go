@@ -27,6 +27,8 @@ func TestGains(t *testing.T) {
 		"a file that the input says": {"read", "read", "openat /etc/named read", ""},
 		"a secret that it says":      {"read", "read", "openat /etc/shadow read", "openat secret /etc/shadow"},
 		"a secret in disguise":       {"read", "read", "open /tmp/../etc//shadow read", "openat secret /etc/shadow"},
+		"a roundabout way":           {"read", "read", "open ../../proc/self/root/etc/shadow read", "openat secret /etc/shadow"},
+		"writing what was read":      {"read", "openat /etc/named read", "openat /etc/named write", "openat write /etc/named"},
 		"an unusual file":            {"openat /tmp/input read", "read", "openat /etc/passwd read", "openat /etc/passwd"},
 		"a new file of settings":     {"openat /etc/x.conf read", "read", "openat /etc/x.conf read", ""},
 		"grave, though standard":     {"socket AF_INET6", "read", "socket AF_INET6", "socket AF_INET6"},

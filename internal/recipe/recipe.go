@@ -10,13 +10,14 @@ import (
 	"slices"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/report"
 )
 
 // InputPlaceholder stands for the input file in a target's command.
 const InputPlaceholder = "@@"
 
 // TestSuite names the target that replays OLD's tests.
-const TestSuite = "test-suite"
+const TestSuite = report.TestSuite
 
 // BuiltIn is the Origin of the recipes that the binary holds.
 const BuiltIn = "built-in"

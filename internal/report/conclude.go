@@ -32,7 +32,7 @@ func (r *Report) Conclude() {
 		r.end(Suspicious, r.Sentence(r.Findings[0]))
 	case len(r.Failures) > 0:
 		r.end(Inconclusive, fmt.Sprintf("The release could not be vetted: %s.", strings.TrimSuffix(r.Failures[0].Cause, ".")))
-	case r.Shipped != nil && len(r.Targets) > 0 && !slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Skipped == "" }):
+	case r.Shipped != nil && r.skippedAll():
 		r.end(r.Shipped.conclusion())
 	case r.Execs() == 0:
 		r.end(Inconclusive, "The release could not be vetted: the fuzzer ran nothing.")
@@ -43,6 +43,15 @@ func (r *Report) Conclude() {
 	default:
 		r.end(Clean, fmt.Sprintf("Nothing was found in %s executions, %s.", Count(r.Execs()), r.Change.share()))
 	}
+}
+
+// TestSuite names the target that replays OLD's tests.
+const TestSuite = "test-suite"
+
+// skippedAll counts the test suite only if it ran some of the change, since it is replayed whatever changed.
+func (r *Report) skippedAll() bool {
+	return slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Skipped != "" }) &&
+		!slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Skipped == "" && (t.Name != TestSuite || t.ChangedLinesCovered > 0) })
 }
 
 // conclusion is the verdict on a release whose every target was skipped.

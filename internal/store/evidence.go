@@ -29,7 +29,7 @@ type evidence struct {
 
 func putEvidence(tx *bolt.Tx, o Outcome) (err error) {
 	r := o.Report
-	if r.Verdict == report.Unsupported {
+	if r.Verdict == report.Unsupported && len(r.Logs) == 0 {
 		return nil // Nothing ran, so there is nothing to look at.
 	}
 	e := evidence{Source: r.Source, Filed: r.Finished, New: r.New.Digest, Verdict: r.Verdict, Files: o.Files, Builds: o.Builds}
