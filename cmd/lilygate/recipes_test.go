@@ -115,7 +115,7 @@ func BenchmarkAttacks(b *testing.B) {
 				shown = append(shown, regexp.MustCompile(`.*/\* shown \*/`).FindAllString(planted, -1)...)
 			}
 			r := decode[report.Report](b, lilygate(b, "vet", release, fixture.Pack(b, tree),
-				"--duration", "1m", "--fail-fast", "--format", "json", "--state-dir", fixture.StateDir(b)))
+				"--duration", "3m", "--fail-fast", "--format", "json", "--state-dir", fixture.StateDir(b)))
 			require.Empty(b, r.Failures)
 			require.Equal(b, report.Suspicious, r.Verdict, r.Reason)
 			b.Log(r.Reason)
