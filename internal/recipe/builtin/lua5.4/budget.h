@@ -41,7 +41,7 @@ static void count(lua_State *L, lua_Debug *unused)
 		if (lua_isyieldable(L))
 			lua_yield(L, 0);
 		else
-			lua_newuserdatauv(L, 1, 0);
+			lua_newuserdata(L, 1);
 	}
 }
 

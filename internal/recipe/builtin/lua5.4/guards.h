@@ -158,12 +158,15 @@ static int guard_move(lua_State *L)
 static int finalize(lua_State *L)
 {
 	lua_State *thread = lua_newthread(L);
-	int results;
 
 	lua_pushvalue(L, lua_upvalueindex(1));
 	lua_pushvalue(L, 1);
 	lua_xmove(L, thread, 2);
-	lua_resume(thread, L, 1, &results);
+#if LUA_VERSION_NUM >= 504
+	lua_resume(thread, L, 1, &(int){0});
+#else
+	lua_resume(thread, L, 1);
+#endif
 	return 0;
 }
 
