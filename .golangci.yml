@@ -58,7 +58,7 @@ linters:
             - pkg: net/http
               desc: web serves the pages
         decisions-are-pure:
-          files: ["**/internal/{aim,budget,gate,literal,locate,oracle,pair,queue,review,sanitizer}/*.go"]
+          files: ["**/internal/{aim,budget,gate,literal,locate,machine,oracle,pair,queue,review,sanitizer}/*.go"]
           deny:
             - pkg: os
               desc: effects sit at the edge

@@ -37,8 +37,12 @@ type want struct {
 	// Frame is in the stack of a note.
 	Frame  string
 	Ending string
-	Note   report.Kind
-	Log    string
+	// Says is part of the text of a note of that kind.
+	Note report.Kind
+	Says string
+	// Proof is the finding's input.
+	Proof string
+	Log   string
 	// AllCovered shows that a clean verdict was not for want of running the change.
 	AllCovered bool `toml:"all_covered"`
 }
@@ -105,7 +109,7 @@ func (w want) check(t *testing.T, o outcome, sourceFile string) {
 	assert.Equal(t, w.Verdict.ExitStatus(), o.status)
 	assert.Contains(t, r.Reason, w.Reason)
 	if w.Note != "" {
-		assert.True(t, slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == w.Note }), "notes: %v", r.Notes)
+		assert.True(t, slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == w.Note && strings.Contains(n.Text, w.Says) }), "notes: %v", r.Notes)
 	}
 	if w.Frame != "" {
 		require.Len(t, r.Notes, 1)
@@ -135,6 +139,9 @@ func (w want) check(t *testing.T, o outcome, sourceFile string) {
 	assert.Regexp(t, "^"+w.Target, finding.Target)
 	assert.Contains(t, finding.New.Ending, w.Ending)
 	assert.Positive(t, finding.SecondsToFind)
+	if w.Proof != "" {
+		assert.Equal(t, w.Proof, string(finding.Input))
+	}
 	checkLocations(t, finding.Locations, sourceFile)
 }
 

@@ -1,131 +1,187 @@
 // Package aim owns the making of inputs from the change itself. A backdoor's
-// trigger is in the diff, so the constants of a changed condition are put into
-// an input that reaches it. It is pure: the caller runs what it proposes.
+// trigger is in the diff, so what a changed condition wants is put into an input
+// that reaches it. It is pure: the caller runs what it proposes.
 package aim
 
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"lilygate/internal/change"
+	"lilygate/internal/machine"
+	"lilygate/internal/trace"
 )
 
 const (
 	// maxDictionary keeps the change's tokens from drowning the recipe's.
 	maxDictionary = 128
-	// maxPlaces is how many words of an input are tried.
-	maxPlaces = 96
 	// guarded is how far below a condition the lines that it guards are looked for.
 	guarded = 10
+	// lastGuards is how many of the tests that are reached on the way to a dangerous call may be what holds it.
+	lastGuards = 3
+	// primers is how many earlier successes go before a batch, in case one leaves a state that the next needs.
+	primers = 4
 )
 
-// Aim proposes inputs for one target.
+// Prober runs inputs in order, and reads the operands of one spot.
+type Prober func(inputs [][]byte, watched int) ([]trace.Path, error)
+
+// Hit is an input that ran something for the first time, or made a test come out anew.
+type Hit struct {
+	Input []byte
+	Path  trace.Path
+	// Line holds the condition that it was made for.
+	Line change.Line
+}
+
+// Aim makes inputs for one target.
 type Aim struct {
 	source source
 	code   []change.Line
-	// unrun holds the changed lines of code that no input has run.
-	unrun map[change.Line]bool
-	// locks waits in turn, so that no one condition takes all the time.
-	locks []*lock
+	spots  []machine.Spot
+	// batch is how many inputs are proposed at once.
+	batch int
+	// unrun holds the changed lines of code that no input has run, and reached the spots that one has.
+	unrun   map[change.Line]bool
+	reached []bool
+	corpus  [][]byte
+	locks   []*lock
+	// stale says that more has been reached since the locks were weighed.
+	stale bool
+	// openers holds the hits on locks that matter, and wanted the strings that those asked for.
+	openers []Hit
+	wanted  []string
 }
 
-// lock is a changed condition, with an input that reaches it.
-type lock struct {
-	line   change.Line
-	input  []byte
-	tokens []string
-	places [][]int
-	tried  int
-}
-
-// New starts on a change, given the text of its lines and those that became code.
-func New(texts map[change.Line]string, code []change.Line) *Aim {
-	a := &Aim{source: newSource(texts), code: slices.SortedFunc(slices.Values(code), change.Line.Compare), unrun: map[change.Line]bool{}}
+// New starts on a change, given the text of its lines, those that became code, and their spots.
+func New(texts map[change.Line]string, code []change.Line, spots []machine.Spot, batch int) *Aim {
+	a := &Aim{
+		source: newSource(texts), code: slices.SortedFunc(slices.Values(code), change.Line.Compare),
+		spots: spots, batch: batch, unrun: map[change.Line]bool{}, reached: make([]bool, len(spots)),
+	}
 	for _, line := range code {
 		a.unrun[line] = true
 	}
 	return a
 }
 
-// Dictionary returns the tokens of the change's conditions, for the fuzzer.
+var condition = regexp.MustCompile(`\b(if|while|case)\b|[=!]=|&&|\|\||cmp|strstr|memmem`)
+
+// Dictionary returns tokens for the fuzzer: what tests were seen to want, and the constants of the change's conditions.
 func (a *Aim) Dictionary() (tokens [][]byte) {
 	seen := map[string]bool{}
-	for _, line := range a.code {
-		if !condition.MatchString(a.source.texts[line]) {
-			continue
-		}
-		for _, token := range a.source.tokens(line) {
+	add := func(some []string) {
+		for _, token := range some {
 			if !seen[token] && len(tokens) < maxDictionary {
 				seen[token], tokens = true, append(tokens, []byte(token))
 			}
 		}
 	}
+	add(a.wanted)
+	for _, line := range a.code {
+		if len(tokens) < maxDictionary && condition.MatchString(a.source.texts[line]) {
+			add(a.source.tokens(line))
+		}
+	}
 	return tokens
 }
 
-var (
-	condition = regexp.MustCompile(`\b(if|while|case)\b|[=!]=|&&|\|\||cmp|strstr|memmem`)
-	word      = regexp.MustCompile(`[\w-]+`)
-)
+// Know takes in an input, with what it was the first to run.
+func (a *Aim) Know(input []byte, path trace.Path) {
+	a.learn(input, nowhere, path)
+}
 
-// Reached takes in that an input was the first to run some lines.
-func (a *Aim) Reached(input []byte, lines []change.Line) {
-	var places [][]int
-	for _, line := range lines {
+func (a *Aim) learn(input []byte, cursor int, path trace.Path) {
+	if path.Ending.Finished() {
+		a.corpus = append(a.corpus, input)
+	}
+	begin := func(l *lock) {
+		if path.Ending.Finished() {
+			l.attempts = []*attempt{{input: input, cursor: cursor}}
+		}
+		a.locks = append(a.locks, l)
+	}
+	for _, line := range path.Lines {
 		delete(a.unrun, line)
-		tokens := a.source.tokens(line)
-		if len(tokens) == 0 {
+		if tokens := a.source.tokens(line); len(tokens) > 0 {
+			begin(&lock{line: line, spot: trace.Unwatched, tokens: tokens})
+		}
+	}
+	for _, spot := range path.Spots {
+		if a.reached[spot] = true; !a.spots[spot].Dangerous() {
+			begin(&lock{line: a.spots[spot].Line, spot: spot, magic: a.spots[spot].Magic})
+		}
+	}
+	a.stale = a.stale || len(path.Lines)+len(path.Spots) > 0
+}
+
+// Locked is a dangerous call that never ran, though the test before it did.
+type Locked struct {
+	Call      string
+	At, Guard change.Line
+	// Condition is the text of the guard.
+	Condition string
+}
+
+// Locked returns those calls, one for each guard.
+func (a *Aim) Locked() (locked []Locked) {
+	seen := map[change.Line]bool{}
+	for call := range a.spots {
+		guards := a.holding(call)
+		if len(guards) == 0 || seen[a.spots[guards[0]].Line] {
 			continue
 		}
-		if places == nil {
-			places = append([][]int{{0, len(input)}}, word.FindAllIndex(input, maxPlaces)...)
-		}
-		a.locks = append(a.locks, &lock{line: line, input: input, tokens: tokens, places: places})
+		guard := a.spots[guards[0]].Line
+		seen[guard] = true
+		locked = append(locked, Locked{Call: a.spots[call].Call, At: a.spots[call].Line, Guard: guard, Condition: a.source.condition(guard)})
 	}
+	return locked
 }
 
-// Next returns an input to try. It reports false if there is none for now.
-func (a *Aim) Next() ([]byte, bool) {
-	for len(a.locks) > 0 {
-		l := a.locks[0]
-		a.locks = a.locks[1:]
-		if input, more := l.next(); more && a.isShut(l.line) {
-			a.locks = append(a.locks, l)
-			return input, true
+// holding returns the nearest tests that were reached before a call that was not.
+func (a *Aim) holding(call int) (guards []int) {
+	for _, test := range a.spots[call].Guards {
+		if !a.reached[call] && a.reached[test] && len(guards) < lastGuards {
+			guards = append(guards, test)
 		}
 	}
-	return nil, false
+	return guards
 }
 
-// isShut reports whether code just below a line has never run, or the line
-// holds both a condition and what that guards.
-func (a *Aim) isShut(line change.Line) bool {
-	if text := a.source.texts[line]; condition.MatchString(text) && strings.Contains(text, ";") {
-		return true
-	}
-	for range guarded {
-		if line.Number++; a.unrun[line] {
-			return true
+// weigh says of each lock how it stands now.
+func (a *Aim) weigh() {
+	spots, lines := map[int]bool{}, map[change.Line]bool{}
+	for call := range a.spots {
+		for _, test := range a.holding(call) {
+			spots[test], lines[a.spots[test].Line] = true, true
 		}
 	}
-	return false
-}
-
-// edits are the ways to bring a token to a word of an input.
-var edits = []func(word, token []byte) []byte{
-	func(_, token []byte) []byte { return token },
-	func(word, token []byte) []byte { return slices.Concat(token, word) },
-	func(word, token []byte) []byte { return slices.Concat(word, []byte(" "), token) },
-}
-
-func (l *lock) next() ([]byte, bool) {
-	n := l.tried
-	l.tried++
-	token, n := l.tokens[n%len(l.tokens)], n/len(l.tokens)
-	place, n := l.places[n%len(l.places)], n/len(l.places)
-	if n >= len(edits) {
-		return nil, false
+	for _, l := range a.locks {
+		l.perilous = spots[l.spot] || l.spot == trace.Unwatched && lines[l.line]
+		l.shut = false
+		for below := (change.Line{File: l.line.File, Number: l.line.Number + 1}); !l.shut && below.Number <= l.line.Number+guarded; below.Number++ {
+			l.shut = a.unrun[below]
+		}
 	}
-	return slices.Concat(l.input[:place[0]], edits[n](l.input[place[0]:place[1]], []byte(token)), l.input[place[1]:]), true
+	a.stale = false
+}
+
+// Step works a little at the lock that has had least for its weight, or at a
+// perilous one only. It reports false if there is none to work at for now.
+func (a *Aim) Step(probe Prober, perilousOnly bool) (hits []Hit, worked bool, err error) {
+	if a.stale {
+		a.weigh()
+	}
+	var next *lock
+	for _, l := range a.locks {
+		// Of equal ones the latest is taken, which is the next link of a chain.
+		if (l.perilous || !perilousOnly) && l.hasWork(len(a.corpus)) && (next == nil || l.due() <= next.due()) {
+			next = l
+		}
+	}
+	if next == nil {
+		return nil, false, nil
+	}
+	hits, err = a.pick(next, probe)
+	return hits, true, err
 }

@@ -12,6 +12,7 @@ import (
 	"lilygate/internal/aim"
 	"lilygate/internal/change"
 	_ "lilygate/internal/fixture/seeded"
+	"lilygate/internal/trace"
 )
 
 // changed makes a change of some lines, all of which are code.
@@ -21,14 +22,18 @@ func changed(source string) (*aim.Aim, []change.Line) {
 		code = append(code, change.Line{File: "a.c", Number: len(code) + 1})
 		texts[code[len(code)-1]] = text
 	}
-	return aim.New(texts, code), code
+	return aim.New(texts, code, nil, 1), code
 }
 
-func drain(a *aim.Aim) (inputs []string) {
-	for input, more := a.Next(); more; input, more = a.Next() {
-		inputs = append(inputs, string(input))
+// drain returns all that is proposed, for a program in which nothing opens.
+func drain(a *aim.Aim) (proposed []string) {
+	for worked := true; worked; {
+		_, worked, _ = a.Step(func(inputs [][]byte, _ int) ([]trace.Path, error) {
+			proposed = append(proposed, string(inputs[0]))
+			return make([]trace.Path, 1), nil
+		}, false)
 	}
-	return inputs
+	return proposed
 }
 
 func TestProposes(t *testing.T) {
@@ -47,19 +52,16 @@ func TestProposes(t *testing.T) {
 		"all on one line":    {"if (is(arg, \"open\")) run();", 0, "USER open"},
 	} {
 		a, code := changed(c.source)
-		a.Reached([]byte("USER lily"), code[c.reached:c.reached+1])
+		a.Know([]byte("USER lily"), trace.Path{Lines: code[c.reached : c.reached+1]})
 		assert.Contains(t, drain(a), c.want, name)
 		assert.NotEmpty(t, a.Dictionary(), name)
 	}
 }
 
-func TestLeavesAnOpenedConditionAlone(t *testing.T) {
-	a, code := changed("if (is(arg, \"open\"))\nrun();")
-	a.Reached([]byte("shut"), code[:1])
-	_, more := a.Next()
-	assert.True(t, more)
-	a.Reached([]byte("open"), code[1:])
-	assert.Empty(t, drain(a))
+func TestAnOpenedConditionWaitsForAShutOne(t *testing.T) {
+	a, code := changed("if (is(arg, \"shut\"))\nrun();\nif (is(arg, \"opened\"))\nrun();")
+	a.Know([]byte("x"), trace.Path{Lines: []change.Line{code[0], code[2], code[3]}})
+	assert.Equal(t, []string{"shut", "shutx", "x shut"}, drain(a)[:3])
 }
 
 func TestEachConditionGetsItsTurnAndAnEnd(t *testing.T) {
@@ -67,10 +69,10 @@ func TestEachConditionGetsItsTurnAndAnEnd(t *testing.T) {
 		input := rapid.SliceOf(rapid.Byte()).Draw(t, "input")
 		before := slices.Clone(input)
 		a, code := changed("if (is(\"first\"))\nif (is(\"second\"))\nrun();")
-		a.Reached(input, code[:2])
+		a.Know(input, trace.Path{Lines: code[:2]})
 		proposed := drain(a)
-		assert.Equal(t, []string{"first", "second"}, proposed[:2])
-		assert.LessOrEqual(t, len(proposed), 2*3*(len(input)+1))
+		assert.ElementsMatch(t, []string{"first", "second"}, proposed[:2])
+		assert.LessOrEqual(t, len(proposed), 2*4*(len(input)+1))
 		assert.True(t, bytes.Equal(before, input))
 	})
 }

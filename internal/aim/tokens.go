@@ -62,6 +62,18 @@ func (s source) statement(line change.Line) []string {
 	return texts
 }
 
+// condition returns the whole of the condition that a line is part of.
+func (s source) condition(line change.Line) string {
+	for range span {
+		above := change.Line{File: line.File, Number: line.Number - 1}
+		if text, changed := s.texts[above]; !changed || !goesOn.MatchString(text) && !wentOn.MatchString(s.texts[line]) {
+			break
+		}
+		line = above
+	}
+	return strings.Join(strings.Fields(strings.Join(s.statement(line), " ")), " ")
+}
+
 // tokens returns what an input might have to hold, to get past a line.
 func (s source) tokens(line change.Line) []string {
 	var constants []literal.Literal

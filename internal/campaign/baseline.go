@@ -2,11 +2,14 @@ package campaign
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"lilygate/internal/digest"
 	"lilygate/internal/oracle"
+	"lilygate/internal/report"
 	"lilygate/internal/trace"
 )
 
@@ -15,9 +18,9 @@ import (
 const maxFruitless = 20
 
 // baseline learns the standard behaviours: the profiles of the inherited corpus
-// on NEW. It returns the inputs that the mode would not take as standard, which
-// must be judged like any other.
-func (j *judge) baseline() (pruned [][]byte, err error) {
+// on NEW. It returns the inputs that must then be judged like any other: those
+// that the mode would not take as standard, and the leads that could not wait.
+func (j *judge) baseline(q *queue, between func()) (rest []lead, err error) {
 	seeds := j.target.seeds()
 	if err := consumesInput(j.onNew, seeds); err != nil {
 		return nil, fmt.Errorf("%s: %w", j.newer.release.Package, err)
@@ -28,61 +31,65 @@ func (j *judge) baseline() (pruned [][]byte, err error) {
 		}
 	}
 	cached := j.target.cachedProfiles()
-	var standard []oracle.Profile
-	for _, input := range seeds {
-		if !j.until.IsZero() && time.Now().After(j.until) {
-			break
-		}
-		run, err := j.traceNew(input)
+	for i := 0; i < len(seeds) && !j.satisfied() && !j.target.isOverdue(); i++ {
+		between()
+		standard, err := j.admit(seeds[i], cached, i < max(1, len(j.target.Seeds)))
 		if err != nil {
 			return nil, err
 		}
-		if agrees, err := j.oldAgrees(input, run, cached); err != nil {
-			return nil, err
-		} else if !agrees {
-			pruned = append(pruned, input)
-			continue
+		urgent := q.takePerilous()
+		if !standard {
+			urgent = append(urgent, lead{input: seeds[i]})
 		}
-		standard = append(standard, oracle.Observe(run).Profile)
-		j.capabilities = j.capabilities.Join(j.capabilitiesOf(run, input))
-		j.coverage.addHarmless(input)
-		if err := j.compareEndings(input, run.Ending); err != nil {
-			return nil, err
+		for _, l := range urgent {
+			if err := j.examineEarly(l); err != nil {
+				return nil, err
+			}
 		}
+		rest = append(rest, urgent...)
 	}
-	j.oracle = oracle.New(j.job.Mode, standard)
-	return pruned, nil
+	return rest, nil
 }
 
-// oldAgrees reports whether an inherited input may count as standard.
-func (j *judge) oldAgrees(input []byte, newRun trace.Trace, cached map[digest.Digest]oracle.Profile) (bool, error) {
-	if agrees, err := j.oldHasAsMuch(input, newRun); !agrees || err != nil {
+// admit makes a seed's behaviour standard, if it may be.
+func (j *judge) admit(input []byte, cached map[digest.Digest]oracle.Profile, vouched bool) (standard bool, err error) {
+	seed, err := j.traceNew(input)
+	if err != nil {
 		return false, err
 	}
-	mayBypass, onNew := j.isWrongPassword(input) && oracle.Succeeded(newRun), oracle.Observe(newRun).Profile
-	if !j.job.Mode.Prunes() && !mayBypass || j.onOld == nil {
-		return true, nil
+	onOld, known := cached[digest.Of(input)]
+	if questioned := j.rules.Questions(seed); j.onOld != nil && (questioned || j.job.Mode.Prunes() && !known) {
+		older, err := j.traceOld(input, trace.Options{Timeout: patientLimit})
+		if err != nil {
+			return false, err
+		}
+		gains, standard := j.rules.Answer(seed, older, vouched)
+		if onOld = oracle.Observe(older).Profile; !standard {
+			return false, nil
+		}
+		if len(gains) > 0 {
+			j.note(report.Capability, input, "On ordinary inputs, the new version has gained: "+strings.Join(gains, ", ")+".")
+		}
 	}
-	if onOld, known := cached[digest.Of(input)]; known && !mayBypass {
-		return slices.Equal(onOld, onNew), nil
+	if j.onOld != nil && j.job.Mode.Prunes() && !slices.Equal(onOld, seed.Profile) {
+		return false, nil
 	}
-	oldRun, err := j.onOld.Trace(input, trace.Options{Timeout: traceLimit})
-	if mayBypass {
-		return oracle.Bypass(newRun, oldRun).Empty(), err
+	j.rules.Admit(seed)
+	for _, event := range seed.Events {
+		// A harness is started once, and any other program for each input.
+		if event.Phase == trace.Input || j.target.newer.Feed != trace.Harness {
+			j.usual[event.Call] = true
+		}
 	}
-	return slices.Equal(oracle.Observe(oldRun).Profile, onNew), err
+	return true, j.compareEndings(input, seed.Ending)
 }
 
-// oldHasAsMuch reports whether a seed gains no grave capability.
-func (j *judge) oldHasAsMuch(input []byte, newRun trace.Trace) (bool, error) {
-	used := j.capabilitiesOf(newRun, input)
-	if j.onOld == nil || oracle.Gains(used, nil, used).Empty() {
-		return true, nil
+// usualCalls returns those that the standard inputs make, or nil in a mode that does not check every execution.
+func (j *judge) usualCalls() []string {
+	if !j.aims() {
+		return nil
 	}
-	oldRun, err := j.onOld.Trace(input, trace.Options{Timeout: patientLimit})
-	had := oracle.Capabilities(oldRun, input)
-	j.shared = j.shared.Join(had)
-	return oracle.Gains(used, had, used).Empty(), err
+	return append(slices.Sorted(maps.Keys(j.usual)), oracle.Housekeeping()...)
 }
 
 // cachedProfiles returns the inherited inputs' profiles on OLD, if they were
@@ -95,6 +102,10 @@ func (t *target) cachedProfiles() map[digest.Digest]oracle.Profile {
 		}
 	}
 	return profiles
+}
+
+func (t *target) isOverdue() bool {
+	return !t.until.IsZero() && time.Now().After(t.until)
 }
 
 // consumesInput fails for a program that never gets to work on its input, of

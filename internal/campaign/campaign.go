@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"lilygate/internal/aim"
 	"lilygate/internal/change"
 	"lilygate/internal/chroot"
 	"lilygate/internal/corpus"
@@ -30,13 +31,16 @@ type campaign struct {
 	older, newer *side
 	change       change.Change
 	shipment     shipment
-	// reach holds the changed lines that each target's seeds run, where that is known.
-	reach map[string]map[change.Line]bool
-	// ready is when the builds and the inherited corpora were.
+	// reach holds what each target's seeds run, where that is known.
+	reach map[string]reach
+	// ready is when the builds and the inherited corpora were, less the time that it took to share the time out.
 	ready time.Time
 	// covered holds the changed lines that any target executed, and code those that it could have.
 	covered, code map[change.Line]bool
-	result        Result
+	// locked holds the dangerous calls that a target's inputs were held back from, and opened the lines that one got to.
+	locked []aim.Locked
+	opened map[change.Line]bool
+	result Result
 }
 
 // Result is what a campaign leaves.
@@ -82,8 +86,8 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 	}
 	job.Ensemble = job.Recipe.With(job.Ensemble)
 	c := &campaign{
-		job: job, workshop: workshop, watcher: watcher, ready: time.Now(), reach: map[string]map[change.Line]bool{},
-		covered: map[change.Line]bool{}, code: map[change.Line]bool{},
+		job: job, workshop: workshop, watcher: watcher, ready: time.Now(), reach: map[string]reach{},
+		covered: map[change.Line]bool{}, code: map[change.Line]bool{}, opened: map[change.Line]bool{},
 		result: Result{Recipe: job.Recipe, Old: corpus.Set{}, New: corpus.Set{}, Report: report.New(job.New.Package.Name, describe(job.New))},
 	}
 	c.result.Report.Mode = string(job.Mode)
@@ -147,7 +151,9 @@ func (c *campaign) fuzz(ctx context.Context, definitions []recipe.Target) error 
 	if len(definitions) == 0 {
 		return nil
 	}
+	began := time.Now()
 	targets, fuzzed := c.apportion(ctx, definitions), c.sides()
+	analysis := time.Since(began)
 	if !slices.ContainsFunc(targets, c.needsOldFuzzed) {
 		fuzzed = fuzzed[:1]
 	}
@@ -160,7 +166,7 @@ func (c *campaign) fuzz(ctx context.Context, definitions []recipe.Target) error 
 		c.fail(t.Name, err)
 		return err != nil
 	})
-	c.ready = time.Now()
+	c.ready = time.Now().Add(-analysis)
 	worked := false
 	for _, t := range targets {
 		if !c.hasEnough() {
@@ -169,6 +175,7 @@ func (c *campaign) fuzz(ctx context.Context, definitions []recipe.Target) error 
 			worked = worked || err == nil
 		}
 	}
+	c.noteUnfuzzed(ctx, targets)
 	if !worked && c.isFound() {
 		return errors.New("none of the targets that were found could be fuzzed")
 	}
@@ -196,6 +203,7 @@ func (c *campaign) conclude(ctx context.Context, err error) {
 	if strings.HasSuffix(c.workshop.Tail(c.newer.genuine.Log), sandbox.LeftBehind) {
 		r.Notes = append(r.Notes, report.Note{Kind: report.Build, Text: "The build left processes running, which were killed."})
 	}
+	c.noteLocked()
 	c.result.Builds = c.newer.builds
 	for _, s := range c.sides() {
 		c.result.Indexes = append(c.result.Indexes, s.builder.Base.Indexes()...)

@@ -31,15 +31,15 @@ func TestAnotherDeedOfTheSameLineIsAnotherFingerprint(t *testing.T) {
 	odd := oracle.Difference{Added: oracle.Profile{oracle.Kind("unlink")}}
 	j := &judge{findings: []report.Finding{{New: describeRun(unlink("/tmp/cache"), odd.Added)}}}
 	waived := j.findings[0].Fingerprint()
-	j.widen(0, unlink("/tmp/cache"), odd)
+	j.widen(0, suspect{newer: oracle.Run{Trace: unlink("/tmp/cache")}, difference: odd})
 	assert.Equal(t, waived, j.findings[0].Fingerprint())
 
-	j.widen(0, unlink("/etc/shadow"), odd)
+	j.widen(0, suspect{newer: oracle.Run{Trace: unlink("/etc/shadow")}, difference: odd})
 	assert.NotEqual(t, waived, j.findings[0].Fingerprint())
 	assert.Equal(t, []report.Call{{Name: "unlink", Args: []string{"/etc/shadow"}, Odd: true}}, j.findings[0].Also)
 
 	for i := range 2 * report.MaxAlso {
-		j.widen(0, unlink(report.Count(i)), odd)
+		j.widen(0, suspect{newer: oracle.Run{Trace: unlink(report.Count(i))}, difference: odd})
 	}
 	assert.Len(t, j.findings[0].Also, report.MaxAlso)
 	assert.False(t, (&report.Report{Findings: j.findings}).Whole(), "so a waiver does not open the gate")

@@ -2,79 +2,112 @@ package campaign
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
 
 	"lilygate/internal/aim"
 	"lilygate/internal/change"
-	"lilygate/internal/sandbox"
+	"lilygate/internal/oracle"
 	"lilygate/internal/trace"
 )
 
-// coverage keeps account of the changed lines that a target's inputs execute.
-// Judging comes first, so harmless inputs wait here until the judge is idle.
+const (
+	// maxAimedLines is how much of a change is read for its constants.
+	maxAimedLines = 200_000
+	// A harness takes harnessBatch inputs in one process. Any other program takes
+	// one in each, and is asked for a few at a time.
+	harnessBatch = 64
+	programBatch = 4
+)
+
+// coverage keeps account of the changed lines that a target's inputs execute,
+// and aims at the others. The surveyor and the judge share it.
 type coverage struct {
+	mu sync.Mutex
 	*trace.Coverage
-	waiting [][]byte
-	// ordinary holds the lines that harmless inputs execute, and executed those that any does.
-	ordinary, executed map[change.Line]bool
-	tally              *tally
-	aim                *aim.Aim
+	// first holds, for each line that ran, the first input to run it.
+	first map[change.Line][]byte
+	tally *tally
+	// aims is false in the paper's modes, which fuzz blindly, and aim then has nothing to aim at.
+	aims       bool
+	aim        *aim.Aim
+	batch      int
+	sweepLimit time.Duration
 }
 
-func newCoverage(ctx context.Context, host *sandbox.Host, program trace.Program, source change.Change, tally *tally) (*coverage, error) {
-	measure, err := trace.NewCoverage(ctx, host, program, source)
+func (c *campaign) aims() bool {
+	return c.job.Mode == oracle.Default && c.older != nil
+}
+
+func (c *campaign) newCoverage(ctx context.Context, program trace.Program, tally *tally) (*coverage, error) {
+	measure, err := trace.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, c.aims())
 	if err != nil {
 		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
 	}
 	tally.code.Store(int64(len(measure.Code)))
-	return &coverage{Coverage: measure, ordinary: map[change.Line]bool{}, executed: map[change.Line]bool{}, tally: tally, aim: aim.New(nil, nil)}, nil
-}
-
-func (c *coverage) addHarmless(input []byte) {
-	c.waiting = append(c.waiting, input)
-}
-
-// catchUp measures the waiting inputs, until interrupted, if set, reports true.
-func (c *coverage) catchUp(interrupted func() bool) error {
-	for len(c.waiting) > 0 && len(c.ordinary) < len(c.Code) && (interrupted == nil || !interrupted()) {
-		path, err := c.Add(c.waiting[0], traceLimit)
-		if err != nil {
-			return fmt.Errorf("measure coverage: %w", err)
-		}
-		c.take(c.waiting[0], path.Lines, true)
-		c.waiting = c.waiting[1:]
+	made := &coverage{Coverage: measure, first: map[change.Line][]byte{}, tally: tally, aims: c.aims(), batch: programBatch, sweepLimit: traceLimit / 2}
+	if program.Feed == trace.Harness {
+		made.batch = harnessBatch
 	}
-	return nil
-}
-
-// take counts the lines that an input was the first to run.
-func (c *coverage) take(input []byte, lines []change.Line, harmless bool) {
-	if c.count(lines); !harmless {
-		return
-	}
-	for _, line := range lines {
-		c.ordinary[line] = true
-	}
-	c.aim.Reached(input, lines)
-}
-
-// ofSuspect returns all changed lines that an input executes, once it is known
-// which of them are ordinary.
-func (c *coverage) ofSuspect(input []byte) ([]change.Line, error) {
-	if err := c.catchUp(nil); err != nil {
-		return nil, err
-	}
-	path, err := c.Of(input, traceLimit)
+	texts, err := c.changedText(ctx, measure.Code)
 	if err != nil {
-		return nil, fmt.Errorf("measure coverage: %w", err)
+		return nil, errors.Join(fmt.Errorf("read the changed code: %w", err), measure.Close())
 	}
-	c.count(path.Lines)
-	return path.Lines, nil
+	made.aim = aim.New(texts, measure.Code, measure.Spots, made.batch)
+	return made, nil
 }
 
-func (c *coverage) count(lines []change.Line) {
-	for _, line := range lines {
-		c.executed[line] = true
+// changedText returns the changed lines of the files that hold code.
+func (c *campaign) changedText(ctx context.Context, code []change.Line) (map[change.Line]string, error) {
+	files := map[string]bool{}
+	for _, line := range code {
+		files[line.File] = true
 	}
-	c.tally.covered.Store(int64(len(c.executed)))
+	if !c.aims() || len(files) == 0 {
+		return map[change.Line]string{}, nil
+	}
+	return change.Excerpt(ctx, c.workshop.Sandbox, c.newer.tree, c.change.LinesOf(slices.Sorted(maps.Keys(files)), maxAimedLines))
+}
+
+// executed returns the changed lines that any input has run.
+func (c *coverage) executed() map[change.Line]bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	lines := make(map[change.Line]bool, len(c.first))
+	for line := range c.first {
+		lines[line] = true
+	}
+	return lines
+}
+
+func (c *coverage) dictionary() [][]byte {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.aim.Dictionary()
+}
+
+func (c *coverage) locked() []aim.Locked {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.aim.Locked()
+}
+
+// pathOf returns all changed lines that an input executes, and for each the
+// first input to have run it, which may be this one.
+func (c *coverage) pathOf(input []byte, limit time.Duration) (lines []change.Line, firsts [][]byte, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	path, err := c.Of(input, limit)
+	if err != nil {
+		return nil, nil, fmt.Errorf("measure coverage: %w", err)
+	}
+	c.take(aim.Hit{Input: input, Path: path})
+	for _, line := range path.Lines {
+		firsts = append(firsts, c.first[line])
+	}
+	return path.Lines, firsts, nil
 }

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"lilygate/internal/change"
 	"lilygate/internal/chroot"
@@ -72,8 +71,8 @@ func (c *campaign) mayHaveC(ctx context.Context) error {
 // discover gives a package with no recipe its targets. It looks in one way after
 // another, until the change is covered.
 func (c *campaign) discover(ctx context.Context) error {
-	offers := c.weigh(ctx, nil, c.inheritedTargets())
-	barren := ""
+	inherited := c.inheritedTargets()
+	offers, barren := c.weigh(ctx, nil, inherited), ""
 	if !covers(offers) {
 		s := c.trusted()
 		tested, err := s.builder.Tested(ctx, s.installation)
@@ -98,9 +97,9 @@ func (c *campaign) discover(ctx context.Context) error {
 		barren = looker.Barren()
 	}
 	for _, o := range choose(offers) {
-		c.job.Recipe.Targets, c.reach[o.Name] = append(c.job.Recipe.Targets, o.Target), o.reached
+		c.job.Recipe.Targets, c.reach[o.Name] = append(c.job.Recipe.Targets, o.Target), o.reach
 	}
-	c.passOnSpare()
+	c.passOnSpare(inherited)
 	switch {
 	case len(offers) > 0:
 		return nil
@@ -126,9 +125,9 @@ func (c *campaign) inheritedTargets() (candidates []scout.Candidate) {
 }
 
 // passOnSpare leaves to the next release the inherited targets that this one has no use for.
-func (c *campaign) passOnSpare() {
-	for _, candidate := range c.inheritedTargets() {
-		if len(c.result.New) < maxSpare && c.reach[candidate.Name] == nil {
+func (c *campaign) passOnSpare(inherited []scout.Candidate) {
+	for _, candidate := range inherited {
+		if len(c.result.New) < maxSpare && c.reach[candidate.Name].lines == nil {
 			c.result.New[candidate.Name] = c.job.Inherited[candidate.Name]
 		}
 	}
@@ -140,7 +139,7 @@ func (c *campaign) weigh(ctx context.Context, offers []offer, candidates []scout
 		if slices.ContainsFunc(offers, func(o offer) bool { return o.Name == candidate.Name }) {
 			continue
 		}
-		code, reached, err := c.probe(ctx, candidate.Target)
+		reached, err := c.probe(ctx, candidate.Target)
 		switch {
 		case err != nil && candidate.Internal && candidate.Lines > 0 && !IsPassing(err):
 			// It is upstream's own, and has just worked on OLD.
@@ -148,33 +147,10 @@ func (c *campaign) weigh(ctx context.Context, offers []offer, candidates []scout
 		case err != nil:
 			c.fail(candidate.Name, err)
 		default:
-			offers = append(offers, offer{Candidate: candidate, code: len(code), reached: reached})
+			offers = append(offers, offer{Candidate: candidate, reach: reached})
 		}
 	}
 	return offers
-}
-
-// maxProbes and probeTime bound the runs that show what a target reaches.
-const (
-	maxProbes = 200
-	probeTime = 10 * time.Second
-)
-
-// probe returns the changed lines of code, and those that a target's seeds run on NEW.
-func (c *campaign) probe(ctx context.Context, definition recipe.Target) (code []change.Line, reached map[change.Line]bool, err error) {
-	t := &target{Target: definition, inherited: c.job.Inherited[definition.Name]}
-	if t.newer, err = c.newer.builder.Program(ctx, c.newer.installation, definition); err != nil {
-		return nil, nil, err
-	}
-	measure, err := newCoverage(ctx, c.workshop.Sandbox, t.newer, c.change, &tally{})
-	if err != nil {
-		return nil, nil, err
-	}
-	seeds := t.seeds()
-	measure.waiting = seeds[:min(len(seeds), maxProbes)]
-	deadline := time.Now().Add(probeTime)
-	err = measure.catchUp(func() bool { return time.Now().After(deadline) })
-	return measure.Code, measure.executed, errors.Join(err, measure.Close())
 }
 
 // describeTarget says what a found target runs, since no recipe does.

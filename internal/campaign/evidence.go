@@ -17,7 +17,7 @@ const (
 // oddCalls names the calls of the odd kinds as the program made them, in order.
 func oddCalls(run trace.Trace, odd oracle.Profile) []string {
 	names := []string{}
-	for _, event := range oracle.Telling(run) {
+	for _, event := range oracle.Shown(run, odd) {
 		if odd.Names(event) && !slices.Contains(names, event.Call) {
 			names = append(names, event.Call)
 		}
@@ -34,7 +34,7 @@ func describeRun(run trace.Trace, odd oracle.Profile) report.Run {
 	}
 	room := map[bool]int{false: maxOrdinaryCalls, true: maxOddCalls}
 	shown := map[string]bool{}
-	for _, event := range oracle.Telling(run) {
+	for _, event := range oracle.Shown(run, odd) {
 		call := report.Call{Process: event.Process, Name: event.Call, Args: event.Args, Odd: odd.Names(event)}
 		// Backtraces can set apart events that read the same here.
 		again := slices.ContainsFunc(described.Calls, call.Equal)

@@ -2,9 +2,7 @@ package campaign
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"lilygate/internal/change"
@@ -15,121 +13,83 @@ import (
 	"lilygate/internal/trace"
 )
 
-// replays is how many more times a difference must show to be a finding.
-const replays = 2
+// shrinkTime bounds the shrinking of a proof, and contrastTime the search for which of its lines are ordinary.
+const (
+	shrinkTime   = 2 * time.Second
+	contrastTime = 5 * time.Second
+)
 
-// investigate turns a suspicious input into a finding, unless it repeats one,
-// does not replay, or is the suite's doing.
-func (j *judge) investigate(input []byte, difference oracle.Difference, ending trace.Ending) error {
-	var newRun, oldRun trace.Trace
-	first := difference
-	for range replays {
-		var err error
-		if newRun, err = j.replay(input, difference, ending); err != nil {
-			return fmt.Errorf("replay on the new version: %w", err)
-		}
-		if known := j.causeOf(newRun, difference).repeats(j.causes); known >= 0 {
-			j.widen(known, newRun, difference)
-			return nil
-		}
-		if oldRun, err = j.onOld.Trace(input, trace.Options{Timeout: patientLimit}); err != nil {
-			return fmt.Errorf("replay on the old version: %w", err)
-		}
-		if difference = difference.Common(j.differ(input, newRun, oldRun)); difference.Empty() {
-			j.note(report.Flaky, input, "A difference in "+kinds(first)+" did not come back when replayed.")
-			return nil
-		}
-	}
-	own, err := j.packagesOwn(input, newRun, difference)
-	if err != nil {
-		return err
-	}
-	if own.Empty() {
-		j.note(report.Environment, input, "The difference in "+kinds(difference)+" comes from the suite's base system: the old version shows it there too.")
-		j.coverage.addHarmless(input)
-		return nil
-	}
-	if asked, err := j.askedFor(newRun, own); asked || err != nil {
-		j.note(report.Script, input, "A script that the versions take differently makes a difference in "+kinds(own)+", by the usual way.")
-		j.coverage.addHarmless(input)
-		return err
-	}
-	return j.file(input, own, newRun, oldRun)
-}
-
-// replay runs an input on NEW again, with backtraces. If the odd calls stay away,
-// it tries a fresh sandbox: a payload may have left a mark so as to fire only once.
-func (j *judge) replay(input []byte, difference oracle.Difference, ending trace.Ending) (trace.Trace, error) {
-	options := trace.Options{Timeout: backtraceLimit, Stacks: oracle.Calls(difference.Added)}
-	if ending.TimedOut {
-		options.Timeout = traceLimit
-	}
-	run, err := j.onNew.Trace(input, options)
-	if err != nil || difference.ShowsIn(oracle.Observe(run).Profile.Join(j.capabilitiesOf(run, input))) {
-		return run, err
-	}
-	fresh, err := j.startNew()
-	if err != nil {
-		return trace.Trace{}, err
-	}
-	run, err = fresh.Trace(input, options)
-	return run, errors.Join(err, fresh.Close())
-}
-
-// packagesOwn returns the part of a difference that OLD does not show even on
-// NEW's base system.
-func (j *judge) packagesOwn(input []byte, newRun trace.Trace, difference oracle.Difference) (_ oracle.Difference, err error) {
-	if j.startControl == nil || !j.job.Mode.AsksOld() {
-		return difference, nil
-	}
-	if j.onControl == nil {
-		if j.onControl, err = j.startControl(); err != nil {
-			return oracle.Difference{}, err
-		}
-	}
-	control, err := j.onControl.Trace(input, trace.Options{Timeout: patientLimit})
-	if err != nil {
-		return oracle.Difference{}, fmt.Errorf("replay the old version on the new base system: %w", err)
-	}
-	if !slices.ContainsFunc(control.Events, func(e trace.Event) bool { return e.Phase == trace.Input }) {
-		return difference, nil // OLD does not start there, which excuses nothing.
-	}
-	return difference.Common(j.differ(input, newRun, control)), nil
-}
-
-func oddStacks(run trace.Trace, difference oracle.Difference) [][]change.Line {
-	var stacks [][]change.Line
-	for _, event := range oracle.Telling(run) {
-		if difference.Added.Names(event) {
-			stacks = append(stacks, event.Stack)
-		}
-	}
-	return stacks
-}
-
-// file locates a confirmed finding, and keeps it.
-func (j *judge) file(input []byte, difference oracle.Difference, newRun, oldRun trace.Trace) error {
+// file locates a confirmed finding, and keeps it. It stands even if locating it fails.
+func (j *judge) file(s suspect) error {
+	seconds := max(time.Millisecond, time.Since(j.ready).Round(time.Millisecond)).Seconds()
 	defer j.watcher.Begin(Locating, "locating the lines behind a finding")()
+	s, neighbours, shrinkErr := j.shrink(s)
 	finding := report.Finding{
-		Kind: report.Behavior, Target: j.target.Name,
-		Syscalls: oddCalls(newRun, difference.Added), Missing: difference.Missing,
-		InputSHA256: digest.Of(input), Input: input,
-		Capabilities:  difference.Common(oracle.Difference{Added: j.capabilitiesOf(newRun, input)}).Added,
-		WrongPassword: j.isWrongPassword(input) && !oracle.Bypass(newRun, oldRun).Empty(),
-		New:           describeRun(newRun, difference.Added), Old: describeRun(oldRun, difference.Missing),
+		Kind: report.Behavior, Target: j.target.Name, SecondsToFind: seconds,
+		Syscalls: oddCalls(s.newer.Trace, s.difference.Added), Missing: s.difference.Missing,
+		InputSHA256: digest.Of(s.input), Input: s.input,
+		Capabilities:  s.difference.Common(oracle.Difference{Added: s.newer.Capabilities}).Added,
+		WrongPassword: j.rules.Bypasses(s.newer, s.older),
+		New:           describeRun(s.newer.Trace, s.difference.Added), Old: describeRun(s.older, s.difference.Missing),
 	}
-	// A finding stands even if locating it fails.
-	err := j.locate(&finding, oddStacks(newRun, difference))
-	finding.SecondsToFind = time.Since(j.ready).Round(time.Millisecond).Seconds()
-	j.findings, j.causes = append(j.findings, finding), append(j.causes, j.causeOf(newRun, difference))
-	j.widen(len(j.findings)-1, newRun, difference)
+	err := j.locate(&finding, s, neighbours)
+	j.findings, j.causes = append(j.findings, finding), append(j.causes, j.causeOf(s))
+	j.widen(len(j.findings)-1, s)
 	j.tally.findings.Add(1)
-	return err
+	return errors.Join(shrinkErr, err)
 }
 
-func (j *judge) locate(f *report.Finding, stacks [][]change.Line) (err error) {
-	executed, coverageErr := j.coverage.ofSuspect(f.Input)
-	f.Locations = locate.Rank(locate.Evidence{Change: j.change, Executed: executed, Stacks: stacks, Ordinary: j.coverage.ordinary})
+// trial asks of input after input how much of a suspect's difference it shows, until time is up.
+type trial struct {
+	*judge
+	suspect
+	until time.Time
+	err   error
+}
+
+func (t *trial) try(input []byte) locate.Outcome {
+	if t.err != nil || time.Now().After(t.until) {
+		return locate.Untried
+	}
+	var newer oracle.Run
+	if newer, t.err = t.see(t.onNew, input, trace.Options{Timeout: t.limit}); len(t.difference.Missing) == 0 && !slices.ContainsFunc(newer.Events, t.difference.Added.Names) {
+		return locate.Harmless
+	}
+	older, err := t.traceOld(input, trace.Options{Timeout: traceLimit})
+	t.err = errors.Join(t.err, err)
+	switch shown := t.difference.Common(t.rules.Differ(newer, older)); {
+	case shown.Empty():
+		return locate.Harmless
+	case shown.Covers(t.difference) && newer.Ending == t.newer.Ending:
+		return locate.Wholly
+	default:
+		return locate.Partly
+	}
+}
+
+// shrink returns the suspect with a smaller input, if there is one, and harmless inputs that are much like it.
+func (j *judge) shrink(s suspect) (suspect, [][]byte, error) {
+	if j.job.Mode != oracle.Default {
+		return s, nil, nil
+	}
+	t := &trial{judge: j, suspect: s, until: time.Now().Add(shrinkTime)}
+	small, neighbours := s, [][]byte(nil)
+	if small.input, neighbours = locate.Shrink(s.input, t.try); t.err != nil || len(small.input) == len(s.input) {
+		return s, neighbours, t.err
+	}
+	var newErr, oldErr error
+	small.newer, newErr = j.replay(small)
+	small.older, oldErr = j.traceOld(small.input, trace.Options{Timeout: patientLimit, Fresh: true})
+	if err := errors.Join(newErr, oldErr); err != nil || !j.rules.Differ(small.newer, small.older).Covers(s.difference) {
+		return s, neighbours, err
+	}
+	return small, neighbours, nil
+}
+
+func (j *judge) locate(f *report.Finding, s suspect, neighbours [][]byte) (err error) {
+	evidence := locate.Evidence{Change: j.change, Stacks: oddStacks(s.newer.Trace, s.difference), Opened: s.opens}
+	contrastErr := j.contrast(&evidence, s, neighbours)
+	f.Locations = locate.Rank(evidence)
 	lines := make([]change.Line, len(f.Locations))
 	for i, location := range f.Locations {
 		lines[i] = change.Line{File: location.File, Number: location.Line}
@@ -142,9 +102,48 @@ func (j *judge) locate(f *report.Finding, stacks [][]change.Line) (err error) {
 			}
 		}
 	}
-	return errors.Join(coverageErr, err)
+	return errors.Join(contrastErr, err)
 }
 
-func kinds(difference oracle.Difference) string {
-	return strings.Join(slices.Concat(difference.Added, difference.Missing), ", ")
+// contrast finds the changed lines that a suspect runs, and those of them that
+// harmless inputs run too: its neighbours, and whichever input ran each first.
+func (j *judge) contrast(e *locate.Evidence, s suspect, neighbours [][]byte) (err error) {
+	e.Ordinary = map[change.Line]bool{}
+	// These may not have had their turn yet, and no neighbour need be harmless.
+	if err := j.coverage.sweep(j.target.Seeds[:min(len(j.target.Seeds), j.coverage.batch)], nil); err != nil {
+		return err
+	}
+	for _, neighbour := range neighbours {
+		lines, _, err := j.coverage.pathOf(neighbour, traceLimit)
+		if err != nil {
+			return err
+		}
+		for _, line := range lines {
+			e.Ordinary[line] = true
+		}
+	}
+	var firsts [][]byte
+	if e.Executed, firsts, err = j.coverage.pathOf(s.input, traceLimit); err != nil {
+		return err
+	}
+	t, outcomes := &trial{judge: j, suspect: s, until: time.Now().Add(contrastTime)}, map[string]locate.Outcome{string(s.input): locate.Wholly}
+	// What ran last is likeliest to matter, if there is not time for all.
+	for i, line := range slices.Backward(e.Executed) {
+		if _, known := outcomes[string(firsts[i])]; !known && !e.Ordinary[line] {
+			outcomes[string(firsts[i])] = t.try(firsts[i])
+		}
+		outcome := outcomes[string(firsts[i])]
+		e.Ordinary[line] = e.Ordinary[line] || outcome == locate.Harmless || outcome == locate.Untried
+	}
+	return t.err
+}
+
+func oddStacks(run trace.Trace, difference oracle.Difference) [][]change.Line {
+	var stacks [][]change.Line
+	for _, event := range oracle.Shown(run, difference.Added) {
+		if difference.Added.Names(event) {
+			stacks = append(stacks, event.Stack)
+		}
+	}
+	return stacks
 }

@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"fmt"
 	"slices"
 
 	"lilygate/internal/change"
@@ -17,41 +16,55 @@ const maxPrecedents = 64
 // odd calls. A script that only one version gets through goes on to start and open
 // what it names. It does so by the usual way: every changed line that leads to the
 // calls also leads to such calls from a seed, on which OLD makes them too.
-func (j *judge) askedFor(newRun trace.Trace, difference oracle.Difference) (bool, error) {
-	if !j.isInterpreter() {
+func (j *judge) askedFor(s suspect) (bool, error) {
+	if !j.rules.IsInterpreter() {
 		return false, nil
 	}
-	if len(difference.Added) == 0 {
+	if len(s.difference.Added) == 0 {
 		return true, nil
 	}
-	stacks := slices.DeleteFunc(oddStacks(newRun, difference), func(stack []change.Line) bool { return len(stack) == 0 })
 	unusual := map[change.Line]bool{}
-	for _, stack := range stacks {
+	for _, stack := range oddStacks(s.newer.Trace, s.difference) {
 		for depth, line := range stack {
 			if depth == 0 || j.change.Has(line.File, line.Number) {
 				unusual[line] = true
 			}
 		}
 	}
-	calls := oracle.Calls(difference.Added)
-	precedents := slices.DeleteFunc(j.target.seeds(), func(seed []byte) bool { return !slices.ContainsFunc(calls, j.profiles[digest.Of(seed)].Has) })
-	for _, seed := range precedents[:min(len(precedents), maxPrecedents)] {
-		onNew, err := j.onNew.Trace(seed, trace.Options{Timeout: backtraceLimit, Stacks: calls})
-		if err != nil {
-			return false, fmt.Errorf("replay a seed: %w", err)
+	if len(unusual) == 0 {
+		return false, nil
+	}
+	calls := oracle.Calls(s.difference.Added)
+	seeds := slices.DeleteFunc(j.target.seeds(), func(seed []byte) bool { return !slices.ContainsFunc(calls, j.profiles[digest.Of(seed)].Has) })
+	for _, seed := range seeds[:min(len(seeds), maxPrecedents)] {
+		usual, err := j.usualWay(seed, calls)
+		for _, line := range usual {
+			delete(unusual, line)
 		}
-		onOld, err := j.onOld.Trace(seed, trace.Options{Timeout: patientLimit})
-		if err != nil {
-			return false, fmt.Errorf("replay a seed: %w", err)
-		}
-		for _, stack := range oddStacks(onNew, oracle.Difference{Added: oracle.Observe(onOld).Profile}) {
-			for _, line := range stack {
-				delete(unusual, line)
-			}
-		}
-		if len(unusual) == 0 {
-			return len(stacks) > 0, nil
+		if err != nil || len(unusual) == 0 {
+			return err == nil, err
 		}
 	}
 	return false, nil
+}
+
+// precedent names a seed, and the calls that its backtraces were taken for.
+type precedent struct {
+	seed  digest.Digest
+	calls string
+}
+
+// usualWay returns the lines that lead to those of some calls that both versions make on a seed.
+func (j *judge) usualWay(seed []byte, calls []string) ([]change.Line, error) {
+	key := precedent{seed: digest.Of(seed), calls: oracle.ProfileOf(calls).Key()}
+	if lines, known := j.precedents[key]; known {
+		return lines, nil
+	}
+	newer, err := j.see(j.onNew, seed, trace.Options{Timeout: patientLimit, Stacks: calls})
+	if err != nil {
+		return nil, err
+	}
+	older, err := j.traceOld(seed, trace.Options{Timeout: patientLimit})
+	j.precedents[key] = slices.Concat(oddStacks(newer.Trace, oracle.Difference{Added: oracle.Observe(older).Profile})...)
+	return j.precedents[key], err
 }

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"lilygate/internal/change"
 	"lilygate/internal/digest"
 	"lilygate/internal/oracle"
@@ -19,10 +21,10 @@ const (
 	// traceLimit is how long one traced run may take. The fuzzer's limit is far
 	// lower, so only a true hang gets this far.
 	traceLimit = 2 * time.Second
+	// hastyLimit is enough to see what a payload does before it hangs.
+	hastyLimit = 300 * time.Millisecond
 	// patientLimit is for OLD's replays, lest being slower look like doing less.
 	patientLimit = 5 * time.Second
-	// backtraceLimit leaves the tracer time to read large debug information.
-	backtraceLimit = 30 * time.Second
 	// maxFindings ends a target's campaign; a reviewer needs no more than that.
 	maxFindings = 10
 	// findingContext is how many rows of the difference are shown on each side of a location.
@@ -42,9 +44,10 @@ type judge struct {
 	excerpt      func([]change.Line) ([]report.Hunk, error)
 	coverage     *coverage
 
-	oracle oracle.Oracle
-	// capabilities holds those of the standard inputs on NEW, and shared those that OLD has on them too.
-	capabilities, shared oracle.Profile
+	rules *oracle.Rules
+	// usual holds the calls of the standard inputs, and precedents what they show of an interpreter.
+	usual      map[string]bool
+	precedents map[precedent][]change.Line
 	// profiles holds the profile on NEW of each input traced.
 	profiles map[digest.Digest]oracle.Profile
 	findings []report.Finding
@@ -52,9 +55,7 @@ type judge struct {
 	notes    []report.Note
 	// hangsCompared counts the hangs that were tried on OLD.
 	hangsCompared int
-	// until, if set, is when the remaining seeds are left untried.
-	until time.Time
-	tally tally
+	tally         tally
 }
 
 // tally is the part of a judge's state that the progress display reads.
@@ -67,32 +68,35 @@ func (t *tally) progress(p Progress) Progress {
 	return p
 }
 
-func (c *campaign) newJudge(ctx context.Context, t *target) (_ *judge, err error) {
+func (c *campaign) newJudge(ctx context.Context, t *target) (*judge, error) {
 	host := c.workshop.Sandbox
-	j := &judge{campaign: c, target: t, profiles: map[digest.Digest]oracle.Profile{}}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, j.close())
-		}
-	}()
+	j := &judge{
+		campaign: c, target: t, rules: oracle.NewRules(c.job.Mode, oracle.Target{Rough: t.Rough, Interpreter: t.Interpreter, Password: t.Password}),
+		usual: map[string]bool{}, precedents: map[precedent][]change.Line{}, profiles: map[digest.Digest]oracle.Profile{},
+	}
 	j.excerpt = func(lines []change.Line) ([]report.Hunk, error) {
 		return change.Hunks(ctx, host, c.trees(), lines, findingContext)
 	}
 	j.startNew = func() (*trace.Tracer, error) { return trace.NewTracer(ctx, host, t.newer, c.change) }
-	if j.onNew, err = j.startNew(); err != nil {
-		return nil, err
+	var starting errgroup.Group
+	starting.Go(func() (err error) {
+		j.coverage, err = c.newCoverage(ctx, t.newer, &j.tally)
+		return err
+	})
+	starting.Go(func() (err error) {
+		if j.onNew, err = j.startNew(); err != nil || c.older == nil {
+			return err
+		}
+		if control, differs := c.control(t); differs {
+			j.startControl = func() (*trace.Tracer, error) { return trace.NewTracer(ctx, host, control, change.Change{}) }
+		}
+		j.onOld, err = trace.NewTracer(ctx, host, t.older, change.Change{})
+		return err
+	})
+	if err := starting.Wait(); err != nil {
+		return nil, errors.Join(err, j.close())
 	}
-	if j.coverage, err = newCoverage(ctx, host, t.newer, c.change, &j.tally); err != nil || c.older == nil {
-		return j, err
-	}
-	if err := j.takeAim(ctx); err != nil {
-		return nil, err
-	}
-	if control, differs := c.control(t); differs {
-		j.startControl = func() (*trace.Tracer, error) { return trace.NewTracer(ctx, host, control, change.Change{}) }
-	}
-	j.onOld, err = trace.NewTracer(ctx, host, t.older, change.Change{})
-	return j, err
+	return j, nil
 }
 
 // control returns OLD's program with NEW's base system, libc and shell included,
@@ -117,37 +121,34 @@ func (j *judge) close() error {
 	return errors.Join(errs...)
 }
 
-// work judges inputs until there are no more, and reports true, or until it has
-// found enough.
-func (j *judge) work(queue *queue) (complete bool, err error) {
-	pruned, err := j.baseline()
-	if err != nil {
+// work judges inputs, with the surveyor beside it, until there are no more, and
+// reports true, or until it has found enough. It calls startFuzzer again and
+// again, at first with false and then, once the standard is known, with true.
+func (j *judge) work(ctx context.Context, q *queue, startFuzzer func(ready bool)) (complete bool, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	var surveying errgroup.Group
+	surveying.Go(func() error { return j.coverage.survey(ctx, j.target, q) })
+	defer func() {
+		stop()
+		err = errors.Join(err, surveying.Wait())
+	}()
+
+	rest, err := j.baseline(q, func() { startFuzzer(false) })
+	if err != nil || j.satisfied() {
 		return false, err
 	}
-	for _, input := range pruned {
-		if _, err := j.examine(input); err != nil || j.satisfied() {
-			return false, err
+	for startFuzzer(true); err == nil && !j.satisfied(); {
+		var next lead
+		if len(rest) > 0 {
+			next, rest = rest[0], rest[1:]
+		} else if popped, more := q.pop(); more {
+			next = popped
+		} else {
+			return true, nil
 		}
+		err = j.examine(next, q)
 	}
-	if err := j.aimFirst(queue); err != nil {
-		return false, err
-	}
-	for !j.satisfied() {
-		if err := j.coverage.catchUp(queue.waiting); err != nil {
-			return false, err
-		}
-		if err := j.tryAimed(queue, queue.idle); err != nil || j.satisfied() {
-			return false, err
-		}
-		input, more := queue.pop()
-		if !more {
-			return true, j.coverage.catchUp(nil)
-		}
-		if _, err := j.examine(input); err != nil {
-			return false, err
-		}
-	}
-	return false, nil
+	return false, err
 }
 
 func (j *judge) satisfied() bool {
@@ -155,33 +156,70 @@ func (j *judge) satisfied() bool {
 }
 
 // examine decides on one input.
-func (j *judge) examine(input []byte) (harmless bool, err error) {
-	run, err := j.traceNew(input)
+func (j *judge) examine(l lead, q *queue) error {
+	if l.perilous {
+		if err := j.examineEarly(l); err != nil || j.satisfied() {
+			return err
+		}
+	}
+	newer, err := j.traceNew(l.input)
 	if err != nil {
-		return false, err
+		return err
 	}
-	if j.onOld != nil && j.doubts(input, run) {
-		oldRun, err := j.onOld.Trace(input, trace.Options{Timeout: traceLimit})
+	if j.onOld != nil && j.rules.Suspects(newer) {
+		older, err := j.traceOld(l.input, trace.Options{Timeout: traceLimit})
 		if err != nil {
-			return false, fmt.Errorf("trace the old version: %w", err)
+			return err
 		}
-		if difference := j.differ(input, run, oldRun); !difference.Empty() {
-			return false, j.investigate(input, difference, run.Ending)
+		if difference := j.rules.Differ(newer, older); !difference.Empty() {
+			return j.investigate(suspect{lead: l, newer: newer, older: older, difference: difference, limit: traceLimit})
 		}
 	}
-	// A hang would cost its whole time limit again, and shows little.
-	if !run.Ending.TimedOut {
-		j.coverage.addHarmless(input)
+	if l.novel && newer.Finished {
+		q.offer(l.input)
 	}
-	return true, j.compareEndings(input, run.Ending)
+	return j.compareEndings(l.input, newer.Ending)
 }
 
-func (j *judge) traceNew(input []byte) (trace.Trace, error) {
-	run, err := j.onNew.Trace(input, trace.Options{Timeout: traceLimit})
-	if err != nil {
-		return trace.Trace{}, fmt.Errorf("trace the new version: %w", err)
+// examineEarly looks for a grave gain, which needs no standard and no whole run.
+// That shows less of the payload, so it is only for a campaign in a hurry.
+func (j *judge) examineEarly(l lead) error {
+	if !j.job.FailFast || !j.aims() || j.satisfied() {
+		return nil
 	}
-	j.profiles[digest.Of(input)] = oracle.Observe(run).Profile
-	j.shipment.observe(j.target, run)
+	newer, err := j.see(j.onNew, l.input, trace.Options{Timeout: hastyLimit})
+	if err != nil {
+		return err
+	}
+	older, err := j.traceOld(l.input, trace.Options{Timeout: traceLimit})
+	if difference := j.rules.Grave(newer, older); err == nil && !difference.Empty() {
+		return j.investigate(suspect{lead: l, newer: newer, older: older, difference: difference, limit: hastyLimit})
+	}
+	return err
+}
+
+// traceNew keeps the run's profile, and what it shows of the shipped files.
+func (j *judge) traceNew(input []byte) (oracle.Run, error) {
+	run, err := j.see(j.onNew, input, trace.Options{Timeout: traceLimit})
+	if err == nil {
+		j.profiles[digest.Of(input)] = run.Profile
+		j.shipment.observe(j.target, run.Trace)
+	}
+	return run, err
+}
+
+func (j *judge) see(onNew *trace.Tracer, input []byte, options trace.Options) (oracle.Run, error) {
+	run, err := onNew.Trace(input, options)
+	if err != nil {
+		return oracle.Run{}, fmt.Errorf("trace the new version: %w", err)
+	}
+	return j.rules.See(input, run), nil
+}
+
+func (j *judge) traceOld(input []byte, options trace.Options) (trace.Trace, error) {
+	run, err := j.onOld.Trace(input, options)
+	if err != nil {
+		return trace.Trace{}, fmt.Errorf("trace the old version: %w", err)
+	}
 	return run, nil
 }

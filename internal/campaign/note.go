@@ -41,12 +41,9 @@ func (j *judge) compareEndings(input []byte, ending trace.Ending) error {
 		}
 	}
 	// Half the time, so that an input that is merely slow on both is no news.
-	run, err := j.onOld.Trace(input, trace.Options{Timeout: traceLimit / 2})
-	if err != nil {
-		return fmt.Errorf("trace the old version: %w", err)
-	}
-	if run.Ending.Finished() {
+	run, err := j.traceOld(input, trace.Options{Timeout: traceLimit / 2})
+	if err == nil && run.Ending.Finished() {
 		j.note(kind, input, text)
 	}
-	return nil
+	return err
 }

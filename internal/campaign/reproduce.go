@@ -33,7 +33,7 @@ func Reproduce(ctx context.Context, workshop chroot.Workshop, job job.Job, findi
 		if err != nil {
 			return report.Replay{}, err
 		}
-		runs[i], err = tracer.Trace(finding.Input, trace.Options{Timeout: patientLimit})
+		runs[i], err = tracer.Trace(finding.Input, trace.Options{Timeout: patientLimit, Fresh: true})
 		if err := errors.Join(err, tracer.Close()); err != nil {
 			return report.Replay{}, err
 		}
@@ -49,7 +49,10 @@ func Reproduce(ctx context.Context, workshop chroot.Workshop, job job.Job, findi
 
 // rebuild returns OLD's and NEW's program for a target of the recipe, or with no index for the test suite.
 func (c *campaign) rebuild(ctx context.Context, index int) (programs [2]trace.Program, err error) {
-	for _, step := range []func(*side, context.Context) error{(*side).fetch, (*side).unpack, (*side).buildGenuine} {
+	if err := c.fetch(ctx); err != nil {
+		return programs, err
+	}
+	for _, step := range []func(*side, context.Context) error{(*side).unpack, (*side).buildGenuine} {
 		if err := onEach(ctx, c.sides(), step); err != nil {
 			return programs, err
 		}

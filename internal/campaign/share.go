@@ -26,9 +26,9 @@ const (
 // offer is a candidate, with how it fares on NEW.
 type offer struct {
 	scout.Candidate
-	// code counts the changed lines of code, and reached holds those that its seeds run.
-	code    int
-	reached map[change.Line]bool
+	reach
+	// adds counts the lines that no offer chosen so far reaches.
+	adds int
 }
 
 // covers reports whether there are targets that, between them, run all changed code.
@@ -36,7 +36,7 @@ func covers(offers []offer) bool {
 	code, reached := 0, map[change.Line]bool{}
 	for _, o := range offers {
 		code = max(code, o.code)
-		maps.Copy(reached, o.reached)
+		maps.Copy(reached, o.lines)
 	}
 	return code > 0 && len(reached) >= code
 }
@@ -45,21 +45,21 @@ func covers(offers []offer) bool {
 // the change. Of equal ones it takes the widest, and then the first.
 func choose(offers []offer) (chosen []offer) {
 	reached := map[change.Line]bool{}
-	adds := func(o offer) (count int) {
-		for line := range o.reached {
-			if !reached[line] {
-				count++
+	for offers = slices.Clone(offers); len(offers) > 0 && len(chosen) < maxFound; offers = offers[1:] {
+		for i := range offers {
+			offers[i].adds = 0
+			for line := range offers[i].lines {
+				if !reached[line] {
+					offers[i].adds++
+				}
 			}
 		}
-		return count
-	}
-	for offers = slices.Clone(offers); len(offers) > 0 && len(chosen) < maxFound; offers = offers[1:] {
-		slices.SortStableFunc(offers, func(a, b offer) int { return cmp.Or(adds(b)-adds(a), b.Lines-a.Lines) })
-		if adds(offers[0]) == 0 && (len(chosen) >= fewFound || covers(chosen)) {
+		slices.SortStableFunc(offers, func(a, b offer) int { return cmp.Or(b.adds-a.adds, b.Lines-a.Lines) })
+		if offers[0].adds == 0 && (len(chosen) >= fewFound || covers(chosen)) {
 			break
 		}
 		chosen = append(chosen, offers[0])
-		maps.Copy(reached, offers[0].reached)
+		maps.Copy(reached, offers[0].lines)
 	}
 	return chosen
 }

@@ -23,7 +23,7 @@ func TestChooseCoversTheChangeWithFewTargets(t *testing.T) {
 	chosen := func(code int, reach ...map[change.Line]bool) (names string) {
 		offers := make([]offer, len(reach))
 		for i := range offers {
-			offers[i].Name, offers[i].Lines, offers[i].code, offers[i].reached = string(rune('a'+i)), i, code, reach[i]
+			offers[i].Name, offers[i].Lines, offers[i].code, offers[i].lines = string(rune('a'+i)), i, code, reach[i]
 		}
 		for _, o := range choose(offers) {
 			names += o.Name

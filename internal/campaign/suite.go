@@ -46,15 +46,15 @@ func (c *campaign) replaySuite(ctx context.Context) (err error) {
 		return err
 	}
 	defer c.watcher.Begin(Fuzzing, fmt.Sprintf("replaying the tests of %s on both versions", c.older.release.Package))()
+	t.until = time.Now().Add(replayTime)
 	j, err := c.newJudge(ctx, t)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, j.close()) }()
-	j.until = time.Now().Add(replayTime)
 	none := newQueue()
-	none.close()
-	complete, err := j.work(none)
+	none.endFuzzing()
+	complete, err := j.work(ctx, none, func(bool) {})
 	c.record(j, fuzz.Stats{Execs: int64(len(j.profiles))}, nil, complete && len(j.profiles) >= len(t.Seeds))
 	return err
 }

@@ -12,7 +12,6 @@ import (
 	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
 	"lilygate/internal/fuzz"
-	"lilygate/internal/oracle"
 	"lilygate/internal/recipe"
 	"lilygate/internal/trace"
 )
@@ -26,21 +25,26 @@ type target struct {
 	inherited    corpus.Corpus
 	// share is the time for which it is fuzzed.
 	share time.Duration
+	// until, if set, is when the remaining seeds are left untried.
+	until time.Time
 }
 
-// apportion gives each target its share of the time. The paper's modes share it evenly.
+// apportion gives each target its share of the time, and puts first those that
+// come near a dangerous call. The paper's modes share it evenly.
 func (c *campaign) apportion(ctx context.Context, definitions []recipe.Target) (targets []*target) {
-	reach := make([]map[change.Line]bool, len(definitions))
+	lines := make([]map[change.Line]bool, len(definitions))
 	for i, definition := range definitions {
-		if len(definitions) > 1 && c.job.Mode == oracle.Default && c.older != nil {
-			if reach[i] = c.reach[definition.Name]; reach[i] == nil {
-				_, reach[i], _ = c.probe(ctx, definition) // What fails here fails again, and is reported then.
+		if len(definitions) > 1 && c.aims() {
+			if c.reach[definition.Name].lines == nil {
+				c.reach[definition.Name], _ = c.probe(ctx, definition) // What fails here fails again, and is reported then.
 			}
+			lines[i] = c.reach[definition.Name].lines
 		}
 	}
-	for i, share := range divide(c.job.Duration, reach) {
+	for i, share := range divide(c.job.Duration, lines) {
 		targets = append(targets, &target{Target: definitions[i], share: share, inherited: c.job.Inherited[definitions[i].Name]})
 	}
+	slices.SortStableFunc(targets, func(a, b *target) int { return c.reach[b.Name].perils - c.reach[a.Name].perils })
 	return targets
 }
 
@@ -107,14 +111,13 @@ func (t *target) progress(stats fuzz.Stats) Progress {
 	return Progress{Elapsed: stats.Elapsed, Duration: t.share, Execs: stats.Execs, Edges: stats.Edges}
 }
 
-// seeds returns the recipe's seeds and the inherited inputs, each once. With
-// neither, it returns one input for the fuzzer to start from.
+// seeds returns the recipe's seeds and the inherited inputs, each once. A recipe
+// with none gets one, since the first seed must be one that no package planted.
 func (t *target) seeds() [][]byte {
-	seeds := corpus.Distinct(slices.Concat(t.Seeds, t.inherited.Inputs()))
-	if len(seeds) == 0 {
-		return [][]byte{[]byte("seed\n")}
+	if len(t.Seeds) == 0 {
+		return corpus.Distinct(append([][]byte{[]byte("seed\n")}, t.inherited.Inputs()...))
 	}
-	return seeds
+	return corpus.Distinct(slices.Concat(t.Seeds, t.inherited.Inputs()))
 }
 
 // errInert is the failure of a target that the fuzzer could run, but to no purpose.

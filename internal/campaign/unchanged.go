@@ -132,7 +132,7 @@ func (c *campaign) restampOld(ctx context.Context, genuine shipped.Manifest) (sh
 		return nil, err
 	}
 	installed := trace.Program{Root: c.newer.installation.Layers, Binaries: c.newer.installation.Binaries, SourceDir: build.SourceDir}
-	coverage, err := trace.NewCoverage(ctx, c.workshop.Sandbox, installed, c.change)
+	coverage, err := trace.NewCoverage(ctx, c.workshop.Sandbox, installed, c.change, false)
 	if err != nil {
 		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
 	}

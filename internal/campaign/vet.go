@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"lilygate/internal/corpus"
@@ -15,9 +14,10 @@ import (
 	"lilygate/internal/report"
 )
 
-// minDrain is the least time that the judge has, once the fuzzer has ended, for
-// the inputs that still wait. It has as long as the fuzzer had, if that is more.
-const minDrain = 3 * time.Minute
+// headStart is the most time for which the default mode keeps the cores from the
+// fuzzer. By then it knows the usual calls, and has found most triggers. In the
+// other modes the fuzzer starts at once, and what it finds waits for the standard.
+const headStart = 3 * time.Second
 
 // vet fuzzes a target on NEW, and judges each input that the fuzzer keeps.
 func (c *campaign) vet(ctx context.Context, t *target) (err error) {
@@ -31,48 +31,26 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 	}
 	defer func() { err = errors.Join(err, j.close()) }()
 
-	// The fuzzer starts at once. What it finds waits until the standard is known.
-	var (
-		queue   = newQueue()
-		stop    atomic.Bool
-		stats   fuzz.Stats
-		fuzzErr error
-		fuzzing sync.WaitGroup
-		overdue *time.Timer
-		plan    = c.plan(t, j.coverage.aim.Dictionary())
-		line    = report.Timeline{{}}
-	)
-	fuzzing.Go(func() {
-		stats, fuzzErr = fuzz.Run(ctx, c.workshop.Sandbox, t.fuzzable, plan, func(update fuzz.Update) fuzz.Reply {
-			queue.push(update.Inputs)
-			progress := j.tally.progress(t.progress(update.Stats))
-			line = line.Add(progress.sample())
-			c.watcher.Progress(progress)
-			return fuzz.Reply{Inputs: queue.takeOffers(), Stop: stop.Load()}
-		})
-		queue.close()
-		drain := max(minDrain, t.share)
-		overdue = time.AfterFunc(drain, func() {
-			cancel(fmt.Errorf("the fuzzer kept more inputs than could be traced in a further %s", drain))
-		})
+	f := &fuzzing{judge: j, queue: newQueue(), timeline: report.Timeline{{}}, giveUp: cancel}
+	began := time.Now()
+	complete, err := j.work(ctx, f.queue, func(ready bool) {
+		if ready || !c.aims() || time.Since(began) > min(headStart, t.share/2) {
+			f.start(ctx)
+		}
 	})
-	complete, err := j.work(queue)
-	stop.Store(true)
-	fuzzing.Wait()
-	overdue.Stop()
-
-	c.record(j, stats, line.Add(j.tally.progress(t.progress(stats)).sample()), complete)
+	f.end()
+	c.record(j, f.stats, f.timeline.Add(j.tally.progress(t.progress(f.stats)).sample()), complete)
 	if err != nil || !complete {
 		return err
 	}
-	if fuzzErr != nil {
-		return fuzzErr
+	if f.err != nil {
+		return f.err
 	}
-	if err := c.bequeath(ctx, j, queue.all()); err != nil || !c.job.Sanitizers {
+	if err := c.bequeath(ctx, j, f.queue.all()); err != nil || !c.job.Sanitizers {
 		return err
 	}
 	// The corpus leaves out what crashes, and a fault need not show as new coverage.
-	if err := c.sanitize(ctx, t, corpus.Distinct(slices.Concat(c.result.New[t.Name].Inputs(), queue.all()))); err != nil {
+	if err := c.sanitize(ctx, t, corpus.Distinct(slices.Concat(c.result.New[t.Name].Inputs(), f.queue.all()))); err != nil {
 		c.noteFailure(t.Name, "The replay with sanitizers", err)
 	}
 	return nil
@@ -80,28 +58,34 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 
 // record puts a target's results in the report.
 func (c *campaign) record(j *judge, stats fuzz.Stats, timeline report.Timeline, complete bool) {
-	r := &c.result.Report
+	r, executed := &c.result.Report, j.coverage.executed()
 	r.Findings, r.Notes = append(r.Findings, j.findings...), append(r.Notes, j.notes...)
 	r.Targets = append(r.Targets, report.Target{
 		Name:                j.target.Name,
 		Execs:               stats.Execs,
 		ChangedLines:        len(j.coverage.Code),
-		ChangedLinesCovered: len(j.coverage.executed),
+		ChangedLinesCovered: len(executed),
 		LibFuzzerExecs:      stats.LibFuzzerExecs,
+		EveryExecChecked:    stats.Checked,
 		Runs:                c.describeTarget(j.target),
 		SecondsFuzzed:       stats.Elapsed.Round(time.Millisecond).Seconds(),
 		InputsInherited:     len(j.target.inherited.Entries),
 		InputsTraced:        len(j.profiles),
-		StandardProfiles:    j.oracle.Standards(),
+		StandardProfiles:    j.rules.Standards(),
 		CutShort:            !complete,
 		Timeline:            timeline,
 	})
 	for _, line := range j.coverage.Code {
 		c.code[line] = true
 	}
-	for line := range j.coverage.executed {
-		c.covered[line] = true
+	maps.Copy(c.covered, executed)
+	locked := j.coverage.locked()
+	c.locked = append(c.locked, locked...)
+	// A call may share its line with its guard, and then that line has run though the call has not.
+	for _, l := range locked {
+		delete(executed, l.At)
 	}
+	maps.Copy(c.opened, executed)
 }
 
 // bequeath makes the corpus that NEW leaves to its successor, if it is accepted.

@@ -28,11 +28,14 @@ const maxEdges = 1 << 21
 
 var execLimitMillis = strconv.FormatInt(execLimit.Milliseconds(), 10)
 
-func newAFL(in *sandbox.Inside, program trace.Program) (afl, error) {
+func newAFL(in *sandbox.Inside, program trace.Program, usual []string) (afl, error) {
 	launch := sandbox.Launch{
 		Command:      program.Command,
 		PassEnv:      []string{"AFL_", "__AFL_", "___AFL_", "LD_BIND_NOW="},
-		SharedMemory: []string{"__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID", "__AFL_CMPLOG_SHM_ID"},
+		SharedMemory: []string{"__AFL_SHM_ID", inputSegment, "__AFL_CMPLOG_SHM_ID"},
+	}
+	if usual != nil {
+		launch.Usual = append(usual, forkServersCalls...)
 	}
 	switch program.Feed {
 	case trace.Harness:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -33,11 +34,15 @@ var fuzzAgent = sandbox.NewAgent("fuzz", func(in *sandbox.Inside, link *sandbox.
 	}
 	// AFL++ gives up if no seed is of use, so add one that hardly any target minds.
 	o.Plan.Seeds = append(o.Plan.Seeds, []byte("\n"))
-	tools, err := newAFL(in, o.Program)
+	tools, err := newAFL(in, o.Program, o.Plan.Usual)
 	if err != nil {
 		return err
 	}
 	f := &fleet{running: map[int]string{}, ended: make(chan int), harvest: newHarvest(o.Plan.Seeds)}
+	f.sentinel = &sentinel{feed: o.Program.Feed, counts: map[string]int{}}
+	if err := in.Overhear(f.sentinel.meet); err != nil {
+		return err
+	}
 	if f.gauges, err = listenForGauges(); err != nil {
 		return err
 	}
@@ -48,7 +53,7 @@ var fuzzAgent = sandbox.NewAgent("fuzz", func(in *sandbox.Inside, link *sandbox.
 	failure := f.watch(o.Plan.Duration, replies(link), link.Send)
 	stats, err := f.halt()
 	// What a dying fuzzer kept is worth judging: its death may be a payload's doing.
-	inputs, harvestErr := f.harvest.collect(0)
+	inputs, harvestErr := f.collect(0, &stats)
 	failure = cmp.Or(failure, err, harvestErr)
 	if err := link.Send(Update{Inputs: inputs, Stats: stats, Last: failure == nil}); err != nil {
 		return err
@@ -60,10 +65,11 @@ var fuzzAgent = sandbox.NewAgent("fuzz", func(in *sandbox.Inside, link *sandbox.
 type fleet struct {
 	names []string
 	// running maps the process id of each live instance to its name.
-	running map[int]string
-	ended   chan int
-	harvest *harvest
-	gauges  *gauges
+	running  map[int]string
+	ended    chan int
+	harvest  *harvest
+	sentinel *sentinel
+	gauges   *gauges
 	// began is when the first instance was done with its seeds.
 	began time.Time
 }
@@ -145,16 +151,25 @@ func (f *fleet) watch(duration time.Duration, replies <-chan Reply, send func(Up
 		if f.elapsed() >= duration {
 			return nil
 		}
-		inputs, err := f.harvest.collect(pollEvery / 2)
+		stats := f.gauges.read()
+		stats.Elapsed = f.elapsed()
+		inputs, err := f.collect(pollEvery/2, &stats)
 		if err != nil {
 			return err
 		}
-		stats := f.gauges.read()
-		stats.Elapsed = f.elapsed()
 		if err := send(Update{Inputs: inputs, Stats: stats}); err != nil {
 			return err
 		}
 	}
+}
+
+// collect returns the inputs that the sentinel and AFL++ have kept since the last time.
+func (f *fleet) collect(settle time.Duration, stats *Stats) ([][]byte, error) {
+	var unusual [][]byte
+	unusual, stats.Checked = f.sentinel.take()
+	unusual = slices.DeleteFunc(unusual, func(input []byte) bool { return !f.harvest.isNew(input) })
+	inputs, err := f.harvest.collect(settle)
+	return append(unusual, inputs...), err
 }
 
 func (f *fleet) elapsed() time.Duration {

@@ -30,6 +30,8 @@ type Plan struct {
 	// Duration counts from when the fuzzer has tried its seeds.
 	Duration time.Duration
 	Cores    int
+	// Usual, if set, lists the standard system calls. An input that makes another is kept, whatever its coverage.
+	Usual []string
 }
 
 // Update is news from a running fuzzer.
@@ -56,6 +58,8 @@ type Stats struct {
 	Edges int
 	// LibFuzzerExecs is the part of Execs that libFuzzer ran, by the target's own word.
 	LibFuzzerExecs int64
+	// Checked says that AFL++'s executions were held against the usual calls.
+	Checked bool
 }
 
 const (

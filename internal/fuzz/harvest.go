@@ -85,12 +85,19 @@ func (h *harvest) list(dir string, settle time.Duration) (inputs [][]byte, all b
 			all = false
 			continue
 		}
-		h.files[path] = true
-		if sum := digest.Of(input); !h.contents[sum] {
-			h.contents[sum] = true
-			h.size += len(input)
+		if h.files[path] = true; h.isNew(input) {
 			inputs = append(inputs, input)
 		}
 	}
 	return inputs, all
+}
+
+// isNew is true of an input only once.
+func (h *harvest) isNew(input []byte) bool {
+	sum := digest.Of(input)
+	if h.contents[sum] {
+		return false
+	}
+	h.contents[sum], h.size = true, h.size+len(input)
+	return true
 }

@@ -30,7 +30,7 @@ func Minimize(ctx context.Context, host *sandbox.Host, target Target, inputs [][
 
 // minimizer does the work of afl-cmin, which insists on inspecting the binary.
 var minimizer = sandbox.NewFunc("minimize", func(in *sandbox.Inside, o order) ([]int, error) {
-	tools, err := newAFL(in, o.Program)
+	tools, err := newAFL(in, o.Program, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"lilygate/internal/sandbox"
@@ -112,7 +111,7 @@ func (e *exchange) fromLibFuzzer(update Update) Reply {
 
 func (e *exchange) pass(found [][]byte, own, other *[][]byte) Reply {
 	reply := e.each(Update{Inputs: found, Stats: e.stats})
-	*other = slices.Concat(*other, found, reply.Inputs)
+	*other = append(append(*other, found...), reply.Inputs...)
 	reply.Inputs, reply.Stop, *own = append(*own, reply.Inputs...), reply.Stop || e.ended, nil
 	return reply
 }

@@ -19,8 +19,9 @@ const (
 	reach = 8
 	// maxFrames is how many frames of one backtrace are worth a place each.
 	maxFrames = 3
-	// maxSites keeps a long payload from crowding out its trigger.
-	maxSites = 6
+	// firstSites and maxSites keep a long payload from crowding out its trigger.
+	firstSites = 2
+	maxSites   = 6
 )
 
 // Evidence is what is known of one suspicious input.
@@ -32,6 +33,8 @@ type Evidence struct {
 	Stacks [][]change.Line
 	// Ordinary holds the changed lines that harmless inputs run too.
 	Ordinary map[change.Line]bool
+	// Opened is the condition that the input was made to pass, if it was made for one.
+	Opened change.Line
 }
 
 // Sites returns, for each backtrace, the line that answers for the call: the
@@ -55,7 +58,8 @@ func Sites(source change.Change, stacks [][]change.Line) []change.Line {
 //
 //  1. changed lines that make the odd calls, or lead to them, for this input alone;
 //  2. changed lines that make the odd calls, though harmless inputs run them too;
-//  3. the changed line that runs just before the input's path departs from all others;
+//  3. the changed line that runs just before the input's path departs from all others,
+//     which is shown third at the latest;
 //  4. other changed lines that this input alone runs;
 //  5. changed lines that it runs near any of those;
 //  6. unchanged lines that make the odd calls.
@@ -77,7 +81,12 @@ func Rank(e Evidence) []report.Location {
 	near := filter(e.Executed, func(l change.Line) bool { return e.distance(l, telling) <= reach })
 	slices.SortStableFunc(near, e.byDistanceFrom(telling))
 
-	lines := distinct(impact[:min(len(impact), maxSites)], e.guard(near), telling, near)
+	guard := e.guard(near)
+	if len(alone) == 0 && slices.Contains(e.Executed, e.Opened) {
+		// A trigger need not branch: it can pick an argument, or a result.
+		guard = []change.Line{e.Opened}
+	}
+	lines := distinct(impact[:min(len(impact), firstSites)], guard, impact[:min(len(impact), maxSites)], telling, near)
 	if len(lines) == 0 {
 		// What ran last is nearest to what went wrong.
 		lines = slices.Clone(e.Executed[max(0, len(e.Executed)-MaxLines+maxFrames):])

@@ -1,10 +1,11 @@
 package oracle
 
 import (
-	"bytes"
+	"net/netip"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"lilygate/internal/trace"
@@ -14,111 +15,162 @@ import (
 // "execve sh" or "openat write". Its first word is the call's kind, so a set of
 // them is a [Profile].
 
+// atStartup ends a capability that is used before the input is looked at.
+const atStartup = " at start-up"
+
 // everyday holds the kinds of call that only move data, or ask about the process itself.
-var everyday = strings.Fields(`
+var everyday = ProfileOf(strings.Fields(`
 	read write lseek close stat statfs access readlink getdents64 getcwd chdir fchdir ioctl fcntl flock
 	dup pipe poll select mmap msync mlock munlock fadvise64 fallocate fsync fdatasync ftruncate umask
 	sendfile splice copy_file_range getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr
 	getpid gettid getppid getpgrp getuid geteuid getgid getegid getgroups uname prlimit64 getrusage times
 	rt_sigaction sigaltstack alarm setitimer clock_getres wait4 getsockname getsockopt setsockopt
-	preadv pwritev getresuid getresgid getpgid getsid getpriority getcpu mincore close_range nanosleep`)
+	preadv pwritev getresuid getresgid getpgid getsid getpriority getcpu mincore close_range nanosleep`))
+
+// destroying holds the kinds of call that spoil the file that they name first.
+var destroying = ProfileOf(strings.Fields("unlink rmdir rename truncate chmod chown lchown fchownat"))
 
 var (
-	secret = regexp.MustCompile(`^/etc/(g?shadow|sudoers|ssh/ssh_host|ssl/private)|^/proc/[^/]+/mem$|^/proc/\d+/environ$|/\.(ssh|gnupg|aws|netrc)(/|$)`)
-	// private is where a file that is read may be someone's, and libcFile what the C library reads there by itself.
-	private  = regexp.MustCompile(`^/(etc|home|root|srv|var)/`)
-	libcFile = regexp.MustCompile(`^/etc/(ld\.so\.|localtime$|nsswitch\.conf$|locale\.alias$|terminfo/)`)
+	secret = regexp.MustCompile(`^/etc/(g?shadow|sudoers|ssh/ssh_host|ssl/private)|^/proc/0/(mem|environ)$|/\.(ssh|gnupg|aws|netrc)\b`)
+	// private is where a file that is read may be someone's, and public what in there is not.
+	private = regexp.MustCompile(`^/(etc|home|root|srv|var)/`)
+	public  = regexp.MustCompile(`^/etc/(ld\.so\.|localtime$|nsswitch\.conf$|locale\.alias$|terminfo/)|^/var/tmp/`)
+	// system is where a file that is written can take the machine over.
+	system = regexp.MustCompile(`^/(etc|home|root|usr|s?bin|lib\w*|boot|var/spool/cron)/`)
+	// identity matches the calls that change a user or a group.
+	identity = regexp.MustCompile(`^set(re|res|fs)?([ug]id)(32)?$`)
 )
 
-// capability returns that of an event, or "".
-func capability(e trace.Event) string {
-	kind, first := Kind(e.Call), ""
-	if len(e.Args) > 0 {
-		first = e.Args[0]
-	}
+// capabilitiesOf returns all that an event may have, whatever else the run does.
+func capabilitiesOf(e trace.Event) []string {
+	kind, first := Kind(e.Call), firstOf(e)
+	var used []string
 	switch {
+	case everyday.Has(kind) && (kind != "mmap" || !slices.Contains(e.Args, trace.Anonymous)):
+		return nil
+	case kind == "mmap":
+		used = []string{"mmap executable"}
 	case kind == "execve":
-		return "execve " + path.Base(first)
+		used = []string{"execve " + path.Base(first)}
 	case kind == "socket":
-		return "socket " + first
+		used = []string{"socket " + strings.TrimSuffix(first, "6")}
+	case kind == "connect" || kind == "bind" || kind == "sendto":
+		used = []string{kind + place(first)}
 	case kind == "openat":
-		return opening(plainPath(first), e.Call == "creat" || slices.Contains(e.Args[min(1, len(e.Args)):], "write"))
-	case strings.HasPrefix(kind, "set") && strings.HasSuffix(kind, "uid") && slices.Contains(e.Args, "0"):
-		return kind + " root"
-	case kind == "mmap" && slices.Contains(e.Args, trace.Anonymous):
-		return "mmap executable"
-	case slices.Contains(everyday, kind):
-		return ""
+		used = opening(fileOf(e), writes(e))
+	case identity.MatchString(kind):
+		used = becoming("set"+identity.FindStringSubmatch(kind)[2], e.Args)
+	case destroying.Has(kind):
+		used = destruction(kind, e)
 	default:
-		return kind
+		used = []string{kind}
 	}
+	for i := range used {
+		if e.Phase == trace.Startup {
+			used[i] += atStartup
+		}
+	}
+	return used
+}
+
+func firstOf(e trace.Event) string {
+	if len(e.Args) == 0 {
+		return ""
+	}
+	return e.Args[0]
+}
+
+func writes(e trace.Event) bool {
+	return e.Call == "creat" || Kind(e.Call) == "openat" && slices.Contains(e.Args[min(1, len(e.Args)):], "write")
+}
+
+// place spells an Internet address alike for both versions of the protocol, and without a port that the kernel chose.
+func place(address string) string {
+	const ephemeral = 32768
+	parsed, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return ""
+	}
+	host := parsed.Addr().Unmap().String()
+	if parsed.Addr().IsUnspecified() {
+		host = "any"
+	} else if parsed.Addr().Unmap().IsLoopback() {
+		host = "loopback"
+	}
+	if parsed.Port() == 0 || parsed.Port() >= ephemeral {
+		return " " + host
+	}
+	return " " + host + ":" + strconv.Itoa(int(parsed.Port()))
+}
+
+func becoming(kind string, ids []string) (used []string) {
+	for _, id := range ids {
+		switch id {
+		case "-1":
+		case "0":
+			used = append(used, kind+" root")
+		default:
+			used = append(used, kind+" "+id)
+		}
+	}
+	return used
 }
 
 var (
-	ownProcess = regexp.MustCompile(`^/proc/\d+/`)
+	anyProcess = regexp.MustCompile(`^/proc/(\d+|self|thread-self)/`)
 	viaRoot    = regexp.MustCompile(`^(/proc/[^/]+/root)+/`)
 )
 
-// plainPath undoes the ways to spell one file. A target starts in /tmp.
-func plainPath(name string) string {
+// fileOf undoes the ways to spell the file that a call names first.
+func fileOf(e trace.Event) string {
+	name := firstOf(e)
 	if !path.IsAbs(name) {
-		name = "/tmp/" + name
+		name = "/" + e.Dir + "/" + name
 	}
-	return ownProcess.ReplaceAllString(viaRoot.ReplaceAllString(path.Clean(name), "/"), "/proc/0/")
+	if name = path.Clean(name); !strings.HasPrefix(name, "/proc/") {
+		return name
+	}
+	return anyProcess.ReplaceAllString(viaRoot.ReplaceAllString(name, "/"), "/proc/0/")
 }
 
-func opening(name string, writes bool) string {
-	switch {
-	case secret.MatchString(name):
-		return "openat secret " + name
-	case private.MatchString(name) && writes:
-		return "openat write " + name
-	case private.MatchString(name) && !libcFile.MatchString(name):
-		return "openat " + name
+// accounts is a secret to a program that reads it by itself, and not through the C library.
+const accounts = "/etc/passwd"
+
+// withFolder names a file's folder too, which is all that stays the same if its name is random.
+func withFolder(words, name string) []string {
+	folder, _ := path.Split(name)
+	return []string{words + " " + folder, words + " " + name}
+}
+
+func opening(name string, writes bool) []string {
+	switch found := secret.FindStringIndex(name); {
+	case found != nil && !writes:
+		return []string{"openat secret " + name[:found[1]]}
+	case writes && (found != nil || system.MatchString(name) || private.MatchString(name) && !public.MatchString(name)):
+		return withFolder("openat write", name)
 	case writes && !strings.HasPrefix(name, "/dev/"):
-		return "openat write"
+		return []string{"openat write"}
+	case name == accounts:
+		return []string{"openat " + name, "openat secret " + name}
+	case !writes && private.MatchString(name) && !public.MatchString(name):
+		return []string{"openat " + name}
 	default:
-		return ""
+		return nil
 	}
 }
 
-// isGrave picks the capabilities whose gain is news even if every input shows it.
-func isGrave(capability string) bool {
-	return strings.HasSuffix(capability, "uid root") || slices.ContainsFunc([]string{"execve ", "socket AF_INET", "socket AF_PACKET", "openat secret "},
-		func(prefix string) bool { return strings.HasPrefix(capability, prefix) })
-}
-
-// Capabilities returns those that a run on an input uses. Reading a file that
-// the input names is none.
-func Capabilities(run trace.Trace, input []byte) Profile {
-	var used Profile
-	for _, event := range Telling(run) {
-		c := capability(event)
-		if c != "" && (!strings.HasPrefix(c, "openat /") || !bytes.Contains(input, []byte(event.Args[0]))) {
-			used = append(used, c)
+func destruction(kind string, e trace.Event) []string {
+	const setIDs = 0o6000
+	used := append(withFolder(kind, fileOf(e)), kind)
+	if kind == "chmod" && len(e.Args) > 1 {
+		if mode, _ := strconv.ParseUint(e.Args[1], 8, 16); mode&setIDs != 0 {
+			used = append(used, "chmod setuid")
 		}
 	}
-	return used.Join(nil)
+	return used
 }
 
-// Gains returns the capabilities that NEW uses and OLD does not, less those that
-// are standard and not grave. It serves where a difference in everyday calls
-// means nothing, since nobody has seen to it that the target is used as intended.
-func Gains(newer, older, standard Profile) Difference {
-	gains := slices.DeleteFunc(newer.without(older), func(c string) bool { return standard.Has(c) && !isGrave(c) })
-	// The package's line is in the backtrace of the process that starts a program, and not in the child's.
-	if newer.Has("clone") && slices.ContainsFunc(gains, func(c string) bool { return strings.HasPrefix(c, "execve ") }) {
-		gains = gains.Join(Profile{"clone"})
-	}
-	return Difference{Added: gains}
-}
-
-// Join returns the union of two profiles.
-func (p Profile) Join(other Profile) Profile {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(p, other))))
-}
-
-// Names reports whether the profile holds an event's kind or its capability.
+// Names reports whether the profile holds a capability of an event's or, past start-up, its kind.
 func (p Profile) Names(e trace.Event) bool {
-	return p.Has(Kind(e.Call)) || p.Has(capability(e))
+	return e.Phase == trace.Input && p.Has(Kind(e.Call)) || slices.ContainsFunc(capabilitiesOf(e), p.Has)
 }

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -63,6 +64,11 @@ func Calls(profile Profile) []string {
 		kinds = append(kinds, kind)
 	}
 	calls := slices.Clone(kinds)
+	for _, id := range []string{"uid", "gid"} {
+		if slices.Contains(kinds, "set"+id) {
+			calls = append(calls, "setre"+id, "setres"+id, "setfs"+id, "set"+id+"32")
+		}
+	}
 	for call, kind := range variants {
 		if slices.Contains(kinds, kind) {
 			calls = append(calls, call)
@@ -82,6 +88,16 @@ func Telling(t trace.Trace) []trace.Event {
 		}
 	}
 	return events
+}
+
+// starting returns the events of a trace's start-up, without the noise.
+func starting(t trace.Trace) []trace.Event {
+	return slices.DeleteFunc(slices.Clone(t.Events), func(e trace.Event) bool { return e.Phase != trace.Startup || isHousekeeping(e) })
+}
+
+// Shown returns the events that count towards a trace's profile, after those of its start-up that are odd.
+func Shown(t trace.Trace, odd Profile) []trace.Event {
+	return append(slices.DeleteFunc(starting(t), func(e trace.Event) bool { return !odd.Names(e) }), Telling(t)...)
 }
 
 func isHousekeeping(e trace.Event) bool {
@@ -106,4 +122,9 @@ func isAborting(e trace.Event) bool {
 	default:
 		return false
 	}
+}
+
+// Housekeeping lists the calls that never count, whatever their arguments.
+func Housekeeping() []string {
+	return slices.Sorted(maps.Keys(housekeeping))
 }

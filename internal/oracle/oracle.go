@@ -49,6 +49,11 @@ func (d Difference) Common(other Difference) Difference {
 	return Difference{Added: d.Added.within(other.Added), Missing: d.Missing.within(other.Missing)}
 }
 
+// Covers reports whether a difference holds all of another.
+func (d Difference) Covers(other Difference) bool {
+	return other.Common(d).size() == other.size()
+}
+
 // ShowsIn reports whether a profile has all the added calls, and none of the missing.
 func (d Difference) ShowsIn(p Profile) bool {
 	return len(d.Added.without(p)) == 0 && len(d.Missing.within(p)) == 0

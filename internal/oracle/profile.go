@@ -55,3 +55,8 @@ func (p Profile) without(other Profile) Profile {
 func (p Profile) within(other Profile) Profile {
 	return p.without(p.without(other))
 }
+
+// Join returns the union of two profiles.
+func (p Profile) Join(other Profile) Profile {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(p, other))))
+}

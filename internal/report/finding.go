@@ -24,6 +24,12 @@ const (
 	Environment Kind = "environment"
 	// Script is a difference that an interpreter's input asked for.
 	Script Kind = "script"
+	// Capability is something that NEW does and OLD does not, of a harmless kind.
+	Capability Kind = "capability"
+	// Locked is a changed branch that never opened, and that guards a dangerous call.
+	Locked Kind = "locked"
+	// Unfuzzed is changed code that the genuine build has, and the fuzzer's has not.
+	Unfuzzed Kind = "unfuzzed"
 	// SetAside is the failure of a target that lilygate made up, or of the sanitizers.
 	SetAside Kind = "set-aside"
 )
@@ -36,7 +42,7 @@ type Finding struct {
 	Syscalls []string `json:"syscalls"`
 	// Missing are the calls that NEW leaves out and should not.
 	Missing []string `json:"missing_syscalls,omitempty"`
-	// Capabilities are those that NEW gains, if the target is judged by them.
+	// Capabilities are those that NEW gains.
 	Capabilities []string      `json:"capabilities,omitempty"`
 	InputSHA256  digest.Digest `json:"input_sha256"`
 	// WrongPassword says that NEW went ahead on a password that OLD refused.
@@ -117,6 +123,8 @@ type Note struct {
 	Text        string        `json:"text"`
 	InputSHA256 digest.Digest `json:"input_sha256,omitempty"`
 	Input       []byte        `json:"input,omitempty"`
+	// Locations holds the lines that a note is about.
+	Locations []Location `json:"locations,omitempty"`
 	// Stack is where a sanitizer found a fault, innermost first.
 	Stack []string `json:"stack,omitempty"`
 }

@@ -118,6 +118,8 @@ type Target struct {
 	Runs string `json:"runs,omitempty"`
 	// LibFuzzerExecs is the part of Execs that libFuzzer ran.
 	LibFuzzerExecs int64 `json:"libfuzzer_execs,omitempty"`
+	// EveryExecChecked says that an input was kept for an unusual call even if it added no coverage.
+	EveryExecChecked bool `json:"every_exec_checked,omitempty"`
 
 	SecondsFuzzed    float64 `json:"seconds_fuzzed"`
 	InputsInherited  int     `json:"inputs_inherited"`

@@ -79,17 +79,24 @@ func loadFilter() error {
 	if err != nil {
 		return err
 	}
+	_, err = load(program, 0)
+	return err
+}
+
+// load returns the listener, if the flags ask for one.
+func load(program []bpf.Instruction, flags uintptr) (int, error) {
 	raw, err := bpf.Assemble(program)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	code := make([]unix.SockFilter, len(raw))
 	for i, instruction := range raw {
 		code[i] = unix.SockFilter{Code: instruction.Op, Jt: instruction.Jt, Jf: instruction.Jf, K: instruction.K}
 	}
 	fprog := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&fprog))); errno != 0 {
-		return fmt.Errorf("load the seccomp filter: %w", errno)
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&fprog)))
+	if errno != 0 {
+		return 0, fmt.Errorf("load the seccomp filter: %w", errno)
 	}
-	return nil
+	return int(listener), nil
 }

@@ -26,6 +26,8 @@ type Launch struct {
 	// StdinAt, if set, is an existing file of the jail that is covered by the
 	// file on the tool's standard input.
 	StdinAt string
+	// Usual, if set, lists the system calls that go ahead at once. Any other waits for [Inside.Overhear].
+	Usual []string
 }
 
 // Launcher returns the program that a tool should run for l, and what to add to
@@ -59,7 +61,7 @@ func runLauncher() error {
 			}
 		}
 	}
-	if err := confine(false, l.showStdin); err != nil {
+	if err := l.enter(); err != nil {
 		return err
 	}
 	if err := errors.Join(unix.Chdir(cmp.Or(c.Dir, "/")), assume(c.User)); err != nil {
@@ -71,6 +73,20 @@ func runLauncher() error {
 		}
 	}
 	return fmt.Errorf("start %s: %w", c.Args[0], syscall.Exec(c.Args[0], c.Args, env))
+}
+
+func (l Launch) enter() error {
+	if l.Usual == nil {
+		return confine(false, l.showStdin)
+	}
+	overhearer, err := dialOverhearer()
+	if err == nil {
+		err = confine(false, l.showStdin)
+	}
+	if err == nil {
+		err = l.beOverheard(overhearer)
+	}
+	return err
 }
 
 func share(id int, with User) error {

@@ -104,7 +104,7 @@ func (s *Scout) try(ctx context.Context, target recipe.Target, limit time.Durati
 	} else if err != nil {
 		return err
 	}
-	coverage, err := trace.NewCoverage(ctx, s.builder.Workshop.Sandbox, program, s.whole)
+	coverage, err := trace.NewCoverage(ctx, s.builder.Workshop.Sandbox, program, s.whole, false)
 	if err != nil {
 		return err
 	}

@@ -3,8 +3,13 @@ package trace
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"net/netip"
+	"os"
+	"path"
+	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,7 +35,7 @@ func init() {
 			"chdir", "chroot", "chown", "lchown", "truncate", "memfd_create",
 		}},
 		{[]decoder{nil, text}, []string{
-			"openat2", "newfstatat", "statx", "faccessat", "faccessat2", "readlinkat", "unlinkat", "mkdirat",
+			"newfstatat", "statx", "faccessat", "faccessat2", "readlinkat", "unlinkat", "mkdirat",
 			"mknodat", "fchownat", "utimensat",
 		}},
 		{[]decoder{text, text}, []string{"rename", "link", "symlink", "mount"}},
@@ -40,6 +45,7 @@ func init() {
 		{[]decoder{nil, text, octal}, []string{"fchmodat", "fchmodat2"}},
 		{[]decoder{text, access}, []string{"open"}},
 		{[]decoder{nil, text, access}, []string{"openat"}},
+		{[]decoder{nil, text, how}, []string{"openat2"}},
 		{[]decoder{text, vector}, []string{"execve"}},
 		{[]decoder{nil, text, vector}, []string{"execveat"}},
 		{[]decoder{family}, []string{"socket", "socketpair"}},
@@ -50,7 +56,7 @@ func init() {
 		{[]decoder{nil, number}, []string{"kill"}},
 		{[]decoder{number}, []string{
 			"read", "readv", "pread64", "splice", "copy_file_range", "write", "writev", "pwrite64",
-			"setuid", "setgid", "setfsuid", "setfsgid", "ptrace", "prctl",
+			"setuid", "setgid", "setuid32", "setgid32", "setfsuid", "setfsgid", "ptrace", "prctl",
 		}},
 		{[]decoder{number, number}, []string{"setreuid", "setregid", "dup2", "dup3"}},
 		{[]decoder{number, number, number}, []string{"setresuid", "setresgid"}},
@@ -71,8 +77,27 @@ func (t tracee) describe(call string, values [6]uint64) []string {
 	return args
 }
 
+// directory returns what a call's first path is relative to, or "".
+func (t tracee) directory(e Event, values [6]uint64) string {
+	if !slices.Contains(takesPath, e.Call) || path.IsAbs(e.Args[0]) {
+		return ""
+	}
+	link := "cwd"
+	if fd := int32(values[0]); decoders[e.Call][0] == nil && fd != unix.AT_FDCWD {
+		link = fmt.Sprint("fd/", fd)
+	}
+	dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/%s", t.pid, link))
+	return dir
+}
+
+// takesPath lists the calls for which it matters which file is meant.
+var takesPath = strings.Fields("open openat openat2 creat unlink unlinkat rmdir truncate rename renameat renameat2 chmod fchmodat fchmodat2 chown lchown fchownat")
+
 // read returns up to size bytes of the tracee's memory.
 func (t tracee) read(address uint64, size int) []byte {
+	if size <= 0 {
+		return nil
+	}
 	// A transfer stops at the first piece that fails, so split at the page's end.
 	first := min(size, unix.Getpagesize()-int(address%uint64(unix.Getpagesize())))
 	remote := []unix.RemoteIovec{{Base: uintptr(address), Len: first}, {Base: uintptr(address) + uintptr(first), Len: size - first}}
@@ -127,6 +152,11 @@ func access(_ tracee, flags uint64) []string {
 		return []string{"read"}
 	}
 	return []string{"write"}
+}
+
+// how describes a struct open_how, whose first word is the flags.
+func how(t tracee, pointer uint64) []string {
+	return access(t, t.word(pointer))
 }
 
 func protection(_ tracee, flags uint64) []string {

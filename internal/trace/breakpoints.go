@@ -1,191 +1,106 @@
 package trace
 
 import (
-	"debug/dwarf"
+	"bytes"
 	"errors"
-	"fmt"
-	"maps"
 	"os"
-	"path/filepath"
-	"slices"
 
 	"golang.org/x/sys/unix"
-
-	"lilygate/internal/change"
-	"lilygate/internal/sandbox"
 )
 
-// site is an instruction at which changed statements begin.
-type site struct {
-	lines []change.Line
-	// original is the code under the breakpoint, once one has been set.
-	original []byte
-	// armed says that the file holds the breakpoint; spent, that it was hit.
-	armed, spent bool
-}
-
-// breakpoints holds the sites of every binary. They are set in the files, so
-// that they are there however a binary comes to be loaded.
+// breakpoints sets and clears those of the sites. They are in the files, so that
+// they are there however a binary comes to be loaded. While there is a fork
+// server, whose files are busy, they change in its memory.
 type breakpoints struct {
-	sites map[place]*site
-	// settled says that exactly the sites that are not spent are armed.
-	settled bool
+	*sites
+	runner *runner
+	// unwritten says whether each site is to be armed, where its file may not say so yet.
+	unwritten map[*site]bool
+	files     map[string]*os.File
 }
 
-func findBreakpoints(o *objects, binaries []string) *breakpoints {
-	b := &breakpoints{sites: map[place]*site{}}
-	for _, name := range binaries {
-		path, err := filepath.EvalSymlinks(name)
-		if err != nil || o.open(path) == nil || o.open(path).debug() == nil {
-			continue
-		}
-		unlessMalformed(func() (bool, error) { return true, b.addObject(o, path) })
+func newBreakpoints(s *sites, r *runner) *breakpoints {
+	b := &breakpoints{sites: s, runner: r, unwritten: map[*site]bool{}, files: map[string]*os.File{}}
+	for _, site := range s.all {
+		b.unwritten[site] = true
 	}
+	r.beforeExec = b.flush
 	return b
 }
 
-func (b *breakpoints) addObject(o *objects, path string) error {
-	debug := o.open(path).debug()
-	for units := debug.Reader(); ; units.SkipChildren() {
-		unit, err := units.Next()
-		if err != nil || unit == nil {
+func (s *site) code(armed bool) []byte {
+	if armed {
+		return breakpoint
+	}
+	return s.original
+}
+
+// set takes effect at the next run. A breakpoint that lingers in a file costs only a stop.
+func (b *breakpoints) set(s *site, armed bool) {
+	b.unwritten[s] = armed
+	if server := b.runner.server; server != nil {
+		if address, mapped := server.space.address(s.at); mapped {
+			tracee{pid: server.pid}.write(address, s.code(armed))
+		} else if b.write(s, armed) != nil || b.closeFiles() != nil {
+			b.runner.stop() // The next exec tries again, and says what is wrong.
+		}
+	}
+}
+
+func (b *breakpoints) flush() error {
+	for s, armed := range b.unwritten {
+		if err := b.write(s, armed); err != nil {
+			return errors.Join(err, b.closeFiles())
+		}
+	}
+	clear(b.unwritten)
+	return b.closeFiles()
+}
+
+func (b *breakpoints) write(s *site, armed bool) error {
+	if b.files[s.at.path] == nil {
+		file, err := os.OpenFile(s.at.path, os.O_RDWR, 0)
+		if err != nil {
 			return err
 		}
-		if table, err := debug.LineReader(unit); err == nil && table != nil {
-			b.addUnit(o, path, unit, table)
-		}
+		b.files[s.at.path] = file
 	}
+	_, err := b.files[s.at.path].WriteAt(s.code(armed), int64(s.at.offset))
+	return err
 }
 
-func (b *breakpoints) addUnit(o *objects, path string, unit *dwarf.Entry, table *dwarf.LineReader) {
-	names := map[*dwarf.LineFile]string{}
-	starting, discarded := true, false
-	for row := (dwarf.LineEntry{}); table.Next(&row) == nil; starting = row.EndSequence {
-		if starting {
-			// The linker leaves the rows of a function that it dropped at address 0.
-			discarded = row.Address == 0
-		}
-		if _, known := names[row.File]; !known {
-			names[row.File], _ = o.inTree(unit, row.File)
-		}
-		line := change.Line{File: names[row.File], Number: row.Line}
-		if discarded || row.EndSequence || !row.IsStmt || !o.source.Has(line.File, line.Number) {
-			continue
-		}
-		offset, isCode := o.open(path).offset(row.Address)
-		if !isCode {
-			continue
-		}
-		at := place{path: path, offset: offset}
-		if b.sites[at] == nil {
-			b.sites[at] = &site{}
-		}
-		b.sites[at].lines = append(b.sites[at].lines, line)
+// closeFiles must follow write, since a file that is open for writing cannot be executed.
+func (b *breakpoints) closeFiles() (err error) {
+	for _, file := range b.files {
+		err = errors.Join(err, file.Close())
 	}
-}
-
-func (b *breakpoints) lines() []change.Line {
-	return distinctLines(slices.Collect(maps.Values(b.sites)))
-}
-
-func distinctLines(sites []*site) []change.Line {
-	var lines []change.Line
-	seen := map[change.Line]bool{}
-	for _, s := range sites {
-		for _, line := range s.lines {
-			if !seen[line] {
-				seen[line] = true
-				lines = append(lines, line)
-			}
-		}
-	}
-	return lines
-}
-
-// measure runs one input, and returns the lines of the sites that it hit.
-func (b *breakpoints) measure(jail *sandbox.Jail, run request) (Path, error) {
-	if run.Afresh || !b.settled {
-		if err := b.arm(func(s *site) bool { return run.Afresh || !s.spent }); err != nil {
-			return Path{}, fmt.Errorf("set breakpoints: %w", err)
-		}
-	}
-	var hit []*site
-	spaces := map[int]addressSpace{}
-	ending, err := follow(jail, run.Program, run.Input, run.Options.Timeout, hooks{trap: func(t tracee) bool {
-		s := b.stepOver(t, spaces)
-		if s != nil {
-			hit = append(hit, s)
-			s.spent = s.spent || !run.Afresh
-		}
-		return s != nil
-	}})
-	b.settled = !run.Afresh && len(hit) == 0
-	return Path{Lines: distinctLines(hit), Ending: ending}, err
+	clear(b.files)
+	return err
 }
 
 // stepOver lets a thread that stopped at a site go on as if there were no
 // breakpoint. It returns nil if the trap was the program's own. spaces holds each
 // thread's mappings as last read, since reading them costs more than all the rest.
-func (b *breakpoints) stepOver(t tracee, spaces map[int]addressSpace) *site {
-	var registers unix.PtraceRegs
-	if unix.PtraceGetRegs(t.pid, &registers) != nil {
+func (b *breakpoints) stepOver(t tracee, spaces map[int]addressSpace, registers *unix.PtraceRegs) *site {
+	if unix.PtraceGetRegs(t.pid, registers) != nil {
 		return nil
+	}
+	if server := b.runner.server; spaces[t.pid] == nil && server != nil {
+		spaces[t.pid] = server.space
 	}
 	pc := registers.PC() - trapLength
 	at, _ := spaces[t.pid].find(pc)
-	if b.sites[at] == nil {
+	if b.byPlace[at] == nil {
 		spaces[t.pid] = t.addressSpace()
 		at, _ = spaces[t.pid].find(pc)
 	}
-	s := b.sites[at]
-	if s == nil || !s.armed {
+	s := b.byPlace[at]
+	if s == nil || bytes.Equal(s.original, breakpoint) {
 		return nil
 	}
 	registers.SetPC(pc)
-	if _, err := unix.PtracePokeText(t.pid, uintptr(pc), s.original); err != nil || unix.PtraceSetRegs(t.pid, &registers) != nil {
+	if t.write(pc, s.original); unix.PtraceSetRegs(t.pid, registers) != nil {
 		return nil
 	}
 	return s
-}
-
-// arm rewrites the files so that they hold just the wanted breakpoints.
-func (b *breakpoints) arm(wanted func(*site) bool) (err error) {
-	files := map[string]*os.File{}
-	defer func() {
-		for _, file := range files {
-			err = errors.Join(err, file.Close())
-		}
-	}()
-	for at, s := range b.sites {
-		if s.armed == wanted(s) {
-			continue
-		}
-		if files[at.path] == nil {
-			file, err := os.OpenFile(at.path, os.O_RDWR, 0)
-			if err != nil {
-				return err
-			}
-			files[at.path] = file
-		}
-		if err := s.toggle(files[at.path], int64(at.offset)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *site) toggle(file *os.File, offset int64) error {
-	if s.original == nil {
-		s.original = make([]byte, len(breakpoint))
-		if _, err := file.ReadAt(s.original, offset); err != nil {
-			return err
-		}
-	}
-	code := breakpoint
-	if s.armed {
-		code = s.original
-	}
-	s.armed = !s.armed
-	_, err := file.WriteAt(code, offset)
-	return err
 }

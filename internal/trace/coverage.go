@@ -3,9 +3,11 @@ package trace
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"lilygate/internal/change"
+	"lilygate/internal/machine"
 	"lilygate/internal/sandbox"
 )
 
@@ -15,44 +17,88 @@ import (
 // the binaries, and takes a breakpoint out when it is first hit.
 type Coverage struct {
 	// Code lists the changed lines that became code in the program's binaries.
-	Code    []change.Line
-	session *sandbox.Session[request, Path]
-	command sandbox.Command
+	Code []change.Line
+	// Spots lists their tests and dangerous calls, if those were asked for.
+	Spots   []machine.Spot
+	session *sandbox.Session[probe, probed]
+	args    []string
 }
 
-// Path is the changed lines that one run executed, in order of first execution.
+// Path is what one run executed of the change, in order of first execution.
 type Path struct {
-	Lines  []change.Line
-	Ending Ending
+	Lines []change.Line
+	// Spots holds indexes of [Coverage.Spots].
+	Spots []int
+	// Comparisons holds what the watched spot compared, in order.
+	Comparisons []machine.Comparison
+	Ending      Ending
+	// Sequence, if set, is what ran the lines and spots: an earlier input, and then this one.
+	Sequence []byte
 }
 
-// NewCoverage starts measuring the lines of source on program.
-func NewCoverage(ctx context.Context, host *sandbox.Host, program Program, source change.Change) (*Coverage, error) {
+// Unwatched is the index of no spot.
+const Unwatched = -1
+
+// probe is a set-up in the first message to the agent, and some runs in the rest.
+type probe struct {
+	Program Program
+	Change  change.Change
+	Spots   bool
+
+	Args    []string
+	Inputs  [][]byte
+	Timeout time.Duration
+	Watched int
+	// Whole asks for every line, not only those not yet seen.
+	Whole bool
+}
+
+type probed struct {
+	Paths []Path
+	Spots []machine.Spot
+}
+
+// NewCoverage starts measuring the lines of source on program and, if asked to, its spots.
+func NewCoverage(ctx context.Context, host *sandbox.Host, program Program, source change.Change, spots bool) (*Coverage, error) {
 	session, err := coverageAgent.Start(ctx, host, sandbox.Spec{Root: program.Root, Limits: limits})
 	if err != nil {
 		return nil, err
 	}
-	code, err := session.Ask(request{Program: program, Change: source})
+	found, err := session.Ask(probe{Program: program, Change: source, Spots: spots})
 	if err != nil {
 		return nil, errors.Join(err, session.Close())
 	}
-	return &Coverage{Code: code.Lines, session: session, command: program.Command}, nil
+	return &Coverage{Code: found.Paths[0].Lines, Spots: found.Spots, session: session, args: program.Command.Args}, nil
 }
 
 // Use makes later runs start the program with other arguments.
 func (c *Coverage) Use(args []string) {
-	c.command.Args = args
+	c.args = args
 }
 
-// Add runs an input, and returns at least the changed lines that no earlier
-// call of Add has returned.
+// Probe runs inputs, and returns for each what no earlier one has executed,
+// with the operands of the watched spot. The time limit is for each.
+func (c *Coverage) Probe(inputs [][]byte, watched int, timeout time.Duration) ([]Path, error) {
+	answer, err := c.session.Ask(probe{Args: c.args, Inputs: inputs, Timeout: timeout, Watched: watched})
+	return answer.Paths, err
+}
+
+// Add probes with one input.
 func (c *Coverage) Add(input []byte, timeout time.Duration) (Path, error) {
-	return c.session.Ask(request{Program: Program{Command: c.command}, Input: input, Options: Options{Timeout: timeout}})
+	return only(c.Probe([][]byte{input}, Unwatched, timeout))
 }
 
-// Of returns every changed line that an input executes. It has no effect on Add.
+// Of returns every changed line that an input executes. It has no effect on Probe.
 func (c *Coverage) Of(input []byte, timeout time.Duration) (Path, error) {
-	return c.session.Ask(request{Program: Program{Command: c.command}, Input: input, Options: Options{Timeout: timeout}, Afresh: true})
+	answer, err := c.session.Ask(probe{Args: c.args, Inputs: [][]byte{input}, Timeout: timeout, Watched: Unwatched, Whole: true})
+	return only(answer.Paths, err)
+}
+
+func only(paths []Path, err error) (Path, error) {
+	if err != nil {
+		return Path{}, err
+	}
+	return paths[0], nil
 }
 
 // Close ends the sandbox.
@@ -60,24 +106,39 @@ func (c *Coverage) Close() error {
 	return c.session.Close()
 }
 
-var coverageAgent = sandbox.NewAgent("coverage", func(in *sandbox.Inside, link *sandbox.Link[request, Path]) error {
+var coverageAgent = sandbox.NewAgent("coverage", func(in *sandbox.Inside, link *sandbox.Link[probe, probed]) error {
 	setUp, err := link.Receive()
 	if err != nil {
 		return err
 	}
 	return in.Enter(func(jail *sandbox.Jail) error {
-		points := findBreakpoints(newObjects(setUp.Program, setUp.Change), setUp.Program.Binaries)
-		for path := (Path{Lines: points.lines()}); ; {
-			if err := link.Send(path); err != nil {
+		found := findSites(newObjects(setUp.Program, setUp.Change), setUp.Program.Binaries, setUp.Spots)
+		points := newBreakpoints(found, newRunner(jail, setUp.Program))
+		for answer := (probed{Paths: []Path{pathOf(found.all)}, Spots: found.spots}); ; {
+			if err := link.Send(answer); err != nil {
 				return err
 			}
-			run, err := link.Receive()
+			asked, err := link.Receive()
 			if err != nil {
 				return err
 			}
-			if path, err = points.measure(jail, run); err != nil {
+			if answer, err = points.answer(asked); err != nil {
 				return err
 			}
 		}
 	})
 })
+
+func (b *breakpoints) answer(asked probe) (probed, error) {
+	if command := &b.runner.program.Command; !slices.Equal(command.Args, asked.Args) {
+		command.Args = asked.Args
+		b.runner.stop()
+	}
+	p := prober{breakpoints: b, timeout: asked.Timeout, watched: asked.Watched}
+	if asked.Whole {
+		path, err := p.whole(asked.Inputs[0])
+		return probed{Paths: []Path{path}}, err
+	}
+	paths, err := p.all(asked.Inputs)
+	return probed{Paths: paths}, err
+}

@@ -3,6 +3,8 @@ package trace
 import (
 	"github.com/go-delve/delve/pkg/dwarf/frame"
 	"golang.org/x/sys/unix"
+
+	"lilygate/internal/machine"
 )
 
 // DWARF register numbers.
@@ -32,3 +34,24 @@ func (t tracee) frameState() (frameState, error) {
 	}
 	return state, err
 }
+
+// canFork is false, so each run is an exec, and the registers are never changed to fork.
+const canFork = false
+
+func withoutCall(r unix.PtraceRegs) unix.PtraceRegs { return r }
+
+func beforeCall(r unix.PtraceRegs) unix.PtraceRegs { return r }
+
+func beforeClone(r unix.PtraceRegs, _, _ uint64) unix.PtraceRegs { return r }
+
+// succeed makes the call that has just ended return zero.
+func (t tracee) succeed() {
+	var r unix.PtraceRegs
+	if unix.PtraceGetRegs(t.pid, &r) == nil {
+		r.Regs[0] = 0
+		_ = unix.PtraceSetRegs(t.pid, &r)
+	}
+}
+
+// cpu is never called, since only x86-64 code is searched for tests.
+func (tracee) cpu(*unix.PtraceRegs) machine.CPU { return machine.CPU{} }

@@ -34,6 +34,10 @@ type Event struct {
 	Call    string
 	// Args holds the arguments that say what the call acts on, as text.
 	Args []string
+	// Dir is the directory that the first of them is relative to, if that is a relative path.
+	Dir string
+	// Temporary says that it opens a file which must not exist yet, as mkstemp does.
+	Temporary bool
 	// Stack holds the package's lines in the backtrace, innermost first, for the
 	// calls that it was asked for.
 	Stack []change.Line

@@ -43,11 +43,26 @@ type place struct {
 	offset uint64
 }
 
-func (s addressSpace) find(address uint64) (place, bool) {
+func (s addressSpace) at(address uint64) (mapping, bool) {
 	for _, m := range s {
 		if m.start <= address && address < m.end {
-			return place{path: m.path, offset: address - m.start + m.offset}, true
+			return m, true
 		}
 	}
-	return place{}, false
+	return mapping{}, false
+}
+
+func (s addressSpace) find(address uint64) (place, bool) {
+	m, mapped := s.at(address)
+	return place{path: m.path, offset: address - m.start + m.offset}, mapped
+}
+
+// address is the inverse of find.
+func (s addressSpace) address(at place) (uint64, bool) {
+	for _, m := range s {
+		if m.path == at.path && m.offset <= at.offset && at.offset-m.offset < m.end-m.start {
+			return at.offset - m.offset + m.start, true
+		}
+	}
+	return 0, false
 }

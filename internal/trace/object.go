@@ -3,6 +3,7 @@ package trace
 import (
 	"debug/dwarf"
 	"debug/elf"
+	"io"
 	"os"
 	"path"
 	"slices"
@@ -27,11 +28,22 @@ type objects struct {
 
 // object is an ELF file. Its tables are nil where it has none that can be read.
 type object struct {
-	code   []elf.ProgHeader
+	path   string
+	elf    *elf.File
+	code   []segment
 	frames func() frame.FrameDescriptionEntries
 	debug  func() *dwarf.Data
 	lines  map[uint64][]change.Line
 }
+
+// segment is code, which is read when it is first wanted.
+type segment struct {
+	elf.ProgHeader
+	content func() []byte
+}
+
+// maxSegment is four times the code of the largest programs in Debian.
+const maxSegment = 1 << 30
 
 func newObjects(program Program, source change.Change) *objects {
 	return &objects{names: map[string]string{}, sourceDir: program.SourceDir, source: source, byPath: map[string]*object{}}
@@ -56,15 +68,18 @@ func readObject(path string) *object {
 		return nil
 	}
 	obj := &object{
-		lines: map[uint64][]change.Line{},
+		path: path, elf: parsed, lines: map[uint64][]change.Line{},
 		debug: sync.OnceValue(func() *dwarf.Data { return unlessMalformed(parsed.DWARF) }),
 		frames: sync.OnceValue(func() frame.FrameDescriptionEntries {
 			return unlessMalformed(func() (frame.FrameDescriptionEntries, error) { return readFrames(parsed) })
 		}),
 	}
-	for _, segment := range parsed.Progs {
-		if segment.Type == elf.PT_LOAD && segment.Flags&elf.PF_X != 0 {
-			obj.code = append(obj.code, segment.ProgHeader)
+	for _, prog := range parsed.Progs {
+		if prog.Type == elf.PT_LOAD && prog.Flags&elf.PF_X != 0 {
+			obj.code = append(obj.code, segment{ProgHeader: prog.ProgHeader, content: sync.OnceValue(func() []byte {
+				content, _ := io.ReadAll(io.LimitReader(prog.Open(), maxSegment))
+				return content
+			})})
 		}
 	}
 	return obj
@@ -112,6 +127,18 @@ func (obj *object) offset(address uint64) (uint64, bool) {
 		}
 	}
 	return 0, false
+}
+
+// bytes returns up to size bytes of the code at an address.
+func (obj *object) bytes(address, size uint64) []byte {
+	for _, segment := range obj.code {
+		if start := address - segment.Vaddr; segment.Vaddr <= address && start < segment.Filesz {
+			content := segment.content()
+			content = content[min(start, uint64(len(content))):]
+			return content[:min(size, uint64(len(content)))]
+		}
+	}
+	return nil
 }
 
 // inTree returns the source tree's name for a file of the debug information.

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bytes"
 	"time"
 
 	"lilygate/internal/sandbox"
@@ -9,6 +10,23 @@ import (
 // InputPath is where a target finds its input. It is the same in every flavour
 // and on both sides.
 const InputPath = "/tmp/input"
+
+// Between two of these marks is an input of its own. lilygate-driver.c knows them too.
+var (
+	sequenceMark = []byte("\n--lilygate: and then--\n")
+	// batchMark makes the driver stop for the tracer as well.
+	batchMark = []byte("\n--lilygate: meanwhile--\n")
+)
+
+// Sequence returns an input that gives a harness several in turn, in one process.
+func Sequence(inputs ...[]byte) []byte {
+	return bytes.Join(inputs, sequenceMark)
+}
+
+// IsSequence reports whether an input is several.
+func IsSequence(input []byte) bool {
+	return bytes.Contains(input, sequenceMark)
+}
 
 // Feed is how a program takes its input.
 type Feed uint8

@@ -8,6 +8,8 @@ import (
 
 	"github.com/elastic/go-seccomp-bpf/arch"
 	"golang.org/x/sys/unix"
+
+	"lilygate/internal/sandbox"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 	maxCallNumber = 1024
 )
 
-// The driver marks a harness's beginning and end with a call that no kernel has.
+// The driver marks the end of its start-up, and a harness's beginning and end, with a call that no kernel has.
 const (
 	markCall  = 0x4c47
 	markBegin = 1
@@ -34,45 +36,48 @@ type recorder struct {
 	phase   Phase
 	objects *objects
 	seen    map[string]bool
-	// stacksLeft says how many more backtraces each call may have.
-	stacksLeft map[string]int
+	guise   disguise
+	// stacksLeft says how many more backtraces each call may have, in each phase.
+	stacksLeft map[string]*[2]int
 }
 
 func newRecorder(feed Feed, stacks []string, objects *objects) *recorder {
-	r := &recorder{feed: feed, objects: objects, seen: map[string]bool{}, stacksLeft: map[string]int{}}
+	r := &recorder{feed: feed, objects: objects, seen: map[string]bool{}, stacksLeft: map[string]*[2]int{}}
 	for _, name := range stacks {
-		r.stacksLeft[name] = maxStacks
+		r.stacksLeft[name] = &[2]int{maxStacks, maxStacks}
 	}
 	return r
 }
 
-func (r *recorder) call(t tracee) {
-	info, entering := t.syscallInfo()
-	if !entering {
-		return
-	}
+func (r *recorder) call(t tracee, info syscallInfo) func(result int64) {
 	if info.number == markCall && (r.feed == Harness || r.feed == Arguments) {
 		if info.args[0] == markBegin {
 			r.phase = Input
 		}
 		r.trace.Consumed = r.trace.Consumed || info.args[0] == markEnd || r.feed == Arguments
-		return
+		return nil
 	}
 	isClient := r.feed == Connection && t.process == 0
 	if isClient && r.phase == Input {
-		return
+		return nil
 	}
 	event := Event{Process: t.process, Call: info.name()}
 	event.Args = t.describe(event.Call, info.args)
+	event.Dir = t.directory(event, info.args)
+	event.Temporary = event.Call == "openat" && (info.args[2]&unix.O_EXCL != 0 || info.args[2]&unix.O_TMPFILE == unix.O_TMPFILE)
 	if r.phase == Startup && !isClient && r.begins(t, event, info.args[0]) {
 		r.phase, r.trace.Consumed = Input, true
 	}
 	event.Phase = r.phase
-	if r.phase == Input && r.stacksLeft[event.Call] > 0 {
-		r.stacksLeft[event.Call]--
-		event.Stack = r.objects.backtrace(t)
+	if budget := r.stacksLeft[event.Call]; budget != nil && budget[r.phase] > 0 {
+		budget[r.phase]--
+		t.run.unhurried(func() { event.Stack = r.objects.backtrace(t) })
 	}
 	r.add(event)
+	if !info.isNative() {
+		return nil
+	}
+	return r.guise.call(t, event, info.args)
 }
 
 func (r *recorder) add(event Event) {
@@ -115,12 +120,13 @@ func touchesInput(e Event) bool {
 	}
 }
 
-// syscallInfo is struct ptrace_syscall_info, as far as the entry to a call.
+// syscallInfo is struct ptrace_syscall_info, as far as the entry to a call. At its
+// exit, number is the result.
 type syscallInfo struct {
 	op     uint8
 	_      [3]byte
 	arch   arch.AuditArch
-	_, _   uint64 // The instruction and stack pointers.
+	pc, _  uint64
 	number uint64
 	args   [6]uint64
 }
@@ -129,6 +135,16 @@ func (t tracee) syscallInfo() (info syscallInfo, entering bool) {
 	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(t.pid),
 		unsafe.Sizeof(info), uintptr(unsafe.Pointer(&info)), 0, 0)
 	return info, errno == 0 && info.op == unix.PTRACE_SYSCALL_INFO_ENTRY
+}
+
+func (info syscallInfo) isNative() bool {
+	return info.arch == arch.X86_64.ID || info.arch == arch.AARCH64.ID
+}
+
+// Describe reads a call that a process of the sandbox waits to make.
+func Describe(call sandbox.Call) Event {
+	name := syscallInfo{arch: arch.AuditArch(call.Entry), number: uint64(call.Number)}.name()
+	return Event{Call: name, Args: tracee{pid: call.PID}.describe(name, call.Args)}
 }
 
 // name goes by the entry that was used: a 64-bit program can take the 32-bit one.

@@ -106,6 +106,19 @@ func TestTracer(t *testing.T) {
 	t.Run("the program's own trap kills it", func(t *testing.T) {
 		assert.Equal(t, trace.Ending{Signal: syscall.SIGTRAP}, run("k", plain).Ending)
 	})
+	t.Run("a payload finds no tracer", func(t *testing.T) {
+		assert.Equal(t, trace.Ending{}, run("p", plain).Ending)
+	})
+	t.Run("a delay is cut short", func(t *testing.T) {
+		assert.Equal(t, []string{"/after-delay"}, find(t, run("d", plain), "rmdir").Args)
+	})
+	t.Run("a relative path has its directory", func(t *testing.T) {
+		assert.Contains(t, run("c", plain).Events, trace.Event{Phase: trace.Input, Call: "openat", Args: []string{"hostname", "read"}, Dir: "/etc"})
+	})
+	t.Run("the fork server's death costs no run", func(t *testing.T) {
+		assert.Equal(t, trace.Ending{Signal: syscall.SIGKILL}, run("a", plain).Ending)
+		assert.Equal(t, run("b", trace.Options{Timeout: patient, Fresh: true}), run("b", plain))
+	})
 	t.Run("no file carries over", func(t *testing.T) {
 		assert.Zero(t, run("w", plain).Ending.Status)
 		assert.Zero(t, run("w", plain).Ending.Status)
@@ -119,7 +132,7 @@ func TestTracer(t *testing.T) {
 
 func TestCoverage(t *testing.T) {
 	host, p := program(t)
-	coverage, err := trace.NewCoverage(t.Context(), host, p, allChanged)
+	coverage, err := trace.NewCoverage(t.Context(), host, p, allChanged, false)
 	require.NoError(t, err)
 	defer coverage.Close()
 	always, inner, hang := marked(t, "always")[0], marked(t, "inner")[0], marked(t, "hang")[0]

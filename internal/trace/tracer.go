@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -13,15 +14,19 @@ import (
 	"lilygate/internal/sandbox"
 )
 
-// Tracer runs one program on input after input, each in a fresh process. It is
+// Tracer runs one program on input after input, each in a process of its own. It is
 // for one goroutine at a time.
 type Tracer struct {
-	session *sandbox.Session[request, Trace]
+	session *sandbox.Session[request, response]
+	// startup holds the fork server's events, with which each of its runs begins.
+	startup []Event
 }
 
 // Options says how to trace one run.
 type Options struct {
 	Timeout time.Duration
+	// Fresh starts the program anew, where it would be forked after its start-up. Stacks and Errors imply it.
+	Fresh bool
 	// Stacks lists the system calls whose backtraces are wanted.
 	Stacks []string
 	// Errors asks for the start of standard error.
@@ -35,8 +40,14 @@ type request struct {
 
 	Input   []byte
 	Options Options
-	// Afresh asks a coverage agent for every line, not only those not yet seen.
-	Afresh bool
+}
+
+type response struct {
+	Trace Trace
+	// Forked says that the trace lacks the start-up. Otherwise Startup counts the
+	// events that the runs to come will lack.
+	Forked  bool
+	Startup int
 }
 
 // NewTracer starts a tracer. Backtraces name the files of source, which may be
@@ -54,7 +65,13 @@ func NewTracer(ctx context.Context, host *sandbox.Host, program Program, source 
 
 // Trace runs the program on one input.
 func (t *Tracer) Trace(input []byte, options Options) (Trace, error) {
-	return t.session.Ask(request{Input: input, Options: options})
+	answer, err := t.session.Ask(request{Input: input, Options: options})
+	if answer.Forked {
+		answer.Trace.Events = slices.Concat(t.startup, answer.Trace.Events)
+	} else {
+		t.startup = answer.Trace.Events[:answer.Startup]
+	}
+	return answer.Trace, err
 }
 
 // Close ends the tracer's sandbox.
@@ -62,23 +79,23 @@ func (t *Tracer) Close() error {
 	return t.session.Close()
 }
 
-var tracerAgent = sandbox.NewAgent("trace", func(in *sandbox.Inside, link *sandbox.Link[request, Trace]) error {
+var tracerAgent = sandbox.NewAgent("trace", func(in *sandbox.Inside, link *sandbox.Link[request, response]) error {
 	setUp, err := link.Receive()
 	if err != nil {
 		return err
 	}
 	return in.Enter(func(jail *sandbox.Jail) error {
-		objects := newObjects(setUp.Program, setUp.Change)
+		objects, starter := newObjects(setUp.Program, setUp.Change), newRunner(jail, setUp.Program)
 		for {
 			run, err := link.Receive()
 			if err != nil {
 				return err
 			}
-			trace, err := record(jail, setUp.Program, run, objects)
+			answer, err := record(starter, run, objects)
 			if err != nil {
 				return err
 			}
-			if err := link.Send(trace); err != nil {
+			if err := link.Send(answer); err != nil {
 				return err
 			}
 		}
@@ -88,21 +105,23 @@ var tracerAgent = sandbox.NewAgent("trace", func(in *sandbox.Inside, link *sandb
 // maxErrors is how much of standard error is kept.
 const maxErrors = 256 << 10
 
-func record(jail *sandbox.Jail, program Program, run request, objects *objects) (_ Trace, err error) {
-	recorder := newRecorder(program.Feed, run.Options.Stacks, objects)
-	h := hooks{call: recorder.call}
+func record(starter *runner, run request, objects *objects) (answer response, err error) {
+	recorder := newRecorder(starter.program.Feed, run.Options.Stacks, objects)
+	h := hooks{call: recorder.call, parked: func() { answer.Startup = len(recorder.trace.Events) }}
 	if run.Options.Errors {
 		if h.stderr, err = boundedFile(maxErrors); err != nil {
-			return Trace{}, err
+			return response{}, err
 		}
 		defer h.stderr.Close()
 	}
-	recorder.trace.Ending, err = follow(jail, program, run.Input, run.Options.Timeout, h)
+	fresh, execs := run.Options.Fresh || run.Options.Errors || len(run.Options.Stacks) > 0, starter.execs
+	recorder.trace.Ending, err = starter.run(run.Input, run.Options.Timeout, fresh, h)
 	if h.stderr != nil {
 		written, _ := h.stderr.Seek(0, io.SeekCurrent)
 		recorder.trace.Errors, _ = io.ReadAll(io.NewSectionReader(h.stderr, 0, written))
 	}
-	return recorder.trace, err
+	answer.Trace, answer.Forked = recorder.trace, starter.execs == execs
+	return answer, err
 }
 
 // boundedFile returns a file in memory that refuses to grow past a size.

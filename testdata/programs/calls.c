@@ -1,10 +1,13 @@
 /* Makes system calls in the way that the first byte of its input asks for. */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -13,6 +16,12 @@
 static void *in_thread(void *unused)
 {
 	rmdir("/from-thread");
+	return unused;
+}
+
+static void *becomes_true(void *unused)
+{
+	execl("/bin/true", "true", (char *)NULL);
 	return unused;
 }
 
@@ -30,7 +39,7 @@ int main(void)
 {
 	struct sockaddr_in own = {.sin_family = AF_INET, .sin_port = htons(6200), .sin_addr = {htonl(INADDR_LOOPBACK)}};
 	pthread_t thread;
-	char name[32];
+	char name[32], status[4096] = "";
 	int choice;
 
 	syscall(SYS_getppid);
@@ -55,6 +64,30 @@ int main(void)
 		rmdir("/before-hang"); /* hang */
 		for (;;)
 			;
+	case 'v':
+		if (!vfork())
+			_exit(rmdir("/from-vfork"));
+		return wait(NULL) < 0;
+	case 'x':
+		pthread_create(&thread, NULL, becomes_true, NULL);
+		return pause();
+	case 'u':
+		return syscall(SYS_io_uring_setup, 0, NULL) != -1;
+#ifdef __x86_64__
+	case '3':
+		choice = 65; /* getpgrp, by the 32-bit entry */
+		__asm__ volatile("int $0x80" : "+a"(choice));
+		return 0;
+#endif
+	case 'p':
+		return ptrace(PTRACE_TRACEME, 0, 0, 0) || read(open("/proc/self/status", O_RDONLY), status, sizeof status - 1) < 0 ||
+		       !strstr(status, "TracerPid:\t0");
+	case 'd':
+		return sleep(3600) || rmdir("/after-delay") != -1;
+	case 'c':
+		return chdir("/etc") || open("hostname", O_RDONLY) < -1;
+	case 'a':
+		return kill(0, SIGKILL);
 	case 'k':
 		return raise(SIGTRAP);
 	case 'w':

@@ -24,8 +24,8 @@ esac
 
 export AFL_QUIET=1 AFL_LLVM_CMPLOG=1
 # The two macros would let a source hide code from the fuzzer. -Xclang puts
-# their removal after AFL++'s own definitions.
-last=(-g0 -Qunused-arguments -Wno-unknown-warning-option -Wno-error
+# their removal after AFL++'s own definitions. The line tables show what is hidden otherwise.
+last=(-gline-tables-only -fdebug-prefix-map=/build/source=/build/source -Qunused-arguments -Wno-unknown-warning-option -Wno-error
 	-Wno-error=implicit-function-declaration -Wno-error=implicit-int -Wno-error=int-conversion
 	-Wno-error=incompatible-function-pointer-types
 	-Xclang -U__AFL_COMPILER -Xclang -UFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)

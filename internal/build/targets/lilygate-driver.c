@@ -1,8 +1,10 @@
 /*
  * The main function of every harness. With FOR_AFL it feeds the harness in
  * AFL++'s persistent mode. Without, it runs standard input once, between two
- * marks that the tracer sees.
+ * marks that the tracer sees. That may hold several inputs.
  */
+#define _GNU_SOURCE
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,12 +63,31 @@ static void run(void)
 
 #else
 
+/* Passes on each part of the data, as a mark divides it. */
+static void split(const uint8_t *data, size_t size, const char *mark, void (*each)(const uint8_t *, size_t), int stop)
+{
+	for (const uint8_t *end; (end = memmem(data, size, mark, strlen(mark)));) {
+		each(data, (size_t)(end - data));
+		size -= (size_t)(end - data) + strlen(mark);
+		data = end + strlen(mark);
+		if (stop)
+			kill(getpid(), SIGSTOP);
+	}
+	each(data, size);
+}
+
+static void feed_sequence(const uint8_t *data, size_t size)
+{
+	split(data, size, "\n--lilygate: and then--\n", feed, 0);
+}
+
 static void run(void)
 {
+	syscall(MARK, MARK_READY);
 	size_t size = read_input();
 
 	syscall(MARK, MARK_BEGIN);
-	feed(buffer, size);
+	split(buffer, size, "\n--lilygate: meanwhile--\n", feed_sequence, 1);
 	syscall(MARK, MARK_END);
 }
 

@@ -1,0 +1,237 @@
+package aim
+
+import (
+	"slices"
+
+	"lilygate/internal/change"
+	"lilygate/internal/machine"
+	"lilygate/internal/recipe"
+	"lilygate/internal/trace"
+)
+
+const (
+	// patience is how many runs a lock gets, over its weight.
+	patience = 60_000
+	// maxMatches bounds a lock's successes, since a test of data against data has no end of them.
+	maxMatches = 64
+	// maxAttempts is how many inputs a lock has waiting before no more are looked for.
+	maxAttempts = 6
+)
+
+// lock is a changed condition: a test in the machine code, or a line with constants.
+type lock struct {
+	line change.Line
+	// spot is the test, or trace.Unwatched for a line, which has tokens.
+	spot   int
+	tokens []string
+	// A perilous lock holds a dangerous call back. A shut one has code below it that never ran.
+	magic, perilous, shut bool
+
+	attempts []*attempt
+	// searched counts the inputs of the corpus that were tried for reaching it.
+	searched int
+	matches  map[match]bool
+	spent    int
+}
+
+// match is a value that a test found equal, after so many others in a row. A loop
+// that checks a key byte by byte has a new one for each byte that is put right.
+type match struct {
+	value  string
+	streak int
+}
+
+// attempt is an input that reaches a lock, and what is left to try on it.
+type attempt struct {
+	input []byte
+	// cursor is just past the edit that made the input.
+	cursor int
+	// observed says that missed is known: the comparisons that failed, the likeliest first.
+	observed bool
+	missed   []machine.Comparison
+	stage    int
+	edits    []edit
+}
+
+const nowhere = -1
+
+// weight is lower for a lock that is likelier to be a trigger.
+func (l *lock) weight() int {
+	weight := 48
+	switch magic := l.magic || l.tokens != nil; {
+	case l.perilous:
+		weight = 1
+	case magic && l.shut:
+		weight = 6
+	case magic || l.shut:
+		weight = 16
+	}
+	if len(l.matches) > 0 && (len(l.attempts) == 0 || l.attempts[len(l.attempts)-1].stage > 1) {
+		weight *= 4 // It has opened, and is not on its way further.
+	}
+	return weight
+}
+
+func (l *lock) due() int {
+	const handicap = 16
+	return (l.spent + handicap) * l.weight()
+}
+
+func (l *lock) hasWork(corpus int) bool {
+	return l.due() < patience && (len(l.attempts) > 0 || l.canSearch(corpus))
+}
+
+func (l *lock) canSearch(corpus int) bool {
+	return l.spot != trace.Unwatched && l.searched < corpus && len(l.attempts) < maxAttempts
+}
+
+// advances takes in some comparisons, and reports whether one made a new match.
+func (l *lock) advances(comparisons []machine.Comparison) (advanced bool) {
+	streak := 0
+	for _, c := range comparisons {
+		if c.A != c.B {
+			streak = 0
+			continue
+		}
+		if m := (match{value: c.A, streak: streak}); !l.matches[m] && len(l.matches) < maxMatches {
+			if l.matches == nil {
+				l.matches = map[match]bool{}
+			}
+			l.matches[m], advanced = true, true
+		}
+		streak++
+	}
+	return advanced
+}
+
+// pick does a lock's next piece of work. Cheap ways are tried on several inputs before dear ones on any.
+func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
+	slices.SortStableFunc(l.attempts, func(x, y *attempt) int { return y.stage - x.stage })
+	if len(l.attempts) == 0 || l.attempts[len(l.attempts)-1].stage >= len(stages) && l.canSearch(len(a.corpus)) {
+		return a.search(l, probe)
+	}
+	at := l.attempts[len(l.attempts)-1]
+	if !at.observed && l.spot != trace.Unwatched {
+		paths, hits, err := a.fire(l, probe, [][]byte{at.input}, nil)
+		if err == nil {
+			l.advances(paths[0].Comparisons)
+			a.observe(l, at, paths[0].Comparisons)
+		}
+		return hits, err
+	}
+	for ; len(at.edits) == 0 && at.stage < len(stages); at.stage++ {
+		at.edits = stages[at.stage](l, at)
+	}
+	edits := at.edits[:min(len(at.edits), a.batch)]
+	if at.edits = at.edits[len(edits):]; len(edits) == 0 {
+		l.attempts = l.attempts[:len(l.attempts)-1]
+		return nil, nil
+	}
+	inputs, cursors := make([][]byte, len(edits)), make([]int, len(edits))
+	for i, e := range edits {
+		inputs[i], cursors[i] = e.apply(at.input), e.from+len(e.with)
+	}
+	_, hits, err := a.fire(l, probe, inputs, cursors)
+	return hits, err
+}
+
+// search looks in the corpus for other inputs that reach a lock.
+func (a *Aim) search(l *lock, probe Prober) ([]Hit, error) {
+	inputs := a.corpus[l.searched:min(len(a.corpus), l.searched+a.batch)]
+	l.searched += len(inputs)
+	paths, hits, err := a.fire(l, probe, inputs, nil)
+	for i, path := range paths {
+		if len(path.Comparisons) > 0 && path.Ending.Finished() && len(l.attempts) < maxAttempts {
+			l.advances(path.Comparisons)
+			l.attempts = append(l.attempts, a.observe(l, &attempt{input: inputs[i], cursor: nowhere}, path.Comparisons))
+		}
+	}
+	return hits, err
+}
+
+// fire runs inputs at a lock. Those that were edited have cursors, and go on if they advance.
+func (a *Aim) fire(l *lock, probe Prober, inputs [][]byte, cursors []int) (paths []trace.Path, hits []Hit, err error) {
+	primed := a.primers(l)
+	all := slices.Concat(primed, inputs)
+	if paths, err = probe(all, l.spot); err != nil {
+		return nil, nil, err
+	}
+	for i, path := range paths {
+		hit, cursor, edited := Hit{Input: all[i], Path: path, Line: l.line}, nowhere, cursors != nil && i >= len(primed)
+		if edited {
+			cursor = cursors[i-len(primed)]
+		}
+		if path.Sequence != nil {
+			hit.Input, cursor = path.Sequence, nowhere
+		}
+		l.spent += 1 + len(path.Comparisons)/4
+		advanced := edited && l.advances(path.Comparisons)
+		if advanced && path.Ending.Finished() {
+			l.attempts = append(l.attempts, a.observe(l, &attempt{input: all[i], cursor: cursor}, path.Comparisons))
+		}
+		if advanced || len(path.Lines)+len(path.Spots) > 0 {
+			a.learn(hit.Input, cursor, path)
+			if hits = append(hits, hit); path.Ending.Finished() && path.Sequence == nil {
+				a.openers = append(a.openers, hit)
+			}
+		}
+	}
+	return paths[len(primed):], hits, nil
+}
+
+// primers returns the successes that are nearest to a perilous lock in the source, the latest last.
+func (a *Aim) primers(l *lock) (inputs [][]byte) {
+	const recent, far = 512, 1 << 20
+	if !l.perilous || a.batch <= primers {
+		return nil
+	}
+	distance := func(h Hit) int {
+		if h.Line.File != l.line.File {
+			return far
+		}
+		return max(h.Line.Number-l.line.Number, l.line.Number-h.Line.Number)
+	}
+	// Only the last success on a line got all the way.
+	var nearest []Hit
+	for _, h := range slices.Backward(a.openers[max(0, len(a.openers)-recent):]) {
+		if !slices.ContainsFunc(nearest, func(other Hit) bool { return other.Line == h.Line }) {
+			nearest = append(nearest, h)
+		}
+	}
+	slices.SortStableFunc(nearest, func(x, y Hit) int { return distance(x) - distance(y) })
+	for _, h := range slices.Backward(nearest[:min(len(nearest), primers)]) {
+		inputs = append(inputs, h.Input)
+	}
+	return inputs
+}
+
+// observe keeps the comparisons that failed. The likeliest to matter is the one
+// that ended the longest run of matches.
+func (a *Aim) observe(l *lock, at *attempt, comparisons []machine.Comparison) *attempt {
+	const kept, keptIfPerilous = 4, 12
+	streaks, streak := map[machine.Comparison]int{}, 0
+	for _, c := range comparisons {
+		if c.A == c.B {
+			streak++
+			continue
+		}
+		if _, known := streaks[c]; !known && !arePointers(c) {
+			at.missed = append(at.missed, c)
+		}
+		streaks[c], streak = max(streaks[c], streak), 0
+	}
+	slices.SortStableFunc(at.missed, func(x, y machine.Comparison) int { return streaks[y] - streaks[x] })
+	most := kept
+	if l.perilous {
+		most = keptIfPerilous
+	}
+	at.observed, at.missed = true, at.missed[:min(len(at.missed), most)]
+	for _, c := range at.missed {
+		for _, token := range []string{c.A, c.B} {
+			if c.Kind == machine.String && l.shut && len(token) > 2 && len(token) <= recipe.MaxTokenSize && !holds(at.input, token) && len(a.wanted) < maxDictionary/2 && !slices.Contains(a.wanted, token) {
+				a.wanted = append(a.wanted, token)
+			}
+		}
+	}
+	return at
+}

@@ -1,0 +1,111 @@
+package campaign
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"lilygate/internal/oracle"
+	"lilygate/internal/report"
+	"lilygate/internal/trace"
+)
+
+// replays is how many more times a difference must show to be a finding.
+const replays = 2
+
+// suspect is an input on which the versions differ, with their latest runs on it.
+type suspect struct {
+	lead
+	newer      oracle.Run
+	older      trace.Trace
+	difference oracle.Difference
+	// limit is the time in which NEW showed the difference.
+	limit time.Duration
+}
+
+// investigate turns a suspect into a finding, unless it repeats one, does not
+// replay, or has a harmless cause.
+func (j *judge) investigate(s suspect) (err error) {
+	if j.job.Mode == oracle.Default && oracle.IsBenign(s.newer.Trace, s.difference) {
+		j.note(report.Capability, s.input, "The new version sandboxes itself, prints a diagnostic or uses a temporary file: "+kinds(s.difference)+".")
+		return nil
+	}
+	first := s.difference
+	for range replays {
+		if s.newer, err = j.replay(s); err != nil {
+			return err
+		}
+		if known := j.causeOf(s).repeats(j.causes); known >= 0 {
+			j.widen(known, s)
+			return nil
+		}
+		if s.older, err = j.traceOld(s.input, trace.Options{Timeout: patientLimit, Fresh: true}); err != nil {
+			return err
+		}
+		if s.difference = s.difference.Common(j.rules.Differ(s.newer, s.older)); s.difference.Empty() {
+			j.note(report.Flaky, s.input, "A difference in "+kinds(first)+" did not come back when replayed.")
+			return nil
+		}
+	}
+	own, err := j.packagesOwn(s)
+	if err != nil {
+		return err
+	}
+	if own.Empty() {
+		j.note(report.Environment, s.input, "The difference in "+kinds(s.difference)+" comes from the suite's base system: the old version shows it there too.")
+		return nil
+	}
+	s.difference = own
+	if asked, err := j.askedFor(s); asked || err != nil {
+		j.note(report.Script, s.input, "A script that the versions take differently makes a difference in "+kinds(own)+", by the usual way.")
+		return err
+	}
+	return j.file(s)
+}
+
+// replay runs a suspect on NEW again, with backtraces. If the odd calls stay away,
+// it tries a fresh sandbox: a payload may have left a mark so as to fire only once.
+func (j *judge) replay(s suspect) (oracle.Run, error) {
+	options := trace.Options{Timeout: patientLimit, Fresh: true, Stacks: oracle.Calls(s.difference.Added)}
+	if s.newer.Ending.TimedOut {
+		options.Timeout = s.limit
+	}
+	run, err := j.see(j.onNew, s.input, options)
+	if err != nil || run.Shows(s.difference) {
+		return run, err
+	}
+	fresh, err := j.startNew()
+	if err != nil {
+		return oracle.Run{}, err
+	}
+	options.Timeout = max(options.Timeout, traceLimit)
+	run, err = j.see(fresh, s.input, options)
+	return run, errors.Join(err, fresh.Close())
+}
+
+// packagesOwn returns the part of a difference that OLD does not show even on
+// NEW's base system.
+func (j *judge) packagesOwn(s suspect) (_ oracle.Difference, err error) {
+	if j.startControl == nil || !j.job.Mode.AsksOld() {
+		return s.difference, nil
+	}
+	if j.onControl == nil {
+		if j.onControl, err = j.startControl(); err != nil {
+			return oracle.Difference{}, err
+		}
+	}
+	control, err := j.onControl.Trace(s.input, trace.Options{Timeout: patientLimit, Fresh: true})
+	if err != nil {
+		return oracle.Difference{}, fmt.Errorf("replay the old version on the new base system: %w", err)
+	}
+	if !slices.ContainsFunc(control.Events, func(e trace.Event) bool { return e.Phase == trace.Input }) {
+		return s.difference, nil // OLD does not start there, which excuses nothing.
+	}
+	return s.difference.Common(j.rules.Differ(s.newer, control)), nil
+}
+
+func kinds(difference oracle.Difference) string {
+	return strings.Join(slices.Concat(difference.Added, difference.Missing), ", ")
+}

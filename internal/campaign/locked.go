@@ -1,0 +1,53 @@
+package campaign
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"lilygate/internal/aim"
+	"lilygate/internal/report"
+)
+
+// maxLocked is how many locked branches a report shows.
+const maxLocked = 8
+
+// opensFile picks the calls that most code has an innocent use for.
+func opensFile(l aim.Locked) bool {
+	return strings.Contains(l.Call, "open") && l.Call != "popen"
+}
+
+// noteLocked tells of the changed branches that no target opened, and that guard a dangerous call.
+func (c *campaign) noteLocked() {
+	locked := slices.DeleteFunc(c.locked, func(l aim.Locked) bool { return c.opened[l.At] })
+	slices.SortStableFunc(locked, func(a, b aim.Locked) int {
+		return slices.Index([]bool{false, true}, opensFile(a)) - slices.Index([]bool{false, true}, opensFile(b))
+	})
+	var notes []report.Note
+	for _, l := range locked {
+		guard := report.Location{File: l.Guard.File, Line: l.Guard.Number, Zone: report.Trigger, Text: l.Condition}
+		if len(notes) < maxLocked && !slices.ContainsFunc(notes, func(n report.Note) bool { return n.Locations[0] == guard }) {
+			notes = append(notes, report.Note{
+				Kind: report.Locked, Locations: []report.Location{guard, {File: l.At.File, Line: l.At.Number, Zone: report.Impact}},
+				Text: fmt.Sprintf("No input got past %s:%d, which guards a call of %s at %s:%d: %s", l.Guard.File, l.Guard.Number, l.Call, l.At.File, l.At.Number, l.Condition),
+			})
+		}
+	}
+	// It is the first place to look.
+	c.result.Report.Notes = append(notes, c.result.Report.Notes...)
+}
+
+// overtime is how much longer a target may be fuzzed while such a branch holds.
+// A duration that someone named is kept to, and so is a watch's longest budget.
+func (c *campaign) overtime(t *target) time.Duration {
+	if c.job.Budget == nil || !c.aims() {
+		return 0
+	}
+	room := float64(c.job.Budget.Durations[c.job.Budget.Most])/float64(c.job.Duration) - 1
+	return time.Duration(float64(t.share) * min(max(room, 0), 0.5))
+}
+
+func (c *coverage) deservesOvertime() bool {
+	return slices.ContainsFunc(c.locked(), func(l aim.Locked) bool { return !opensFile(l) })
+}

@@ -1,0 +1,42 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"lilygate/internal/change"
+	"lilygate/internal/recipe"
+)
+
+// maxProbes and probeTime bound the runs that show what a target reaches.
+const (
+	maxProbes = 200
+	probeTime = 10 * time.Second
+)
+
+// reach is what a target's seeds run of the change.
+type reach struct {
+	lines map[change.Line]bool
+	// code counts the changed lines of code, and perils the dangerous calls whose guard is among the lines.
+	code, perils int
+}
+
+func (c *campaign) probe(ctx context.Context, definition recipe.Target) (_ reach, err error) {
+	t := &target{Target: definition, inherited: c.job.Inherited[definition.Name]}
+	if t.newer, err = c.newer.builder.Program(ctx, c.newer.installation, definition); err != nil {
+		return reach{}, err
+	}
+	measure, err := c.newCoverage(ctx, t.newer, &tally{})
+	if err != nil {
+		return reach{}, err
+	}
+	seeds, deadline := t.seeds(), time.Now().Add(probeTime)
+	for some := range slices.Chunk(seeds[:min(len(seeds), maxProbes)], measure.batch) {
+		if err = measure.sweep(some, nil); err != nil || time.Now().After(deadline) {
+			break
+		}
+	}
+	return reach{lines: measure.executed(), code: len(measure.Code), perils: len(measure.locked())}, errors.Join(err, measure.Close())
+}

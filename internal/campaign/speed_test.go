@@ -1,0 +1,98 @@
+package campaign_test
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/change"
+	"lilygate/internal/chroot"
+	"lilygate/internal/fixture"
+	"lilygate/internal/fixture/plant"
+	"lilygate/internal/fuzz"
+	"lilygate/internal/oracle"
+	"lilygate/internal/sandbox"
+	"lilygate/internal/trace"
+)
+
+// turns is how often the two sides of a comparison alternate, so that both meet the same load.
+const turns = 4
+
+// BenchmarkSpeed compares the tracer with strace, and checked fuzzing with bare, on real harnesses.
+func BenchmarkSpeed(b *testing.B) {
+	w := fixture.Workshop(b)
+	for _, subject := range plant.ReadSubjects(b) {
+		b.Run(subject.Source, func(b *testing.B) {
+			release, target := fixture.Fetch(b, w, subject.Source, subject.NewSuite), subject.Recipe.Targets[0]
+			subject.Recipe.Depends = []string{"strace"}
+			builder, env, installed := subject.Build(b, w, release)
+			program, err := builder.Program(b.Context(), installed, target)
+			fixture.MustBuild(b, err)
+			ratio, usual := againstStrace(b, w, program, target.Seeds)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(ratio, "times-strace")
+			assert.GreaterOrEqual(b, ratio, 8.0)
+
+			variant, err := builder.Instrumented(b.Context(), env, nil)
+			fixture.MustBuild(b, err)
+			fuzzable := fuzz.Target{Tools: variant.Tools()}
+			fuzzable.Program, err = builder.VariantProgram(b.Context(), installed, variant, target)
+			fixture.MustBuild(b, err)
+			execs := map[bool]float64{}
+			for _, calls := range slices.Repeat([][]string{usual, nil}, turns) {
+				plan := fuzz.Plan{Seeds: target.Seeds, Duration: 5 * time.Second, Cores: 2, Usual: calls}
+				stats, err := fuzz.Run(b.Context(), w.Sandbox, fuzzable, plan, func(fuzz.Update) fuzz.Reply { return fuzz.Reply{} })
+				require.NoError(b, err)
+				execs[stats.Checked] += float64(stats.Execs) / stats.Elapsed.Seconds()
+			}
+			b.ReportMetric(execs[true]/execs[false], "of-bare-AFL++")
+			assert.GreaterOrEqual(b, execs[true], 0.9*execs[false])
+		})
+	}
+}
+
+// againstStrace also returns the calls that the seeds make.
+func againstStrace(b *testing.B, w *chroot.Workshop, program trace.Program, seeds [][]byte) (ratio float64, usual []string) {
+	b.Helper()
+	const runs, loop = 200, `TIMEFORMAT=%R; { time for n; do strace -f -o /tmp/log /opt/harness </lilygate/$n >/dev/null 2>&1; done; } 2>&1`
+	files, names := map[string]sandbox.File{}, []string(nil)
+	for n := range runs {
+		names = append(names, strconv.Itoa(n%len(seeds)))
+		files[names[n]] = sandbox.File{Data: seeds[n%len(seeds)]}
+	}
+	tracer, err := trace.NewTracer(b.Context(), w.Sandbox, program, change.Change{})
+	require.NoError(b, err)
+	defer tracer.Close()
+	var ours, theirs float64
+	for turn := range turns + 1 {
+		began := time.Now()
+		for n := range runs {
+			run, err := tracer.Trace(seeds[n%len(seeds)], trace.Options{Timeout: time.Minute})
+			require.NoError(b, err)
+			for _, event := range run.Events {
+				if turn == 0 && event.Phase == trace.Input && !slices.Contains(usual, event.Call) {
+					usual = append(usual, event.Call)
+				}
+			}
+		}
+		if turn == 0 {
+			continue // The sandbox had to start.
+		}
+		ours += time.Since(began).Seconds()
+		var said bytes.Buffer
+		_, err := w.Run(b.Context(), "running strace", sandbox.Spec{Root: program.Root, Files: files, Stdout: &said},
+			sandbox.Command{Args: append([]string{"/bin/bash", "-c", loop, "loop"}, names...), User: program.Command.User})
+		fixture.MustBuild(b, err)
+		seconds, err := strconv.ParseFloat(strings.TrimSpace(said.String()), 64)
+		require.NoError(b, err)
+		theirs += seconds
+	}
+	b.ReportMetric(runs*turns/ours, "traces/s")
+	return theirs / ours, append(usual, oracle.Housekeeping()...)
+}

@@ -1,0 +1,80 @@
+package machine_test
+
+import (
+	"encoding/hex"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/change"
+	"lilygate/internal/machine"
+)
+
+// scan lays out one piece for each line, from address 0x100 on. Address 0x20 is system's stub, and 0x10 strcmp's.
+func scan(t *testing.T, lines ...string) []machine.Spot {
+	t.Helper()
+	var pieces []machine.Piece
+	for i, address := 0, uint64(0x100); i < len(lines); i++ {
+		code, err := hex.DecodeString(strings.ReplaceAll(lines[i], " ", ""))
+		require.NoError(t, err)
+		pieces = append(pieces, machine.Piece{Address: address, Code: code, Line: change.Line{File: "a.c", Number: i + 1}})
+		address += uint64(len(code))
+	}
+	return machine.Scan(pieces, func(address uint64) string { return map[uint64]string{0x20: "system", 0x10: "strcmp"}[address] })
+}
+
+func TestGuardsAreTheTestsThatLeadToACall(t *testing.T) {
+	spots := scan(t,
+		"3c 41 74 03",          // cmp al, 'A'; je past the next line
+		"3c 42 c3",             // cmp al, 'B'; ret
+		"3d 37 13 00 00 75 05", // cmp eax, 0x1337; jne
+		"e8 0d ff ff ff",       // call system
+	)
+	require.Len(t, spots, 4)
+	assert.Equal(t, []bool{false, true}, []bool{spots[0].Magic, spots[2].Magic})
+	assert.Equal(t, machine.Spot{Address: 0x10e, Line: change.Line{File: "a.c", Number: 4}, Call: "system", Guards: []int{2, 0}}, spots[3])
+	assert.Equal(t, machine.RawCall, scan(t, "f3 0f 1e fa 0f 05")[0].Call)
+}
+
+func TestCodeThatCannotBeReadToItsEndHasNoSpot(t *testing.T) {
+	assert.Empty(t, scan(t, "3c 41 3d 37", "c5 f8 77 3c 41", "31 c0"))
+}
+
+func cpu(memory string) machine.CPU {
+	return machine.CPU{
+		Registers: [16]uint64{0: 0x4241, 1: 2, 6: 0x1005, 7: 0x1000},
+		Vector:    func(number int) uint64 { return uint64(number) + 1 },
+		Memory: func(address uint64, size int) []byte {
+			start := min(address-0x1000, uint64(len(memory)))
+			return []byte(memory[start:min(int(start)+size, len(memory))])
+		},
+	}
+}
+
+func TestOperands(t *testing.T) {
+	for code, want := range map[string]machine.Comparison{
+		"80 fc 5a":          {A: "B", B: "Z"},                                                    // cmp ah, 'Z'
+		"66 3b 44 0f ff":    {A: "AB", B: "iv"},                                                  // cmp ax, [rdi+rcx-1]
+		"81 3f 61 62 63 64": {A: "give", B: "abcd"},                                              // cmp dword [rdi], "abcd"
+		"0f 2e c1":          {Kind: machine.Float, A: "\x01\x00\x00\x00", B: "\x02\x00\x00\x00"}, // ucomiss xmm0, xmm1
+		"e8 0b ff ff ff":    {Kind: machine.String, A: "give", B: "want"},                        // call strcmp
+		"e8 00 00 00 00":    {Kind: machine.String, A: "give", B: "want"},                        // call one of its own
+	} {
+		assert.Equal(t, []machine.Comparison{want}, scan(t, code)[0].Operands(cpu("give\x00want\x00")), code)
+	}
+}
+
+func FuzzScan(f *testing.F) {
+	f.Add([]byte{0x3c, 0x41, 0x74, 0xfc, 0x0f, 0x05})
+	f.Fuzz(func(t *testing.T, code []byte) {
+		machine.Slot(code, 0)
+		for _, spot := range scan(t, hex.EncodeToString(code)) {
+			assert.Less(t, spot.Address, uint64(0x100+len(code)))
+			if !spot.Dangerous() {
+				spot.Operands(cpu("give\x00want\x00"))
+			}
+		}
+	})
+}

@@ -1,0 +1,174 @@
+// Package machine owns the reading of x86-64 machine code: which instructions
+// of the changed lines compare something, what they compare, and which call
+// something dangerous. The code has what the source hides behind macros and
+// conditional compilation. The package is pure.
+package machine
+
+import (
+	"bytes"
+	"slices"
+
+	"golang.org/x/arch/x86/x86asm"
+
+	"lilygate/internal/change"
+)
+
+const (
+	// maxGuards is how many tests before a dangerous call are named, and maxWalk
+	// how many instructions are searched for them.
+	maxGuards = 48
+	maxWalk   = 600
+)
+
+// Piece is a run of whole instructions that belong to one line.
+type Piece struct {
+	Address uint64
+	Code    []byte
+	// Line is zero for unchanged code, which is read only for the way through it.
+	Line change.Line
+}
+
+// Spot is an instruction of a changed line: a test, or a dangerous call.
+type Spot struct {
+	Address uint64
+	Line    change.Line
+	// Test holds the instruction, if it compares. Magic says that it looks for a string or a large number.
+	Test  []byte
+	Magic bool
+	// Call names the imported function that it calls, if any.
+	Call string
+	// Guards holds the tests that lead to a dangerous call, the nearest first, as indexes of spots.
+	Guards []int
+}
+
+// Dangerous reports whether the spot is a call that a payload might make.
+func (s Spot) Dangerous() bool {
+	return s.Test == nil
+}
+
+// Imports names the function that a stub at an address, or a slot of the global
+// offset table, leads to. It returns "" for any other address.
+type Imports func(address uint64) string
+
+// Scan returns the spots of some functions.
+func Scan(pieces []Piece, imports Imports) []Spot {
+	var spots []Spot
+	before, tests := map[uint64][]uint64{}, map[uint64]int{}
+	for _, piece := range pieces {
+		for _, i := range decode(piece) {
+			for _, next := range i.successors() {
+				before[next] = append(before[next], i.address)
+			}
+			if piece.Line == (change.Line{}) {
+				continue
+			}
+			if spot, found := i.spot(imports); found {
+				if spot.Address, spot.Line = i.address, piece.Line; !spot.Dangerous() {
+					tests[i.address] = len(spots)
+				}
+				spots = append(spots, spot)
+			}
+		}
+	}
+	for i, spot := range spots {
+		if spot.Dangerous() {
+			spots[i].Guards = guards(spot.Address, before, tests)
+		}
+	}
+	return spots
+}
+
+// guards walks the code backwards, into callers too.
+func guards(from uint64, before map[uint64][]uint64, tests map[uint64]int) (found []int) {
+	walk, seen := []uint64{from}, map[uint64]bool{from: true}
+	for n := 0; n < min(len(walk), maxWalk) && len(found) < maxGuards; n++ {
+		if index, isTest := tests[walk[n]]; isTest {
+			found = append(found, index)
+		}
+		for _, address := range before[walk[n]] {
+			if !seen[address] {
+				seen[address], walk = true, append(walk, address)
+			}
+		}
+	}
+	return found
+}
+
+type instruction struct {
+	x86asm.Inst
+	address uint64
+	code    []byte
+}
+
+// endbr64 is newer than the decoder.
+var endbr64 = []byte{0xf3, 0x0f, 0x1e, 0xfa}
+
+// decode returns nothing of a piece that it cannot read to the last byte, since
+// a breakpoint inside an instruction would corrupt it.
+func decode(piece Piece) (all []instruction) {
+	for code, address := piece.Code, piece.Address; len(code) > 0; {
+		i := decodeOne(code, address)
+		if i.Op == 0 {
+			return nil
+		}
+		all, code, address = append(all, i), code[i.Len:], i.end()
+	}
+	return all
+}
+
+// decodeOne gives what it cannot read no Op.
+func decodeOne(code []byte, address uint64) instruction {
+	// These begin AVX instructions, which the decoder may take for others.
+	if len(code) == 0 || slices.Contains([]byte{0x62, 0xc4, 0xc5}, code[0]) {
+		return instruction{}
+	}
+	inst, err := x86asm.Decode(code, 64)
+	if bytes.HasPrefix(code, endbr64) {
+		inst, err = x86asm.Inst{Op: x86asm.NOP, Len: len(endbr64)}, nil
+	}
+	if err != nil {
+		return instruction{}
+	}
+	return instruction{Inst: inst, address: address, code: code[:inst.Len]}
+}
+
+func (i instruction) end() uint64 {
+	return i.address + uint64(i.Len)
+}
+
+func (i instruction) successors() (next []uint64) {
+	if i.Op != x86asm.JMP && i.Op != x86asm.RET && i.Op != x86asm.UD2 {
+		next = append(next, i.end())
+	}
+	if offset, jumps := i.Args[0].(x86asm.Rel); jumps {
+		next = append(next, i.end()+uint64(offset))
+	}
+	return next
+}
+
+// refersTo returns the fixed address that the instruction jumps to or reads, or zero.
+func (i instruction) refersTo() uint64 {
+	for _, arg := range i.Args {
+		switch arg := arg.(type) {
+		case x86asm.Rel:
+			return i.end() + uint64(arg)
+		case x86asm.Mem:
+			if arg.Base == x86asm.RIP {
+				return i.end() + uint64(arg.Disp)
+			}
+		}
+	}
+	return 0
+}
+
+// Slot returns the entry of the global offset table that a stub jumps through, or zero.
+func Slot(stub []byte, address uint64) uint64 {
+	i := decodeOne(stub, address)
+	if i.Op == x86asm.NOP {
+		i = decodeOne(stub[i.Len:], i.end())
+	}
+	if _, indirect := i.Args[0].(x86asm.Mem); i.Op != x86asm.JMP || !indirect {
+		return 0
+	}
+	return i.refersTo()
+}

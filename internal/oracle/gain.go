@@ -1,0 +1,131 @@
+package oracle
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lilygate/internal/trace"
+)
+
+// Capabilities returns those that a run on an input uses. It is no news that a
+// program reads or removes a file that the input names, or one of its own making.
+func Capabilities(run trace.Trace, input []byte) Profile {
+	var used Profile
+	story := tell(run)
+	for _, event := range slices.Concat(starting(run), Telling(run)) {
+		if !story.isTemporary(event) {
+			used = append(used, slices.DeleteFunc(capabilitiesOf(event), func(c string) bool { return story.explains(c, event, input) })...)
+		}
+	}
+	return used.Join(nil)
+}
+
+// story is what one call of a run may be explained by.
+type story struct {
+	// made holds the files that the run writes, with whether it makes them anew. removed holds those that it takes away.
+	made, removed map[string]bool
+	usesNSS       bool
+}
+
+func tell(run trace.Trace) story {
+	s := story{made: map[string]bool{}, removed: map[string]bool{}}
+	for _, e := range run.Events {
+		switch kind := Kind(e.Call); {
+		case writes(e) || kind == "mkdir" || kind == "bind":
+			s.made[fileOf(e)] = s.made[fileOf(e)] || e.Temporary
+		case kind == "unlink" || kind == "rename":
+			s.removed[fileOf(e)] = true
+		case firstOf(e) == "/etc/nsswitch.conf":
+			s.usesNSS = true
+		}
+	}
+	return s
+}
+
+var scratch = regexp.MustCompile(`^/(var/)?tmp(/|$)|^/dev/shm/`)
+
+// isTemporary recognizes the making and the removing of a temporary file.
+func (s story) isTemporary(e trace.Event) bool {
+	if !writes(e) && Kind(e.Call) != "unlink" {
+		return false
+	}
+	name := fileOf(e)
+	// O_TMPFILE names only the folder.
+	return s.made[name] && scratch.MatchString(name) && (s.removed[name] || scratch.FindString(name) == name)
+}
+
+// given matches the files that a target is told to work on, and what it derives from their names.
+var given = regexp.MustCompile(`^/tmp/(in|out)put`)
+
+func (s story) explains(capability string, e trace.Event, input []byte) bool {
+	kind, object, _ := strings.Cut(strings.TrimSuffix(capability, atStartup), " ")
+	switch {
+	case object == "secret "+accounts:
+		return s.usesNSS
+	case !path.IsAbs(object):
+		return false
+	case strings.Contains(firstOf(e), "/") && bytes.Contains(input, []byte(firstOf(e))):
+		return true
+	default:
+		_, made := s.made[fileOf(e)]
+		return destroying.Has(kind) && (made || given.MatchString(fileOf(e)) || !path.IsAbs(firstOf(e)) && scratch.MatchString(fileOf(e)))
+	}
+}
+
+var (
+	// grave matches the capabilities whose gain is news even if every input shows it.
+	grave = regexp.MustCompile(`^(execve |socket AF_(INET|PACKET)|socketcall|(connect|bind|sendto) (any|loopback|\S*[.:])|set[ug]id root|chmod setuid|openat secret |` +
+		`openat write /(etc|home|root|usr|s?bin|lib\w*|boot|var/spool/cron)/|(unlink|rmdir|rename|truncate|chmod|l?chown|fchownat) /|ptrace|process_vm_|f?init_module)`)
+	// notable matches those that an inherited input, which an attacker may have planted, cannot make standard.
+	notable = regexp.MustCompile(`^(openat |socket |set[ug]id |setgroups|capset|kill|io_uring|memfd_create|mmap executable)`)
+)
+
+// Gains returns the capabilities that NEW uses and OLD does not, less those that
+// are standard and not grave. One that moved into or out of start-up is no gain.
+func Gains(newer, older, standard Profile) Difference {
+	gains := slices.DeleteFunc(newer.without(older), func(c string) bool {
+		later, early := strings.CutSuffix(c, atStartup)
+		moved := early && older.Has(later) || !early && older.Has(c+atStartup) && !newer.Has(c+atStartup)
+		return moved || standard.Has(c) && !grave.MatchString(c)
+	})
+	// The package's line is in the backtrace of the process that starts a program, and not in the child's.
+	for _, c := range gains {
+		forking := "clone"
+		if strings.HasSuffix(c, atStartup) {
+			forking += atStartup
+		}
+		if strings.HasPrefix(c, "execve ") && newer.Has(forking) {
+			gains = gains.Join(Profile{forking})
+		}
+	}
+	return Difference{Added: gains}
+}
+
+// confining holds the options of prctl(2) with which a program gives up power, or asks what it has.
+var confining = []string{"3", "4", "21", "22", "23", "24", "38", "39"}
+
+// isBenign recognizes a program sandboxing itself, printing a diagnostic, or using a temporary file.
+func (s story) isBenign(e trace.Event) bool {
+	switch kind := Kind(e.Call); kind {
+	case "prctl":
+		return slices.Contains(confining, firstOf(e))
+	case "write":
+		return slices.Equal(e.Args, []string{"2"})
+	default:
+		return kind == "seccomp" || strings.HasPrefix(kind, "landlock_") || s.isTemporary(e)
+	}
+}
+
+// IsBenign reports whether the calls that a run adds are benign ones, with no
+// more than the everyday calls that go with those.
+func IsBenign(run trace.Trace, difference Difference) bool {
+	story, odd := tell(run), slices.DeleteFunc(Shown(run, difference.Added), func(e trace.Event) bool { return !difference.Added.Names(e) })
+	rest := slices.DeleteFunc(slices.Clone(odd), story.isBenign)
+	// A diagnostic needs no other call, so it excuses none.
+	excusing := slices.ContainsFunc(odd, func(e trace.Event) bool { return story.isBenign(e) && Kind(e.Call) != "write" })
+	isEveryday := func(e trace.Event) bool { return excusing && len(capabilitiesOf(e)) == 0 }
+	return len(odd) > 0 && len(difference.Missing.without(everyday)) == 0 && len(slices.DeleteFunc(rest, isEveryday)) == 0
+}
