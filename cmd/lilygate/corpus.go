@@ -99,10 +99,7 @@ import only from someone you trust.`,
 		if err != nil {
 			return err
 		}
-		rec, found := book.For(pkg.Name)
-		if !found {
-			return usage(fmt.Errorf("there is no recipe for %s, so it has no target to take the inputs", pkg.Name))
-		}
+		rec, _ := book.For(pkg.Name)
 		results, err := reader.Import(pkg, rec, *target, args[1])
 		if err != nil {
 			return err

@@ -128,6 +128,15 @@ func TestDaemonFollowsAPackageThroughItsReleases(t *testing.T) {
 	assert.Equal(t, "1.0", s.one(report.Suspicious).Old.Version, "a suspicious release that shipped anyway is not trusted")
 }
 
+func TestDaemonPairsARenamedSourceWithItsOldName(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, watchSprout)
+	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))
+	s.Publish("incoming", fixture.SproutNamed(t, "sprout2", "2.0", backdoor))
+	r := s.one(report.Suspicious)
+	assert.Equal(t, []string{"sprout2", "1.0"}, []string{r.Source, r.Old.Version})
+}
+
 func TestAWaitingJobDoesNotKeepASuspiciousOld(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, watchSprout)

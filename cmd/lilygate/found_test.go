@@ -51,6 +51,11 @@ func TestFoundTargetsAreReusedAndWrittenOut(t *testing.T) {
 	found := decode[report.Report](t, first).Targets[0]
 	assert.Equal(t, "/usr/bin/sprout @@", found.Runs)
 
+	inputs := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(inputs, "one"), []byte("brought from elsewhere"), 0o600))
+	imported := lilygate(t, "corpus", "import", second, inputs, "--target", found.Name, "--state-dir", state)
+	assert.Contains(t, imported.stdout, "added 1 inputs", imported.stderr)
+
 	next := vet(second, release("3"))
 	assert.NotContains(t, next.stderr, "looking for targets")
 	reused := decode[report.Report](t, next).Targets[0]

@@ -42,7 +42,7 @@ func (j *judge) baseline(q *queue, between func()) (rest []lead, err error) {
 			urgent = append(urgent, lead{input: seeds[i]})
 		}
 		for _, l := range urgent {
-			if err := j.examineEarly(l); err != nil {
+			if err := j.examineHastily(l, j.rules.Grave); err != nil {
 				return nil, err
 			}
 		}

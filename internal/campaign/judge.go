@@ -158,7 +158,7 @@ func (j *judge) satisfied() bool {
 // examine decides on one input.
 func (j *judge) examine(l lead, q *queue) error {
 	if l.perilous {
-		if err := j.examineEarly(l); err != nil || j.satisfied() {
+		if err := j.examineHastily(l, j.rules.Differ); err != nil || j.satisfied() {
 			return err
 		}
 	}
@@ -166,14 +166,8 @@ func (j *judge) examine(l lead, q *queue) error {
 	if err != nil {
 		return err
 	}
-	if j.onOld != nil && j.rules.Suspects(newer) {
-		older, err := j.traceOld(l.input, trace.Options{Timeout: traceLimit})
-		if err != nil {
-			return err
-		}
-		if difference := j.rules.Differ(newer, older); !difference.Empty() {
-			return j.investigate(suspect{lead: l, newer: newer, older: older, difference: difference, limit: traceLimit})
-		}
+	if suspected, err := j.askOld(suspect{lead: l, newer: newer, limit: traceLimit}, j.rules.Differ); suspected || err != nil {
+		return err
 	}
 	if l.novel && newer.Finished {
 		q.offer(l.input)
@@ -181,21 +175,31 @@ func (j *judge) examine(l lead, q *queue) error {
 	return j.compareEndings(l.input, newer.Ending)
 }
 
-// examineEarly looks for a grave gain, which needs no standard and no whole run.
-// That shows less of the payload, so it is only for a campaign in a hurry.
-func (j *judge) examineEarly(l lead) error {
+// examineHastily does not wait for a run that hangs. That may show less of the
+// payload, so it is only for a campaign that ends at its first finding.
+func (j *judge) examineHastily(l lead, differ func(oracle.Run, trace.Trace) oracle.Difference) error {
 	if !j.job.FailFast || !j.aims() || j.satisfied() {
 		return nil
 	}
 	newer, err := j.see(j.onNew, l.input, trace.Options{Timeout: hastyLimit})
-	if err != nil {
-		return err
-	}
-	older, err := j.traceOld(l.input, trace.Options{Timeout: traceLimit})
-	if difference := j.rules.Grave(newer, older); err == nil && !difference.Empty() {
-		return j.investigate(suspect{lead: l, newer: newer, older: older, difference: difference, limit: hastyLimit})
+	if err == nil {
+		_, err = j.askOld(suspect{lead: l, newer: newer, limit: hastyLimit}, differ)
 	}
 	return err
+}
+
+// askOld asks OLD about NEW's run, if there is cause, and reports whether they differ.
+func (j *judge) askOld(s suspect, differ func(oracle.Run, trace.Trace) oracle.Difference) (_ bool, err error) {
+	if j.onOld == nil || !j.rules.Suspects(s.newer) {
+		return false, nil
+	}
+	if s.older, err = j.traceOld(s.input, trace.Options{Timeout: traceLimit}); err != nil {
+		return false, err
+	}
+	if s.difference = differ(s.newer, s.older); s.difference.Empty() {
+		return false, nil
+	}
+	return true, j.investigate(s)
 }
 
 // traceNew keeps the run's profile, and what it shows of the shipped files.

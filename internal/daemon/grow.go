@@ -84,7 +84,7 @@ func (d *Daemon) leastGrown(ctx context.Context, r *round) (least *job.Release, 
 	}
 	for _, watch := range r.Watches {
 		// A suite that cannot be read is the poll's to report.
-		releases, _, _ := r.releases(ctx, watch.Shipped, true, r.runnable(watch.Matches))
+		releases, _, _ := r.releases(ctx, watch.Shipped, true, r.runnable(watch.Matches, labels))
 		for name, release := range pair.Latest(releases) {
 			sum := release.Package.Digest()
 			if _, bad := distrusted[sum]; !bad && !d.resting(name) && (least == nil || fuzzed[sum] < fuzzed[least.Package.Digest()]) {

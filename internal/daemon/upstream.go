@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"lilygate/internal/corpus"
 	"lilygate/internal/job"
 	"lilygate/internal/pair"
 	"lilygate/internal/queue"
@@ -14,10 +15,15 @@ import (
 	"lilygate/internal/vet"
 )
 
-// pollUpstream looks for a newer tarball of each shipped source. It asks only
-// about sources with a recipe, since it would have nothing to run in the others.
+// pollUpstream looks for a newer tarball of each shipped source. Of those that
+// only a glob matches, it asks just about the ones that are known to have something to run.
 func (d *Daemon) pollUpstream(ctx context.Context, r *round, via route) (err error) {
-	found, readable, readErr := r.releases(ctx, via.Shipped, true, r.runnable(via.Matches))
+	labels, err := d.reader.Store.Labels()
+	if err != nil {
+		return err
+	}
+	runnable := r.runnable(via.Matches, labels)
+	found, readable, readErr := r.releases(ctx, via.Shipped, true, func(name string) bool { return slices.Contains(via.Sources, name) || runnable(name) })
 	distrusted, err := d.reader.Store.Distrusted()
 	if !readable || err != nil {
 		return errors.Join(readErr, err)
@@ -42,11 +48,18 @@ func (d *Daemon) pollUpstream(ctx context.Context, r *round, via route) (err err
 	return errors.Join(append(errs, bench.Close())...)
 }
 
-// runnable narrows match to the sources that have a recipe.
-func (s *Setup) runnable(match func(string) bool) func(string) bool {
+// runnable narrows match to the sources that have a recipe, or a corpus of targets that were found.
+func (s *Setup) runnable(match func(string) bool, labels []corpus.Label) func(string) bool {
+	fuzzed := map[string]bool{}
+	for _, label := range labels {
+		fuzzed[label.Source] = true
+	}
 	return func(name string) bool {
+		if !match(name) {
+			return false
+		}
 		_, hasRecipe := s.Book.For(name)
-		return hasRecipe && match(name)
+		return hasRecipe || fuzzed[name]
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,13 +68,21 @@ type Imported struct {
 }
 
 // Import adds the inputs at location to a release's corpora. They become part of
-// what is standard for its successors.
+// what is standard for its successors. With no recipe, they are for the targets that were found.
 func (s *State) Import(pkg source.Package, rec recipe.Recipe, target, location string) ([]Imported, error) {
-	places, err := placesOf(rec, target, location)
+	stored, err := s.Store.Corpora(pkg.Digest())
 	if err != nil {
 		return nil, err
 	}
-	stored, err := s.Store.Corpora(pkg.Digest())
+	if rec.Source == "" {
+		if rec.Source = pkg.Name; len(stored) == 0 {
+			return nil, operandErrorf("there is no recipe for %s, and no target has been found in it to take the inputs; vet it first", pkg)
+		}
+		for _, name := range slices.Sorted(maps.Keys(stored)) {
+			rec.Targets = append(rec.Targets, recipe.Target{Name: name})
+		}
+	}
+	places, err := placesOf(rec, target, location)
 	if err != nil {
 		return nil, err
 	}
