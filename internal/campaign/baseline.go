@@ -37,7 +37,7 @@ func (j *judge) baseline(q *queue, between func()) (rest []lead, err error) {
 		if err != nil {
 			return nil, err
 		}
-		urgent := q.takePerilous()
+		urgent := q.takeUrgent()
 		if !standard {
 			urgent = append(urgent, lead{input: seeds[i]})
 		}

@@ -74,9 +74,12 @@ func (q *queue) takeUnsurveyed() (inputs [][]byte, more bool) {
 	return inputs, more
 }
 
-// takePerilous does not wait.
-func (q *queue) takePerilous() (leads []lead) {
-	q.with(func() { leads, q.perilous = q.perilous, nil })
+// takeUrgent returns the perilous leads and the latest other one, and does not wait.
+func (q *queue) takeUrgent() (leads []lead) {
+	q.with(func() {
+		rest := max(0, len(q.aimed)-1)
+		leads, q.perilous, q.aimed = slices.Concat(q.perilous, q.aimed[rest:]), nil, q.aimed[:rest]
+	})
 	return leads
 }
 
