@@ -22,27 +22,31 @@ const maxFruitless = 20
 // that the mode would not take as standard, and the leads that could not wait.
 func (j *judge) baseline(q *queue, between func()) (rest []lead, err error) {
 	seeds := j.target.seeds()
-	if err := consumesInput(j.onNew, seeds); err != nil {
-		return nil, fmt.Errorf("%s: %w", j.newer.release.Package, err)
-	}
 	if j.onOld != nil {
 		if err := consumesInput(j.onOld, seeds); err != nil {
 			return nil, fmt.Errorf("%s: %w", j.older.release.Package, err)
 		}
 	}
-	cached := j.target.cachedProfiles()
+	cached, consumed := j.target.cachedProfiles(), false
 	for i := 0; i < len(seeds) && !j.satisfied() && !j.target.isOverdue(); i++ {
 		between()
-		standard, err := j.admit(seeds[i], cached, i < max(1, len(j.target.Seeds)))
+		seed := lead{input: seeds[i]}
+		if err := j.traceNew(&seed, traceLimit); err != nil {
+			return nil, err
+		}
+		if consumed = consumed || seed.seen.Consumed; !consumed && i+1 == min(len(seeds), maxFruitless) {
+			return nil, fmt.Errorf("%s: %w", j.newer.release.Package, fruitless(seed.seen.Ending))
+		}
+		standard, err := j.admit(*seed.seen, cached, i < max(1, len(j.target.Seeds)))
 		if err != nil {
 			return nil, err
 		}
 		urgent := q.takeUrgent()
 		if !standard {
-			urgent = append(urgent, lead{input: seeds[i]})
+			urgent = append(urgent, seed)
 		}
-		for _, l := range urgent {
-			if err := j.examineHastily(l, j.rules.Grave); err != nil {
+		for n := range urgent {
+			if err := j.examineHastily(&urgent[n], j.rules.Grave); err != nil {
 				return nil, err
 			}
 		}
@@ -52,11 +56,8 @@ func (j *judge) baseline(q *queue, between func()) (rest []lead, err error) {
 }
 
 // admit makes a seed's behaviour standard, if it may be.
-func (j *judge) admit(input []byte, cached map[digest.Digest]oracle.Profile, vouched bool) (standard bool, err error) {
-	seed, err := j.traceNew(input)
-	if err != nil {
-		return false, err
-	}
+func (j *judge) admit(seed oracle.Run, cached map[digest.Digest]oracle.Profile, vouched bool) (standard bool, err error) {
+	input := seed.Input
 	onOld, known := cached[digest.Of(input)]
 	if questioned := j.rules.Questions(seed); j.onOld != nil && (questioned || j.job.Mode.Prunes() && !known) {
 		older, err := j.traceOld(input, trace.Options{Timeout: patientLimit})
@@ -118,5 +119,9 @@ func consumesInput(tracer *trace.Tracer, seeds [][]byte) error {
 			return err
 		}
 	}
-	return fmt.Errorf("the target got through no seed: it %s first", last.Ending)
+	return fruitless(last.Ending)
+}
+
+func fruitless(ending trace.Ending) error {
+	return fmt.Errorf("the target got through no seed: it %s first", ending)
 }

@@ -158,32 +158,35 @@ func (j *judge) satisfied() bool {
 // examine decides on one input.
 func (j *judge) examine(l lead, q *queue) error {
 	if l.perilous {
-		if err := j.examineHastily(l, j.rules.Differ); err != nil || j.satisfied() {
+		if err := j.examineHastily(&l, j.rules.Differ); err != nil || j.satisfied() {
 			return err
 		}
 	}
-	newer, err := j.traceNew(l.input)
-	if err != nil {
+	if l.seen == nil || l.seen.Ending.TimedOut {
+		if err := j.traceNew(&l, traceLimit); err != nil {
+			return err
+		}
+	}
+	if suspected, err := j.askOld(suspect{lead: l, newer: *l.seen, limit: traceLimit}, j.rules.Differ); suspected || err != nil {
 		return err
 	}
-	if suspected, err := j.askOld(suspect{lead: l, newer: newer, limit: traceLimit}, j.rules.Differ); suspected || err != nil {
-		return err
-	}
-	if l.novel && newer.Finished {
+	if l.novel && l.seen.Finished {
 		q.offer(l.input)
 	}
-	return j.compareEndings(l.input, newer.Ending)
+	return j.compareEndings(l.input, l.seen.Ending)
 }
 
 // examineHastily does not wait for a run that hangs. That may show less of the
 // payload, so it is only for a campaign that ends at its first finding.
-func (j *judge) examineHastily(l lead, differ func(oracle.Run, trace.Trace) oracle.Difference) error {
+func (j *judge) examineHastily(l *lead, differ func(oracle.Run, trace.Trace) oracle.Difference) (err error) {
 	if !j.job.FailFast || !j.aims() || j.satisfied() {
 		return nil
 	}
-	newer, err := j.see(j.onNew, l.input, trace.Options{Timeout: hastyLimit})
+	if l.seen == nil {
+		err = j.traceNew(l, hastyLimit)
+	}
 	if err == nil {
-		_, err = j.askOld(suspect{lead: l, newer: newer, limit: hastyLimit}, differ)
+		_, err = j.askOld(suspect{lead: *l, newer: *l.seen, limit: hastyLimit}, differ)
 	}
 	return err
 }
@@ -202,14 +205,14 @@ func (j *judge) askOld(s suspect, differ func(oracle.Run, trace.Trace) oracle.Di
 	return true, j.investigate(s)
 }
 
-// traceNew keeps the run's profile, and what it shows of the shipped files.
-func (j *judge) traceNew(input []byte) (oracle.Run, error) {
-	run, err := j.see(j.onNew, input, trace.Options{Timeout: traceLimit})
+// traceNew gives a lead its run, and keeps the profile and what it shows of the shipped files.
+func (j *judge) traceNew(l *lead, limit time.Duration) error {
+	run, err := j.see(j.onNew, l.input, trace.Options{Timeout: limit})
 	if err == nil {
-		j.profiles[digest.Of(input)] = run.Profile
+		l.seen, j.profiles[digest.Of(l.input)] = &run, run.Profile
 		j.shipment.observe(j.target, run.Trace)
 	}
-	return run, err
+	return err
 }
 
 func (j *judge) see(onNew *trace.Tracer, input []byte, options trace.Options) (oracle.Run, error) {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"lilygate/internal/change"
+	"lilygate/internal/oracle"
 )
 
 // lead is an input for the judge.
@@ -15,6 +16,8 @@ type lead struct {
 	// perilous says that it is the first to make a dangerous call of the change,
 	// and novel that it was made to run new code, and did.
 	perilous, novel bool
+	// seen is its run on NEW, once it has had one. A payload may fire only that once.
+	seen *oracle.Run
 }
 
 // queue joins the fuzzer, the surveyor and the judge. It never makes the fuzzer
