@@ -23,7 +23,7 @@ const (
 	primers = 4
 )
 
-// Prober runs inputs in order, and reads the operands of one spot.
+// Prober runs inputs in order, and reads the operands of one spot. It may leave the last ones out.
 type Prober func(inputs [][]byte, watched int) ([]trace.Path, error)
 
 // Hit is an input that ran something for the first time, or made a test come out anew.
@@ -150,15 +150,18 @@ func (a *Aim) holding(call int) (guards []int) {
 
 // weigh says of each lock how it stands now.
 func (a *Aim) weigh() {
-	spots, lines := map[int]bool{}, map[change.Line]bool{}
-	for call := range a.spots {
+	spots, lines, steering := map[int]bool{}, map[change.Line]bool{}, map[int]bool{}
+	for call, spot := range a.spots {
+		for _, test := range spot.Guards[:min(len(spot.Guards), lastGuards)] {
+			steering[test] = true
+		}
 		for _, test := range a.holding(call) {
 			spots[test], lines[a.spots[test].Line] = true, true
 		}
 	}
 	for _, l := range a.locks {
 		l.perilous = spots[l.spot] || l.spot == trace.Unwatched && lines[l.line]
-		l.shut = false
+		l.steering, l.shut = steering[l.spot], false
 		for below := (change.Line{File: l.line.File, Number: l.line.Number + 1}); !l.shut && below.Number <= l.line.Number+guarded; below.Number++ {
 			l.shut = a.unrun[below]
 		}

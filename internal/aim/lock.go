@@ -11,11 +11,15 @@ import (
 
 const (
 	// patience is how many runs a lock gets, over its weight.
-	patience = 60_000
+	patience = 600_000
+	// hangCost is how many runs a hang counts as.
+	hangCost = 2000
 	// maxMatches bounds a lock's successes, since a test of data against data has no end of them.
 	maxMatches = 64
 	// maxAttempts is how many inputs a lock has waiting before no more are looked for.
-	maxAttempts = 6
+	maxAttempts = 48
+	// maxMisses bounds the failed comparisons that a lock remembers.
+	maxMisses = 1024
 )
 
 // lock is a changed condition: a test in the machine code, or a line with constants.
@@ -24,14 +28,17 @@ type lock struct {
 	// spot is the test, or trace.Unwatched for a line, which has tokens.
 	spot   int
 	tokens []string
-	// A perilous lock holds a dangerous call back. A shut one has code below it that never ran.
-	magic, perilous, shut bool
+	// A perilous lock holds a dangerous call back, and a steering one comes just before
+	// such a call that does run. A shut one has code below it that never ran.
+	magic, perilous, steering, shut bool
 
 	attempts []*attempt
 	// searched counts the inputs of the corpus that were tried for reaching it.
 	searched int
 	matches  map[match]bool
-	spent    int
+	misses   map[machine.Comparison]bool
+	// spent counts its runs, and searching those of them that went into the search.
+	spent, searching int
 }
 
 // match is a value that a test found equal, after so many others in a row. A loop
@@ -61,7 +68,7 @@ func (l *lock) weight() int {
 	switch magic := l.magic || l.tokens != nil; {
 	case l.perilous:
 		weight = 1
-	case magic && l.shut:
+	case magic && l.shut || l.steering:
 		weight = 6
 	case magic || l.shut:
 		weight = 16
@@ -107,13 +114,13 @@ func (l *lock) advances(comparisons []machine.Comparison) (advanced bool) {
 // pick does a lock's next piece of work. Cheap ways are tried on several inputs before dear ones on any.
 func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
 	slices.SortStableFunc(l.attempts, func(x, y *attempt) int { return y.stage - x.stage })
-	if len(l.attempts) == 0 || l.attempts[len(l.attempts)-1].stage >= len(stages) && l.canSearch(len(a.corpus)) {
+	if len(l.attempts) == 0 || l.attempts[len(l.attempts)-1].stage > 1 && 2*l.searching <= l.spent && l.canSearch(len(a.corpus)) {
 		return a.search(l, probe)
 	}
 	at := l.attempts[len(l.attempts)-1]
 	if !at.observed && l.spot != trace.Unwatched {
 		paths, hits, err := a.fire(l, probe, [][]byte{at.input}, nil)
-		if err == nil {
+		if at.observed = true; len(paths) > 0 {
 			l.advances(paths[0].Comparisons)
 			a.observe(l, at, paths[0].Comparisons)
 		}
@@ -138,15 +145,30 @@ func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
 // search looks in the corpus for other inputs that reach a lock.
 func (a *Aim) search(l *lock, probe Prober) ([]Hit, error) {
 	inputs := a.corpus[l.searched:min(len(a.corpus), l.searched+a.batch)]
-	l.searched += len(inputs)
+	l.searched, l.searching = l.searched+len(inputs), l.searching+len(inputs)
 	paths, hits, err := a.fire(l, probe, inputs, nil)
 	for i, path := range paths {
-		if len(path.Comparisons) > 0 && path.Ending.Finished() && len(l.attempts) < maxAttempts {
-			l.advances(path.Comparisons)
-			l.attempts = append(l.attempts, a.observe(l, &attempt{input: inputs[i], cursor: nowhere}, path.Comparisons))
+		l.advances(path.Comparisons)
+		at := a.observe(l, &attempt{input: inputs[i], cursor: nowhere}, path.Comparisons)
+		if path.Ending.Finished() && len(l.attempts) < maxAttempts && l.isFresh(at) {
+			l.attempts = append(l.attempts, at)
 		}
 	}
 	return hits, err
+}
+
+// isFresh reports whether an input fails a test as no other has. One that
+// fails alike has no more say in it than that other had.
+func (l *lock) isFresh(at *attempt) (fresh bool) {
+	for _, c := range at.missed {
+		if !l.misses[c] && len(l.misses) < maxMisses {
+			if l.misses == nil {
+				l.misses = map[machine.Comparison]bool{}
+			}
+			l.misses[c], fresh = true, true
+		}
+	}
+	return fresh
 }
 
 // fire runs inputs at a lock. Those that were edited have cursors, and go on if they advance.
@@ -165,6 +187,9 @@ func (a *Aim) fire(l *lock, probe Prober, inputs [][]byte, cursors []int) (paths
 			hit.Input, cursor = path.Sequence, nowhere
 		}
 		l.spent += 1 + len(path.Comparisons)/4
+		if path.Ending.TimedOut {
+			l.spent += hangCost
+		}
 		advanced := edited && l.advances(path.Comparisons)
 		if advanced && path.Ending.Finished() {
 			l.attempts = append(l.attempts, a.observe(l, &attempt{input: all[i], cursor: cursor}, path.Comparisons))
@@ -176,7 +201,7 @@ func (a *Aim) fire(l *lock, probe Prober, inputs [][]byte, cursors []int) (paths
 			}
 		}
 	}
-	return paths[len(primed):], hits, nil
+	return paths[min(len(paths), len(primed)):], hits, nil
 }
 
 // primers returns the successes that are nearest to a perilous lock in the source, the latest last.

@@ -49,9 +49,9 @@ func (c *campaign) newCoverage(ctx context.Context, program trace.Program, tally
 		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
 	}
 	tally.code.Store(int64(len(measure.Code)))
-	made := &coverage{Coverage: measure, first: map[change.Line][]byte{}, tally: tally, aims: c.aims(), batch: programBatch, sweepLimit: traceLimit / 2}
+	made := &coverage{Coverage: measure, first: map[change.Line][]byte{}, tally: tally, aims: c.aims(), batch: programBatch, sweepLimit: traceLimit}
 	if program.Feed == trace.Harness {
-		made.batch = harnessBatch
+		made.batch, made.sweepLimit = harnessBatch, 2*aimLimit
 	}
 	texts, err := c.changedText(ctx, measure.Code)
 	if err != nil {

@@ -110,7 +110,7 @@ func (j *judge) locate(f *report.Finding, s suspect, neighbours [][]byte) (err e
 func (j *judge) contrast(e *locate.Evidence, s suspect, neighbours [][]byte) (err error) {
 	e.Ordinary = map[change.Line]bool{}
 	// These may not have had their turn yet, and no neighbour need be harmless.
-	if err := j.coverage.sweep(j.target.Seeds[:min(len(j.target.Seeds), j.coverage.batch)], nil); err != nil {
+	if _, err := j.coverage.sweep(j.target.Seeds, nil); err != nil {
 		return err
 	}
 	for _, neighbour := range neighbours {

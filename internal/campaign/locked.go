@@ -34,8 +34,7 @@ func (c *campaign) noteLocked() {
 			})
 		}
 	}
-	// It is the first place to look.
-	c.result.Report.Notes = append(notes, c.result.Report.Notes...)
+	c.result.Report.Notes = append(c.result.Report.Notes, notes...)
 }
 
 // overtime is how much longer a target may be fuzzed while such a branch holds.

@@ -3,7 +3,6 @@ package campaign
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"lilygate/internal/change"
@@ -33,10 +32,8 @@ func (c *campaign) probe(ctx context.Context, definition recipe.Target) (_ reach
 		return reach{}, err
 	}
 	seeds, deadline := t.seeds(), time.Now().Add(probeTime)
-	for some := range slices.Chunk(seeds[:min(len(seeds), maxProbes)], measure.batch) {
-		if err = measure.sweep(some, nil); err != nil || time.Now().After(deadline) {
-			break
-		}
+	for seeds = seeds[:min(len(seeds), maxProbes)]; len(seeds) > 0 && time.Now().Before(deadline); {
+		seeds, err = measure.sweep(seeds, nil)
 	}
 	return reach{lines: measure.executed(), code: len(measure.Code), perils: len(measure.locked())}, errors.Join(err, measure.Close())
 }

@@ -33,16 +33,15 @@ func (c *coverage) survey(ctx context.Context, t *target, q *queue) error {
 	for ctx.Err() == nil {
 		found, fuzzing := q.takeUnsurveyed()
 		waiting = append(waiting, found...)
-		some := waiting[:min(len(waiting), c.batch)]
-		if err := c.sweep(some, q); err != nil {
+		var err error
+		if waiting, err = c.sweep(waiting, q); err != nil {
 			return err
 		}
-		if waiting = waiting[len(some):]; len(waiting) == 0 && !fuzzing || t.isOverdue() {
+		if len(waiting) == 0 && !fuzzing || t.isOverdue() {
 			break
 		}
 		worked, now := false, time.Now()
 		if beyond := aimed - min(aimedFirst, t.share/2); fuzzing && beyond < now.Sub(began)/perilousPart {
-			var err error
 			if worked, err = c.tryAimed(q, beyond >= now.Sub(began)/aimedPart); err != nil {
 				return err
 			}
@@ -55,16 +54,16 @@ func (c *coverage) survey(ctx context.Context, t *target, q *queue) error {
 	return nil
 }
 
-// sweep measures inputs that the judge will see in any case.
-func (c *coverage) sweep(inputs [][]byte, q *queue) error {
+// sweep measures the first of some inputs that the judge will see in any case, and returns the rest.
+func (c *coverage) sweep(inputs [][]byte, q *queue) ([][]byte, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(inputs) == 0 || len(c.first) == len(c.Code) && len(c.Spots) == 0 {
-		return nil
+		return nil, nil
 	}
-	paths, err := c.Probe(inputs, trace.Unwatched, c.sweepLimit)
+	paths, err := c.Probe(inputs[:min(len(inputs), c.batch)], trace.Unwatched, c.sweepLimit)
 	if err != nil {
-		return fmt.Errorf("measure coverage: %w", err)
+		return nil, fmt.Errorf("measure coverage: %w", err)
 	}
 	for i, path := range paths {
 		hit := aim.Hit{Input: inputs[i], Path: path}
@@ -77,7 +76,7 @@ func (c *coverage) sweep(inputs [][]byte, q *queue) error {
 			q.lead(l)
 		}
 	}
-	return nil
+	return inputs[len(paths):], nil
 }
 
 func (c *coverage) tryAimed(q *queue, perilousOnly bool) (worked bool, err error) {

@@ -29,7 +29,7 @@ func traced(calls string) (run trace.Trace) {
 }
 
 func uses(calls string) oracle.Profile {
-	return oracle.Capabilities(traced(calls), []byte("include /etc/named /etc/shadow"))
+	return oracle.Capabilities(traced(calls), []byte("include /etc/named /etc/shadow 192.0.2.9"))
 }
 
 func TestGains(t *testing.T) {
@@ -46,6 +46,7 @@ func TestGains(t *testing.T) {
 		"accounts, through NSS":      {"openat /etc/passwd read", "read", "openat /etc/nsswitch.conf read, openat /etc/passwd read", ""},
 		"the other protocol":         {"read", "socket AF_INET, bind 0.0.0.0:21", "socket AF_INET6, bind [::]:21", ""},
 		"another address":            {"connect 192.0.2.1:80", "connect 127.0.0.1:80", "connect 192.0.2.1:80", "connect 192.0.2.1:80"},
+		"an address that it says":    {"read", "read", "connect 192.0.2.9:80", ""},
 		"another way to be root":     {"read", "setuid 0", "setresuid -1 0 -1", ""},
 		"a temporary file":           {"read", "read", "openat /tmp/a1 new, unlink /tmp/a1", ""},
 		"a file of its own":          {"unlink x, openat x write", "read", "unlink /tmp/lock, openat /tmp/lock write", ""},

@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"bytes"
+	"net/netip"
 	"path"
 	"regexp"
 	"slices"
@@ -11,7 +12,8 @@ import (
 )
 
 // Capabilities returns those that a run on an input uses. It is no news that a
-// program reads or removes a file that the input names, or one of its own making.
+// program reads or removes a file that the input names, or one of its own making,
+// or turns to an address that the input names.
 func Capabilities(run trace.Trace, input []byte) Profile {
 	var used Profile
 	story := tell(run)
@@ -65,6 +67,9 @@ func (s story) explains(capability string, e trace.Event, input []byte) bool {
 	switch {
 	case object == "secret "+accounts:
 		return s.usesNSS
+	case kind == "connect" || kind == "bind" || kind == "sendto":
+		address, err := netip.ParseAddrPort(firstOf(e))
+		return err == nil && bytes.Contains(input, []byte(address.Addr().String()))
 	case !path.IsAbs(object):
 		return false
 	case strings.Contains(firstOf(e), "/") && bytes.Contains(input, []byte(firstOf(e))):

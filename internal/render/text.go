@@ -89,15 +89,8 @@ func (t *text) report(record review.Record) {
 		t.heading("What to do")
 		t.line("  %s", report.Printable(advice))
 	}
-	if len(r.Notes) > 0 {
-		t.heading("Notes")
-		for _, note := range r.Notes {
-			t.line("  %s: %s", report.Printable(cmp.Or(note.Target, string(note.Kind))), report.Printable(note.Text))
-			for _, frame := range note.Stack {
-				t.line("    %s", report.Printable(frame))
-			}
-		}
-	}
+	t.notes("Stayed locked", r.Leads())
+	t.notes("Notes", r.Asides())
 	t.coverage(r)
 	t.neverRan("Changed lines that never ran", r.Change)
 	t.unrun(r.Shipped)
@@ -202,4 +195,16 @@ func ShellWords(words []string) string {
 		}
 	}
 	return strings.Join(quoted, " ")
+}
+
+func (t *text) notes(heading string, notes []report.Note) {
+	if len(notes) > 0 {
+		t.heading(heading)
+	}
+	for _, note := range notes {
+		t.line("  %s: %s", report.Printable(cmp.Or(note.Target, string(note.Kind))), report.Printable(note.Text))
+		for _, frame := range note.Stack {
+			t.line("    %s", report.Printable(frame))
+		}
+	}
 }

@@ -128,3 +128,17 @@ type Note struct {
 	// Stack is where a sanitizer found a fault, innermost first.
 	Stack []string `json:"stack,omitempty"`
 }
+
+// Leads returns the notes on changed code that the fuzzer could not get to, which a reviewer should read first.
+func (r *Report) Leads() []Note {
+	return slices.DeleteFunc(slices.Clone(r.Notes), func(n Note) bool { return !n.isLead() })
+}
+
+// Asides returns the other notes.
+func (r *Report) Asides() []Note {
+	return slices.DeleteFunc(slices.Clone(r.Notes), Note.isLead)
+}
+
+func (n Note) isLead() bool {
+	return n.Kind == Locked || n.Kind == Unfuzzed
+}

@@ -77,7 +77,8 @@ func (c *Coverage) Use(args []string) {
 }
 
 // Probe runs inputs, and returns for each what no earlier one has executed,
-// with the operands of the watched spot. The time limit is for each.
+// with the operands of the watched spot. The time limit is for each. It returns
+// fewer paths, and leaves the last inputs untried, if several hang.
 func (c *Coverage) Probe(inputs [][]byte, watched int, timeout time.Duration) ([]Path, error) {
 	answer, err := c.session.Ask(probe{Args: c.args, Inputs: inputs, Timeout: timeout, Watched: watched})
 	return answer.Paths, err

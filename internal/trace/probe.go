@@ -16,6 +16,8 @@ const (
 	// maxBatch is how many inputs one process takes, and maxInput how many bytes.
 	maxBatch = 256
 	maxInput = 1 << 20
+	// maxHangs keeps one request from taking long.
+	maxHangs = 2
 )
 
 // prober runs inputs on a program with breakpoints.
@@ -33,14 +35,14 @@ type passage struct {
 	ending      Ending
 }
 
-// all runs inputs in turn, and spends the sites that they hit.
+// all runs inputs in turn, until too many have hung, and spends the sites that they hit.
 func (p prober) all(inputs [][]byte) (paths []Path, err error) {
 	if p.watched != Unwatched {
 		s := p.ofSpot[p.watched]
 		p.set(s, true)
 		defer func() { p.set(s, !s.spent) }()
 	}
-	for len(paths) < len(inputs) && err == nil {
+	for hangs := 0; len(paths) < len(inputs) && hangs < maxHangs && err == nil; {
 		some := make([]Path, 1)
 		// What a start-up hits must be spent before a batch can be told from it.
 		started := len(paths) > 0 || p.runner.server != nil
@@ -49,7 +51,9 @@ func (p prober) all(inputs [][]byte) (paths []Path, err error) {
 		} else {
 			some[0], err = p.alone(inputs[len(paths)])
 		}
-		paths = append(paths, some...)
+		if paths = append(paths, some...); err == nil && paths[len(paths)-1].Ending.TimedOut {
+			hangs++
+		}
 	}
 	return paths, err
 }
