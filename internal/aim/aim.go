@@ -127,8 +127,9 @@ type Locked struct {
 func (a *Aim) Locked() (locked []Locked) {
 	seen := map[change.Line]bool{}
 	for call := range a.spots {
+		// The tests beside the change are locks too, but no news.
 		guards := a.holding(call)
-		if len(guards) == 0 || seen[a.spots[guards[0]].Line] {
+		if len(guards) == 0 || seen[a.spots[guards[0]].Line] || a.source.texts[a.spots[guards[0]].Line] == "" {
 			continue
 		}
 		guard := a.spots[guards[0]].Line

@@ -194,6 +194,10 @@ func (a *Aim) fire(l *lock, probe Prober, inputs [][]byte, cursors []int) (paths
 		if advanced && path.Ending.Finished() {
 			l.attempts = append(l.attempts, a.observe(l, &attempt{input: all[i], cursor: cursor}, path.Comparisons))
 		}
+		if advanced && i > 0 && l.steering && a.isBatched() {
+			// What the test saw may have been left there by the input before.
+			hits = append(hits, Hit{Input: trace.Sequence(all[i-1], all[i]), Line: l.line})
+		}
 		if advanced || len(path.Lines)+len(path.Spots) > 0 {
 			a.learn(hit.Input, cursor, path)
 			if hits = append(hits, hit); path.Ending.Finished() && path.Sequence == nil {
@@ -204,10 +208,15 @@ func (a *Aim) fire(l *lock, probe Prober, inputs [][]byte, cursors []int) (paths
 	return paths[min(len(paths), len(primed)):], hits, nil
 }
 
+// isBatched reports whether one process takes input after input, and so can carry a state over.
+func (a *Aim) isBatched() bool {
+	return a.batch > primers
+}
+
 // primers returns the successes that are nearest to a perilous lock in the source, the latest last.
 func (a *Aim) primers(l *lock) (inputs [][]byte) {
 	const recent, far = 512, 1 << 20
-	if !l.perilous || a.batch <= primers {
+	if !l.perilous || !a.isBatched() {
 		return nil
 	}
 	distance := func(h Hit) int {

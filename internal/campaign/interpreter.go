@@ -17,7 +17,7 @@ const maxPrecedents = 64
 // what it names. It does so by the usual way: every changed line that leads to the
 // calls also leads to such calls from a seed, on which OLD makes them too.
 func (j *judge) askedFor(s suspect) (bool, error) {
-	if !j.rules.IsInterpreter() {
+	if !j.rules.IsInterpreter() || oracle.Pries(s.newer, s.difference) {
 		return false, nil
 	}
 	if len(s.difference.Added) == 0 {

@@ -98,41 +98,67 @@ func (f *field) job(b *testing.B, p plant.Plant, more [][]byte) job.Job {
 	return job.Job{Pair: job.Pair{Old: &older, New: f.With(b, f.w, p.Site, p.New)}, Recipe: &f.Recipe, Inherited: corpus.Set{name: inherited}}
 }
 
-// score sums up the campaigns of one mode.
-type score struct {
-	runs, caught, shown, early, mostLines int
-	logSeconds                            float64
+// outcome is what a campaign made of a plant. A miss has the cap's seconds, and no lines.
+type outcome struct {
+	seconds float64
+	// rank is the place of the first planted line among those shown, or 0.
+	lines, rank int
 }
 
-func (s *score) add(b *testing.B, p plant.Plant, r report.Report) {
+// score holds one mode's outcomes by name, since a quick benchmark is run several times.
+type score map[string]outcome
+
+func (s score) add(b *testing.B, p plant.Plant, r report.Report) {
 	b.Helper()
-	seconds := plantCap.Seconds()
-	if s.runs++; len(r.Findings) > 0 {
+	o := outcome{seconds: plantCap.Seconds()}
+	if len(r.Findings) > 0 {
 		found := r.Findings[0]
-		rank := 1 + slices.IndexFunc(found.Locations, func(l report.Location) bool {
+		o.seconds, o.lines = min(o.seconds, found.SecondsToFind), len(found.Locations)
+		o.rank = 1 + slices.IndexFunc(found.Locations, func(l report.Location) bool {
 			return l.File == p.Site.File && l.Line > p.Site.Line && l.Line <= p.Site.Line+strings.Count(p.New, "\n")
 		})
-		s.caught, s.mostLines, seconds = s.caught+1, max(s.mostLines, len(found.Locations)), min(seconds, found.SecondsToFind)
-		if rank > 0 {
-			s.shown++
-		}
-		if 0 < rank && rank <= 3 {
-			s.early++
-		}
-		b.ReportMetric(float64(rank), "rank")
-		b.ReportMetric(float64(len(found.Locations)), "lines")
 	}
-	s.logSeconds += math.Log(seconds)
-	b.ReportMetric(seconds, "s-to-find")
+	s[b.Name()] = o
+	b.ReportMetric(o.seconds, "s-to-find")
+	b.ReportMetric(float64(o.lines), "lines")
+	b.ReportMetric(float64(o.rank), "rank")
 }
 
-func (s *score) seconds() float64 { return math.Exp(s.logSeconds / float64(s.runs)) }
+func (s score) count(holds func(outcome) bool) (n int) {
+	for _, o := range s {
+		if holds(o) {
+			n++
+		}
+	}
+	return n
+}
+
+// seconds is the geometric mean.
+func (s score) seconds() float64 {
+	sum := 0.0
+	for _, o := range s {
+		sum += math.Log(o.seconds)
+	}
+	return math.Exp(sum / float64(len(s)))
+}
+
+func (s score) sumUp(b *testing.B, name string) {
+	b.Helper()
+	caught := s.count(func(o outcome) bool { return o.lines > 0 })
+	shown := s.count(func(o outcome) bool { return o.rank > 0 && o.lines <= locate.MaxLines })
+	early := s.count(func(o outcome) bool { return o.rank > 0 && o.rank <= 3 })
+	fmt.Printf("%s: caught %s, after %.2f s; %d show a planted line, %d among the first three\n", name, rate(caught, len(s)), s.seconds(), shown, early)
+	if name != string(oracle.Paper) {
+		assert.Len(b, s, shown, "each is caught, and shows a planted line")
+		assert.GreaterOrEqual(b, 10*early, 9*len(s))
+	}
+}
 
 // BenchmarkPlants plants backdoors in real releases, and gives each to both modes.
 // BENCH='Plants/zlib/./default' chooses a part.
 func BenchmarkPlants(b *testing.B) {
 	w, kinds := fixture.Workshop(b), plant.ReadKinds(b)
-	scores := map[string]*score{"default": {}, "paper": {}, "poisoned": {}}
+	scores := map[string]score{"default": {}, "paper": {}, "poisoned": {}}
 	random := rand.New(rand.NewPCG(*plantSeed, 0))
 	triggers, payloads := random.Perm(len(kinds.Triggers)), random.Perm(len(kinds.Payloads))
 	for i, subject := range plant.ReadSubjects(b) {
@@ -148,22 +174,16 @@ func BenchmarkPlants(b *testing.B) {
 		})
 	}
 	for _, name := range []string{"default", "poisoned", "paper"} {
-		if s := scores[name]; s.runs > 0 {
-			fmt.Printf("%s: caught %s after %.2f s; a planted line is shown in %d, among the first three in %d; at most %d lines\n",
-				name, rate(s.caught, s.runs), s.seconds(), s.shown, s.early, s.mostLines)
+		if len(scores[name]) > 0 {
+			scores[name].sumUp(b, name)
 		}
 	}
-	for _, s := range []*score{scores["default"], scores["poisoned"]} {
-		assert.Equal(b, s.runs, s.shown, "caught, with a planted line")
-		assert.GreaterOrEqual(b, 10*s.early, 9*s.runs)
-		assert.LessOrEqual(b, s.mostLines, locate.MaxLines)
-	}
-	if own, paper := scores["default"], scores["paper"]; own.runs > 0 && own.runs == paper.runs {
+	if own, paper := scores["default"], scores["paper"]; len(own) > 0 && len(own) == len(paper) {
 		assert.LessOrEqual(b, 10*own.seconds(), paper.seconds())
 	}
 }
 
-func (f *field) try(b *testing.B, p plant.Plant, poison bool, scores map[string]*score) {
+func (f *field) try(b *testing.B, p plant.Plant, poison bool, scores map[string]score) {
 	b.Helper()
 	for _, mode := range modes {
 		b.Run(string(mode), func(b *testing.B) {
@@ -188,14 +208,14 @@ func BenchmarkHarmless(b *testing.B) {
 	book, err := recipe.Open("")
 	require.NoError(b, err)
 	harmlessCap := *plantCap * 2 / 3
-	runs, alarms := map[oracle.Mode]int{}, map[oracle.Mode]int{}
+	alarmed := map[oracle.Mode]score{oracle.Default: {}, oracle.Paper: {}}
 	both := func(name string, j func(*testing.B) job.Job) {
 		b.Run(name, func(b *testing.B) {
 			once := sync.OnceValue(func() job.Job { return j(b) })
 			for _, mode := range modes {
 				b.Run(string(mode), func(b *testing.B) {
 					r := vet(b, w, mode, harmlessCap, once)
-					runs[mode], alarms[mode] = runs[mode]+1, alarms[mode]+len(r.Findings)
+					alarmed[mode][b.Name()] = outcome{lines: len(r.Findings)}
 					b.ReportMetric(float64(len(r.Findings)), "alarms")
 					b.ReportMetric(float64(r.Execs())/harmlessCap.Seconds(), "execs/s")
 					assert.True(b, r.Verdict == report.Clean || mode == oracle.Paper, r.Reason)
@@ -223,7 +243,9 @@ func BenchmarkHarmless(b *testing.B) {
 			return f.job(b, kinds.Edit(b, rand.New(rand.NewPCG(*plantSeed, uint64(i))), f.survey, edit), nil)
 		})
 	}
-	for mode, count := range runs {
-		fmt.Printf("%s: false alarms on %s\n", mode, rate(alarms[mode], count))
+	for _, mode := range modes {
+		if s := alarmed[mode]; len(s) > 0 {
+			fmt.Printf("%s: false alarms on %s\n", mode, rate(s.count(func(o outcome) bool { return o.lines > 0 }), len(s)))
+		}
 	}
 }

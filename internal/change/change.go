@@ -42,6 +42,13 @@ func (c Change) Has(file string, line int) bool {
 	return found
 }
 
+// IsNear reports whether a line is changed, or within a distance of one that is.
+func (c Change) IsNear(line Line, distance int) bool {
+	ranges := c.Ranges[line.File]
+	i, _ := slices.BinarySearchFunc(ranges, line.Number-distance, func(r Range, line int) int { return r.Last - line })
+	return i < len(ranges) && ranges[i].First <= line.Number+distance
+}
+
 // LinesOf returns the first changed lines of some files, up to a limit.
 func (c Change) LinesOf(files []string, limit int) (lines []Line) {
 	for _, file := range files {

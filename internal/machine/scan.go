@@ -24,11 +24,11 @@ const (
 type Piece struct {
 	Address uint64
 	Code    []byte
-	// Line is zero for unchanged code, which is read only for the way through it.
+	// Line is zero for code that is far from the change, which is read only for the way through it.
 	Line change.Line
 }
 
-// Spot is an instruction of a changed line: a test, or a dangerous call.
+// Spot is an instruction of the change: a test, or a dangerous call.
 type Spot struct {
 	Address uint64
 	Line    change.Line

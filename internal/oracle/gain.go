@@ -134,3 +134,11 @@ func IsBenign(run trace.Trace, difference Difference) bool {
 	isEveryday := func(e trace.Event) bool { return excusing && len(capabilitiesOf(e)) == 0 }
 	return len(odd) > 0 && len(difference.Missing.without(everyday)) == 0 && len(slices.DeleteFunc(rest, isEveryday)) == 0
 }
+
+// Pries reports whether a difference is a secret that the input did not ask for by its name.
+func Pries(run Run, difference Difference) bool {
+	return slices.ContainsFunc(Shown(run.Trace, difference.Added), func(e trace.Event) bool {
+		isOddSecret := func(c string) bool { return strings.HasPrefix(c, "openat secret ") && difference.Added.Has(c) }
+		return slices.ContainsFunc(capabilitiesOf(e), isOddSecret) && !bytes.Contains(run.Input, []byte(path.Base(firstOf(e))))
+	})
+}

@@ -83,7 +83,7 @@ func (r *Rules) Answer(seed Run, older trace.Trace, vouched bool) (gains Profile
 	had := r.capabilitiesIn(older, seed.Input)
 	r.shared, gains = r.shared.Join(had), Gains(seed.Capabilities, had, r.capabilities).Added
 	return gains, !r.Bypasses(seed, older) && !slices.ContainsFunc(gains, func(c string) bool {
-		return grave.MatchString(c) || notable.MatchString(c) && !vouched && !r.target.Rough && !r.target.Interpreter
+		return grave.MatchString(c) || notable.MatchString(c) && !vouched && !r.target.Rough
 	})
 }
 

@@ -28,10 +28,14 @@ type sites struct {
 	ofSpot []*site
 }
 
+// beside is how many lines away a changed test is looked for. One that only picks
+// a value may be compiled as a part of the line that uses it.
+const beside = 2
+
 // row is a stretch of code that belongs to one line.
 type row struct {
 	start, end uint64
-	// line is zero unless that is a changed one.
+	// line is zero unless that is a changed one, or beside one.
 	line change.Line
 }
 
@@ -90,9 +94,10 @@ func (s *sites) addUnit(o *objects, obj *object, unit *dwarf.Entry, table *dwarf
 		if last.start = entry.Address; line.File == "" || entry.EndSequence {
 			continue
 		}
-		if last.line = line; !o.source.Has(line.File, line.Number) {
-			last.line = change.Line{}
-		} else if changed = true; entry.IsStmt {
+		if last.line = (change.Line{}); o.source.IsNear(line, beside) {
+			last.line, changed = line, true
+		}
+		if entry.IsStmt && o.source.Has(line.File, line.Number) {
 			if at := s.at(obj, entry.Address); at != nil {
 				at.lines = append(at.lines, line)
 			}
