@@ -25,6 +25,8 @@ linters:
   settings:
     gocognit:
       min-complexity: 25
+    misspell:
+      ignore-rules: [rela] # ELF's relocations
     testifylint:
       disable: [require-error]
     depguard:
@@ -58,11 +60,13 @@ linters:
             - pkg: net/http
               desc: web serves the pages
         decisions-are-pure:
-          files: ["**/internal/{aim,budget,gate,literal,locate,machine,oracle,pair,queue,review,sanitizer}/*.go"]
+          files: ["**/internal/{aim,budget,gate,literal,locate,machine,oracle,pair,queue,review,sanitizer}/*.go", "!$test"]
           deny:
             - pkg: os
               desc: effects sit at the edge
-            - pkg: net
+            - pkg: net$
+              desc: effects sit at the edge
+            - pkg: net/http
               desc: effects sit at the edge
             - pkg: lilygate/internal/sandbox
               desc: effects sit at the edge

@@ -47,23 +47,8 @@ func TestOpensLocksOfARealProgram(t *testing.T) {
 			coverage, err := trace.NewCoverage(t.Context(), w.Sandbox, program, change.Change{Tree: []string{file}, Ranges: map[string][]change.Range{file: {span}}}, true)
 			require.NoError(t, err)
 			defer coverage.Close()
-			a, ran := aim.New(texts, coverage.Code, coverage.Spots, 4), map[change.Line]bool{}
-			seed, err := coverage.Add([]byte("user 12"), time.Minute)
-			require.NoError(t, err)
-			a.Know([]byte("user 12"), seed)
-			require.NotEmpty(t, a.Locked())
-			for steps, worked := 0, true; worked && len(a.Locked()) > 0 && steps < 1500; steps++ {
-				var hits []aim.Hit
-				hits, worked, err = a.Step(func(inputs [][]byte, watched int) ([]trace.Path, error) {
-					return coverage.Probe(inputs, watched, time.Minute)
-				}, false)
-				require.NoError(t, err)
-				for _, hit := range hits {
-					for _, line := range hit.Path.Lines {
-						ran[line] = true
-					}
-				}
-			}
+			a := aim.New(texts, coverage.Code, coverage.Spots, 4)
+			ran := work(t, a, coverage)
 			for line, text := range texts {
 				if strings.HasSuffix(text, "/* open */") {
 					assert.True(t, ran[line], text)
@@ -74,4 +59,27 @@ func TestOpensLocksOfARealProgram(t *testing.T) {
 			}
 		})
 	}
+}
+
+// work starts from one input, and returns the lines that aimed ones run.
+func work(t *testing.T, a *aim.Aim, coverage *trace.Coverage) map[change.Line]bool {
+	t.Helper()
+	seed, err := coverage.Add([]byte("user 12"), time.Minute)
+	require.NoError(t, err)
+	a.Know([]byte("user 12"), seed)
+	require.NotEmpty(t, a.Locked())
+	ran := map[change.Line]bool{}
+	for steps, worked := 0, true; worked && len(a.Locked()) > 0 && steps < 1500; steps++ {
+		var hits []aim.Hit
+		hits, worked, err = a.Step(func(inputs [][]byte, watched int) ([]trace.Path, error) {
+			return coverage.Probe(inputs, watched, time.Minute)
+		}, false)
+		require.NoError(t, err)
+		for _, hit := range hits {
+			for _, line := range hit.Path.Lines {
+				ran[line] = true
+			}
+		}
+	}
+	return ran
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -35,7 +36,7 @@ func newAFL(in *sandbox.Inside, program trace.Program, usual []string) (afl, err
 		SharedMemory: []string{"__AFL_SHM_ID", inputSegment, "__AFL_CMPLOG_SHM_ID"},
 	}
 	if usual != nil {
-		launch.Usual = append(usual, forkServersCalls...)
+		launch.Usual = slices.Concat(usual, forkServersCalls)
 	}
 	switch program.Feed {
 	case trace.Harness:

@@ -124,7 +124,8 @@ func (l Launch) beOverheard(overhearer int) error {
 	// It looks at no argument, so the kernel can cache its answer for each call.
 	program := []bpf.Instruction{
 		bpf.LoadAbsolute{Off: archOffset, Size: 4},
-		bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(native.ID), SkipTrue: 1}, notify,
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(native.ID), SkipTrue: 1},
+		notify,
 		bpf.LoadAbsolute{Off: numberOffset, Size: 4},
 	}
 	for _, name := range slices.Concat(l.Usual, launchersCalls) {
