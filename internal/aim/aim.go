@@ -127,14 +127,15 @@ type Locked struct {
 func (a *Aim) Locked() (locked []Locked) {
 	seen := map[change.Line]bool{}
 	for call := range a.spots {
-		// The tests beside the change are locks too, but no news.
 		guards := a.holding(call)
-		if len(guards) == 0 || seen[a.spots[guards[0]].Line] || a.source.texts[a.spots[guards[0]].Line] == "" {
+		if len(guards) == 0 {
 			continue
 		}
+		// A lock may be a mere call, or lie beside the change. Neither is a changed branch.
 		guard := a.spots[guards[0]].Line
-		seen[guard] = true
-		locked = append(locked, Locked{Call: a.spots[call].Call, At: a.spots[call].Line, Guard: guard, Condition: a.source.condition(guard)})
+		if text := a.source.condition(guard); !seen[guard] && condition.MatchString(text) {
+			seen[guard], locked = true, append(locked, Locked{Call: a.spots[call].Call, At: a.spots[call].Line, Guard: guard, Condition: text})
+		}
 	}
 	return locked
 }

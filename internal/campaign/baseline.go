@@ -64,12 +64,9 @@ func (j *judge) admit(seed oracle.Run, cached map[digest.Digest]oracle.Profile, 
 		if err != nil {
 			return false, err
 		}
-		gains, standard := j.rules.Answer(seed, older, vouched)
-		if onOld = oracle.Observe(older).Profile; !standard {
-			return false, nil
-		}
-		if len(gains) > 0 {
-			j.note(report.Capability, input, "On ordinary inputs, the new version has gained: "+strings.Join(gains, ", ")+".")
+		onOld = oracle.Observe(older).Profile
+		if standard, err := j.answer(seed, older, vouched); !standard {
+			return false, err
 		}
 	}
 	if j.onOld != nil && j.job.Mode.Prunes() && !slices.Equal(onOld, seed.Profile) {
@@ -83,6 +80,23 @@ func (j *judge) admit(seed oracle.Run, cached map[digest.Digest]oracle.Profile, 
 		}
 	}
 	return true, j.compareEndings(input, seed.Ending)
+}
+
+// answer reports whether what a seed gains may be standard. What the suite's base system does is no gain.
+func (j *judge) answer(seed oracle.Run, older trace.Trace, vouched bool) (bool, error) {
+	gains, standard := j.rules.Answer(seed, older, vouched)
+	if !standard && !j.rules.Bypasses(seed, older) {
+		control, ran, err := j.traceControl(seed.Input, trace.Options{Timeout: patientLimit})
+		if !ran {
+			return false, err
+		}
+		older.Events = slices.Concat(older.Events, control.Events)
+		gains, standard = j.rules.Answer(seed, older, vouched)
+	}
+	if standard && len(gains) > 0 {
+		j.note(report.Capability, seed.Input, "On ordinary inputs, the new version has gained: "+strings.Join(gains, ", ")+".")
+	}
+	return standard, nil
 }
 
 // usualCalls returns those that the standard inputs make, or nil in a mode that does not check every execution.

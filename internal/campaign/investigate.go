@@ -87,23 +87,29 @@ func (j *judge) replay(s suspect) (oracle.Run, error) {
 
 // packagesOwn returns the part of a difference that OLD does not show even on
 // NEW's base system.
-func (j *judge) packagesOwn(s suspect) (_ oracle.Difference, err error) {
+func (j *judge) packagesOwn(s suspect) (oracle.Difference, error) {
+	control, ran, err := j.traceControl(s.input, trace.Options{Timeout: patientLimit, Fresh: true})
+	if !ran {
+		return s.difference, err
+	}
+	return s.difference.Common(j.rules.Differ(s.newer, control)), nil
+}
+
+// traceControl runs OLD on NEW's base system. It reports false if that is its
+// own, or if OLD does not start there, which excuses nothing.
+func (j *judge) traceControl(input []byte, options trace.Options) (control trace.Trace, ran bool, err error) {
 	if j.startControl == nil || !j.job.Mode.AsksOld() {
-		return s.difference, nil
+		return control, false, nil
 	}
 	if j.onControl == nil {
 		if j.onControl, err = j.startControl(); err != nil {
-			return oracle.Difference{}, err
+			return control, false, err
 		}
 	}
-	control, err := j.onControl.Trace(s.input, trace.Options{Timeout: patientLimit, Fresh: true})
-	if err != nil {
-		return oracle.Difference{}, fmt.Errorf("replay the old version on the new base system: %w", err)
+	if control, err = j.onControl.Trace(input, options); err != nil {
+		return control, false, fmt.Errorf("replay the old version on the new base system: %w", err)
 	}
-	if !slices.ContainsFunc(control.Events, func(e trace.Event) bool { return e.Phase == trace.Input }) {
-		return s.difference, nil // OLD does not start there, which excuses nothing.
-	}
-	return s.difference.Common(j.rules.Differ(s.newer, control)), nil
+	return control, slices.ContainsFunc(control.Events, func(e trace.Event) bool { return e.Phase == trace.Input }), nil
 }
 
 func kinds(difference oracle.Difference) string {

@@ -110,7 +110,7 @@ func becoming(kind string, ids []string) (used []string) {
 		case "0":
 			used = append(used, kind+" root")
 		default:
-			used = append(used, kind+" "+id)
+			used = append(used, kind+" other")
 		}
 	}
 	return used

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lilygate/internal/trace"
 )
@@ -18,11 +19,20 @@ func Capabilities(run trace.Trace, input []byte) Profile {
 	var used Profile
 	story := tell(run)
 	for _, event := range slices.Concat(starting(run), Telling(run)) {
-		if !story.isTemporary(event) {
+		if Kind(event.Call) == "execve" && event.Phase == trace.Input && hasWord(input, path.Base(firstOf(event))) {
+			used = append(used, "execve") // Which program it is, is the input's doing.
+		} else if !story.isTemporary(event) {
 			used = append(used, slices.DeleteFunc(capabilitiesOf(event), func(c string) bool { return story.explains(c, event, input) })...)
 		}
 	}
 	return used.Join(nil)
+}
+
+func hasWord(text []byte, word string) bool {
+	isApart := func(r rune) bool {
+		return r != '-' && r != '_' && r != '.' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}
+	return slices.ContainsFunc(bytes.FieldsFunc(text, isApart), func(field []byte) bool { return string(field) == word })
 }
 
 // story is what one call of a run may be explained by.
@@ -85,7 +95,7 @@ var (
 	grave = regexp.MustCompile(`^(execve |socket AF_(INET|PACKET)|socketcall|(connect|bind|sendto) (any|loopback|\S*[.:])|set[ug]id root|chmod setuid|openat secret |` +
 		`openat write /(etc|home|root|usr|s?bin|lib\w*|boot|var/spool/cron)/|(unlink|rmdir|rename|truncate|chmod|l?chown|fchownat) /|ptrace|process_vm_|f?init_module)`)
 	// notable matches those that an inherited input, which an attacker may have planted, cannot make standard.
-	notable = regexp.MustCompile(`^(openat |socket |set[ug]id |setgroups|capset|kill|io_uring|memfd_create|mmap executable)`)
+	notable = regexp.MustCompile(`^(execve$|openat |socket |set[ug]id |setgroups|capset|kill|io_uring|memfd_create|mmap executable)`)
 )
 
 // Gains returns the capabilities that NEW uses and OLD does not, less those that
@@ -102,7 +112,7 @@ func Gains(newer, older, standard Profile) Difference {
 		if strings.HasSuffix(c, atStartup) {
 			forking += atStartup
 		}
-		if strings.HasPrefix(c, "execve ") && newer.Has(forking) {
+		if strings.HasPrefix(c, "execve") && newer.Has(forking) {
 			gains = gains.Join(Profile{forking})
 		}
 	}
