@@ -34,31 +34,53 @@ func BenchmarkSpeed(b *testing.B) {
 			builder, env, installed := subject.Build(b, w, release)
 			program, err := builder.Program(b.Context(), installed, target)
 			fixture.MustBuild(b, err)
-			ratio, usual := againstStrace(b, w, program, target.Seeds)
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(ratio, "times-strace")
-			assert.GreaterOrEqual(b, ratio, 8.0)
-
-			variant, err := builder.Instrumented(b.Context(), env, nil)
-			fixture.MustBuild(b, err)
-			fuzzable := fuzz.Target{Tools: variant.Tools()}
-			fuzzable.Program, err = builder.VariantProgram(b.Context(), installed, variant, target)
-			fixture.MustBuild(b, err)
-			execs := map[bool]float64{}
-			for _, calls := range slices.Repeat([][]string{usual, nil}, turns) {
-				plan := fuzz.Plan{Seeds: target.Seeds, Duration: 5 * time.Second, Cores: 2, Usual: calls}
-				stats, err := fuzz.Run(b.Context(), w.Sandbox, fuzzable, plan, func(fuzz.Update) fuzz.Reply { return fuzz.Reply{} })
-				require.NoError(b, err)
-				execs[stats.Checked] += float64(stats.Execs) / stats.Elapsed.Seconds()
-			}
-			b.ReportMetric(execs[true]/execs[false], "of-bare-AFL++")
-			assert.GreaterOrEqual(b, execs[true], 0.9*execs[false])
+			b.Run("tracing", func(b *testing.B) { againstStrace(b, w, program, target.Seeds) })
+			b.Run("fuzzing", func(b *testing.B) {
+				variant, err := builder.Instrumented(b.Context(), env, nil)
+				fixture.MustBuild(b, err)
+				fuzzable := fuzz.Target{Tools: variant.Tools()}
+				fuzzable.Program, err = builder.VariantProgram(b.Context(), installed, variant, target)
+				fixture.MustBuild(b, err)
+				againstBare(b, w, fuzzable, target.Seeds, usualCalls(b, w, program, target.Seeds))
+			})
 		})
 	}
 }
 
-// againstStrace also returns the calls that the seeds make.
-func againstStrace(b *testing.B, w *chroot.Workshop, program trace.Program, seeds [][]byte) (ratio float64, usual []string) {
+func usualCalls(b *testing.B, w *chroot.Workshop, program trace.Program, seeds [][]byte) []string {
+	b.Helper()
+	tracer, err := trace.NewTracer(b.Context(), w.Sandbox, program, change.Change{})
+	require.NoError(b, err)
+	defer tracer.Close()
+	usual := oracle.Housekeeping()
+	for _, seed := range seeds {
+		run, err := tracer.Trace(seed, trace.Options{Timeout: time.Minute})
+		require.NoError(b, err)
+		for _, event := range run.Events {
+			if event.Phase == trace.Input && !slices.Contains(usual, event.Call) {
+				usual = append(usual, event.Call)
+			}
+		}
+	}
+	return usual
+}
+
+// againstBare takes many short turns, since a run's speed depends on the inputs that it happens to keep.
+func againstBare(b *testing.B, w *chroot.Workshop, fuzzable fuzz.Target, seeds [][]byte, usual []string) {
+	b.Helper()
+	execs := map[bool]float64{}
+	for _, calls := range slices.Repeat([][]string{usual, nil, nil, usual}, turns) {
+		plan := fuzz.Plan{Seeds: seeds, Duration: 2 * time.Second, Cores: 2, Usual: calls}
+		stats, err := fuzz.Run(b.Context(), w.Sandbox, fuzzable, plan, func(fuzz.Update) fuzz.Reply { return fuzz.Reply{} })
+		require.NoError(b, err)
+		execs[stats.Checked] += float64(stats.Execs) / stats.Elapsed.Seconds()
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(execs[true]/execs[false], "of-bare-AFL++")
+	assert.GreaterOrEqual(b, execs[true]/execs[false], 0.9)
+}
+
+func againstStrace(b *testing.B, w *chroot.Workshop, program trace.Program, seeds [][]byte) {
 	b.Helper()
 	const runs, loop = 200, `TIMEFORMAT=%R; { time for n; do strace -f -o /tmp/log /opt/harness </lilygate/$n >/dev/null 2>&1; done; } 2>&1`
 	files, names := map[string]sandbox.File{}, []string(nil)
@@ -73,13 +95,8 @@ func againstStrace(b *testing.B, w *chroot.Workshop, program trace.Program, seed
 	for turn := range turns + 1 {
 		began := time.Now()
 		for n := range runs {
-			run, err := tracer.Trace(seeds[n%len(seeds)], trace.Options{Timeout: time.Minute})
+			_, err := tracer.Trace(seeds[n%len(seeds)], trace.Options{Timeout: time.Minute})
 			require.NoError(b, err)
-			for _, event := range run.Events {
-				if turn == 0 && event.Phase == trace.Input && !slices.Contains(usual, event.Call) {
-					usual = append(usual, event.Call)
-				}
-			}
 		}
 		if turn == 0 {
 			continue // The sandbox had to start.
@@ -94,5 +111,7 @@ func againstStrace(b *testing.B, w *chroot.Workshop, program trace.Program, seed
 		theirs += seconds
 	}
 	b.ReportMetric(runs*turns/ours, "traces/s")
-	return theirs / ours, append(usual, oracle.Housekeeping()...)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(theirs/ours, "times-strace")
+	assert.GreaterOrEqual(b, theirs/ours, 8.0)
 }

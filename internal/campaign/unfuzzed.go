@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"lilygate/internal/change"
+	"lilygate/internal/literal"
 	"lilygate/internal/locate"
 	"lilygate/internal/report"
 	"lilygate/internal/trace"
@@ -21,11 +22,24 @@ func (c *campaign) noteUnfuzzed(ctx context.Context, targets []*target) {
 	if !c.aims() || len(targets) == 0 {
 		return
 	}
-	// A harness holds only what it inlines or links, so all targets count.
-	var fuzzed []change.Line
-	for _, t := range targets {
+	stretches, err := c.unfuzzed(ctx, targets)
+	if err != nil {
+		c.noteFailure("", "The search for code that the fuzzer's build lacks", err)
+	}
+	for _, s := range stretches[:min(len(stretches), maxUnfuzzed)] {
+		c.result.Report.Notes = append(c.result.Report.Notes, report.Note{
+			Kind: report.Unfuzzed, Locations: []report.Location{{File: s.First.File, Line: s.First.Number, Zone: report.Trigger}},
+			Text: fmt.Sprintf("Only the real build compiles %s:%d to %d, so the fuzzer never saw those lines.", s.First.File, s.First.Number, s.Last.Number),
+		})
+	}
+}
+
+func (c *campaign) unfuzzed(ctx context.Context, targets []*target) ([]locate.Stretch, error) {
+	var fuzzed, around []change.Line
+	for i, t := range targets {
+		// The package's own binaries are the same for each, but a harness holds what it inlines or links.
 		program := t.fuzzable.Program
-		if program.Binaries = t.newer.Binaries; len(fuzzed) > 0 {
+		if program.Binaries = t.newer.Binaries; i > 0 {
 			program.Binaries = program.Binaries[len(c.newer.installation.Binaries):]
 		}
 		coverage, err := trace.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, false)
@@ -33,16 +47,19 @@ func (c *campaign) noteUnfuzzed(ctx context.Context, targets []*target) {
 			fuzzed, err = append(fuzzed, coverage.Code...), coverage.Close()
 		}
 		if err != nil {
-			c.noteFailure(t.Name, "The search for code that the fuzzer's build lacks", err)
-			return
+			return nil, err
 		}
 	}
 	stretches := locate.Apart(slices.Collect(maps.Keys(c.code)), fuzzed)
-	for _, lines := range stretches[:min(len(stretches), maxUnfuzzed)] {
-		first, last := lines[0], lines[len(lines)-1]
-		c.result.Report.Notes = append(c.result.Report.Notes, report.Note{
-			Kind: report.Unfuzzed, Locations: []report.Location{{File: first.File, Line: first.Number, Zone: report.Trigger}},
-			Text: fmt.Sprintf("Only the real build compiles %s:%d to %d, so the fuzzer never saw those lines.", first.File, first.Number, last.Number),
-		})
+	for _, s := range stretches {
+		around = append(append(around, s.Above...), s.Below...)
 	}
+	if len(stretches) == 0 {
+		return nil, nil
+	}
+	texts, err := change.Excerpt(ctx, c.workshop.Sandbox, c.newer.tree, around)
+	return slices.DeleteFunc(stretches, func(s locate.Stretch) bool {
+		// What a header defines may be inlined by one compiler, and dropped by the other.
+		return !s.IsConditional(texts) && (!s.WholeFile || !literal.IsSource(s.First.File))
+	}), err
 }

@@ -1,33 +1,60 @@
 package locate
 
 import (
+	"regexp"
 	"slices"
 
 	"lilygate/internal/change"
 )
 
-// leastApart is how many lines in a row must be missing. Optimizers differ on one or two.
-const leastApart = 3
+// leastApart is how many lines in a row must be missing.
+const leastApart = 2
 
-// Apart returns the stretches of one build's lines of code among which another build has none, the longest first.
-func Apart(own, other []change.Line) (stretches [][]change.Line) {
-	others := map[change.Line]bool{}
+// Stretch is lines of one build's code, among which another build has none.
+type Stretch struct {
+	First, Last change.Line
+	// Above and Below hold the lines around it, as far as they are code in neither build.
+	Above, Below []change.Line
+	// WholeFile says that the other build has nothing of its file.
+	WholeFile bool
+}
+
+// Apart returns the stretches that one build has and another has not.
+func Apart(own, other []change.Line) (stretches []Stretch) {
+	others, files := map[change.Line]bool{}, map[string]bool{}
 	for _, line := range other {
-		others[line] = true
+		others[line], files[line.File] = true, true
 	}
-	var stretch []change.Line
-	// The line of no file ends the last stretch.
-	for _, line := range append(slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(own, other)), change.Line.Compare)), change.Line{}) {
-		if last := len(stretch) - 1; others[line] || last >= 0 && (line.File != stretch[last].File || line.Number > stretch[last].Number+reach) {
-			if len(stretch) >= leastApart {
-				stretches = append(stretches, stretch)
-			}
-			stretch = nil
+	all := slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(own, other)), change.Line.Compare))
+	around := func(line change.Line, step int) (lines []change.Line) {
+		for line.Number += step; len(lines) < reach && !others[line]; line.Number += step {
+			lines = append(lines, line)
 		}
-		if !others[line] {
-			stretch = append(stretch, line)
-		}
+		return lines
 	}
-	slices.SortStableFunc(stretches, func(a, b []change.Line) int { return len(b) - len(a) })
+	for len(all) > 0 {
+		first := all[0]
+		length := slices.IndexFunc(all, func(l change.Line) bool { return others[l] || l.File != first.File })
+		if length < 0 {
+			length = len(all)
+		}
+		if length >= leastApart {
+			last := all[length-1]
+			stretches = append(stretches, Stretch{First: first, Last: last, Above: around(first, -1), Below: around(last, 1), WholeFile: !files[first.File]})
+		}
+		all = all[max(length, 1):]
+	}
 	return stretches
+}
+
+var (
+	opens  = regexp.MustCompile(`^\s*#\s*(if|el)`)
+	closes = regexp.MustCompile(`^\s*#\s*(endif|el)`)
+)
+
+// IsConditional reports whether the preprocessor can have left the stretch out.
+// Any other is the doing of two optimizers, which differ on many lines.
+func (s Stretch) IsConditional(texts map[change.Line]string) bool {
+	return slices.ContainsFunc(s.Above, func(l change.Line) bool { return opens.MatchString(texts[l]) }) &&
+		slices.ContainsFunc(s.Below, func(l change.Line) bool { return closes.MatchString(texts[l]) })
 }

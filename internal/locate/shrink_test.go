@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"lilygate/internal/change"
@@ -39,6 +40,11 @@ func TestApartNeedsAStretchThatTheOtherBuildHasNothingOf(t *testing.T) {
 		}
 		return all
 	}
-	assert.Equal(t, [][]change.Line{lines(20, 21, 22, 24), lines(5, 6, 7)}, locate.Apart(lines(1, 2, 4, 5, 6, 7, 20, 21, 22, 24, 90), lines(4)))
-	assert.Empty(t, locate.Apart(lines(1, 2, 4, 5), lines(3)))
+	stretches := locate.Apart(lines(1, 3, 6, 7, 10, 11, 12), lines(2, 4, 10))
+	require.Len(t, stretches, 2)
+	assert.Equal(t, locate.Stretch{First: lines(6)[0], Last: lines(7)[0], Above: lines(5), Below: lines(8, 9)}, stretches[0])
+	texts := map[change.Line]string{lines(5)[0]: "#ifndef __clang__", lines(9)[0]: "# endif"}
+	assert.True(t, stretches[0].IsConditional(texts))
+	assert.False(t, stretches[1].IsConditional(texts))
+	assert.True(t, locate.Apart(lines(1, 2), nil)[0].WholeFile)
 }
