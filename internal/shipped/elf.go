@@ -153,7 +153,7 @@ func (d *elfDigest) isDebug(section *elf.Section) bool {
 		return false
 	}
 	switch name := section.Name; section.Type {
-	case elf.SHT_RELA, elf.SHT_REL: //nolint:misspell // ELF spells it so.
+	case elf.SHT_RELA, elf.SHT_REL:
 		subject := d.Sections[section.Info]
 		return subject.Type == elf.SHT_PROGBITS && d.isDebug(subject)
 	case elf.SHT_STRTAB:
