@@ -132,8 +132,8 @@ func (a *Aim) Locked() (locked []Locked) {
 			continue
 		}
 		// A lock may be a mere call, or lie beside the change. Neither is a changed branch.
-		guard := a.spots[guards[0]].Line
-		if text := a.source.condition(guard); !seen[guard] && condition.MatchString(text) {
+		guard, opaque := a.spots[guards[0]].Line, a.spots[guards[0]].Opaque
+		if text := a.source.condition(guard); !seen[guard] && text != "" && (!opaque || condition.MatchString(text)) {
 			seen[guard], locked = true, append(locked, Locked{Call: a.spots[call].Call, At: a.spots[call].Line, Guard: guard, Condition: text})
 		}
 	}

@@ -7,13 +7,16 @@ import (
 	"lilygate/internal/change"
 )
 
-// leastApart is how many lines in a row must be missing.
-const leastApart = 2
+// leastApart is how many lines in a row must be missing, and farthest how far from them a directive is looked for.
+const (
+	leastApart = 2
+	farthest   = 200
+)
 
 // Stretch is lines of one build's code, among which another build has none.
 type Stretch struct {
 	First, Last change.Line
-	// Above and Below hold the lines around it, as far as they are code in neither build.
+	// Above and Below hold the lines that have enough of it after and before them, as far as the other build has none.
 	Above, Below []change.Line
 	// WholeFile says that the other build has nothing of its file.
 	WholeFile bool
@@ -27,7 +30,7 @@ func Apart(own, other []change.Line) (stretches []Stretch) {
 	}
 	all := slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(own, other)), change.Line.Compare))
 	around := func(line change.Line, step int) (lines []change.Line) {
-		for line.Number += step; len(lines) < reach && !others[line]; line.Number += step {
+		for line.Number += step; len(lines) < farthest && !others[line]; line.Number += step {
 			lines = append(lines, line)
 		}
 		return lines
@@ -39,8 +42,10 @@ func Apart(own, other []change.Line) (stretches []Stretch) {
 			length = len(all)
 		}
 		if length >= leastApart {
-			last := all[length-1]
-			stretches = append(stretches, Stretch{First: first, Last: last, Above: around(first, -1), Below: around(last, 1), WholeFile: !files[first.File]})
+			stretches = append(stretches, Stretch{
+				First: first, Last: all[length-1], WholeFile: !files[first.File],
+				Above: around(all[length-leastApart], -1), Below: around(all[leastApart-1], 1),
+			})
 		}
 		all = all[max(length, 1):]
 	}

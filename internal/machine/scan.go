@@ -35,6 +35,8 @@ type Spot struct {
 	// Test holds the instruction, if it compares. Magic says that it looks for a string or a large number.
 	Test  []byte
 	Magic bool
+	// Opaque says that it only calls a function of the package's, which may compare nothing.
+	Opaque bool
 	// Call names the imported function that it calls, if any.
 	Call string
 	// Guards holds the tests that lead to a dangerous call, the nearest first, as indexes of spots.

@@ -41,6 +41,7 @@ func (i instruction) spot(imports Imports) (Spot, bool) {
 		return test, i.Op == x86asm.CALL || i.Op == x86asm.JMP
 	case i.Op == x86asm.CALL:
 		// The package's own function may compare its arguments.
+		test.Opaque = true
 		return test, imported == ""
 	case i.Op == x86asm.XOR:
 		// A comparison in constant time, or of several words at once.

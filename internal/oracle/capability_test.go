@@ -50,6 +50,7 @@ func TestGains(t *testing.T) {
 		"a program that it says":     {"execve /bin/named", "read", "execve /usr/bin/include", ""},
 		"one that no seed starts":    {"read", "read", "execve /usr/bin/include", "execve"},
 		"a part of a word":           {"execve /bin/named", "read", "execve /bin/sh", "execve sh"},
+		"in a folder of its own":     {"mkdir x, unlink x", "read", "mkdir /tmp/.cache, unlink /tmp/.cache/a/b", ""},
 		"another way to be root":     {"read", "setuid 0", "setresuid -1 0 -1", ""},
 		"a temporary file":           {"read", "read", "openat /tmp/a1 new, unlink /tmp/a1", ""},
 		"a file of its own":          {"unlink x, openat x write", "read", "unlink /tmp/lock, openat /tmp/lock write", ""},

@@ -69,6 +69,13 @@ func (s story) isTemporary(e trace.Event) bool {
 	return s.made[name] && scratch.MatchString(name) && (s.removed[name] || scratch.FindString(name) == name)
 }
 
+// owns reports whether the run makes a file or, in its scratch space, a folder above it.
+func (s story) owns(name string) bool {
+	_, made := s.made[name]
+	folder := path.Dir(name)
+	return made || scratch.MatchString(folder) && scratch.FindString(folder) != folder && s.owns(folder)
+}
+
 // given matches the files that a target is told to work on, and what it derives from their names.
 var given = regexp.MustCompile(`^/tmp/(in|out)put`)
 
@@ -85,8 +92,7 @@ func (s story) explains(capability string, e trace.Event, input []byte) bool {
 	case strings.Contains(firstOf(e), "/") && bytes.Contains(input, []byte(firstOf(e))):
 		return true
 	default:
-		_, made := s.made[fileOf(e)]
-		return destroying.Has(kind) && (made || given.MatchString(fileOf(e)) || !path.IsAbs(firstOf(e)) && scratch.MatchString(fileOf(e)))
+		return destroying.Has(kind) && (s.owns(fileOf(e)) || given.MatchString(fileOf(e)) || !path.IsAbs(firstOf(e)) && scratch.MatchString(fileOf(e)))
 	}
 }
 
