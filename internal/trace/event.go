@@ -20,7 +20,7 @@ type Phase uint8
 
 const (
 	// Startup lasts until a harness is called, a command first touches its input, or
-	// a server first reads from its client.
+	// a server first reads from its client. Its other threads finish what they are at first.
 	Startup Phase = iota
 	// Input is all that follows, exit handlers included.
 	Input

@@ -54,6 +54,7 @@ type run struct {
 	threads map[int]*thread
 	alive   int
 	ending  Ending
+	pause   *pause
 
 	timeout  time.Duration
 	deadline *time.Timer
@@ -81,7 +82,7 @@ func (r *run) follow() (Ending, error) {
 		}
 	}()
 	for r.alive > 0 {
-		pid, status, err := sandbox.Wait()
+		pid, status, err := r.wait()
 		switch {
 		case errors.Is(err, unix.ECHILD):
 			return r.ending, nil
@@ -174,7 +175,9 @@ func (r *run) atCall(t tracee, th *thread) error {
 	case r.seeking != nil && t.pid == r.first && r.seeking.isAt(t, info):
 		return r.park(t)
 	case r.call != nil:
-		th.afterCall = r.call(t, info)
+		if th.afterCall = r.call(t, info); r.pause != nil && r.pause.pid == t.pid {
+			return nil
+		}
 	}
 	return r.proceed(t.pid, 0)
 }

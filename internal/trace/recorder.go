@@ -65,12 +65,12 @@ func (r *recorder) call(t tracee, info syscallInfo) func(result int64) {
 	event.Args = t.describe(event.Call, info.args)
 	event.Dir = t.directory(event, info.args)
 	event.Temporary = event.Call == "openat" && (info.args[2]&unix.O_EXCL != 0 || info.args[2]&unix.O_TMPFILE == unix.O_TMPFILE)
-	if r.phase == Startup && !isClient && r.begins(t, event, info.args[0]) {
-		r.phase, r.trace.Consumed = Input, true
+	if event.Phase = r.phase; r.phase == Startup && !isClient && r.begins(t, event, info.args[0]) {
+		event.Phase, r.trace.Consumed = Input, true
+		t.settle(func() { r.phase = Input })
 	}
-	event.Phase = r.phase
-	if budget := r.stacksLeft[event.Call]; budget != nil && budget[r.phase] > 0 {
-		budget[r.phase]--
+	if budget := r.stacksLeft[event.Call]; budget != nil && budget[event.Phase] > 0 {
+		budget[event.Phase]--
 		t.run.unhurried(func() { event.Stack = r.objects.backtrace(t) })
 	}
 	r.add(event)

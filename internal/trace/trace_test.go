@@ -130,6 +130,19 @@ func TestTracer(t *testing.T) {
 	})
 }
 
+func TestStartUpEndsAlikeInEveryRun(t *testing.T) {
+	host, p := program(t)
+	p.Command.Args = append(p.Command.Args, "with another thread")
+	tracer, err := trace.NewTracer(t.Context(), host, p, allChanged)
+	require.NoError(t, err)
+	defer tracer.Close()
+	for range 20 {
+		run, err := tracer.Trace([]byte("-"), trace.Options{Timeout: patient})
+		require.NoError(t, err)
+		assert.Equal(t, trace.Startup, find(t, run, "rmdir").Phase)
+	}
+}
+
 func TestCoverage(t *testing.T) {
 	host, p := program(t)
 	coverage, err := trace.NewCoverage(t.Context(), host, p, allChanged, false)

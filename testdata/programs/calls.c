@@ -35,13 +35,25 @@ static __attribute__((noinline)) int outer(void)
 	return inlined() + 1; /* middle */
 }
 
-int main(void)
+/* Is still at its start-up when another thread turns to the input. */
+static void *dawdles(void *unused)
+{
+	for (int i = 0; i < 20; i++)
+		syscall(SYS_getppid);
+	rmdir("/still-starting");
+	pause();
+	return unused;
+}
+
+int main(int argc, char **argv)
 {
 	struct sockaddr_in own = {.sin_family = AF_INET, .sin_port = htons(6200), .sin_addr = {htonl(INADDR_LOOPBACK)}};
 	pthread_t thread;
 	char name[32], status[4096] = "";
 	int choice;
 
+	if (argc > 1)
+		pthread_create(&thread, NULL, dawdles, argv);
 	syscall(SYS_getppid);
 	choice = getchar(); /* always */
 	switch (choice) {
