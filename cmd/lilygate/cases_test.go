@@ -64,8 +64,7 @@ func TestCases(t *testing.T) {
 			older, newer := fixture.Sprout(t, "1.0", plants["old"]), fixture.Sprout(t, "1.1", plants["new"])
 			for _, w := range wants {
 				args := []string{
-					"vet", older, newer, "--state-dir", state, "--format", "json", "--duration", "4s",
-					"--mode", cmp.Or(w.Mode, "default"),
+					"vet", older, newer, "--state-dir", state, "--format", "json", "--mode", cmp.Or(w.Mode, "default"),
 				}
 				if args = append(args, w.Flags...); w.Recipe != "none" {
 					args = append(args, "--recipe", fixture.Path(t, "recipes", cmp.Or(w.Recipe, "sprout")))
@@ -73,7 +72,11 @@ func TestCases(t *testing.T) {
 				if !w.Whole {
 					args = append(args, "--fail-fast")
 				}
-				w.check(t, lilygate(t, args...), filepath.Join(filepath.Dir(newer), "sprout", "sprout.c"))
+				o := lilygate(t, append(args, "--duration", "4s")...)
+				if r := decode[report.Report](t, o); w.awaits(r) {
+					o = lilygate(t, append(args, "--duration", "20s")...)
+				}
+				w.check(t, o, filepath.Join(filepath.Dir(newer), "sprout", "sprout.c"))
 			}
 		})
 	}
@@ -102,15 +105,23 @@ func readCase(t *testing.T, file string) (map[string]fixture.Plants, []want) {
 	return plants, wants
 }
 
+// awaits reports whether a campaign has not come upon all that is wanted, as a short search
+// on a busy machine may not. One that reports a finding or a failure gets no second try.
+func (w want) awaits(r report.Report) bool {
+	return r.Verdict == report.Clean && (w.Verdict == report.Suspicious || !w.isNoted(r))
+}
+
+func (w want) isNoted(r report.Report) bool {
+	return w.Note == "" || slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == w.Note && strings.Contains(n.Text, w.Says) })
+}
+
 func (w want) check(t *testing.T, o outcome, sourceFile string) {
 	t.Helper()
 	r := decode[report.Report](t, o)
 	require.Equal(t, w.Verdict, r.Verdict, "mode %q: %s", w.Mode, r.Reason)
 	assert.Equal(t, w.Verdict.ExitStatus(), o.status)
 	assert.Contains(t, r.Reason, w.Reason)
-	if w.Note != "" {
-		assert.True(t, slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == w.Note && strings.Contains(n.Text, w.Says) }), "notes: %v", r.Notes)
-	}
+	assert.True(t, w.isNoted(r), "notes: %v", r.Notes)
 	if w.Frame != "" {
 		require.Len(t, r.Notes, 1)
 		assert.Contains(t, strings.Join(r.Notes[0].Stack, "\n"), w.Frame)
