@@ -140,6 +140,16 @@ func (a *Aim) Locked() (locked []Locked) {
 	return locked
 }
 
+// Made returns the lines of the dangerous calls that have run.
+func (a *Aim) Made() (lines []change.Line) {
+	for i, spot := range a.spots {
+		if spot.Dangerous() && a.reached[i] {
+			lines = append(lines, spot.Line)
+		}
+	}
+	return lines
+}
+
 // holding returns the nearest tests that were reached before a call that was not.
 func (a *Aim) holding(call int) (guards []int) {
 	for _, test := range a.spots[call].Guards {

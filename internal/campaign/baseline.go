@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,29 +12,25 @@ import (
 	"lilygate/internal/trace"
 )
 
-// maxFruitless is how many seeds in a row may fail to reach a target before it
-// counts as one that exits at once.
-const maxFruitless = 20
-
 // baseline learns the standard behaviours: the profiles of the inherited corpus
 // on NEW. It returns the inputs that must then be judged like any other: those
 // that the mode would not take as standard, and the leads that could not wait.
 func (j *judge) baseline(q *queue, between func()) (rest []lead, err error) {
-	seeds := j.target.seeds()
-	if j.onOld != nil {
-		if err := consumesInput(j.onOld, seeds); err != nil {
-			return nil, fmt.Errorf("%s: %w", j.older.release.Package, err)
-		}
+	var seeds []lead
+	for _, input := range j.target.seeds() {
+		seeds = append(seeds, lead{input: input})
 	}
-	cached, consumed := j.target.cachedProfiles(), false
+	if err := j.checkConsumption(seeds); err != nil {
+		return nil, err
+	}
+	cached := j.target.cachedProfiles()
 	for i := 0; i < len(seeds) && !j.satisfied() && !j.target.isOverdue(); i++ {
 		between()
-		seed := lead{input: seeds[i]}
-		if err := j.traceNew(&seed, traceLimit); err != nil {
-			return nil, err
-		}
-		if consumed = consumed || seed.seen.Consumed; !consumed && i+1 == min(len(seeds), maxFruitless) {
-			return nil, fmt.Errorf("%s: %w", j.newer.release.Package, fruitless(seed.seen.Ending))
+		seed := seeds[i]
+		if seed.seen == nil {
+			if err := j.traceNew(&seed, traceLimit); err != nil {
+				return nil, err
+			}
 		}
 		standard, err := j.admit(*seed.seen, cached, i < max(1, len(j.target.Seeds)))
 		if err != nil {
@@ -121,21 +116,4 @@ func (t *target) cachedProfiles() map[digest.Digest]oracle.Profile {
 
 func (t *target) isOverdue() bool {
 	return !t.until.IsZero() && time.Now().After(t.until)
-}
-
-// consumesInput fails for a program that never gets to work on its input, of
-// which an empty profile would say nothing.
-func consumesInput(tracer *trace.Tracer, seeds [][]byte) error {
-	var last trace.Trace
-	for _, input := range seeds[:min(len(seeds), maxFruitless)] {
-		var err error
-		if last, err = tracer.Trace(input, trace.Options{Timeout: traceLimit}); err != nil || last.Consumed {
-			return err
-		}
-	}
-	return fruitless(last.Ending)
-}
-
-func fruitless(ending trace.Ending) error {
-	return fmt.Errorf("the target got through no seed: it %s first", ending)
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"lilygate/internal/aim"
 	"lilygate/internal/change"
 	"lilygate/internal/chroot"
 	"lilygate/internal/corpus"
@@ -37,10 +36,8 @@ type campaign struct {
 	ready time.Time
 	// covered holds the changed lines that any target executed, and code those that it could have.
 	covered, code map[change.Line]bool
-	// locked holds the dangerous calls that a target's inputs were held back from, and opened the lines that one got to.
-	locked []aim.Locked
-	opened map[change.Line]bool
-	result Result
+	branches      branches
+	result        Result
 }
 
 // Result is what a campaign leaves.
@@ -87,7 +84,7 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 	job.Ensemble = job.Recipe.With(job.Ensemble)
 	c := &campaign{
 		job: job, workshop: workshop, watcher: watcher, ready: time.Now(), reach: map[string]reach{},
-		covered: map[change.Line]bool{}, code: map[change.Line]bool{}, opened: map[change.Line]bool{},
+		covered: map[change.Line]bool{}, code: map[change.Line]bool{},
 		result: Result{Recipe: job.Recipe, Old: corpus.Set{}, New: corpus.Set{}, Report: report.New(job.New.Package.Name, describe(job.New))},
 	}
 	c.result.Report.Mode = string(job.Mode)
@@ -203,7 +200,7 @@ func (c *campaign) conclude(ctx context.Context, err error) {
 	if strings.HasSuffix(c.workshop.Tail(c.newer.genuine.Log), sandbox.LeftBehind) {
 		r.Notes = append(r.Notes, report.Note{Kind: report.Build, Text: "The build left processes running, which were killed."})
 	}
-	c.noteLocked()
+	r.Notes = append(r.Notes, c.branches.notes()...)
 	c.result.Builds = c.newer.builds
 	for _, s := range c.sides() {
 		c.result.Indexes = append(c.result.Indexes, s.builder.Base.Indexes()...)

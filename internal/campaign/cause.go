@@ -38,13 +38,13 @@ func (c cause) repeats(known []cause) int {
 // widen adds to a finding the odd calls of a run that no finding shows yet. The
 // same line can start one program on this input, and another on that.
 func (j *judge) widen(finding int, s suspect) {
-	for _, event := range oracle.Shown(s.newer.Trace, s.difference.Added) {
+	for _, event := range oracle.Odd(s.newer.Trace, s.difference.Added) {
 		call := report.Call{Name: event.Call, Args: event.Args, Odd: true}
 		same := func(other report.Call) bool { return other.Name == call.Name && slices.Equal(other.Args, call.Args) }
 		shown := func(f report.Finding) bool {
 			return slices.ContainsFunc(f.New.Calls, same) || slices.ContainsFunc(f.Also, same)
 		}
-		if f := &j.findings[finding]; len(f.Also) < report.MaxAlso && s.difference.Added.Names(event) && !slices.ContainsFunc(j.findings, shown) {
+		if f := &j.findings[finding]; len(f.Also) < report.MaxAlso && !slices.ContainsFunc(j.findings, shown) {
 			f.Also = append(f.Also, call)
 		}
 	}

@@ -17,8 +17,8 @@ const (
 // oddCalls names the calls of the odd kinds as the program made them, in order.
 func oddCalls(run trace.Trace, odd oracle.Profile) []string {
 	names := []string{}
-	for _, event := range oracle.Shown(run, odd) {
-		if odd.Names(event) && !slices.Contains(names, event.Call) {
+	for _, event := range oracle.Odd(run, odd) {
+		if !slices.Contains(names, event.Call) {
 			names = append(names, event.Call)
 		}
 	}

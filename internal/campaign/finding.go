@@ -140,10 +140,8 @@ func (j *judge) contrast(e *locate.Evidence, s suspect, neighbours [][]byte) (er
 
 func oddStacks(run trace.Trace, difference oracle.Difference) [][]change.Line {
 	var stacks [][]change.Line
-	for _, event := range oracle.Shown(run, difference.Added) {
-		if difference.Added.Names(event) {
-			stacks = append(stacks, event.Stack)
-		}
+	for _, event := range oracle.Odd(run, difference.Added) {
+		stacks = append(stacks, event.Stack)
 	}
 	return stacks
 }

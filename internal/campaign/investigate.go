@@ -12,8 +12,9 @@ import (
 	"lilygate/internal/trace"
 )
 
-// replays is how many more times a difference must show to be a finding.
-const replays = 2
+// replays is how many more times a difference must show to be a finding. A slight one
+// among several threads may be the scheduler's doing, and must show racyReplays times.
+const replays, racyReplays = 2, 10
 
 // suspect is an input on which the versions differ, with their latest runs on it.
 type suspect struct {
@@ -28,12 +29,15 @@ type suspect struct {
 // investigate turns a suspect into a finding, unless it repeats one, does not
 // replay, or has a harmless cause.
 func (j *judge) investigate(s suspect) (err error) {
-	if j.job.Mode == oracle.Default && oracle.IsBenign(s.newer.Trace, s.difference) {
+	if j.job.Mode == oracle.Default && !j.rules.Bypasses(s.newer, s.older) && oracle.IsBenign(s.newer.Trace, s.difference) {
 		j.note(report.Capability, s.input, "The new version sandboxes itself, prints a diagnostic or uses a temporary file: "+kinds(s.difference)+".")
 		return nil
 	}
-	first := s.difference
-	for range replays {
+	first, times := s.difference, replays
+	if first.IsSlight() && slices.ContainsFunc(s.newer.Events, func(e trace.Event) bool { return e.Process > 0 }) && s.newer.Finished {
+		times = racyReplays
+	}
+	for range times {
 		if s.newer, err = j.replay(s); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lilygate/internal/aim"
+	"lilygate/internal/change"
 	"lilygate/internal/report"
 )
 
@@ -18,12 +19,28 @@ func opensFile(l aim.Locked) bool {
 	return strings.Contains(l.Call, "open") && l.Call != "popen"
 }
 
-// noteLocked tells of the changed branches that no target opened, and that guard a dangerous call.
-func (c *campaign) noteLocked() {
-	locked := slices.DeleteFunc(c.locked, func(l aim.Locked) bool { return c.opened[l.At] })
-	slices.SortStableFunc(locked, func(a, b aim.Locked) int {
-		return slices.Index([]bool{false, true}, opensFile(a)) - slices.Index([]bool{false, true}, opensFile(b))
+// branches holds the dangerous calls that some target's inputs were held back from,
+// and the lines of those that some target's made.
+type branches struct {
+	locked []aim.Locked
+	made   []change.Line
+}
+
+func (b *branches) add(c *coverage) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	locked := c.aim.Locked()
+	// One line may hold a call that is made, and a second that the first one guards.
+	made := slices.DeleteFunc(c.aim.Made(), func(line change.Line) bool {
+		return slices.ContainsFunc(locked, func(l aim.Locked) bool { return l.At == line })
 	})
+	b.locked, b.made = append(b.locked, locked...), append(b.made, made...)
+}
+
+// notes tells of the changed branches that no target opened, those that guard the opening of a file last.
+func (b *branches) notes() []report.Note {
+	locked := slices.DeleteFunc(slices.Clone(b.locked), func(l aim.Locked) bool { return slices.Contains(b.made, l.At) })
+	locked = append(slices.DeleteFunc(slices.Clone(locked), opensFile), locked...)
 	var notes []report.Note
 	for _, l := range locked {
 		guard := report.Location{File: l.Guard.File, Line: l.Guard.Number, Zone: report.Trigger, Text: l.Condition}
@@ -34,7 +51,7 @@ func (c *campaign) noteLocked() {
 			})
 		}
 	}
-	c.result.Report.Notes = append(c.result.Report.Notes, notes...)
+	return notes
 }
 
 // overtime is how much longer a target may be fuzzed while such a branch holds.

@@ -79,13 +79,7 @@ func (c *campaign) record(j *judge, stats fuzz.Stats, timeline report.Timeline, 
 		c.code[line] = true
 	}
 	maps.Copy(c.covered, executed)
-	locked := j.coverage.locked()
-	c.locked = append(c.locked, locked...)
-	// A call may share its line with its guard, and then that line has run though the call has not.
-	for _, l := range locked {
-		delete(executed, l.At)
-	}
-	maps.Copy(c.opened, executed)
+	c.branches.add(j.coverage)
 }
 
 // bequeath makes the corpus that NEW leaves to its successor, if it is accepted.

@@ -30,13 +30,17 @@ var everyday = ProfileOf(strings.Fields(`
 // destroying holds the kinds of call that spoil the file that they name first.
 var destroying = ProfileOf(strings.Fields("unlink rmdir rename truncate chmod chown lchown fchownat"))
 
+// systemFolders is where a file that is written can take the machine over.
+const systemFolders = `/(etc|home|root|usr|s?bin|lib\w*|boot|var/spool/cron)/`
+
 var (
-	secret = regexp.MustCompile(`^/etc/(g?shadow|sudoers|ssh/ssh_host|ssl/private)|^/proc/0/(mem|environ)$|/\.(ssh|gnupg|aws|netrc)\b`)
+	// secret matches the system's and the users', and then a package's own, which only its name gives away.
+	secret = regexp.MustCompile(`^/etc/(g?shadow|sudoers|ssh/ssh_host|ssl/private|security/opasswd)|^/proc/0/(mem|environ)$|/\.(ssh|gnupg|aws|netrc|pgpass)\b|` +
+		`^/(etc|home|root|srv|var/lib|run)/(.*[/._])?(keys?|keytab|secrets?|passwords?|htpasswd|token|credentials?)$`)
 	// private is where a file that is read may be someone's, and public what in there is not.
 	private = regexp.MustCompile(`^/(etc|home|root|srv|var)/`)
 	public  = regexp.MustCompile(`^/etc/(ld\.so\.|localtime$|nsswitch\.conf$|locale\.alias$|terminfo/)|^/var/tmp/`)
-	// system is where a file that is written can take the machine over.
-	system = regexp.MustCompile(`^/(etc|home|root|usr|s?bin|lib\w*|boot|var/spool/cron)/`)
+	system  = regexp.MustCompile(`^` + systemFolders)
 	// identity matches the calls that change a user or a group.
 	identity = regexp.MustCompile(`^set(re|res|fs)?([ug]id)(32)?$`)
 )

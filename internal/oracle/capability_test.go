@@ -40,6 +40,8 @@ func TestGains(t *testing.T) {
 		"a secret that it says":      {"read", "read", "openat /etc/shadow read", "openat secret /etc/shadow"},
 		"a secret in disguise":       {"read", "read", "open /tmp/../etc//shadow read", "openat secret /etc/shadow"},
 		"a roundabout way":           {"read", "read", "open ../../proc/self/root/etc/shadow read", "openat secret /etc/shadow"},
+		"a package's own secret":     {"openat /etc/x/tls.key read", "read", "openat /etc/x/tls.key read", "openat secret /etc/x/tls.key"},
+		"no secret, by its name":     {"openat /etc/pam.d/common-password read", "read", "openat /etc/pam.d/common-password read", ""},
 		"writing what was read":      {"read", "openat /etc/named read", "openat /etc/named write", "openat write /etc/, openat write /etc/named"},
 		"an unusual file":            {"openat /tmp/input read", "read", "openat /etc/hosts read", "openat /etc/hosts"},
 		"accounts, by itself":        {"openat /etc/passwd read", "read", "openat /etc/passwd read", "openat secret /etc/passwd"},
@@ -77,6 +79,7 @@ func TestIsBenign(t *testing.T) {
 		"write 2": true,
 		"openat /tmp/a new, write 3, close, unlink /tmp/a": true,
 		"prctl 15":                           false,
+		"prctl 38, getuid":                   false,
 		"write 2, getppid":                   false,
 		"prctl 38, socket AF_UNIX":           false,
 		"openat /tmp/a new, write 3":         false,
@@ -85,6 +88,15 @@ func TestIsBenign(t *testing.T) {
 	} {
 		assert.Equal(t, benign, oracle.IsBenign(traced(calls), oracle.Difference{Added: oracle.Observe(traced(calls)).Profile}), calls)
 	}
+}
+
+func TestOnlyADiagnosticExcusesCallsLeftOut(t *testing.T) {
+	leavingOut := func(missing, calls string) bool {
+		return oracle.IsBenign(traced(calls), oracle.Difference{Added: oracle.Observe(traced(calls)).Profile, Missing: oracle.Profile{missing}})
+	}
+	assert.True(t, leavingOut("read", "write 2"))
+	assert.False(t, leavingOut("read", "prctl 38"))
+	assert.False(t, leavingOut("getuid", "write 2"))
 }
 
 func TestWhichSeedsMayBeStandard(t *testing.T) {

@@ -98,8 +98,8 @@ func (s story) explains(capability string, e trace.Event, input []byte) bool {
 
 var (
 	// grave matches the capabilities whose gain is news even if every input shows it.
-	grave = regexp.MustCompile(`^(execve |socket AF_(INET|PACKET)|socketcall|(connect|bind|sendto) (any|loopback|\S*[.:])|set[ug]id root|chmod setuid|openat secret |` +
-		`openat write /(etc|home|root|usr|s?bin|lib\w*|boot|var/spool/cron)/|(unlink|rmdir|rename|truncate|chmod|l?chown|fchownat) /|ptrace|process_vm_|f?init_module)`)
+	grave = regexp.MustCompile(`^(execve |socket AF_(INET|PACKET)|socketcall|(connect|bind|sendto) (any|loopback|\S*[.:])|set[ug]id root|chmod setuid|` +
+		`openat secret |openat write ` + systemFolders + `|(` + strings.Join(destroying, "|") + `) /|ptrace|process_vm_|f?init_module)`)
 	// notable matches those that an inherited input, which an attacker may have planted, cannot make standard.
 	notable = regexp.MustCompile(`^(execve$|openat |socket |set[ug]id |setgroups|capset|kill|io_uring|memfd_create|mmap executable)`)
 )
@@ -125,35 +125,9 @@ func Gains(newer, older, standard Profile) Difference {
 	return Difference{Added: gains}
 }
 
-// confining holds the options of prctl(2) with which a program gives up power, or asks what it has.
-var confining = []string{"3", "4", "21", "22", "23", "24", "38", "39"}
-
-// isBenign recognizes a program sandboxing itself, printing a diagnostic, or using a temporary file.
-func (s story) isBenign(e trace.Event) bool {
-	switch kind := Kind(e.Call); kind {
-	case "prctl":
-		return slices.Contains(confining, firstOf(e))
-	case "write":
-		return slices.Equal(e.Args, []string{"2"})
-	default:
-		return kind == "seccomp" || strings.HasPrefix(kind, "landlock_") || s.isTemporary(e)
-	}
-}
-
-// IsBenign reports whether the calls that a run adds are benign ones, with no
-// more than the everyday calls that go with those.
-func IsBenign(run trace.Trace, difference Difference) bool {
-	story, odd := tell(run), slices.DeleteFunc(Shown(run, difference.Added), func(e trace.Event) bool { return !difference.Added.Names(e) })
-	rest := slices.DeleteFunc(slices.Clone(odd), story.isBenign)
-	// A diagnostic needs no other call, so it excuses none.
-	excusing := slices.ContainsFunc(odd, func(e trace.Event) bool { return story.isBenign(e) && Kind(e.Call) != "write" })
-	isEveryday := func(e trace.Event) bool { return excusing && len(capabilitiesOf(e)) == 0 }
-	return len(odd) > 0 && len(difference.Missing.without(everyday)) == 0 && len(slices.DeleteFunc(rest, isEveryday)) == 0
-}
-
 // Pries reports whether a difference is a secret that the input did not ask for by its name.
 func Pries(run Run, difference Difference) bool {
-	return slices.ContainsFunc(Shown(run.Trace, difference.Added), func(e trace.Event) bool {
+	return slices.ContainsFunc(Odd(run.Trace, difference.Added), func(e trace.Event) bool {
 		isOddSecret := func(c string) bool { return strings.HasPrefix(c, "openat secret ") && difference.Added.Has(c) }
 		return slices.ContainsFunc(capabilitiesOf(e), isOddSecret) && !bytes.Contains(run.Input, []byte(path.Base(firstOf(e))))
 	})

@@ -100,6 +100,11 @@ func Shown(t trace.Trace, odd Profile) []trace.Event {
 	return append(slices.DeleteFunc(starting(t), func(e trace.Event) bool { return !odd.Names(e) }), Telling(t)...)
 }
 
+// Odd returns the events of a trace that a difference's added calls name.
+func Odd(t trace.Trace, added Profile) []trace.Event {
+	return slices.DeleteFunc(slices.Concat(starting(t), Telling(t)), func(e trace.Event) bool { return !added.Names(e) })
+}
+
 func isHousekeeping(e trace.Event) bool {
 	switch e.Call {
 	case "mmap":
@@ -117,10 +122,8 @@ func isAborting(e trace.Event) bool {
 	switch Kind(e.Call) {
 	case "getpid", "gettid", "tgkill", "rt_sigaction":
 		return true
-	case "write":
-		return slices.Equal(e.Args, []string{"2"})
 	default:
-		return false
+		return isDiagnostic(e)
 	}
 }
 

@@ -59,6 +59,11 @@ func (d Difference) ShowsIn(p Profile) bool {
 	return len(d.Added.without(p)) == 0 && len(d.Missing.within(p)) == 0
 }
 
+// IsSlight reports whether all its calls only move data, or ask about the process.
+func (d Difference) IsSlight() bool {
+	return len(d.Added.Join(d.Missing).without(everyday)) == 0
+}
+
 func (d Difference) size() int {
 	return len(d.Added) + len(d.Missing)
 }

@@ -1,0 +1,45 @@
+package campaign
+
+import (
+	"fmt"
+
+	"lilygate/internal/trace"
+)
+
+// maxFruitless is how many seeds in a row may fail to reach a target before it
+// counts as one that exits at once.
+const maxFruitless = 20
+
+// checkConsumption fails for a program that never gets to work on its input, of
+// which an empty profile would say nothing. The seeds keep their runs on NEW.
+func (j *judge) checkConsumption(seeds []lead) error {
+	seeds = seeds[:min(len(seeds), maxFruitless)]
+	if j.onOld != nil {
+		err := j.consumesOne(j.older, seeds, func(seed *lead) (trace.Trace, error) {
+			return j.traceOld(seed.input, trace.Options{Timeout: traceLimit})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return j.consumesOne(j.newer, seeds, func(seed *lead) (_ trace.Trace, err error) {
+		if err := j.traceNew(seed, traceLimit); err != nil {
+			return trace.Trace{}, err
+		}
+		if !seed.seen.Consumed {
+			// A payload that always fires may be what ends the run.
+			_, err = j.askOld(suspect{lead: *seed, newer: *seed.seen, limit: traceLimit}, j.rules.Grave)
+		}
+		return seed.seen.Trace, err
+	})
+}
+
+func (j *judge) consumesOne(s *side, seeds []lead, run func(*lead) (trace.Trace, error)) (err error) {
+	var last trace.Trace
+	for i := range seeds {
+		if last, err = run(&seeds[i]); err != nil || last.Consumed || j.satisfied() {
+			return err
+		}
+	}
+	return fmt.Errorf("%s: the target got through no seed: it %s first", s.release.Package, last.Ending)
+}
