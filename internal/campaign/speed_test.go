@@ -30,11 +30,12 @@ func BenchmarkSpeed(b *testing.B) {
 	for _, subject := range plant.ReadSubjects(b) {
 		b.Run(subject.Source, func(b *testing.B) {
 			release, target := fixture.Fetch(b, w, subject.Source, subject.NewSuite), subject.Recipe.Targets[0]
+			corpus := grown(b, w, subject.Recipe, fixture.Fetch(b, w, subject.Source, subject.OldSuite))[target.Name].Inputs()
 			subject.Recipe.Depends = []string{"strace"}
 			builder, env, installed := subject.Build(b, w, release)
 			program, err := builder.Program(b.Context(), installed, target)
 			fixture.MustBuild(b, err)
-			b.Run("tracing", func(b *testing.B) { againstStrace(b, w, program, target.Seeds) })
+			b.Run("tracing", func(b *testing.B) { againstStrace(b, w, program, corpus) })
 			b.Run("fuzzing", func(b *testing.B) {
 				variant, err := builder.Instrumented(b.Context(), env, nil)
 				fixture.MustBuild(b, err)
@@ -80,13 +81,14 @@ func againstBare(b *testing.B, w *chroot.Workshop, fuzzable fuzz.Target, seeds [
 	assert.GreaterOrEqual(b, execs[true]/execs[false], 0.9)
 }
 
-func againstStrace(b *testing.B, w *chroot.Workshop, program trace.Program, seeds [][]byte) {
+// againstStrace samples a corpus, which is what a campaign traces.
+func againstStrace(b *testing.B, w *chroot.Workshop, program trace.Program, corpus [][]byte) {
 	b.Helper()
 	const runs, loop = 200, `TIMEFORMAT=%R; { time for n; do strace -f -o /tmp/log /opt/harness </lilygate/$n >/dev/null 2>&1; done; } 2>&1`
 	files, names := map[string]sandbox.File{}, []string(nil)
 	for n := range runs {
-		names = append(names, strconv.Itoa(n%len(seeds)))
-		files[names[n]] = sandbox.File{Data: seeds[n%len(seeds)]}
+		names = append(names, strconv.Itoa(n))
+		files[names[n]] = sandbox.File{Data: corpus[n*len(corpus)/runs]}
 	}
 	tracer, err := trace.NewTracer(b.Context(), w.Sandbox, program, change.Change{})
 	require.NoError(b, err)
@@ -94,8 +96,8 @@ func againstStrace(b *testing.B, w *chroot.Workshop, program trace.Program, seed
 	var ours, theirs float64
 	for turn := range turns + 1 {
 		began := time.Now()
-		for n := range runs {
-			_, err := tracer.Trace(seeds[n%len(seeds)], trace.Options{Timeout: time.Minute})
+		for _, name := range names {
+			_, err := tracer.Trace(files[name].Data, trace.Options{Timeout: time.Minute})
 			require.NoError(b, err)
 		}
 		if turn == 0 {

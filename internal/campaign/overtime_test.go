@@ -1,0 +1,45 @@
+package campaign_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/budget"
+	"lilygate/internal/campaign"
+	"lilygate/internal/fixture"
+	"lilygate/internal/job"
+	"lilygate/internal/oracle"
+	"lilygate/internal/recipe"
+	"lilygate/internal/report"
+	"lilygate/internal/source"
+)
+
+const hashedKey = `
+	uint64_t hash = 0;
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ data[i]) * 0x100000001b3;
+	if (hash * hash == 0x2545f4914f6cdd1d)
+		words = system("true");`
+
+func TestALockedBranchEarnsMoreTime(t *testing.T) {
+	w := fixture.Workshop(t)
+	release := func(version string, plants fixture.Plants) job.Release {
+		pkg, err := source.Import(fixture.Sprout(t, version, plants), w.Blobs)
+		require.NoError(t, err)
+		return job.Release{Package: pkg, Suite: fixture.Snapshot(t, w, fixture.Suite(t))}
+	}
+	r, err := recipe.Load(fixture.Path(t, "recipes", "sprout"))
+	require.NoError(t, err)
+	policy := budget.Policy{Least: budget.Teatime, Most: budget.Bedtime, Durations: budget.Durations{budget.Teatime: 3 * time.Second, budget.Bedtime: time.Minute}}
+
+	result, err := campaign.Run(t.Context(), *w, job.Job{
+		Pair:     job.Pair{Old: new(release("1.0", nil)), New: release("1.1", fixture.Plants{"body": hashedKey})},
+		Settings: job.Settings{Mode: oracle.Default, Budget: &policy, Cores: 1}, Recipe: &r,
+	}, unwatched{})
+	require.NoError(t, err)
+	require.Equal(t, report.Clean, result.Report.Verdict, result.Report.Reason)
+	assert.GreaterOrEqual(t, result.Report.Targets[0].SecondsFuzzed, 4.5)
+}
