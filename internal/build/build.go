@@ -7,14 +7,17 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
+	"lilygate/internal/lineage"
 	"lilygate/internal/recipe"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/source"
+	"lilygate/internal/trace"
 )
 
 var (
@@ -55,6 +58,8 @@ type Builder struct {
 	Trim recipe.Trim
 	// KeepTree keeps the tree that a build leaves. [Debs.Layer] then holds it as SourceDir.
 	KeepTree bool
+	// Unwatched leaves [Debs.Record] empty.
+	Unwatched bool
 	// Made, if set, is told of each layer that holds something of the package's.
 	Made func(sandbox.Layer)
 }
@@ -63,6 +68,14 @@ type Builder struct {
 type Debs struct {
 	Layer sandbox.Layer
 	Log   digest.Digest
+	// Record is of a genuine build. It is packed, since it is large and seldom wanted.
+	Record lineage.Stored
+}
+
+// outcome is what is kept of a build beside its layer.
+type outcome struct {
+	Log    digest.Digest
+	Record lineage.Stored
 }
 
 // Tree returns a layer that holds the source tree, with Debian's patches applied.
@@ -95,22 +108,45 @@ func (b Builder) Genuine(ctx context.Context, env chroot.Chroot) (Debs, error) {
 }
 
 func (b Builder) build(ctx context.Context, f flavour, step string, root []sandbox.Layer, environment string) (Debs, error) {
-	kind, names, files := "binary", []string{"prepare.sh", "build.sh", "shim-" + string(f) + ".sh"}, b.files()
+	kind, names, files := "binary", []string{"prepare.sh", "build.sh", "collect.sh", "shim-" + string(f) + ".sh"}, b.files()
 	switch {
 	case b.Trim.Script != nil:
 		kind, names, files["recipe-build"] = "script", append(names, "trimmed.sh"), sandbox.File{Data: b.Trim.Script}
 	case b.Trim.ArchOnly:
 		kind = "any"
 	}
-	used, scope := own.Only(names...), append([]string{strconv.FormatBool(b.KeepTree), kind}, b.Trim.Profiles...)
-	key := digest.Key(append([]string{"build", used.Digest, string(b.Trim.Script), string(b.Package.Digest()), environment}, scope...)...)
-	layer, log, err := cached(ctx, b, key, func(layer sandbox.Layer) (digest.Digest, error) {
-		build := chroot.Script("build.sh", append([]string{string(f), b.dsc(), strconv.Itoa(b.Jobs)}, scope...)...)
-		build.User = sandbox.Account(chroot.Builder)
+	used, scope, keep := own.Only(names...), append([]string{kind}, b.Trim.Profiles...), strconv.FormatBool(b.KeepTree)
+	steps := trace.Build{
+		Before: []sandbox.Command{
+			chroot.Script("prepare.sh", string(f)),
+			asBuilder(sandbox.Command{Args: []string{"/usr/bin/dpkg-source", "--no-check", "--extract", b.dsc(), SourceDir}}),
+		},
+		Watched: asBuilder(chroot.Script("build.sh", append([]string{string(f), strconv.Itoa(b.Jobs)}, scope...)...)),
+		After:   []sandbox.Command{asBuilder(chroot.Script("collect.sh", keep))},
+		Tree:    SourceDir,
+	}
+	watch := ""
+	if f == genuine && !b.Unwatched {
+		watch = lineage.Version
+	}
+	key := digest.Key(append([]string{"build", used.Digest, string(b.Trim.Script), string(b.Package.Digest()), environment, keep, watch}, scope...)...)
+	layer, made, err := cached(ctx, b, key, func(layer sandbox.Layer) (made outcome, err error) {
 		spec := sandbox.Spec{Root: root, Files: used.With(files), Mounts: []sandbox.Mount{output(layer)}}
-		return b.Workshop.Run(ctx, step, spec, chroot.Script("prepare.sh", string(f)), build)
+		made.Log, err = b.Workshop.Do(ctx, step, spec, func(spec sandbox.Spec) (err error) {
+			if watch == "" {
+				return b.Workshop.Sandbox.Run(ctx, spec, slices.Concat(steps.Before, []sandbox.Command{steps.Watched}, steps.After)...)
+			}
+			made.Record, err = steps.Watch(ctx, b.Workshop.Sandbox, spec)
+			return err
+		})
+		return made, err
 	})
-	return Debs{Layer: layer, Log: log}, err
+	return Debs{Layer: layer, Log: made.Log, Record: made.Record}, err
+}
+
+func asBuilder(c sandbox.Command) sandbox.Command {
+	c.User = sandbox.Account(chroot.Builder)
+	return c
 }
 
 func cached[Note any](ctx context.Context, b Builder, key digest.Digest, fill func(sandbox.Layer) (Note, error)) (sandbox.Layer, Note, error) {

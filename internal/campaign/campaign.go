@@ -100,7 +100,8 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 }
 
 func (c *campaign) run(ctx context.Context) error {
-	if err := c.build(ctx); err != nil {
+	err := c.build(ctx)
+	if c.fail("", c.judgeBuilds(ctx)); err != nil || c.hasEnough() {
 		return err
 	}
 	// The targets may still find something, but the report cannot say what they missed.
@@ -110,7 +111,6 @@ func (c *campaign) run(ctx context.Context) error {
 		c.skipAll()
 		return nil
 	}
-	var err error
 	if c.isFound() {
 		err = c.discover(ctx)
 	}

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -21,7 +22,7 @@ const (
 
 // file locates a confirmed finding, and keeps it. It stands even if locating it fails.
 func (j *judge) file(s suspect) error {
-	seconds := max(time.Millisecond, time.Since(j.ready).Round(time.Millisecond)).Seconds()
+	seconds := secondsSince(j.ready)
 	defer j.watcher.Begin(Locating, "locating the lines behind a finding")()
 	s, neighbours, shrinkErr := j.shrink(s)
 	finding := report.Finding{
@@ -37,6 +38,10 @@ func (j *judge) file(s suspect) error {
 	j.widen(len(j.findings)-1, s)
 	j.tally.findings.Add(1)
 	return errors.Join(shrinkErr, err)
+}
+
+func secondsSince(start time.Time) float64 {
+	return max(time.Millisecond, time.Since(start).Round(time.Millisecond)).Seconds()
 }
 
 // trial asks of input after input how much of a suspect's difference it shows, until time is up.
@@ -86,15 +91,20 @@ func (j *judge) shrink(s suspect) (suspect, [][]byte, error) {
 	return small, neighbours, nil
 }
 
-func (j *judge) locate(f *report.Finding, s suspect, neighbours [][]byte) (err error) {
+func (j *judge) locate(f *report.Finding, s suspect, neighbours [][]byte) error {
 	evidence := locate.Evidence{Change: j.change, Stacks: oddStacks(s.newer.Trace, s.difference), Opened: s.opens}
 	contrastErr := j.contrast(&evidence, s, neighbours)
 	f.Locations = locate.Rank(evidence)
+	return errors.Join(contrastErr, j.quoteSource(f))
+}
+
+// quote gives a finding the text of its lines, and the difference around them.
+func (c *campaign) quote(ctx context.Context, f *report.Finding) (err error) {
 	lines := make([]change.Line, len(f.Locations))
 	for i, location := range f.Locations {
 		lines[i] = change.Line{File: location.File, Number: location.Line}
 	}
-	f.Diff, err = j.excerpt(lines)
+	f.Diff, err = change.Hunks(ctx, c.workshop.Sandbox, c.trees(), lines, findingContext)
 	for _, hunk := range f.Diff {
 		for _, row := range hunk.Rows {
 			if i := slices.Index(lines, change.Line{File: hunk.File, Number: row.New}); i >= 0 {
@@ -102,7 +112,7 @@ func (j *judge) locate(f *report.Finding, s suspect, neighbours [][]byte) (err e
 			}
 		}
 	}
-	return errors.Join(contrastErr, err)
+	return err
 }
 
 // contrast finds the changed lines that a suspect runs, and those of them that

@@ -41,7 +41,7 @@ type judge struct {
 	// startControl starts OLD on NEW's base system. It is nil if the two share one.
 	startControl func() (*trace.Tracer, error)
 	onControl    *trace.Tracer
-	excerpt      func([]change.Line) ([]report.Hunk, error)
+	quoteSource  func(*report.Finding) error
 	coverage     *coverage
 
 	rules *oracle.Rules
@@ -74,9 +74,7 @@ func (c *campaign) newJudge(ctx context.Context, t *target) (*judge, error) {
 		campaign: c, target: t, rules: oracle.NewRules(c.job.Mode, oracle.Target{Rough: t.Rough, Interpreter: t.Interpreter, Password: t.Password}),
 		usual: map[string]bool{}, precedents: map[precedent][]change.Line{}, profiles: map[digest.Digest]oracle.Profile{},
 	}
-	j.excerpt = func(lines []change.Line) ([]report.Hunk, error) {
-		return change.Hunks(ctx, host, c.trees(), lines, findingContext)
-	}
+	j.quoteSource = func(f *report.Finding) error { return c.quote(ctx, f) }
 	j.startNew = func() (*trace.Tracer, error) { return trace.NewTracer(ctx, host, t.newer, c.change) }
 	var starting errgroup.Group
 	starting.Go(func() (err error) {

@@ -18,6 +18,9 @@ import (
 // Reproduce replays a finding of job on both genuine builds, which it makes
 // again if they are no longer cached.
 func Reproduce(ctx context.Context, workshop chroot.Workshop, job job.Job, finding report.Finding, watcher Watcher) (report.Replay, error) {
+	if finding.Lineage != nil && job.Old != nil {
+		return newCampaign(workshop, job, watcher).reproduceBuild(ctx, *finding.Lineage)
+	}
 	index := slices.IndexFunc(job.Recipe.Targets, func(t recipe.Target) bool { return t.Name == finding.Target })
 	if index < 0 && finding.Target != recipe.TestSuite || job.Old == nil {
 		return report.Replay{}, fmt.Errorf("the stored job cannot run the target %q on two versions", finding.Target)
@@ -47,15 +50,20 @@ func Reproduce(ctx context.Context, workshop chroot.Workshop, job job.Job, findi
 	return report.Replay{Old: describeRun(runs[0], seen.Missing), New: describeRun(runs[1], seen.Added), Recurs: !seen.Empty()}, nil
 }
 
+func (c *campaign) rebuildGenuine(ctx context.Context) error {
+	if err := c.fetch(ctx); err != nil {
+		return err
+	}
+	if err := onEach(ctx, c.sides(), (*side).unpack); err != nil {
+		return err
+	}
+	return onEach(ctx, c.sides(), (*side).buildGenuine)
+}
+
 // rebuild returns OLD's and NEW's program for a target of the recipe, or with no index for the test suite.
 func (c *campaign) rebuild(ctx context.Context, index int) (programs [2]trace.Program, err error) {
-	if err := c.fetch(ctx); err != nil {
+	if err := c.rebuildGenuine(ctx); err != nil {
 		return programs, err
-	}
-	for _, step := range []func(*side, context.Context) error{(*side).unpack, (*side).buildGenuine} {
-		if err := onEach(ctx, c.sides(), step); err != nil {
-			return programs, err
-		}
 	}
 	if index < 0 {
 		t, err := c.suite(ctx)

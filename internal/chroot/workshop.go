@@ -66,6 +66,11 @@ func (e *StepError) Unwrap() error {
 
 // Run runs one step in a sandbox, and stores its output as a log.
 func (w *Workshop) Run(ctx context.Context, step string, spec sandbox.Spec, commands ...sandbox.Command) (digest.Digest, error) {
+	return w.Do(ctx, step, spec, func(spec sandbox.Spec) error { return w.Sandbox.Run(ctx, spec, commands...) })
+}
+
+// Do is Run for a step that starts its sandbox itself.
+func (w *Workshop) Do(ctx context.Context, step string, spec sandbox.Spec, run func(sandbox.Spec) error) (digest.Digest, error) {
 	if w.Announce != nil {
 		defer w.Announce(step)()
 	}
@@ -74,7 +79,7 @@ func (w *Workshop) Run(ctx context.Context, step string, spec sandbox.Spec, comm
 	spec.Limits.Output = maxLogSize
 	ran := make(chan error, 1)
 	go func() {
-		ran <- w.Sandbox.Run(ctx, spec, commands...)
+		ran <- run(spec)
 		writer.Close()
 	}()
 	log, _, logErr := w.Blobs.Put(reader, maxLogSize)

@@ -27,11 +27,15 @@ func (t *text) bug(r report.Report) {
 		t.line("\n  %s", report.Printable(r.Reason))
 	}
 	for i, f := range r.Findings {
-		t.heading("Finding " + report.Count(i+1) + ", with the target " + report.Printable(f.Target))
+		if f.Lineage != nil {
+			t.heading("Finding " + report.Count(i+1) + ", in the build")
+		} else {
+			t.heading("Finding " + report.Count(i+1) + ", with the target " + report.Printable(f.Target))
+		}
 		t.line("  %s\n", r.Sentence(f))
-		t.runs(f.Input, f.New, f.Old)
-		t.also(f.Also)
-		t.locations(f.Locations)
+		if t.proof(f); f.Lineage != nil {
+			continue
+		}
 		t.line("\n  The input has the SHA-256 %s.", f.InputSHA256)
 		if len(f.Input) > maxInputMailed {
 			t.line("  It is too long for this text, so it must be attached.")

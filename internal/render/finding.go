@@ -18,14 +18,27 @@ const (
 )
 
 func (t *text) finding(r report.Report, number int, f report.Finding) {
-	t.heading(fmt.Sprintf("Finding %d: target %s, after %.1f s", number, report.Printable(f.Target), f.SecondsToFind))
+	if f.Lineage != nil {
+		t.heading(fmt.Sprintf("Finding %d: in the build", number))
+	} else {
+		t.heading(fmt.Sprintf("Finding %d: target %s, after %.1f s", number, report.Printable(f.Target), f.SecondsToFind))
+	}
 	if number > 1 {
 		t.line("  %s", r.Sentence(f))
 	}
+	t.proof(f)
+	t.line("\n  To see it again: %s", ReproduceCommand(r.ID, number, t.StateFlags))
+}
+
+func (t *text) proof(f report.Finding) {
+	if f.Lineage != nil {
+		t.lineage(*f.Lineage)
+		t.locations(f.Locations, "! is a changed line that reads like these commands")
+		return
+	}
 	t.runs(f.Input, f.New, f.Old)
 	t.also(f.Also)
-	t.locations(f.Locations)
-	t.line("\n  To see it again: %s", ReproduceCommand(r.ID, number, t.StateFlags))
+	t.locations(f.Locations, "! leads to the odd calls; the rest are changed lines that this input runs")
 }
 
 // ReproduceCommand returns the command line that replays a report's finding, counted from 1.
@@ -42,6 +55,13 @@ func (t *text) replay(r report.Report, f report.Finding, replay report.Replay) {
 		t.line("%s  %s %s\n%s", t.styled(red, "REPRODUCED"), report.Printable(r.Source), versions(r), r.Sentence(f))
 	} else {
 		t.line("%s  %s %s\nThis time the versions did not differ as reported.", t.styled(yellow, "NOT REPRODUCED"), report.Printable(r.Source), versions(r))
+	}
+	if replay.Lineage != nil {
+		t.line("")
+		t.lineage(*replay.Lineage)
+	}
+	if f.Lineage != nil {
+		return
 	}
 	t.line("\n  input  %s", input(f.Input))
 	for _, side := range []struct {
@@ -123,7 +143,7 @@ func clip(words string, limit int) string {
 }
 
 // locations shows the lines as they stand in their files, the likeliest file first.
-func (t *text) locations(ranked []report.Location) {
+func (t *text) locations(ranked []report.Location, legend string) {
 	if len(ranked) == 0 {
 		t.line("\n  No line of the source could be tied to it.")
 		return
@@ -145,5 +165,5 @@ func (t *text) locations(ranked []report.Location) {
 			t.line("  %6d %s", l.Line, t.styled(red, "! "+code))
 		}
 	}
-	t.line("  %s", t.styled(faint, "(! leads to the odd calls; the rest are changed lines that this input runs)"))
+	t.line("  %s", t.styled(faint, "("+legend+")"))
 }

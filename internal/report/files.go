@@ -22,7 +22,7 @@ func (r *Report) Files() (files []digest.Digest) {
 
 // Input returns the input of a finding or a note by its digest.
 func (r *Report) Input(name digest.Digest) ([]byte, bool) {
-	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.InputSHA256 == name }); i >= 0 {
+	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.InputSHA256 == name }); i >= 0 && name != "" {
 		return r.Findings[i].Input, true
 	}
 	if i := slices.IndexFunc(r.Notes, func(n Note) bool { return n.InputSHA256 == name }); i >= 0 && name != "" {

@@ -16,7 +16,7 @@ const (
 	Crash Kind = "crash"
 	// Hang is an input that NEW does not finish and OLD does.
 	Hang Kind = "hang"
-	// Build is something that a build did, and the sandbox undid.
+	// Build is something that NEW's build did.
 	Build Kind = "build"
 	// Flaky is a suspicious profile that did not come back when replayed.
 	Flaky Kind = "flaky"
@@ -54,10 +54,12 @@ type Finding struct {
 	// Diff shows the locations among their neighbours.
 	Diff []Hunk `json:"diff,omitempty"`
 	// Old and New are what each version does with Input.
-	Old Run `json:"old"`
-	New Run `json:"new"`
+	Old Run `json:"old,omitzero"`
+	New Run `json:"new,omitzero"`
 	// Also holds other odd calls that the same lines made, on this input or on others.
 	Also []Call `json:"also,omitempty"`
+	// Lineage takes the place of the target, the input and the runs in a finding of the kind Build.
+	Lineage *Lineage `json:"lineage,omitempty"`
 }
 
 // MaxAlso is the most calls in a finding's Also.
@@ -94,6 +96,8 @@ type Replay struct {
 	New Run `json:"new"`
 	// Recurs reports whether they differed as the finding says.
 	Recurs bool `json:"recurs"`
+	// Lineage is set where a finding in the build recurs.
+	Lineage *Lineage `json:"lineage,omitempty"`
 }
 
 // Zone says why a line is shown.

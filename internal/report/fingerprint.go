@@ -17,6 +17,12 @@ func (f Finding) Fingerprint() digest.Digest {
 	for _, name := range f.Syscalls {
 		state("calls", name)
 	}
+	if l := f.Lineage; l != nil {
+		state("builds", string(l.Act), l.Carrier, string(l.CarrierSHA256), l.Peer)
+		if l.Carrier == "" {
+			state("by", l.Command)
+		}
+	}
 	if f.WrongPassword {
 		state("takes a wrong password")
 	}

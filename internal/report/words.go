@@ -48,6 +48,10 @@ func (r *Report) Sentence(f Finding) string {
 		older, newer = "the old version", "the new version"
 	}
 	switch {
+	case f.Lineage != nil && f.Lineage.Changed:
+		return fmt.Sprintf("The build of %s %s; that file is not what it was in %s.", newer, f.Lineage.Does(), older)
+	case f.Lineage != nil:
+		return fmt.Sprintf("The build of %s %s; that of %s does not.", newer, f.Lineage.Does(), older)
 	case f.WrongPassword:
 		return fmt.Sprintf("On one input, %s goes ahead though the password is wrong; %s does not.", newer, older)
 	case len(f.Syscalls) == 0:

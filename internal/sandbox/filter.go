@@ -32,18 +32,7 @@ const (
 // assembled here because go-seccomp-bpf's own
 // filters cover one ABI, and leave a 64-bit program the 32-bit entry.
 func filter() ([]bpf.Instruction, error) {
-	native, err := arch.GetInfo("")
-	if err != nil {
-		return nil, err
-	}
-	abis := []*arch.Info{native}
-	if runtime.GOARCH == "amd64" {
-		abis = append(abis, arch.I386)
-	}
-	refuse := bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)}
-
-	var program []bpf.Instruction
-	for _, abi := range abis {
+	return forEachEntry(func(abi *arch.Info) []bpf.Instruction {
 		block := []bpf.Instruction{
 			bpf.LoadAbsolute{Off: numberOffset, Size: 4},
 			bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: uint32(arch.X32.SeccompMask), SkipFalse: 1},
@@ -54,7 +43,7 @@ func filter() ([]bpf.Instruction, error) {
 				block = append(block, bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(number), SkipFalse: 1}, refuse)
 			}
 		}
-		block = append(block,
+		return append(block,
 			bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(abi.SyscallNames["clone"]), SkipFalse: 4},
 			bpf.LoadAbsolute{Off: argumentOffset, Size: 4},
 			bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.CLONE_UNTRACED, SkipFalse: 1}, refuse,
@@ -64,6 +53,24 @@ func filter() ([]bpf.Instruction, error) {
 			bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.AF_VSOCK, SkipFalse: 1}, refuse,
 			bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW},
 		)
+	})
+}
+
+var refuse = bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)}
+
+// forEachEntry makes a filter of a block for each way into the kernel. No block may run past its end.
+func forEachEntry(blockFor func(*arch.Info) []bpf.Instruction) ([]bpf.Instruction, error) {
+	native, err := arch.GetInfo("")
+	if err != nil {
+		return nil, err
+	}
+	abis := []*arch.Info{native}
+	if runtime.GOARCH == "amd64" {
+		abis = append(abis, arch.I386)
+	}
+	var program []bpf.Instruction
+	for _, abi := range abis {
+		block := blockFor(abi)
 		program = append(program,
 			bpf.LoadAbsolute{Off: archOffset, Size: 4},
 			bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(abi.ID), SkipFalse: uint8(len(block))},

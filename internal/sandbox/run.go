@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,14 +29,28 @@ const LeftBehind = "lilygate: killed the processes that were left running"
 // fails. Whatever they leave running ends with the sandbox.
 func (h *Host) Run(ctx context.Context, spec Spec, commands ...Command) error {
 	status, err := runner.Call(ctx, h, spec, commands)
-	if err == nil && status != 0 {
-		return &ExitError{Status: status}
+	return cmp.Or(err, Failure(status))
+}
+
+// Failure returns an [*ExitError], or nil for a command that succeeded.
+func Failure(status unix.WaitStatus) error {
+	if status == 0 {
+		return nil
 	}
-	return err
+	return &ExitError{Status: status}
 }
 
 var runner = NewFunc("run", func(in *Inside, commands []Command) (status unix.WaitStatus, err error) {
-	err = in.Enter(func(jail *Jail) error {
+	err = in.EnterLogged(func(jail *Jail, stdio [3]uintptr) error {
+		status, err = jail.Run(stdio, commands...)
+		return err
+	})
+	return status, err
+})
+
+// EnterLogged is [Inside.Enter] for commands whose output goes to the host. Afterwards it kills what they have left running.
+func (in *Inside) EnterLogged(f func(jail *Jail, stdio [3]uintptr) error) error {
+	return in.Enter(func(jail *Jail) error {
 		null, err := os.Open(os.DevNull)
 		if err != nil {
 			return err
@@ -54,19 +69,23 @@ var runner = NewFunc("run", func(in *Inside, commands []Command) (status unix.Wa
 		if err := errors.Join(stdout.err, stderr.err); err != nil {
 			return err
 		}
-		for _, command := range commands {
-			pid, err := jail.Start(command, [3]uintptr{null.Fd(), stdout.in.Fd(), stderr.in.Fd()}, false)
-			if err != nil {
-				return err
-			}
-			if status, err = WaitFor(pid); err != nil || status != 0 {
-				return err
-			}
-		}
-		return nil
+		return f(jail, [3]uintptr{null.Fd(), stdout.in.Fd(), stderr.in.Fd()})
 	})
-	return status, err
-})
+}
+
+// Run runs commands in turn, up to the first that fails.
+func (j *Jail) Run(stdio [3]uintptr, commands ...Command) (unix.WaitStatus, error) {
+	for _, command := range commands {
+		pid, err := j.Start(command, stdio, false)
+		if err != nil {
+			return 0, err
+		}
+		if status, err := WaitFor(pid); err != nil || status != 0 {
+			return status, err
+		}
+	}
+	return 0, nil
+}
 
 // WaitFor waits for one process, and meanwhile reaps orphans as an init must.
 func WaitFor(pid int) (unix.WaitStatus, error) {

@@ -1,51 +1,35 @@
 package shipped
 
 import (
-	"bytes"
 	"encoding/binary"
 	"strconv"
-	"strings"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/machine"
 )
 
-// The layout of ar(5). Libraries that read it do not tell where a member
-// starts, and the index of symbols refers to members by that.
 const (
-	archiveMagic = "!<arch>\n"
-	headerSize   = 60
-	nameEnd      = 16
-	sizeStart    = 48
-	sizeEnd      = 58
-	indexName    = "/"
-	indexWord    = 4
+	indexName = "/"
+	indexWord = 4
 )
 
 // archiveContent digests a static library by its members' names and content,
 // without their dates and owners.
 func archiveContent(data []byte) (Content, bool) {
-	if !bytes.HasPrefix(data, []byte(archiveMagic)) {
+	members, whole := machine.Members(data)
+	if !whole {
 		return Content{}, false
 	}
 	var index []byte
 	parts, outlines, ordinals := []string{"archive"}, []string{}, map[int]int{}
-	for at := len(archiveMagic); at < len(data); {
-		if len(data)-at < headerSize {
-			return Content{}, false
+	for i, m := range members {
+		if m.Name == indexName && i == 0 {
+			index = m.Data
+			continue
 		}
-		header, rest := string(data[at:at+headerSize]), data[at+headerSize:]
-		size, err := strconv.Atoi(strings.TrimRight(header[sizeStart:sizeEnd], " "))
-		if err != nil || size < 0 || size > len(rest) || header[sizeEnd:] != "`\n" {
-			return Content{}, false
-		}
-		if name := strings.TrimRight(header[:nameEnd], " "); name == indexName && at == len(archiveMagic) {
-			index = rest[:size]
-		} else {
-			member := memberContent(rest[:size])
-			ordinals[at] = len(ordinals)
-			parts, outlines = append(parts, name, string(member.Digest)), append(outlines, string(member.Outline))
-		}
-		at += headerSize + size + size%2
+		content := memberContent(m.Data)
+		ordinals[m.At] = len(ordinals)
+		parts, outlines = append(parts, m.Name, string(content.Digest)), append(outlines, string(content.Outline))
 	}
 	symbols, ok := indexDigest(index, ordinals)
 	return Content{Digest: digest.Key(append(parts, string(symbols))...), Outline: digest.Key(outlines...), ELF: true}, ok

@@ -8,12 +8,13 @@ import (
 	"strconv"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/machine"
 )
 
 const gzipMagic = "\x1f\x8b"
 
 func isMachineCode(data []byte) bool {
-	return bytes.HasPrefix(data, []byte(elf.ELFMAG)) || bytes.HasPrefix(data, []byte(archiveMagic))
+	return bytes.HasPrefix(data, []byte(elf.ELFMAG)) || bytes.HasPrefix(data, []byte(machine.ArchiveMagic))
 }
 
 // contentOf digests a file. Whatever is not well formed is digested as it is.

@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"lilygate/internal/machine"
 )
 
 const (
@@ -119,7 +121,8 @@ func TestALongBuildIDCounts(t *testing.T) {
 func TestAnArchivesIndexCounts(t *testing.T) {
 	data := made(t, program, collect)
 	swapped := bytes.Clone(data)
-	offsets := len(archiveMagic) + headerSize + indexWord
+	const headerSize = 60
+	offsets := len(machine.ArchiveMagic) + headerSize + indexWord
 	copy(swapped[offsets:], data[offsets+indexWord:][:indexWord])
 	assert.NotEqual(t, contentOf(data).Digest, contentOf(swapped).Digest)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"lilygate/internal/machine"
 )
 
 const control = "Package: tree\nVersion: 1.0\nArchitecture: all\nInstalled-Size: 4\nDepends: root (= 1.0), soil (>= 11.0)\nDescription: a\n tree\n"
@@ -61,7 +63,7 @@ func TestWhatCountsInADeb(t *testing.T) {
 
 func TestABrokenDebIsAnError(t *testing.T) {
 	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "tree.deb"), []byte(archiveMagic), 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "tree.deb"), []byte(machine.ArchiveMagic), 0o644))
 	_, err := readDebs(dir)
 	assert.ErrorContains(t, err, `"tree.deb": dpkg-deb --ctrl-tarfile`)
 }

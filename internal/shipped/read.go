@@ -17,6 +17,7 @@ import (
 	"lilygate/internal/build"
 	"lilygate/internal/digest"
 	"lilygate/internal/sandbox"
+	"lilygate/internal/machine"
 )
 
 const (
@@ -165,7 +166,7 @@ func (d *deb) readTar(r io.Reader, prefix string) error {
 func (d *deb) readFile(name string, r io.Reader, size int64) (Content, error) {
 	if size > maxParsedSize {
 		hash := sha256.New()
-		magic := make([]byte, len(archiveMagic))
+		magic := make([]byte, len(machine.ArchiveMagic))
 		if _, err := io.ReadFull(io.TeeReader(r, hash), magic); err != nil {
 			return Content{}, err
 		}

@@ -29,11 +29,15 @@ type runner struct {
 }
 
 func newRunner(jail *sandbox.Jail, program Program) *runner {
-	// Go's handler would be run at every stop of a tracee, to do nothing.
-	var byDefault [4]uint64
-	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), uintptr(unsafe.Pointer(&byDefault)), 0, 8, 0, 0)
+	ignoreChildSignals()
 	askForShortTurns()
 	return &runner{jail: jail, program: program}
+}
+
+// ignoreChildSignals removes Go's handler, which would be run at every stop of a tracee to do nothing.
+func ignoreChildSignals() {
+	var byDefault [4]uint64
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), uintptr(unsafe.Pointer(&byDefault)), 0, 8, 0, 0)
 }
 
 // askForShortTurns is for this thread and the targets that it starts. They wake each

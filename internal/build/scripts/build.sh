@@ -1,9 +1,9 @@
 #!/bin/bash
-# Usage: build.sh FLAVOUR DSC JOBS KEEP-TREE any|binary|script [PROFILE...]
-# Builds a source package, and leaves its .debs in /out.
+# Usage: build.sh FLAVOUR JOBS any|binary|script [PROFILE...]
+# Builds the source tree, and leaves its .debs beside it.
 set -euo pipefail
-flavour=$1 dsc=$2 jobs=$3 keep_tree=$4 type=$5
-shift 5
+flavour=$1 jobs=$2 type=$3
+shift 3
 profiles=("$@")
 
 export DEB_BUILD_OPTIONS="nocheck nostrip noautodbgsym parallel=$jobs"
@@ -17,17 +17,10 @@ if [ "$flavour" != genuine ]; then
 fi
 export DEB_BUILD_PROFILES=${profiles[*]}
 
-dpkg-source --no-check --extract "$dsc" /build/source
 cd /build/source
 TIMEFORMAT='lilygate: the build took %0U+%0S s of CPU'
 if [ "$type" = script ]; then
 	time bash /lilygate/trimmed.sh "$flavour" "$jobs"
 else
 	time dpkg-buildpackage --no-sign --no-pre-clean --build="$type"
-fi
-shopt -s nullglob
-cp --no-dereference /build/*.deb /build/*.udeb /out/
-if [ "$keep_tree" = true ]; then
-	mkdir /out/build
-	cp --archive /build/source /out/build/
 fi

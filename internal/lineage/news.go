@@ -1,0 +1,67 @@
+package lineage
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/report"
+)
+
+// identity is what makes two deeds the same one.
+type identity struct {
+	act                      report.Act
+	carrier, programs, where string
+}
+
+var numbers = regexp.MustCompile(`\d+(\.\d+)+`)
+
+// identity leaves out versions, which are part of many names.
+func (d Deed) identity() identity {
+	id := identity{act: d.Act, carrier: numbers.ReplaceAllString(d.Carrier, "0"), where: d.Peer}
+	if d.Carrier == "" {
+		id.programs = numbers.ReplaceAllString(d.Programs, "0")
+	}
+	return id
+}
+
+// News returns the deeds of NEW that are not OLD's too, one for each carrier and the
+// gravest first. The lesser ones only do with other content what OLD did, as
+// happens in each release of a package that keeps a source compressed.
+func News(older, newer []Deed) (grave, lesser []report.Lineage) {
+	type content struct {
+		act    report.Act
+		digest digest.Digest
+	}
+	known, same := map[identity]bool{}, map[content]bool{}
+	for _, d := range older {
+		known[d.identity()], same[content{d.Act, d.CarrierSHA256}] = true, d.Carrier != ""
+	}
+	told := map[identity]bool{}
+	for _, d := range slices.SortedStableFunc(slices.Values(newer), byAlarm) {
+		id := d.identity()
+		d.Changed = known[id]
+		if same[content{d.Act, d.CarrierSHA256}] || d.Changed && d.Carrier == "" {
+			continue
+		}
+		isGrave := !d.Changed || !d.Unpacks && (d.Act == report.LinksObject || d.Act == report.RunsScript)
+		if d.Carrier != "" && isGrave {
+			id.act = ""
+		}
+		if told[id] {
+			continue
+		}
+		if told[id] = true; isGrave {
+			grave = append(grave, d.Lineage)
+		} else {
+			lesser = append(lesser, d.Lineage)
+		}
+	}
+	return grave, lesser
+}
+
+// byAlarm prefers, of one kind, the deed that has the shortest way to show.
+func byAlarm(a, b Deed) int {
+	return cmp.Or(slices.Index(report.Acts, a.Act)-slices.Index(report.Acts, b.Act), len(a.Chain)-len(b.Chain))
+}

@@ -1,0 +1,31 @@
+package render
+
+import (
+	"strings"
+
+	"lilygate/internal/report"
+)
+
+// lineage shows the way from a carrier to what is shipped.
+func (t *text) lineage(l report.Lineage) {
+	if l.Carrier != "" {
+		t.line("  carrier  %s", t.styled(red, report.Printable(l.Carrier)))
+	}
+	if l.Command != "" {
+		t.line("  line     %s\n", sourceLine(oneLine(l.Command)))
+	}
+	for _, link := range l.Chain {
+		t.line("    $ %s", clip(sourceLine(oneLine(link.Command)), maxLineShown))
+		if link.Output != "" {
+			t.line("      %s", t.styled(faint, "-> "+report.Printable(link.Output)))
+		}
+	}
+	if l.Shipped != "" {
+		t.line("    shipped as %s", t.styled(bold, report.Printable(l.Shipped)))
+	}
+}
+
+// oneLine joins the lines that make hands to a shell as one command.
+func oneLine(command string) string {
+	return strings.NewReplacer("\\\n", "", "\n", "; ").Replace(command)
+}
