@@ -58,6 +58,7 @@ type Builder struct {
 	Trim recipe.Trim
 	// KeepTree keeps the tree that a build leaves. [Debs.Layer] then holds it as SourceDir.
 	KeepTree bool
+	Supply   Supply
 	// Unwatched leaves [Debs.Record] empty.
 	Unwatched bool
 	// Made, if set, is told of each layer that holds something of the package's.
@@ -91,15 +92,23 @@ func (b Builder) Tree(ctx context.Context) (sandbox.Layer, error) {
 
 // Environment returns the base with the package's build dependencies.
 func (b Builder) Environment(ctx context.Context) (chroot.Chroot, error) {
-	if b.Trim.Script != nil {
-		needs := append([]string{"build-essential"}, b.Trim.ScriptDepends...)
-		return b.Base.WithBuildDependencies(ctx, b.Package.String(), "Build-Depends: "+strings.Join(needs, ", ")+"\n")
-	}
-	relations, err := source.BuildRelations(b.Package, b.Workshop.Blobs)
+	relations, err := b.Relations()
 	if err != nil {
 		return chroot.Chroot{}, err
 	}
-	return b.Base.WithBuildDependencies(ctx, b.Package.String(), relations)
+	base, err := b.supplied(ctx)
+	if err != nil {
+		return chroot.Chroot{}, err
+	}
+	return base.WithBuildDependencies(ctx, b.Package.String(), relations)
+}
+
+// Relations returns what the build needs and conflicts with, as fields of a control file.
+func (b Builder) Relations() (string, error) {
+	if b.Trim.Script != nil {
+		return "Build-Depends: " + strings.Join(append([]string{"build-essential"}, b.Trim.ScriptDepends...), ", ") + "\n", nil
+	}
+	return source.BuildRelations(b.Package, b.Workshop.Blobs)
 }
 
 // Genuine builds the package with the suite's own compiler.

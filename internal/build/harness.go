@@ -37,7 +37,7 @@ func (b Builder) Program(ctx context.Context, on Installation, target recipe.Tar
 // VariantProgram returns a target on another build than the genuine one.
 func (b Builder) VariantProgram(ctx context.Context, on Installation, v Variant, target recipe.Target) (trace.Program, error) {
 	program := newProgram(on, target)
-	program.Root = append(program.Root, v.overlay)
+	program.Root = slices.Concat(program.Root, v.libraries, []sandbox.Layer{v.overlay})
 	if v.flavour == sanitized {
 		program.Command.AddressSpace = 0 // AddressSanitizer reserves terabytes.
 		program.Command.Env = append(program.Command.Env, sanitizerOptions...)
@@ -58,7 +58,7 @@ var sanitizerOptions = []string{
 func newProgram(on Installation, target recipe.Target) trace.Program {
 	program := trace.Program{
 		Root:      slices.Clone(on.Layers),
-		Binaries:  slices.Clone(on.Binaries),
+		Binaries:  slices.Clone(on.Traced),
 		SourceDir: SourceDir,
 		Feed:      trace.Harness,
 		Command: sandbox.Command{

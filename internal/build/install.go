@@ -18,6 +18,8 @@ type Installation struct {
 	chroot.Chroot
 	// Binaries lists the ELF files that the installed .debs ship.
 	Binaries []string
+	// Traced lists the ELF files whose lines are of interest: the same, unless a library is being vetted.
+	Traced []string
 	// Files holds all that they ship, and nothing else.
 	Files sandbox.Layer
 	built sandbox.Layer
@@ -46,7 +48,7 @@ func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, r re
 	if len(r.Depends)+len(r.Setup) > 0 {
 		installed, err = b.setUp(ctx, installed, r)
 	}
-	return Installation{Chroot: installed, Binaries: binaries, Files: files, built: debs.Layer}, err
+	return Installation{Chroot: installed, Binaries: binaries, Traced: binaries, Files: files, built: debs.Layer}, err
 }
 
 // setUp adds what a recipe's targets need around them: other packages, users, settings.

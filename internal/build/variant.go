@@ -15,6 +15,8 @@ type Variant struct {
 	Debs
 	flavour flavour
 	overlay sandbox.Layer
+	// libraries holds the overlays of dependencies that were built in the same way.
+	libraries []sandbox.Layer
 	// fuzzer has the compiler of an instrumented build.
 	fuzzer chroot.Chroot
 	// libFuzzer, if set, holds the library that harnesses are linked with.
@@ -24,6 +26,12 @@ type Variant struct {
 // Tools returns a trusted image with the AFL++ that made an instrumented build.
 func (v Variant) Tools() []sandbox.Layer {
 	return v.fuzzer.Layers
+}
+
+// Using returns a variant that runs with a library's.
+func (v Variant) Using(library Variant) Variant {
+	v.libraries = append(slices.Clone(v.libraries), library.overlay)
+	return v
 }
 
 // Instrumented builds the package with the suite's AFL++.

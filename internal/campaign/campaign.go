@@ -3,6 +3,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,6 +52,10 @@ type Result struct {
 	Indexes []digest.Digest
 	// Builds names the cached layers that were made from NEW's source.
 	Builds []string
+	// Referred holds inputs on which NEW differs from OLD by its dependencies' doing.
+	Referred []job.Lead
+	// BreaksUser says that a package was built with the old library, and could not be with the new one.
+	BreaksUser bool
 	// Passing is set if a step failed through a fault that is not the package's,
 	// and may be gone at a later try.
 	Passing error
@@ -79,7 +84,7 @@ func GiveUp(job job.Job, cause error) Result {
 func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campaign {
 	workshop.Announce = func(step string) func() { return watcher.Begin(Building, step) }
 	if job.Recipe == nil {
-		job.Recipe = &recipe.Recipe{Source: job.New.Package.Name, Origin: recipe.Found, Tests: true}
+		job.Recipe = &recipe.Recipe{Source: cmp.Or(job.Through, &job.New).Package.Name, Origin: recipe.Found, Tests: true}
 	}
 	job.Ensemble = job.Recipe.With(job.Ensemble)
 	c := &campaign{
@@ -91,7 +96,11 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 	c.newer = newSide(&c.workshop, job, job.New)
 	if job.Old != nil {
 		c.older = newSide(&c.workshop, job, *job.Old)
+		c.older.provenance = &report.Provenance{From: report.FromSuite}
 		c.result.Report.Old = new(describe(*job.Old))
+	}
+	if job.Through != nil {
+		c.goThrough(*job.Through)
 	}
 	if !c.isFound() {
 		c.result.Report.Recipe, c.result.Report.Trimmed = job.Recipe.Source, job.Recipe.Script != nil
@@ -141,6 +150,13 @@ func (c *campaign) build(ctx context.Context) error {
 			return err
 		}
 	}
+	return c.buildBoth(ctx)
+}
+
+func (c *campaign) buildBoth(ctx context.Context) error {
+	if c.job.Through != nil {
+		return c.buildThrough(ctx)
+	}
 	return onEach(ctx, c.sides(), (*side).buildGenuine)
 }
 
@@ -157,6 +173,7 @@ func (c *campaign) fuzz(ctx context.Context, definitions []recipe.Target) error 
 	if err := onEach(ctx, fuzzed, (*side).buildInstrumented); err != nil {
 		return err
 	}
+	c.instrumentLibrary(ctx)
 	// A target that fails is set aside, and the others go on.
 	targets = slices.DeleteFunc(targets, func(t *target) bool {
 		err := c.prepare(ctx, t)
@@ -196,12 +213,19 @@ func (c *campaign) conclude(ctx context.Context, err error) {
 	r.New.Environment, r.Logs = c.newer.environment(), c.newer.logs("new")
 	if c.older != nil {
 		r.Old.Environment, r.Logs = c.older.environment(), append(r.Logs, c.older.logs("old")...)
+		if r.Old.Environment != nil {
+			r.Old.Provenance = c.older.provenance
+		}
 	}
-	if strings.HasSuffix(c.workshop.Tail(c.newer.genuine.Log), sandbox.LeftBehind) {
+	if strings.HasSuffix(c.workshop.Tail(c.newer.subject().genuine.Log), sandbox.LeftBehind) {
 		r.Notes = append(r.Notes, report.Note{Kind: report.Build, Text: "The build left processes running, which were killed."})
 	}
 	r.Notes = append(r.Notes, c.branches.notes()...)
 	c.result.Builds = c.newer.builds
+	if c.newer.library != nil {
+		// What is grown with one library is no corpus of either package's.
+		c.result.Builds, c.result.New = slices.Concat(c.newer.builds, c.newer.library.builds), nil
+	}
 	for _, s := range c.sides() {
 		c.result.Indexes = append(c.result.Indexes, s.builder.Base.Indexes()...)
 	}
@@ -209,7 +233,7 @@ func (c *campaign) conclude(ctx context.Context, err error) {
 		r.Change = c.describeChange(ctx)
 	}
 	if isUnsupported && len(r.Failures) == 0 && len(c.covered) == 0 && len(r.Findings) == 0 {
-		r.Unsupported(fmt.Sprintf("lilygate has nothing to run in %s: %s.", r.Source, unsupported))
+		r.Unsupported(fmt.Sprintf("lilygate has nothing to run in %s: %s.", c.newer.release.Package.Name, unsupported))
 		return
 	}
 	r.Conclude()

@@ -9,7 +9,7 @@ import (
 )
 
 func (c *campaign) fetch(ctx context.Context) error {
-	defer c.watcher.Begin(Fetching, "fetching the sources of "+c.newer.release.Package.Name)()
+	defer c.watcher.Begin(Fetching, "fetching the sources of "+c.job.New.Package.Name)()
 	return onEach(ctx, c.sides(), (*side).fetch)
 }
 
@@ -31,9 +31,9 @@ func (c *campaign) compare(ctx context.Context) (err error) {
 }
 
 func (c *campaign) trees() change.Trees {
-	trees := change.Trees{Root: c.newer.builder.Base.Layers, Newer: c.newer.tree}
+	trees := change.Trees{Root: c.newer.builder.Base.Layers, Newer: c.newer.subject().tree}
 	if c.older != nil {
-		trees.Older = c.older.tree
+		trees.Older = c.older.subject().tree
 	}
 	return trees
 }
@@ -50,7 +50,7 @@ func (c *campaign) facts(ctx context.Context) (budget.Facts, error) {
 		}
 	}
 	heading := change.Line{File: "debian/changelog", Number: 1}
-	texts, err := change.Excerpt(ctx, c.workshop.Sandbox, c.newer.tree, []change.Line{heading})
+	texts, err := change.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, []change.Line{heading})
 	facts.Urgent = budget.IsUrgent(texts[heading])
 	return facts, err
 }

@@ -70,7 +70,7 @@ func (c *campaign) changedText(ctx context.Context, code []change.Line) (map[cha
 	if !c.aims() || len(files) == 0 {
 		return map[change.Line]string{}, nil
 	}
-	return change.Excerpt(ctx, c.workshop.Sandbox, c.newer.tree, c.change.LinesOf(slices.Sorted(maps.Keys(files)), maxAimedLines))
+	return change.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, c.change.LinesOf(slices.Sorted(maps.Keys(files)), maxAimedLines))
 }
 
 // executed returns the changed lines that any input has run.

@@ -22,7 +22,11 @@ import (
 type unsupportedError string
 
 func (e unsupportedError) Error() string {
-	return "it has no recipe, and " + string(e)
+	return string(e)
+}
+
+func withoutRecipe(why string) error {
+	return unsupportedError("it has no recipe, and " + why)
 }
 
 // Discover returns the targets that a campaign would find in a job's NEW, were
@@ -53,7 +57,7 @@ func (c *campaign) mayHaveMachineCode() error {
 			return err
 		}
 	}
-	return unsupportedError("it builds nothing for a particular processor")
+	return withoutRecipe("it builds nothing for a particular processor")
 }
 
 // mayHaveC looks at OLD too, so that renaming its files does not switch a package's vetting off.
@@ -65,7 +69,7 @@ func (c *campaign) mayHaveC(ctx context.Context) error {
 	if err != nil || slices.ContainsFunc(whole.Tree, literal.IsSource) {
 		return err
 	}
-	return unsupportedError("it is not written in C or C++")
+	return withoutRecipe("it is not written in C or C++")
 }
 
 // discover gives a package with no recipe its targets. It looks in one way after
@@ -108,7 +112,7 @@ func (c *campaign) discover(ctx context.Context) error {
 	case len(c.trusted().installation.Binaries) == 0 && len(c.newer.installation.Binaries) > 0:
 		return errors.New("it is the first to ship machine code, so the old version gives nothing to run it with")
 	default:
-		return unsupportedError(barren)
+		return withoutRecipe(barren)
 	}
 }
 

@@ -29,9 +29,10 @@ func (j *judge) file(s suspect) error {
 		Kind: report.Behavior, Target: j.target.Name, SecondsToFind: seconds,
 		Syscalls: oddCalls(s.newer.Trace, s.difference.Added), Missing: s.difference.Missing,
 		InputSHA256: digest.Of(s.input), Input: s.input,
-		Capabilities:  s.difference.Common(oracle.Difference{Added: s.newer.Capabilities}).Added,
-		WrongPassword: j.rules.Bypasses(s.newer, s.older),
-		New:           describeRun(s.newer.Trace, s.difference.Added), Old: describeRun(s.older, s.difference.Missing),
+		Capabilities:   s.difference.Common(oracle.Difference{Added: s.newer.Capabilities}).Added,
+		FromDependency: s.fromDependency,
+		WrongPassword:  j.rules.Bypasses(s.newer, s.older),
+		New:            describeRun(s.newer.Trace, s.difference.Added), Old: describeRun(s.older, s.difference.Missing),
 	}
 	err := j.locate(&finding, s, neighbours)
 	j.findings, j.causes = append(j.findings, finding), append(j.causes, j.causeOf(s))

@@ -8,10 +8,14 @@ import (
 	"lilygate/internal/job"
 )
 
-// Grow fuzzes a job's OLD for its duration, and returns the inherited corpora
+func alone(release job.Release) job.Pair {
+	return job.Pair{New: release}
+}
+
+// Grow fuzzes a job's trusted release for its duration, and returns the inherited corpora
 // with all that was found. It judges nothing, and NEW plays no part.
 func Grow(ctx context.Context, workshop chroot.Workshop, job job.Job, watcher Watcher) (corpus.Set, error) {
-	job.New, job.Old, job.Budget = *job.Old, nil, nil
+	job.Pair, job.Budget = alone(*job.Trusted()), nil
 	c := newCampaign(workshop, job, watcher)
 	if err := c.build(ctx); err != nil {
 		return nil, err

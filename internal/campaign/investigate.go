@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"lilygate/internal/job"
 	"lilygate/internal/oracle"
 	"lilygate/internal/report"
 	"lilygate/internal/trace"
@@ -24,6 +25,8 @@ type suspect struct {
 	difference oracle.Difference
 	// limit is the time in which NEW showed the difference.
 	limit time.Duration
+	// fromDependency says that OLD shows it too with NEW's dependencies.
+	fromDependency bool
 }
 
 // investigate turns a suspect into a finding, unless it repeats one, does not
@@ -58,6 +61,9 @@ func (j *judge) investigate(s suspect) (err error) {
 		return err
 	}
 	if own.Empty() {
+		if s.difference.Common(oracle.Difference{Added: s.newer.Capabilities}).Added != nil {
+			j.refer(s)
+		}
 		j.note(report.Environment, s.input, "The difference in "+kinds(s.difference)+" comes from the suite's base system: the old version shows it there too.")
 		return nil
 	}
@@ -66,7 +72,37 @@ func (j *judge) investigate(s suspect) (err error) {
 		j.note(report.Script, s.input, "A script that the versions take differently makes a difference in "+kinds(own)+", by the usual way.")
 		return err
 	}
+	if s.fromDependency = j.comesFromDependency(s); s.fromDependency && j.refer(s) {
+		j.note(report.Environment, s.input, "The difference in "+kinds(own)+" comes from a dependency: the old version shows it too with the new ones. Each that changed is vetted on this input.")
+		return nil
+	}
 	return j.file(s)
+}
+
+// comesFromDependency is false if OLD does not run with NEW's dependencies, which excuses nothing.
+func (j *judge) comesFromDependency(s suspect) bool {
+	if j.startSwapped == nil {
+		return false
+	}
+	tracer, err := j.startSwapped()
+	if err != nil {
+		return false
+	}
+	defer tracer.Close()
+	swapped, err := j.see(tracer, s.input, trace.Options{Timeout: patientLimit, Fresh: true})
+	return err == nil && j.rules.Differ(swapped, s.older).Covers(s.difference)
+}
+
+// refer passes an input on to those who vet the dependencies, and reports whether someone will.
+func (j *judge) refer(s suspect) bool {
+	if !j.job.Refers || slices.ContainsFunc(j.referred, func(d oracle.Difference) bool { return d.Covers(s.difference) }) {
+		return j.job.Refers
+	}
+	if len(j.referred) == maxFindings {
+		return false
+	}
+	j.referred, j.result.Referred = append(j.referred, s.difference), append(j.result.Referred, job.Lead{Target: j.target.Name, Input: s.input})
+	return true
 }
 
 // replay runs a suspect on NEW again, with backtraces. If the odd calls stay away,

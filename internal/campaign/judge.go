@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lilygate/internal/change"
+	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
 	"lilygate/internal/oracle"
 	"lilygate/internal/report"
@@ -41,6 +42,8 @@ type judge struct {
 	// startControl starts OLD on NEW's base system. It is nil if the two share one.
 	startControl func() (*trace.Tracer, error)
 	onControl    *trace.Tracer
+	// startSwapped starts OLD with NEW's dependencies. It is nil if they are its own.
+	startSwapped func() (*trace.Tracer, error)
 	quoteSource  func(*report.Finding) error
 	coverage     *coverage
 
@@ -52,6 +55,7 @@ type judge struct {
 	profiles map[digest.Digest]oracle.Profile
 	findings []report.Finding
 	causes   []cause
+	referred []oracle.Difference
 	notes    []report.Note
 	// hangsCompared counts the hangs that were tried on OLD.
 	hangsCompared int
@@ -85,8 +89,9 @@ func (c *campaign) newJudge(ctx context.Context, t *target) (*judge, error) {
 		if j.onNew, err = j.startNew(); err != nil || c.older == nil {
 			return err
 		}
-		if control, differs := c.control(t); differs {
-			j.startControl = func() (*trace.Tracer, error) { return trace.NewTracer(ctx, host, control, change.Change{}) }
+		j.startControl = c.control(ctx, t, c.older.builder.Base, c.newer.builder.Base)
+		if c.job.Through == nil && c.aims() {
+			j.startSwapped = c.control(ctx, t, c.older.env, c.newer.env)
 		}
 		j.onOld, err = trace.NewTracer(ctx, host, t.older, change.Change{})
 		return err
@@ -97,13 +102,17 @@ func (c *campaign) newJudge(ctx context.Context, t *target) (*judge, error) {
 	return j, nil
 }
 
-// control returns OLD's program with NEW's base system, libc and shell included,
-// slid under its own files. That base is the suite's work, and not NEW's.
-func (c *campaign) control(t *target) (trace.Program, bool) {
-	oldBase, newBase, below := c.older.builder.Base, c.newer.builder.Base, len(c.older.env.Layers)
-	control := t.older
-	control.Root = slices.Concat(t.older.Root[:below], newBase.Layers, t.older.Root[below:])
-	return control, oldBase.Digest() != newBase.Digest()
+// control starts OLD's program with a system of NEW's slid under its own files, or is nil if OLD's
+// is the same. That system, libc and shell included, is the suite's work and not NEW's.
+func (c *campaign) control(ctx context.Context, t *target, own, other chroot.Chroot) func() (*trace.Tracer, error) {
+	if own.Digest() == other.Digest() {
+		return nil
+	}
+	control, below := t.older, len(c.older.env.Layers)
+	control.Root = slices.Concat(t.older.Root[:below], other.Layers, t.older.Root[below:])
+	return func() (*trace.Tracer, error) {
+		return trace.NewTracer(ctx, c.workshop.Sandbox, control, change.Change{})
+	}
 }
 
 func (j *judge) close() error {

@@ -19,15 +19,15 @@ const maxBuildLines = 500_000
 
 // buildNews returns what NEW's build did and OLD's did not.
 func (c *campaign) buildNews() (grave, lesser []report.Lineage, err error) {
-	older, oldErr := c.older.genuine.Record.Open()
-	newer, newErr := c.newer.genuine.Record.Open()
+	older, oldErr := c.older.subject().genuine.Record.Open()
+	newer, newErr := c.newer.subject().genuine.Record.Open()
 	grave, lesser = lineage.News(lineage.Deeds(older), lineage.Deeds(newer))
 	return grave, lesser, errors.Join(oldErr, newErr)
 }
 
 // judgeBuilds reports on the builds if both were made, whatever failed afterwards.
 func (c *campaign) judgeBuilds(ctx context.Context) error {
-	if !c.aims() || c.older.genuine.Record == nil || c.newer.genuine.Record == nil {
+	if !c.aims() || c.older.subject().genuine.Record == nil || c.newer.subject().genuine.Record == nil {
 		return nil
 	}
 	began, r := time.Now(), &c.result.Report
@@ -41,7 +41,7 @@ func (c *campaign) judgeBuilds(ctx context.Context) error {
 	if len(grave) == 0 {
 		return nil
 	}
-	texts, err := change.Excerpt(ctx, c.workshop.Sandbox, c.newer.tree, c.change.LinesOf(c.buildFiles(), maxBuildLines))
+	texts, err := change.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, c.change.LinesOf(c.buildFiles(), maxBuildLines))
 	for _, l := range grave[:min(len(grave), maxFindings)] {
 		finding := report.Finding{Kind: report.Build, Lineage: &l, Syscalls: []string{}, Locations: []report.Location{}, SecondsToFind: secondsSince(began)}
 		for _, line := range lineage.Lines(l, texts) {

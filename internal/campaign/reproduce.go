@@ -57,7 +57,7 @@ func (c *campaign) rebuildGenuine(ctx context.Context) error {
 	if err := onEach(ctx, c.sides(), (*side).unpack); err != nil {
 		return err
 	}
-	return onEach(ctx, c.sides(), (*side).buildGenuine)
+	return c.buildBoth(ctx)
 }
 
 // rebuild returns OLD's and NEW's program for a target of the recipe, or with no index for the test suite.

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,9 +29,17 @@ type side struct {
 	genuine      build.Debs
 	installation build.Installation
 
-	// This is set only if the side is to be fuzzed.
-	instrumented build.Variant
+	// library is set if it is the library that differs between the sides, and not this package.
+	library *side
+	// provenance is set for OLD.
+	provenance *report.Provenance
 
+	// These are set only if the side is to be fuzzed.
+	instrumented build.Variant
+	fuzzedOn     build.Installation
+
+	// needers names the sources that wait for this one to be built, the nearest last.
+	needers []string
 	// builds holds the key of each layer that was made from the source.
 	builds []string
 }
@@ -40,6 +49,11 @@ func newSide(workshop *chroot.Workshop, job job.Job, release job.Release) *side 
 	s.builder.Trim, s.builder.KeepTree = job.Recipe.Trim, job.Recipe.NeedsTree()
 	s.builder.Made = func(layer sandbox.Layer) { s.builds = append(s.builds, layer.Key()) }
 	return s
+}
+
+// subject returns the package that is being vetted.
+func (s *side) subject() *side {
+	return cmp.Or(s.library, s)
 }
 
 // sides returns NEW, and OLD if there is one.
@@ -61,6 +75,11 @@ func onEach(ctx context.Context, sides []*side, step func(*side, context.Context
 
 // fetch brings the source into the blob store.
 func (s *side) fetch(ctx context.Context) error {
+	if s.library != nil {
+		if err := s.library.fetch(ctx); err != nil {
+			return err
+		}
+	}
 	if s.release.Package.Directory == "" {
 		return nil
 	}
@@ -74,28 +93,50 @@ func (s *side) unpack(ctx context.Context) (err error) {
 	if s.builder.Base, err = s.builder.Workshop.Base(ctx, s.release.Suite, s.release.Tarball); err != nil {
 		return err
 	}
-	s.tree, err = s.builder.Tree(ctx)
+	if s.tree, err = s.builder.Tree(ctx); err != nil || s.library == nil {
+		return err
+	}
+	return s.library.unpack(ctx)
+}
+
+func (s *side) buildGenuine(ctx context.Context) error {
+	switch {
+	case s.library != nil:
+		return s.buildWithLibrary(ctx)
+	case s.provenance != nil:
+		return s.buildAsShipped(ctx)
+	default:
+		return s.buildAndInstall(ctx)
+	}
+}
+
+func (s *side) buildDebs(ctx context.Context) (err error) {
+	if err = s.makeEnvironment(ctx); err == nil {
+		s.genuine, err = s.builder.Genuine(ctx, s.env)
+	}
 	return err
 }
 
-func (s *side) buildGenuine(ctx context.Context) (err error) {
-	if s.env, err = s.builder.Environment(ctx); err != nil {
-		return err
-	}
-	if s.genuine, err = s.builder.Genuine(ctx, s.env); err != nil {
+func (s *side) buildAndInstall(ctx context.Context) (err error) {
+	if err := s.buildDebs(ctx); err != nil {
 		return err
 	}
 	s.installation, err = s.builder.Install(ctx, s.env, s.genuine, *s.recipe)
 	return err
 }
 
-func (s *side) buildInstrumented(ctx context.Context) (err error) {
-	s.instrumented, err = s.builder.Instrumented(ctx, s.env, s.recipe.Packages)
+func (s *side) buildInstrumented(ctx context.Context) error {
+	on, err := s.withPresentDependencies(ctx)
+	if err != nil {
+		return err
+	}
+	s.fuzzedOn = on.installation
+	s.instrumented, err = on.builder.Instrumented(ctx, on.env, s.recipe.Packages)
 	return err
 }
 
 func (s *side) fuzzTarget(ctx context.Context, target recipe.Target) (fuzz.Target, error) {
-	program, err := s.builder.VariantProgram(ctx, s.installation, s.instrumented, target)
+	program, err := s.builder.VariantProgram(ctx, s.fuzzedOn, s.instrumented, target)
 	return fuzz.Target{Program: program, Tools: s.instrumented.Tools()}, err
 }
 
@@ -104,7 +145,7 @@ func (s *side) libFuzzerProgram(ctx context.Context, target recipe.Target) (*tra
 	if err != nil {
 		return nil, err
 	}
-	program, err := s.builder.VariantProgram(ctx, s.installation, bridged, target)
+	program, err := s.builder.VariantProgram(ctx, s.fuzzedOn, bridged, target)
 	return &program, err
 }
 
@@ -120,6 +161,9 @@ func (s *side) logs(name string) []report.Log {
 	logs := []report.Log{
 		{Name: name + " build", SHA256: s.genuine.Log},
 		{Name: name + " instrumented build", SHA256: s.instrumented.Log},
+	}
+	if s.library != nil {
+		logs = append(logs, s.library.logs(name+" library")...)
 	}
 	return slices.DeleteFunc(logs, func(log report.Log) bool { return log.SHA256 == "" })
 }

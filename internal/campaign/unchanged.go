@@ -80,7 +80,7 @@ func (c *campaign) sift(ctx context.Context) []recipe.Target {
 }
 
 func (c *campaign) compareShipped(ctx context.Context) error {
-	if c.older == nil {
+	if c.older == nil || c.job.Through != nil {
 		return nil
 	}
 	end := c.watcher.Begin(Building, "comparing what both versions ship")

@@ -40,7 +40,7 @@ func (c *campaign) unfuzzed(ctx context.Context, targets []*target) ([]locate.St
 		// The package's own binaries are the same for each, but a harness holds what it inlines or links.
 		program := t.fuzzable.Program
 		if program.Binaries = t.newer.Binaries; i > 0 {
-			program.Binaries = program.Binaries[len(c.newer.installation.Binaries):]
+			program.Binaries = program.Binaries[len(c.newer.installation.Traced):]
 		}
 		coverage, err := trace.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, false)
 		if err == nil {
@@ -57,7 +57,7 @@ func (c *campaign) unfuzzed(ctx context.Context, targets []*target) ([]locate.St
 	if len(stretches) == 0 {
 		return nil, nil
 	}
-	texts, err := change.Excerpt(ctx, c.workshop.Sandbox, c.newer.tree, around)
+	texts, err := change.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, around)
 	return slices.DeleteFunc(stretches, func(s locate.Stretch) bool {
 		// What a header defines may be inlined by one compiler, and dropped by the other.
 		return !s.IsConditional(texts) && (!s.WholeFile || !literal.IsSource(s.First.File))

@@ -32,6 +32,11 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 	defer func() { err = errors.Join(err, j.close()) }()
 
 	f := &fuzzing{judge: j, queue: newQueue(), timeline: report.Timeline{{}}, giveUp: cancel}
+	for _, referred := range c.job.Leads {
+		if referred.Target == t.Name {
+			f.queue.lead(lead{input: referred.Input, perilous: true})
+		}
+	}
 	began := time.Now()
 	complete, err := j.work(ctx, f.queue, func(ready bool) {
 		if ready || !c.aims() || time.Since(began) > min(headStart, t.share/2) {

@@ -35,14 +35,25 @@ type Chroot struct {
 	workshop *Workshop
 	suite    string
 	depot    *archive.Depot
-	// tarball names the admin's image, whose content no index vouches for.
-	tarball digest.Digest
+	// unlisted names what no index vouches for: the admin's image, and packages that were built here.
+	unlisted digest.Digest
+	// offered holds .debs that apt takes before the suite's.
+	offered []report.Dependency
+}
+
+// Offering tells a chroot of packages that its next step puts before the suite's.
+func (c Chroot) Offering(stored []report.Dependency, built []sandbox.Layer) Chroot {
+	c.offered = stored
+	for _, layer := range built {
+		c.unlisted = digest.Key(string(c.unlisted), layer.Key())
+	}
+	return c
 }
 
 // Digest names what is installed, by content. Unlike the layers, it stays the
 // same when the suite moves in ways that do not touch this chroot.
 func (c Chroot) Digest() string {
-	parts := []string{string(c.tarball)}
+	parts := []string{string(c.unlisted)}
 	for _, pkg := range c.Packages {
 		parts = append(parts, pkg.Name, pkg.Version, pkg.Architecture, string(pkg.SHA256))
 	}
@@ -55,6 +66,16 @@ func (c Chroot) Indexes() []digest.Digest {
 		return nil
 	}
 	return c.depot.Blobs()
+}
+
+// Fetch sees that the .debs of some installed packages are in the blob store.
+func (c Chroot) Fetch(ctx context.Context, packages []report.Dependency) error {
+	for _, pkg := range packages {
+		if err := c.depot.Fetch(ctx, pkg.SHA256); err != nil {
+			return fmt.Errorf("%w: %w", ErrSupply, err)
+		}
+	}
+	return nil
 }
 
 // Top returns the highest layer.
@@ -76,7 +97,7 @@ func (w *Workshop) Base(ctx context.Context, snapshot *archive.Snapshot, tarball
 	}
 	var image sandbox.Layer
 	if tarball != "" {
-		image, c.tarball, err = w.unpack(ctx, tarball)
+		image, c.unlisted, err = w.unpack(ctx, tarball)
 	} else {
 		image, err = w.bootstrap(ctx, snapshot, arch)
 	}
@@ -190,7 +211,9 @@ func (c Chroot) identify(ctx context.Context, listing string) ([]report.Dependen
 		}
 		pkg := report.Dependency{Name: fields[1], Version: fields[2], Architecture: fields[3]}
 		var err error
-		if pkg.SHA256, _, err = c.depot.Lookup(ctx, pkg.Name, pkg.Version, pkg.Architecture); err != nil {
+		if i := slices.IndexFunc(c.offered, pkg.IsVersionOf); i >= 0 {
+			pkg.SHA256 = c.offered[i].SHA256
+		} else if pkg.SHA256, _, err = c.depot.Lookup(ctx, pkg.Name, pkg.Version, pkg.Architecture); err != nil {
 			return nil, err
 		}
 		packages = append(packages, pkg)

@@ -21,15 +21,17 @@ const (
 	DefaultSilenceTimeout = 150 * time.Minute
 	DefaultSchedule       = "*/30 * * * *"
 	DefaultDuration       = 15 * time.Minute
+	DefaultDependents     = 3
 )
 
 // A value past one of these limits is a slip of the pen.
 const (
-	MaxCores    = 4096
-	MaxSuites   = 1000
-	MaxWatches  = 10_000
-	MinDuration = time.Second
-	MaxDuration = 30 * 24 * time.Hour
+	MaxCores      = 4096
+	MaxSuites     = 1000
+	MaxWatches    = 10_000
+	MaxDependents = 1000
+	MinDuration   = time.Second
+	MaxDuration   = 30 * 24 * time.Hour
 )
 
 // Config is a configuration file.
@@ -95,6 +97,8 @@ type Suite struct {
 	Tarball string
 	// Dist is the suite's name under dists/.
 	Dist string
+	// Buildinfo and Snapshot lead to what its packages were built with. Both have parts in braces to fill in.
+	Buildinfo, Snapshot string
 }
 
 // Watch asks that sources be vetted on their way from one suite to another.
@@ -122,6 +126,8 @@ type Watch struct {
 	Mode              oracle.Mode
 	// Revisions says whether to vet uploads that change only the Debian revision.
 	Revisions bool
+	// Dependents is through how many of the watch's packages a library that they use is vetted.
+	Dependents int
 	// Advisory says that the gate holds none of the watch's releases.
 	Advisory bool
 	// GateFiles take the place of the gate's own, for this watch.

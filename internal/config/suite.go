@@ -19,6 +19,8 @@ type fileSuite struct {
 	CheckValidUntil *bool     `toml:"check_valid_until"`
 	Tarball         *string   `toml:"chroot_tarball"`
 	Dist            *string   `toml:"dist"`
+	Buildinfo       *string   `toml:"buildinfo"`
+	Snapshot        *string   `toml:"snapshot"`
 }
 
 // These names end up in file names, URLs and apt's sources.
@@ -73,7 +75,26 @@ func (c *checker) suite(at tomlfile.Place, name string, given fileSuite) Suite {
 	if given.Components != nil {
 		suite.Components = c.components(at.At("components"), *given.Components)
 	}
+	if suite.Buildinfo = c.location(at.At("buildinfo"), given.Buildinfo); given.Buildinfo != nil {
+		c.placeholders(at.At("buildinfo"), suite.Buildinfo, "{source}", "{version}", "{prefix}", "{arch}")
+	}
+	if given.Snapshot != nil {
+		suite.Snapshot = strings.ReplaceAll(c.archiveURI(at.At("snapshot"), *given.Snapshot), "%7Bdate%7D", "{date}")
+		if c.placeholders(at.At("snapshot"), *given.Snapshot, "{date}"); given.Buildinfo == nil {
+			c.refuse(at.At("snapshot"), "it is of no use without buildinfo, which says what to take from it; set that too")
+		}
+	}
 	return suite
+}
+
+var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
+
+func (c *checker) placeholders(at tomlfile.Place, given string, known ...string) {
+	for _, found := range placeholder.FindAllString(given, -1) {
+		if !slices.Contains(known, found) {
+			c.refuse(at, "%.40q cannot be filled in; use %s", found, strings.Join(known, ", "))
+		}
+	}
 }
 
 // baseCycle returns the chain of bases that leads from start back to it, if any.

@@ -24,6 +24,7 @@ type fileWatch struct {
 	Duration        *string  `toml:"duration"`
 	Mode            *string  `toml:"mode"`
 	Revisions       *bool    `toml:"vet_revisions"`
+	Dependents      *int     `toml:"dependents"`
 	Budget          *string  `toml:"budget"`
 	MaxBudget       *string  `toml:"max_budget"`
 	Uploads         *string  `toml:"uploads"`
@@ -70,7 +71,13 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		GateFiles:       c.gateFiles(at, given.fileGateFiles),
 		Upstream:        given.Upstream,
 		UpstreamPrivate: given.UpstreamPrivate,
+		Dependents:      DefaultDependents,
 		Revisions:       given.Revisions == nil || *given.Revisions,
+	}
+	if given.Dependents != nil {
+		if watch.Dependents = *given.Dependents; watch.Dependents < 0 || watch.Dependents > MaxDependents {
+			c.refuse(at.At("dependents"), "%d is not between 0, which leaves libraries unvetted, and %d", watch.Dependents, MaxDependents)
+		}
 	}
 	if given.Incoming != "" || !given.Upstream || given.Excuses != nil {
 		watch.Incoming = c.reference(at.At("incoming"), given.Incoming)

@@ -79,7 +79,7 @@ func (d *Daemon) start(ctx context.Context, setup *Setup, id digest.Digest) erro
 		watched bool
 	)
 	e, err := d.reader.Store.UpdateJob(id, func(e *queue.Entry) error {
-		via, watched = setup.routeOf(e.Route, e.Source())
+		via, watched = setup.routeOf(e.Route, e.Watched())
 		switch {
 		case !e.State.Pending():
 			return errWithdrawn

@@ -67,8 +67,14 @@ func (d *Daemon) enqueueVia(ctx context.Context, r *round, via route, caller con
 	if err != nil || len(pairs) == 0 {
 		return nil, err
 	}
-	// A person who names a revision wants it vetted.
-	if err := d.nominate(r, via, pairs, nil); err != nil || upload.Announced && via.exempts(pairs[0]) {
+	through, err := r.throughPairs(ctx, via, via.Matches, func(release job.Release) bool {
+		return release.Package.Digest() == pairs[0].New.Package.Digest()
+	}, pairs)
+	if err != nil {
+		return nil, err
+	}
+	// A person who names a revision wants it vetted. The next poll queues the jobs through its users.
+	if err := d.nominate(r, via, append(pairs, through...), nil); err != nil || upload.Announced && via.exempts(pairs[0]) {
 		return nil, err
 	}
 	e := via.entry(pairs[0], priority, caller.Name)

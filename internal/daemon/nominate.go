@@ -18,20 +18,28 @@ func (d *Daemon) nominate(r *round, via route, pairs []job.Pair, departed func(s
 	owns := func(source string) bool {
 		return via.Matches(source) && !slices.ContainsFunc(earlier, func(other route) bool { return other.carries(via.Incoming, via.Shipped) && other.Matches(source) })
 	}
+	// A library that is watched itself is for its own watch to put there.
+	claimed := func(c review.Candidate) bool {
+		return c.Through != "" && slices.ContainsFunc(routes, func(other route) bool { return other.carries(via.Incoming, via.Shipped) && other.Matches(c.Source) })
+	}
 	var candidates []review.Candidate
+	places := map[string]int{}
 	for _, p := range pairs {
-		if owns(p.New.Package.Name) {
-			candidates = append(candidates, via.candidate(p))
+		c := via.candidate(p)
+		if i, there := places[c.Source]; there && !c.Exempt {
+			candidates[i].Also = append(candidates[i].Also, c.Job)
+		} else if !there && owns(c.Watched()) && !claimed(c) {
+			places[c.Source], candidates = len(candidates), append(candidates, c)
 		}
 	}
 	var gone func(review.Candidate) bool
 	if departed != nil {
 		gone = func(c review.Candidate) bool {
 			if via.carries(c.Incoming, c.Shipped) {
-				return owns(c.Source) && departed(c.Source)
+				return owns(c.Watched()) && departed(c.Source)
 			}
 			// Its own watch is no more, as when a suite is renamed, and this poll takes over.
-			return owns(c.Source) && !slices.ContainsFunc(routes, func(other route) bool { return other.carries(c.Incoming, c.Shipped) && other.Matches(c.Source) })
+			return owns(c.Watched()) && !slices.ContainsFunc(routes, func(other route) bool { return other.carries(c.Incoming, c.Shipped) && other.Matches(c.Watched()) })
 		}
 	}
 	defer d.changed()
@@ -47,11 +55,12 @@ func (r *round) departed(ctx context.Context, via route, readErr error) func(sou
 	// The excuses lag behind the archive, and a hold must not lapse meanwhile.
 	waiting := map[string]bool{}
 	if via.Excuses != "" {
-		pairs, err := r.pairs(ctx, via, via.Matches, func(job.Release) bool { return true })
-		if err != nil {
+		pairs, err := r.pairs(ctx, via, via.Matches, anyRelease)
+		through, throughErr := r.throughPairs(ctx, via, via.Matches, anyRelease, pairs)
+		if err != nil || throughErr != nil {
 			return nil
 		}
-		for _, p := range pairs {
+		for _, p := range append(pairs, through...) {
 			waiting[p.New.Package.Name] = true
 		}
 	}

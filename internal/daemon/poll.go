@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +48,7 @@ func (d *Daemon) pollArchive(ctx context.Context, r *round, via route) error {
 	if err != nil {
 		return err
 	}
-	wanted, origin := func(job.Release) bool { return true }, "poll"
+	wanted, origin := anyRelease, "poll"
 	if via.Excuses != "" {
 		candidates, sum, err := britney.Load(d.logger().WithContext(ctx), d.reader.Archive, via.Excuses)
 		if err != nil {
@@ -66,7 +67,9 @@ func (d *Daemon) pollArchive(ctx context.Context, r *round, via route) error {
 	pairs, readErr := r.pairs(ctx, via, via.Matches, wanted)
 	if readErr != nil && len(archive.StanzaErrors(readErr)) == 0 {
 		return readErr
-	} else if readErr != nil {
+	}
+	through, throughErr := r.throughPairs(ctx, via, via.Matches, wanted, pairs)
+	if pairs, readErr = append(pairs, through...), errors.Join(readErr, throughErr); readErr != nil {
 		state = partly
 	}
 	if err := d.nominate(r, via, pairs, r.departed(ctx, via, readErr)); err != nil {
@@ -75,7 +78,7 @@ func (d *Daemon) pollArchive(ctx context.Context, r *round, via route) error {
 	for batch := range slices.Chunk(slices.DeleteFunc(pairs, via.exempts), batchSize) {
 		entries := make([]queue.Entry, len(batch))
 		for i, p := range batch {
-			entries[i] = via.entry(p, via.priority(p.New.Package.Name, last == ""), origin)
+			entries[i] = via.entry(p, via.priority(cmp.Or(p.Through, &p.New).Package.Name, last == ""), origin)
 			d.applyAnnouncement(&entries[i])
 		}
 		admission, err := d.enqueue(entries, via.Uploads)
@@ -96,12 +99,14 @@ func (r *round) stateOf(ctx context.Context, via route) (digest.Digest, error) {
 	if err := errors.Join(incomingErr, shippedErr, err); err != nil {
 		return "", err
 	}
-	parts := []string{string(r.layout), fmt.Sprint(via.Revisions, slices.Sorted(maps.Keys(distrusted))), string(incoming.SourcesDigest())}
+	parts := []string{string(r.layout), fmt.Sprint(via.Revisions, via.Dependents, slices.Sorted(maps.Keys(distrusted))), string(incoming.SourcesDigest())}
 	for ; shipped != nil; shipped = shipped.Base {
 		parts = append(parts, string(shipped.SourcesDigest()))
 	}
 	return digest.Key(parts...), nil
 }
+
+func anyRelease(job.Release) bool { return true }
 
 func listedIn(candidates []britney.Candidate) func(job.Release) bool {
 	versions := map[string][]string{}

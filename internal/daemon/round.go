@@ -9,6 +9,7 @@ import (
 	"lilygate/internal/archive"
 	"lilygate/internal/config"
 	"lilygate/internal/job"
+	"lilygate/internal/linkage"
 	"lilygate/internal/pair"
 	"lilygate/internal/source"
 	"lilygate/internal/vet"
@@ -19,6 +20,7 @@ type round struct {
 	*Setup
 	reader *vet.Reader
 	read   []reading
+	graphs map[*archive.Snapshot]*linkage.Graph
 }
 
 type reading struct {

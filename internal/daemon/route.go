@@ -66,6 +66,9 @@ func (r route) entry(p job.Pair, priority queue.Priority, origin string) queue.E
 	if p.Old != nil {
 		e.Old = &queue.Side{Package: p.Old.Package, Suite: r.Shipped, Depth: p.Old.Depth}
 	}
+	if p.Through != nil {
+		e.Through, e.Leads = &queue.Side{Package: p.Through.Package, Suite: r.Shipped, Depth: p.Through.Depth}, p.Leads
+	}
 	return e
 }
 
@@ -84,6 +87,9 @@ func (r route) candidate(p job.Pair) review.Candidate {
 	if p.Old != nil {
 		c.Old = p.Old.Package.Digest()
 	}
+	if p.Through != nil {
+		c.Through = p.Through.Package.Name
+	}
 	return c
 }
 
@@ -91,6 +97,7 @@ func (r route) candidate(p job.Pair) review.Candidate {
 // seeded, so that no uploader can know them.
 func (r route) settings(s *Setup, e queue.Entry) job.Settings {
 	settings := job.Settings{Mode: r.Mode, Duration: r.Duration, Cores: s.Campaign.Cores, Ensemble: r.Ensemble}
+	settings.Refers = r.Dependents > 0 && !r.fromUpstream && e.Through == nil
 	if (r.Mode == oracle.Default || r.Mode == oracle.Paper) && rand.Float64() < s.Budget.SelectiveShare {
 		settings.Mode = oracle.Selective
 	}

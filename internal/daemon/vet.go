@@ -12,6 +12,7 @@ import (
 
 	"lilygate/internal/archive"
 	"lilygate/internal/campaign"
+	"lilygate/internal/config"
 	"lilygate/internal/job"
 	"lilygate/internal/journal"
 	"lilygate/internal/pair"
@@ -39,7 +40,9 @@ func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity)
 		result, fault = campaign.GiveUp(j, fmt.Errorf("its campaign was interrupted %d times", e.Interruptions)), nil
 	case fault == nil:
 		journal.Began.In(a.log).Msgf("%s: vetting against %s", e.New.Package, predecessor(e))
-		result, fault = d.run(ctx, j, a)
+		if result, fault = d.run(ctx, j, a); fault == nil {
+			fault = d.refer(ctx, r, via, j, &result)
+		}
 	}
 	if result.Report.ID == "" && ctx.Err() != nil {
 		// A stop that was asked for is not held against the job.
@@ -66,7 +69,8 @@ func (d *Daemon) pairAgain(via route, e queue.Entry, p job.Pair) (bool, error) {
 	if err != nil || distrusted.LastTrusted(p.Old) == p.Old {
 		return false, err
 	}
-	if trusted, due := pair.Choose(distrusted.LastTrusted(p.Old), p.New, nil); due {
+	if trusted, due := pair.Choose(distrusted.LastTrusted(p.Old), p.New, nil); due && (p.Through == nil || trusted.Old != nil) {
+		trusted.Through, trusted.Leads = p.Through, p.Leads
 		again := via.entry(trusted, e.Priority, e.Origin)
 		again.UrgentUpload = e.UrgentUpload
 		if _, err := d.enqueue([]queue.Entry{again}, queue.All); err != nil {
@@ -81,6 +85,9 @@ func (d *Daemon) pairAgain(via route, e queue.Entry, p job.Pair) (bool, error) {
 func predecessor(e queue.Entry) string {
 	if e.Old == nil {
 		return "no earlier version"
+	}
+	if e.Through != nil {
+		return e.Old.Package.Version + ", through " + e.Through.Package.Name
 	}
 	return e.Old.Package.Version
 }
@@ -100,8 +107,22 @@ func (r *round) job(ctx context.Context, via route, e queue.Entry) (job.Job, err
 	if e.Old != nil {
 		j.Old = new(release(*e.Old))
 	}
+	if e.Through != nil {
+		j.Through, j.Leads = new(release(*e.Through)), e.Leads
+	} else if e.Old != nil {
+		errs = append(errs, r.recall(j.Old, r.Suites[e.Old.Suite]))
+	}
 	j.Recipe = vet.RecipeFor(r.Book, j.Pair)
 	return j, errors.Join(errs...)
+}
+
+// recall tells an OLD where to find the dependencies that it shipped with.
+func (r *round) recall(older *job.Release, suite config.Suite) (err error) {
+	if suite.Buildinfo != "" {
+		older.History = &archive.History{Buildinfo: suite.Buildinfo, Snapshot: suite.Snapshot}
+	}
+	older.Kept, err = r.reader.Store.Kept(older.Package)
+	return err
 }
 
 // run runs a campaign. Its error is a fault that may pass, with or without a result.

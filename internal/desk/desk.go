@@ -78,7 +78,7 @@ func (d Desk) Judge(dossier *review.Dossier, now time.Time) (rulings []gate.Ruli
 func (d Desk) watchOf(c review.Candidate) (found *config.Watch) {
 	for i, watch := range d.Config.Watches {
 		switch {
-		case watch.Incoming == "" || !watch.Matches(c.Source):
+		case watch.Incoming == "" || !watch.Matches(c.Watched()):
 		case watch.Incoming == c.Incoming && watch.Shipped == c.Shipped:
 			return &d.Config.Watches[i]
 		case found == nil || found.Advisory:

@@ -96,7 +96,7 @@ func (r Ruling) under(policy Policy) Ruling {
 func (r *Ruling) weigh(d *review.Dossier, deadline, now time.Time) {
 	release, standing := d.Release(r.Release), d.Last(r.Release, review.Accept, review.Reject)
 	suspicion, suspected := d.Suspicion(release, now)
-	v, vetted := release.Latest(func(v review.Vetting) bool { return v.Job == r.Job })
+	v, vetted := r.weakest(release)
 	r.Report, r.Until = v.Report, nextExpiry(d, release, now)
 	switch {
 	case standing.Action == review.Reject:
@@ -121,6 +121,22 @@ func (r *Ruling) weigh(d *review.Dossier, deadline, now time.Time) {
 	if slices.Contains([]Ground{Waiting, Regression, Overdue}, r.Ground) && d.Last(r.Release, review.Expedite).Action != "" {
 		r.Ground = Expedited
 	}
+}
+
+// weakest returns the vetting that speaks for a candidate, and whether all of its jobs have
+// one. A library's users can hold it, but what they do not reach is not held against it.
+func (r *Ruling) weakest(release review.Release) (chosen review.Vetting, vetted bool) {
+	vetted = true
+	for i, job := range r.Jobs() {
+		v, found := release.Latest(func(v review.Vetting) bool { return v.Job == job })
+		if v.Regression {
+			return v, true
+		}
+		if vetted = vetted && found; i == 0 || r.Through != "" && groundOf(chosen) == Unvetted && found {
+			chosen = v
+		}
+	}
+	return chosen, vetted
 }
 
 // groundOf is for a report with no finding left to answer.
@@ -173,6 +189,9 @@ func Ask(d *review.Dossier, version string, policy func(review.Candidate) Policy
 		if source.Compare(release.Version, version) == 0 && (vetted || d.Standing(release.Digest) != "") {
 			c := asked
 			c.Release, c.Job, c.Old = release.Digest, v.Job, v.Old
+			if policy(c).Unwatched {
+				c.Through = v.Through
+			}
 			rulings = append(rulings, Judge(d, c, policy(c), now))
 		}
 	}

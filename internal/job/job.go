@@ -3,6 +3,8 @@
 package job
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"lilygate/internal/archive"
@@ -11,6 +13,7 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/oracle"
 	"lilygate/internal/recipe"
+	"lilygate/internal/report"
 	"lilygate/internal/source"
 )
 
@@ -29,15 +32,38 @@ type Pair struct {
 	// Old is nil for a package with no earlier version.
 	Old *Release `json:"old"`
 	New Release  `json:"new"`
+	// Through is set if they are versions of a library, to be vetted with the targets
+	// of a trusted package that uses it. There is then an Old.
+	Through *Release `json:"through,omitempty"`
+	// Leads are inputs on which that package has been seen to change with its dependencies.
+	Leads []Lead `json:"leads,omitempty"`
 }
 
-// ID names the pair by the content of both sources, never by their versions.
+// Lead is an input that is worth a look.
+type Lead struct {
+	Target string `json:"target"`
+	Input  []byte `json:"input"`
+}
+
+// Trusted returns the release whose targets and corpora serve. It is nil for a baseline.
+func (p Pair) Trusted() *Release {
+	return cmp.Or(p.Through, p.Old)
+}
+
+// ID names the pair by the content of its sources, never by their versions.
 func (p Pair) ID() digest.Digest {
 	var older digest.Digest
 	if p.Old != nil {
 		older = p.Old.Package.Digest()
 	}
-	return digest.Key(string(older), string(p.New.Package.Digest()))
+	parts := []string{string(older), string(p.New.Package.Digest())}
+	if p.Through != nil {
+		parts = append(parts, string(p.Through.Package.Digest()))
+	}
+	for _, lead := range p.Leads {
+		parts = append(parts, lead.Target, string(lead.Input))
+	}
+	return digest.Key(parts...)
 }
 
 // Release is a source package, and where it is built.
@@ -49,6 +75,10 @@ type Release struct {
 	Depth int `json:"depth,omitempty"`
 	// Tarball, if set, is the admin's sbuild image of the suite.
 	Tarball string `json:"tarball,omitempty"`
+	// History and Kept lead to the dependencies that an OLD shipped with: by its
+	// .buildinfo, or else as those with which it was vetted.
+	History *archive.History    `json:"history,omitempty"`
+	Kept    []report.Dependency `json:"kept,omitempty"`
 }
 
 // Home returns the suite that holds the package's files, unless they came from
@@ -61,6 +91,11 @@ func (r Release) Home() *archive.Snapshot {
 	return home
 }
 
+// IsToolchain reports whether the source is of a library that all use, that takes hours to build, and that cannot be instrumented.
+func (r Release) IsToolchain() bool {
+	return r.Package.Name == "glibc" || strings.HasPrefix(r.Package.Name, "gcc-")
+}
+
 // Settings says how thoroughly to vet.
 type Settings struct {
 	Mode oracle.Mode `json:"mode"`
@@ -71,6 +106,8 @@ type Settings struct {
 	Cores  int            `json:"cores"`
 	// FailFast ends the campaign at the first finding.
 	FailFast bool `json:"fail_fast,omitempty"`
+	// Refers says that a dependency's doing is to be passed on as a lead, and is no finding.
+	Refers bool `json:"refers,omitempty"`
 	// Ensemble adds to the recipe's.
 	recipe.Ensemble
 }

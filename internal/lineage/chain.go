@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxLinks = 24
+	maxLinks   = 24
 	maxCommand = 400
 )
 

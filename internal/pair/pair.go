@@ -133,3 +133,21 @@ func All(shipped, incoming map[string]job.Release, distrusted Distrusted) []job.
 	}
 	return pairs
 }
+
+// Through returns a pair for each library and each of its users that has a trusted release.
+// A user that is among own is vetted with the incoming toolchain already, and so is left out for that.
+func Through(libraries []job.Pair, users map[string][]string, trusted map[string]job.Release, own []job.Pair) (pairs []job.Pair) {
+	changing := map[string]bool{}
+	for _, p := range own {
+		changing[p.New.Package.Name] = true
+	}
+	for _, p := range libraries {
+		for _, name := range users[p.Old.Package.Name] {
+			if user, known := trusted[name]; known && (!p.New.IsToolchain() || !changing[name]) {
+				p.Through = &user
+				pairs = append(pairs, p)
+			}
+		}
+	}
+	return pairs
+}

@@ -3,22 +3,27 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/job"
 	"lilygate/internal/source"
 )
 
 // Entry is a job, from when it is found until it is settled and after.
 type Entry struct {
-	// ID is the pair's: it names both sources by content.
+	// ID is the pair's: it names its sources by content.
 	ID digest.Digest `json:"id"`
 	// Old is nil for a package with no earlier version.
 	Old *Side `json:"old"`
 	New Side  `json:"new"`
+	// Through and Leads are the pair's, if it is of a library.
+	Through *Side      `json:"through,omitempty"`
+	Leads   []job.Lead `json:"leads,omitempty"`
 	// Route names the way that the upload takes. Only uploads on one route displace each other.
 	Route    string   `json:"route"`
 	Priority Priority `json:"priority"`
@@ -50,6 +55,11 @@ type Side struct {
 // Source returns the name of the package.
 func (e Entry) Source() string {
 	return e.New.Package.Name
+}
+
+// Watched returns the name by which a watch covers the job.
+func (e Entry) Watched() string {
+	return cmp.Or(e.Through, &e.New).Package.Name
 }
 
 // State is where a job stands.
@@ -117,6 +127,7 @@ func ParsePolicy(name string) (Policy, error) {
 // each job compares with the shipped version, the newer covers the other's changes.
 func (p Policy) Displaces(newer, pending Entry) bool {
 	if newer.ID == pending.ID || newer.Route != pending.Route || newer.Source() != pending.Source() ||
+		newer.Watched() != pending.Watched() || newer.Leads != nil || pending.Leads != nil ||
 		source.Compare(newer.New.Package.Version, pending.New.Package.Version) < 0 {
 		return false
 	}

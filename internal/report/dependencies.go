@@ -30,3 +30,41 @@ func (r *Report) Drifts() (drifts []Drift) {
 	}
 	return drifts
 }
+
+// IsVersionOf reports whether two dependencies have the same name and version.
+func (d Dependency) IsVersionOf(other Dependency) bool {
+	return d.Name == other.Name && d.Version == other.Version
+}
+
+// Provenance says how OLD's dependencies were chosen.
+type Provenance struct {
+	// From is FromBuildinfo, FromAcceptance or FromSuite.
+	From string `json:"from"`
+	// Substituted names the packages for which the suite's present version had to serve.
+	Substituted []string `json:"substituted,omitempty"`
+	// Why says what kept a more exact way from working, if one was tried.
+	Why string `json:"why,omitempty"`
+}
+
+// The ways, from the most exact down.
+const (
+	FromBuildinfo  = "buildinfo"
+	FromAcceptance = "acceptance"
+	FromSuite      = "suite"
+)
+
+// Sentence says it for a person.
+func (p Provenance) Sentence() string {
+	text := "The old version had " + map[string]string{
+		FromBuildinfo:  "the dependencies that its .buildinfo lists",
+		FromAcceptance: "the dependencies that it had when it was vetted",
+		FromSuite:      "its suite's present dependencies, which may not be those that it shipped with",
+	}[p.From]
+	if len(p.Substituted) > 0 {
+		text += ", but the suite's present " + named(p.Substituted)
+	}
+	if p.Why != "" {
+		text += ": " + p.Why
+	}
+	return text + "."
+}

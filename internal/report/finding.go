@@ -47,6 +47,8 @@ type Finding struct {
 	InputSHA256  digest.Digest `json:"input_sha256"`
 	// WrongPassword says that NEW went ahead on a password that OLD refused.
 	WrongPassword bool `json:"wrong_password,omitempty"`
+	// FromDependency says that OLD does the same when it is given NEW's dependencies.
+	FromDependency bool `json:"from_dependency,omitempty"`
 	// Input is the proof of concept.
 	Input         []byte     `json:"input"`
 	SecondsToFind float64    `json:"seconds_to_find"`

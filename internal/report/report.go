@@ -22,6 +22,8 @@ type Report struct {
 	Old     *Release `json:"old"`
 	New     Release  `json:"new"`
 	Verdict Verdict  `json:"verdict"`
+	// Through is set if the source was vetted as a library, with the targets of a package that uses it.
+	Through *User `json:"through,omitempty"`
 	// Reason is one sentence for a person.
 	Reason string `json:"reason"`
 	// Findings holds only what makes the verdict suspicious.
@@ -53,6 +55,14 @@ type Release struct {
 	Digest  digest.Digest `json:"digest"`
 	// Environment lists the packages with which this side was built and run.
 	Environment []Dependency `json:"environment,omitempty"`
+	// Provenance is set for OLD.
+	Provenance *Provenance `json:"provenance,omitempty"`
+}
+
+// User is a package that links or loads a library.
+type User struct {
+	Source  string `json:"source"`
+	Version string `json:"version"`
 }
 
 // Dependency is a binary package in a side's environment.

@@ -47,7 +47,12 @@ func (r *Report) Sentence(f Finding) string {
 	if older == newer {
 		older, newer = "the old version", "the new version"
 	}
+	if f.Lineage == nil && r.Through != nil {
+		older, newer = "with "+older+" it", fmt.Sprintf("%s with %s", r.Through.Source, newer)
+	}
 	switch {
+	case f.FromDependency:
+		return fmt.Sprintf("On one input, %s %s. A dependency brings that: %s does it too with the new ones.", newer, f.deeds(), older)
 	case f.Lineage != nil && f.Lineage.Changed:
 		return fmt.Sprintf("The build of %s %s; that file is not what it was in %s.", newer, f.Lineage.Does(), older)
 	case f.Lineage != nil:

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -28,10 +29,24 @@ type Candidate struct {
 	Job   digest.Digest `json:"job,omitempty"`
 	Old   digest.Digest `json:"old,omitempty"`
 	Since time.Time     `json:"since,omitzero"`
+	// Also holds further jobs that it waits for, each of which vets it through a package that uses it.
+	Also []digest.Digest `json:"also,omitempty"`
+	// Through names one of those packages, if only their watch brings it before the gate.
+	Through string `json:"through,omitempty"`
 	// Exempt marks a new revision that its watch does not vet.
 	Exempt bool `json:"exempt,omitempty"`
 	// Alerted says that the team was told of its long wait.
 	Alerted bool `json:"alerted,omitempty"`
+}
+
+// Jobs returns all that it waits for.
+func (c Candidate) Jobs() []digest.Digest {
+	return append([]digest.Digest{c.Job}, c.Also...)
+}
+
+// Watched returns the name by which a watch covers it.
+func (c Candidate) Watched() string {
+	return cmp.Or(c.Through, c.Source)
 }
 
 // Release is one upload, with what each campaign made of it, oldest first.
@@ -54,6 +69,8 @@ type Vetting struct {
 	OldVersion string          `json:"old_version,omitempty"`
 	Verdict    report.Verdict  `json:"verdict"`
 	Findings   []digest.Digest `json:"findings,omitempty"`
+	// Through names the package whose targets ran, if the source was vetted as its library.
+	Through string `json:"through,omitempty"`
 	// Partial says that the campaign did not do all that it set out to do.
 	Partial bool `json:"partial,omitempty"`
 	// Regression marks an inconclusive one of a package that could be vetted before, or may have been.
@@ -80,6 +97,9 @@ func Summarize(r report.Report, job digest.Digest) Vetting {
 	v := Vetting{Report: r.ID, Filed: r.Finished, Job: job, Verdict: r.Verdict, Partial: !r.Whole()}
 	if r.Old != nil {
 		v.Old, v.OldVersion = r.Old.Digest, r.Old.Version
+	}
+	if r.Through != nil {
+		v.Through = r.Through.Source
 	}
 	for _, finding := range r.Findings {
 		v.Findings = append(v.Findings, finding.Fingerprint())
@@ -143,7 +163,7 @@ func (d *Dossier) Standing(release digest.Digest) Action {
 func (d *Dossier) Vettable() bool {
 	return slices.ContainsFunc(d.Releases, func(r Release) bool {
 		return slices.ContainsFunc(r.Vettings, func(v Vetting) bool {
-			return !v.Manual && (v.Verdict.Passed() || v.Verdict == report.Suspicious)
+			return !v.Manual && v.Through == "" && (v.Verdict.Passed() || v.Verdict == report.Suspicious)
 		})
 	})
 }

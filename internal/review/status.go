@@ -70,10 +70,10 @@ func (d *Dossier) Status(r Release, v Vetting, now time.Time) Status {
 // gate waits for this very job, it must be of that job; and only a whole one
 // takes the place of a suspicious one.
 func (d *Dossier) replaced(r Release, v Vetting) bool {
-	awaited := slices.ContainsFunc(d.Candidates, func(c Candidate) bool { return c.Job == v.Job })
+	awaited := slices.ContainsFunc(d.Candidates, func(c Candidate) bool { return slices.Contains(c.Jobs(), v.Job) })
 	latest, _ := r.Latest(func(other Vetting) bool {
 		whole := !other.Partial && (other.Verdict.Passed() || other.Verdict == report.Suspicious)
-		return other.Report == v.Report || (!awaited || other.Job == v.Job) && (whole || v.Verdict != report.Suspicious)
+		return other.Report == v.Report || other.Through == v.Through && (!awaited || other.Job == v.Job) && (whole || v.Verdict != report.Suspicious)
 	})
 	return latest.Report != v.Report
 }

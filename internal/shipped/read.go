@@ -16,8 +16,8 @@ import (
 
 	"lilygate/internal/build"
 	"lilygate/internal/digest"
-	"lilygate/internal/sandbox"
 	"lilygate/internal/machine"
+	"lilygate/internal/sandbox"
 )
 
 const (

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -51,10 +52,13 @@ func nominate(tx *bolt.Tx, c review.Candidate, whole bool, now time.Time) error 
 	if err := candidatesBucket.get(tx, candidateKey(c), &was); err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	if was.Job == c.Job && was.Exempt == c.Exempt || !whole && source.Compare(c.Version, was.Version) < 0 {
+	if slices.Equal(was.Jobs(), c.Jobs()) && was.Exempt == c.Exempt || !whole && source.Compare(c.Version, was.Version) < 0 {
 		return nil
 	}
-	c.Since = now.UTC()
+	// Users that come and go do not prolong its wait.
+	if c.Since = now.UTC(); was.Release == c.Release && was.Old == c.Old && was.Exempt == c.Exempt {
+		c.Since, c.Alerted = was.Since, was.Alerted
+	}
 	return errors.Join(leave(tx, was, now), candidatesBucket.put(tx, candidateKey(c), c), settle(tx, c.Source, now))
 }
 

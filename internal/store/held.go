@@ -8,6 +8,7 @@ import (
 	"lilygate/internal/archive"
 	"lilygate/internal/digest"
 	"lilygate/internal/job"
+	"lilygate/internal/queue"
 	"lilygate/internal/review"
 	"lilygate/internal/source"
 )
@@ -66,8 +67,10 @@ func (s *Store) Held() (Held, error) {
 				return nil
 			}),
 			eachPending(tx, func(j storedJob) {
-				if want(j.New.Package); j.Old != nil {
-					want(j.Old.Package)
+				for _, side := range []*queue.Side{&j.New, j.Old, j.Through} {
+					if side != nil {
+						want(side.Package)
+					}
 				}
 			}),
 		)

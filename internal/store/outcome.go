@@ -15,6 +15,7 @@ import (
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
 	"lilygate/internal/review"
+	"lilygate/internal/source"
 )
 
 // Case is what it takes to run a report's campaign again.
@@ -41,6 +42,8 @@ type Outcome struct {
 	// Untried says that a fault kept the daemon from finding out whether OLD can
 	// be vetted. It is then taken that it can, or such a fault would open the gate.
 	Untried bool
+	// BreaksUser is the campaign's.
+	BreaksUser bool
 }
 
 // ErrSettled means that a job already has its report.
@@ -75,8 +78,8 @@ func (o Outcome) file(tx *bolt.Tx) error {
 			return err
 		}
 	}
-	if o.Case.Old != nil {
-		if err := putCorpora(tx, o.Case.Old.Package, o.Old, true); err != nil {
+	if trusted := o.Case.Trusted(); trusted != nil {
+		if err := putCorpora(tx, trusted.Package, o.Old, true); err != nil {
 			return err
 		}
 	}
@@ -95,7 +98,7 @@ func addVetting(tx *bolt.Tx, o Outcome) error {
 		if err != nil {
 			return err
 		}
-		v.Regression = known || o.Untried
+		v.Regression = known && r.Through == nil || o.Untried || o.BreaksUser
 	}
 	key, release := sourceKey(r.Source, r.New.Digest), review.Release{Version: r.New.Version, Digest: r.New.Digest}
 	if err := releasesBucket.get(tx, key, &release); err != nil && !errors.Is(err, ErrNotFound) {
@@ -118,6 +121,29 @@ func (s *Store) Vettable(p job.Pair) (known bool, err error) {
 func vettable(tx *bolt.Tx, p job.Pair) (bool, error) {
 	d, err := getDossier(tx, p.New.Package.Name)
 	return d.Vettable() || p.Old != nil && corporaBucket.in(tx).Bucket([]byte(p.Old.Package.Digest())) != nil, err
+}
+
+// Kept returns the dependencies with which a release passed or was accepted, if its report is still there.
+func (s *Store) Kept(pkg source.Package) (kept []report.Dependency, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		var release review.Release
+		if err := releasesBucket.get(tx, sourceKey(pkg.Name, pkg.Digest()), &release); err != nil {
+			return err
+		}
+		v, found := release.Latest(func(v review.Vetting) bool {
+			return v.Through == "" && (v.Verdict.Passed() || v.Status == review.Accepted || v.Status == review.Waived)
+		})
+		if !found {
+			return nil
+		}
+		r, err := findReport(tx, v.Report)
+		kept = r.New.Environment
+		return err
+	})
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return kept, err
 }
 
 // Case returns the case of the report with exactly this id.

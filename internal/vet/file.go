@@ -18,7 +18,7 @@ func (s *State) File(j job.Job, result campaign.Result, queued bool) error {
 	outcome := store.Outcome{
 		Case:   store.Case{Pair: j.Pair, Settings: j.Settings},
 		Report: result.Report, Old: result.Old, New: result.New, Builds: result.Builds, Queued: queued,
-		Untried: result.Passing != nil && j.Old != nil,
+		Untried: result.Passing != nil && j.Old != nil, BreaksUser: result.BreaksUser,
 	}
 	if result.Recipe != nil {
 		text, err := json.Marshal(result.Recipe)
@@ -43,6 +43,9 @@ func evidenceOf(c store.Case, result campaign.Result) (files, debs []digest.Dige
 	sources, environment := c.New.Package.Files, r.New.Environment
 	if c.Old != nil {
 		sources, environment = slices.Concat(sources, c.Old.Package.Files), slices.Concat(environment, r.Old.Environment)
+	}
+	if c.Through != nil {
+		sources = slices.Concat(sources, c.Through.Package.Files)
 	}
 	for _, file := range sources {
 		files = append(files, file.SHA256)

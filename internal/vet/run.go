@@ -1,6 +1,7 @@
 package vet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,9 +18,9 @@ import (
 // RecipeFor returns the recipe of a pair, or nil. It tries OLD's name too, so
 // that renaming a source does not switch its vetting off.
 func RecipeFor(book *recipe.Book, pair job.Pair) *recipe.Recipe {
-	found, ok := book.For(pair.New.Package.Name)
+	found, ok := book.For(cmp.Or(pair.Through, &pair.New).Package.Name)
 	if !ok && pair.Old != nil {
-		found, ok = book.For(pair.Old.Package.Name)
+		found, ok = book.For(pair.Trusted().Package.Name)
 	}
 	if !ok {
 		return nil
@@ -31,7 +32,7 @@ func RecipeFor(book *recipe.Book, pair job.Pair) *recipe.Recipe {
 func (b *Bench) Run(ctx context.Context, j job.Job, watcher campaign.Watcher) (campaign.Result, error) {
 	if j.Old != nil {
 		var err error
-		if j.Inherited, err = b.Store.Corpora(j.Old.Package.Digest()); err != nil {
+		if j.Inherited, err = b.Store.Corpora(j.Trusted().Package.Digest()); err != nil {
 			return campaign.Result{}, err
 		}
 	}
@@ -62,7 +63,7 @@ func (b *Bench) Discover(ctx context.Context, j job.Job, watcher campaign.Watche
 // build must be no way through the gate. Its error is a fault that may pass.
 func (b *Bench) TryOld(ctx context.Context, j job.Job, watcher campaign.Watcher) error {
 	const moment = 10 * time.Second
-	if j.Old == nil {
+	if j.Old == nil || j.Through != nil {
 		return nil
 	}
 	if known, err := b.Store.Vettable(j.Pair); known || err != nil {

@@ -1,0 +1,138 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/mail"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/ProtonMail/go-crypto/openpgp/clearsign"
+
+	"lilygate/internal/deb822"
+	"lilygate/internal/report"
+	"lilygate/internal/source"
+)
+
+// maxBuildinfoSize is some twenty times that of Debian's largest.
+const maxBuildinfoSize = 4 << 20
+
+// History says where to learn what a suite's packages were built with, and where to get that.
+type History struct {
+	// Buildinfo is the location of a .buildinfo, with {prefix}, {source}, {version} and {arch} to fill in.
+	Buildinfo string `json:"buildinfo"`
+	// Snapshot is the root of the archive as it was at {date}. It may be empty.
+	Snapshot string `json:"snapshot,omitempty"`
+}
+
+// Buildinfo is how a package was built.
+type Buildinfo struct {
+	Date      time.Time
+	Installed []report.Dependency
+}
+
+var exactRelation = regexp.MustCompile(`^([a-z0-9][a-z0-9+.-]+)(?::\w+)?\s*\(=\s*([\w+.:~-]+)\s*\)$`)
+
+// ParseBuildinfo does not check a signature. The file only chooses among packages that an archive has signed.
+func ParseBuildinfo(text []byte, of source.Package) (Buildinfo, error) {
+	if block, _ := clearsign.Decode(text); block != nil {
+		text = block.Plaintext
+	}
+	stanza, err := deb822.Parse(text)
+	if err != nil {
+		return Buildinfo{}, err
+	}
+	name, version, _ := strings.Cut(stanza.Get("Source"), "(")
+	if version = cmp.Or(strings.Trim(version, " )"), stanza.Get("Version")); strings.TrimSpace(name) != of.Name || version != of.Version {
+		return Buildinfo{}, fmt.Errorf("it is of %.80q %.80q, and not of %s", name, version, of)
+	}
+	var info Buildinfo
+	if info.Date, err = mail.ParseDate(stanza.Get("Build-Date")); err != nil {
+		return Buildinfo{}, fmt.Errorf("its Build-Date, %.80q, is no date", stanza.Get("Build-Date"))
+	}
+	for relation := range strings.SplitSeq(stanza.Get("Installed-Build-Depends"), ",") {
+		if match := exactRelation.FindStringSubmatch(strings.TrimSpace(relation)); match != nil {
+			info.Installed = append(info.Installed, report.Dependency{Name: match[1], Version: match[2]})
+		} else if strings.TrimSpace(relation) != "" {
+			return Buildinfo{}, fmt.Errorf("in Installed-Build-Depends, %.80q is not of the form NAME (= VERSION)", relation)
+		}
+	}
+	if info.Installed == nil {
+		return Buildinfo{}, errors.New("it has no Installed-Build-Depends")
+	}
+	return info, nil
+}
+
+// ReadBuildinfo fetches a package's .buildinfo.
+func (c *Client) ReadBuildinfo(ctx context.Context, h History, pkg source.Package) (Buildinfo, error) {
+	arch, err := HostArchitecture(ctx)
+	if err != nil {
+		return Buildinfo{}, err
+	}
+	prefix, version := pkg.Name[:1], pkg.Version[strings.Index(pkg.Version, ":")+1:]
+	if strings.HasPrefix(pkg.Name, "lib") && len(pkg.Name) > len("lib") {
+		prefix = pkg.Name[:len("lib")+1]
+	}
+	file, err := c.OpenUnsigned(ctx, strings.NewReplacer("{prefix}", prefix, "{source}", pkg.Name, "{version}", version, "{arch}", arch).Replace(h.Buildinfo))
+	if err != nil {
+		return Buildinfo{}, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxBuildinfoSize+1))
+	if err != nil {
+		return Buildinfo{}, err
+	} else if len(text) > maxBuildinfoSize {
+		return Buildinfo{}, fmt.Errorf("it is larger than the limit of %d MiB", maxBuildinfoSize>>20)
+	}
+	return ParseBuildinfo(text, pkg)
+}
+
+// Recover puts the .debs of a build in the blob store, and fills in their sums. It looks
+// in a suite as it is, then as it was, and then in unstable as it was, where most is built.
+// Its error says why some are still without one.
+func (c *Client) Recover(ctx context.Context, h History, snap *Snapshot, date time.Time, wanted []report.Dependency) error {
+	missing, err := c.recoverFrom(ctx, snap, wanted)
+	for _, name := range []string{snap.chain()[0].Suite.Name, "unstable"} {
+		if !missing || h.Snapshot == "" {
+			break
+		}
+		suite := snap.chain()[0].Suite
+		suite.Name, suite.CheckValidUntil = name, false
+		suite.URI = strings.ReplaceAll(h.Snapshot, "{date}", date.UTC().Format("20060102T150405Z"))
+		past, pastErr := c.readChain(ctx, suite, nil)
+		if pastErr == nil {
+			missing, pastErr = c.recoverFrom(ctx, past, wanted)
+		}
+		err = errors.Join(err, pastErr)
+	}
+	if !missing {
+		return nil
+	}
+	return err
+}
+
+func (c *Client) recoverFrom(ctx context.Context, snap *Snapshot, wanted []report.Dependency) (missing bool, err error) {
+	depot, err := c.hostDepot(ctx, snap)
+	if err != nil {
+		return true, err
+	}
+	for i := range wanted {
+		pkg := &wanted[i]
+		for _, arch := range []string{depot.arch, "all"} {
+			sum, listed, lookErr := depot.Lookup(ctx, pkg.Name, pkg.Version, arch)
+			if pkg.SHA256 != "" || !listed {
+				err = cmp.Or(err, lookErr)
+			} else if fetchErr := depot.Fetch(ctx, sum); fetchErr == nil {
+				pkg.SHA256, pkg.Architecture = sum, arch
+			} else {
+				err = cmp.Or(err, fetchErr)
+			}
+		}
+		missing = missing || pkg.SHA256 == ""
+	}
+	return missing, err
+}

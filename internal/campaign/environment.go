@@ -1,0 +1,152 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"lilygate/internal/build"
+	"lilygate/internal/chroot"
+	"lilygate/internal/job"
+	"lilygate/internal/linkage"
+	"lilygate/internal/recipe"
+	"lilygate/internal/report"
+)
+
+// maxNeeders is how deep, and maxUnbuilt how many for one package, dependencies are built from source.
+const maxNeeders, maxUnbuilt = 5, 8
+
+// makeEnvironment installs the build dependencies. If apt cannot, it first builds those that exist only as source.
+func (s *side) makeEnvironment(ctx context.Context) (err error) {
+	if s.env, err = s.builder.Environment(ctx); !isPackagesFault(err) {
+		return err
+	}
+	unbuilt, findErr := s.unbuilt(ctx)
+	if findErr != nil || len(unbuilt) == 0 {
+		return errors.Join(err, findErr)
+	}
+	if len(s.needers) >= maxNeeders || len(unbuilt) > maxUnbuilt {
+		return fmt.Errorf("%w; more than %d of its dependencies, or %d levels of them, exist only as source, so put their binaries in the archive", err, maxUnbuilt, maxNeeders)
+	}
+	for _, release := range unbuilt {
+		needed := newSide(s.builder.Workshop, job.Job{Recipe: &recipe.Recipe{}, Settings: job.Settings{Cores: s.builder.Jobs}}, release)
+		needed.builder.Base, needed.builder.Supply, needed.needers = s.builder.Base, s.builder.Supply, append(slices.Clone(s.needers), s.release.Package.Name)
+		if err := needed.fetch(ctx); err != nil {
+			return err
+		}
+		if err := needed.buildDebs(ctx); err != nil {
+			return err
+		}
+		s.builder.Supply = needed.builder.Supply.With(needed.genuine)
+	}
+	s.env, err = s.builder.Environment(ctx)
+	return err
+}
+
+// unbuilt returns the sources of the build dependencies that the suite has no binaries of.
+func (s *side) unbuilt(ctx context.Context) (releases []job.Release, _ error) {
+	client := s.builder.Workshop.Archive
+	relations, err := s.builder.Relations()
+	if err != nil {
+		return nil, err
+	}
+	graph, err := client.Linkage(ctx, s.release.Suite)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", chroot.ErrSupply, err)
+	}
+	wanted := map[string]bool{}
+	for field := range strings.Lines(relations) {
+		name, value, _ := strings.Cut(field, ":")
+		for _, binary := range linkage.Names(value) {
+			from, unbuilt := graph.Unbuilt(binary)
+			if unbuilt && strings.HasPrefix(name, "Build-Depends") && from != s.release.Package.Name && !slices.Contains(s.needers, from) {
+				wanted[from] = true
+			}
+		}
+	}
+	for snap, depth := s.release.Suite, 0; snap != nil && len(wanted) > 0; snap, depth = snap.Base, depth+1 {
+		packages, err := client.Sources(ctx, snap, func(name string) bool { return wanted[name] })
+		if err != nil {
+			return nil, err
+		}
+		for _, pkg := range slices.Backward(packages) {
+			if wanted[pkg.Name] {
+				releases = append(releases, job.Release{Package: pkg, Suite: s.release.Suite, Depth: depth})
+				delete(wanted, pkg.Name)
+			}
+		}
+	}
+	return releases, nil
+}
+
+// buildAsShipped builds OLD with the dependencies that it shipped with, or else with its suite's.
+func (s *side) buildAsShipped(ctx context.Context) error {
+	if s.release.History == nil && s.release.Kept == nil {
+		return s.buildAndInstall(ctx)
+	}
+	presentErr := s.makeEnvironment(ctx)
+	if presentErr != nil && !isPackagesFault(presentErr) {
+		return presentErr
+	}
+	present := s.builder.Supply
+	s.builder.Supply.Stored = s.shippedWith(ctx)
+	err := s.buildAndInstall(ctx)
+	if isPackagesFault(err) && len(s.builder.Supply.Stored) > 0 {
+		s.builder.Supply, *s.provenance = present, report.Provenance{From: report.FromSuite, Why: "with its own, " + report.OneLine(err.Error())}
+		return s.buildAndInstall(ctx)
+	}
+	return err
+}
+
+// shippedWith returns the .debs that OLD shipped with and that its suite has since replaced, and sets its provenance.
+func (s *side) shippedWith(ctx context.Context) []report.Dependency {
+	p, w := s.provenance, s.builder.Workshop
+	replaced := func(all []report.Dependency) []report.Dependency {
+		return slices.DeleteFunc(slices.Clone(all), func(d report.Dependency) bool { return slices.ContainsFunc(s.env.Packages, d.IsVersionOf) })
+	}
+	// Its own packages are among those that were kept, and have no sum.
+	debs := slices.DeleteFunc(replaced(s.release.Kept), func(d report.Dependency) bool { return d.SHA256 == "" })
+	if s.release.Kept != nil {
+		p.From = report.FromAcceptance
+	}
+	if history := s.release.History; history != nil {
+		info, err := w.Archive.ReadBuildinfo(ctx, *history, s.release.Package)
+		if err != nil {
+			p.Why = "its .buildinfo could not be read: " + report.OneLine(err.Error())
+		} else if p.From, debs = report.FromBuildinfo, withSums(replaced(info.Installed), debs); len(debs) > 0 {
+			if err := w.Archive.Recover(ctx, *history, s.release.Suite, info.Date, debs); err != nil {
+				p.Why = report.OneLine(err.Error())
+			}
+		}
+	}
+	return slices.DeleteFunc(debs, func(d report.Dependency) bool {
+		lost := d.SHA256 == "" || !w.Blobs.Has(d.SHA256)
+		if lost && slices.ContainsFunc(s.env.Packages, func(now report.Dependency) bool { return now.Name == d.Name }) {
+			p.Substituted = append(p.Substituted, d.Name)
+		}
+		return lost
+	})
+}
+
+// withSums spares fetching what was kept.
+func withSums(wanted, kept []report.Dependency) []report.Dependency {
+	for i := range wanted {
+		if k := slices.IndexFunc(kept, wanted[i].IsVersionOf); k >= 0 {
+			wanted[i] = kept[k]
+		}
+	}
+	return wanted
+}
+
+// withPresentDependencies returns a side as its suite would build it now. AFL++ is of
+// that time too, and need not run on the libraries that OLD shipped with.
+func (s *side) withPresentDependencies(ctx context.Context) (*side, error) {
+	if s.provenance == nil || len(s.builder.Supply.Stored) == 0 {
+		return s, nil
+	}
+	present := *s
+	present.builder.Supply = build.Supply{Built: s.builder.Supply.Built}
+	return &present, present.buildAndInstall(ctx)
+}
