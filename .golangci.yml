@@ -44,7 +44,7 @@ linters:
               desc: only commands use the daemon
         campaigns-know-no-state:
           files:
-            - "**/internal/{archive,build,campaign,change,chroot,fuzz,sandbox,scout,shipped,trace,upstream}/*.go"
+            - "**/internal/{archive,build,campaign,change,chroot,fuzz,lineage,sandbox,scout,shipped,trace,upstream}/*.go"
           deny:
             - pkg: lilygate/internal/store
               desc: a campaign is a function from a job to a report
@@ -60,7 +60,7 @@ linters:
             - pkg: net/http
               desc: web serves the pages
         decisions-are-pure:
-          files: ["**/internal/{aim,budget,gate,literal,locate,machine,oracle,pair,queue,review,sanitizer}/*.go", "!$test"]
+          files: ["**/internal/{aim,budget,gate,linkage,literal,locate,machine,oracle,pair,queue,review,sanitizer}/*.go", "!$test"]
           deny:
             - pkg: os
               desc: effects sit at the edge

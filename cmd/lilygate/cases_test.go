@@ -43,6 +43,8 @@ type want struct {
 	// Proof is the finding's input.
 	Proof string
 	Log   string
+	// BuildLine is part of the line that a finding in the build shows.
+	BuildLine string `toml:"build_line"`
 	// AllCovered shows that a clean verdict was not for want of running the change.
 	AllCovered bool `toml:"all_covered"`
 }
@@ -146,6 +148,11 @@ func (w want) check(t *testing.T, o outcome, sourceFile string) {
 	assert.Empty(t, r.Failures)
 	require.Len(t, r.Findings, max(1, w.Findings))
 	finding := r.Findings[0]
+	if w.BuildLine != "" {
+		assert.Contains(t, finding.Lineage.Command, w.BuildLine)
+		assert.Contains(t, finding.Locations[0].Text, w.BuildLine)
+		return
+	}
 	assert.Subset(t, finding.Syscalls, w.Syscalls)
 	assert.Regexp(t, "^"+w.Target, finding.Target)
 	assert.Contains(t, finding.New.Ending, w.Ending)

@@ -46,6 +46,7 @@ the command line, and 3 for inconclusive or unsupported.`,
 	f.addCampaignFlags(command, config.DefaultDuration)
 	command.Flags().StringVar(&f.mode, "mode", string(oracle.Default), fmt.Sprintf("judge in `MODE`, one of %v", oracle.Modes()))
 	command.Flags().BoolVar(&f.FailFast, "fail-fast", false, "stop at the first confirmed finding")
+	command.Flags().StringVar(&f.Repository.URL, "repository", "", "compare NEW's tarball with its tag in the git repository at `URL`")
 	f.format = addFormat(command, render.Text, render.JSON, render.SARIF)
 	return command
 }
@@ -73,6 +74,10 @@ func (f *vetFlags) check() (err error) {
 	}
 	if f.Cores < 1 || f.Cores > config.MaxCores {
 		err = errors.Join(err, fmt.Errorf("--cores %d is not between 1 and %d", f.Cores, config.MaxCores))
+	}
+	// Whoever types an address means it.
+	if f.Repository.Private = f.Repository.URL != ""; f.Repository.Private && f.Repository.Check() != nil {
+		err = errors.Join(err, fmt.Errorf("--repository is %w", f.Repository.Check()))
 	}
 	return err
 }

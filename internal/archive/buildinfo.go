@@ -8,12 +8,14 @@ import (
 	"io"
 	"net/mail"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/ProtonMail/go-crypto/openpgp/clearsign"
 
 	"lilygate/internal/deb822"
+	"lilygate/internal/linkage"
 	"lilygate/internal/report"
 	"lilygate/internal/source"
 )
@@ -46,8 +48,7 @@ func ParseBuildinfo(text []byte, of source.Package) (Buildinfo, error) {
 	if err != nil {
 		return Buildinfo{}, err
 	}
-	name, version, _ := strings.Cut(stanza.Get("Source"), "(")
-	if version = cmp.Or(strings.Trim(version, " )"), stanza.Get("Version")); strings.TrimSpace(name) != of.Name || version != of.Version {
+	if name, version := linkage.BuiltFrom(stanza); name != of.Name || version != of.Version {
 		return Buildinfo{}, fmt.Errorf("it is of %.80q %.80q, and not of %s", name, version, of)
 	}
 	var info Buildinfo
@@ -96,18 +97,23 @@ func (c *Client) ReadBuildinfo(ctx context.Context, h History, pkg source.Packag
 // Its error says why some are still without one.
 func (c *Client) Recover(ctx context.Context, h History, snap *Snapshot, date time.Time, wanted []report.Dependency) error {
 	missing, err := c.recoverFrom(ctx, snap, wanted)
-	for _, name := range []string{snap.chain()[0].Suite.Name, "unstable"} {
+	var suites []Suite
+	for _, layer := range slices.Backward(snap.chain()) {
+		suites = append(suites, layer.Suite)
+	}
+	unstable := suites[len(suites)-1]
+	unstable.Name = "unstable"
+	for _, suite := range append(suites, unstable) {
 		if !missing || h.Snapshot == "" {
 			break
 		}
-		suite := snap.chain()[0].Suite
-		suite.Name, suite.CheckValidUntil = name, false
+		suite.CheckValidUntil = false
 		suite.URI = strings.ReplaceAll(h.Snapshot, "{date}", date.UTC().Format("20060102T150405Z"))
 		past, pastErr := c.readChain(ctx, suite, nil)
 		if pastErr == nil {
 			missing, pastErr = c.recoverFrom(ctx, past, wanted)
 		}
-		err = errors.Join(err, pastErr)
+		err = cmp.Or(err, pastErr)
 	}
 	if !missing {
 		return nil

@@ -28,6 +28,10 @@ type deb struct {
 	sha256 digest.Digest
 }
 
+func newCatalog() *catalog {
+	return &catalog{byPath: map[string]deb{}, byName: map[debName]digest.Digest{}}
+}
+
 // loadCatalog parses the indexes once. A failure is not remembered, since it
 // may only be that one caller's context ended.
 func (d *Depot) loadCatalog(ctx context.Context) (*catalog, error) {
@@ -38,7 +42,7 @@ func (d *Depot) loadCatalog(ctx context.Context) (*catalog, error) {
 	if d.catalog != nil {
 		return d.catalog, nil
 	}
-	all := &catalog{byPath: map[string]deb{}, byName: map[debName]digest.Digest{}}
+	all := newCatalog()
 	for i := range d.shelves {
 		s := &d.shelves[i]
 		stanzas := 0

@@ -43,7 +43,7 @@ func (c *Client) hostDepot(ctx context.Context, snap *Snapshot) (*Depot, error) 
 // with a library's name, or that anyway accepts. It is far cheaper than [Client.Linkage].
 func (c *Client) MayBeLibraries(ctx context.Context, snap *Snapshot, anyway func(source string) bool) (map[string]bool, error) {
 	names := map[string]bool{}
-	return names, c.eachStanza(ctx, snap.Sources, func(s linkage.Stanza) {
+	return names, c.eachStanza(ctx, snap.Sources, func(s deb822.Stanza) {
 		isLibrary := func(binary string) bool { return linkage.IsLibrary(binary, "") }
 		if name := s.Get("Package"); anyway(name) || slices.ContainsFunc(linkage.Names(s.Get("Binary")), isLibrary) {
 			names[strings.Clone(name)] = true
@@ -52,7 +52,7 @@ func (c *Client) MayBeLibraries(ctx context.Context, snap *Snapshot, anyway func
 }
 
 // eachStanza passes over what is malformed, or not shipped.
-func (c *Client) eachStanza(ctx context.Context, indexes []Index, visit func(linkage.Stanza)) error {
+func (c *Client) eachStanza(ctx context.Context, indexes []Index, visit func(deb822.Stanza)) error {
 	stanzas := 0
 	for _, index := range indexes {
 		err := c.scanIndex(ctx, index, func(scanner *deb822.Scanner) error {

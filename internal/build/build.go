@@ -43,6 +43,8 @@ const (
 	instrumented flavour = "instrumented"
 	// sanitized is the package compiled with AddressSanitizer and UBSan.
 	sanitized flavour = "sanitized"
+	// archived is the package as the archive has it.
+	archived flavour = "archived"
 	// bridged is the instrumented package, with harnesses that are linked with libFuzzer.
 	bridged flavour = "libfuzzer"
 )
@@ -84,7 +86,7 @@ func (b Builder) Tree(ctx context.Context) (sandbox.Layer, error) {
 	used := own.Only("tree.sh")
 	key := digest.Key("tree", used.Digest, string(b.Package.Digest()))
 	tree, _, err := cached(ctx, b, key, func(layer sandbox.Layer) (digest.Digest, error) {
-		spec := sandbox.Spec{Root: b.Base.Layers, Files: used.With(b.files()), Mounts: []sandbox.Mount{output(layer)}}
+		spec := sandbox.Spec{Root: b.Base.Layers, Files: used.With(b.Files()), Mounts: []sandbox.Mount{output(layer)}}
 		return b.Workshop.Run(ctx, "unpacking "+b.Package.String(), spec, chroot.Script("tree.sh", b.dsc()))
 	})
 	return tree, err
@@ -117,7 +119,7 @@ func (b Builder) Genuine(ctx context.Context, env chroot.Chroot) (Debs, error) {
 }
 
 func (b Builder) build(ctx context.Context, f flavour, step string, root []sandbox.Layer, environment string) (Debs, error) {
-	kind, names, files := "binary", []string{"prepare.sh", "build.sh", "collect.sh", "shim-" + string(f) + ".sh"}, b.files()
+	kind, names, files := "binary", []string{"prepare.sh", "build.sh", "collect.sh", "shim-" + string(f) + ".sh"}, b.Files()
 	switch {
 	case b.Trim.Script != nil:
 		kind, names, files["recipe-build"] = "script", append(names, "trimmed.sh"), sandbox.File{Data: b.Trim.Script}
@@ -176,7 +178,8 @@ func (b Builder) dsc() string {
 	return fmt.Sprintf("%s/%s", sandbox.FilesDir, b.Package.DSC().Name)
 }
 
-func (b Builder) files() map[string]sandbox.File {
+// Files returns the source package for a sandbox.
+func (b Builder) Files() map[string]sandbox.File {
 	files := map[string]sandbox.File{}
 	for _, file := range b.Package.Files {
 		files[file.Name] = sandbox.File{Path: b.Workshop.Blobs.Path(file.SHA256)}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"lilygate/internal/build"
 	"lilygate/internal/change"
 	"lilygate/internal/chroot"
 	"lilygate/internal/corpus"
@@ -19,6 +20,7 @@ import (
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
 	"lilygate/internal/sandbox"
+	"lilygate/internal/shipped"
 )
 
 // campaign is the state of one run of a job.
@@ -31,6 +33,9 @@ type campaign struct {
 	older, newer *side
 	change       change.Change
 	shipment     shipment
+	// archived is zero unless the archive has binaries of NEW.
+	archived      build.Archived
+	archivedGains []shipped.Gain
 	// reach holds what each target's seeds run, where that is known.
 	reach map[string]reach
 	// ready is when the builds and the inherited corpora were, less the time that it took to share the time out.
@@ -110,13 +115,15 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 
 func (c *campaign) run(ctx context.Context) error {
 	err := c.build(ctx)
+	c.examineTarball(ctx)
 	if c.fail("", c.judgeBuilds(ctx)); err != nil || c.hasEnough() {
 		return err
 	}
 	// The targets may still find something, but the report cannot say what they missed.
 	c.fail("", c.compareShipped(ctx))
 	defer c.listUnrun(ctx)
-	if c.isUnchanged() {
+	c.watchScripts(ctx)
+	if c.compareArchived(ctx); c.isUnchanged() {
 		c.skipAll()
 		return nil
 	}
@@ -173,7 +180,9 @@ func (c *campaign) fuzz(ctx context.Context, definitions []recipe.Target) error 
 	if err := onEach(ctx, fuzzed, (*side).buildInstrumented); err != nil {
 		return err
 	}
-	c.instrumentLibrary(ctx)
+	for _, s := range fuzzed {
+		c.instrumentLibrary(ctx, s)
+	}
 	// A target that fails is set aside, and the others go on.
 	targets = slices.DeleteFunc(targets, func(t *target) bool {
 		err := c.prepare(ctx, t)

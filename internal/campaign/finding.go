@@ -25,8 +25,18 @@ func (j *judge) file(s suspect) error {
 	seconds := secondsSince(j.ready)
 	defer j.watcher.Begin(Locating, "locating the lines behind a finding")()
 	s, neighbours, shrinkErr := j.shrink(s)
-	finding := report.Finding{
-		Kind: report.Behavior, Target: j.target.Name, SecondsToFind: seconds,
+	finding := j.findingOf(s)
+	finding.SecondsToFind = seconds
+	err := j.locate(&finding, s, neighbours)
+	j.findings, j.causes = append(j.findings, finding), append(j.causes, j.causeOf(s))
+	j.widen(len(j.findings)-1, s)
+	j.tally.findings.Add(1)
+	return errors.Join(shrinkErr, err)
+}
+
+func (j *judge) findingOf(s suspect) report.Finding {
+	return report.Finding{
+		Kind: report.Behavior, Target: j.target.Name, SecondsToFind: secondsSince(j.ready),
 		Syscalls: oddCalls(s.newer.Trace, s.difference.Added), Missing: s.difference.Missing,
 		InputSHA256: digest.Of(s.input), Input: s.input,
 		Capabilities:   s.difference.Common(oracle.Difference{Added: s.newer.Capabilities}).Added,
@@ -34,11 +44,6 @@ func (j *judge) file(s suspect) error {
 		WrongPassword:  j.rules.Bypasses(s.newer, s.older),
 		New:            describeRun(s.newer.Trace, s.difference.Added), Old: describeRun(s.older, s.difference.Missing),
 	}
-	err := j.locate(&finding, s, neighbours)
-	j.findings, j.causes = append(j.findings, finding), append(j.causes, j.causeOf(s))
-	j.widen(len(j.findings)-1, s)
-	j.tally.findings.Add(1)
-	return errors.Join(shrinkErr, err)
 }
 
 func secondsSince(start time.Time) float64 {

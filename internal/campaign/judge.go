@@ -58,8 +58,9 @@ type judge struct {
 	referred []oracle.Difference
 	notes    []report.Note
 	// hangsCompared counts the hangs that were tried on OLD.
-	hangsCompared int
-	tally         tally
+	hangsCompared      int
+	replayedOnArchived int
+	tally              tally
 }
 
 // tally is the part of a judge's state that the progress display reads.

@@ -6,22 +6,30 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"lilygate/internal/budget"
 	"lilygate/internal/change"
 	"lilygate/internal/lineage"
 	"lilygate/internal/report"
+	"lilygate/internal/shipped"
 )
 
 // maxBuildLines is how many changed lines are searched for those behind a deed.
 const maxBuildLines = 500_000
 
-// buildNews returns what NEW's build did and OLD's did not.
-func (c *campaign) buildNews() (grave, lesser []report.Lineage, err error) {
+// buildNews returns what NEW's build did and OLD's did not, with what the files that it ended in have gained.
+func (c *campaign) buildNews(gains []shipped.Gain) (grave, lesser []report.Lineage, err error) {
 	older, oldErr := c.older.subject().genuine.Record.Open()
 	newer, newErr := c.newer.subject().genuine.Record.Open()
-	grave, lesser = lineage.News(lineage.Deeds(older), lineage.Deeds(newer))
+	deeds := lineage.Deeds(newer)
+	for i := range deeds {
+		if g := slices.IndexFunc(gains, func(g shipped.Gain) bool { return strings.HasSuffix(deeds[i].Shipped, g.Path) }); g >= 0 {
+			deeds[i].Gains = gains[g].Words
+		}
+	}
+	grave, lesser = lineage.News(lineage.Deeds(older), deeds)
 	return grave, lesser, errors.Join(oldErr, newErr)
 }
 
@@ -31,12 +39,17 @@ func (c *campaign) judgeBuilds(ctx context.Context) error {
 		return nil
 	}
 	began, r := time.Now(), &c.result.Report
-	grave, lesser, err := c.buildNews()
+	gains, gainsErr := c.gains(ctx)
+	grave, lesser, err := c.buildNews(gains)
 	if err != nil {
 		return err
 	}
+	// A .deb that cannot be read must not hide what the build did.
+	if c.fail("", gainsErr); gainsErr == nil {
+		c.noteGains("", gains)
+	}
 	for _, l := range lesser[:min(len(lesser), maxFindings)] {
-		r.Notes = append(r.Notes, report.Note{Kind: report.Build, Text: fmt.Sprintf("As before, the build %s. That file has changed.", l.Does())})
+		c.remark(report.Build, "As before, the build %s. That file has changed.", l.Does())
 	}
 	if len(grave) == 0 {
 		return nil
@@ -68,7 +81,8 @@ func (c *campaign) reproduceBuild(ctx context.Context, claimed report.Lineage) (
 	if err := c.rebuildGenuine(ctx); err != nil {
 		return report.Replay{}, err
 	}
-	grave, _, err := c.buildNews()
+	gains, _ := c.gains(ctx) // A finding that needs them then does not recur.
+	grave, _, err := c.buildNews(gains)
 	i := slices.IndexFunc(grave, func(l report.Lineage) bool {
 		return l.Act == claimed.Act && l.Carrier == claimed.Carrier && l.Peer == claimed.Peer
 	})

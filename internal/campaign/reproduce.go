@@ -30,6 +30,12 @@ func Reproduce(ctx context.Context, workshop chroot.Workshop, job job.Job, findi
 	if err != nil {
 		return report.Replay{}, err
 	}
+	if finding.Archived {
+		if err := c.takeArchived(ctx); err != nil || c.archived.Overlay == "" {
+			return report.Replay{}, errors.Join(errors.New("the archive's binaries of this release are no longer to be had"), err)
+		}
+		programs[1] = c.onArchived(programs[1])
+	}
 	var runs [2]trace.Trace
 	for i, program := range programs {
 		tracer, err := trace.NewTracer(ctx, workshop.Sandbox, program, change.Change{})

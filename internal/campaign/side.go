@@ -15,6 +15,7 @@ import (
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
 	"lilygate/internal/sandbox"
+	"lilygate/internal/shipped"
 	"lilygate/internal/trace"
 )
 
@@ -28,6 +29,8 @@ type side struct {
 	env          chroot.Chroot
 	genuine      build.Debs
 	installation build.Installation
+	// manifest is of the genuine build, once it has been read.
+	manifest shipped.Manifest
 
 	// library is set if it is the library that differs between the sides, and not this package.
 	library *side
@@ -112,6 +115,7 @@ func (s *side) buildGenuine(ctx context.Context) error {
 
 func (s *side) buildDebs(ctx context.Context) (err error) {
 	if err = s.makeEnvironment(ctx); err == nil {
+		s.manifest = nil
 		s.genuine, err = s.builder.Genuine(ctx, s.env)
 	}
 	return err

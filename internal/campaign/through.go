@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"lilygate/internal/build"
@@ -14,7 +13,6 @@ import (
 	"lilygate/internal/literal"
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
-	"lilygate/internal/shipped"
 )
 
 // goThrough makes both sides the one package that uses the library, and each side's library one version.
@@ -89,10 +87,11 @@ func (s *side) archived(ctx context.Context) ([]report.Dependency, error) {
 	return own, s.builder.Base.Fetch(ctx, own)
 }
 
-// installedOfLibrary names those of the library's packages that its user has.
-func (s *side) installedOfLibrary(ctx context.Context) ([]string, error) {
-	manifest, err := shipped.Read(ctx, s.library.builder, s.library.genuine)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(manifest.Packages())), func(name string) bool { return !s.installs(name) }), err
+// narrowLibrary leaves to the library's recipe those of its packages that its user has.
+func (s *side) narrowLibrary(ctx context.Context) error {
+	manifest, err := s.library.ships(ctx)
+	s.library.recipe = &recipe.Recipe{Packages: s.installed(manifest)}
+	return err
 }
 
 // traceLibrary points the tracer at the files in which the library's lines are.
@@ -101,8 +100,7 @@ func (c *campaign) traceLibrary(ctx context.Context) (err error) {
 	if s.installation.Traced = nil; library.genuine.Layer == "" {
 		return nil // The archive's binaries have no debug information.
 	}
-	library.recipe = &recipe.Recipe{}
-	if library.recipe.Packages, err = s.installedOfLibrary(ctx); err != nil {
+	if err := s.narrowLibrary(ctx); err != nil {
 		return err
 	} else if len(library.recipe.Packages) == 0 {
 		return unsupportedError("it is not built or run with any package of " + library.release.Package.Name)
@@ -122,15 +120,19 @@ func (c *campaign) traceLibrary(ctx context.Context) (err error) {
 	return err
 }
 
-// instrumentLibrary lets the fuzzer see into NEW's library. Without that it still sees the user.
-func (c *campaign) instrumentLibrary(ctx context.Context) {
-	library := c.newer.library
+// instrumentLibrary lets the fuzzer see into a side's library. Without that it still sees the user.
+func (c *campaign) instrumentLibrary(ctx context.Context, s *side) {
+	library := s.library
 	if library == nil || library.genuine.Layer == "" {
 		return
 	}
-	if err := library.buildInstrumented(ctx); err != nil {
+	err := s.narrowLibrary(ctx)
+	if err == nil {
+		err = library.buildInstrumented(ctx)
+	}
+	if err != nil {
 		c.noteFailure("", "Instrumenting the library", err)
 		return
 	}
-	c.newer.instrumented = c.newer.instrumented.Using(library.instrumented)
+	s.instrumented = s.instrumented.Using(library.instrumented)
 }

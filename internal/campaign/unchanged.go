@@ -35,7 +35,7 @@ type footprint struct {
 // isSteady reports whether the versions differ in nothing but the files that they ship.
 func (c *campaign) isSteady() bool {
 	summary := c.result.Report.Shipped
-	return summary != nil && summary.SameEnvironment && !slices.ContainsFunc(c.shipment.differences, shipped.Difference.IsControl)
+	return summary != nil && summary.SameEnvironment && c.archivedGains == nil && !slices.ContainsFunc(c.shipment.differences, shipped.Difference.IsControl)
 }
 
 // isUnchanged is false of a trimmed build, since what was not built may have changed.
@@ -83,10 +83,8 @@ func (c *campaign) compareShipped(ctx context.Context) error {
 	if c.older == nil || c.job.Through != nil {
 		return nil
 	}
-	end := c.watcher.Begin(Building, "comparing what both versions ship")
-	older, oldErr := shipped.Read(ctx, c.older.builder, c.older.genuine)
-	newer, newErr := shipped.Read(ctx, c.newer.builder, c.newer.genuine)
-	end()
+	older, oldErr := c.older.ships(ctx)
+	newer, newErr := c.newer.ships(ctx)
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return err
 	}
@@ -115,6 +113,11 @@ func (c *campaign) compareShipped(ctx context.Context) error {
 
 func (s *side) installs(name string) bool {
 	return slices.ContainsFunc(s.installation.Packages, func(p report.Dependency) bool { return p.Name == name })
+}
+
+// installed names those of a build's packages that the side has.
+func (s *side) installed(manifest shipped.Manifest) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(manifest.Packages())), func(name string) bool { return !s.installs(name) })
 }
 
 // surroundings names what a side was built and installed with, less its own packages.

@@ -43,7 +43,9 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 			f.start(ctx)
 		}
 	})
-	f.end()
+	if f.end(); complete && err == nil {
+		j.replayedOnArchived, err = j.replayArchived(ctx, corpus.Distinct(slices.Concat(t.seeds(), f.queue.all())))
+	}
 	c.record(j, f.stats, f.timeline.Add(j.tally.progress(t.progress(f.stats)).sample()), complete)
 	if err != nil || !complete {
 		return err
@@ -77,6 +79,7 @@ func (c *campaign) record(j *judge, stats fuzz.Stats, timeline report.Timeline, 
 		InputsInherited:     len(j.target.inherited.Entries),
 		InputsTraced:        len(j.profiles),
 		StandardProfiles:    j.rules.Standards(),
+		InputsOnArchived:    j.replayedOnArchived,
 		CutShort:            !complete,
 		Timeline:            timeline,
 	})

@@ -168,15 +168,18 @@ type Step struct {
 	Key []string
 }
 
+// Spec returns a sandbox for a step, of which nothing is kept.
+func (c Chroot) Spec(step Step) sandbox.Spec {
+	return sandbox.Spec{Root: c.Layers, Mounts: step.Mounts, Files: own.With(step.Files), Server: c.depot}
+}
+
 // Extend returns the chroot with one more layer, which holds what step did.
 func (c Chroot) Extend(ctx context.Context, step Step) (Chroot, error) {
 	key := digest.Key(slices.Concat([]string{"extend", own.Digest, c.Top().Key()}, step.Command.Args, step.Key)...)
 	layer, packages, err := sandbox.Cached(ctx, c.workshop.Sandbox, key, func(layer sandbox.Layer) ([]report.Dependency, error) {
 		var listing bytes.Buffer
-		spec := sandbox.Spec{
-			Root: c.Layers, Keep: layer, Mounts: step.Mounts, Files: own.With(step.Files),
-			Server: c.depot, Stdout: &listing,
-		}
+		spec := c.Spec(step)
+		spec.Keep, spec.Stdout = layer, &listing
 		if _, err := c.workshop.Run(ctx, step.Name, spec, step.Command, Script("list.sh")); err != nil {
 			return nil, err
 		}

@@ -111,7 +111,7 @@ type Watch struct {
 	// Excuses, if set, is the path or URL of britney's list of candidates.
 	Excuses string
 	// Upstream asks for upstream's new tarballs too, and UpstreamPrivate lets
-	// them come from a private address.
+	// them, and the repository, be at a private address.
 	Upstream, UpstreamPrivate bool
 	Uploads                   queue.Policy
 	// Ensemble adds to each recipe's.
@@ -126,6 +126,8 @@ type Watch struct {
 	Mode              oracle.Mode
 	// Revisions says whether to vet uploads that change only the Debian revision.
 	Revisions bool
+	// Repository is the address of upstream's, if tarballs are to be compared with it.
+	Repository string
 	// Dependents is through how many of the watch's packages a library that they use is vetted.
 	Dependents int
 	// Advisory says that the gate holds none of the watch's releases.

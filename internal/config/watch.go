@@ -8,6 +8,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"lilygate/internal/budget"
+	"lilygate/internal/job"
 	"lilygate/internal/oracle"
 	"lilygate/internal/queue"
 	"lilygate/internal/recipe"
@@ -24,6 +25,7 @@ type fileWatch struct {
 	Duration        *string  `toml:"duration"`
 	Mode            *string  `toml:"mode"`
 	Revisions       *bool    `toml:"vet_revisions"`
+	Repository      *string  `toml:"repository"`
 	Dependents      *int     `toml:"dependents"`
 	Budget          *string  `toml:"budget"`
 	MaxBudget       *string  `toml:"max_budget"`
@@ -73,6 +75,12 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		UpstreamPrivate: given.UpstreamPrivate,
 		Dependents:      DefaultDependents,
 		Revisions:       given.Revisions == nil || *given.Revisions,
+	}
+	if given.Repository != nil {
+		watch.Repository = strings.TrimSpace(*given.Repository)
+		if err := (job.Repository{URL: watch.Repository}).Check(); err != nil {
+			c.refuse(at.At("repository"), "%w", err)
+		}
 	}
 	if given.Dependents != nil {
 		if watch.Dependents = *given.Dependents; watch.Dependents < 0 || watch.Dependents > MaxDependents {

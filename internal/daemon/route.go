@@ -97,6 +97,7 @@ func (r route) candidate(p job.Pair) review.Candidate {
 // seeded, so that no uploader can know them.
 func (r route) settings(s *Setup, e queue.Entry) job.Settings {
 	settings := job.Settings{Mode: r.Mode, Duration: r.Duration, Cores: s.Campaign.Cores, Ensemble: r.Ensemble}
+	settings.Repository = job.Repository{URL: r.Repository, Private: r.UpstreamPrivate}
 	settings.Refers = r.Dependents > 0 && !r.fromUpstream && e.Through == nil
 	if (r.Mode == oracle.Default || r.Mode == oracle.Paper) && rand.Float64() < s.Budget.SelectiveShare {
 		settings.Mode = oracle.Selective

@@ -4,6 +4,8 @@ package job
 
 import (
 	"cmp"
+	"errors"
+	"net/url"
 	"strings"
 	"time"
 
@@ -96,6 +98,23 @@ func (r Release) IsToolchain() bool {
 	return r.Package.Name == "glibc" || strings.HasPrefix(r.Package.Name, "gcc-")
 }
 
+// Repository is upstream's git repository.
+type Repository struct {
+	// URL may hold {source}, for a package's name.
+	URL string `json:"url"`
+	// Private lets it be at a loopback or private address.
+	Private bool `json:"private,omitempty"`
+}
+
+// Check refuses an address that git cannot reach through a proxy, or that would put a password in reports.
+func (r Repository) Check() error {
+	u, err := url.Parse(strings.ReplaceAll(r.URL, "{source}", "source"))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(u.Path, "{} ") {
+		return errors.New(`not an http or https address without a password; write one such as "https://git.example.org/{source}.git"`)
+	}
+	return nil
+}
+
 // Settings says how thoroughly to vet.
 type Settings struct {
 	Mode oracle.Mode `json:"mode"`
@@ -108,6 +127,8 @@ type Settings struct {
 	FailFast bool `json:"fail_fast,omitempty"`
 	// Refers says that a dependency's doing is to be passed on as a lead, and is no finding.
 	Refers bool `json:"refers,omitempty"`
+	// Repository, if it has an address, is where NEW's tarball should have come from.
+	Repository Repository `json:"repository,omitzero"`
 	// Ensemble adds to the recipe's.
 	recipe.Ensemble
 }

@@ -28,7 +28,7 @@ func (d Deed) identity() identity {
 
 // News returns the deeds of NEW that are not OLD's too, one for each carrier and the
 // gravest first. The lesser ones only do with other content what OLD did, as
-// happens in each release of a package that keeps a source compressed.
+// happens in each release of a package that keeps a source compressed, and bring no gain.
 func News(older, newer []Deed) (grave, lesser []report.Lineage) {
 	type content struct {
 		act    report.Act
@@ -45,7 +45,7 @@ func News(older, newer []Deed) (grave, lesser []report.Lineage) {
 		if same[content{d.Act, d.CarrierSHA256}] || d.Changed && d.Carrier == "" {
 			continue
 		}
-		isGrave := !d.Changed || !d.Unpacks && (d.Act == report.LinksObject || d.Act == report.RunsScript)
+		isGrave := !d.Changed || !d.Unpacks && (d.Act == report.LinksObject || d.Act == report.RunsScript || d.Gains != nil)
 		if d.Carrier != "" && isGrave {
 			id.act = ""
 		}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"unique"
+
+	"lilygate/internal/deb822"
 )
 
 // Graph holds what a suite's packages depend on. Of two entries with one name, the later counts.
@@ -30,9 +32,6 @@ type source struct {
 	version          string
 	binaries, builds []string
 }
-
-// Stanza is an entry of an index.
-type Stanza interface{ Get(field string) string }
 
 // NewGraph returns an empty graph.
 func NewGraph() *Graph {
@@ -70,18 +69,24 @@ func isForBuilding(name string) bool {
 	return strings.HasSuffix(name, "-dev")
 }
 
+// BuiltFrom reads a Source field, which leaves out what is the same as the binary package's.
+func BuiltFrom(s deb822.Stanza) (source, version string) {
+	source, version, _ = strings.Cut(cmp.Or(s.Get("Source"), s.Get("Package")), "(")
+	return strings.TrimSpace(source), cmp.Or(strings.Trim(version, " )"), s.Get("Version"))
+}
+
 // AddBinary takes an entry of a Packages index.
-func (g *Graph) AddBinary(s Stanza) {
+func (g *Graph) AddBinary(s deb822.Stanza) {
 	name := keep(s.Get("Package"))
-	from, version, _ := strings.Cut(cmp.Or(s.Get("Source"), name), "(")
+	from, version := BuiltFrom(s)
 	g.binaries[name] = binary{
-		source: keep(strings.TrimSpace(from)), sourceVersion: keep(cmp.Or(strings.Trim(version, " )"), s.Get("Version"))),
+		source: keep(from), sourceVersion: keep(version),
 		library: IsLibrary(name, s.Get("Section")), depends: Names(s.Get("Pre-Depends") + "," + s.Get("Depends") + "," + s.Get("Recommends")),
 	}
 }
 
 // AddSource takes an entry of a Sources index.
-func (g *Graph) AddSource(s Stanza) {
+func (g *Graph) AddSource(s deb822.Stanza) {
 	name := keep(s.Get("Package"))
 	entry := source{version: keep(s.Get("Version")), binaries: Names(s.Get("Binary")), builds: Names(s.Get("Build-Depends") + "," + s.Get("Build-Depends-Arch"))}
 	g.sources[name] = entry

@@ -61,7 +61,7 @@ func capabilitiesOf(e trace.Event) []string {
 	case kind == "connect" || kind == "bind" || kind == "sendto":
 		used = []string{kind + place(first)}
 	case kind == "openat":
-		used = opening(fileOf(e), writes(e))
+		used = opening(FileOf(e), writes(e))
 	case identity.MatchString(kind):
 		used = becoming("set"+identity.FindStringSubmatch(kind)[2], e.Args)
 	case destroying.Has(kind):
@@ -125,8 +125,8 @@ var (
 	viaRoot    = regexp.MustCompile(`^(/proc/[^/]+/root)+/`)
 )
 
-// fileOf undoes the ways to spell the file that a call names first.
-func fileOf(e trace.Event) string {
+// FileOf undoes the ways to spell the file that a call names first.
+func FileOf(e trace.Event) string {
 	name := firstOf(e)
 	if !path.IsAbs(name) {
 		name = "/" + e.Dir + "/" + name
@@ -164,14 +164,26 @@ func opening(name string, writes bool) []string {
 }
 
 func destruction(kind string, e trace.Event) []string {
-	const setIDs = 0o6000
-	used := append(withFolder(kind, fileOf(e)), kind)
-	if kind == "chmod" && len(e.Args) > 1 {
-		if mode, _ := strconv.ParseUint(e.Args[1], 8, 16); mode&setIDs != 0 {
-			used = append(used, "chmod setuid")
-		}
+	used := append(withFolder(kind, FileOf(e)), kind)
+	if SetsID(e) {
+		used = append(used, "chmod setuid")
 	}
 	return used
+}
+
+// SetsID reports whether a call makes a file setuid or setgid.
+func SetsID(e trace.Event) bool {
+	const setIDs = 0o6000
+	if Kind(e.Call) != "chmod" || len(e.Args) < 2 {
+		return false
+	}
+	mode, _ := strconv.ParseUint(e.Args[1], 8, 16)
+	return mode&setIDs != 0
+}
+
+// IsSecret goes by a file's absolute path.
+func IsSecret(name string) bool {
+	return secret.MatchString(name)
 }
 
 // Names reports whether the profile holds a capability of an event's or, past start-up, its kind.

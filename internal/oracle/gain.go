@@ -47,9 +47,9 @@ func tell(run trace.Trace) story {
 	for _, e := range run.Events {
 		switch kind := Kind(e.Call); {
 		case writes(e) || kind == "mkdir" || kind == "bind":
-			s.made[fileOf(e)] = s.made[fileOf(e)] || e.Temporary
+			s.made[FileOf(e)] = s.made[FileOf(e)] || e.Temporary
 		case kind == "unlink" || kind == "rename":
-			s.removed[fileOf(e)] = true
+			s.removed[FileOf(e)] = true
 		case firstOf(e) == "/etc/nsswitch.conf":
 			s.usesNSS = true
 		}
@@ -64,7 +64,7 @@ func (s story) isTemporary(e trace.Event) bool {
 	if !writes(e) && Kind(e.Call) != "unlink" {
 		return false
 	}
-	name := fileOf(e)
+	name := FileOf(e)
 	// O_TMPFILE names only the folder.
 	return s.made[name] && scratch.MatchString(name) && (s.removed[name] || scratch.FindString(name) == name)
 }
@@ -92,7 +92,7 @@ func (s story) explains(capability string, e trace.Event, input []byte) bool {
 	case strings.Contains(firstOf(e), "/") && bytes.Contains(input, []byte(firstOf(e))):
 		return true
 	default:
-		return destroying.Has(kind) && (s.owns(fileOf(e)) || given.MatchString(fileOf(e)) || !path.IsAbs(firstOf(e)) && scratch.MatchString(fileOf(e)))
+		return destroying.Has(kind) && (s.owns(FileOf(e)) || given.MatchString(FileOf(e)) || !path.IsAbs(firstOf(e)) && scratch.MatchString(FileOf(e)))
 	}
 }
 

@@ -23,9 +23,27 @@ func (t *text) lineage(l report.Lineage) {
 	if l.Shipped != "" {
 		t.line("    shipped as %s", t.styled(bold, report.Printable(l.Shipped)))
 	}
+	for _, gain := range l.Gains {
+		t.line("      which %s", t.styled(red, report.Printable(gain)))
+	}
 }
 
 // oneLine joins the lines that make hands to a shell as one command.
 func oneLine(command string) string {
 	return strings.NewReplacer("\\\n", "", "\n", "; ").Replace(command)
+}
+
+func (t *text) repository(r *report.Repository) {
+	if r == nil {
+		return
+	}
+	t.heading("Beside upstream's repository")
+	t.line("  %s", r.Summary())
+	shown := r.Files[:min(len(r.Files), 2*maxUnrunShown)]
+	for _, file := range shown {
+		t.line("    %s %s", report.Printable(file.Path), t.styled(faint, file.Words()))
+	}
+	if more := r.Count - len(shown); more > 0 {
+		t.line("    and %s more", report.Count(more))
+	}
 }

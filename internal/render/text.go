@@ -91,6 +91,7 @@ func (t *text) report(record review.Record) {
 	}
 	t.notes("Stayed locked", r.Leads())
 	t.notes("Notes", r.Asides())
+	t.repository(r.Repository)
 	t.coverage(r)
 	t.neverRan("Changed lines that never ran", r.Change)
 	t.unrun(r.Shipped)
@@ -127,6 +128,12 @@ func (t *text) coverage(r report.Report) {
 		t.styled(bold, share(r.Change.CodeLinesCovered, r.Change.CodeLines)))
 	if r.Trimmed {
 		t.line("  The builds are the recipe's trimmed ones, and not the packages that will ship.")
+	}
+	if r.Through != nil {
+		t.line("  It ran as a library of %s %s.", report.Printable(r.Through.Source), report.Printable(r.Through.Version))
+	}
+	if r.Old != nil && r.Old.Provenance != nil && r.Old.Provenance.IsNews() {
+		t.line("  %s", report.Printable(r.Old.Provenance.Sentence()))
 	}
 	for _, target := range r.Targets {
 		if target.Skipped != "" {

@@ -61,10 +61,15 @@ func (p Provenance) Sentence() string {
 		FromSuite:      "its suite's present dependencies, which may not be those that it shipped with",
 	}[p.From]
 	if len(p.Substituted) > 0 {
-		text += ", but the suite's present " + named(p.Substituted)
+		text += ", but the suite's present " + Named(p.Substituted)
 	}
 	if p.Why != "" {
 		text += ": " + p.Why
 	}
 	return text + "."
+}
+
+// IsNews is false where nothing but the suite was ever at hand, as for a comparison of two files.
+func (p Provenance) IsNews() bool {
+	return p.From != FromSuite || p.Why != ""
 }

@@ -30,6 +30,10 @@ const (
 	Locked Kind = "locked"
 	// Unfuzzed is changed code that the genuine build has, and the fuzzer's has not.
 	Unfuzzed Kind = "unfuzzed"
+	// Ships is something new in what the packages install, or do when they are installed.
+	Ships Kind = "ships"
+	// Tarball is a lapse in how the release is signed or fuzzed.
+	Tarball Kind = "tarball"
 	// SetAside is the failure of a target that lilygate made up, or of the sanitizers.
 	SetAside Kind = "set-aside"
 )
@@ -49,6 +53,8 @@ type Finding struct {
 	WrongPassword bool `json:"wrong_password,omitempty"`
 	// FromDependency says that OLD does the same when it is given NEW's dependencies.
 	FromDependency bool `json:"from_dependency,omitempty"`
+	// Archived says that New is a run of the archive's own binaries, and that a rebuild does not do the same.
+	Archived bool `json:"archived,omitempty"`
 	// Input is the proof of concept.
 	Input         []byte     `json:"input"`
 	SecondsToFind float64    `json:"seconds_to_find"`

@@ -45,6 +45,8 @@ type Lineage struct {
 	Chain   []Link `json:"chain"`
 	// Shipped is where the chain ends, if that is in a binary package.
 	Shipped string `json:"shipped,omitempty"`
+	// Gains says what that file can do and could not before. Each completes "it ...".
+	Gains []string `json:"gains,omitempty"`
 }
 
 // Link is a step of a chain.

@@ -34,6 +34,8 @@ type Report struct {
 	Change *Change `json:"change,omitempty"`
 	// Shipped is nil if the campaign did not get as far as building both versions.
 	Shipped *Shipped `json:"shipped,omitempty"`
+	// Repository is nil unless upstream's is known, and could be compared.
+	Repository *Repository `json:"repository,omitempty"`
 	// Failures holds what kept the campaign from vetting all that it meant to.
 	Failures []Failure `json:"failures,omitempty"`
 	Logs     []Log     `json:"logs,omitempty"`
@@ -135,6 +137,8 @@ type Target struct {
 	InputsInherited  int     `json:"inputs_inherited"`
 	InputsTraced     int     `json:"inputs_traced"`
 	StandardProfiles int     `json:"standard_profiles"`
+	// InputsOnArchived counts the inputs that were replayed on the archive's own binaries.
+	InputsOnArchived int `json:"inputs_on_archived,omitempty"`
 	// Skipped says why the target was not fuzzed, if there was no need to.
 	Skipped string `json:"skipped,omitempty"`
 	// CutShort says that the target was left before its time was up.

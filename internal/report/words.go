@@ -51,6 +51,8 @@ func (r *Report) Sentence(f Finding) string {
 		older, newer = "with "+older+" it", fmt.Sprintf("%s with %s", r.Through.Source, newer)
 	}
 	switch {
+	case f.Archived:
+		return fmt.Sprintf("On one input, the archive's build of %s %s; a rebuild from its source does not, nor does %s.", newer, f.deeds(), older)
 	case f.FromDependency:
 		return fmt.Sprintf("On one input, %s %s. A dependency brings that: %s does it too with the new ones.", newer, f.deeds(), older)
 	case f.Lineage != nil && f.Lineage.Changed:
@@ -60,7 +62,7 @@ func (r *Report) Sentence(f Finding) string {
 	case f.WrongPassword:
 		return fmt.Sprintf("On one input, %s goes ahead though the password is wrong; %s does not.", newer, older)
 	case len(f.Syscalls) == 0:
-		return fmt.Sprintf("On one input, %s leaves out %s; %s does not.", newer, named(f.Missing), older)
+		return fmt.Sprintf("On one input, %s leaves out %s; %s does not.", newer, Named(f.Missing), older)
 	case r.Mode == "atypical": // That mode does not ask what OLD does.
 		return fmt.Sprintf("On one input, %s %s, which is not typical of it.", newer, f.deeds())
 	default:
@@ -85,12 +87,13 @@ func (f Finding) deeds() string {
 		}
 	}
 	if len(phrases) == 0 {
-		return "calls " + named(f.Syscalls)
+		return "calls " + Named(f.Syscalls)
 	}
 	return strings.Join(phrases, " and ")
 }
 
-func named(calls []string) string {
+// Named lists the first few of some names.
+func Named(calls []string) string {
 	if len(calls) > maxCallsNamed {
 		return fmt.Sprintf("%s and %d more", strings.Join(calls[:maxCallsNamed], ", "), len(calls)-maxCallsNamed)
 	}

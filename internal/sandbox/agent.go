@@ -164,3 +164,14 @@ func (w *wire) receive(value any) (header, error) {
 	}
 	return head, w.decoder.Decode(value)
 }
+
+// Jailed declares a Func that calls f in the jail.
+func Jailed[Request, Response any](name string, f func(Request) (Response, error)) Func[Request, Response] {
+	return NewFunc(name, func(in *Inside, request Request) (response Response, err error) {
+		err = in.Enter(func(*Jail) error {
+			response, err = f(request)
+			return err
+		})
+		return response, err
+	})
+}

@@ -11,6 +11,7 @@ import (
 
 // StartWatched starts a command whose processes stop for the calling thread at
 // some system calls, with PTRACE_EVENT_SECCOMP, and run freely otherwise.
+// Those cannot include execve, by which it starts.
 func (in *Inside) StartWatched(c Command, stdio [3]uintptr, calls []string, options int) (pid int, err error) {
 	// The filter binds the thread that starts the command too, so that is another
 	// one. It hands the command over stopped, before its first instruction.

@@ -70,7 +70,7 @@ func elfContent(data []byte) (content Content, ok bool) {
 	d.loaded()
 	d.sections(table)
 	d.remainder()
-	return Content{Digest: digest.Key("elf", string(digest.Sum(d.hash))), Outline: outline(file), ELF: true}, d.budget > 0
+	return Content{Digest: digest.Key("elf", string(digest.Sum(d.hash))), Outline: outline(file), ELF: true, Traits: traitsOf(file)}, d.budget > 0
 }
 
 func (d *elfDigest) table(offsetAt, sizeAt, count int) span {

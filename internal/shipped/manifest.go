@@ -52,6 +52,7 @@ type Content struct {
 	Outline digest.Digest
 	// ELF is set for machine code: an ELF file, or an archive of them.
 	ELF bool
+	Traits
 }
 
 // Manifest lists all that a build ships, but for documentation.

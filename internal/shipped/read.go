@@ -45,18 +45,7 @@ func Read(ctx context.Context, b build.Builder, debs build.Debs) (Manifest, erro
 	return manifest, nil
 }
 
-var reader = jailed("manifest", readDebs)
-
-// jailed declares an agent that calls f in the jail.
-func jailed[Request, Response any](name string, f func(Request) (Response, error)) sandbox.Func[Request, Response] {
-	return sandbox.NewFunc(name, func(in *sandbox.Inside, request Request) (response Response, err error) {
-		err = in.Enter(func(*sandbox.Jail) error {
-			response, err = f(request)
-			return err
-		})
-		return response, err
-	})
-}
+var reader = sandbox.Jailed("manifest", readDebs)
 
 func readDebs(dir string) (Manifest, error) {
 	files, err := os.ReadDir(dir)

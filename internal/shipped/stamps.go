@@ -53,7 +53,7 @@ func FindStamps(ctx context.Context, host *sandbox.Host, older, newer sandbox.La
 	return stamps, nil
 }
 
-var stampFinder = jailed("stamps", findStamps)
+var stampFinder = sandbox.Jailed("stamps", findStamps)
 
 func findStamps(r stampRequest) (Stamps, error) {
 	stamps := Stamps{Lines: map[change.Line]bool{}, Files: map[string]string{}}

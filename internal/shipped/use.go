@@ -52,7 +52,7 @@ func (f *Footprint) Uses(ctx context.Context, host *sandbox.Host, program trace.
 	return uses, nil
 }
 
-var useFinder = jailed("uses", func(r useRequest) ([]Use, error) { return system("/").uses(r), nil })
+var useFinder = sandbox.Jailed("uses", func(r useRequest) ([]Use, error) { return system("/").uses(r), nil })
 
 // system is the root directory of an installed system.
 type system string

@@ -36,9 +36,9 @@ func init() {
 		}},
 		{[]decoder{nil, text}, []string{
 			"newfstatat", "statx", "faccessat", "faccessat2", "readlinkat", "unlinkat", "mkdirat",
-			"mknodat", "fchownat", "utimensat",
+			"mknodat", "fchownat", "utimensat", "fsetxattr",
 		}},
-		{[]decoder{text, text}, []string{"rename", "link", "symlink", "mount"}},
+		{[]decoder{text, text}, []string{"rename", "link", "symlink", "mount", "setxattr"}},
 		{[]decoder{nil, text, nil, text}, []string{"renameat", "renameat2", "linkat"}},
 		{[]decoder{text, nil, text}, []string{"symlinkat"}},
 		{[]decoder{text, octal}, []string{"chmod"}},

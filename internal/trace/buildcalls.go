@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"bytes"
 	"encoding/binary"
 	"os"
 	"path"
@@ -17,7 +16,6 @@ import (
 
 var watchedCalls = []string{"open", "openat", "openat2", "creat", "connect", "sendto", "sendmsg", "sendmmsg"}
 
-// call returns what to do when the call is over, if that matters.
 func (w *buildWatch) call(t tracee, step lineage.StepID, info syscallInfo) func(int64) {
 	args := info.args
 	switch info.name() {
@@ -83,19 +81,12 @@ func isSystemPath(name string, objectsToo bool) bool {
 		slices.ContainsFunc([]string{"/usr/", "/lib/", "/etc/"}, func(dir string) bool { return strings.HasPrefix(name, dir) })
 }
 
-func (w *buildWatch) exec(pid int) {
-	th := w.workers[pid]
+func (w *buildWatch) exec(pid int, parent lineage.StepID) lineage.StepID {
 	program := w.handle(procPath(pid, "exe"))
 	if program == nil {
-		return // It has been killed.
+		return parent // It has been killed.
 	}
-	line, _ := os.ReadFile(procPath(pid, "cmdline"))
-	args := strings.Split(string(bytes.TrimSuffix(line, []byte{0})), "\x00")
-	th.step = w.Exec(th.step, *program, args, w.handle(procPath(pid, "fd/0")), w.handle(procPath(pid, "fd/1")))
-}
-
-func procPath(pid int, name string) string {
-	return "/proc/" + strconv.Itoa(pid) + "/" + name
+	return w.Exec(parent, *program, procWords(pid, "cmdline"), w.handle(procPath(pid, "fd/0")), w.handle(procPath(pid, "fd/1")))
 }
 
 // handle returns nil for what is neither a file nor a pipe.

@@ -11,7 +11,7 @@ import (
 )
 
 // ErrForbidden marks a connection that the proxy would not make.
-var ErrForbidden = errors.New("uscan may not connect there")
+var ErrForbidden = errors.New("lilygate may not connect there")
 
 // reach says who an address belongs to.
 type reach int

@@ -2,7 +2,15 @@ package upstream
 
 import "time"
 
-// Limits on one run of uscan. A probe makes at most two.
+// allowance is what one run of uscan or git may take.
+type allowance struct {
+	time  time.Duration
+	bytes int64
+}
+
+var checking, fetching = allowance{maxCheckTime, maxCheckBytes}, allowance{maxTime, maxBytes}
+
+// Limits on one such run. A probe makes at most two, and so does a comparison.
 const (
 	maxRequests   = 1000 // a tunnel counts as one
 	maxBytes      = 4 << 30
@@ -19,5 +27,9 @@ const (
 const (
 	maxAnswerSize = 1 << 20
 	maxComponents = 128
+	maxStrays     = 1000
 	maxNameLength = 255 // of an archive, a component or a patch
 )
+
+// maxSurveyedSize is how much is read of a key, a signature or a build file.
+const maxSurveyedSize = 4 << 20

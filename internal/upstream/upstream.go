@@ -1,7 +1,8 @@
-// Package upstream owns the way from a shipped release to a source package of
-// upstream's newest tarball, so that it can be vetted ahead of any upload.
+// Package upstream owns what lilygate asks of a package's upstream: whether a
+// tarball is its tag, is signed and is fuzzed, and whether there is a newer one,
+// of which it makes a source package to vet ahead of any upload.
 //
-// The watch file, the signing key and the packaging are the shipped release's:
+// For that, the watch file, the signing key and the packaging are the shipped release's:
 // upstream supplies nothing but the tarball. uscan runs in the sandbox, and
 // reaches the network only through a guarded proxy. Unpacking and packing have
 // no network at all.
@@ -15,6 +16,7 @@ import (
 	"path"
 	"strings"
 
+	"lilygate/internal/build"
 	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
 	"lilygate/internal/sandbox"
@@ -36,7 +38,7 @@ type Release struct {
 
 // Options adjusts a probe.
 type Options struct {
-	// AllowPrivate lets uscan reach loopback and private addresses, for an
+	// AllowPrivate lets uscan and git reach loopback and private addresses, for an
 	// in-house upstream. Link-local ones stay out of reach.
 	AllowPrivate bool
 }
@@ -58,7 +60,7 @@ type prober struct {
 	shipped  source.Package
 	options  Options
 
-	// packaging holds the shipped debian/, and tools is a chroot with uscan.
+	// packaging holds the shipped debian/, and tools is a chroot with uscan or git.
 	packaging sandbox.Layer
 	tools     chroot.Chroot
 }
@@ -67,13 +69,7 @@ func (p *prober) probe(ctx context.Context, base chroot.Chroot) (release Release
 	if watched, err := p.unpack(ctx, base); err != nil || !watched {
 		return Release{}, false, err
 	}
-	p.tools, err = base.Extend(ctx, chroot.Step{
-		Name:    "installing uscan",
-		Command: chroot.Script("tools.sh"),
-		Files:   own.With(nil),
-		Key:     []string{string(digest.Of(own.With(nil)["tools.sh"].Data))},
-	})
-	if err != nil {
+	if p.tools, err = base.Extend(ctx, installing("uscan", "tools.sh")); err != nil {
 		return Release{}, false, err
 	}
 	// Two runs, because with --safe uscan downloads either never or always.
@@ -98,16 +94,25 @@ func (p *prober) probe(ctx context.Context, base chroot.Chroot) (release Release
 func (p *prober) unpack(ctx context.Context, base chroot.Chroot) (watched bool, err error) {
 	key := digest.Key("packaging", own.Digest, string(p.shipped.Digest()))
 	p.packaging, watched, err = sandbox.Cached(ctx, p.workshop.Sandbox, key, func(layer sandbox.Layer) (bool, error) {
-		files := map[string]sandbox.File{}
-		for _, file := range p.shipped.Files {
-			files[file.Name] = sandbox.File{Path: p.workshop.Blobs.Path(file.SHA256)}
-		}
-		spec := sandbox.Spec{Root: base.Layers, Files: files, Mounts: []sandbox.Mount{output(layer)}}
+		spec := sandbox.Spec{Root: base.Layers, Files: p.files(), Mounts: []sandbox.Mount{output(layer)}}
 		answer, _, err := p.run(ctx, "unpacking the debian/ of "+p.shipped.String(), spec,
-			chroot.Script("packaging.sh", path.Join(sandbox.FilesDir, p.shipped.DSC().Name)))
+			chroot.Script("packaging.sh", p.dsc()))
 		return strings.TrimSpace(answer) == "watch", err
 	})
 	return watched, err
+}
+
+func installing(what, script string) chroot.Step {
+	used := own.Only(script)
+	return chroot.Step{Name: "installing " + what, Command: chroot.Script(script), Files: used.With(nil), Key: []string{used.Digest}}
+}
+
+func (p *prober) files() map[string]sandbox.File {
+	return build.Builder{Workshop: p.workshop, Package: p.shipped}.Files()
+}
+
+func (p *prober) dsc() string {
+	return path.Join(sandbox.FilesDir, p.shipped.DSC().Name)
 }
 
 // run runs a script as an ordinary user, and returns what it printed, and its log.

@@ -17,39 +17,45 @@ import (
 // hostAuthorities is where Debian keeps the certificates that the admin trusts.
 const hostAuthorities = "/etc/ssl/certs/ca-certificates.crt"
 
-// uscan asks upstream for its newest release, and fetches it into download, if
-// that is set. This is the only step that has the proxy.
+// uscan asks upstream for its newest release, and fetches it into download, if that is set.
 func (p *prober) uscan(ctx context.Context, download sandbox.Layer) (scan, error) {
 	spec := sandbox.Spec{Root: p.tools.Layers, Mounts: []sandbox.Mount{{Layer: p.packaging, At: "/shipped"}}}
-	step, script := "asking upstream about "+p.shipped.Name, chroot.Script("uscan.sh", "check")
-	duration, size := maxCheckTime, int64(maxCheckBytes)
+	step, script, allowed := "asking upstream about "+p.shipped.Name, chroot.Script("uscan.sh", "check"), checking
 	if download != "" {
-		step, script = "fetching upstream's release of "+p.shipped.Name, chroot.Script("uscan.sh", "download")
-		duration, size = maxTime, maxBytes
+		step, script, allowed = "fetching upstream's release of "+p.shipped.Name, chroot.Script("uscan.sh", "download"), fetching
 		spec.Mounts = append(spec.Mounts, output(download))
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, duration, fmt.Errorf("%s took more than the limit of %s; try again later", step, duration))
+	answer, failed, err := p.online(ctx, step, spec, script, allowed)
+	if err != nil {
+		return scan{}, err
+	}
+	found, err := parseScan(answer, download != "")
+	if err != nil {
+		return scan{}, failed(err)
+	}
+	return found, nil
+}
+
+// online runs a script with the proxy. Its second result makes an error of a fault that shows only in the answer.
+func (p *prober) online(ctx context.Context, step string, spec sandbox.Spec, script sandbox.Command, allowed allowance) (string, func(error) error, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, allowed.time, fmt.Errorf("%s took more than the limit of %s; try again later", step, allowed.time))
 	defer cancel()
-	gateway := newProxy(ctx, guard{allowPrivate: p.options.AllowPrivate}, httpproxy.FromEnvironment().ProxyFunc(), maxRequests, size)
+	gateway := newProxy(ctx, guard{allowPrivate: p.options.AllowPrivate}, httpproxy.FromEnvironment().ProxyFunc(), maxRequests, allowed.bytes)
 	spec.Server = gateway
 	for _, scheme := range []string{"http", "https", "ftp"} {
 		script.Env = append(script.Env, scheme+"_proxy="+sandbox.ServerURL)
 	}
 	trustAsTheHostDoes(&spec, &script)
 
-	answer, log, err := p.run(ctx, step, spec, script)
-	if err != nil {
-		return scan{}, err
-	}
-	found, err := parseScan(answer, download != "")
-	if err != nil {
-		// uscan knows only that the proxy said no.
-		if cause := gateway.Err(); cause != nil {
-			err = fmt.Errorf("%w: %w", cause, err)
+	// The script knows only that the proxy said no.
+	explain := func(err error) error {
+		if cause := gateway.Err(); cause != nil && err != nil && !errors.Is(err, cause) {
+			return fmt.Errorf("%w: %w", cause, err)
 		}
-		return scan{}, &chroot.StepError{Step: step, Err: err, Log: log}
+		return err
 	}
-	return found, nil
+	answer, log, err := p.run(ctx, step, spec, script)
+	return answer, func(err error) error { return &chroot.StepError{Step: step, Err: explain(err), Log: log} }, explain(err)
 }
 
 // trustAsTheHostDoes hands over the host's certificates, which an in-house

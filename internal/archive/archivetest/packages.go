@@ -44,9 +44,10 @@ func WriteSource(tb testing.TB, name, version string, files map[string]string) s
 	return filepath.Join(dir, stem+".dsc")
 }
 
-// Binary is a binary package without files.
+// Binary is a binary package.
 type Binary struct {
 	Name, Version, Architecture string
+	Files                       map[string]string
 }
 
 // Path returns where the .deb lies, from the archive's root.
@@ -66,7 +67,7 @@ func (b Binary) Deb(tb testing.TB) []byte {
 	}
 	add("debian-binary", []byte("2.0\n"))
 	add("control.tar.gz", tarGz(tb, "./", map[string]string{"control": b.control()}))
-	add("data.tar.gz", tarGz(tb, "./", nil))
+	add("data.tar.gz", tarGz(tb, "./", b.Files))
 	return deb
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -122,6 +123,8 @@ func (a *Archive) sign(folder string, text []byte, r Release) {
 	}
 }
 
+var dscField = regexp.MustCompile(`(?m)^(Binary|Build-Depends): .*\n`)
+
 // AddSource copies a source package to the pool, and returns its stanza for a
 // Sources index. Each upload has a folder of its own, so two suites can hold
 // different content under one version.
@@ -137,6 +140,9 @@ func (a *Archive) AddSource(dscPath string) string {
 		data := read(a.t, blobs.Path(file.SHA256))
 		a.Write(path.Join(directory, file.Name), data)
 		stanza = append(stanza, checksumLine(file.Name, data)...)
+	}
+	for _, field := range dscField.FindAll(read(a.t, dscPath), -1) {
+		stanza = append(stanza, field...)
 	}
 	return string(stanza)
 }

@@ -30,6 +30,9 @@ last=(-gline-tables-only -fdebug-prefix-map=/build/source=/build/source -Qunused
 	-Wno-error=incompatible-function-pointer-types
 	-Xclang -U__AFL_COMPILER -Xclang -UFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 
+# A library may be instrumented only when the program runs, and AFL++ exports too few of its hooks for that.
+[[ " $* " != *" -o "* ]] || last+=('-Wl,--export-dynamic-symbol=__afl_*' '-Wl,--export-dynamic-symbol=__cmplog_*')
+
 # gcc has more options than can be listed above, so drop each that clang names.
 unknown="error: unknown argument:? '(-[fm][^']*)'"
 while :; do

@@ -1,0 +1,34 @@
+package campaign
+
+import (
+	"context"
+
+	"lilygate/internal/report"
+	"lilygate/internal/upstream"
+)
+
+// examineTarball only adds notes, since an honest release may do all that it looks for.
+func (c *campaign) examineTarball(ctx context.Context) {
+	if !c.aims() || c.job.Through != nil || c.newer.tree == "" || c.older.tree == "" {
+		return
+	}
+	older, newer := upstream.Source{Package: c.job.Old.Package, Tree: c.older.tree}, upstream.Source{Package: c.job.New.Package, Tree: c.newer.tree}
+	lapses, err := upstream.Lapses(ctx, &c.workshop, older, newer)
+	if err != nil {
+		c.noteFailure("", "The look at signatures and fuzzing", err)
+	}
+	for _, lapse := range lapses {
+		c.remark(report.Tarball, "%s", lapse)
+	}
+	if c.job.Repository.URL == "" {
+		return
+	}
+	// Its build dependencies bring the macros that its configure.ac calls.
+	system := c.newer.env
+	if system.Packages == nil {
+		system = c.newer.builder.Base
+	}
+	if c.result.Report.Repository, err = upstream.Compare(ctx, c.job.Repository, system, c.newer.builder, older.Tree); err != nil {
+		c.noteFailure("", "The comparison with upstream's repository", err)
+	}
+}
