@@ -155,6 +155,21 @@ func TestRulings(t *testing.T) {
 	}
 }
 
+func TestALibraryWaitsForEachOfItsUsers(t *testing.T) {
+	for steps, want := range map[[2]string]gate.Ground{
+		{"clean", "wait"}: gate.Overdue, {"clean", "clean"}: gate.Passed, {"inconclusive", "clean"}: gate.Passed, {"clean", "unsupported"}: gate.Passed,
+		{"unsupported", "inconclusive"}: gate.Unvetted, {"clean", "regression"}: gate.Regression, {"found a", "clean"}: gate.Suspicious,
+	} {
+		s := newStory()
+		c := &s.Candidates[0]
+		require.NoError(t, s.step(steps[0]))
+		c.Through, c.Job, c.Also = "seedling", "another job", []digest.Digest{c.Job}
+		assert.True(t, s.ruling().Held, steps)
+		require.NoError(t, s.step(steps[1]))
+		assert.Equal(t, want, s.ruling().Ground, steps)
+	}
+}
+
 var anyStep = rapid.SampledFrom([]string{
 	"upload", "ship", "wait", "exempt", "clean", "baseline", "inconclusive", "regression", "found a", "found b a", "partly b", "manual a",
 	"accept", "reject", "expedite", "waive", "waive 4d",

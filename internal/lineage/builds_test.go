@@ -35,7 +35,7 @@ func TestBuildsAreWatched(t *testing.T) {
 	archive, err := txtar.ParseFile(fixture.Path(t, "builds.txtar"))
 	require.NoError(t, err)
 	w, base := fixture.Chroot(t)
-	env, err := base.WithBuildDependencies(t.Context(), "generators", "Build-Depends: build-essential, bison, flex, gperf, xxd, python3-minimal\n")
+	env, err := base.WithBuildDependencies(t.Context(), "generators", "Build-Depends: build-essential, bison, flex, gperf, xxd, python3-minimal, debhelper\n")
 	require.NoError(t, err)
 	script := func(name string) sandbox.Command {
 		return sandbox.Command{Args: []string{"/bin/bash", "-e", sandbox.FilesDir + "/" + name}, Dir: build.SourceDir, User: sandbox.Account(chroot.Builder)}

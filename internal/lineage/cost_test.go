@@ -35,9 +35,11 @@ func BenchmarkWatching(b *testing.B) {
 				builder.Unwatched = i == 1
 				debs, err := builder.Genuine(b.Context(), env)
 				fixture.MustBuild(b, err)
-				record, err := debs.Record.Open()
-				require.NoError(b, err)
-				assert.Empty(b, lineage.Deeds(record))
+				if !builder.Unwatched {
+					record, err := debs.Record.Open()
+					require.NoError(b, err)
+					assert.Empty(b, lineage.Deeds(record))
+				}
 				took[i] = time.Since(began)
 				total[i] += took[i]
 			}

@@ -36,6 +36,7 @@ var (
 	// filters write nothing that they were not given.
 	filters = programs(`[bd]?a?sh cat tac head tail dd cut tr rev sed [gm]?awk printf echo iconv`)
 	greps   = programs(`grep`)
+	perls   = programs(`perl`)
 )
 
 // is never holds for a program that the package brought, whatever that calls itself.
@@ -136,7 +137,14 @@ func (s *Step) packs() bool {
 	return s.Program == "dpkg-deb" && s.hasOption("", "-b", "--build")
 }
 
+// surveys reports whether a step is a tool of debhelper's or dpkg's. Those open each
+// file of a package to learn its type, and pass on only scripts and control files.
+func (s *Step) surveys() bool {
+	return s.is(perls) && (strings.HasPrefix(s.operand(), "/usr/bin/dh_") || strings.HasPrefix(s.operand(), "/usr/bin/dpkg-"))
+}
+
 var (
+	controlName   = regexp.MustCompile(`^debian/([^/]+|\.debhelper/.+|[^/]+/DEBIAN/[^/]+)$`)
 	testDirectory = regexp.MustCompile(`(?i)(^|/)(t|\w*[-_]?tests?|test\w*|regress\w*|fixtures?|corpus|corpora|fuzz\w*|samples?)/`)
 	sourceName    = regexp.MustCompile(`(?i)(\.(c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|inc|inl|def|s|asm|y|yy|l|ll|re|gperf|in|am|ac|at|m4|mk|cmake|build|` +
 		`sh|bash|pl|pm|py|rb|tcl|lua|awk|sed|rs|go|f|f90|vala|proto|map|sym|ld|lds|po|pot|ui|qrc)|makefile|cmakelists\.txt)$`)

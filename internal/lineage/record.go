@@ -85,7 +85,11 @@ func (r *Record) inputs(step StepID) []FileID {
 	if s.is(toolchain) && !s.compilesStdin() {
 		stdin = 0
 	}
-	return slices.DeleteFunc(slices.Concat([]FileID{stdin}, s.Reads, []FileID{s.Image}), func(f FileID) bool { return f == 0 })
+	surveys := s.surveys()
+	return slices.DeleteFunc(slices.Concat([]FileID{stdin}, s.Reads, []FileID{s.Image}), func(id FileID) bool {
+		f := &r.Files[id]
+		return id == 0 || surveys && f.Form != Script && !controlName.MatchString(f.Name)
+	})
 }
 
 // isBroad reports whether a step does so much that its inputs say little about any one output, as configure does.
