@@ -52,12 +52,12 @@ func (t *timetable) reset(routes []route) {
 	signal(t.changed)
 }
 
-// hasten polls the routes of a source now, or again after a poll that is under way.
+// hasten polls the routes that may have a source, be it as a library, now, or again after a poll that is under way.
 func (t *timetable) hasten(source string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, s := range t.slots {
-		if s.Matches(source) {
+		if s.Matches(source) || s.Dependents > 0 && !s.fromUpstream {
 			s.due = append(s.due, time.Now())
 			slices.SortFunc(s.due, time.Time.Compare)
 		}

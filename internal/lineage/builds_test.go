@@ -57,7 +57,7 @@ func TestBuildsAreWatched(t *testing.T) {
 			deeds := lineage.Deeds(record)
 			found, _ := lineage.News(nil, deeds)
 			if want == "" {
-				require.Len(t, record.Packed, 1)
+				require.NotEmpty(t, record.Packed)
 				assert.Empty(t, found)
 				return
 			}

@@ -82,6 +82,11 @@ func TestEveryFieldOfAReportStaysText(t *testing.T) {
 		f.Also = f.New.Calls
 		f.Locations = append(f.Locations, report.Location{File: planted, Line: 7, Text: planted})
 		r.Findings, r.Reason, r.New.Version, r.Old.Version, r.New.Suite = []report.Finding{f, f}, planted, planted, planted, planted
+		r.Findings = append(r.Findings, report.Finding{Kind: report.Build, Lineage: &report.Lineage{
+			Act: report.LinksObject, Carrier: planted, Command: planted, Chain: []report.Link{{Command: planted, Output: planted}}, Shipped: planted, Gains: []string{planted},
+		}})
+		r.Through, r.Old.Provenance = &report.User{Source: planted, Version: planted}, &report.Provenance{Substituted: []string{planted}, Why: planted}
+		r.Repository = &report.Repository{URL: planted, Tag: planted, Commit: planted, Strays: report.Strays{Files: []report.Stray{{Path: planted}}, Generated: []string{planted}}}
 		r.New.Environment = []report.Dependency{{Name: planted, Version: planted}}
 		r.Notes = []report.Note{{Text: planted}}
 		r.Logs, r.Failures = []report.Log{{Name: planted, SHA256: log}}, []report.Failure{{Target: planted, Cause: planted, Tail: planted, Log: log}}
