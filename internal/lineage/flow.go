@@ -37,7 +37,7 @@ func (r *Record) flowInto(end *hop, broadly bool) flow {
 			seenFiles[file], f.hops = true, append(f.hops, &hop{file: file, step: step, next: next})
 		}
 	}
-	for i := 0; i < min(len(f.hops), maxVisits); i++ {
+	for i := 0; i < len(f.hops) && i < maxVisits; i++ {
 		at := f.hops[i]
 		if r.compiler(at.file) != 0 {
 			continue

@@ -9,11 +9,11 @@ import "slices"
 // Version changes with what a Record holds, so that no cached build has an older one.
 const Version = "1"
 
-// StepID and FileID are places in a Record. Zero is none.
-type (
-	StepID int32
-	FileID int32
-)
+// StepID is a step's place in a Record. Zero is none.
+type StepID int32
+
+// FileID is a file's, likewise.
+type FileID int32
 
 // Record is a build as a graph: steps read files, and write others.
 type Record struct {

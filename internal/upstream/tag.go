@@ -17,14 +17,15 @@ func tagFor(tags []string, name, version string) (best string) {
 	if parts == nil {
 		return ""
 	}
-	pattern := parts[0]
+	pattern := []string{parts[0]}
 	for i, p := range parts[1:] {
-		if pattern += "[-._~]"; p[0] > '9' || parts[i][0] > '9' {
-			pattern += "?"
+		separator := "[-._~]"
+		if p[0] > '9' || parts[i][0] > '9' {
+			separator += "?"
 		}
-		pattern += p
+		pattern = append(pattern, separator, p)
 	}
-	spells := regexp.MustCompile(`(?i)^(\D*` + regexp.QuoteMeta(name) + `\D)?\D*` + pattern + `(\D?(release|final|stable))?$`)
+	spells := regexp.MustCompile(`(?i)^(\D*` + regexp.QuoteMeta(name) + `\D)?\D*` + strings.Join(pattern, "") + `(\D?(release|final|stable))?$`)
 	for _, tag := range tags {
 		if spells.MatchString(tag) && (best == "" || len(tag) < len(best)) {
 			best = tag
