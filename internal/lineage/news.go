@@ -36,7 +36,9 @@ func News(older, newer []Deed) (grave, lesser []report.Lineage) {
 	}
 	known, same := map[identity]bool{}, map[content]bool{}
 	for _, d := range older {
-		known[d.identity()], same[content{d.Act, d.CarrierSHA256}] = true, d.Carrier != ""
+		if known[d.identity()] = true; d.Carrier != "" {
+			same[content{d.Act, d.CarrierSHA256}] = true
+		}
 	}
 	told := map[identity]bool{}
 	for _, d := range slices.SortedStableFunc(slices.Values(newer), byAlarm) {

@@ -141,10 +141,8 @@ func (a *Archive) AddSource(dscPath string) string {
 		a.Write(path.Join(directory, file.Name), data)
 		stanza = append(stanza, checksumLine(file.Name, data)...)
 	}
-	for _, field := range dscField.FindAll(read(a.t, dscPath), -1) {
-		stanza = append(stanza, field...)
-	}
-	return string(stanza)
+	fields := dscField.FindAllString(string(read(a.t, dscPath)), -1)
+	return strings.Replace(string(stanza), "\n", "\n"+strings.Join(fields, ""), 1)
 }
 
 func (a *Archive) addBinary(b Binary) string {
