@@ -44,11 +44,15 @@ the command line, and 3 for inconclusive or unsupported.`,
 		RunE: action(f.run),
 	}
 	f.addCampaignFlags(command, config.DefaultDuration)
+	f.addJudgingFlags(command)
+	command.Flags().StringVar(&f.Repository.URL, "repository", "", "compare NEW's tarball with its tag in the git repository at `URL`")
+	return command
+}
+
+func (f *vetFlags) addJudgingFlags(command *cobra.Command) {
 	command.Flags().StringVar(&f.mode, "mode", string(oracle.Default), fmt.Sprintf("judge in `MODE`, one of %v", oracle.Modes()))
 	command.Flags().BoolVar(&f.FailFast, "fail-fast", false, "stop at the first confirmed finding")
-	command.Flags().StringVar(&f.Repository.URL, "repository", "", "compare NEW's tarball with its tag in the git repository at `URL`")
-	f.format = addFormat(command, render.Text, render.JSON, render.SARIF)
-	return command
+	f.format = addFormat(command, render.Text, render.JSON, render.SARIF, render.Markdown)
 }
 
 func (f *vetFlags) addCampaignFlags(command *cobra.Command, duration time.Duration) {

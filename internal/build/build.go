@@ -4,11 +4,11 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"embed"
-	"fmt"
+	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"lilygate/internal/chroot"
@@ -17,7 +17,6 @@ import (
 	"lilygate/internal/recipe"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/source"
-	"lilygate/internal/trace"
 )
 
 var (
@@ -61,6 +60,10 @@ type Builder struct {
 	// KeepTree keeps the tree that a build leaves. [Debs.Layer] then holds it as SourceDir.
 	KeepTree bool
 	Supply   Supply
+	// Twin, if set, names another commit whose builds serve for this one.
+	Twin digest.Digest
+	// Earlier names trusted commits, the nearest first, whose builds may speed this one's up.
+	Earlier []digest.Digest
 	// Unwatched leaves [Debs.Record] empty.
 	Unwatched bool
 	// Made, if set, is told of each layer that holds something of the package's.
@@ -83,11 +86,11 @@ type outcome struct {
 
 // Tree returns a layer that holds the source tree, with Debian's patches applied.
 func (b Builder) Tree(ctx context.Context) (sandbox.Layer, error) {
-	used := own.Only("tree.sh")
+	used := own.Only("tree.sh", "checkout.sh")
 	key := digest.Key("tree", used.Digest, string(b.Package.Digest()))
 	tree, _, err := cached(ctx, b, key, func(layer sandbox.Layer) (digest.Digest, error) {
 		spec := sandbox.Spec{Root: b.Base.Layers, Files: used.With(b.Files()), Mounts: []sandbox.Mount{output(layer)}}
-		return b.Workshop.Run(ctx, "unpacking "+b.Package.String(), spec, chroot.Script("tree.sh", b.dsc()))
+		return b.Workshop.Run(ctx, "unpacking "+b.Package.String(), spec, chroot.Script("tree.sh", b.origin()))
 	})
 	return tree, err
 }
@@ -106,48 +109,33 @@ func (b Builder) Environment(ctx context.Context) (chroot.Chroot, error) {
 }
 
 // Relations returns what the build needs and conflicts with, as fields of a control file.
-func (b Builder) Relations() (string, error) {
-	if b.Trim.Script != nil {
-		return "Build-Depends: " + strings.Join(append([]string{"build-essential"}, b.Trim.ScriptDepends...), ", ") + "\n", nil
+func (b Builder) Relations() (relations string, err error) {
+	relations = "Build-Depends: " + strings.Join(append([]string{"build-essential"}, b.Trim.ScriptDepends...), ", ") + "\n"
+	if b.Trim.Script == nil {
+		relations, err = source.BuildRelations(b.Package, b.Workshop.Blobs)
 	}
-	return source.BuildRelations(b.Package, b.Workshop.Blobs)
+	if err != nil || b.Package.Commit == nil {
+		return relations, err
+	}
+	if others, found := strings.CutPrefix(relations, "Build-Depends: "); found {
+		return "Build-Depends: ccache, " + others, nil
+	}
+	return "Build-Depends: ccache\n" + relations, nil
 }
 
 // Genuine builds the package with the suite's own compiler.
 func (b Builder) Genuine(ctx context.Context, env chroot.Chroot) (Debs, error) {
-	return b.build(ctx, genuine, "building "+b.Package.String(), env.Layers, env.Digest())
+	return b.build(ctx, b.genuinePlan(env), "building "+b.Package.String(), env.Layers)
 }
 
-func (b Builder) build(ctx context.Context, f flavour, step string, root []sandbox.Layer, environment string) (Debs, error) {
-	kind, names, files := "binary", []string{"prepare.sh", "build.sh", "collect.sh", "shim-" + string(f) + ".sh"}, b.Files()
-	switch {
-	case b.Trim.Script != nil:
-		kind, names, files["recipe-build"] = "script", append(names, "trimmed.sh"), sandbox.File{Data: b.Trim.Script}
-	case b.Trim.ArchOnly:
-		kind = "any"
-	}
-	used, scope, keep := own.Only(names...), append([]string{kind}, b.Trim.Profiles...), strconv.FormatBool(b.KeepTree)
-	steps := trace.Build{
-		Before: []sandbox.Command{
-			chroot.Script("prepare.sh", string(f)),
-			asBuilder(sandbox.Command{Args: []string{"/usr/bin/dpkg-source", "--no-check", "--extract", b.dsc(), SourceDir}}),
-		},
-		Watched: asBuilder(chroot.Script("build.sh", append([]string{string(f), strconv.Itoa(b.Jobs)}, scope...)...)),
-		After:   []sandbox.Command{asBuilder(chroot.Script("collect.sh", keep))},
-		Tree:    SourceDir,
-	}
-	watch := ""
-	if f == genuine && !b.Unwatched {
-		watch = lineage.Version
-	}
-	key := digest.Key(append([]string{"build", used.Digest, string(b.Trim.Script), string(b.Package.Digest()), environment, keep, watch}, scope...)...)
-	layer, made, err := cached(ctx, b, key, func(layer sandbox.Layer) (made outcome, err error) {
-		spec := sandbox.Spec{Root: root, Files: used.With(files), Mounts: []sandbox.Mount{output(layer)}}
+func (b Builder) build(ctx context.Context, p plan, step string, root []sandbox.Layer) (Debs, error) {
+	layer, made, err := cached(ctx, b, p.key(b.content()), func(layer sandbox.Layer) (made outcome, err error) {
+		spec := sandbox.Spec{Root: root, Files: p.files, Mounts: append(b.warmth(p), output(layer))}
 		made.Log, err = b.Workshop.Do(ctx, step, spec, func(spec sandbox.Spec) (err error) {
-			if watch == "" {
-				return b.Workshop.Sandbox.Run(ctx, spec, slices.Concat(steps.Before, []sandbox.Command{steps.Watched}, steps.After)...)
+			if !p.watched {
+				return b.Workshop.Sandbox.Run(ctx, spec, slices.Concat(p.Before, []sandbox.Command{p.Watched}, p.After)...)
 			}
-			made.Record, err = steps.Watch(ctx, b.Workshop.Sandbox, spec)
+			made.Record, err = p.Watch(ctx, b.Workshop.Sandbox, spec)
 			return err
 		})
 		return made, err
@@ -174,8 +162,9 @@ func (b Builder) made(layer sandbox.Layer) {
 	}
 }
 
-func (b Builder) dsc() string {
-	return fmt.Sprintf("%s/%s", sandbox.FilesDir, b.Package.DSC().Name)
+// origin is the file from which a sandbox unpacks the source.
+func (b Builder) origin() string {
+	return path.Join(sandbox.FilesDir, cmp.Or(b.Package.DSC().Name, source.TreeName))
 }
 
 // Files returns the source package for a sandbox.

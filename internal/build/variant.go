@@ -49,7 +49,7 @@ func (b Builder) Sanitized(ctx context.Context, env chroot.Chroot, packages []st
 }
 
 func (b Builder) variant(ctx context.Context, v Variant, how string, env chroot.Chroot, environment string, packages []string) (_ Variant, err error) {
-	if v.Debs, err = b.build(ctx, v.flavour, "building "+b.Package.String()+" "+how, v.withCompiler(env.Layers), environment); err != nil {
+	if v.Debs, err = b.build(ctx, b.plan(v.flavour, environment), "building "+b.Package.String()+" "+how, v.withCompiler(env.Layers)); err != nil {
 		return v, err
 	}
 	v.overlay, _, err = b.unpack(ctx, v.flavour, v.Debs, packages)

@@ -96,7 +96,7 @@ func (j *judge) answer(seed oracle.Run, older trace.Trace, vouched bool) (bool, 
 
 // usualCalls returns those that the standard inputs make, or nil in a mode that does not check every execution.
 func (j *judge) usualCalls() []string {
-	if !j.aims() {
+	if !j.steers() {
 		return nil
 	}
 	return append(slices.Sorted(maps.Keys(j.usual)), oracle.Housekeeping()...)

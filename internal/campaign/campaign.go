@@ -33,6 +33,8 @@ type campaign struct {
 	older, newer *side
 	change       change.Change
 	shipment     shipment
+	// twins says that NEW is a commit whose build would be OLD's, and so was not made.
+	twins bool
 	// archived is zero unless the archive has binaries of NEW.
 	archived      build.Archived
 	archivedGains []shipped.Gain
@@ -91,6 +93,10 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 	if job.Recipe == nil {
 		job.Recipe = &recipe.Recipe{Source: cmp.Or(job.Through, &job.New).Package.Name, Origin: recipe.Found, Tests: true}
 	}
+	trimmed := job.Recipe.Script != nil
+	if buildsUpstream(job.Pair) {
+		job.Recipe = new(job.Recipe.OnTree(job.BuildDepends))
+	}
 	job.Ensemble = job.Recipe.With(job.Ensemble)
 	c := &campaign{
 		job: job, workshop: workshop, watcher: watcher, ready: time.Now(), reach: map[string]reach{},
@@ -101,21 +107,26 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 	c.newer = newSide(&c.workshop, job, job.New)
 	if job.Old != nil {
 		c.older = newSide(&c.workshop, job, *job.Old)
-		c.older.provenance = &report.Provenance{From: report.FromSuite}
+		if job.Old.Package.Commit == nil {
+			c.older.provenance = &report.Provenance{From: report.FromSuite}
+		}
 		c.result.Report.Old = new(describe(*job.Old))
 	}
 	if job.Through != nil {
 		c.goThrough(*job.Through)
 	}
 	if !c.isFound() {
-		c.result.Report.Recipe, c.result.Report.Trimmed = job.Recipe.Source, job.Recipe.Script != nil
+		c.result.Report.Recipe, c.result.Report.Trimmed = job.Recipe.Source, trimmed
 	}
 	return c
 }
 
 func (c *campaign) run(ctx context.Context) error {
 	err := c.build(ctx)
-	c.examineTarball(ctx)
+	if c.examineTarball(ctx); c.twins && err == nil {
+		c.skipAll()
+		return nil
+	}
 	if c.fail("", c.judgeBuilds(ctx)); err != nil || c.hasEnough() {
 		return err
 	}
@@ -152,6 +163,9 @@ func (c *campaign) build(ctx context.Context) error {
 	if err := c.compare(ctx); err != nil {
 		return err
 	}
+	if err := c.examineCommit(); err != nil {
+		return err
+	}
 	if c.isFound() {
 		if err := c.mayHaveC(ctx); err != nil {
 			return err
@@ -161,10 +175,14 @@ func (c *campaign) build(ctx context.Context) error {
 }
 
 func (c *campaign) buildBoth(ctx context.Context) error {
-	if c.job.Through != nil {
+	switch {
+	case c.job.Through != nil:
 		return c.buildThrough(ctx)
+	case c.comparesCommits():
+		return c.buildCommits(ctx)
+	default:
+		return onEach(ctx, c.sides(), (*side).buildGenuine)
 	}
-	return onEach(ctx, c.sides(), (*side).buildGenuine)
 }
 
 func (c *campaign) fuzz(ctx context.Context, definitions []recipe.Target) error {
@@ -210,7 +228,11 @@ func (c *campaign) hasEnough() bool {
 }
 
 func describe(r job.Release) report.Release {
-	return report.Release{Version: r.Package.Version, Suite: r.Home().Suite.Name, Digest: r.Package.Digest()}
+	described := report.Release{Version: r.Package.Version, Suite: r.Home().Suite.Name, Digest: r.Package.Digest()}
+	if r.Package.Commit != nil {
+		described.Commit = r.Package.Commit.ID
+	}
+	return described
 }
 
 func (c *campaign) conclude(ctx context.Context, err error) {
@@ -234,6 +256,9 @@ func (c *campaign) conclude(ctx context.Context, err error) {
 	if c.newer.library != nil {
 		// What is grown with one library is no corpus of either package's.
 		c.result.Builds, c.result.New = slices.Concat(c.newer.builds, c.newer.library.builds), nil
+	}
+	if !c.job.TrustsOld() {
+		c.result.Old = nil
 	}
 	for _, s := range c.sides() {
 		c.result.Indexes = append(c.result.Indexes, s.builder.Base.Indexes()...)

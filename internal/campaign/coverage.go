@@ -43,13 +43,18 @@ func (c *campaign) aims() bool {
 	return c.job.Mode == oracle.Default && c.older != nil
 }
 
+// steers is true of an audit too, to which all the code is the change.
+func (c *campaign) steers() bool {
+	return c.aims() || c.job.Audit
+}
+
 func (c *campaign) newCoverage(ctx context.Context, program trace.Program, tally *tally) (*coverage, error) {
-	measure, err := trace.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, c.aims())
+	measure, err := trace.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, c.steers())
 	if err != nil {
 		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
 	}
 	tally.code.Store(int64(len(measure.Code)))
-	made := &coverage{Coverage: measure, first: map[change.Line][]byte{}, tally: tally, aims: c.aims(), batch: programBatch, sweepLimit: traceLimit}
+	made := &coverage{Coverage: measure, first: map[change.Line][]byte{}, tally: tally, aims: c.steers(), batch: programBatch, sweepLimit: traceLimit}
 	if program.Feed == trace.Harness {
 		made.batch, made.sweepLimit = harnessBatch, 2*aimLimit
 	}
@@ -67,7 +72,7 @@ func (c *campaign) changedText(ctx context.Context, code []change.Line) (map[cha
 	for _, line := range code {
 		files[line.File] = true
 	}
-	if !c.aims() || len(files) == 0 {
+	if !c.steers() || len(files) == 0 {
 		return map[change.Line]string{}, nil
 	}
 	return change.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, c.change.LinesOf(slices.Sorted(maps.Keys(files)), maxAimedLines))

@@ -120,7 +120,7 @@ func (c *campaign) discover(ctx context.Context) error {
 func (c *campaign) inheritedTargets() (candidates []scout.Candidate) {
 	for _, name := range slices.Sorted(maps.Keys(c.job.Inherited)) {
 		var candidate scout.Candidate
-		if inherited := c.job.Inherited[name]; json.Unmarshal(inherited.Target, &candidate.Target) == nil {
+		if inherited := c.job.Inherited[name]; json.Unmarshal(inherited.Target, &candidate.Target) == nil && !c.isOutdated(candidate.Target) {
 			candidate.Seeds = inherited.Inputs()[:min(len(inherited.Entries), maxProbes)]
 			candidates = append(candidates, candidate)
 		}

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -53,6 +54,7 @@ type judge struct {
 	precedents map[precedent][]change.Line
 	// profiles holds the profile on NEW of each input traced.
 	profiles map[digest.Digest]oracle.Profile
+	census   oracle.Census
 	findings []report.Finding
 	causes   []cause
 	referred []oracle.Difference
@@ -219,6 +221,9 @@ func (j *judge) traceNew(l *lead, limit time.Duration) error {
 	if err == nil {
 		l.seen, j.profiles[digest.Of(l.input)] = &run, run.Profile
 		j.shipment.observe(j.target, run.Trace)
+	}
+	if err == nil && j.job.Audit {
+		j.census.Add(run, !j.isFound() && slices.ContainsFunc(j.target.Seeds, func(seed []byte) bool { return bytes.Equal(seed, l.input) }))
 	}
 	return err
 }

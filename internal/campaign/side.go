@@ -49,7 +49,7 @@ type side struct {
 
 func newSide(workshop *chroot.Workshop, job job.Job, release job.Release) *side {
 	s := &side{release: release, recipe: job.Recipe, builder: build.Builder{Workshop: workshop, Package: release.Package, Jobs: job.Cores}}
-	s.builder.Trim, s.builder.KeepTree = job.Recipe.Trim, job.Recipe.NeedsTree()
+	s.builder.Trim, s.builder.KeepTree, s.builder.Earlier = job.Recipe.Trim, job.Recipe.NeedsTree(), job.Earlier
 	s.builder.Made = func(layer sandbox.Layer) { s.builds = append(s.builds, layer.Key()) }
 	return s
 }

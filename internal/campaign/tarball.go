@@ -20,7 +20,7 @@ func (c *campaign) examineTarball(ctx context.Context) {
 	for _, lapse := range lapses {
 		c.remark(report.Tarball, "%s", lapse)
 	}
-	if c.job.Repository.URL == "" {
+	if c.job.Repository.URL == "" || c.comparesCommits() {
 		return
 	}
 	// Its build dependencies bring the macros that its configure.ac calls.

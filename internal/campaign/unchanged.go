@@ -38,9 +38,9 @@ func (c *campaign) isSteady() bool {
 	return summary != nil && summary.SameEnvironment && c.archivedGains == nil && !slices.ContainsFunc(c.shipment.differences, shipped.Difference.IsControl)
 }
 
-// isUnchanged is false of a trimmed build, since what was not built may have changed.
+// isUnchanged is false of a trimmed build, since what was not built may have changed. Of a commit, only its targets are asked.
 func (c *campaign) isUnchanged() bool {
-	return c.isSteady() && len(c.shipment.differences) == 0 && c.job.Recipe.Whole()
+	return c.isSteady() && len(c.shipment.differences) == 0 && (c.job.Recipe.Whole() || c.comparesCommits())
 }
 
 func (c *campaign) skipAll() {
@@ -71,7 +71,8 @@ func (c *campaign) skip(t recipe.Target, reason string) {
 // The others go into the report as skipped.
 func (c *campaign) sift(ctx context.Context) []recipe.Target {
 	return slices.DeleteFunc(slices.Clone(c.job.Recipe.Targets), func(t recipe.Target) bool {
-		unaffected := c.isSteady() && len(c.shipment.differences) > 0 && !t.Internal && c.job.Recipe.Script == nil && c.isUnaffected(ctx, t)
+		unaffected := c.isSteady() && len(c.shipment.differences) > 0 && !t.Internal &&
+			(c.job.Recipe.Script == nil || c.comparesCommits()) && c.isUnaffected(ctx, t)
 		if unaffected {
 			c.skip(t, "none of the files that it uses has changed")
 		}
@@ -96,7 +97,7 @@ func (c *campaign) compareShipped(ctx context.Context) error {
 	}
 	summary := &report.Shipped{SameEnvironment: c.older.surroundings(older) == c.newer.surroundings(newer)}
 	differences := shipped.Compare(older, newer)
-	if len(differences) > 0 && summary.SameEnvironment {
+	if len(differences) > 0 && summary.SameEnvironment && !c.comparesCommits() {
 		// Without that build the release is simply not unchanged.
 		if restamped, err := c.restampOld(ctx, older); err != nil {
 			summary.Stamps = "Version stamps count as changes: " + report.OneLine(err.Error()) + "."

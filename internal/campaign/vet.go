@@ -39,12 +39,15 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 	}
 	began := time.Now()
 	complete, err := j.work(ctx, f.queue, func(ready bool) {
-		if ready || !c.aims() || time.Since(began) > min(headStart, t.share/2) {
+		if ready || !c.steers() || time.Since(began) > min(headStart, t.share/2) {
 			f.start(ctx)
 		}
 	})
 	if f.end(); complete && err == nil {
 		j.replayedOnArchived, err = j.replayArchived(ctx, corpus.Distinct(slices.Concat(t.seeds(), f.queue.all())))
+	}
+	if c.job.Audit && err == nil {
+		err = j.noteRare()
 	}
 	c.record(j, f.stats, f.timeline.Add(j.tally.progress(t.progress(f.stats)).sample()), complete)
 	if err != nil || !complete {

@@ -128,6 +128,8 @@ type Watch struct {
 	Revisions bool
 	// Repository is the address of upstream's, if tarballs are to be compared with it.
 	Repository string
+	// Branch, if set, is one of that repository whose commits are vetted. There is then one source.
+	Branch string
 	// Dependents is through how many of the watch's packages a library that they use is vetted.
 	Dependents int
 	// Advisory says that the gate holds none of the watch's releases.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"lilygate/internal/oracle"
 	"lilygate/internal/queue"
 	"lilygate/internal/recipe"
+	"lilygate/internal/source"
 	"lilygate/internal/tomlfile"
 )
 
@@ -26,6 +28,7 @@ type fileWatch struct {
 	Mode            *string  `toml:"mode"`
 	Revisions       *bool    `toml:"vet_revisions"`
 	Repository      *string  `toml:"repository"`
+	Branch          *string  `toml:"branch"`
 	Dependents      *int     `toml:"dependents"`
 	Budget          *string  `toml:"budget"`
 	MaxBudget       *string  `toml:"max_budget"`
@@ -82,12 +85,13 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 			c.refuse(at.At("repository"), "%w", err)
 		}
 	}
+	watch.Branch = c.branch(at, given)
 	if given.Dependents != nil {
 		if watch.Dependents = *given.Dependents; watch.Dependents < 0 || watch.Dependents > MaxDependents {
 			c.refuse(at.At("dependents"), "%d is not between 0, which leaves libraries unvetted, and %d", watch.Dependents, MaxDependents)
 		}
 	}
-	if given.Incoming != "" || !given.Upstream || given.Excuses != nil {
+	if given.Incoming != "" || !given.Upstream && given.Branch == nil || given.Excuses != nil {
 		watch.Incoming = c.reference(at.At("incoming"), given.Incoming)
 	}
 	if watch.Incoming != "" && watch.Incoming == watch.Shipped {
@@ -100,6 +104,24 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		c.refuse(at.At("max_budget"), "%s is shorter than the budget, %s", watch.MaxBudget, watch.Budget)
 	}
 	return watch
+}
+
+var branchName = regexp.MustCompile(`^\w[\w./+-]{0,199}$`)
+
+func (c *checker) branch(at tomlfile.Place, given fileWatch) string {
+	if given.Branch == nil {
+		return ""
+	}
+	name := strings.TrimPrefix(strings.TrimSpace(*given.Branch), "refs/heads/")
+	switch {
+	case !branchName.MatchString(name):
+		c.refuse(at.At("branch"), `%.80q is not the name of a branch; write one such as "main"`, name)
+	case given.Repository == nil:
+		c.refuse(at.At("branch"), "it needs repository, the address of the git repository; set that too")
+	case len(given.Sources) != 1 || source.CheckName(given.Sources[0]) != nil:
+		c.refuse(at.At("sources"), "a branch is of one project; give one name, and no glob")
+	}
+	return name
 }
 
 // word reads one of a fixed set of names.

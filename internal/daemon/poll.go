@@ -31,9 +31,12 @@ const (
 
 // poll queues what is new on a route, and logs what kept it from that.
 func (d *Daemon) poll(ctx context.Context, r *round, via route) (err error) {
-	if via.fromUpstream {
+	switch {
+	case via.onBranch:
+		err = d.pollBranch(ctx, r, via)
+	case via.fromUpstream:
 		err = d.pollUpstream(ctx, r, via)
-	} else {
+	default:
 		err = d.pollArchive(ctx, r, via)
 	}
 	d.metrics.polled(via.name(), err)

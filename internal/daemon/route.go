@@ -15,15 +15,17 @@ import (
 	"lilygate/internal/review"
 )
 
-// route is one way by which a watch's releases come: its incoming suite, or upstream.
+// route is one way by which a watch's releases come: its incoming suite, or upstream's tarballs or branch.
 type route struct {
 	config.Watch
-	fromUpstream bool
+	fromUpstream, onBranch bool
 }
 
 // name is shared by all watches between the same two places.
 func (r route) name() string {
-	if r.fromUpstream {
+	if r.onBranch {
+		return "branch " + r.Branch + " -> " + r.Shipped
+	} else if r.fromUpstream {
 		return "upstream -> " + r.Shipped
 	}
 	return r.Incoming + " -> " + r.Shipped
@@ -45,7 +47,7 @@ func (r route) priority(source string, first bool) queue.Priority {
 	switch {
 	case first && !slices.Contains(r.Sources, source):
 		return queue.Backlog
-	case r.fromUpstream:
+	case r.fromUpstream && !r.onBranch:
 		return queue.Upstream
 	case r.Urgent:
 		return queue.Urgent
@@ -93,11 +95,15 @@ func (r route) candidate(p job.Pair) review.Candidate {
 	return c
 }
 
+func (r route) repository() job.Repository {
+	return job.Repository{URL: r.Repository, Private: r.UpstreamPrivate}
+}
+
 // settings are drawn when a campaign starts, from a generator that the kernel
 // seeded, so that no uploader can know them.
 func (r route) settings(s *Setup, e queue.Entry) job.Settings {
 	settings := job.Settings{Mode: r.Mode, Duration: r.Duration, Cores: s.Campaign.Cores, Ensemble: r.Ensemble}
-	settings.Repository = job.Repository{URL: r.Repository, Private: r.UpstreamPrivate}
+	settings.Repository = r.repository()
 	settings.Refers = r.Dependents > 0 && !r.fromUpstream && e.Through == nil
 	if (r.Mode == oracle.Default || r.Mode == oracle.Paper) && rand.Float64() < s.Budget.SelectiveShare {
 		settings.Mode = oracle.Selective

@@ -154,6 +154,9 @@ func (s *Setup) routes() []route {
 		if watch.Upstream {
 			routes = append(routes, route{Watch: watch, fromUpstream: true})
 		}
+		if watch.Branch != "" {
+			routes = append(routes, route{Watch: watch, fromUpstream: true, onBranch: true})
+		}
 	}
 	return routes
 }

@@ -28,7 +28,7 @@ func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity)
 	r := d.newRound()
 	r.Setup = a.setup
 	j, fault := r.job(ctx, via, e)
-	if fault == nil {
+	if fault == nil && !via.onBranch {
 		var replaced bool
 		if replaced, fault = d.pairAgain(via, e, j.Pair); replaced {
 			return
@@ -39,7 +39,7 @@ func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity)
 	case e.Interruptions >= queue.MaxInterruptions:
 		result, fault = campaign.GiveUp(j, fmt.Errorf("its campaign was interrupted %d times", e.Interruptions)), nil
 	case fault == nil:
-		journal.Began.In(a.log).Msgf("%s: vetting against %s", e.New.Package, predecessor(e))
+		journal.Began.In(a.log).Msgf("%s: vetting against %s", e.New.Package, predecessor(j.Pair))
 		if result, fault = d.run(ctx, j, a); fault == nil {
 			fault = d.refer(ctx, r, via, j, &result)
 		}
@@ -82,14 +82,14 @@ func (d *Daemon) pairAgain(via route, e queue.Entry, p job.Pair) (bool, error) {
 	return true, nil
 }
 
-func predecessor(e queue.Entry) string {
-	if e.Old == nil {
+func predecessor(p job.Pair) string {
+	if p.Old == nil {
 		return "no earlier version"
 	}
-	if e.Through != nil {
-		return e.Old.Package.Version + ", through " + e.Through.Package.Name
+	if p.Through != nil {
+		return p.Old.Package.Version + ", through " + p.Through.Package.Name
 	}
-	return e.Old.Package.Version
+	return p.Old.Package.Version
 }
 
 // job fills a queue's entry in with the suites as they are now. Even with an
@@ -107,9 +107,12 @@ func (r *round) job(ctx context.Context, via route, e queue.Entry) (job.Job, err
 	if e.Old != nil {
 		j.Old = new(release(*e.Old))
 	}
-	if e.Through != nil {
+	switch {
+	case e.Through != nil:
 		j.Through, j.Leads = new(release(*e.Through)), e.Leads
-	} else if e.Old != nil {
+	case via.onBranch:
+		errs = append(errs, r.rebase(via, &j))
+	case e.Old != nil:
 		errs = append(errs, r.recall(j.Old, r.Suites[e.Old.Suite]))
 	}
 	j.Recipe = vet.RecipeFor(r.Book, j.Pair)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +40,16 @@ type Pair struct {
 	Through *Release `json:"through,omitempty"`
 	// Leads are inputs on which that package has been seen to change with its dependencies.
 	Leads []Lead `json:"leads,omitempty"`
+	// Earlier is for commits. It names the trusted ones among OLD and its ancestors, the nearest first.
+	Earlier []digest.Digest `json:"earlier,omitempty"`
+}
+
+// MaxEarlier is how many ancestors may hand down a corpus or a compiler's cache.
+const MaxEarlier = 100
+
+// TrustsOld is false if OLD is a commit that is under suspicion itself.
+func (p Pair) TrustsOld() bool {
+	return p.Old == nil || p.Old.Package.Commit == nil || slices.Contains(p.Earlier, p.Old.Package.Digest())
 }
 
 // Lead is an input that is worth a look.
@@ -53,7 +64,11 @@ func (p Pair) Trusted() *Release {
 }
 
 // ID names the pair by the content of its sources, never by their versions.
+// A watched commit is named by its place on its branch, since its OLD is chosen when its turn comes.
 func (p Pair) ID() digest.Digest {
+	if newer := p.New.Package; newer.Commit != nil && newer.Commit.Branch != "" {
+		return digest.Key(newer.Name, newer.Commit.Branch, newer.Version, string(newer.Digest()))
+	}
 	var older digest.Digest
 	if p.Old != nil {
 		older = p.Old.Package.Digest()
@@ -125,6 +140,10 @@ type Settings struct {
 	Cores  int            `json:"cores"`
 	// FailFast ends the campaign at the first finding.
 	FailFast bool `json:"fail_fast,omitempty"`
+	// Audit asks a campaign on one release for its rare, dangerous inputs.
+	Audit bool `json:"audit,omitempty"`
+	// BuildDepends names more packages with which to build an upstream tree.
+	BuildDepends []string `json:"build_depends,omitempty"`
 	// Refers says that a dependency's doing is to be passed on as a lead, and is no finding.
 	Refers bool `json:"refers,omitempty"`
 	// Repository, if it has an address, is where NEW's tarball should have come from.

@@ -22,9 +22,9 @@ func programs(names string) *kind {
 
 var (
 	assemblers = programs(`as nasm yasm`)
-	// toolchain holds what turns source into machine code, and not the drivers that start it.
+	// toolchain holds what turns source into machine code, and not the drivers that start it. ccache stands in for all that.
 	toolchain = programs(`cc1\w* f951 gnat1 d21 go1 crab1 lto1 clang llc tcc zig rustc ldc2 ppc(?:x64|a64) compile asm cgo link
-		as nasm yasm ld(?:\.\w+)? gold lld mold`)
+		ccache as nasm yasm ld(?:\.\w+)? gold lld mold`)
 	drivers = programs(`gcc g\+\+ gfortran clang collect2 lto-wrapper`)
 	// shells run what they read, and what their commands print.
 	shells       = programs(`[bd]?a?sh m?ksh zsh g?make`)

@@ -70,6 +70,17 @@ type File struct {
 	Content
 }
 
+// Opened returns the names of the source's files that the build read, or changed.
+func (r *Record) Opened() map[string]bool {
+	names := map[string]bool{}
+	for i := range r.Files {
+		if r.Files[i].Origin == Original {
+			names[r.Files[i].Name] = true
+		}
+	}
+	return names
+}
+
 // compiler returns the step that made a file, if that is a compiler, an assembler or a linker.
 func (r *Record) compiler(file FileID) StepID {
 	if f := &r.Files[file]; f.Base == 0 && len(f.Writers) == 1 && r.Steps[f.Writers[0]].is(toolchain) {

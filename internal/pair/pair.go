@@ -61,7 +61,7 @@ func (d Distrusted) LastTrusted(release *job.Release) *job.Release {
 func (d Distrusted) standIns() map[string]job.Release {
 	var trusted []job.Release
 	for _, id := range slices.Sorted(maps.Keys(d)) {
-		if release := d.LastTrusted(d[id]); release != nil {
+		if release := d.LastTrusted(d[id]); release != nil && release.Package.Commit == nil {
 			trusted = append(trusted, *release)
 		}
 	}

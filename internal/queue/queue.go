@@ -135,7 +135,7 @@ func (p Policy) Displaces(newer, pending Entry) bool {
 		return p == Interrupt
 	}
 	// The same upload comes again when the shipped version has moved.
-	return p != All || newer.New.Package.Digest() == pending.New.Package.Digest()
+	return p != All || newer.New.Package.Commit == nil && newer.New.Package.Digest() == pending.New.Package.Digest()
 }
 
 // Merge returns what a known job becomes when it is found again.

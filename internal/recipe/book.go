@@ -44,7 +44,7 @@ func (b *Book) addAdmin(dir string) error {
 	}
 	origins := map[string]string{}
 	for _, entry := range entries {
-		if entry.Name() == manifestName {
+		if entry.Name() == ManifestName {
 			return fmt.Errorf("recipe directory %s is itself a recipe; set recipe_dir to the directory above it", dir)
 		}
 		name := filepath.Join(dir, entry.Name())
@@ -74,7 +74,7 @@ func (b *Book) addBuiltIn() error {
 		if err != nil {
 			return err
 		}
-		recipe, err := load(fsys, BuiltIn)
+		recipe, err := LoadFS(fsys, BuiltIn)
 		if err != nil {
 			return fmt.Errorf("%s: %w", entry.Name(), err)
 		}
@@ -120,7 +120,7 @@ func (b *Book) Family(source string) string {
 // Resolve returns the recipe that a person names. A known name wins over a
 // folder in the working directory, which may be the package's own tree.
 func (b *Book) Resolve(nameOrFolder string) (Recipe, error) {
-	if filepath.Base(nameOrFolder) == manifestName {
+	if filepath.Base(nameOrFolder) == ManifestName {
 		return Load(filepath.Dir(nameOrFolder))
 	}
 	if strings.Contains(nameOrFolder, "/") || nameOrFolder == "." || nameOrFolder == ".." {

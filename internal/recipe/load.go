@@ -20,14 +20,15 @@ func Load(dir string) (Recipe, error) {
 	if err != nil {
 		return Recipe{}, fmt.Errorf("find the recipe's folder: %w", err)
 	}
-	return load(os.DirFS(dir), dir)
+	return LoadFS(os.DirFS(dir), dir)
 }
 
-func load(fsys fs.FS, origin string) (Recipe, error) {
-	name := filepath.Join(origin, manifestName)
-	data, err := tomlfile.ReadFile(fsys, manifestName, tomlfile.MaxSize)
+// LoadFS reads the recipe at the top of a file system. origin names that in messages.
+func LoadFS(fsys fs.FS, origin string) (Recipe, error) {
+	name := filepath.Join(origin, ManifestName)
+	data, err := tomlfile.ReadFile(fsys, ManifestName, tomlfile.MaxSize)
 	if err != nil {
-		return Recipe{}, fmt.Errorf("%s: %w; a recipe is a folder with a %s in it", name, err, manifestName)
+		return Recipe{}, fmt.Errorf("%s: %w; a recipe is a folder with a %s in it", name, err, ManifestName)
 	}
 	var m manifest
 	at, err := tomlfile.Decode(name, data, &m)
@@ -44,6 +45,10 @@ func load(fsys fs.FS, origin string) (Recipe, error) {
 		Trim: Trim{Profiles: orNil(m.Profiles), ArchOnly: m.ArchOnly, ScriptDepends: orNil(m.ScriptDepends)},
 	}
 	files := folder{fsys: fsys}
+	recipe.Tree = Tree{Names: orNil(m.Tree.Names), Depends: orNil(m.Tree.Depends), Options: orNil(m.Tree.Options)}
+	if recipe.Tree.Script, err = files.script(m.Tree.Build); err != nil {
+		return Recipe{}, at.At("tree").At("build").Errorf("%w", err)
+	}
 	if recipe.Setup, err = files.script(m.Setup); err != nil {
 		return Recipe{}, at.At("setup").Errorf("%w", err)
 	}

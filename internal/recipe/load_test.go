@@ -54,7 +54,7 @@ password = "secret"
 func folderWith(manifest string) fstest.MapFS {
 	fsys := fstest.MapFS{"pipe": {Mode: fs.ModeNamedPipe}}
 	for name, content := range map[string]string{
-		manifestName: manifest, "one.c": "code", "other.c": "unused", "shared.h": "header", ".#shared.h": "lock",
+		ManifestName: manifest, "one.c": "code", "other.c": "unused", "shared.h": "header", ".#shared.h": "lock",
 		"setup.sh": "\ufefftrue\r\n", "demo.dict": `"token"`, "bad.dict": "\nbare", "hollow/.keep": "",
 		"seeds/b": "B\r\n", "seeds/a": "A", "seeds/empty": "", "seeds/.DS_Store": "junk", "seeds/more/c": "C",
 	} {
@@ -83,7 +83,7 @@ func TestLoadEveryKey(t *testing.T) {
 		"\ufeff" + strings.ReplaceAll(everyKey, "\n", "\r\n\r\n"),
 		strings.NewReplacer(`source = "demo"`, `Source = "Demo "`, "libdemo", "LibDemo").Replace(everyKey),
 	} {
-		got, err := load(folderWith(manifest), "/demo")
+		got, err := LoadFS(folderWith(manifest), "/demo")
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
@@ -118,7 +118,7 @@ func TestLoadRefusals(t *testing.T) {
 		{oneHarness + "dictionary = 'bad.dict'", "line 5: target.dictionary: bad.dict: line 2: "},
 		{oneHarness + strings.Repeat("[[target]]\n", MaxTargets), "more than the limit of 64 targets"},
 	} {
-		_, err := load(folderWith(c[0]), "/demo")
+		_, err := LoadFS(folderWith(c[0]), "/demo")
 		assert.ErrorContains(t, err, "/demo/recipe.toml: ")
 		assert.ErrorContains(t, err, c[1])
 	}
@@ -135,7 +135,7 @@ func TestSeedLimits(t *testing.T) {
 		for i := range seeds.count {
 			fsys[fmt.Sprint("many/", i)] = seed
 		}
-		_, err := load(fsys, "/demo")
+		_, err := LoadFS(fsys, "/demo")
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -173,7 +173,7 @@ func TestDigest(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	f.Add(everyKey)
 	f.Fuzz(func(t *testing.T, manifest string) {
-		recipe, err := load(folderWith(manifest), "/demo")
+		recipe, err := LoadFS(folderWith(manifest), "/demo")
 		if err != nil {
 			require.ErrorContains(t, err, "/demo/recipe.toml")
 			return

@@ -11,7 +11,8 @@ import (
 	"lilygate/internal/tomlfile"
 )
 
-const manifestName = "recipe.toml"
+// ManifestName is the file that makes a folder a recipe.
+const ManifestName = "recipe.toml"
 
 // manifest is a recipe.toml.
 type manifest struct {
@@ -24,6 +25,7 @@ type manifest struct {
 	Setup   string   `toml:"setup,omitempty"`
 	Tests   bool     `toml:"tests,omitempty"`
 	Ensemble
+	Tree    manifestTree     `toml:"tree,omitempty"`
 	Targets []manifestTarget `toml:"target,omitempty"`
 }
 
@@ -64,7 +66,7 @@ func (m *manifest) check(at tomlfile.Place) []error {
 	problems = append(problems, names(at.At("profiles"), m.Profiles, "a build profile")...)
 	problems = append(problems, names(at.At("depends"), m.Depends, "a package")...)
 	problems = append(problems, inside(at.At("setup"), &m.Setup)...)
-	problems = append(problems, m.checkBuild(at)...)
+	problems = slices.Concat(problems, m.checkBuild(at), m.Tree.check(at.At("tree")))
 
 	targets := at.At("target")
 	if len(m.Targets) == 0 && !m.Tests {
@@ -117,11 +119,11 @@ func (t *manifestTarget) check(at tomlfile.Place) []error {
 	}
 	t.Harness = path.Clean(t.Harness)
 	if !IsSource(t.Harness) {
-		problems = append(problems, at.At("harness").Errorf("%.80q cannot be a harness; name a .c, .cc or .cpp file beside %s", t.Harness, manifestName))
+		problems = append(problems, at.At("harness").Errorf("%.80q cannot be a harness; name a .c, .cc or .cpp file beside %s", t.Harness, ManifestName))
 	}
 	for i, name := range t.Sources {
 		if !IsSource(name) {
-			problems = append(problems, at.At("sources").Item(i).Errorf("%.80q cannot be compiled; name a .c, .cc or .cpp file beside %s", name, manifestName))
+			problems = append(problems, at.At("sources").Item(i).Errorf("%.80q cannot be compiled; name a .c, .cc or .cpp file beside %s", name, ManifestName))
 		}
 	}
 	return problems

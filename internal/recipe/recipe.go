@@ -35,6 +35,7 @@ type Recipe struct {
 	// but documentation.
 	Packages []string `json:"packages,omitempty"`
 	Trim
+	Tree Tree `json:"tree,omitzero"`
 	// Depends names other packages to install, and Setup is a script that then runs as root.
 	Depends []string `json:"depends,omitempty"`
 	Setup   []byte   `json:"setup,omitempty"`

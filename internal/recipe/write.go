@@ -47,7 +47,7 @@ func (r Recipe) files() (_ map[string][]byte, err error) {
 	}
 	m := manifest{
 		Source: r.Source, Also: r.Also, Packages: r.Packages, Trim: r.Trim, Depends: r.Depends, Tests: r.Tests, Ensemble: r.Ensemble,
-		Build: put("build.sh", r.Script), Setup: put("setup.sh", r.Setup),
+		Build: put("build.sh", r.Script), Setup: put("setup.sh", r.Setup), Tree: manifestTree{Tree: r.Tree, Build: put("tree.sh", r.Tree.Script)},
 	}
 	for _, t := range r.Targets {
 		written := manifestTarget{
@@ -68,7 +68,7 @@ func (r Recipe) files() (_ map[string][]byte, err error) {
 		m.Targets = append(m.Targets, written)
 	}
 	if err == nil {
-		files[manifestName], err = toml.Marshal(m)
+		files[ManifestName], err = toml.Marshal(m)
 	}
 	return files, err
 }

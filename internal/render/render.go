@@ -24,6 +24,8 @@ const (
 	Text  Format = "text"
 	JSON  Format = "json"
 	SARIF Format = "sarif"
+	// Markdown is a summary for a CI's page.
+	Markdown Format = "markdown"
 	// BTS is a message for Debian's bug tracker.
 	BTS Format = "bts"
 	// HTML is the review page, which package page writes.
@@ -32,7 +34,7 @@ const (
 
 // ReportFormats lists the forms of a stored report.
 func ReportFormats() []Format {
-	return []Format{Text, JSON, SARIF, HTML, BTS}
+	return []Format{Text, JSON, SARIF, Markdown, HTML, BTS}
 }
 
 // ParseFormat reads the name of one of the allowed formats, in any letter case.
@@ -62,6 +64,8 @@ func (p Printer) Report(r review.Record) error {
 		return WriteJSON(p.Out, r)
 	case SARIF:
 		return writeSARIF(p.Out, r.Report)
+	case Markdown:
+		return Printer{Out: p.Out}.text(func(t *text) { t.markdown(r.Report) })
 	case BTS:
 		return Printer{Out: p.Out}.text(func(t *text) { t.bug(r.Report) })
 	default:

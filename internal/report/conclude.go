@@ -32,6 +32,8 @@ func (r *Report) Conclude() {
 		r.end(Suspicious, r.Sentence(r.Findings[0]))
 	case len(r.Failures) > 0:
 		r.end(Inconclusive, fmt.Sprintf("The release could not be vetted: %s.", strings.TrimSuffix(r.Failures[0].Cause, ".")))
+	case r.Shipped != nil && r.skippedAll() && r.New.Commit != "" && !r.Shipped.leavesCodeUnrun():
+		r.end(Unchanged, "The commit changes nothing that a target is built from or uses.")
 	case r.Shipped != nil && r.skippedAll():
 		r.end(r.Shipped.conclusion())
 	case r.Execs() == 0:
@@ -66,10 +68,14 @@ func (s *Shipped) conclusion() (Verdict, string) {
 	if s.Changed > 1 {
 		what += fmt.Sprintf(" and %s more", Count(s.Changed-1))
 	}
-	if slices.ContainsFunc(s.Unrun, func(f ShippedFile) bool { return f.ELF }) {
+	if s.leavesCodeUnrun() {
 		return Inconclusive, fmt.Sprintf("The release could not be vetted: it changes machine code that no target runs (%s); add a target to the recipe.", what)
 	}
 	return Clean, fmt.Sprintf("Nothing was run, because no target uses what changed: %s.", what)
+}
+
+func (s *Shipped) leavesCodeUnrun() bool {
+	return slices.ContainsFunc(s.Unrun, func(f ShippedFile) bool { return f.ELF })
 }
 
 // Unsupported ends the report of a release in which there is nothing to run.

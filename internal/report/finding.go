@@ -34,6 +34,10 @@ const (
 	Ships Kind = "ships"
 	// Tarball is a lapse in how the release is signed or fuzzed.
 	Tarball Kind = "tarball"
+	// Harness is a commit's change to the harnesses or the recipe by which it is checked.
+	Harness Kind = "harness"
+	// Rare is an input of an audit that uses a dangerous capability.
+	Rare Kind = "rare"
 	// SetAside is the failure of a target that lilygate made up, or of the sanitizers.
 	SetAside Kind = "set-aside"
 )

@@ -55,6 +55,8 @@ type Release struct {
 	Version string        `json:"version"`
 	Suite   string        `json:"suite"`
 	Digest  digest.Digest `json:"digest"`
+	// Commit is the whole id, if it is one of a git repository.
+	Commit string `json:"commit,omitempty"`
 	// Environment lists the packages with which this side was built and run.
 	Environment []Dependency `json:"environment,omitempty"`
 	// Provenance is set for OLD.

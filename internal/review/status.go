@@ -35,6 +35,11 @@ func Statuses() []Status {
 	return []Status{Open, Accepted, Rejected, Waived, Passed, Unvetted, Superseded, Manual}
 }
 
+// IsTrusted reports whether a campaign passed, or people have answered for it.
+func (v Vetting) IsTrusted() bool {
+	return v.Verdict.Passed() || v.Status == Accepted || v.Status == Waived
+}
+
 // Status works out where one of a release's reports stands.
 func (d *Dossier) Status(r Release, v Vetting, now time.Time) Status {
 	standing := d.Standing(r.Digest)

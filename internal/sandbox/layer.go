@@ -66,7 +66,7 @@ func Cached[Note any](ctx context.Context, h *Host, key digest.Digest, fill func
 	defer held.Close()
 
 	if text, err := os.ReadFile(filepath.Join(path, layerNote)); err == nil {
-		return Layer(path), note, errors.Join(json.Unmarshal(text, &note), os.Chtimes(filepath.Join(path, layerNote), time.Time{}, time.Now()))
+		return Layer(path), note, errors.Join(json.Unmarshal(text, &note), markUsed(path))
 	}
 	fresh, err := h.NewLayer()
 	if err != nil {
@@ -79,6 +79,36 @@ func Cached[Note any](ctx context.Context, h *Host, key digest.Digest, fill func
 		return "", note, errors.Join(err, h.Discard(fresh), os.Remove(held.Name()))
 	}
 	return Layer(path), note, nil
+}
+
+// Peek returns a cached layer if there is one, and neither makes it nor waits for it.
+func Peek[Note any](h *Host, key digest.Digest) (_ Layer, note Note, found bool) {
+	path := filepath.Join(h.layersDir(), string(key))
+	if markUsed(path) != nil {
+		return "", note, false
+	}
+	text, err := os.ReadFile(filepath.Join(path, layerNote))
+	found = err == nil && json.Unmarshal(text, &note) == nil
+	return Layer(path), note, found
+}
+
+func markUsed(layer string) error {
+	return os.Chtimes(filepath.Join(layer, layerNote), time.Time{}, time.Now())
+}
+
+// dropDisowned removes a cache that was copied without its files' owners, as a CI's own cache does.
+func (h *Host) dropDisowned() error {
+	entries, _ := os.ReadDir(h.layersDir()) // What cannot be read fails when it is used.
+	for _, entry := range entries {
+		var stat unix.Stat_t
+		if unix.Lstat(filepath.Join(h.layersDir(), entry.Name(), layerFiles), &stat) != nil {
+			continue
+		} else if int(stat.Uid) != os.Geteuid() {
+			return nil
+		}
+		return errors.Join(h.remove(h.layersDir()), os.MkdirAll(h.layersDir(), 0o700))
+	}
+	return nil
 }
 
 // publish moves a layer into the cache once all of it is on disk.

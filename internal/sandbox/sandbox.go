@@ -95,6 +95,9 @@ func Open(ctx context.Context, dir string) (*Host, error) {
 			return nil, fmt.Errorf("create the sandbox's directory: %w", err)
 		}
 	}
+	if err := h.dropDisowned(); err != nil {
+		return nil, err
+	}
 	abandoned, err := h.claimScratch(ctx)
 	if err != nil {
 		return nil, err

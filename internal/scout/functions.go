@@ -39,13 +39,13 @@ type function struct {
 }
 
 var (
-	linkable   = regexp.MustCompile(`^/usr/lib/([^/]+-linux-[^/]+/)?lib[\w+.-]+\.so[\d.]*$`)
+	linkable   = regexp.MustCompile(`^/(usr|opt/trimmed)/lib/([^/]+-linux-[^/]+/)?lib[\w+.-]+\.so[\d.]*$`)
 	identifier = regexp.MustCompile(`\w+`)
 )
 
 func findLibraries(binaries []string) (libraries []library) {
 	public := map[string]bool{}
-	for _, header := range spread(shippedUnder("/usr/include"), maxFilesRead) {
+	for _, header := range spread(append(shippedUnder("/usr/include"), shippedUnder("/opt/trimmed/include")...), maxFilesRead) {
 		for _, word := range identifier.FindAll(readFile(shippedDir+header, maxTextSize), -1) {
 			public[string(word)] = true
 		}

@@ -37,17 +37,17 @@ type command struct {
 // commonForms suit most programs. The last two are for those that take an expression first.
 var commonForms = [][]string{{input}, {}, {input, output}, {"-"}, {input, input}, {".", input}, {"1", input}}
 
-var onPath = regexp.MustCompile(`^/usr/(s?bin|games)/[^/\s]+$`)
+var onPath = regexp.MustCompile(`^/(usr|opt/trimmed)/(s?bin|games)/[^/\s]+$`)
 
 func findCommands(binaries []string, starts []start) (commands []command) {
-	manuals := shippedUnder("/usr/share/man")
+	manuals := append(shippedUnder("/usr/share/man"), shippedUnder("/opt/trimmed/share/man")...)
 	for _, program := range slices.Sorted(slices.Values(binaries)) {
 		if !onPath.MatchString(program) || len(commands) == maxPrograms {
 			continue
 		}
 		texts := []string{help(program)}
 		for _, page := range manuals {
-			if strings.HasPrefix(page, "/usr/share/man/man") && strings.HasPrefix(path.Base(page), path.Base(program)+".") {
+			if strings.Contains(page, "/share/man/man") && strings.HasPrefix(path.Base(page), path.Base(program)+".") {
 				texts = append(texts, plainText(gunzip(readFile(shippedDir+page, maxTextSize))))
 			}
 		}

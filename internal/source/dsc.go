@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,7 +34,7 @@ func BuildRelations(pkg Package, blobs *blob.Store) (string, error) {
 		for relation := range strings.SplitSeq(stanza.Get(name), ",") {
 			relation = strings.Join(strings.Fields(relation), " ")
 			if !consistsOf(relation, " +-.:~_()[]<>=!|") {
-				return "", fmt.Errorf("%s: %s: %.80q is not a package relation", pkg.DSC().Name, name, relation)
+				return "", fmt.Errorf("%s: %s: %.80q is not a package relation", cmp.Or(pkg.DSC().Name, "debian/control"), name, relation)
 			}
 			if relation != "" {
 				relations = append(relations, relation)
@@ -48,6 +49,9 @@ func BuildRelations(pkg Package, blobs *blob.Store) (string, error) {
 
 // IsIndependent reports whether all of pkg's binary packages are of the architecture all.
 func IsIndependent(pkg Package, blobs *blob.Store) (bool, error) {
+	if pkg.Commit != nil {
+		return false, nil
+	}
 	stanza, err := storedDSC(pkg, blobs)
 	return err == nil && strings.TrimSpace(stanza.Get("Architecture")) == "all", err
 }
@@ -76,6 +80,9 @@ func CheckDSC(pkg Package, blobs *blob.Store) error {
 }
 
 func storedDSC(pkg Package, blobs *blob.Store) (deb822.Stanza, error) {
+	if pkg.Commit != nil {
+		return deb822.Parse([]byte(pkg.Commit.Control))
+	}
 	file, err := blobs.Open(pkg.DSC().SHA256)
 	if err != nil {
 		return deb822.Stanza{}, fmt.Errorf("the .dsc of %s is not in the file store; fetch or import it again: %w", pkg, err)

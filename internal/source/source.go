@@ -15,8 +15,9 @@ type Package struct {
 	Version string `json:"version"`
 	// Directory is where an archive keeps the files; it is empty for a local .dsc.
 	Directory string `json:"directory,omitempty"`
-	// Files holds exactly one .dsc, and everything that it lists.
-	Files []File `json:"files"`
+	// Files holds exactly one .dsc, and everything that it lists; or else a commit's tarball.
+	Files  []File  `json:"files"`
+	Commit *Commit `json:"commit,omitempty"`
 }
 
 // File is one file of a source package. Its name has no directory part.

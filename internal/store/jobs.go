@@ -163,6 +163,18 @@ func jobsOf(tx *bolt.Tx, source string, wanted func(queue.State) bool) ([]stored
 	return jobs, nil
 }
 
+// JobsOf returns every job of a source, pending or settled.
+func (s *Store) JobsOf(source string) (all []queue.Entry, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		jobs, err := jobsOf(tx, source, func(queue.State) bool { return true })
+		for _, j := range jobs {
+			all = append(all, j.Entry)
+		}
+		return err
+	})
+	return all, err
+}
+
 // minPrefix keeps a source's name, such as "dd", from passing for an id.
 const minPrefix = 6
 

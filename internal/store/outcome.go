@@ -130,9 +130,7 @@ func (s *Store) Kept(pkg source.Package) (kept []report.Dependency, err error) {
 		if err := releasesBucket.get(tx, sourceKey(pkg.Name, pkg.Digest()), &release); err != nil {
 			return err
 		}
-		v, found := release.Latest(func(v review.Vetting) bool {
-			return v.Through == "" && (v.Verdict.Passed() || v.Status == review.Accepted || v.Status == review.Waived)
-		})
+		v, found := release.Latest(func(v review.Vetting) bool { return v.Through == "" && v.IsTrusted() })
 		if !found {
 			return nil
 		}

@@ -27,6 +27,7 @@ const (
 const (
 	maxAnswerSize = 1 << 20
 	maxComponents = 128
+	maxCommits    = 100 // taken from a branch in one poll
 	maxStrays     = 1000
 	maxNameLength = 255 // of an archive, a component or a patch
 )

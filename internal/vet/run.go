@@ -10,6 +10,7 @@ import (
 
 	"lilygate/internal/campaign"
 	"lilygate/internal/corpus"
+	"lilygate/internal/digest"
 	"lilygate/internal/job"
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
@@ -19,6 +20,9 @@ import (
 // that renaming a source does not switch its vetting off.
 func RecipeFor(book *recipe.Book, pair job.Pair) *recipe.Recipe {
 	found, ok := book.For(cmp.Or(pair.Through, &pair.New).Package.Name)
+	if !ok && pair.New.Package.Commit != nil {
+		found, ok = book.ForProject([]string{pair.New.Package.Name})
+	}
 	if !ok && pair.Old != nil {
 		found, ok = book.For(pair.Trusted().Package.Name)
 	}
@@ -28,11 +32,15 @@ func RecipeFor(book *recipe.Book, pair job.Pair) *recipe.Recipe {
 	return &found
 }
 
-// Run runs a campaign with the corpora that OLD left. It files nothing.
+// Run runs a campaign with the corpora that OLD left, or a commit's nearest trusted ancestor. It files nothing.
 func (b *Bench) Run(ctx context.Context, j job.Job, watcher campaign.Watcher) (campaign.Result, error) {
-	if j.Old != nil {
+	sources := j.Earlier
+	if j.Old != nil && j.Old.Package.Commit == nil {
+		sources = []digest.Digest{j.Trusted().Package.Digest()}
+	}
+	for i := 0; i < len(sources) && len(j.Inherited) == 0; i++ {
 		var err error
-		if j.Inherited, err = b.Store.Corpora(j.Trusted().Package.Digest()); err != nil {
+		if j.Inherited, err = b.Store.Corpora(sources[i]); err != nil {
 			return campaign.Result{}, err
 		}
 	}

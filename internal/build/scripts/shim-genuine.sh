@@ -4,4 +4,6 @@
 case $* in
 -v | --version | -dump* | -print-* | --print-*) exec -a "$0" "$compiler" "$@" ;;
 esac
-exec -a "$0" "$compiler" "$@" -g -fdebug-prefix-map=/build/source=/build/source
+# shellcheck source=internal/build/scripts/cacher.sh
+. /lilygate/cacher.sh
+exec -a "${cacher[0]-$0}" "${cacher[@]}" "$compiler" "$@" -g -fdebug-prefix-map=/build/source=/build/source

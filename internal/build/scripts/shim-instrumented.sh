@@ -33,10 +33,13 @@ last=(-gline-tables-only -fdebug-prefix-map=/build/source=/build/source -Qunused
 # A library may be instrumented only when the program runs, and AFL++ exports too few of its hooks for that.
 [[ " $* " != *" -o "* ]] || last+=('-Wl,--export-dynamic-symbol=__afl_*' '-Wl,--export-dynamic-symbol=__cmplog_*')
 
+# shellcheck source=internal/build/scripts/cacher.sh
+. /lilygate/cacher.sh
+
 # gcc has more options than can be listed above, so drop each that clang names.
 unknown="error: unknown argument:? '(-[fm][^']*)'"
 while :; do
-	{ said=$("$afl" "${args[@]}" "${last[@]}" 2>&1 >&3 3>&-); } 3>&1
+	{ said=$("${cacher[@]}" "$afl" "${args[@]}" "${last[@]}" 2>&1 >&3 3>&-); } 3>&1
 	status=$? count=${#args[@]}
 	if [ $status != 0 ] && [[ $said =~ $unknown ]]; then
 		for i in "${!args[@]}"; do

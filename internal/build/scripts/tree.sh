@@ -1,6 +1,9 @@
 #!/bin/bash
-# Usage: tree.sh DSC
+# Usage: tree.sh DSC|TARBALL
 # Unpacks a source package into /out, without quilt's copies of patched files.
 set -euo pipefail
-dpkg-source --no-check --no-copy --extract "$1" /out/tree
+case $1 in
+*.dsc) dpkg-source --no-check --no-copy --extract "$1" /out/tree ;;
+*) bash /lilygate/checkout.sh "$1" /out/tree ;;
+esac
 rm -rf /out/tree/.pc

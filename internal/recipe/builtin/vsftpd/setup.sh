@@ -2,6 +2,7 @@
 # A session can write only under /tmp, which each traced run starts without.
 # The cheap hash keeps a login quick.
 useradd --home-dir /tmp --shell /bin/sh --password "$(perl -e 'print crypt("secret", "lg")')" member
+id ftp || useradd --home-dir /srv/ftp ftp
 install -d /srv/ftp/pub /var/run/vsftpd/empty
 echo 'Welcome.' >/srv/ftp/.message
 printf 'one line\nand another\n' >/srv/ftp/pub/readme.txt

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"lilygate/internal/campaign"
+	"lilygate/internal/config"
+	"lilygate/internal/job"
+	"lilygate/internal/oracle"
+	"lilygate/internal/render"
+	"lilygate/internal/vet"
+)
+
+func newAudit() *cobra.Command {
+	f := vetFlags{mode: string(oracle.Default), Settings: job.Settings{Audit: true}}
+	command := &cobra.Command{
+		Use:   "audit RELEASE",
+		Short: "List what rare inputs make one release do, where none is trusted",
+		Long: `Fuzz one release, and list the rare inputs on which it starts a program, uses the
+network, changes privilege, reads a secret or spoils a file. RELEASE is as for
+lilygate vet. The list is for a person to read: nothing is held, and no report or
+corpus is stored. The exit status is 0 if every target ran, and 3 if not.`,
+		Example: "  lilygate audit vsftpd/trixie --duration 1h",
+		Args:    cobra.ExactArgs(1),
+	}
+	f.addCampaignFlags(command, config.DefaultDuration)
+	f.format = addFormat(command, render.Text, render.JSON)
+	command.RunE = action(func(ctx context.Context, args []string) error {
+		return f.campaign(ctx, args, func(bench *vet.Bench, _ job.Job, result campaign.Result) error {
+			return f.format.reportPrinter(&f.place, bench.Blobs).Audit(result.Report)
+		})
+	})
+	return command
+}

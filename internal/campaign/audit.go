@@ -1,0 +1,43 @@
+package campaign
+
+import (
+	"fmt"
+	"strings"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/oracle"
+	"lilygate/internal/report"
+	"lilygate/internal/trace"
+)
+
+// noteRare lists the inputs that use a dangerous capability which few others do.
+func (j *judge) noteRare() error {
+	for _, rare := range j.census.Rare() {
+		if len(j.notes) == maxNotes {
+			j.remark(report.Rare, "The target %s has more such inputs than are shown.", j.target.Name)
+			break
+		}
+		run, err := j.see(j.onNew, rare.Input, trace.Options{Timeout: traceLimit, Fresh: true, Stacks: oracle.Calls(rare.Capabilities.WithForks())})
+		if err != nil {
+			return err
+		}
+		shown := oracle.Difference{Added: rare.Capabilities}.Common(oracle.Difference{Added: run.Capabilities})
+		if shown.Empty() {
+			continue
+		}
+		var place report.Finding
+		for _, stack := range oddStacks(run.Trace, oracle.Difference{Added: shown.Added.WithForks()}) {
+			if len(stack) > 0 && place.Locations == nil {
+				place.Locations = []report.Location{{File: stack[0].File, Line: stack[0].Number, Zone: report.Impact}}
+			}
+		}
+		if err := j.quoteSource(&place); err != nil {
+			return err
+		}
+		j.notes = append(j.notes, report.Note{
+			Kind: report.Rare, Target: j.target.Name, Input: rare.Input, InputSHA256: digest.Of(rare.Input), Locations: place.Locations,
+			Text: fmt.Sprintf("On %s of %s inputs: %s.", report.Count(rare.Count), report.Count(len(j.profiles)), strings.Join(shown.Added, ", ")),
+		})
+	}
+	return nil
+}
