@@ -44,7 +44,7 @@ linters:
               desc: only commands use the daemon
         campaigns-know-no-state:
           files:
-            - "**/internal/{archive,build,campaign,change,chroot,fuzz,lineage,sandbox,scout,shipped,trace,upstream}/*.go"
+            - "**/internal/{archive,build,campaign,change,chroot,commit,fuzz,lineage,sandbox,scout,shipped,trace,upstream}/*.go"
           deny:
             - pkg: lilygate/internal/store
               desc: a campaign is a function from a job to a report

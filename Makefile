@@ -5,6 +5,8 @@ export PATH := $(CURDIR)/.cache/go/bin:$(PATH):/usr/sbin
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo devel)
 GOLANGCI_LINT_VERSION = 2.12.2
 GOLANGCI_LINT = .cache/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
+ACTIONLINT_VERSION = 1.7.12
+ACTIONLINT = .cache/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
 
 PREFIX ?= /usr/local
 UNITDIR ?= $(PREFIX)/lib/systemd/system
@@ -43,18 +45,23 @@ test-systemd: deb
 	CGO_ENABLED=0 go test -trimpath -c -o bin/sandbox.test ./internal/sandbox
 	$(if $(filter 0,$(shell id -u)),,sudo) packaging/vm/run.sh dist/lilygate_*.deb bin/sandbox.test .cache/vm
 
-lint: $(GOLANGCI_LINT) build manual
+lint: $(GOLANGCI_LINT) $(ACTIONLINT) build manual
 	@packaging/setup.sh lint
 	CGO_ENABLED=0 go vet -trimpath -tags manual ./...
 	CGO_ENABLED=0 go build -trimpath ./...
 	CGO_ENABLED=0 GOFLAGS=-trimpath $(GOLANGCI_LINT) run
 	shellcheck --external-sources $(SCRIPTS)
+	$(ACTIONLINT) packaging/ci/github.yml
 	packaging/verify-units.sh
 
 # Compiling it takes minutes, so conda-forge's build serves where there is micromamba.
 $(GOLANGCI_LINT): | setup
 	{ command -v micromamba && micromamba create --quiet --yes --prefix $(abspath $(@D)/..) --channel conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION); } || \
 		GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+
+$(ACTIONLINT): | setup
+	{ command -v micromamba && micromamba create --quiet --yes --prefix $(abspath $(@D)/..) --channel conda-forge actionlint=$(ACTIONLINT_VERSION); } || \
+		GOBIN=$(CURDIR)/$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@v$(ACTIONLINT_VERSION)
 
 # BENCH is a regular expression that picks benchmarks by name.
 BENCH ?= .
