@@ -27,6 +27,8 @@ type want struct {
 	Flags        []string
 	// Whole lets a campaign that should find something run to its end.
 	Whole bool
+	// Race has the race detector watch the campaign.
+	Race bool
 
 	Verdict  report.Verdict
 	Reason   string
@@ -74,9 +76,9 @@ func TestCases(t *testing.T) {
 				if !w.Whole {
 					args = append(args, "--fail-fast")
 				}
-				o := lilygate(t, append(args, "--duration", "4s")...)
+				o := w.run(t, append(args, "--duration", "4s"))
 				if r := decode[report.Report](t, o); w.awaits(r) {
-					o = lilygate(t, append(args, "--duration", "20s")...)
+					o = w.run(t, append(args, "--duration", "20s"))
 				}
 				w.check(t, o, filepath.Join(filepath.Dir(newer), "sprout", "sprout.c"))
 			}
@@ -105,6 +107,14 @@ func readCase(t *testing.T, file string) (map[string]fixture.Plants, []want) {
 	}
 	require.NotEmpty(t, wants)
 	return plants, wants
+}
+
+func (w want) run(t *testing.T, args []string) outcome {
+	t.Helper()
+	if w.Race {
+		return execute(t, "lilygate", args...)
+	}
+	return lilygate(t, args...)
 }
 
 // awaits reports whether a campaign has not come upon all that is wanted, as a short search

@@ -2,9 +2,13 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
+	"runtime/debug"
+	"slices"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -27,10 +31,29 @@ type outcome struct {
 	stdout, stderr string
 }
 
+// asShipped builds lilygate without the race detector, under which it reads an index ten times more slowly.
+// The one on the PATH has the detector: it runs each daemon that serves, the scripts, and the cases that ask for it.
+var asShipped = sync.OnceValues(func() (string, error) {
+	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return "lilygate", nil
+	}
+	const program = "../../bin/lilygate-under-test"
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-trimpath", "-o", program)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	return program, cmd.Run()
+})
+
 func lilygate(tb testing.TB, args ...string) outcome {
 	tb.Helper()
+	program, err := asShipped()
+	require.NoError(tb, err)
+	return execute(tb, program, args...)
+}
+
+func execute(tb testing.TB, program string, args ...string) outcome {
+	tb.Helper()
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(tb.Context(), "lilygate", args...)
+	cmd := exec.CommandContext(tb.Context(), program, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); err != nil {
 		require.ErrorAs(tb, err, new(*exec.ExitError))

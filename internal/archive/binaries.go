@@ -23,10 +23,7 @@ func (c *Client) Binaries(ctx context.Context, snap *Snapshot, from source.Packa
 		return nil, nil
 	}
 	listed := newCatalog()
-	err = c.eachStanza(ctx, own.packages, func(s deb822.Stanza) {
-		if !wanted(s.Get("Package")) {
-			return
-		}
+	err = c.someStanzas(ctx, own.packages, wanted, func(s deb822.Stanza) {
 		if name, version := linkage.BuiltFrom(s); name == from.Name && version == from.Version {
 			listed.add(own, s)
 		}

@@ -23,6 +23,7 @@ type debName struct {
 
 type deb struct {
 	shelf  *shelf
+	name   debName
 	file   string // from the archive's root
 	size   int64
 	sha256 digest.Digest
@@ -73,9 +74,9 @@ func (c *catalog) add(s *shelf, stanza deb822.Stanza) {
 	if fileErr != nil || sizeErr != nil || sumErr != nil || file == "." {
 		return
 	}
-	c.byPath[path.Join(s.root, file)] = deb{shelf: s, file: file, size: int64(size), sha256: sum}
-	// Of two with one name and version, apt takes the one from its first source.
 	name := debName{stanza.Get("Package"), stanza.Get("Version"), stanza.Get("Architecture")}
+	c.byPath[path.Join(s.root, file)] = deb{shelf: s, name: name, file: file, size: int64(size), sha256: sum}
+	// Of two with one name and version, apt takes the one from its first source.
 	if _, ok := c.byName[name]; !ok {
 		c.byName[name] = sum
 	}

@@ -32,6 +32,7 @@ type Depot struct {
 
 	downloads *semaphore.Weighted
 	debLocks  sync.Map // from a .deb's digest to the *semaphore.Weighted for its download
+	served    sync.Map // from a debName to its digest
 	budget    atomic.Int64
 	failure   atomic.Pointer[error]
 }

@@ -53,11 +53,18 @@ func (c *Client) MayBeLibraries(ctx context.Context, snap *Snapshot, anyway func
 
 // eachStanza passes over what is malformed, or not shipped.
 func (c *Client) eachStanza(ctx context.Context, indexes []Index, visit func(deb822.Stanza)) error {
+	return c.someStanzas(ctx, indexes, func(string) bool { return true }, visit)
+}
+
+// someStanzas parses only those of the packages that are wanted.
+func (c *Client) someStanzas(ctx context.Context, indexes []Index, wanted func(name string) bool, visit func(deb822.Stanza)) error {
 	stanzas := 0
 	for _, index := range indexes {
 		err := c.scanIndex(ctx, index, func(scanner *deb822.Scanner) error {
 			if stanzas++; stanzas > maxStanzas {
 				return errTooManyStanzas
+			} else if !slices.ContainsFunc(scanner.Keys(), wanted) {
+				return nil
 			}
 			if stanza, err := scanner.Stanza(); err == nil && !stanza.Yes("Extra-Source-Only") {
 				visit(stanza)

@@ -56,7 +56,16 @@ func (d *Depot) resolve(ctx context.Context, requested string) (digest.Digest, b
 	if err := d.fetchDeb(ctx, wanted); err != nil {
 		return "", false, fmt.Errorf("suite %s: %w", wanted.shelf.suite.Name, err)
 	}
+	d.served.Store(wanted.name, wanted.sha256)
 	return wanted.sha256, true, nil
+}
+
+// Served returns the SHA-256 sum of a .deb that apt has taken, or nothing. Unlike [Depot.Lookup], it never reads an index.
+func (d *Depot) Served(name, version, arch string) digest.Digest {
+	if sum, served := d.served.Load(debName{name, version, arch}); served {
+		return sum.(digest.Digest)
+	}
+	return ""
 }
 
 func (d *Depot) fetchDeb(ctx context.Context, wanted deb) error {

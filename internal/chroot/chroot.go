@@ -2,6 +2,7 @@ package chroot
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -201,9 +202,13 @@ func (c Chroot) Extend(ctx context.Context, step Step) (Chroot, error) {
 // maxPackages is some ten times the largest build environment in Debian.
 const maxPackages = 20_000
 
-// identify reads the output of list.sh, and finds each package's .deb.
+// identify reads the output of list.sh, and finds each package's .deb. One that was built here has none.
 func (c Chroot) identify(ctx context.Context, listing string) ([]report.Dependency, error) {
 	var packages []report.Dependency
+	before := map[report.Dependency]digest.Digest{}
+	for _, pkg := range c.Packages {
+		before[report.Dependency{Name: pkg.Name, Version: pkg.Version, Architecture: pkg.Architecture}] = pkg.SHA256
+	}
 	for line := range strings.Lines(listing) {
 		fields := strings.Fields(line)
 		if len(fields) != 4 || fields[0] != "installed" {
@@ -216,6 +221,8 @@ func (c Chroot) identify(ctx context.Context, listing string) ([]report.Dependen
 		var err error
 		if i := slices.IndexFunc(c.offered, pkg.IsVersionOf); i >= 0 {
 			pkg.SHA256 = c.offered[i].SHA256
+		} else if c.Packages != nil {
+			pkg.SHA256 = cmp.Or(before[pkg], c.depot.Served(pkg.Name, pkg.Version, pkg.Architecture))
 		} else if pkg.SHA256, _, err = c.depot.Lookup(ctx, pkg.Name, pkg.Version, pkg.Architecture); err != nil {
 			return nil, err
 		}
