@@ -42,6 +42,7 @@ func (p *project) vet(want report.Verdict, args ...string) report.Report {
 	p.tb.Helper()
 	r := p.report(args...)
 	require.Equal(p.tb, want, r.Verdict, "%s\n%+v", r.Reason, r.Failures)
+	assert.Empty(p.tb, r.Failures)
 	return r
 }
 

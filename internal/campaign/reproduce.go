@@ -60,7 +60,7 @@ func (c *campaign) rebuildGenuine(ctx context.Context) error {
 	if err := c.fetch(ctx); err != nil {
 		return err
 	}
-	if err := onEach(ctx, c.sides(), (*side).unpack); err != nil {
+	if err := c.compare(ctx); err != nil {
 		return err
 	}
 	return c.buildBoth(ctx)

@@ -4,9 +4,10 @@
 set -euo pipefail
 if [ "$1" = before ]; then
 	mkdir /build/ccache
-	[ ! -d /earlier/ccache ] || cp --recursive /earlier/ccache /build/
+	[ ! -d /earlier/build/ccache ] || cp --recursive /earlier/build/ccache /build/
 	find /build/ccache -type f -exec touch --no-dereference --date=@0 {} +
 else
 	find /build/ccache -type f ! -newermt @0 -delete
-	cp --recursive /build/ccache /out/
+	mkdir -p /out/build
+	cp --recursive /build/ccache /out/build/
 fi
