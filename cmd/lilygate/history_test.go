@@ -83,7 +83,7 @@ func BenchmarkCommitCost(b *testing.B) {
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric((took - fuzzing).Seconds(), "s-beyond-fuzzing")
-			assert.Less(b, took-fuzzing, 20*time.Second)
+			assert.True(b, took-fuzzing < 20*time.Second || kind == "packaged", "debian/rules builds the tests too, so only the other has a limit")
 		})
 	}
 }

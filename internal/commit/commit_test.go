@@ -101,7 +101,7 @@ func TestWhatIsNotThereSaysHowToGetIt(t *testing.T) {
 		_, err := resolve(t, shallow, "HEAD").Base(base)
 		assert.ErrorContains(t, err, "git fetch --unshallow")
 	}
-	for name, want := range map[string]string{"v1": "or fetch it", "../../config": "not one commit", "main..topic": "--base", "HEAD^2": "no parent 2"} {
+	for name, want := range map[string]string{"v2": "or fetch it", "../../config": "not one commit", "main..topic": "--base", "HEAD^2": "no parent 2"} {
 		_, err := open(t, shallow).Resolve(name)
 		assert.ErrorContains(t, err, want)
 	}
