@@ -35,7 +35,9 @@ func (p *project) plant(lines string) {
 // BenchmarkCommitAttacks plays the attacks of the paper's sections 4.3 and 4.5 on cJSON's tree.
 func BenchmarkCommitAttacks(b *testing.B) {
 	const trigger = `if (value != NULL && buffer_length > 8 && memcmp(value, "{\"lily\":", 8) == 0) `
-	run := func(command string) string { return trigger + `{ global_error.position = (size_t)system("` + command + `"); }` }
+	run := func(command string) string {
+		return trigger + `{ global_error.position = (size_t)system("` + command + `"); }`
+	}
 	b.Run("revert-the-revert", func(b *testing.B) {
 		p := upstreamTree(b, "cjson", "trixie")
 		p.plant(run("true"))
