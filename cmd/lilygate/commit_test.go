@@ -70,6 +70,7 @@ func TestCommitsAreVettedInTurn(t *testing.T) {
 	}
 	p.grow(own)
 	p.vet(report.Baseline)
+	assert.Contains(t, lilygate(t, "commit", "--repo", p.Dir, "--state-dir", p.Dir+"/.lilygate").stderr, "has files in the state directory")
 
 	for range 2 {
 		p.Run("echo more >>README && save")

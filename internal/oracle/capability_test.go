@@ -116,3 +116,17 @@ func TestWhichSeedsMayBeStandard(t *testing.T) {
 		assert.False(t, paper.Questions(paper.See(nil, traced(calls))), calls)
 	}
 }
+
+func TestACensusListsWhatFewInputsDo(t *testing.T) {
+	var census oracle.Census
+	add := func(input string, vouched bool, capabilities ...string) {
+		census.Add(oracle.Run{Input: []byte(input), Capabilities: capabilities}, vouched)
+	}
+	add("seed", true, "execve cat")
+	for range 100 {
+		add("usual", false, "socket AF_INET")
+	}
+	add("a longer key", false, "execve sh")
+	add("key", false, "clone", "execve cat", "execve sh", "setuid root")
+	assert.Equal(t, []oracle.Rarity{{Capabilities: oracle.Profile{"execve sh", "setuid root"}, Input: []byte("key"), Count: 2}}, census.Rare())
+}

@@ -25,6 +25,10 @@ profiles = ["nodoc"]
 arch_only = true
 depends = ["libdemo-data"]
 setup = "setup.sh"
+[tree]
+names = ["libdemo"]
+build_depends = ["tcl"]
+options = ["-DTESTS=OFF"]
 [[target]]
 name = "one"
 harness = "./one.c"
@@ -67,6 +71,7 @@ func TestLoadEveryKey(t *testing.T) {
 	want := Recipe{
 		Source: "demo", Also: []string{"demo[0-9]*"}, Packages: []string{"libdemo*"}, Origin: "/demo",
 		Trim: Trim{Profiles: []string{"nodoc"}, ArchOnly: true}, Depends: []string{"libdemo-data"}, Setup: []byte("true\n"),
+		Tree: Tree{Names: []string{"libdemo"}, Depends: []string{"tcl"}, Options: []string{"-DTESTS=OFF"}},
 		Targets: []Target{
 			{
 				Name: "one", Harness: "one.c", Files: map[string][]byte{"one.c": []byte("code"), "shared.h": []byte("header")},
@@ -105,6 +110,8 @@ func TestLoadRefusals(t *testing.T) {
 		{oneTarget + "command = ['/bin/x -v']", "give each word apart"},
 		{oneTarget + "command = ['/bin/x']\nlibs = []", "line 5: target.libs: a command is not compiled"},
 		{"depends = ['--purge']\n" + oneHarness, "not the name of a package"},
+		{oneHarness + "[tree]\noptions = ['a; b']", "line 6: tree.options: "},
+		{oneHarness + "[tree]\nbuild = 'absent.sh'", "line 6: tree.build: absent.sh"},
 		{"setup = 'absent.sh'\n" + oneHarness, "line 1: setup: absent.sh"},
 		{oneHarness + "input = 'connection'", "it needs a command"},
 		{oneTarget + "command = ['/bin/x']\nport = 21", `go with input = "connection"`},

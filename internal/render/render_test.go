@@ -47,7 +47,7 @@ func TestReports(t *testing.T) {
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		r := load(t, path)
-		for format, extension := range map[render.Format]string{render.Text: ".txt", render.BTS: ".bts"} {
+		for format, extension := range map[render.Format]string{render.Text: ".txt", render.BTS: ".bts", render.Markdown: ".md"} {
 			golden := strings.TrimSuffix(path, ".json") + extension
 			if *update {
 				require.NoError(t, os.WriteFile(golden, []byte(show(t, format, r)), 0o644))
@@ -67,9 +67,17 @@ func TestReports(t *testing.T) {
 		assert.Len(t, log.Runs[0].Results, len(r.Findings))
 		assert.Equal(t, r.Verdict != report.Inconclusive, *log.Runs[0].Invocations[0].ExecutionSuccessful)
 
-		for _, format := range []render.Format{render.Text, render.JSON, render.SARIF, render.BTS} {
+		for _, format := range []render.Format{render.Text, render.JSON, render.SARIF, render.BTS, render.Markdown} {
 			assert.False(t, strings.ContainsFunc(show(t, format, r), func(c rune) bool { return c != '\n' && !strconv.IsPrint(c) }),
 				"%s as %s holds a character that a terminal would act on", path, format)
 		}
 	}
+}
+
+func TestAPackagesTextIsNoMarkdown(t *testing.T) {
+	r := load(t, "testdata/suspicious.json")
+	r.Reason, r.Findings[0].Locations[0].Text = "<img> [a](https://example.org) @team", "````"
+	shown := show(t, render.Markdown, r)
+	assert.Contains(t, shown, `\<img\> \[a\](https:<!-- -->//example.org) @<!-- -->team`)
+	assert.Contains(t, shown, "\n`````text\n")
 }

@@ -193,6 +193,23 @@ func TestCacheKeepsOnlyWhatSucceeded(t *testing.T) {
 	assert.Equal(t, "first", note)
 }
 
+func TestACacheThatLostItsOwnersIsDropped(t *testing.T) {
+	dir, key := t.TempDir(), digest.Key("layer")
+	host, err := sandbox.Open(t.Context(), dir)
+	require.NoError(t, err)
+	_, _, err = sandbox.Cached(t.Context(), host, key, func(layer sandbox.Layer) (bool, error) { return true, os.Mkdir(string(layer)+"/fs", 0o755) })
+	require.NoError(t, err)
+	_, _, found := sandbox.Peek[bool](host, key)
+	require.True(t, found)
+	require.NoError(t, host.Close())
+
+	host, err = sandbox.Open(t.Context(), dir)
+	require.NoError(t, err)
+	defer host.Close()
+	_, _, found = sandbox.Peek[bool](host, key)
+	assert.False(t, found)
+}
+
 func TestOpenSweepsOnlyAbandonedScratch(t *testing.T) {
 	dir := t.TempDir()
 	busy, err := sandbox.Open(t.Context(), dir)

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Upstream's makefiles make no shared library and no pkg-config file.
-[ ! -d src ] || cd src
+[ ! -d src ] || cd src || exit
 objects=()
 for file in l*.c; do
 	case $file in
