@@ -36,6 +36,16 @@ linters:
           deny:
             - pkg: go.etcd.io/bbolt
               desc: only internal/store opens the database
+        one-broker:
+          files: ["!**/internal/cluster/**", "!$test"]
+          deny:
+            - pkg: github.com/nats-io/nats.go
+              desc: only internal/cluster talks to the broker
+        workers-have-no-database:
+          files: ["**/internal/{cluster,worker}/*.go"]
+          deny:
+            - pkg: lilygate/internal/store
+              desc: the daemon alone owns the database
         # Imports point one way: from the commands and the daemon down to the decisions.
         below-the-daemon:
           files: ["**/internal/**", "!**/internal/daemon/**", "!$test"]

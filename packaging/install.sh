@@ -15,10 +15,10 @@ find bin/share -type f -printf '%P\n' | while read -r file; do
 	put "bin/share/$file" "$root/share/$file"
 done
 put -t "$root/share/doc/lilygate" docs/*.md docs/*.png
-put -t "$root/share/doc/lilygate/examples" packaging/ci/*.yml
+put -t "$root/share/doc/lilygate/examples" packaging/ci/*.yml configs/worker.toml configs/nats-server.conf
 
-put -t "$destdir$unitdir" systemd/lilygate.service systemd/lilygate.socket
-sed -i "s|=/usr/bin/lilygate |=$prefix/bin/lilygate |" "$destdir$unitdir/lilygate.service"
+put -t "$destdir$unitdir" systemd/*.service systemd/lilygate.socket
+sed -i "s|=/usr/bin/lilygate |=$prefix/bin/lilygate |" "$destdir$unitdir"/lilygate*.service
 put systemd/lilygate.sysusers "$root/lib/sysusers.d/lilygate.conf"
 put -t "$root/lib/systemd/catalog" systemd/lilygate.catalog
 

@@ -15,7 +15,7 @@ silent() {
 }
 
 packaging/install.sh "$work" /usr /units
-sed -i "s|=/usr/bin/lilygate |=$work/usr/bin/lilygate |" "$work/units/lilygate.service"
+sed -i "s|=/usr/bin/lilygate |=$work/usr/bin/lilygate |" "$work"/units/*.service
 export MANPATH=$work/usr/share/man SYSTEMD_LOG_LEVEL=notice
 silent systemd-analyze verify "$work"/units/*
 SYSTEMD_LOG_LEVEL=warning silent systemd-sysusers --root="$work" --dry-run

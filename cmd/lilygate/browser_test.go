@@ -77,7 +77,7 @@ if (size > 2000000)
 
 func TestAReviewerDecidesInABrowser(t *testing.T) {
 	t.Parallel()
-	hints, address := filepath.Join(t.TempDir(), "hints"), freePort(t)
+	hints, address := filepath.Join(t.TempDir(), "hints"), fixture.FreePort(t)
 	s := newSite(t, fmt.Sprintf("%s[gate]\nbritney_hints = %q\n[review]\nlisten = %q\n", watchSprout, hints, address))
 	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))
 	rejected := markedUp(t)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lilygate/internal/cluster"
 	"lilygate/internal/config"
 	"lilygate/internal/daemon"
 )
@@ -26,7 +27,8 @@ func newDaemon() *cobra.Command {
 reloads the configuration, and SIGTERM puts running jobs back in the queue and stops.
 
 With --once, the exit status is 0 whatever the verdicts, and 3 if an archive
-could not be read or verified, or the gate's files could not be written.`,
+could not be read or verified, the gate's files could not be written, or the
+broker of [cluster] could not be reached.`,
 		Args: cobra.NoArgs,
 	}
 	path := addConfigFlag(command)
@@ -41,7 +43,9 @@ could not be read or verified, or the gate's files could not be written.`,
 			return usage(err)
 		}
 		d, err := daemon.Open(ctx, setup, version)
-		if err != nil {
+		if errors.Is(err, cluster.ErrSetup) {
+			return usage(err)
+		} else if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, d.Close()) }()

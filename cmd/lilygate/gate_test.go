@@ -68,7 +68,7 @@ func startSMTP(t *testing.T, address, maildir string) (stop func()) {
 
 func TestAFindingHoldsRepreproAndIsMailedOnce(t *testing.T) {
 	t.Parallel()
-	filter, maildir, smtp := filepath.Join(t.TempDir(), "filter"), filepath.Join(t.TempDir(), "mail"), freePort(t)
+	filter, maildir, smtp := filepath.Join(t.TempDir(), "filter"), filepath.Join(t.TempDir(), "mail"), fixture.FreePort(t)
 	s := newSite(t, fmt.Sprintf(`%s
 		[gate]
 		reprepro_filter = %q

@@ -70,7 +70,7 @@ func fill(b *testing.B, reports int, address string) *site {
 // BenchmarkScale compares 100,000 reports and a million inputs with a tenth of that.
 func BenchmarkScale(b *testing.B) {
 	const rounds = 15
-	address := freePort(b)
+	address := fixture.FreePort(b)
 	sites, times := []*site{fill(b, 10_000, address), fill(b, 100_000, address)}, [2]map[string][]time.Duration{{}, {}}
 	for round := range rounds {
 		for i, s := range sites {

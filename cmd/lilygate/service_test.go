@@ -161,17 +161,9 @@ func listenAsSystemd(t *testing.T, controlPath string) (prepare func(*exec.Cmd),
 		}
 }
 
-func freePort(tb testing.TB) string {
-	tb.Helper()
-	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(tb, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func TestServiceUnderSystemd(t *testing.T) {
 	t.Parallel()
-	metrics := freePort(t)
+	metrics := fixture.FreePort(t)
 	settings := fmt.Sprintf("sources = ['sprout']\nduration = '1h'\n[metrics]\nlisten = %q\n", metrics)
 	s := newSite(t, settings)
 	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))

@@ -30,6 +30,8 @@ var (
 type Client struct {
 	blobs *blob.Store
 	http  *http.Client
+	// relay, if set, stands in for the mirrors.
+	relay Relay
 
 	firstPause time.Duration
 	stall      time.Duration

@@ -70,6 +70,10 @@ func ParseBuildinfo(text []byte, of source.Package) (Buildinfo, error) {
 
 // ReadBuildinfo fetches a package's .buildinfo.
 func (c *Client) ReadBuildinfo(ctx context.Context, h History, pkg source.Package) (Buildinfo, error) {
+	if c.relay != nil {
+		answer := c.relay(ctx, Errand{})
+		return answer.Buildinfo, answer.Err()
+	}
 	arch, err := HostArchitecture(ctx)
 	if err != nil {
 		return Buildinfo{}, err
@@ -96,6 +100,9 @@ func (c *Client) ReadBuildinfo(ctx context.Context, h History, pkg source.Packag
 // in a suite as it is, then as it was, and then in unstable as it was, where most is built.
 // Its error says why some are still without one.
 func (c *Client) Recover(ctx context.Context, h History, snap *Snapshot, date time.Time, wanted []report.Dependency) error {
+	if c.relay != nil {
+		return c.recoverRelayed(ctx, date, wanted)
+	}
 	missing, err := c.recoverFrom(ctx, snap, wanted)
 	var suites []Suite
 	for _, layer := range slices.Backward(snap.chain()) {

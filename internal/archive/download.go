@@ -55,6 +55,9 @@ func forBackoff(err error) error {
 
 // download makes one try at putting a file with a known checksum in the blob store.
 func (c *Client) download(ctx context.Context, suite Suite, file string, sum digest.Digest, size int64) error {
+	if c.relay != nil {
+		return c.relay(ctx, Errand{File: &Wanted{SHA256: sum, Size: size, Archive: suite.URI, Path: file}}).Err()
+	}
 	body, err := c.open(ctx, suite, file)
 	if err != nil {
 		return err

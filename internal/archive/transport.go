@@ -42,7 +42,8 @@ func (e *transferError) Unwrap() []error {
 
 func isMissing(err error) bool {
 	failure, ok := errors.AsType[*transferError](err)
-	return ok && failure.missing
+	relayed, _ := errors.AsType[relayedError](err)
+	return ok && failure.missing || relayed.missing
 }
 
 // open makes one request for a file, given its path from the archive's root.

@@ -41,10 +41,11 @@ func (c *campaign) noteFailure(target, what string, err error) {
 
 // IsPassing reports whether a fault is not the package's, and may be gone at a later try.
 func IsPassing(err error) bool {
-	return isDiskFull(err) || errors.Is(err, chroot.ErrSupply)
+	return IsDiskFull(err) || errors.Is(err, chroot.ErrSupply)
 }
 
-func isDiskFull(err error) bool {
+// IsDiskFull reports whether a fault is for lack of room.
+func IsDiskFull(err error) bool {
 	breach, stopped := errors.AsType[*sandbox.LimitError](err)
 	return stopped && breach.DiskFull || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
@@ -54,7 +55,7 @@ func advice(target string, err error) string {
 	_, stopped := errors.AsType[*sandbox.LimitError](err)
 	_, step := errors.AsType[*chroot.StepError](err)
 	switch {
-	case isDiskFull(err):
+	case IsDiskFull(err):
 		return "Make room on the disk that holds the state directory, then retest."
 	case errors.Is(err, chroot.ErrSupply):
 		return "See that the mirror serves this file, then retest. The package is not at fault."

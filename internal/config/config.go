@@ -145,10 +145,3 @@ func (w Watch) Matches(source string) bool {
 		return matched
 	})
 }
-
-// Cluster says how the daemon and its workers meet.
-type Cluster struct {
-	NATSURL string
-	// Name is a worker's name; the default is its host name.
-	Name string
-}

@@ -90,7 +90,7 @@ func TestEveryKey(t *testing.T) {
 			SMTP: "mail.example.org:587", Username: "lilygate", PasswordFile: dir + "/mail.secret", MaxPerHour: 5,
 		},
 		Webhook: &Webhook{URL: "https://chat.example.org/hook", SecretFile: dir + "/webhook.secret", MaxPerHour: 6},
-		Cluster: &Cluster{NATSURL: "nats://127.0.0.1:4222", Name: "worker-1"},
+		Cluster: &Cluster{NATSURL: "nats://127.0.0.1:4222", Name: "worker-1", PasswordFile: dir + "/nats.password", CAFile: dir + "/ca.crt", Lease: time.Minute, Drain: time.Hour},
 	}, config)
 }
 
@@ -144,6 +144,21 @@ func TestExampleShowsTheTrueDefaults(t *testing.T) {
 	assert.Equal(t, config, all)
 }
 
+func TestAWorkerIgnoresTheDaemonsSections(t *testing.T) {
+	sample, err := LoadWorker("../../configs/worker.toml")
+	require.NoError(t, err)
+	assert.Equal(t, DefaultDrain, sample.Cluster.Drain)
+
+	path := filepath.Join(t.TempDir(), "shared.toml")
+	require.NoError(t, os.WriteFile(path, []byte("cluster.nats_url = 'nats://localhost'\n[[watch]]\nshipped = 'undefined'"), 0o600))
+	_, err = Load(path)
+	require.Error(t, err)
+	_, err = LoadWorker(path)
+	require.NoError(t, err)
+	_, err = LoadWorker(example)
+	assert.ErrorContains(t, err, "add [cluster]")
+}
+
 func TestIdleHours(t *testing.T) {
 	for hours, want := range map[string][3]bool{
 		"22:00-06:00": {true, false, true}, "00:00-06:00": {true, false, false}, "06:00-24:00": {false, true, true}, "0:00-0:00": {true, true, true},
@@ -171,40 +186,43 @@ func TestOtherSpellingsReadTheSame(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nstatedir = 'x'":                    `line 2: unknown key "statedir"`,
-		"state_dir = ''":                      "line 1: state_dir: empty",
-		"state_dir = '~/state'":               "write the path in full",
-		"resources.cores = -1":                "line 1: resources.cores: -1 is out of range",
-		"campaign.memory = '8'":               "8 B is out of range",
-		"campaign.memory = '1,5GiB'":          "is not a size",
-		"budget.teatime = '2h'":               "not in rising order",
-		"budget.longer_share = 5":             "such as 0.05",
-		"budget.longer_share = nan":           "such as 0.05",
-		"idle.hours = 'night'":                "not a span of the day",
-		"retention.cache_days = -1":           "out of range",
-		"log.format = 'xml'":                  "choose from auto, journal, text, json",
-		"[build]\ntimeout = '721h'":           "line 2: build.timeout: 721h0m0s is out of range; choose from 1s to 720h",
-		"[suite.'a b']":                       "line 1: suite.a b: cannot name a suite",
-		"[suite.a]\nbase = 'b'":               `line 2: suite.a.base: no suite is called "b"; add a [suite.b] table`,
-		"[suite.a]\nbase = '24.04'":           `add a [suite."24.04"] table`,
-		"[suite.a]\nbase = 'a'":               "line 2: suite.a.base: a -> a is a cycle",
-		"[suite.a]\nuri = '/srv/archive'":     "line 2: suite.a.uri: not an http, https or file URI",
-		"[suite.a]\nuri = 'file://srv/a'":     "three slashes",
-		"[suite.a]\nuri = 'file:srv'":         "three slashes",
-		"[suite.a]\nuri = 'https:///debian'":  "names no host",
-		"[suite.a]\nuri = 'file:///a sid'":    "holds a space",
-		"[suite.a]\ndist = 'a/../../b'":       "line 2: suite.a.dist",
-		"[suite.a]\ncomponents = []":          "line 2: suite.a.components: empty",
-		"[suite.a]\ncomponents = ['a b']":     `as in ["main", "contrib"]`,
-		"suite.a.buildinfo = '/srv/{name}'":   `"{name}" cannot be filled in; use {source}`,
-		"suite.a.snapshot = 'file:///{date}'": "of no use without buildinfo",
-		"\n[[watch]]":                         "line 2: watch.sources: missing",
-		"[[watch]]\nsources = ['a']":          "line 1: watch.shipped: missing",
-		"[[watch]]\nsources = ['a',\n'b[']":   `line 3: watch.sources: "b[" is not a package name or glob`,
-		"[review]\nlisten = '8420'":           "line 2: review.listen",
-		"[review]\nlisten = ':84200'":         "line 2: review.listen",
-		"[cluster]":                           "line 1: cluster.nats_url: not a NATS URL",
-		"[cluster]\nname = 'a b'":             "line 2: cluster.name",
+		"\nstatedir = 'x'":                                   `line 2: unknown key "statedir"`,
+		"state_dir = ''":                                     "line 1: state_dir: empty",
+		"state_dir = '~/state'":                              "write the path in full",
+		"resources.cores = -1":                               "line 1: resources.cores: -1 is out of range",
+		"campaign.memory = '8'":                              "8 B is out of range",
+		"campaign.memory = '1,5GiB'":                         "is not a size",
+		"budget.teatime = '2h'":                              "not in rising order",
+		"budget.longer_share = 5":                            "such as 0.05",
+		"budget.longer_share = nan":                          "such as 0.05",
+		"idle.hours = 'night'":                               "not a span of the day",
+		"retention.cache_days = -1":                          "out of range",
+		"log.format = 'xml'":                                 "choose from auto, journal, text, json",
+		"[build]\ntimeout = '721h'":                          "line 2: build.timeout: 721h0m0s is out of range; choose from 1s to 720h",
+		"[suite.'a b']":                                      "line 1: suite.a b: cannot name a suite",
+		"[suite.a]\nbase = 'b'":                              `line 2: suite.a.base: no suite is called "b"; add a [suite.b] table`,
+		"[suite.a]\nbase = '24.04'":                          `add a [suite."24.04"] table`,
+		"[suite.a]\nbase = 'a'":                              "line 2: suite.a.base: a -> a is a cycle",
+		"[suite.a]\nuri = '/srv/archive'":                    "line 2: suite.a.uri: not an http, https or file URI",
+		"[suite.a]\nuri = 'file://srv/a'":                    "three slashes",
+		"[suite.a]\nuri = 'file:srv'":                        "three slashes",
+		"[suite.a]\nuri = 'https:///debian'":                 "names no host",
+		"[suite.a]\nuri = 'file:///a sid'":                   "holds a space",
+		"[suite.a]\ndist = 'a/../../b'":                      "line 2: suite.a.dist",
+		"[suite.a]\ncomponents = []":                         "line 2: suite.a.components: empty",
+		"[suite.a]\ncomponents = ['a b']":                    `as in ["main", "contrib"]`,
+		"suite.a.buildinfo = '/srv/{name}'":                  `"{name}" cannot be filled in; use {source}`,
+		"suite.a.snapshot = 'file:///{date}'":                "of no use without buildinfo",
+		"\n[[watch]]":                                        "line 2: watch.sources: missing",
+		"[[watch]]\nsources = ['a']":                         "line 1: watch.shipped: missing",
+		"[[watch]]\nsources = ['a',\n'b[']":                  `line 3: watch.sources: "b[" is not a package name or glob`,
+		"[review]\nlisten = '8420'":                          "line 2: review.listen",
+		"[review]\nlisten = ':84200'":                        "line 2: review.listen",
+		"[cluster]":                                          "line 1: cluster.nats_url: not a NATS URL",
+		"cluster.nats_url = 'nats://a:b@broker.example.org'": "needs TLS",
+		"cluster.nats_url = 'nats://[::1], ws://192.0.2.1'":  "needs TLS",
+		"cluster.nats_url = 'tls://broker.example.org'":      "set password_file",
+		"[cluster]\nname = 'a b'":                            "line 2: cluster.name",
 
 		"[gate]\nbritney_hints = 'a'\nreprepro_filter = './a'": "line 3: gate.reprepro_filter: the same file",
 		"review.url = 'https://a.example.org'":                 "review.listen: missing",

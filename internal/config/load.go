@@ -41,11 +41,26 @@ type file struct {
 // once. It opens none of the files that the configuration names: a worker
 // may share the daemon's configuration and have none of them.
 func Load(path string) (*Config, error) {
+	return load(path)
+}
+
+// LoadWorker is Load for a worker, which ignores the daemon's sections.
+func LoadWorker(path string) (*Config, error) {
+	c, err := load(path, func(given *file) {
+		*given = file{StateDir: given.StateDir, Total: given.Total, Campaign: given.Campaign, Retention: given.Retention, Log: given.Log, Cluster: given.Cluster}
+	})
+	if err == nil && c.Cluster == nil {
+		return nil, fmt.Errorf(`configuration %s: a worker needs a broker; add [cluster], with a nats_url such as "nats://127.0.0.1:4222"`, path)
+	}
+	return c, err
+}
+
+func load(path string, filters ...func(*file)) (*Config, error) {
 	data, err := read(path)
 	if err != nil {
 		return nil, fmt.Errorf("configuration %s: %w; check --config", path, tomlfile.Cause(err))
 	}
-	return parse(path, data)
+	return parse(path, data, filters...)
 }
 
 // Default returns what a file that sets only state_dir would give.
@@ -67,11 +82,14 @@ func read(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, tomlfile.MaxSize+1))
 }
 
-func parse(path string, data []byte) (*Config, error) {
+func parse(path string, data []byte, filters ...func(*file)) (*Config, error) {
 	var given file
 	at, err := tomlfile.Decode(path, data, &given)
 	if err != nil {
 		return nil, err
+	}
+	for _, filter := range filters {
+		filter(&given)
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {

@@ -2,10 +2,12 @@ package config
 
 import (
 	"cmp"
+	"runtime"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
 
 	"lilygate/internal/tomlfile"
 )
@@ -18,6 +20,30 @@ type Resources struct {
 
 // defaultCampaign has the four cores of the Lily paper's campaigns.
 var defaultCampaign = Resources{Cores: 4, Memory: 8 << 30, Disk: 32 << 30}
+
+// Divide returns how many campaigns fit on this machine at once.
+func (c *Config) Divide() (slots int, err error) {
+	var machine unix.Sysinfo_t
+	if err := unix.Sysinfo(&machine); err != nil {
+		return 0, err
+	}
+	return divide(Resources{
+		Cores:  cmp.Or(c.Total.Cores, runtime.GOMAXPROCS(0)),
+		Memory: cmp.Or(c.Total.Memory, int64(machine.Totalram)*int64(machine.Unit)),
+		Disk:   c.Total.Disk,
+	}, &c.Campaign), nil
+}
+
+// divide cuts a campaign down to the total if it must, so that one always fits.
+func divide(total Resources, each *Resources) (slots int) {
+	each.Cores, each.Memory = min(each.Cores, total.Cores), min(each.Memory, total.Memory)
+	slots = min(total.Cores/each.Cores, int(total.Memory/each.Memory))
+	if total.Disk > 0 {
+		each.Disk = min(each.Disk, total.Disk)
+		slots = min(slots, int(total.Disk/each.Disk))
+	}
+	return slots
+}
 
 // Retention says how long garbage collection leaves things that nothing open needs.
 type Retention struct {

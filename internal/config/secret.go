@@ -44,5 +44,8 @@ func (c *Config) SecretFiles() (paths []string) {
 	if c.Webhook != nil {
 		paths = append(paths, c.Webhook.SecretFile)
 	}
+	if c.Cluster != nil {
+		paths = append(paths, c.Cluster.PasswordFile)
+	}
 	return paths
 }

@@ -46,7 +46,56 @@ type Status struct {
 	Watches []Watch                `json:"watches"`
 	// GateFault is why the gate's files may be out of step, if they may.
 	GateFault string `json:"gate_fault,omitempty"`
+	// Pool is nil if campaigns run in the daemon.
+	Pool *Pool `json:"pool,omitempty"`
 }
+
+// Backlog counts the jobs that have not started.
+func (s Status) Backlog() (count int) {
+	for _, pending := range s.Pending {
+		count += pending
+	}
+	for _, c := range s.Running {
+		if c.Job != "" && c.Stage != Offered {
+			count--
+		}
+	}
+	return max(0, count)
+}
+
+// Pool is the state of the workers.
+type Pool struct {
+	// Fault is why the broker cannot be used, if it cannot.
+	Fault   string   `json:"fault,omitempty"`
+	Workers []Worker `json:"workers"`
+}
+
+// Worker is a process that has called of late.
+type Worker struct {
+	Name         string `json:"name"`
+	Version      string `json:"version"`
+	Architecture string `json:"architecture"`
+	// Slots is how many campaigns it can run at once, and Busy how many it runs.
+	Slots int         `json:"slots"`
+	Busy  int         `json:"busy"`
+	State WorkerState `json:"state"`
+	// Fault says why it was refused, if it was.
+	Fault string `json:"fault,omitempty"`
+}
+
+// WorkerState says whether a worker takes jobs.
+type WorkerState string
+
+// A resting worker has had a fault of its own, and soon tries again.
+const (
+	Ready    WorkerState = "ready"
+	Resting  WorkerState = "resting"
+	Draining WorkerState = "draining"
+	Refused  WorkerState = "refused"
+)
+
+// Offered is the stage of a job that waits for a worker to take it.
+const Offered = "offered"
 
 // Campaign is one that is running.
 type Campaign struct {
@@ -57,6 +106,7 @@ type Campaign struct {
 	Began   time.Time     `json:"began"`
 	Stage   string        `json:"stage"`
 	Step    string        `json:"step"`
+	Worker  string        `json:"worker,omitempty"`
 	// Figures describes the fuzzer's progress, while one runs.
 	Figures string `json:"figures,omitempty"`
 	// Share is how much of its time that fuzzer has had, from 0 to 1.

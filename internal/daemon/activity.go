@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/cluster"
 	"lilygate/internal/control"
 	"lilygate/internal/digest"
 	"lilygate/internal/progress"
@@ -30,6 +32,10 @@ type activity struct {
 	log   zerolog.Logger
 	began time.Time
 	stop  context.CancelCauseFunc
+	// stopped says that it was halted, as opposed to the daemon's stopping.
+	stopped atomic.Bool
+	// loan is set while the campaign is in the pool. Only the activity's own goroutine uses it.
+	loan *cluster.Loan
 	// changed is called when a step begins.
 	changed func()
 	story   *progress.Log
@@ -39,6 +45,9 @@ type activity struct {
 	progress campaign.Progress
 	// heard is when the campaign last gave news.
 	heard time.Time
+	// lent says that it is in the pool, where worker has it, unless that is empty.
+	lent   bool
+	worker string
 }
 
 type step struct {
@@ -76,6 +85,16 @@ func (a *activity) Progress(p campaign.Progress) {
 	a.hear(func() { a.progress = p })
 }
 
+// halt stops the campaign.
+func (a *activity) halt(cause error) {
+	a.stopped.Store(true)
+	a.stop(cause)
+}
+
+func (a *activity) lend(worker string) {
+	a.hear(func() { a.lent, a.worker, a.progress = true, worker, campaign.Progress{} })
+}
+
 func (a *activity) hear(change func()) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -92,13 +111,16 @@ func (a *activity) stalled(now time.Time) bool {
 	if slices.ContainsFunc(a.steps, func(s *step) bool { return s.stage == campaign.Building || s.stage == campaign.Fetching }) {
 		allowed += a.setup.Build.Timeout
 	}
-	return now.Sub(a.heard) > allowed
+	return now.Sub(a.heard) > allowed && (!a.lent || a.worker != "")
 }
 
 func (a *activity) status() control.Campaign {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	c := control.Campaign{Source: a.pkg.Name, Version: a.pkg.Version, Began: a.began, Stage: string(campaign.Building)}
+	c := control.Campaign{Source: a.pkg.Name, Version: a.pkg.Version, Began: a.began, Stage: string(campaign.Building), Worker: a.worker}
+	if a.lent && a.worker == "" {
+		c.Stage, c.Step = control.Offered, "waiting for a worker"
+	}
 	if a.job != growing {
 		c.Job = a.job
 	}

@@ -30,19 +30,25 @@ func (d *Daemon) Progress() (control.Status, error) {
 		Watches: append(d.archives.status(), d.upstreams.status()...),
 	}
 	var doing []string
-	waiting := 0
-	for _, count := range pending {
-		waiting += count
-	}
 	for _, a := range d.activities() {
 		c := a.status()
 		if status.Running = append(status.Running, c); c.Job == "" {
 			doing = append(doing, "growing the corpus of "+cmp.Or(c.Source, "a shipped release"))
-		} else {
-			doing, waiting = append(doing, fmt.Sprintf("vetting %s %s (%s)", c.Source, c.Version, c.Stage)), waiting-1
+		} else if c.Stage != control.Offered {
+			doing = append(doing, fmt.Sprintf("vetting %s %s (%s)", c.Source, c.Version, c.Stage))
 		}
 	}
-	status.Summary = fmt.Sprintf("%s; %d waiting", cmp.Or(strings.Join(doing, ", "), "idle"), max(0, waiting))
+	const maxNamed = 4
+	if len(doing) > maxNamed {
+		doing = []string{fmt.Sprintf("running %d campaigns", len(doing))}
+	}
+	status.Summary = fmt.Sprintf("%s; %d waiting", cmp.Or(strings.Join(doing, ", "), "idle"), status.Backlog())
+	if d.pool != nil {
+		status.Pool = new(d.pool.Status())
+		if status.Summary += "; " + report.Counted(len(status.Pool.Workers), "worker"); status.Pool.Fault != "" {
+			status.Summary += "; the broker is failing"
+		}
+	}
 	if slices.ContainsFunc(status.Watches, func(w control.Watch) bool { return w.Fault != "" }) {
 		status.Summary += "; a watch is failing"
 	}

@@ -15,11 +15,11 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"lilygate/internal/cluster"
 	"lilygate/internal/digest"
 	"lilygate/internal/journal"
 	"lilygate/internal/outbox"
 	"lilygate/internal/queue"
-	"lilygate/internal/report"
 	"lilygate/internal/vet"
 )
 
@@ -32,6 +32,8 @@ type Daemon struct {
 	reader  *vet.Reader
 	release func() error
 	metrics *metrics
+	// pool is nil if campaigns run here.
+	pool *cluster.Pool
 	// serving is false for a single pass.
 	serving bool
 
@@ -85,6 +87,9 @@ func Open(ctx context.Context, setup *Setup, version string) (*Daemon, error) {
 	if err == nil {
 		err = errors.Join(host.Close(), d.adopt(setup))
 	}
+	if err == nil {
+		err = d.openPool(ctx, setup)
+	}
 	if err != nil {
 		return nil, errors.Join(err, d.release())
 	}
@@ -93,6 +98,9 @@ func Open(ctx context.Context, setup *Setup, version string) (*Daemon, error) {
 
 // Close gives up the state directory.
 func (d *Daemon) Close() error {
+	if d.pool != nil {
+		d.pool.Close()
+	}
 	return d.release()
 }
 
@@ -124,6 +132,20 @@ func (d *Daemon) adopt(setup *Setup) error {
 // Once polls every watch and runs what is due. Its error holds each suite or
 // file that could not be read, verified or written; the other watches have gone on.
 func (d *Daemon) Once(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stopPool, err := d.servePool(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopPool()
+	if d.pool != nil {
+		if err := d.pool.Reach(ctx); err != nil {
+			cancel()
+			d.campaigns.Wait()
+			return err
+		}
+	}
 	r, stopAttending := d.newRound(), d.attend(ctx)
 	var errs []error
 	for _, via := range r.routes() {
@@ -161,7 +183,5 @@ func (d *Daemon) logFor(e queue.Entry) zerolog.Logger {
 
 // Complain logs a chore that failed, unless err is nil.
 func (d *Daemon) Complain(chore string, err error) {
-	if err != nil {
-		journal.Fault.In(d.logger()).Msgf("could not %s: %s", chore, report.OneLine(err.Error()))
-	}
+	journal.Complain(d.logger(), chore, err)
 }

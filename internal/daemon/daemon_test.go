@@ -8,33 +8,12 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"lilygate/internal/campaign"
 	"lilygate/internal/config"
-	_ "lilygate/internal/fixture/seeded"
 	"lilygate/internal/queue"
 	"lilygate/internal/source"
 )
-
-func TestCampaignsFitTheResources(t *testing.T) {
-	resources := func(t *rapid.T, name string, least int64) config.Resources {
-		return config.Resources{
-			Cores: rapid.IntRange(1, 64).Draw(t, name+" cores"), Memory: rapid.Int64Range(1, 64).Draw(t, name+" memory"),
-			Disk: rapid.Int64Range(least, 64).Draw(t, name+" disk"),
-		}
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		total, each := resources(t, "total", 0), resources(t, "each", 1)
-		slots := divide(total, &each)
-		fit := func(n int) bool {
-			return n*each.Cores <= total.Cores && int64(n)*each.Memory <= total.Memory && (total.Disk == 0 || int64(n)*each.Disk <= total.Disk)
-		}
-		assert.Positive(t, slots)
-		assert.True(t, fit(slots))
-		assert.False(t, fit(slots+1))
-	})
-}
 
 func TestACampaignStallsOnlyPastItsOwnDeadlines(t *testing.T) {
 	a := newActivity("job", source.Package{}, zerolog.Nop(), &Setup{Config: config.Default("")})

@@ -23,7 +23,7 @@ func (d *Daemon) dispatch(ctx context.Context) (next time.Time, err error) {
 	for ctx.Err() == nil {
 		setup, running := d.setup.Load(), d.activities()
 		growth := slices.IndexFunc(running, func(a *activity) bool { return a.job == growing })
-		if len(running) >= setup.Slots && growth < 0 {
+		if len(running) >= d.capacity(setup) && growth < 0 {
 			return time.Time{}, nil
 		}
 		id, next, err := d.nextJob(running)
@@ -36,7 +36,7 @@ func (d *Daemon) dispatch(ctx context.Context) (next time.Time, err error) {
 			}
 			return next, nil
 		case growth >= 0:
-			running[growth].stop(errPreempted) // Its end wakes the dispatcher.
+			running[growth].halt(errPreempted) // Its end wakes the dispatcher.
 			return time.Time{}, nil
 		}
 		if err := d.start(ctx, setup, id); err != nil {
@@ -44,6 +44,13 @@ func (d *Daemon) dispatch(ctx context.Context) (next time.Time, err error) {
 		}
 	}
 	return time.Time{}, nil
+}
+
+func (d *Daemon) capacity(setup *Setup) int {
+	if d.pool != nil {
+		return d.pool.Capacity()
+	}
+	return setup.Slots
 }
 
 // nextJob passes over a source that is being vetted, whose campaign may be making
@@ -86,7 +93,7 @@ func (d *Daemon) start(ctx context.Context, setup *Setup, id digest.Digest) erro
 		case !watched:
 			e.State = queue.Superseded
 		case e.State == queue.Running:
-			e.Interruptions++ // The process that marked it never came back.
+			e.Interruptions, e.Loan = e.Interruptions+1, nil // The process that marked it never came back.
 		default:
 			e.State = queue.Running
 		}
@@ -113,7 +120,9 @@ func (d *Daemon) launch(ctx context.Context, a *activity, work func(context.Cont
 	d.running[a.job] = a
 	d.campaigns.Go(func() {
 		work(ctx, a)
-		a.stop(nil)
+		if a.stop(nil); a.loan != nil {
+			a.loan.End()
+		}
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		delete(d.running, a.job)
@@ -135,6 +144,6 @@ func (d *Daemon) withdraw(e queue.Entry, why string) {
 	defer d.mu.Unlock()
 	delete(d.tried, e.ID)
 	if a := d.running[e.ID]; a != nil {
-		a.stop(errWithdrawn)
+		a.halt(errWithdrawn)
 	}
 }

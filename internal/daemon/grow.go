@@ -10,6 +10,7 @@ import (
 	"lilygate/internal/job"
 	"lilygate/internal/journal"
 	"lilygate/internal/pair"
+	"lilygate/internal/queue"
 	"lilygate/internal/source"
 	"lilygate/internal/vet"
 )
@@ -55,15 +56,14 @@ func (d *Daemon) growRelease(ctx context.Context, a *activity, release job.Relea
 	a.rename(release.Package, d.logger().With().Str(journal.Source, release.Package.Name).Str(journal.Version, release.Package.Version).Logger())
 	j := job.Job{Pair: job.Pair{Old: &release, New: release}, Settings: job.Settings{Duration: a.setup.Idle.Duration, Cores: a.setup.Campaign.Cores * a.setup.Slots}}
 	j.Recipe = vet.RecipeFor(a.setup.Book, j.Pair)
-	bench, err := d.reader.Equip(ctx, a.setup.Config)
-	if err != nil {
-		return err
+	result, err := d.run(ctx, a, j, queue.Backlog)
+	if err = errors.Join(err, result.Passing); err == nil {
+		err = d.reader.Store.PutCorpora(release.Package, result.Old)
 	}
-	grown, err := bench.Grow(ctx, j, a)
-	if err := errors.Join(err, bench.Close()); err != nil {
+	if err != nil {
 		return fmt.Errorf("%s: %w", release.Package, err)
 	}
-	for target, corpus := range grown {
+	for target, corpus := range result.Old {
 		journal.Grown.In(a.log).Msgf("%s: the corpus of %s has %d inputs, after %s of fuzzing", release.Package, target, len(corpus.Entries), corpus.Fuzzed)
 	}
 	return nil

@@ -10,23 +10,24 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"lilygate/internal/control"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
 )
 
 // metrics are served without a login, so none of them names a package.
 type metrics struct {
-	registry                *prometheus.Registry
-	reports, polls          *prometheus.CounterVec
-	lastPoll                *prometheus.GaugeVec
-	faults, executions      prometheus.Counter
-	seconds                 prometheus.Histogram
-	held, lastGate, notices prometheus.Gauge
+	registry                   *prometheus.Registry
+	reports, polls             *prometheus.CounterVec
+	lastPoll                   *prometheus.GaugeVec
+	faults, executions, losses prometheus.Counter
+	seconds                    prometheus.Histogram
+	held, lastGate, notices    prometheus.Gauge
 }
 
 func newMetrics(d *Daemon) *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), queueCollector{d})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), queueCollector{d}, poolCollector{d})
 	with := promauto.With(prometheus.WrapRegistererWithPrefix("lilygate_", registry))
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "campaigns_running", Help: "Campaigns that are running."},
 		func() float64 { return float64(len(d.activities())) })
@@ -43,6 +44,7 @@ func newMetrics(d *Daemon) *metrics {
 		polls:    with.NewCounterVec(prometheus.CounterOpts{Name: "polls_total", Help: "Polls of a watch."}, []string{"watch", "result"}),
 		lastPoll: with.NewGaugeVec(prometheus.GaugeOpts{Name: "last_good_poll_timestamp_seconds", Help: "When a watch was last polled whole."}, []string{"watch"}),
 		faults:   with.NewCounter(prometheus.CounterOpts{Name: "passing_faults_total", Help: "Campaigns put off by a fault of the mirror or the disk."}),
+		losses:   with.NewCounter(prometheus.CounterOpts{Name: "worker_losses_total", Help: "Jobs that a worker took, and brought no usable result of."}),
 		held:     with.NewGauge(prometheus.GaugeOpts{Name: "releases_held", Help: "Releases that the gate holds."}),
 		lastGate: with.NewGauge(prometheus.GaugeOpts{Name: "last_good_gate_timestamp_seconds", Help: "When the gate's files were last known to be in step."}),
 		notices:  with.NewGauge(prometheus.GaugeOpts{Name: "notices_pending", Help: "Notices that the team has yet to get."}),
@@ -109,4 +111,46 @@ func (c queueCollector) Collect(values chan<- prometheus.Metric) {
 	for _, priority := range queue.Priorities() {
 		values <- prometheus.MustNewConstMetric(pendingJobs, prometheus.GaugeValue, float64(pending[priority]), string(priority))
 	}
+}
+
+// poolCollector has nothing to say if campaigns run in the daemon.
+type poolCollector struct {
+	daemon *Daemon
+}
+
+var (
+	brokerUp    = prometheus.NewDesc("lilygate_broker_up", "Whether the broker can be used.", nil, nil)
+	workers     = prometheus.NewDesc("lilygate_workers", "Workers that have called of late.", []string{"state"}, nil)
+	workerSlots = prometheus.NewDesc("lilygate_worker_slots", "Campaigns that the workers can run at once.", nil, nil)
+	backlog     = prometheus.NewDesc("lilygate_jobs_backlog", "Jobs that no worker has taken.", nil, nil)
+)
+
+func (poolCollector) Describe(descriptions chan<- *prometheus.Desc) {
+	for _, description := range []*prometheus.Desc{brokerUp, workers, workerSlots, backlog} {
+		descriptions <- description
+	}
+}
+
+func (c poolCollector) Collect(values chan<- prometheus.Metric) {
+	status, err := c.daemon.Progress()
+	if err != nil || status.Pool == nil {
+		return // The queue's collector tells of the error.
+	}
+	gauge := func(description *prometheus.Desc, value int, labels ...string) {
+		values <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
+	}
+	up, slots, counts := 1, 0, map[control.WorkerState]int{control.Ready: 0, control.Resting: 0, control.Draining: 0, control.Refused: 0}
+	if status.Pool.Fault != "" {
+		up = 0
+	}
+	for _, w := range status.Pool.Workers {
+		slots += w.Slots
+		counts[w.State]++
+	}
+	for state, count := range counts {
+		gauge(workers, count, string(state))
+	}
+	gauge(brokerUp, up)
+	gauge(workerSlots, slots)
+	gauge(backlog, status.Backlog())
 }

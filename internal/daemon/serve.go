@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
-	"strings"
+	"reflect"
 	"sync"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
+	"lilygate/internal/cluster"
 	"lilygate/internal/control"
 	"lilygate/internal/journal"
 	"lilygate/internal/report"
@@ -31,6 +31,10 @@ func (d *Daemon) Serve(ctx context.Context, reload <-chan os.Signal, load func()
 	if err != nil {
 		return err
 	}
+	stopPool, err := d.servePool(ctx)
+	if err != nil {
+		return errors.Join(err, stopServers())
+	}
 	stopAttending := d.attend(ctx)
 	var chores sync.WaitGroup
 	chores.Go(func() { d.archives.run(ctx, d) })
@@ -39,13 +43,14 @@ func (d *Daemon) Serve(ctx context.Context, reload <-chan os.Signal, load func()
 
 	setup := d.setup.Load()
 	journal.Started.In(d.logger()).Msgf("lilygate %s is watching; %s", d.version, setup.Summary())
-	notify(systemd.SdNotifyReady)
+	journal.Notify(systemd.SdNotifyReady)
 	d.loop(ctx, reload, load)
 
-	notify(systemd.SdNotifyStopping)
+	journal.Notify(systemd.SdNotifyStopping)
 	err = stopServers()
 	chores.Wait()
 	d.campaigns.Wait()
+	stopPool()
 	stopAttending()
 	d.tendGate()
 	journal.Stopped.In(d.logger()).Msg("lilygate has stopped")
@@ -82,9 +87,20 @@ func (d *Daemon) loop(ctx context.Context, reload <-chan os.Signal, load func() 
 
 func (d *Daemon) answerWatchdog(status control.Status, wasStalled bool) (stalled bool) {
 	now := time.Now()
-	stalled = d.archives.stuckFor() > maxPoll || slices.ContainsFunc(d.activities(), func(a *activity) bool { return a.stalled(now) })
+	stalled = d.archives.stuckFor() > maxPoll
+	for _, a := range d.activities() {
+		if !a.stalled(now) {
+			continue
+		}
+		// A worker's trouble is no reason to restart the daemon.
+		if worker := a.status().Worker; worker != "" {
+			a.halt(&cluster.LostError{Worker: worker, Why: "outlasted the campaign's own deadlines"})
+		} else {
+			stalled = true
+		}
+	}
 	if !stalled {
-		notify("STATUS="+status.Summary, systemd.SdNotifyWatchdog)
+		journal.Notify("STATUS="+status.Summary, systemd.SdNotifyWatchdog)
 	} else if !wasStalled {
 		journal.Stalled.In(d.logger()).Msgf("a poll or a campaign has outlasted its own deadlines: %s", status.Summary)
 	}
@@ -92,12 +108,12 @@ func (d *Daemon) answerWatchdog(status control.Status, wasStalled bool) (stalled
 }
 
 func (d *Daemon) reload(load func() (*Setup, error)) {
-	notify(systemd.SdNotifyReloading, systemd.SdNotifyMonotonicUsec())
-	defer notify(systemd.SdNotifyReady)
+	journal.Notify(systemd.SdNotifyReloading, systemd.SdNotifyMonotonicUsec())
+	defer journal.Notify(systemd.SdNotifyReady)
 	old := d.setup.Load()
 	setup, err := load()
-	if err == nil && (setup.StateDir != old.StateDir || setup.Control.Socket != old.Control.Socket || setup.MetricsListen != old.MetricsListen || setup.Review.Listen != old.Review.Listen) {
-		err = errors.New("state_dir, [control] socket, [metrics] listen and [review] listen change only with a restart")
+	if err == nil && (setup.StateDir != old.StateDir || setup.Control.Socket != old.Control.Socket || setup.MetricsListen != old.MetricsListen || setup.Review.Listen != old.Review.Listen || !reflect.DeepEqual(setup.Cluster, old.Cluster)) {
+		err = errors.New("state_dir, [control] socket, [metrics] listen, [review] listen and [cluster] change only with a restart")
 	}
 	if err == nil {
 		err = d.adopt(setup)
@@ -107,9 +123,4 @@ func (d *Daemon) reload(load func() (*Setup, error)) {
 		return
 	}
 	journal.Reloaded.In(d.logger()).Msgf("reloaded the configuration; %s", setup.Summary())
-}
-
-// notify tells systemd, if that is who started the daemon.
-func notify(lines ...string) {
-	_, _ = systemd.SdNotify(false, strings.Join(lines, "\n")) // The watchdog shows it if this fails.
 }

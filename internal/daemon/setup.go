@@ -1,17 +1,13 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"sync"
-
-	"golang.org/x/sys/unix"
 
 	"lilygate/internal/archive"
 	"lilygate/internal/config"
@@ -44,27 +40,8 @@ func Load(path string) (*Setup, error) {
 	for _, via := range s.routes() {
 		s.layout = digest.Key(string(s.layout), string(via.key()))
 	}
-	var machine unix.Sysinfo_t
-	if err := unix.Sysinfo(&machine); err != nil {
-		return nil, err
-	}
-	s.Slots = divide(config.Resources{
-		Cores:  cmp.Or(c.Total.Cores, runtime.GOMAXPROCS(0)),
-		Memory: cmp.Or(c.Total.Memory, int64(machine.Totalram)*int64(machine.Unit)),
-		Disk:   c.Total.Disk,
-	}, &c.Campaign)
-	return s, nil
-}
-
-// divide cuts a campaign down to the total if it must, so that one always fits.
-func divide(total config.Resources, each *config.Resources) (slots int) {
-	each.Cores, each.Memory = min(each.Cores, total.Cores), min(each.Memory, total.Memory)
-	slots = min(total.Cores/each.Cores, int(total.Memory/each.Memory))
-	if total.Disk > 0 {
-		each.Disk = min(each.Disk, total.Disk)
-		slots = min(slots, int(total.Disk/each.Disk))
-	}
-	return slots
+	s.Slots, err = c.Divide()
+	return s, err
 }
 
 // Verify opens the files that the configuration names, and finds the suites that
@@ -85,6 +62,9 @@ func (s *Setup) Verify(ctx context.Context) error {
 	for _, path := range s.SecretFiles() {
 		_, err := config.ReadSecret(path)
 		errs = append(errs, err)
+	}
+	if s.Cluster != nil && s.Cluster.CAFile != "" {
+		errs = append(errs, readable(s.Cluster.CAFile))
 	}
 	if s.Mail != nil && s.Mail.Sendmail != "" {
 		if _, err := exec.LookPath(s.Mail.Sendmail); err != nil {
@@ -174,11 +154,11 @@ func (s *Setup) routeOf(name, source string) (route, bool) {
 // Summary describes the configuration in a few words.
 func (s *Setup) Summary() string {
 	summary := fmt.Sprintf("watches: %d, campaigns at once: %d, cores for each: %d", len(s.Watches), s.Slots, s.Campaign.Cores)
+	if s.Cluster != nil {
+		summary = fmt.Sprintf("watches: %d, campaigns run on workers", len(s.Watches))
+	}
 	if site := s.Review.Site(""); site != "" {
 		summary += ", review pages: " + site
-	}
-	if s.Cluster != nil {
-		summary += "; this version does not act on [cluster]"
 	}
 	return summary
 }

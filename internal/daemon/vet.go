@@ -5,26 +5,24 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"lilygate/internal/archive"
 	"lilygate/internal/campaign"
+	"lilygate/internal/cluster"
 	"lilygate/internal/config"
 	"lilygate/internal/job"
 	"lilygate/internal/journal"
 	"lilygate/internal/pair"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
-	"lilygate/internal/sandbox"
 	"lilygate/internal/vet"
 )
 
 // vet runs a job that is marked as running, and leaves it settled or waiting.
 func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity) {
-	defer debug.FreeOSMemory()
 	r := d.newRound()
 	r.Setup = a.setup
 	j, fault := r.job(ctx, via, e)
@@ -35,16 +33,37 @@ func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity)
 		}
 	}
 	var result campaign.Result
-	switch {
-	case e.Interruptions >= queue.MaxInterruptions:
-		result, fault = campaign.GiveUp(j, fmt.Errorf("its campaign was interrupted %d times", e.Interruptions)), nil
-	case fault == nil:
-		journal.Began.In(a.log).Msgf("%s: vetting against %s", e.New.Package, predecessor(j.Pair))
-		if result, fault = d.run(ctx, j, a); fault == nil {
-			fault = d.refer(ctx, r, via, j, &result)
+	if e.Interruptions >= queue.MaxInterruptions {
+		cause := fmt.Sprintf("its campaign was interrupted %d times", e.Interruptions)
+		if e.LastFault != "" {
+			cause += "; the last fault was that " + e.LastFault
 		}
+		d.settle(e, a, j, campaign.GiveUp(j, errors.New(cause)))
+		return
 	}
-	if result.Report.ID == "" && ctx.Err() != nil {
+	if fault == nil {
+		journal.Began.In(a.log).Msgf("%s: vetting against %s", e.New.Package, predecessor(j.Pair))
+		result, fault = d.run(ctx, a, j, e.Priority)
+	}
+	d.conclude(ctx, r, via, e, a, j, result, fault)
+}
+
+// conclude settles a job by what came of its campaign, or puts it back.
+func (d *Daemon) conclude(ctx context.Context, r *round, via route, e queue.Entry, a *activity, j job.Job, result campaign.Result, fault error) {
+	if fault = errors.Join(fault, result.Passing); fault == nil {
+		fault = d.refer(ctx, r, via, j, &result)
+	}
+	lost, interrupted := errors.AsType[*cluster.LostError](fault)
+	switch {
+	case errors.Is(fault, errLeftOut):
+		return
+	case interrupted:
+		d.lost(a, lost)
+		d.putBack(e, func(e *queue.Entry) {
+			e.State, e.Interruptions, e.LastFault = queue.Waiting, e.Interruptions+1, lost.Error()
+		})
+		return
+	case result.Report.ID == "" && (ctx.Err() != nil || errors.Is(fault, cluster.ErrGivenBack)):
 		// A stop that was asked for is not held against the job.
 		d.putBack(e, func(e *queue.Entry) { e.State = queue.Waiting })
 		return
@@ -128,20 +147,28 @@ func (r *round) recall(older *job.Release, suite config.Suite) (err error) {
 	return err
 }
 
-// run runs a campaign. Its error is a fault that may pass, with or without a result.
-func (d *Daemon) run(ctx context.Context, j job.Job, a *activity) (campaign.Result, error) {
-	bench, err := d.reader.Equip(ctx, a.setup.Config)
+func (d *Daemon) order(a *activity, j job.Job) (job.Order, error) {
+	order, err := d.reader.Order(j, a.setup.Build)
+	order.Grow = a.job == growing
+	return order, err
+}
+
+// run runs a campaign, here or in the pool. With an error, there is no result.
+func (d *Daemon) run(ctx context.Context, a *activity, j job.Job, priority queue.Priority) (campaign.Result, error) {
+	if d.pool != nil {
+		return d.lend(ctx, a, j, priority)
+	}
+	defer debug.FreeOSMemory()
+	order, err := d.order(a, j)
 	if err != nil {
 		return campaign.Result{}, err
 	}
-	result, err := bench.Run(ctx, j, a)
-	if result.Report.Verdict == report.Inconclusive && result.Passing == nil && len(result.Old) == 0 {
-		if err = bench.TryOld(ctx, j, a); ctx.Err() != nil {
-			result = campaign.Result{}
-		}
+	workshop, err := d.reader.Workshop(ctx, d.reader.Archive, a.setup.Config)
+	if err != nil {
+		return campaign.Result{}, err
 	}
-	d.Complain("clear away a campaign's files", bench.Close())
-	return result, errors.Join(err, result.Passing)
+	defer func() { d.Complain("clear away a campaign's files", workshop.Sandbox.Close()) }()
+	return campaign.Fulfil(ctx, workshop, order, a)
 }
 
 // settle files the report.
@@ -175,7 +202,7 @@ func (d *Daemon) postpone(e queue.Entry, a *activity, fault error) {
 	cause, retry := report.OneLine(fault.Error()), a.setup.Retry
 	journal.Postponed.In(a.log).Msgf("%s: %s; trying again in %s", e.New.Package, cause, retry.After(e.Faults+1))
 	d.metrics.faults.Inc()
-	if breach, stopped := errors.AsType[*sandbox.LimitError](fault); stopped && breach.DiskFull || errors.Is(fault, syscall.ENOSPC) {
+	if campaign.IsDiskFull(fault) {
 		signal(d.crowded)
 	}
 	if !d.serving {

@@ -29,6 +29,8 @@ var (
 	Grown         = Event{"f42b8b5528ab4e2da79e18ae34b57d2d", zerolog.InfoLevel}
 	Collected     = Event{"1041826ab7d54fdb8cbfb0101fb0b171", zerolog.InfoLevel}
 	Stalled       = Event{"d4c24fdebe054ae5acb94491dd47ba16", zerolog.ErrorLevel}
+	Pooled        = Event{"5f0c6b1e9a7d4c2fb3e8d41a6c90f275", zerolog.InfoLevel}
+	PoolFault     = Event{"a83d27c4e61b49f0925c7be0d3f1486a", zerolog.WarnLevel}
 	Fault         = Event{"962604f4bf31436e944080d086a578c8", zerolog.ErrorLevel}
 )
 

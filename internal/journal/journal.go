@@ -5,12 +5,16 @@ package journal
 
 import (
 	"os"
+	"strings"
 	"time"
 
+	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/coreos/go-systemd/v22/journal"
 	"github.com/rs/zerolog"
 	"github.com/rs/zerolog/journald"
 	"golang.org/x/term"
+
+	"lilygate/internal/report"
 )
 
 // Format is a destination for the log.
@@ -38,6 +42,7 @@ const (
 	Suite    = "suite"
 	Caller   = "caller_user"
 	Decision = "decision"
+	Worker   = "worker"
 
 	messageID = "message_id"
 )
@@ -53,10 +58,22 @@ func New(format Format) zerolog.Logger {
 		console := zerolog.ConsoleWriter{
 			Out: os.Stderr, NoColor: !terminal || os.Getenv("NO_COLOR") != "", TimeFormat: time.TimeOnly,
 			// The message says as much, since plain journalctl shows no more either.
-			FieldsExclude: []string{Source, Version, Campaign, Stage, Verdict, Suite, Caller, Decision, messageID},
+			FieldsExclude: []string{Source, Version, Campaign, Stage, Verdict, Suite, Caller, Decision, Worker, messageID},
 		}
 		return zerolog.New(zerolog.SyncWriter(console)).With().Timestamp().Logger()
 	default:
 		return zerolog.New(zerolog.SyncWriter(os.Stderr)).With().Timestamp().Logger()
 	}
+}
+
+// Complain logs a chore that failed, unless err is nil.
+func Complain(log zerolog.Logger, chore string, err error) {
+	if err != nil {
+		Fault.In(log).Msgf("could not %s: %s", chore, report.OneLine(err.Error()))
+	}
+}
+
+// Notify tells systemd, if that is who started this process.
+func Notify(lines ...string) {
+	_, _ = daemon.SdNotify(false, strings.Join(lines, "\n")) // The watchdog shows it if this fails.
 }

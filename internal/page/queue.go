@@ -52,16 +52,3 @@ func (q Queue) Chosen() string {
 	}
 	return string(q.Query.Status)
 }
-
-// Waiting counts the jobs that have not started.
-func (q Queue) Waiting() (count int) {
-	for _, pending := range q.Status.Pending {
-		count += pending
-	}
-	for _, c := range q.Status.Running {
-		if c.Job != "" {
-			count--
-		}
-	}
-	return max(0, count)
-}

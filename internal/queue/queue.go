@@ -40,8 +40,20 @@ type Entry struct {
 	Faults        int       `json:"faults,omitempty"`
 	LastFault     string    `json:"last_fault,omitempty"`
 	Interruptions int       `json:"interruptions,omitempty"`
+	// Loan is set while the job runs in the pool of workers.
+	Loan *Loan `json:"loan,omitempty"`
 	// Report is the id of the job's latest report.
 	Report string `json:"report,omitempty"`
+}
+
+// Loan is what lets a worker's campaign outlast the daemon that handed it out.
+type Loan struct {
+	// Token names this one handing-out, and cannot be guessed.
+	Token string `json:"token"`
+	// Job names the job as it was handed out, as JSON, in the blob store.
+	Job digest.Digest `json:"job"`
+	// Worker is empty while none has the job.
+	Worker string `json:"worker,omitempty"`
 }
 
 // Side is a release by reference to a configured suite, which is read afresh

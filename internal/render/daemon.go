@@ -74,7 +74,11 @@ func (p Printer) Status(s control.Status) error {
 	}
 	var running, watches [][]string
 	for _, c := range s.Running {
-		running = append(running, []string{cmp.Or(c.Job.Short(), "(idle run)"), c.Source, c.Version, when(c.Began), c.Stage, cmp.Or(c.Figures, c.Step)})
+		stage := c.Stage
+		if c.Worker != "" {
+			stage += " on " + c.Worker
+		}
+		running = append(running, []string{cmp.Or(c.Job.Short(), "(idle run)"), c.Source, c.Version, when(c.Began), stage, cmp.Or(c.Figures, c.Step)})
 	}
 	for _, w := range s.Watches {
 		watches = append(watches, []string{w.Name, when(w.LastPoll), when(w.NextPoll), cmp.Or(w.Fault, "ok")})
@@ -87,10 +91,26 @@ func (p Printer) Status(s control.Status) error {
 		if len(running) > 0 {
 			t.table("\nJOB\tSOURCE\tVERSION\tBEGAN\tSTAGE\tNOW", running)
 		}
+		if s.Pool != nil {
+			t.pool(*s.Pool)
+		}
 		if len(watches) > 0 {
 			t.table("\nWATCH\tLAST POLL\tNEXT POLL\tRESULT", watches)
 		}
 	})
+}
+
+func (t *text) pool(pool control.Pool) {
+	if pool.Fault != "" {
+		t.line("%s", t.styled(red, "The broker is failing: "+report.Printable(pool.Fault)))
+	}
+	var workers [][]string
+	for _, w := range pool.Workers {
+		workers = append(workers, []string{w.Name, w.Version, w.Architecture, fmt.Sprintf("%d of %d", w.Busy, w.Slots), cmp.Or(w.Fault, string(w.State))})
+	}
+	if len(workers) > 0 {
+		t.table("\nWORKER\tVERSION\tARCHITECTURE\tRUNNING\tSTATE", workers)
+	}
 }
 
 func when(moment time.Time) string {

@@ -96,7 +96,11 @@ func (t *text) report(record review.Record) {
 	t.neverRan("Changed lines that never ran", r.Change)
 	t.unrun(r.Shipped)
 	t.decisions(record.Decisions)
-	t.line("\n%s", t.styled(faint, fmt.Sprintf("Report %s, mode %s.", r.ID, r.Mode)))
+	colophon := fmt.Sprintf("Report %s, mode %s", r.ID, r.Mode)
+	if r.Worker != "" {
+		colophon += ", by the worker " + r.Worker
+	}
+	t.line("\n%s", t.styled(faint, report.Printable(colophon)+"."))
 }
 
 func (t *text) heading(words string) {

@@ -45,7 +45,9 @@ type Report struct {
 	Budget string `json:"budget,omitempty"`
 	Recipe string `json:"recipe,omitempty"`
 	// Trimmed says that a recipe's script made the builds that were judged.
-	Trimmed  bool      `json:"trimmed,omitempty"`
+	Trimmed bool `json:"trimmed,omitempty"`
+	// Worker names the one that ran the campaign, unless the daemon or a command did.
+	Worker   string    `json:"worker,omitempty"`
 	Started  time.Time `json:"started"`
 	Finished time.Time `json:"finished"`
 }

@@ -67,6 +67,9 @@ func (s *Store) Held() (Held, error) {
 				return nil
 			}),
 			eachPending(tx, func(j storedJob) {
+				if j.Loan != nil {
+					held.Wanted[j.Loan.Job] = true
+				}
 				for _, side := range []*queue.Side{&j.New, j.Old, j.Through} {
 					if side != nil {
 						want(side.Package)

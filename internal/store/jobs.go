@@ -32,6 +32,9 @@ func getJob(tx *bolt.Tx, id digest.Digest) (j storedJob, err error) {
 
 // putJob replaces was, which is zero for a new job, and keeps the indexes in step.
 func putJob(tx *bolt.Tx, was storedJob, e queue.Entry) error {
+	if e.State != queue.Running {
+		e.Loan = nil
+	}
 	j := storedJob{Entry: e, Place: was.Place}
 	if j.Place != nil && (!e.State.Pending() || e.Priority != was.Priority) {
 		if err := errors.Join(queueBucket.in(tx).Delete(j.Place), addPending(tx, was.Priority, -1)); err != nil {
@@ -47,7 +50,7 @@ func putJob(tx *bolt.Tx, was storedJob, e queue.Entry) error {
 			}
 			j.Place = binary.BigEndian.AppendUint64([]byte{byte(e.Priority.Rank())}, sequence)
 		}
-		if err := queueBucket.put(tx, j.Place, ticket{ID: e.ID, Source: e.Source(), NotBefore: e.NotBefore}); err != nil {
+		if err := queueBucket.put(tx, j.Place, ticket{ID: e.ID, Source: e.Source(), NotBefore: e.NotBefore, Lent: e.Loan != nil}); err != nil {
 			return err
 		}
 	}

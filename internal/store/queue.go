@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -19,6 +20,7 @@ type ticket struct {
 	ID        digest.Digest `json:"id"`
 	Source    string        `json:"source"`
 	NotBefore time.Time     `json:"not_before,omitzero"`
+	Lent      bool          `json:"lent,omitempty"`
 }
 
 // Next returns the first pending job that eligible accepts, or "" if there is
@@ -42,13 +44,24 @@ func (s *Store) Next(eligible func(id digest.Digest, source string, notBefore ti
 }
 
 // Queue returns the first pending jobs, in the order of their turn.
-func (s *Store) Queue(limit int) (page []queue.Entry, err error) {
+func (s *Store) Queue(limit int) ([]queue.Entry, error) {
+	return s.queued(limit, func(ticket) bool { return true })
+}
+
+// Lent returns the jobs that are out in the pool of workers.
+func (s *Store) Lent() ([]queue.Entry, error) {
+	return s.queued(math.MaxInt, func(t ticket) bool { return t.Lent })
+}
+
+func (s *Store) queued(limit int, wanted func(ticket) bool) (page []queue.Entry, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
 		cursor := queueBucket.in(tx).Cursor()
 		for key, _ := cursor.First(); key != nil && len(page) < limit; key, _ = cursor.Next() {
 			var t ticket
 			if err := queueBucket.get(tx, key, &t); err != nil {
 				return err
+			} else if !wanted(t) {
+				continue
 			}
 			j, err := getJob(tx, t.ID)
 			if err != nil {

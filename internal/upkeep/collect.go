@@ -47,15 +47,6 @@ type item struct {
 // Collect removes what has passed the retention limits as of now. Campaigns may
 // run meanwhile: nothing that one of them has used is removed.
 func Collect(ctx context.Context, state *vet.State, keep config.Retention, now time.Time) (c Collected, err error) {
-	host, err := state.OpenSandbox(ctx)
-	if err != nil {
-		return c, err
-	}
-	defer func() { err = errors.Join(err, host.Close()) }()
-	horizon, err := host.Horizon()
-	if err != nil {
-		return c, err
-	}
 	cutoffs := store.Cutoffs{Evidence: now.Add(-keep.Evidence), Corpora: now.Add(-keep.Corpora)}
 	if keep.Reports > 0 {
 		cutoffs.Reports = now.Add(-keep.Reports)
@@ -65,9 +56,32 @@ func Collect(ctx context.Context, state *vet.State, keep config.Retention, now t
 	if c.Expired, expireErr = state.Store.Expire(cutoffs); expireErr != nil {
 		c.Expired = store.Expired{}
 	}
-	items, err := cache(state, host)
-	if err != nil {
+	err = c.evict(ctx, &state.Cache, state.Store.Held, keep, now)
+	return c, errors.Join(err, expireErr, removeStrayCopies(state.Dir, now))
+}
+
+// CollectCache is Collect for a worker. It leaves a state directory that has a database to the owner of that.
+func CollectCache(ctx context.Context, files *vet.Cache, keep config.Retention, now time.Time) (c Collected, err error) {
+	if _, err := os.Lstat(filepath.Join(files.Dir, vet.DatabaseName)); !errors.Is(err, fs.ErrNotExist) {
 		return c, err
+	}
+	err = c.evict(ctx, files, func() (store.Held, error) { return store.Held{}, nil }, keep, now)
+	return c, err
+}
+
+func (c *Collected) evict(ctx context.Context, files *vet.Cache, held func() (store.Held, error), keep config.Retention, now time.Time) (err error) {
+	host, err := files.OpenSandbox(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, host.Close()) }()
+	horizon, err := host.Horizon()
+	if err != nil {
+		return err
+	}
+	items, err := cache(files, held, host)
+	if err != nil {
+		return err
 	}
 	spareFrom := slices.MinFunc([]time.Time{horizon, now.Add(-grace)}, time.Time.Compare)
 	var discards []item
@@ -81,13 +95,13 @@ func Collect(ctx context.Context, state *vet.State, keep config.Retention, now t
 	for _, doomed := range append(discards, choose(items, keep.CacheSize, now.Add(-keep.Cache), spareFrom)...) {
 		gone, err := doomed.evict()
 		if err := errors.Join(err, ctx.Err()); err != nil {
-			return c, err
+			return err
 		}
 		if gone {
 			c.Cached, c.Bytes = c.Cached+1, c.Bytes+doomed.size
 		}
 	}
-	return c, errors.Join(expireErr, removeStrayCopies(state.Dir, now))
+	return nil
 }
 
 // copyPattern names the copies of the database that backup and restore work on.
@@ -105,11 +119,11 @@ func removeStrayCopies(dir string, now time.Time) error {
 	return err
 }
 
-func cache(state *vet.State, host *sandbox.Host) ([]item, error) {
+func cache(state *vet.Cache, named func() (store.Held, error), host *sandbox.Host) ([]item, error) {
 	// The files are listed first, so one that is named meanwhile shows as held.
 	files, filesErr := state.Blobs.Files()
 	layers, layersErr := host.CachedLayers()
-	held, err := state.Store.Held()
+	held, err := named()
 	var items []item
 	for _, file := range files {
 		if held.Needed[file.Digest] == "" && !held.Wanted[file.Digest] {

@@ -32,7 +32,7 @@ func Restore(ctx context.Context, dir string, r io.Reader) (health Health, err e
 		return health, fmt.Errorf("%s exists, and is never overwritten; move it away first", database)
 	}
 
-	state := &vet.State{Dir: dir}
+	state := &vet.State{Cache: vet.Cache{Dir: dir}}
 	if state.Blobs, err = blob.Open(filepath.Join(dir, vet.BlobsName)); err != nil {
 		return health, err
 	}

@@ -44,15 +44,24 @@ type Bench struct {
 
 // Equip readies a sandbox with the limits of one campaign. The caller must close the bench.
 func (r *Reader) Equip(ctx context.Context, c *config.Config) (*Bench, error) {
-	host, err := r.OpenSandbox(ctx)
+	workshop, err := r.Workshop(ctx, r.Archive, c)
 	if err != nil {
 		return nil, err
 	}
-	host.Ceiling = sandbox.Limits{Memory: c.Campaign.Memory, Disk: c.Campaign.Disk}
-	return &Bench{Reader: r, Workshop: chroot.Workshop{
-		Sandbox: host, Archive: r.Archive, Blobs: r.Blobs,
-		Limits: sandbox.Limits{Time: c.Build.Timeout, Silence: c.Build.SilenceTimeout},
-	}}, nil
+	return &Bench{Reader: r, Workshop: workshop}, nil
+}
+
+// Workshop is a bench with no database. The caller must close its sandbox.
+func (c *Cache) Workshop(ctx context.Context, client *archive.Client, limits *config.Config) (chroot.Workshop, error) {
+	host, err := c.OpenSandbox(ctx)
+	if err != nil {
+		return chroot.Workshop{}, err
+	}
+	host.Ceiling = sandbox.Limits{Memory: limits.Campaign.Memory, Disk: limits.Campaign.Disk}
+	return chroot.Workshop{
+		Sandbox: host, Archive: client, Blobs: c.Blobs,
+		Limits: sandbox.Limits{Time: limits.Build.Timeout, Silence: limits.Build.SilenceTimeout},
+	}, nil
 }
 
 // Close removes what the sandboxes left.

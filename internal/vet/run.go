@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"time"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/config"
 	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
 	"lilygate/internal/job"
@@ -32,30 +32,33 @@ func RecipeFor(book *recipe.Book, pair job.Pair) *recipe.Recipe {
 	return &found
 }
 
-// Run runs a campaign with the corpora that OLD left, or a commit's nearest trusted ancestor. It files nothing.
-func (b *Bench) Run(ctx context.Context, j job.Job, watcher campaign.Watcher) (campaign.Result, error) {
-	sources := j.Earlier
-	if j.Old != nil && j.Old.Package.Commit == nil {
-		sources = []digest.Digest{j.Trusted().Package.Digest()}
+// inheritance returns the corpora that OLD left, or a commit's nearest trusted ancestor.
+func (s *State) inheritance(p job.Pair) (set corpus.Set, err error) {
+	sources := p.Earlier
+	if p.Old != nil && p.Old.Package.Commit == nil {
+		sources = []digest.Digest{p.Trusted().Package.Digest()}
 	}
-	for i := 0; i < len(sources) && len(j.Inherited) == 0; i++ {
-		var err error
-		if j.Inherited, err = b.Store.Corpora(sources[i]); err != nil {
-			return campaign.Result{}, err
-		}
+	for i := 0; i < len(sources) && len(set) == 0 && err == nil; i++ {
+		set, err = s.Store.Corpora(sources[i])
+	}
+	return set, err
+}
+
+// Run runs a campaign with the corpora that it inherits. It files nothing.
+func (b *Bench) Run(ctx context.Context, j job.Job, watcher campaign.Watcher) (_ campaign.Result, err error) {
+	if j.Inherited, err = b.inheritance(j.Pair); err != nil {
+		return campaign.Result{}, err
 	}
 	return campaign.Run(ctx, b.Workshop, j, watcher)
 }
 
-// Grow fuzzes a job's OLD further, and stores the larger corpora.
-func (b *Bench) Grow(ctx context.Context, j job.Job, watcher campaign.Watcher) (grown corpus.Set, err error) {
-	if j.Inherited, err = b.Store.Corpora(j.Old.Package.Digest()); err != nil {
-		return nil, err
+// Order adds to a job what the database knows of it.
+func (s *State) Order(j job.Job, limits config.Build) (order job.Order, err error) {
+	if j.Inherited, err = s.inheritance(j.Pair); err != nil {
+		return order, err
 	}
-	if grown, err = campaign.Grow(ctx, b.Workshop, j, watcher); err != nil {
-		return nil, err
-	}
-	return grown, b.Store.PutCorpora(j.Old.Package, grown)
+	known, err := s.Store.Vettable(j.Pair)
+	return job.Order{Job: j, Unproven: !known && j.Old != nil && j.Through == nil, BuildTimeout: limits.Timeout, SilenceTimeout: limits.SilenceTimeout}, err
 }
 
 // Discover returns the targets that were stored for a job's NEW, and those that can be found in it.
@@ -64,24 +67,6 @@ func (b *Bench) Discover(ctx context.Context, j job.Job, watcher campaign.Watche
 		return recipe.Recipe{}, err
 	}
 	return campaign.Discover(ctx, b.Workshop, j, watcher)
-}
-
-// TryOld follows an inconclusive campaign. If it is not known whether the package
-// could be vetted before, it finds out, by fuzzing OLD for a moment: breaking the
-// build must be no way through the gate. Its error is a fault that may pass.
-func (b *Bench) TryOld(ctx context.Context, j job.Job, watcher campaign.Watcher) error {
-	const moment = 10 * time.Second
-	if j.Old == nil || j.Through != nil {
-		return nil
-	}
-	if known, err := b.Store.Vettable(j.Pair); known || err != nil {
-		return err
-	}
-	j.Duration = min(j.Duration, moment)
-	if _, err := b.Grow(ctx, j, watcher); ctx.Err() != nil || campaign.IsPassing(err) {
-		return err
-	}
-	return nil
 }
 
 // Reproduce replays one finding of a stored report, with the sources, suites and

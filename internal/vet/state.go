@@ -31,9 +31,23 @@ const (
 
 // State is an open state directory.
 type State struct {
-	Dir   string
+	Cache
 	Store *store.Store
+}
+
+// Cache is a state directory without its database, which is all that a worker has.
+type Cache struct {
+	Dir   string
 	Blobs *blob.Store
+}
+
+// OpenCache opens a state directory's files for its owner, and creates it if need be.
+func OpenCache(dir string) (_ *Cache, err error) {
+	c := &Cache{Dir: dir}
+	if err = Prepare(dir); err == nil {
+		c.Blobs, err = blob.Open(filepath.Join(dir, BlobsName))
+	}
+	return c, err
 }
 
 // ErrNoState means that nothing was ever stored in a state directory.
@@ -57,7 +71,7 @@ func Read(dir string) (*State, error) {
 }
 
 func open(dir string) (_ *State, err error) {
-	s := &State{Dir: dir}
+	s := &State{Cache: Cache{Dir: dir}}
 	if s.Store, err = store.Open(filepath.Join(dir, DatabaseName)); err != nil {
 		return nil, err
 	}
@@ -102,6 +116,6 @@ func Claim(dir string) (release func() error, err error) {
 }
 
 // OpenSandbox opens the state directory's sandbox, which the caller must close.
-func (s *State) OpenSandbox(ctx context.Context) (*sandbox.Host, error) {
-	return sandbox.Open(ctx, filepath.Join(s.Dir, sandboxName))
+func (c *Cache) OpenSandbox(ctx context.Context) (*sandbox.Host, error) {
+	return sandbox.Open(ctx, filepath.Join(c.Dir, sandboxName))
 }
