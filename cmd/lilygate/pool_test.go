@@ -78,7 +78,7 @@ func (p *pool) open(workerKeys string, prepare ...func(*exec.Cmd)) *pool {
 func (p *pool) upload(version string, seconds int) {
 	p.t.Helper()
 	p.Publish("incoming", archivetest.WriteSource(p.t, "sleeper", version, map[string]string{
-		"main.c":       "int main(void) { return 0; }\n",
+		"main.c":       "/* " + p.state + " */\n", // or else all pools would wait for one build
 		"debian/rules": fmt.Sprintf("#!/usr/bin/make -f\nclean:\n%%:\n\tsleep %d; echo slept; false\n", seconds),
 	}))
 	p.ok("enqueue", "sleeper="+version)
@@ -225,7 +225,7 @@ func aResultIsLate(t *testing.T, p *pool) {
 	p.upload("1", nap)
 	holder, other := p.building()
 	p.workers[holder].signal(syscall.SIGSTOP)
-	p.building()
+	p.daemon.await(journal.Pooled, "taken by "+other)
 
 	ticket, err := tickets.NextMsg(patience)
 	require.NoError(t, err)
@@ -274,6 +274,7 @@ func theDaemonRestarts(t *testing.T, p *pool) {
 	assert.Equal(t, holder, p.one(report.Inconclusive).Worker)
 	assert.NotContains(t, p.workers[other].said(), "sleeper")
 	p.awaitEmptyBroker()
+	p.start().await(journal.Started, "")
 }
 
 func theBrokerRestarts(t *testing.T, p *pool, wiped bool) {

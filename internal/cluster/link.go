@@ -25,7 +25,7 @@ type link struct {
 }
 
 // dial returns at once, whether or not the broker is there. It calls failed for each try that fails.
-func dial(c config.Cluster, user, version string, failed func(error), more ...nats.Option) (*link, error) {
+func dial(c config.Cluster, user, version string, failed func(error), options ...nats.Option) (*link, error) {
 	password, err := config.ReadSecret(c.PasswordFile)
 	if err != nil {
 		return nil, fmt.Errorf("%w; %w", err, ErrSetup)
@@ -41,7 +41,7 @@ func dial(c config.Cluster, user, version string, failed func(error), more ...na
 			failed(fmt.Errorf("the broker: %w", err))
 		}
 	}
-	options := append(more,
+	options = append(options,
 		nats.Name(user), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectWait(pause), nats.IgnoreAuthErrorAbort(),
 		// Only the configured addresses have been held to the rule on TLS.
 		nats.IgnoreDiscoveredServers(),

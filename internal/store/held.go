@@ -32,11 +32,6 @@ func (s *Store) Held() (Held, error) {
 			held.Needed[file] = by
 		}
 	}
-	want := func(pkg source.Package) {
-		for _, file := range pkg.Files {
-			held.Wanted[file.SHA256] = true
-		}
-	}
 	return held, s.view(func(tx *bolt.Tx) error {
 		lists := map[digest.Digest]bool{"": true}
 		return errors.Join(
@@ -62,22 +57,30 @@ func (s *Store) Held() (Held, error) {
 			}),
 			each(tx, distrustedBucket, func(_ []byte, before *job.Release) error {
 				if before != nil {
-					want(before.Package)
+					held.want(before.Package)
 				}
 				return nil
 			}),
-			eachPending(tx, func(j storedJob) {
-				if j.Loan != nil {
-					held.Wanted[j.Loan.Job] = true
-				}
-				for _, side := range []*queue.Side{&j.New, j.Old, j.Through} {
-					if side != nil {
-						want(side.Package)
-					}
-				}
-			}),
+			eachPending(tx, held.wantJob),
 		)
 	})
+}
+
+func (h Held) want(pkg source.Package) {
+	for _, file := range pkg.Files {
+		h.Wanted[file.SHA256] = true
+	}
+}
+
+func (h Held) wantJob(j storedJob) {
+	if j.Loan != nil {
+		h.Wanted[j.Loan.Job] = true
+	}
+	for _, side := range []*queue.Side{&j.New, j.Old, j.Through} {
+		if side != nil {
+			h.want(side.Package)
+		}
+	}
 }
 
 func eachPending(tx *bolt.Tx, visit func(storedJob)) error {
