@@ -2,10 +2,12 @@ package main
 
 import (
 	"crypto/rand"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
@@ -23,7 +25,11 @@ type site struct {
 	*archivetest.Archive
 	t             testing.TB
 	config, state string
+	// cluster ends the configuration.
+	cluster string
 }
+
+var throughPool = flag.Bool("pool", false, "give each test's daemon a broker and a worker")
 
 // newSite makes one whose suites are overlays on the host's. extra follows the
 // watch's own keys in the configuration.
@@ -32,6 +38,11 @@ func newSite(tb testing.TB, extra string) *site {
 	s := &site{Archive: archivetest.New(tb), t: tb, config: filepath.Join(tb.TempDir(), "lilygate.toml"), state: fixture.StateDir(tb)}
 	s.Publish("shipped")
 	s.Publish("incoming")
+	if *throughPool && !strings.Contains(extra, "[cluster]") {
+		broker := fixture.NewBroker(tb)
+		s.cluster = "\n" + broker.Table("daemon")
+		workerSite(tb, broker.Table("one")).start(asWorker)
+	}
 	s.configure(fixture.Suite(tb), fixture.Suite(tb), extra)
 	return s
 }
@@ -44,7 +55,7 @@ func (s *site) configure(shippedBase, incomingBase, extra string) {
 	for name, base := range map[string]string{"shipped": shippedBase, "incoming": incomingBase} {
 		text = fmt.Appendf(text, "[suite.%s]\nuri = %q\nkeyring = %q\nbase = %q\n", name, s.URI, s.Keyring, base)
 	}
-	text = fmt.Appendf(text, "[[watch]]\nshipped = 'shipped'\nincoming = 'incoming'\n%s", extra)
+	text = fmt.Appendf(text, "[[watch]]\nshipped = 'shipped'\nincoming = 'incoming'\n%s%s", extra, s.cluster)
 	require.NoError(s.t, os.WriteFile(s.config, text, 0o600))
 }
 

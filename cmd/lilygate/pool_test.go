@@ -44,11 +44,11 @@ func newPool(tb testing.TB, broker *fixture.Broker, watch, cluster string) *pool
 }
 
 // workerSite has the shared cache of chroots, and files of its own.
-func (p *pool) workerSite(table string) *site {
-	p.t.Helper()
-	s := &site{t: p.t, config: filepath.Join(p.t.TempDir(), "worker.toml"), state: fixture.StateDir(p.t)}
-	require.NoError(p.t, os.Remove(filepath.Join(s.state, "blobs")))
-	require.NoError(p.t, os.WriteFile(s.config, fmt.Appendf(nil, "state_dir = %q\nresources.cores = 1\n%s", s.state, table), 0o600))
+func workerSite(tb testing.TB, table string) *site {
+	tb.Helper()
+	s := &site{t: tb, config: filepath.Join(tb.TempDir(), "worker.toml"), state: fixture.StateDir(tb)}
+	require.NoError(tb, os.Remove(filepath.Join(s.state, "blobs")))
+	require.NoError(tb, os.WriteFile(s.config, fmt.Appendf(nil, "state_dir = %q\nresources.cores = 1\n%s", s.state, table), 0o600))
 	return s
 }
 
@@ -68,7 +68,7 @@ func (p *pool) open(workerKeys string, prepare ...func(*exec.Cmd)) *pool {
 	p.t.Helper()
 	p.daemon = p.start()
 	for _, name := range []string{"one", "two"} {
-		p.workers[name] = p.workerSite(p.broker.Table(name) + workerKeys).start(append(prepare, asWorker)...)
+		p.workers[name] = workerSite(p.t, p.broker.Table(name)+workerKeys).start(append(prepare, asWorker)...)
 		p.daemon.await(journal.Pooled, name+" has joined")
 	}
 	return p
@@ -142,10 +142,10 @@ func TestAPoolVetsThroughTheShippedBroker(t *testing.T) {
 	p.Publish("shipped", fixture.Sprout(t, "1.0", nil))
 	p.open("")
 
-	intruder := p.workerSite(strings.Replace(p.broker.Table("one"), "one.password", "two.password", 1)).run("worker")
+	intruder := workerSite(t, strings.Replace(p.broker.Table("one"), "one.password", "two.password", 1)).run("worker")
 	assert.Equal(t, statusUsage, intruder.status)
 	assert.Contains(t, intruder.stderr, "refuses the credential of one")
-	trustless := p.workerSite(strings.Replace(p.broker.Table("one"), "ca_file", "#ca_file", 1)).run("worker")
+	trustless := workerSite(t, strings.Replace(p.broker.Table("one"), "ca_file", "#ca_file", 1)).run("worker")
 	assert.Equal(t, statusUsage, trustless.status)
 	assert.Contains(t, trustless.stderr, "ca_file")
 

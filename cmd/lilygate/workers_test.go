@@ -30,15 +30,15 @@ import (
 func BenchmarkWorkers(b *testing.B) {
 	perHour := func(workers int, duration string) float64 {
 		broker := fixture.NewBroker(b)
-		p := &pool{broker: broker, site: bareSite(b, fixture.StateDir(b), fmt.Sprintf(`
+		p := bareSite(b, fixture.StateDir(b), fmt.Sprintf(`
 			suite = {bookworm = {}, trixie = {}, trixie-security = {base = "trixie"}}
 			watch = [
 				{sources = ["cjson", "zlib"], shipped = "bookworm", incoming = "trixie", duration = %[1]q, dependents = 0},
 				{sources = ["expat", "libpng1.6"], shipped = "bookworm", incoming = "trixie-security", duration = %[1]q, dependents = 0},
 			]
-			%s`, duration, broker.Table("daemon")))}
+			%s`, duration, broker.Table("daemon")))
 		for core := range workers {
-			w := p.workerSite(broker.Table(fmt.Sprint("core", core))).start(asWorker, func(cmd *exec.Cmd) {
+			w := workerSite(b, broker.Table(fmt.Sprint("core", core))).start(asWorker, func(cmd *exec.Cmd) {
 				cmd.Path, cmd.Args = "/usr/bin/taskset", append([]string{"taskset", "--cpu-list", fmt.Sprint(core)}, cmd.Args...)
 			})
 			defer w.stop()

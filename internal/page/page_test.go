@@ -8,8 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
 
+	"lilygate/internal/control"
 	_ "lilygate/internal/fixture/seeded"
 	"lilygate/internal/gate"
+	"lilygate/internal/queue"
 	"lilygate/internal/report"
 	"lilygate/internal/review"
 )
@@ -61,4 +63,18 @@ func TestTheGatesPagesHoldEachRulingOnce(t *testing.T) {
 		}
 	}
 	assert.Equal(t, g.Rulings, shown)
+}
+
+func TestTheQueueShowsWorkersAndTheBacklog(t *testing.T) {
+	var out strings.Builder
+	assert.NoError(t, WriteRunning(&out, control.Status{
+		Pending: map[queue.Priority]int{queue.Normal: 5},
+		Running: []control.Campaign{{Job: "a", Source: "a", Worker: "one"}, {Job: "b", Source: "b", Stage: control.Offered}},
+		Pool: &control.Pool{Workers: []control.Worker{
+			{Name: "one", State: control.Ready, Busy: 1, Slots: 2}, {Name: "two", State: control.Refused, Fault: "<b>old</b>"},
+		}},
+	}))
+	for _, words := range []string{", on one.", "4 jobs in line", "ready, running 1 of 2", "refused: &lt;b&gt;old"} {
+		assert.Contains(t, out.String(), words)
+	}
 }
