@@ -46,6 +46,8 @@ linters:
           deny:
             - pkg: lilygate/internal/store
               desc: the daemon alone owns the database
+            - pkg: lilygate/internal/control
+              desc: it leads to the database
         # Imports point one way: from the commands and the daemon down to the decisions.
         below-the-daemon:
           files: ["**/internal/**", "!**/internal/daemon/**", "!$test"]
@@ -63,12 +65,14 @@ linters:
             - pkg: lilygate/internal/queue
               desc: a campaign knows nothing of schedules
         pages-only-show:
-          files: ["**/internal/page/*.go"]
+          files: ["**/internal/{page,render}/*.go", "!$test"]
           deny:
             - pkg: lilygate/internal/store
               desc: web reads the database, and gives page the values
             - pkg: net/http
               desc: web serves the pages
+            - pkg: lilygate/internal/control
+              desc: overview has the values
         decisions-are-pure:
           files: ["**/internal/{aim,budget,gate,linkage,literal,locate,machine,oracle,pair,queue,review,sanitizer}/*.go", "!$test"]
           deny:

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/upkeep"
@@ -36,13 +37,12 @@ func newBackup() *cobra.Command {
 
 // writeWhole replaces a file only once all of the new one is on disk.
 func writeWhole(path string, write func(io.Writer) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".lilygate-*")
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
-		return err
+	if err = write(file); err == nil {
+		err = file.CloseAtomicallyReplace()
 	}
-	return os.Rename(file.Name(), path)
+	return errors.Join(err, file.Cleanup())
 }

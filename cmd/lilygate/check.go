@@ -9,9 +9,9 @@ import (
 
 	"lilygate/internal/render"
 	"lilygate/internal/report"
+	"lilygate/internal/statedir"
 	"lilygate/internal/store"
 	"lilygate/internal/upkeep"
-	"lilygate/internal/vet"
 )
 
 func describeHealth(h upkeep.Health) string {
@@ -28,7 +28,7 @@ func newCheck() *cobra.Command {
 	}
 	return local(command, func(ctx context.Context, where *place, printer render.Printer, _ []string) error {
 		c, state, err := where.read()
-		if errors.Is(err, vet.ErrNoState) {
+		if errors.Is(err, statedir.ErrNoState) {
 			return printer.Result(upkeep.Health{Census: store.Census{Problems: []string{}}}, "Nothing is stored in "+c.StateDir+" yet.")
 		} else if err != nil {
 			return err

@@ -58,7 +58,7 @@ Without a version, take the highest that has an accepted corpus.`,
 			return err
 		}
 		name, version, _ := strings.Cut(args[0], "=")
-		label, set, err := state.StoredCorpora(strings.ToLower(name), version)
+		label, set, err := vet.StoredCorpora(state, strings.ToLower(name), version)
 		if err != nil {
 			return err
 		}

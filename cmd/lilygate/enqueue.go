@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/control"
+	"lilygate/internal/overview"
 )
 
 func newEnqueue() *cobra.Command {
@@ -23,7 +24,7 @@ script, announce an upload, which is queued as soon as the archive lists it.`,
 	}
 	reprepro := command.Flags().Bool("reprepro", false, "read the arguments of a reprepro Log: script")
 	const none = "Nothing is queued yet. If a watch covers the upload, it will be when the archive lists it."
-	return jobCommand(command, none, func(ctx context.Context, daemon control.Client, args []string) ([]control.Job, error) {
+	return jobCommand(command, none, func(ctx context.Context, daemon control.Client, args []string) ([]overview.Job, error) {
 		var (
 			upload control.Upload
 			err    error
@@ -37,7 +38,7 @@ script, announce an upload, which is queued as soon as the archive lists it.`,
 			upload, err = control.ParseUpload(args[0])
 		}
 		if err != nil || upload.Source == "" {
-			return []control.Job{}, usage(err)
+			return []overview.Job{}, usage(err)
 		}
 		return daemon.Enqueue(ctx, upload)
 	})

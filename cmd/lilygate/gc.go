@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/render"
+	"lilygate/internal/statedir"
 	"lilygate/internal/upkeep"
-	"lilygate/internal/vet"
 )
 
 func newGC() *cobra.Command {
@@ -25,7 +25,7 @@ func newGC() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := vet.Prepare(c.StateDir); err != nil {
+		if err := statedir.Prepare(c.StateDir); err != nil {
 			return err
 		}
 		if span := time.Duration(*days) * 24 * time.Hour; command.Flags().Changed("days") {

@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/config"
+	"lilygate/internal/control"
 	"lilygate/internal/render"
+	"lilygate/internal/statedir"
 	"lilygate/internal/vet"
 )
 
@@ -43,7 +45,7 @@ func (p *place) load() (*config.Config, error) {
 }
 
 // read opens the state for a command that adds nothing to it.
-func (p *place) read() (*config.Config, *vet.State, error) {
+func (p *place) read() (*config.Config, *statedir.State, error) {
 	c, err := p.load()
 	if err != nil {
 		return nil, nil, err
@@ -52,9 +54,9 @@ func (p *place) read() (*config.Config, *vet.State, error) {
 	return c, state, err
 }
 
-func readState(c *config.Config) (*vet.State, error) {
-	state, err := vet.Read(c.StateDir)
-	if errors.Is(err, vet.ErrNoState) {
+func readState(c *config.Config) (*statedir.State, error) {
+	state, err := statedir.Read(c.StateDir)
+	if errors.Is(err, statedir.ErrNoState) {
 		err = usage(fmt.Errorf("%w; name another place with --config or --state-dir", err))
 	}
 	return state, err
@@ -75,11 +77,11 @@ func (p *place) args() []string {
 
 // connect opens the state directory for reading archives.
 func connect(ctx context.Context, c *config.Config) (*vet.Reader, error) {
-	state, err := vet.Open(c.StateDir)
+	state, err := statedir.Open(c.StateDir)
 	if err != nil {
 		return nil, err
 	}
-	return state.Connect(ctx)
+	return vet.Connect(ctx, state)
 }
 
 // openBench readies the state directory for a campaign.
@@ -98,4 +100,24 @@ func local(command *cobra.Command, body func(context.Context, *place, render.Pri
 	format := addFormat(command, render.Text, render.JSON)
 	command.RunE = action(func(ctx context.Context, args []string) error { return body(ctx, &where, format.printer(), args) })
 	return command
+}
+
+// configured makes command one that reads the service's configuration, and prints text or JSON.
+func configured(command *cobra.Command, body func(context.Context, *config.Config, render.Printer, []string) error) *cobra.Command {
+	path, format := addConfigFlag(command), addFormat(command, render.Text, render.JSON)
+	command.RunE = action(func(ctx context.Context, args []string) error {
+		c, err := config.Load(*path)
+		if err != nil {
+			return usage(err)
+		}
+		return body(ctx, c, format.printer(), args)
+	})
+	return command
+}
+
+// remote makes command one that talks to the running daemon.
+func remote(command *cobra.Command, body func(context.Context, control.Client, render.Printer, []string) error) *cobra.Command {
+	return configured(command, func(ctx context.Context, c *config.Config, printer render.Printer, args []string) error {
+		return body(ctx, control.Client(c.Control.Socket), printer, args)
+	})
 }

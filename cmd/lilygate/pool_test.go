@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/archive/archivetest"
-	"lilygate/internal/control"
 	"lilygate/internal/fixture"
 	"lilygate/internal/journal"
+	"lilygate/internal/overview"
 	"lilygate/internal/report"
 )
 
@@ -284,7 +284,7 @@ func theBrokerRestarts(t *testing.T, p *pool, wiped bool) {
 			p.broker.Wipe()
 		}
 		p.daemon.await(journal.PoolFault, "cannot use the broker")
-		assert.NotEmpty(t, decode[control.Status](t, p.ok("status", "--format", "json")).Pool.Fault)
+		assert.NotEmpty(t, decode[overview.Status](t, p.ok("status", "--format", "json")).Pool.Fault)
 		meanwhile()
 		p.broker.Start()
 	}

@@ -6,11 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/control"
+	"lilygate/internal/overview"
 	"lilygate/internal/render"
 )
 
 // jobCommand makes command one that the daemon answers with jobs.
-func jobCommand(command *cobra.Command, none string, ask func(context.Context, control.Client, []string) ([]control.Job, error)) *cobra.Command {
+func jobCommand(command *cobra.Command, none string, ask func(context.Context, control.Client, []string) ([]overview.Job, error)) *cobra.Command {
 	return remote(command, func(ctx context.Context, daemon control.Client, printer render.Printer, args []string) error {
 		jobs, err := ask(ctx, daemon, args)
 		if err != nil {
@@ -23,7 +24,7 @@ func jobCommand(command *cobra.Command, none string, ask func(context.Context, c
 func newQueue() *cobra.Command {
 	command := &cobra.Command{Use: "queue", Short: "List the jobs that wait or run, in the order of their turn", Args: cobra.NoArgs}
 	limit := command.Flags().Int("limit", 50, "list the first `N` jobs")
-	return jobCommand(command, "The queue is empty.", func(ctx context.Context, daemon control.Client, _ []string) ([]control.Job, error) {
+	return jobCommand(command, "The queue is empty.", func(ctx context.Context, daemon control.Client, _ []string) ([]overview.Job, error) {
 		return daemon.Queue(ctx, *limit)
 	})
 }
@@ -35,7 +36,7 @@ func newCancel() *cobra.Command {
 		Long:  "Stop a job if it runs, and take it out of the queue. It gets no report, and no poll queues it again.",
 		Args:  cobra.ExactArgs(1),
 	}
-	return jobCommand(command, "", func(ctx context.Context, daemon control.Client, args []string) ([]control.Job, error) {
+	return jobCommand(command, "", func(ctx context.Context, daemon control.Client, args []string) ([]overview.Job, error) {
 		return daemon.Cancel(ctx, args[0])
 	})
 }
@@ -47,7 +48,7 @@ func newRetry() *cobra.Command {
 		Long:  "Make a job due now, whether it is paused, cancelled or done. A source's name means its latest job.",
 		Args:  cobra.ExactArgs(1),
 	}
-	return jobCommand(command, "", func(ctx context.Context, daemon control.Client, args []string) ([]control.Job, error) {
+	return jobCommand(command, "", func(ctx context.Context, daemon control.Client, args []string) ([]overview.Job, error) {
 		return daemon.Retry(ctx, args[0])
 	})
 }

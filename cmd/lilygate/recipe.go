@@ -101,7 +101,7 @@ lilygate vet; a bare name is looked up in --suite.`,
 
 // inSuite makes an operand of a bare name.
 func (f *vetFlags) inSuite(arg string) string {
-	if strings.ContainsAny(arg, "/=") || strings.HasSuffix(arg, ".dsc") {
+	if strings.ContainsAny(arg, "/=") || strings.EqualFold(filepath.Ext(arg), ".dsc") {
 		return arg
 	}
 	host, _ := archive.HostSuiteName()

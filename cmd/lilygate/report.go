@@ -10,8 +10,8 @@ import (
 	"lilygate/internal/page"
 	"lilygate/internal/render"
 	"lilygate/internal/review"
+	"lilygate/internal/statedir"
 	"lilygate/internal/store"
-	"lilygate/internal/vet"
 )
 
 func newReport() *cobra.Command {
@@ -22,7 +22,7 @@ func newReportList() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List the reports, oldest first", Args: cobra.NoArgs}
 	return local(command, func(_ context.Context, where *place, printer render.Printer, _ []string) error {
 		_, state, err := where.read()
-		if errors.Is(err, vet.ErrNoState) {
+		if errors.Is(err, statedir.ErrNoState) {
 			return printer.List(func(func(review.Record, error) bool) {})
 		} else if err != nil {
 			return err

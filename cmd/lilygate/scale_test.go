@@ -20,8 +20,8 @@ import (
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
 	"lilygate/internal/review"
+	"lilygate/internal/statedir"
 	"lilygate/internal/store"
-	"lilygate/internal/vet"
 )
 
 // fill stores so many reports, one in fifty of them open, with ten corpus inputs
@@ -29,7 +29,7 @@ import (
 func fill(b *testing.B, reports int, address string) *site {
 	b.Helper()
 	const batch = 2000
-	state, err := vet.Open(b.TempDir())
+	state, err := statedir.Open(b.TempDir())
 	require.NoError(b, err)
 	for first := 0; first < reports; first += batch {
 		var (

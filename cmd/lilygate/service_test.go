@@ -19,9 +19,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/control"
 	"lilygate/internal/fixture"
 	"lilygate/internal/journal"
+	"lilygate/internal/overview"
 	"lilygate/internal/queue"
 )
 
@@ -114,9 +114,9 @@ func (d *service) stop() {
 	require.Zero(d.t, d.cmd.ProcessState.ExitCode(), d.said())
 }
 
-func (s *site) jobs(args ...string) []control.Job {
+func (s *site) jobs(args ...string) []overview.Job {
 	s.t.Helper()
-	return decode[[]control.Job](s.t, s.ok(append(args, "--format", "json")...))
+	return decode[[]overview.Job](s.t, s.ok(append(args, "--format", "json")...))
 }
 
 // listenAsSystemd gives a daemon a notify socket, a watchdog and its control
@@ -178,7 +178,7 @@ func TestServiceUnderSystemd(t *testing.T) {
 	queued := s.jobs("enqueue", "sprout=1.1")
 	require.Len(t, queued, 1)
 	notified("STATUS=vetting sprout 1.1 (baseline)")
-	status := decode[control.Status](t, s.ok("status", "--format", "json"))
+	status := decode[overview.Status](t, s.ok("status", "--format", "json"))
 	require.Len(t, status.Running, 1)
 	assert.Equal(t, queued[0].ID, status.Running[0].Job)
 	assert.Contains(t, s.ok("queue").stdout, "running")

@@ -36,12 +36,19 @@ type Answer struct {
 	Missing   bool                `json:"missing,omitempty"`
 	Buildinfo Buildinfo           `json:"buildinfo,omitzero"`
 	Recovered []report.Dependency `json:"recovered,omitempty"`
+	// cause does not travel, so a worker can tell a fault of its own from the daemon's.
+	cause error
+}
+
+// Failed returns the answer that a fault makes.
+func Failed(cause error) Answer {
+	return Answer{Fault: cause.Error(), cause: cause}
 }
 
 // Err returns the answer's fault, if it has one.
 func (a Answer) Err() error {
-	if a.Fault == "" {
-		return nil
+	if a.Fault == "" || a.cause != nil {
+		return a.cause
 	}
 	return relayedError{text: a.Fault, missing: a.Missing}
 }

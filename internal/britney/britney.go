@@ -41,19 +41,9 @@ type Candidate struct {
 	OldVersion, NewVersion string
 }
 
-// ReadExcuses lists the source migrations in excuses.yaml, which may be
-// compressed. It leaves out removals, binary-only items and malformed items; a
-// file with nothing but malformed items is an error.
-func ReadExcuses(r io.Reader) ([]Candidate, error) {
-	found, _, err := read(context.Background(), r)
-	if err != nil {
-		return nil, fmt.Errorf("britney's excuses: %w", err)
-	}
-	return found.candidates, nil
-}
-
-// Load is [ReadExcuses] for a path, or an http, https or file URL. The digest is
-// of the unpacked text. Malformed items are reported to the context's logger.
+// Load lists the source migrations in excuses.yaml, which may be compressed, from a path or an
+// http, https or file URL. The digest is of the unpacked text. It leaves out removals and binary-only
+// items, and tells the context's logger of malformed ones; a file with nothing else is an error.
 func Load(ctx context.Context, client *archive.Client, location string) ([]Candidate, digest.Digest, error) {
 	name := "britney's excuses"
 	if address, err := url.Parse(location); err == nil {

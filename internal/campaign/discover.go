@@ -145,7 +145,7 @@ func (c *campaign) weigh(ctx context.Context, offers []offer, candidates []scout
 		}
 		reached, err := c.probe(ctx, candidate.Target)
 		switch {
-		case err != nil && candidate.Internal && candidate.Lines > 0 && !IsPassing(err):
+		case err != nil && candidate.Internal && candidate.Lines > 0 && !isPassing(err):
 			// It is upstream's own, and has just worked on OLD.
 			c.recordFailure(candidate.Name, err)
 		case err != nil:

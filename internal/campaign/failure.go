@@ -15,7 +15,7 @@ func (c *campaign) fail(target string, err error) {
 	if err == nil {
 		return
 	}
-	if IsPassing(err) {
+	if isPassing(err) {
 		c.result.Passing = err
 	} else if target != "" && c.isFound() {
 		c.noteFailure(target, "The target "+target, err)
@@ -39,8 +39,8 @@ func (c *campaign) noteFailure(target, what string, err error) {
 	})
 }
 
-// IsPassing reports whether a fault is not the package's, and may be gone at a later try.
-func IsPassing(err error) bool {
+// isPassing reports whether a fault is not the package's, and may be gone at a later try.
+func isPassing(err error) bool {
 	return IsDiskFull(err) || errors.Is(err, chroot.ErrSupply)
 }
 
@@ -72,4 +72,9 @@ func advice(target string, err error) string {
 	default:
 		return report.GeneralAdvice
 	}
+}
+
+func isPackagesFault(err error) bool {
+	_, failed := errors.AsType[*chroot.StepError](err)
+	return failed && !isPassing(err)
 }

@@ -3,7 +3,6 @@ package campaign
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -28,10 +27,6 @@ func (c *campaign) gains(ctx context.Context) ([]shipped.Gain, error) {
 	older, oldErr := c.older.subject().ships(ctx)
 	newer, newErr := c.newer.subject().ships(ctx)
 	return shipped.Gains(newer, older), errors.Join(oldErr, newErr)
-}
-
-func (c *campaign) remark(kind report.Kind, format string, args ...any) {
-	c.result.Report.Notes = append(c.result.Report.Notes, report.Note{Kind: kind, Text: fmt.Sprintf(format, args...)})
 }
 
 func (c *campaign) noteGains(opening string, gains []shipped.Gain) {

@@ -34,7 +34,7 @@ func Grow(ctx context.Context, workshop chroot.Workshop, job job.Job, watcher Wa
 		switch {
 		case err == nil:
 			c.result.Old[t.Name] = grown
-		case !c.isFound() || IsPassing(err) || ctx.Err() != nil:
+		case !c.isFound() || isPassing(err) || ctx.Err() != nil:
 			return nil, err
 		default:
 			failure = err

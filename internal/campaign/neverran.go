@@ -1,9 +1,7 @@
 package campaign
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
@@ -37,14 +35,14 @@ func (c *campaign) describeChange(ctx context.Context) *report.Change {
 	}
 	// The verdict does not hang on the text: without it, a page gives the numbers.
 	hunks, _ := change.Hunks(ctx, c.workshop.Sandbox, c.trees(), lines[:min(len(lines), maxNeverRanShown)], neverRanContext)
-	if text, err := json.Marshal(hunks); err == nil && len(hunks) > 0 {
-		described.NeverRanDiff, _, _ = c.workshop.Blobs.Put(bytes.NewReader(text), int64(len(text)))
+	if len(hunks) > 0 {
+		described.NeverRanDiff, _ = c.workshop.Blobs.PutJSON(hunks)
 	}
 	return described
 }
 
 func becomesCode(file string) bool {
-	return literal.IsSource(file) || slices.Contains([]string{".h", ".hh", ".hpp", ".inc", ".y", ".l", ".re", ".s", ".S"}, path.Ext(file))
+	return literal.IsSource(file) || literal.IsHeader(file) || slices.Contains([]string{".inc", ".inl", ".y", ".l", ".re", ".s", ".S"}, path.Ext(file))
 }
 
 // neverRan returns the first of those lines, in order. After a failure that

@@ -47,3 +47,7 @@ func (j *judge) compareEndings(input []byte, ending trace.Ending) error {
 	}
 	return err
 }
+
+func (c *campaign) remark(kind report.Kind, format string, args ...any) {
+	c.result.Report.Notes = append(c.result.Report.Notes, report.Note{Kind: kind, Text: fmt.Sprintf(format, args...)})
+}

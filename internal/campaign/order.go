@@ -25,7 +25,7 @@ func Fulfil(ctx context.Context, workshop chroot.Workshop, order job.Order, watc
 	order.Duration, order.Inherited = min(order.Duration, moment), nil
 	if result.Old, err = Grow(ctx, workshop, order.Job, watcher); ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
-	} else if IsPassing(err) {
+	} else if isPassing(err) {
 		result.Passing = err
 	}
 	return result, nil

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"lilygate/internal/archive"
 	"lilygate/internal/build"
 	"lilygate/internal/chroot"
 	"lilygate/internal/fuzz"
@@ -83,10 +84,15 @@ func (s *side) fetch(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.release.Package.Directory == "" {
+	return Fetch(ctx, s.builder.Workshop.Archive, s.release)
+}
+
+// Fetch brings a release into the blob store, unless it came from no archive.
+func Fetch(ctx context.Context, client *archive.Client, release job.Release) error {
+	if release.Package.Directory == "" {
 		return nil
 	}
-	if err := s.builder.Workshop.Archive.Fetch(ctx, s.release.Home(), s.release.Package); err != nil {
+	if err := client.Fetch(ctx, release.Home(), release.Package); err != nil {
 		return fmt.Errorf("%w: %w", chroot.ErrSupply, err)
 	}
 	return nil

@@ -2,7 +2,6 @@ package campaign
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -51,11 +50,6 @@ func (c *campaign) buildThrough(ctx context.Context) error {
 		return err
 	}
 	return c.traceLibrary(ctx)
-}
-
-func isPackagesFault(err error) bool {
-	_, failed := errors.AsType[*chroot.StepError](err)
-	return failed && !IsPassing(err)
 }
 
 func (s *side) buildWithLibrary(ctx context.Context) (err error) {

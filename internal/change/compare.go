@@ -141,7 +141,7 @@ func diff(ctx context.Context, oldPath, newPath string) ([]Range, error) {
 		"--unchanged-group-format=", "--old-group-format=%dM %dM\n",
 		"--new-group-format=%dF %dL\n", "--changed-group-format=%dF %dL\n",
 		oldPath, newPath).Output()
-	if exit := (*exec.ExitError)(nil); !errors.As(err, &exit) || exit.ExitCode() != 1 {
+	if exit, ended := errors.AsType[*exec.ExitError](err); !ended || exit.ExitCode() != 1 {
 		return nil, fmt.Errorf("diff: %w", err)
 	}
 	var ranges []Range

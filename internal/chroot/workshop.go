@@ -101,14 +101,7 @@ func (w *Workshop) Do(ctx context.Context, step string, spec sandbox.Spec, run f
 
 // Tail returns the last lines of a stored log.
 func (w *Workshop) Tail(log digest.Digest) string {
-	file, err := w.Blobs.Open(log)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	size, _ := file.Seek(0, io.SeekEnd)
-	end, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-tailBytes), tailBytes))
-	lines := strings.Split(strings.TrimRight(string(end), "\n"), "\n")
+	lines := strings.Split(strings.TrimRight(w.Blobs.Tail(log, tailBytes), "\n"), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }
 

@@ -73,6 +73,8 @@ func checkVerdict(r report.Report) error {
 	case (r.Verdict == report.Suspicious) != (len(r.Findings) > 0), r.Verdict.Passed() && len(r.Failures) > 0,
 		r.Old == nil && len(r.Findings) > 0, r.Old != nil && r.Verdict == report.Baseline:
 		return fmt.Errorf("the verdict %s does not follow from its report", r.Verdict)
+	case r.Execs() < 0:
+		return errors.New("its report counts fewer executions than none")
 	case slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.InputSHA256 != "" && f.InputSHA256 != digest.Of(f.Input) }):
 		return errors.New("the input of a finding does not match its checksum")
 	}

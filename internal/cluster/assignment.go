@@ -22,6 +22,7 @@ import (
 type Assignment struct {
 	shelf
 	member *Member
+	key    string
 	ticket jetstream.Msg
 	// held ends when the job is no longer the worker's, and working also when it is to be given back.
 	held, working context.Context
@@ -34,8 +35,8 @@ type Assignment struct {
 	steps int
 }
 
-func (m *Member) newAssignment(ctx context.Context, token string, ticket jetstream.Msg) *Assignment {
-	a := &Assignment{shelf: shelf{m.link, m.handle, token}, member: m, ticket: ticket}
+func (m *Member) newAssignment(ctx context.Context, token, key string, ticket jetstream.Msg) *Assignment {
+	a := &Assignment{shelf: shelf{m.link, m.handle, token}, member: m, key: key, ticket: ticket}
 	a.held, a.forget = context.WithCancelCause(ctx)
 	a.working, a.stop = context.WithCancelCause(a.held)
 	return a
@@ -123,12 +124,12 @@ func (a *Assignment) ask(ctx context.Context, e *archive.Errand, take func(parce
 		case err == nil && reply.Answer != nil:
 			return *reply.Answer
 		case err != nil && (ownDisk || transfers == maxTransfers || errors.Is(err, ErrRefused)):
-			return archive.Answer{Fault: err.Error()}
+			return archive.Failed(err)
 		case err != nil && ctx.Err() == nil:
 			a.cutOff.Store(true)
 		}
 		if !sleep(ctx, pause/5) {
-			return archive.Answer{Fault: context.Cause(ctx).Error()}
+			return archive.Failed(context.Cause(ctx))
 		}
 	}
 }

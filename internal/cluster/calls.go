@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lilygate/internal/config"
-	"lilygate/internal/control"
+	"lilygate/internal/overview"
 )
 
 // answerCalls serves the workers until ctx ends. A call that there is no room for is dropped, and comes again.
@@ -56,7 +56,7 @@ func (p *Pool) hear(ctx context.Context, from handle, verb string, call *nats.Ms
 	version := words(fmt.Sprintf("%.80s", call.Header.Get(versionHeader)))
 	if theirs := call.Header.Get(protocolHeader); theirs != Protocol {
 		err := fmt.Errorf("its lilygate %s speaks protocol %.20q, and the daemon's %s speaks %q; install the same release on both", version, theirs, p.Version, Protocol)
-		p.note(process{worker: from}, control.Worker{Name: words(string(from)), Version: version, State: control.Refused, Fault: err.Error()})
+		p.note(process{worker: from}, overview.Worker{Name: words(string(from)), Version: version, State: overview.Refused, Fault: err.Error()})
 		return nil, err
 	}
 	switch verb {
@@ -90,14 +90,14 @@ func (p *Pool) hearBeat(from handle, version string, b beat) (beatReply, error) 
 	if err := checkName(b.Name, from); err != nil {
 		return beatReply{}, err
 	}
-	who, w := process{from, words(b.Process)}, control.Worker{Name: b.Name, Version: version, Architecture: words(b.Architecture), State: b.State}
+	who, w := process{from, words(b.Process)}, overview.Worker{Name: b.Name, Version: version, Architecture: words(b.Architecture), State: b.State}
 	switch {
 	case b.Slots < 1 || b.Slots > maxSlots || len(b.Jobs) > b.Slots:
-		w.State, w.Fault = control.Refused, fmt.Sprintf("a worker may run from 1 to %d campaigns at once; raise [campaign] cores", maxSlots)
-	case !slices.Contains([]control.WorkerState{control.Ready, control.Resting, control.Draining}, b.State):
-		w.State, w.Fault = control.Refused, "its state is unknown"
+		w.State, w.Fault = overview.Refused, fmt.Sprintf("a worker may run from 1 to %d campaigns at once; raise [campaign] cores", maxSlots)
+	case !slices.Contains([]overview.WorkerState{overview.Ready, overview.Resting, overview.Draining}, b.State):
+		w.State, w.Fault = overview.Refused, "its state is unknown"
 	case b.Architecture != p.Architecture:
-		w.State, w.Fault = control.Refused, fmt.Sprintf("it is on %s, and the daemon's jobs are for %s", w.Architecture, p.Architecture)
+		w.State, w.Fault = overview.Refused, fmt.Sprintf("it is on %s, and the daemon's jobs are for %s", w.Architecture, p.Architecture)
 	default:
 		w.Slots, w.Busy = b.Slots, len(b.Jobs)
 	}
@@ -105,7 +105,7 @@ func (p *Pool) hearBeat(from handle, version string, b beat) (beatReply, error) 
 	case b.Leaving:
 		p.dismiss(who, b.Name)
 	case !p.note(who, w):
-		return beatReply{}, fmt.Errorf("the pool has its limit of %d workers", maxWorkers)
+		return beatReply{}, fmt.Errorf("the pool has its limit of %d workers, or of %d with one name", maxWorkers, maxNamesakes)
 	case w.Fault != "":
 		return beatReply{}, errors.New(w.Fault)
 	}
@@ -123,5 +123,5 @@ func (p *Pool) hearClaim(ctx context.Context, from handle, c claim) (claimReply,
 	if err := checkName(c.Name, from); err != nil || l == nil {
 		return claimReply{Gone: true}, err
 	}
-	return claimReply{Granted: l.grant(ctx, c.Name)}, nil
+	return claimReply{Key: l.grant(ctx, c.Name)}, nil
 }

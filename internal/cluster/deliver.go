@@ -56,7 +56,7 @@ func (m *Member) Rest(cause error) {
 }
 
 func (a *Assignment) send(ctx context.Context, result campaign.Result, fault error) (err error) {
-	r := receipt{Token: a.token}
+	r := receipt{Token: a.token, Key: a.key}
 	switch {
 	case fault == nil:
 		err = a.pack(ctx, result, &r)
@@ -66,7 +66,7 @@ func (a *Assignment) send(ctx context.Context, result campaign.Result, fault err
 		r.Fault = words(fault.Error())
 	}
 	if isRefusal(err) {
-		r, err = receipt{Token: a.token, Fault: "the broker's object store: " + words(err.Error())}, nil
+		r, err = receipt{Token: a.token, Key: a.key, Fault: "the broker's object store: " + words(err.Error())}, nil
 	}
 	if err == nil {
 		_, err = a.js.PublishMsg(ctx, a.message(resultsPrefix+string(a.worker), r))

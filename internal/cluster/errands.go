@@ -84,7 +84,7 @@ func (h *holding) roomForErrand() bool {
 var errNotYours = errors.New("the job is not this worker's")
 
 func failed(err error) errandReply {
-	return errandReply{Answer: &archive.Answer{Fault: err.Error()}}
+	return errandReply{Answer: new(archive.Failed(err))}
 }
 
 func (l *Loan) run(ctx context.Context, h *holding, e *archive.Errand) errandReply {

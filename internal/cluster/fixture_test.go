@@ -60,7 +60,7 @@ type lender struct {
 func (lender) Begin(campaign.Stage, string) func() { return func() {} }
 func (lender) Progress(campaign.Progress)          {}
 func (l lender) Order() (job.Order, error)         { return job.Order{Job: l.job}, nil }
-func (lender) Taken(string) error                  { return nil }
+func (lender) Taken(_, _ string) error             { return nil }
 func (lender) Lost(cause *LostError) error         { return cause }
 
 func store(t *testing.T, blobs *blob.Store, text string) parcel {

@@ -14,6 +14,7 @@ import (
 // Limits on what a worker sends. docs/workers.md lists them.
 const (
 	maxWorkers   = 4096
+	maxNamesakes = 32
 	maxSlots     = 256
 	maxSteps     = 32
 	maxWords     = 1000

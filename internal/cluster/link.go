@@ -30,12 +30,13 @@ func dial(c config.Cluster, user, version string, failed func(error), options ..
 	if err != nil {
 		return nil, fmt.Errorf("%w; %w", err, ErrSetup)
 	}
-	explain := func(_ *nats.Conn, err error) {
+	explain := func(conn *nats.Conn, err error) {
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 		switch {
 		case errors.Is(err, nats.ErrAuthorization):
 			failed(fmt.Errorf("the broker refuses the credential of %s; %w name and password_file against the broker's users", user, ErrSetup))
-		case untrusted || errors.Is(err, nats.ErrSecureConnWanted):
+		// Once a broker has been trusted, it is the broker's certificate that needs mending.
+		case (untrusted || errors.Is(err, nats.ErrSecureConnWanted)) && conn.Stats().InMsgs == 0:
 			failed(fmt.Errorf("the broker cannot be trusted: %w; %w nats_url and ca_file", err, ErrSetup))
 		case err != nil:
 			failed(fmt.Errorf("the broker: %w", err))

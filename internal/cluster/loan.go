@@ -22,7 +22,7 @@ type Lender interface {
 	// Order is called for each worker that takes the job.
 	Order() (job.Order, error)
 	// Taken records that a worker has the job. If it fails, the worker does not get it.
-	Taken(worker string) error
+	Taken(worker, key string) error
 	// Lost records that the worker has it no more. An error ends the loan.
 	Lost(cause *LostError) error
 }
@@ -40,11 +40,11 @@ func (e *LostError) Error() string {
 type Terms struct {
 	// Token is from [NewToken].
 	Token string
-	// Worker is set if one took the job from an earlier daemon.
-	Worker   string
-	Priority queue.Priority
-	Job      job.Job
-	Grow     bool
+	// Worker and Key are set if one took the job from an earlier daemon.
+	Worker, Key string
+	Priority    queue.Priority
+	Job         job.Job
+	Grow        bool
 }
 
 // NewToken returns a name for a loan.
@@ -77,7 +77,7 @@ type ending struct {
 // holding is one worker's turn with a job.
 type holding struct {
 	shelf
-	name string
+	name, key string
 	// since is where the bucket stood when the turn began.
 	since mark
 	// ctx ends with the turn.
@@ -103,7 +103,7 @@ func (p *Pool) Lend(ctx context.Context, terms Terms, lender Lender) *Loan {
 func (p *Pool) Resume(terms Terms, lender Lender) *Loan {
 	l := &Loan{terms: terms, pool: p, lender: lender, over: make(chan ending, 1)}
 	if terms.Worker != "" {
-		l.holding = l.newHolding(terms.Worker)
+		l.holding = l.newHolding(terms.Worker, terms.Key)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -111,8 +111,8 @@ func (p *Pool) Resume(terms Terms, lender Lender) *Loan {
 	return l
 }
 
-func (l *Loan) newHolding(worker string) *holding {
-	h := &holding{shelf: shelf{l.pool.link, handleOf(worker), l.terms.Token}, name: worker, steps: map[int]func(){}, errands: map[string]*running{}}
+func (l *Loan) newHolding(worker, key string) *holding {
+	h := &holding{shelf: shelf{l.pool.link, handleOf(worker), l.terms.Token}, name: worker, key: key, steps: map[int]func(){}, errands: map[string]*running{}}
 	h.ctx, h.end = context.WithCancel(context.Background())
 	return h
 }
@@ -159,21 +159,21 @@ func (l *Loan) heldBy(worker handle) *holding {
 }
 
 // grant gives the job to a worker, unless one has it: the broker may deliver a ticket twice.
-func (l *Loan) grant(ctx context.Context, worker string) bool {
+func (l *Loan) grant(ctx context.Context, worker string) (key string) {
 	since, err := l.pool.openBucket(ctx, handleOf(worker))
 	if err != nil {
 		l.pool.setFault(err)
-		return false
+		return ""
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed || l.holding != nil || l.lender.Taken(worker) != nil {
-		return false
+	if key = NewToken(); l.closed || l.holding != nil || l.lender.Taken(worker, key) != nil {
+		return ""
 	}
-	l.holding = l.newHolding(worker)
+	l.holding = l.newHolding(worker, key)
 	l.holding.since = since
 	journal.Pooled.In(l.pool.logOf(worker)).Str(journal.Source, l.terms.Job.New.Package.Name).Msgf("%s: taken by %s", l.terms.Job.New.Package, worker)
-	return true
+	return key
 }
 
 // hear passes a worker's news on, and reports whether the job is still its own.

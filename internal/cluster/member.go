@@ -15,8 +15,8 @@ import (
 
 	"lilygate/internal/campaign"
 	"lilygate/internal/config"
-	"lilygate/internal/control"
 	"lilygate/internal/journal"
+	"lilygate/internal/overview"
 )
 
 // Member is a worker's end.
@@ -135,11 +135,11 @@ func (m *Member) call(ctx context.Context, within time.Duration, verb string, co
 func (m *Member) state() beat {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	b := beat{Name: m.Name, Process: m.process, Architecture: m.Architecture, Slots: m.Slots, State: control.Ready, Jobs: map[string]news{}}
+	b := beat{Name: m.Name, Process: m.process, Architecture: m.Architecture, Slots: m.Slots, State: overview.Ready, Jobs: map[string]news{}}
 	if m.draining {
-		b.State = control.Draining
+		b.State = overview.Draining
 	} else if time.Now().Before(m.restUntil) {
-		b.State = control.Resting
+		b.State = overview.Resting
 	}
 	for token, a := range m.jobs {
 		b.Jobs[token] = a.latest()

@@ -74,7 +74,7 @@ func (p *Pool) Serve(ctx context.Context) (stop func()) {
 		p.chores.Wait()
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		defer cancel()
-		_ = p.tidy(last) // What is left is the next daemon's to clear.
+		_, _ = p.tidy(last) // What is left is the next daemon's to clear.
 	}
 }
 
@@ -97,19 +97,20 @@ func (p *Pool) Reach(ctx context.Context) error {
 	}
 }
 
-// keepRounds tidies the broker, and gives up silent workers. Silence is counted in rounds that
-// worked, so a worker is never blamed for the time that the broker or the daemon was away.
+// keepRounds tidies the broker, and gives up silent workers. Silence is counted in rounds that the
+// broker answered, so a worker is never blamed for the time that the broker or the daemon was away.
 func (p *Pool) keepRounds(ctx context.Context) {
 	settle := sync.OnceFunc(func() { close(p.settled) })
 	for tick, due := time.Tick(p.Lease/beatsPerLease), false; ; {
-		err := p.tidy(ctx)
+		there, err := p.tidy(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		if p.setFault(err); err == nil {
-			if settle(); due {
-				p.age()
-			}
+			settle()
+		}
+		if there && due {
+			p.age()
 		}
 		select {
 		case <-ctx.Done():

@@ -18,10 +18,10 @@ import (
 	"lilygate/internal/archive"
 	"lilygate/internal/archive/archivetest"
 	"lilygate/internal/campaign"
-	"lilygate/internal/control"
 	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
 	"lilygate/internal/fixture"
+	"lilygate/internal/overview"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
 )
@@ -109,7 +109,7 @@ func TestABadResultIsRefused(t *testing.T) {
 	var telling atomic.Pointer[lie]
 	hire(t, broker, "liar", func(ctx context.Context, a *Assignment) (campaign.Result, error) {
 		order, err := a.Order(ctx)
-		s, lie := &sent{a, baseline(order.Job), receipt{Token: a.token}}, telling.Load()
+		s, lie := &sent{a, baseline(order.Job), receipt{Token: a.token, Key: a.key}}, telling.Load()
 		s.Result.Report.Logs = []report.Log{{SHA256: store(t, a.member.Blobs, a.token).SHA256}}
 		if lie.before != nil {
 			lie.before(s)
@@ -117,6 +117,8 @@ func TestABadResultIsRefused(t *testing.T) {
 		if assert.NoError(t, errors.Join(err, a.pack(ctx, s.Result, &s.receipt))); lie.after != nil {
 			lie.after(s)
 		}
+		_, err = a.js.PublishMsg(ctx, a.message(resultsPrefix+"liar", receipt{Token: a.token, Fault: "without the key"}))
+		assert.NoError(t, err)
 		_, err = a.js.PublishMsg(ctx, a.message(resultsPrefix+"liar", s.receipt))
 		assert.NoError(t, err)
 		return campaign.Result{Report: report.Report{ID: "again"}}, nil
@@ -128,6 +130,7 @@ func TestABadResultIsRefused(t *testing.T) {
 		"of other releases":    {before: func(s *sent) { s.Result.Report.Source = "sudo" }},
 		"does not follow":      {before: func(s *sent) { s.Result.Report.Findings = []report.Finding{{}} }},
 		"the verdict \"fine\"": {before: func(s *sent) { s.Result.Report.Verdict = "fine" }},
+		"fewer executions":     {before: func(s *sent) { s.Result.Report.Targets[0].Execs = -1 }},
 		"not a SHA-256":        {before: func(s *sent) { s.Indexes = []digest.Digest{"../../etc/shadow"} }},
 		"input past the limit": {before: func(s *sent) {
 			s.New = corpus.Set{"a": {Entries: []corpus.Entry{{Input: make([]byte, corpus.MaxInputSize+1)}}}}
@@ -176,7 +179,7 @@ func TestAnIncompatibleWorkerIsRefused(t *testing.T) {
 
 	workers := p.Status().Workers
 	require.Len(t, workers, 2)
-	assert.Equal(t, []control.WorkerState{control.Refused, control.Refused}, []control.WorkerState{workers[0].State, workers[1].State})
+	assert.Equal(t, []overview.WorkerState{overview.Refused, overview.Refused}, []overview.WorkerState{workers[0].State, workers[1].State})
 }
 
 func TestTheShippedBrokerLetsAWorkerDoNothingElse(t *testing.T) {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,7 +23,7 @@ var ErrGivenBack = errors.New("the worker gave the job back")
 func (p *Pool) readResults(ctx context.Context) {
 	for ok := true; ok; ok = sleep(ctx, pause) {
 		consumer, err := p.link.js.Consumer(ctx, resultsStream, resultsReader)
-		for err == nil || errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		for consumer != nil && ctx.Err() == nil && (err == nil || errors.Is(err, context.DeadlineExceeded)) {
 			var message jetstream.Msg
 			if message, err = p.nextResult(ctx, consumer); err == nil {
 				p.route(message)
@@ -68,11 +69,13 @@ func (l *Loan) receive(from handle, r receipt, message jetstream.Msg) bool {
 		return sequence(l.result) == sequence(message) // A slow transfer has it delivered again.
 	}
 	h := l.heldBy(from)
-	if h != nil {
-		l.closed, l.result = true, message
-		l.over <- ending{receipt: r, from: h}
+	// The subject is no proof: a worker can have the broker repeat a message of its own to any.
+	if h == nil || subtle.ConstantTimeCompare([]byte(r.Key), []byte(h.key)) == 0 {
+		return false
 	}
-	return h != nil
+	l.closed, l.result = true, message
+	l.over <- ending{receipt: r, from: h}
+	return true
 }
 
 func sequence(message jetstream.Msg) uint64 {

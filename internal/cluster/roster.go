@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"lilygate/internal/control"
 	"lilygate/internal/journal"
+	"lilygate/internal/overview"
 )
 
 type process struct {
@@ -16,16 +16,16 @@ type process struct {
 
 // presence is a worker that has called of late.
 type presence struct {
-	control.Worker
+	overview.Worker
 	// silence counts the rounds since then.
 	silence int
 }
 
 // note enters a worker's state, and reports whether there is room for it.
-func (p *Pool) note(who process, now control.Worker) bool {
+func (p *Pool) note(who process, now overview.Worker) bool {
 	p.mu.Lock()
 	was := p.workers[who]
-	room := was != nil || len(p.workers) < maxWorkers
+	room := was != nil || len(p.workers) < maxWorkers && p.namesakes(who.worker) < maxNamesakes
 	if room {
 		p.workers[who] = &presence{Worker: now}
 	}
@@ -45,6 +45,15 @@ func (p *Pool) note(who process, now control.Worker) bool {
 	return true
 }
 
+func (p *Pool) namesakes(worker handle) (count int) {
+	for who := range p.workers {
+		if who.worker == worker {
+			count++
+		}
+	}
+	return count
+}
+
 func (p *Pool) dismiss(who process, name string) {
 	p.mu.Lock()
 	delete(p.workers, who)
@@ -58,7 +67,7 @@ func (p *Pool) ageWorkers() {
 	defer p.mu.Unlock()
 	for who, w := range p.workers {
 		if w.silence++; w.silence > beatsPerLease {
-			if delete(p.workers, who); w.State != control.Refused {
+			if delete(p.workers, who); w.State != overview.Refused {
 				journal.PoolFault.In(p.logOf(w.Name)).Msgf("the worker %s has been silent for %s", w.Name, p.Lease)
 			}
 		}
@@ -71,7 +80,7 @@ func (p *Pool) Capacity() (jobs int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, w := range p.workers {
-		if w.State == control.Ready {
+		if w.State == overview.Ready {
 			jobs += w.Slots
 		} else {
 			jobs += w.Busy
@@ -81,10 +90,10 @@ func (p *Pool) Capacity() (jobs int) {
 }
 
 // Status describes the broker and the workers.
-func (p *Pool) Status() control.Pool {
+func (p *Pool) Status() overview.Pool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	status := control.Pool{Workers: []control.Worker{}}
+	status := overview.Pool{Workers: []overview.Worker{}}
 	if p.fault != nil {
 		status.Fault = words(p.fault.Error())
 	}

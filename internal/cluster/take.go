@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"lilygate/internal/control"
+	"lilygate/internal/overview"
 	"lilygate/internal/queue"
 )
 
@@ -53,7 +53,7 @@ func (m *Member) awaitJob(ctx, life context.Context, lines map[queue.Priority]je
 			wait = 0
 		case <-time.After(wait):
 		}
-		if !m.welcome.Load() || m.state().State != control.Ready {
+		if !m.welcome.Load() || m.state().State != overview.Ready {
 			wait = pause / 10
 			continue
 		}
@@ -109,11 +109,11 @@ func (m *Member) claim(ctx context.Context, ticket jetstream.Msg) *Assignment {
 	case reply.Gone:
 		_ = ticket.Ack()
 		return nil
-	case !reply.Granted:
+	case reply.Key == "":
 		_ = ticket.NakWithDelay(m.beatEvery())
 		return nil
 	}
-	a := m.newAssignment(ctx, token, ticket)
+	a := m.newAssignment(ctx, token, reply.Key, ticket)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.jobs[token] = a

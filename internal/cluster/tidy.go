@@ -14,9 +14,9 @@ import (
 
 // tidy makes the broker hold what the open loans need, and nothing else. It lists
 // before it looks at the loans, so that it removes nothing of one that is made meanwhile.
-func (p *Pool) tidy(ctx context.Context) error {
+func (p *Pool) tidy(ctx context.Context) (answered bool, _ error) {
 	if !p.link.conn.IsConnected() {
-		return errOutOfReach
+		return false, errOutOfReach
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -25,12 +25,12 @@ func (p *Pool) tidy(ctx context.Context) error {
 		streams[info.Config.Name] = info
 	}
 	if err := listing.Err(); err != nil {
-		return fmt.Errorf("list its streams: %w; see that JetStream is on, and that the daemon's user may use it", err)
+		return false, fmt.Errorf("list its streams: %w; see that JetStream is on, and that the daemon's user may use it", err)
 	}
 	if err := p.declare(ctx, streams); err != nil {
-		return fmt.Errorf("make its streams: %w", err)
+		return true, fmt.Errorf("make its streams: %w", err)
 	}
-	return errors.Join(p.tidyTickets(ctx), p.tidyBuckets(ctx, streams))
+	return true, errors.Join(p.tidyTickets(ctx), p.tidyBuckets(ctx, streams))
 }
 
 // declare makes the streams and their consumers at the start, and whenever one has gone.

@@ -12,10 +12,10 @@ import (
 
 	"lilygate/internal/archive"
 	"lilygate/internal/campaign"
-	"lilygate/internal/control"
 	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
 	"lilygate/internal/job"
+	"lilygate/internal/overview"
 	"lilygate/internal/queue"
 	"lilygate/internal/recipe"
 )
@@ -84,11 +84,11 @@ const beatsPerLease = 6
 type beat struct {
 	Name string `json:"name"`
 	// Process tells apart two workers with one name.
-	Process      string              `json:"process"`
-	Architecture string              `json:"architecture"`
-	Slots        int                 `json:"slots"`
-	State        control.WorkerState `json:"state"`
-	Leaving      bool                `json:"leaving,omitempty"`
+	Process      string               `json:"process"`
+	Architecture string               `json:"architecture"`
+	Slots        int                  `json:"slots"`
+	State        overview.WorkerState `json:"state"`
+	Leaving      bool                 `json:"leaving,omitempty"`
 	// Jobs is keyed by token.
 	Jobs map[string]news `json:"jobs,omitempty"`
 }
@@ -119,8 +119,9 @@ type claim struct {
 
 // claimReply with neither field set says that the job is not to be had just now.
 type claimReply struct {
-	Granted bool `json:"granted,omitempty"`
-	Gone    bool `json:"gone,omitempty"`
+	// Key grants the job. Only this worker learns it, and its result must have it.
+	Key  string `json:"key,omitempty"`
+	Gone bool   `json:"gone,omitempty"`
 }
 
 // errand with no Archive asks for the order.
@@ -151,6 +152,7 @@ type brief struct {
 // receipt is a message of the results' stream.
 type receipt struct {
 	Token string `json:"token"`
+	Key   string `json:"key"`
 	// GivenBack says that the worker had to stop first, and Fault that it could not run the campaign.
 	GivenBack bool   `json:"given_back,omitempty"`
 	Fault     string `json:"fault,omitempty"`

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"net"
 	"net/url"
 	"os"
 	"regexp"
@@ -81,7 +80,7 @@ func (c *Cluster) judge(server string) string {
 	switch {
 	case err != nil || u.Hostname() == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme):
 		return `not a NATS URL; write one such as "nats://127.0.0.1:4222", or remove [cluster]`
-	case strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback():
+	case IsLoopback(u.Host):
 		return ""
 	case u.Scheme != "tls" && u.Scheme != "wss":
 		return `a broker that is not on loopback needs TLS and a credential; start its address with "tls://"`

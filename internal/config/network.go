@@ -2,6 +2,7 @@ package config
 
 import (
 	"net"
+	"net/netip"
 	"strconv"
 	"strings"
 
@@ -22,4 +23,13 @@ func (c *checker) address(at tomlfile.Place, given *string, sample int) string {
 		c.refuse(at, `%.80q is not a host and port; write one such as "127.0.0.1:%d"`, address, sample)
 	}
 	return address
+}
+
+// IsLoopback reports whether a host, with or without a port, is this machine by its very name.
+func IsLoopback(host string) bool {
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		host = name
+	}
+	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
 }

@@ -163,12 +163,3 @@ func (c *checker) secureURL(at tomlfile.Place, given string) string {
 	}
 	return u.String()
 }
-
-// IsLoopback reports whether a host, with or without a port, is this machine by its very name.
-func IsLoopback(host string) bool {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
-}

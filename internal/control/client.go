@@ -15,6 +15,7 @@ import (
 
 	"lilygate/internal/access"
 	"lilygate/internal/gate"
+	"lilygate/internal/overview"
 	"lilygate/internal/review"
 )
 
@@ -22,28 +23,28 @@ import (
 type Client string
 
 // Status asks what the daemon is doing.
-func (c Client) Status(ctx context.Context) (Status, error) {
-	return call[Status](ctx, c, "status", struct{}{})
+func (c Client) Status(ctx context.Context) (overview.Status, error) {
+	return call[overview.Status](ctx, c, "status", struct{}{})
 }
 
 // Queue lists the first pending jobs.
-func (c Client) Queue(ctx context.Context, limit int) ([]Job, error) {
-	return call[[]Job](ctx, c, "queue", limit)
+func (c Client) Queue(ctx context.Context, limit int) ([]overview.Job, error) {
+	return call[[]overview.Job](ctx, c, "queue", limit)
 }
 
 // Enqueue asks for an upload to be vetted.
-func (c Client) Enqueue(ctx context.Context, upload Upload) ([]Job, error) {
-	return call[[]Job](ctx, c, "enqueue", upload)
+func (c Client) Enqueue(ctx context.Context, upload Upload) ([]overview.Job, error) {
+	return call[[]overview.Job](ctx, c, "enqueue", upload)
 }
 
 // Cancel takes jobs out of the queue.
-func (c Client) Cancel(ctx context.Context, name string) ([]Job, error) {
-	return call[[]Job](ctx, c, "cancel", name)
+func (c Client) Cancel(ctx context.Context, name string) ([]overview.Job, error) {
+	return call[[]overview.Job](ctx, c, "cancel", name)
 }
 
 // Retry makes a job due now.
-func (c Client) Retry(ctx context.Context, name string) ([]Job, error) {
-	return call[[]Job](ctx, c, "retry", name)
+func (c Client) Retry(ctx context.Context, name string) ([]overview.Job, error) {
+	return call[[]overview.Job](ctx, c, "retry", name)
 }
 
 // Decide records a decision.

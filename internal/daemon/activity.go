@@ -13,8 +13,8 @@ import (
 
 	"lilygate/internal/campaign"
 	"lilygate/internal/cluster"
-	"lilygate/internal/control"
 	"lilygate/internal/digest"
+	"lilygate/internal/overview"
 	"lilygate/internal/progress"
 	"lilygate/internal/source"
 )
@@ -114,12 +114,12 @@ func (a *activity) stalled(now time.Time) bool {
 	return now.Sub(a.heard) > allowed && (!a.lent || a.worker != "")
 }
 
-func (a *activity) status() control.Campaign {
+func (a *activity) status() overview.Campaign {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	c := control.Campaign{Source: a.pkg.Name, Version: a.pkg.Version, Began: a.began, Stage: string(campaign.Building), Worker: a.worker}
+	c := overview.Campaign{Source: a.pkg.Name, Version: a.pkg.Version, Began: a.began, Stage: string(campaign.Building), Worker: a.worker}
 	if a.lent && a.worker == "" {
-		c.Stage, c.Step = control.Offered, "waiting for a worker"
+		c.Stage, c.Step = overview.Offered, "waiting for a worker"
 	}
 	if a.job != growing {
 		c.Job = a.job

@@ -49,7 +49,12 @@ func (d *Daemon) collect(ctx context.Context, diskFull bool) {
 	if diskFull {
 		keep.CacheSize = 0
 	}
-	collected, err := upkeep.Collect(ctx, d.reader.State, keep, time.Now())
+	// A campaign in the pool has no sandbox here, which would spare the files that it has used.
+	asOf := time.Now()
+	if running := d.activities(); d.pool != nil && len(running) > 0 {
+		asOf = running[0].began
+	}
+	collected, err := upkeep.Collect(ctx, d.reader.State, keep, asOf)
 	if err == nil {
 		err = os.WriteFile(filepath.Join(d.reader.Dir, collectedStamp), nil, 0o600)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"lilygate/internal/control"
 	"lilygate/internal/journal"
+	"lilygate/internal/overview"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
 	"lilygate/internal/source"
@@ -18,15 +19,15 @@ import (
 )
 
 // Status implements [control.Service].
-func (d *Daemon) Status(context.Context, control.Caller, struct{}) (control.Status, error) {
+func (d *Daemon) Status(context.Context, control.Caller, struct{}) (overview.Status, error) {
 	return d.Progress()
 }
 
 // Progress implements [web.Daemon].
-func (d *Daemon) Progress() (control.Status, error) {
+func (d *Daemon) Progress() (overview.Status, error) {
 	pending, err := d.reader.Store.Pending()
-	status := control.Status{
-		Version: d.version, Started: d.started, Pending: pending, Running: []control.Campaign{},
+	status := overview.Status{
+		Version: d.version, Started: d.started, Pending: pending, Running: []overview.Campaign{},
 		Watches: append(d.archives.status(), d.upstreams.status()...),
 	}
 	var doing []string
@@ -34,12 +35,12 @@ func (d *Daemon) Progress() (control.Status, error) {
 		c := a.status()
 		if status.Running = append(status.Running, c); c.Job == "" {
 			doing = append(doing, "growing the corpus of "+cmp.Or(c.Source, "a shipped release"))
-		} else if c.Stage != control.Offered {
+		} else if c.Stage != overview.Offered {
 			doing = append(doing, fmt.Sprintf("vetting %s %s (%s)", c.Source, c.Version, c.Stage))
 		}
 	}
 	const maxNamed = 4
-	if len(doing) > maxNamed {
+	if d.pool != nil && len(doing) > maxNamed {
 		doing = []string{fmt.Sprintf("running %d campaigns", len(doing))}
 	}
 	status.Summary = fmt.Sprintf("%s; %d waiting", cmp.Or(strings.Join(doing, ", "), "idle"), status.Backlog())
@@ -49,7 +50,7 @@ func (d *Daemon) Progress() (control.Status, error) {
 			status.Summary += "; the broker is failing"
 		}
 	}
-	if slices.ContainsFunc(status.Watches, func(w control.Watch) bool { return w.Fault != "" }) {
+	if slices.ContainsFunc(status.Watches, func(w overview.Watch) bool { return w.Fault != "" }) {
 		status.Summary += "; a watch is failing"
 	}
 	if fault := d.GateFault(); fault != nil {
@@ -59,16 +60,16 @@ func (d *Daemon) Progress() (control.Status, error) {
 }
 
 // Queue implements [control.Service].
-func (d *Daemon) Queue(_ context.Context, _ control.Caller, limit int) ([]control.Job, error) {
+func (d *Daemon) Queue(_ context.Context, _ control.Caller, limit int) ([]overview.Job, error) {
 	if limit < 1 || limit > control.MaxPage {
 		return nil, control.Refuse("the limit must be from 1 to %d", control.MaxPage)
 	}
 	page, err := d.reader.Store.Queue(limit)
-	return control.Jobs(page), err
+	return overview.Jobs(page), err
 }
 
 // Cancel implements [control.Service].
-func (d *Daemon) Cancel(_ context.Context, caller control.Caller, name string) ([]control.Job, error) {
+func (d *Daemon) Cancel(_ context.Context, caller control.Caller, name string) ([]overview.Job, error) {
 	found, err := d.find(name)
 	if err != nil {
 		return nil, err
@@ -94,11 +95,11 @@ func (d *Daemon) Cancel(_ context.Context, caller control.Caller, name string) (
 	if len(cancelled) == 0 {
 		return nil, control.Refuse("%.80q is neither waiting nor running, so there is nothing to cancel", name)
 	}
-	return control.Jobs(cancelled), nil
+	return overview.Jobs(cancelled), nil
 }
 
 // Retry implements [control.Service]. Of a source's jobs, it takes the latest.
-func (d *Daemon) Retry(_ context.Context, caller control.Caller, name string) ([]control.Job, error) {
+func (d *Daemon) Retry(_ context.Context, caller control.Caller, name string) ([]overview.Job, error) {
 	found, err := d.find(name)
 	if err != nil {
 		return nil, err
@@ -108,7 +109,7 @@ func (d *Daemon) Retry(_ context.Context, caller control.Caller, name string) ([
 	})
 	d.commanded(caller, e.Source(), "retry")
 	restarted, err := d.restart(e, caller)
-	return control.Jobs(restarted), err
+	return overview.Jobs(restarted), err
 }
 
 func (d *Daemon) restart(e queue.Entry, caller control.Caller) ([]queue.Entry, error) {

@@ -20,6 +20,7 @@ import (
 	"lilygate/internal/journal"
 	"lilygate/internal/outbox"
 	"lilygate/internal/queue"
+	"lilygate/internal/statedir"
 	"lilygate/internal/vet"
 )
 
@@ -64,7 +65,7 @@ type Daemon struct {
 
 // Open claims the state directory, and proves that a sandbox can be made.
 func Open(ctx context.Context, setup *Setup, version string) (*Daemon, error) {
-	state, err := vet.Open(setup.StateDir)
+	state, err := statedir.Open(setup.StateDir)
 	if err != nil {
 		return nil, err
 	}
@@ -75,11 +76,11 @@ func Open(ctx context.Context, setup *Setup, version string) (*Daemon, error) {
 		running: map[digest.Digest]*activity{}, tried: map[digest.Digest]bool{}, barren: map[string]time.Time{}, urgent: map[string]string{},
 	}
 	d.metrics = newMetrics(d)
-	if d.reader, err = state.Connect(ctx); err != nil {
+	if d.reader, err = vet.Connect(ctx, state); err != nil {
 		return nil, err
 	}
 	d.courier = d.newCourier()
-	if d.release, err = vet.Claim(setup.StateDir); err != nil {
+	if d.release, err = statedir.Claim(setup.StateDir); err != nil {
 		return nil, err
 	}
 	// This also clears away what a killed daemon left.
@@ -132,17 +133,13 @@ func (d *Daemon) adopt(setup *Setup) error {
 // Once polls every watch and runs what is due. Its error holds each suite or
 // file that could not be read, verified or written; the other watches have gone on.
 func (d *Daemon) Once(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stopPool, err := d.servePool(ctx)
+	ctx, stopPool, err := d.servePool(ctx)
 	if err != nil {
 		return err
 	}
 	defer stopPool()
 	if d.pool != nil {
 		if err := d.pool.Reach(ctx); err != nil {
-			cancel()
-			d.campaigns.Wait()
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"lilygate/internal/control"
 	"lilygate/internal/job"
+	"lilygate/internal/overview"
 	"lilygate/internal/queue"
 	"lilygate/internal/source"
 )
@@ -14,7 +15,7 @@ import (
 const maxAnnounced = 10_000
 
 // Enqueue implements [control.Service].
-func (d *Daemon) Enqueue(ctx context.Context, caller control.Caller, upload control.Upload) ([]control.Job, error) {
+func (d *Daemon) Enqueue(ctx context.Context, caller control.Caller, upload control.Upload) ([]overview.Job, error) {
 	if err := source.CheckName(upload.Source); err != nil {
 		return nil, control.Refuse("%v", err)
 	}
@@ -22,7 +23,7 @@ func (d *Daemon) Enqueue(ctx context.Context, caller control.Caller, upload cont
 	routes := r.routesFor(upload)
 	if len(routes) == 0 {
 		if upload.Announced {
-			return []control.Job{}, nil // An archive announces every upload, watched or not.
+			return []overview.Job{}, nil // An archive announces every upload, watched or not.
 		}
 		return nil, control.Refuse("no watch covers %s there; add it to a watch's sources, or compare two releases with lilygate vet", upload.Source)
 	}
@@ -40,7 +41,7 @@ func (d *Daemon) Enqueue(ctx context.Context, caller control.Caller, upload cont
 	if len(entries) == 0 && !upload.Announced {
 		return nil, control.Refuse("the incoming suite has no such release of %s that is newer than the shipped one", upload.Source)
 	}
-	return control.Jobs(entries), nil
+	return overview.Jobs(entries), nil
 }
 
 // routesFor returns the routes that an upload may take.

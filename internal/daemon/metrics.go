@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"lilygate/internal/control"
+	"lilygate/internal/overview"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
 )
@@ -139,7 +139,7 @@ func (c poolCollector) Collect(values chan<- prometheus.Metric) {
 	gauge := func(description *prometheus.Desc, value int, labels ...string) {
 		values <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
 	}
-	up, slots, counts := 1, 0, map[control.WorkerState]int{control.Ready: 0, control.Resting: 0, control.Draining: 0, control.Refused: 0}
+	up, slots, counts := 1, 0, map[overview.WorkerState]int{overview.Ready: 0, overview.Resting: 0, overview.Draining: 0, overview.Refused: 0}
 	if status.Pool.Fault != "" {
 		up = 0
 	}

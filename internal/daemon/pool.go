@@ -1,16 +1,11 @@
 package daemon
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"os"
 
 	"lilygate/internal/archive"
 	"lilygate/internal/campaign"
-	"lilygate/internal/chroot"
 	"lilygate/internal/cluster"
 	"lilygate/internal/job"
 	"lilygate/internal/journal"
@@ -33,18 +28,25 @@ func (d *Daemon) openPool(ctx context.Context, setup *Setup) error {
 }
 
 // servePool takes up the jobs that an earlier daemon left in the pool, and only then answers the workers.
-func (d *Daemon) servePool(ctx context.Context) (stop func(), err error) {
+// Campaigns must run in the context that it returns, which stop ends.
+func (d *Daemon) servePool(ctx context.Context) (_ context.Context, stop func(), err error) {
 	if d.pool == nil {
-		return func() {}, nil
+		return ctx, func() {}, nil
 	}
 	lent, err := d.reader.Store.Lent()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	ctx, cancel := context.WithCancel(ctx)
 	for _, e := range lent {
 		d.resume(ctx, e)
 	}
-	return d.pool.Serve(ctx), nil
+	stopServing := d.pool.Serve(ctx)
+	return ctx, func() {
+		cancel()
+		d.campaigns.Wait()
+		stopServing()
+	}, nil
 }
 
 // resume leaves a job that it cannot take up to the dispatcher, as an interrupted one.
@@ -52,13 +54,12 @@ func (d *Daemon) resume(ctx context.Context, e queue.Entry) {
 	r := d.newRound()
 	via, watched := r.routeOf(e.Route, e.Watched())
 	var j job.Job
-	text, err := os.ReadFile(d.reader.Blobs.Path(e.Loan.Job))
-	if !watched || err != nil || json.Unmarshal(text, &j) != nil {
+	if !watched || d.reader.Blobs.ReadJSON(e.Loan.Job, &j) != nil {
 		return
 	}
 	a := newActivity(e.ID, e.New.Package, d.logFor(e), r.Setup)
 	a.lend(e.Loan.Worker)
-	terms := cluster.Terms{Token: e.Loan.Token, Worker: e.Loan.Worker, Priority: e.Priority, Job: j}
+	terms := cluster.Terms{Token: e.Loan.Token, Worker: e.Loan.Worker, Key: e.Loan.Key, Priority: e.Priority, Job: j}
 	a.loan = d.pool.Resume(terms, lender{a, d, terms})
 	journal.Began.In(a.log).Msgf("%s: still in the pool", e.New.Package)
 	d.mu.Lock()
@@ -73,22 +74,16 @@ func (d *Daemon) resume(ctx context.Context, e queue.Entry) {
 // lend has a worker run a campaign. The loan is stored before any worker can hear of it.
 func (d *Daemon) lend(ctx context.Context, a *activity, j job.Job, priority queue.Priority) (campaign.Result, error) {
 	for _, release := range j.Releases() {
-		if release.Package.Directory != "" {
-			if err := d.reader.Archive.Fetch(ctx, release.Home(), release.Package); err != nil {
-				return campaign.Result{}, fmt.Errorf("%w: %w", chroot.ErrSupply, err)
-			}
+		if err := campaign.Fetch(ctx, d.reader.Archive, *release); err != nil {
+			return campaign.Result{}, err
 		}
 	}
 	terms := cluster.Terms{Token: cluster.NewToken(), Priority: priority, Job: j, Grow: a.job == growing}
 	if !terms.Grow {
-		loan := queue.Loan{Token: terms.Token}
-		text, err := json.Marshal(j)
-		if err == nil {
-			loan.Job, _, err = d.reader.Blobs.Put(bytes.NewReader(text), int64(len(text)))
-		}
+		stored, err := d.reader.Blobs.PutJSON(j)
 		if err == nil {
 			_, err = d.reader.Store.UpdateJob(a.job, func(e *queue.Entry) error {
-				e.Loan = &loan
+				e.Loan = &queue.Loan{Token: terms.Token, Job: stored}
 				return nil
 			})
 		}
@@ -127,9 +122,9 @@ func (l lender) Order() (job.Order, error) {
 	return l.daemon.order(l.activity, l.terms.Job)
 }
 
-func (l lender) Taken(worker string) error {
+func (l lender) Taken(worker, key string) error {
 	err := l.update(func(e *queue.Entry) error {
-		e.Loan.Worker = worker
+		e.Loan.Worker, e.Loan.Key = worker, key
 		return nil
 	})
 	if err == nil {

@@ -11,8 +11,8 @@ import (
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"lilygate/internal/cluster"
-	"lilygate/internal/control"
 	"lilygate/internal/journal"
+	"lilygate/internal/overview"
 	"lilygate/internal/report"
 )
 
@@ -27,13 +27,15 @@ const (
 // each signal on reload, it calls load for a new configuration.
 func (d *Daemon) Serve(ctx context.Context, reload <-chan os.Signal, load func() (*Setup, error)) error {
 	d.serving = true
-	stopServers, err := d.listen(ctx)
+	// The pool comes first, so that a command finds the campaigns that were left in it.
+	ctx, stopPool, err := d.servePool(ctx)
 	if err != nil {
 		return err
 	}
-	stopPool, err := d.servePool(ctx)
+	stopServers, err := d.listen(ctx)
 	if err != nil {
-		return errors.Join(err, stopServers())
+		stopPool()
+		return err
 	}
 	stopAttending := d.attend(ctx)
 	var chores sync.WaitGroup
@@ -85,10 +87,13 @@ func (d *Daemon) loop(ctx context.Context, reload <-chan os.Signal, load func() 
 	}
 }
 
-func (d *Daemon) answerWatchdog(status control.Status, wasStalled bool) (stalled bool) {
+func (d *Daemon) answerWatchdog(status overview.Status, wasStalled bool) (stalled bool) {
 	now := time.Now()
 	stalled = d.archives.stuckFor() > maxPoll
 	for _, a := range d.activities() {
+		if status.Pool != nil && status.Pool.Fault != "" {
+			a.hear(func() {}) // No news can come.
+		}
 		if !a.stalled(now) {
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"lilygate/internal/control"
+	"lilygate/internal/overview"
 	"lilygate/internal/report"
 )
 
@@ -147,12 +147,12 @@ func (t *timetable) stuckFor() time.Duration {
 	return time.Since(t.busySince)
 }
 
-func (t *timetable) status() []control.Watch {
+func (t *timetable) status() []overview.Watch {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	watches := []control.Watch{}
+	watches := []overview.Watch{}
 	for _, s := range t.slots {
-		watches = append(watches, control.Watch{Name: s.name(), LastPoll: s.last, NextPoll: s.due[0], Fault: s.fault})
+		watches = append(watches, overview.Watch{Name: s.name(), LastPoll: s.last, NextPoll: s.due[0], Fault: s.fault})
 	}
 	return watches
 }

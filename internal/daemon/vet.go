@@ -163,7 +163,7 @@ func (d *Daemon) run(ctx context.Context, a *activity, j job.Job, priority queue
 	if err != nil {
 		return campaign.Result{}, err
 	}
-	workshop, err := d.reader.Workshop(ctx, d.reader.Archive, a.setup.Config)
+	workshop, err := vet.Workshop(ctx, &d.reader.Cache, d.reader.Archive, a.setup.Config)
 	if err != nil {
 		return campaign.Result{}, err
 	}

@@ -11,12 +11,12 @@ import (
 	"lilygate/internal/config"
 	"lilygate/internal/gate"
 	"lilygate/internal/review"
-	"lilygate/internal/vet"
+	"lilygate/internal/statedir"
 )
 
 // Desk is a state directory, under a configuration.
 type Desk struct {
-	*vet.State
+	*statedir.State
 	Config *config.Config
 }
 

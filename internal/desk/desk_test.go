@@ -18,12 +18,12 @@ import (
 	"lilygate/internal/fixture"
 	"lilygate/internal/report"
 	"lilygate/internal/review"
-	"lilygate/internal/vet"
+	"lilygate/internal/statedir"
 )
 
 func newDesk(t *testing.T) desk.Desk {
 	t.Helper()
-	state, err := vet.Open(t.TempDir())
+	state, err := statedir.Open(t.TempDir())
 	require.NoError(t, err)
 	c := config.Default(state.Dir)
 	c.Gate.BritneyHints = filepath.Join(t.TempDir(), "hints", "lilygate")

@@ -16,6 +16,7 @@ import (
 	"lilygate/internal/archive"
 	"lilygate/internal/blob"
 	"lilygate/internal/sandbox"
+	"lilygate/internal/statedir"
 )
 
 // wantedSpace holds two suites' chroots with their compilers, and a few builds.
@@ -124,7 +125,7 @@ func readHostSuite(ctx context.Context, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	blobs, err := blob.Open(filepath.Join(dir, "blobs"))
+	blobs, err := blob.Open(filepath.Join(dir, statedir.BlobsName))
 	if err != nil {
 		return "", err
 	}

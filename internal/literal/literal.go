@@ -33,6 +33,11 @@ func IsSource(name string) bool {
 	return slices.Contains([]string{".c", ".cc", ".cpp", ".cxx", ".c++", ".C"}, path.Ext(name))
 }
 
+// IsHeader reports whether a file's name is that of a header.
+func IsHeader(name string) bool {
+	return slices.Contains([]string{".h", ".hh", ".hpp", ".hxx"}, path.Ext(name))
+}
+
 // lexeme matches comments and names too, so that what is inside them is passed over.
 var lexeme = regexp.MustCompile(`//.*|/\*.*?(?:\*/|$)|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])+'|\w+|[=!]=|\S`)
 

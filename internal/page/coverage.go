@@ -2,7 +2,6 @@ package page
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,10 +29,7 @@ func (r Report) Gaps() []Gap {
 		gaps[i], index[lines.File] = Gap{Lines: lines}, i
 	}
 	var hunks []report.Hunk
-	if file, err := r.Blobs.Open(r.Change.NeverRanDiff); err == nil {
-		defer file.Close()
-		_ = json.NewDecoder(file).Decode(&hunks) // Without the text, the page gives the numbers.
-	}
+	_ = r.Blobs.ReadJSON(r.Change.NeverRanDiff, &hunks) // Without the text, the page gives the numbers.
 	marked := map[string]int{}
 	for _, e := range excerpts(hunks, func(file string, line int) (string, string) {
 		if i, listed := index[file]; !listed || !gaps[i].has(line) {

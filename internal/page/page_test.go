@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
 
-	"lilygate/internal/control"
 	_ "lilygate/internal/fixture/seeded"
 	"lilygate/internal/gate"
+	"lilygate/internal/overview"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
 	"lilygate/internal/review"
@@ -67,11 +67,11 @@ func TestTheGatesPagesHoldEachRulingOnce(t *testing.T) {
 
 func TestTheQueueShowsWorkersAndTheBacklog(t *testing.T) {
 	var out strings.Builder
-	assert.NoError(t, WriteRunning(&out, control.Status{
+	assert.NoError(t, WriteRunning(&out, overview.Status{
 		Pending: map[queue.Priority]int{queue.Normal: 5},
-		Running: []control.Campaign{{Job: "a", Source: "a", Worker: "one"}, {Job: "b", Source: "b", Stage: control.Offered}},
-		Pool: &control.Pool{Workers: []control.Worker{
-			{Name: "one", State: control.Ready, Busy: 1, Slots: 2}, {Name: "two", State: control.Refused, Fault: "<b>old</b>"},
+		Running: []overview.Campaign{{Job: "a", Source: "a", Worker: "one"}, {Job: "b", Source: "b", Stage: overview.Offered}},
+		Pool: &overview.Pool{Workers: []overview.Worker{
+			{Name: "one", State: overview.Ready, Busy: 1, Slots: 2}, {Name: "two", State: overview.Refused, Fault: "<b>old</b>"},
 		}},
 	}))
 	for _, words := range []string{", on one.", "4 jobs in line", "ready, running 1 of 2", "refused: &lt;b&gt;old"} {

@@ -4,7 +4,7 @@ import (
 	"io"
 	"net/url"
 
-	"lilygate/internal/control"
+	"lilygate/internal/overview"
 	"lilygate/internal/report"
 	"lilygate/internal/review"
 )
@@ -13,13 +13,13 @@ import (
 type Queue struct {
 	Query review.Query
 	review.Page
-	Status control.Status
+	Status overview.Status
 }
 
 func (Queue) file() string { return "queue.html" }
 
 // WriteRunning writes the part of the queue's page that the browser keeps fresh.
-func WriteRunning(w io.Writer, status control.Status) error {
+func WriteRunning(w io.Writer, status overview.Status) error {
 	return execute(w, Queue{}, "running", Queue{Status: status})
 }
 

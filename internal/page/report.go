@@ -3,9 +3,7 @@ package page
 import (
 	"encoding/base64"
 	"html/template"
-	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"lilygate/internal/blob"
@@ -107,15 +105,5 @@ func (r Report) File(name digest.Digest) string {
 
 // Tail returns the last whole lines of a log, or "" if it is no longer kept.
 func (r Report) Tail(name digest.Digest) string {
-	file, err := r.Blobs.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	_, tooShort := file.Seek(-maxTail, io.SeekEnd)
-	end, _ := io.ReadAll(file)
-	if _, whole, found := strings.Cut(string(end), "\n"); tooShort == nil && found && whole != "" {
-		return whole
-	}
-	return string(end)
+	return r.Blobs.Tail(name, maxTail)
 }

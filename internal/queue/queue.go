@@ -52,8 +52,9 @@ type Loan struct {
 	Token string `json:"token"`
 	// Job names the job as it was handed out, as JSON, in the blob store.
 	Job digest.Digest `json:"job"`
-	// Worker is empty while none has the job.
+	// Worker is empty while none has the job. Its result must have the Key.
 	Worker string `json:"worker,omitempty"`
+	Key    string `json:"key,omitempty"`
 }
 
 // Side is a release by reference to a configured suite, which is read afresh

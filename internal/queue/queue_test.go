@@ -8,7 +8,9 @@ import (
 	"pgregory.net/rapid"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/fixture"
 	_ "lilygate/internal/fixture/seeded"
+	"lilygate/internal/job"
 	"lilygate/internal/queue"
 	"lilygate/internal/source"
 )
@@ -74,4 +76,14 @@ func TestEveryFaultEndsInTime(t *testing.T) {
 		assert.GreaterOrEqual(t, now.Sub(start), retry.GiveUp)
 		assert.Less(t, now.Sub(start), retry.GiveUp+4*time.Hour)
 	})
+}
+
+func TestARestartedJobIsTheSameJob(t *testing.T) {
+	e := fixture.Entry("library", 2, queue.Normal)
+	e.Through, e.Leads = new(fixture.Entry("user", 1, queue.Normal).New), []job.Lead{{Target: "a"}}
+	want := e
+	e.State, e.Faults, e.Interruptions = queue.Done, 3, 5
+	e.Restart("somebody", want.Enqueued)
+	want.Priority, want.Origin = queue.Urgent, "somebody"
+	assert.Equal(t, want, e)
 }

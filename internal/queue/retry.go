@@ -44,7 +44,7 @@ func (r Retry) Postpone(e *Entry, fault string, now time.Time) {
 // Restart makes a job due now, with a clean record.
 func (e *Entry) Restart(origin string, now time.Time) {
 	*e = Entry{
-		ID: e.ID, Old: e.Old, New: e.New, UrgentUpload: e.UrgentUpload, Route: e.Route, Report: e.Report,
+		ID: e.ID, Old: e.Old, New: e.New, Through: e.Through, Leads: e.Leads, UrgentUpload: e.UrgentUpload, Route: e.Route, Report: e.Report,
 		Priority: Urgent, Origin: origin, Enqueued: now, State: Waiting,
 	}
 }

@@ -3,52 +3,17 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
-	"lilygate/internal/control"
+	"lilygate/internal/overview"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
 )
 
-// Table writes value as JSON, or else the rows as columns under a heading.
-func (p Printer) Table(value any, heading string, rows [][]string) error {
-	if p.Format == JSON {
-		return WriteJSON(p.Out, value)
-	}
-	return p.text(func(t *text) { t.table(heading, rows) })
-}
-
-// Result writes value as JSON, or else the lines.
-func (p Printer) Result(value any, lines ...string) error {
-	if p.Format == JSON {
-		return WriteJSON(p.Out, value)
-	}
-	return p.text(func(t *text) {
-		for _, line := range lines {
-			t.line("%s", report.Printable(line))
-		}
-	})
-}
-
-// table takes the heading's columns apart at its tabs.
-func (t *text) table(heading string, rows [][]string) {
-	table := tabwriter.NewWriter(t, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, heading)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = report.Printable(cell)
-		}
-		fmt.Fprintln(table, strings.Join(row, "\t"))
-	}
-	_ = table.Flush() // It writes to memory.
-}
-
 // Jobs writes jobs, or if there are none, what that means.
-func (p Printer) Jobs(jobs []control.Job, none string) error {
+func (p Printer) Jobs(jobs []overview.Job, none string) error {
 	if len(jobs) == 0 {
 		return p.Result(jobs, none)
 	}
@@ -68,7 +33,7 @@ func (p Printer) Jobs(jobs []control.Job, none string) error {
 }
 
 // Status writes what the daemon is doing.
-func (p Printer) Status(s control.Status) error {
+func (p Printer) Status(s overview.Status) error {
 	if p.Format == JSON {
 		return WriteJSON(p.Out, s)
 	}
@@ -100,7 +65,7 @@ func (p Printer) Status(s control.Status) error {
 	})
 }
 
-func (t *text) pool(pool control.Pool) {
+func (t *text) pool(pool overview.Pool) {
 	if pool.Fault != "" {
 		t.line("%s", t.styled(red, "The broker is failing: "+report.Printable(pool.Fault)))
 	}

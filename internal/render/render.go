@@ -9,6 +9,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"text/tabwriter"
 	"unicode/utf16"
 
 	"lilygate/internal/digest"
@@ -139,4 +140,37 @@ func WriteJSON(w io.Writer, value any) error {
 	}
 	_, err = fmt.Fprintln(w, out.String())
 	return err
+}
+
+// Table writes value as JSON, or else the rows as columns under a heading.
+func (p Printer) Table(value any, heading string, rows [][]string) error {
+	if p.Format == JSON {
+		return WriteJSON(p.Out, value)
+	}
+	return p.text(func(t *text) { t.table(heading, rows) })
+}
+
+// Result writes value as JSON, or else the lines.
+func (p Printer) Result(value any, lines ...string) error {
+	if p.Format == JSON {
+		return WriteJSON(p.Out, value)
+	}
+	return p.text(func(t *text) {
+		for _, line := range lines {
+			t.line("%s", report.Printable(line))
+		}
+	})
+}
+
+// table takes the heading's columns apart at its tabs.
+func (t *text) table(heading string, rows [][]string) {
+	table := tabwriter.NewWriter(t, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, heading)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = report.Printable(cell)
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	_ = table.Flush() // It writes to memory.
 }

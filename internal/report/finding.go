@@ -38,7 +38,7 @@ const (
 	Harness Kind = "harness"
 	// Rare is an input of an audit that uses a dangerous capability.
 	Rare Kind = "rare"
-	// SetAside is the failure of a target that lilygate made up, or of the sanitizers.
+	// SetAside is a failure that does not bear on the verdict.
 	SetAside Kind = "set-aside"
 )
 

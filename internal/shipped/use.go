@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/literal"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/trace"
 )
@@ -187,7 +188,7 @@ func elfInterpreter(r io.ReaderAt) string {
 // compilerUse says whether a file may have gone into a harness.
 func (s system) compilerUse(name string, d Difference) Use {
 	switch extension := path.Ext(name); {
-	case strings.Contains(name, "/include/"), slices.Contains([]string{".h", ".hh", ".hpp", ".hxx", ".pc"}, extension):
+	case strings.Contains(name, "/include/"), literal.IsHeader(name), extension == ".pc":
 		return Used
 	case extension == ".a":
 		// The linker prefers a shared library, and then the static one never runs.

@@ -1,6 +1,6 @@
 // Package trace owns the observation of a package's real build: the system
 // calls that it makes on an input, where in the source it makes them, and
-// which lines it executes.
+// which lines it executes. It also records what a build and its maintainer scripts do.
 //
 // The tracer runs as the first process of a sandbox, out of the target's reach,
 // and follows every thread and child process with ptrace.

@@ -1,10 +1,13 @@
 package trace
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 const sampleMaps = `55d0c0a00000-55d0c0a01000 r--p 00000000 00:2a 77   /opt/a program
@@ -37,5 +40,20 @@ func FuzzSocketAddress(f *testing.F) {
 	f.Add([]byte("\x0a\x00\x00\x50too short for six"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		assert.NotContains(t, socketAddress(data), "\x00")
+	})
+}
+
+func FuzzReadObject(f *testing.F) {
+	program, err := os.ReadFile("/bin/true")
+	require.NoError(f, err)
+	f.Add(program, uint64(0x2000))
+	f.Fuzz(func(t *testing.T, data []byte, offset uint64) {
+		path := filepath.Join(t.TempDir(), "object")
+		require.NoError(t, os.WriteFile(path, data, 0o600))
+		if obj := readObject(path); obj != nil {
+			_, _ = obj.frames(), obj.debug()
+			address, _ := obj.address(offset)
+			assert.LessOrEqual(t, len(obj.bytes(address, 16)), 16)
+		}
 	})
 }

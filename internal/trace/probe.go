@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lilygate/internal/corpus"
 	"lilygate/internal/machine"
 )
 
@@ -15,7 +16,7 @@ const (
 	maxWatched = 48
 	// maxBatch is how many inputs one process takes, and maxInput how many bytes.
 	maxBatch = 256
-	maxInput = 1 << 20
+	maxInput = corpus.MaxInputSize
 	// maxHangs keeps one request from taking long.
 	maxHangs = 2
 )

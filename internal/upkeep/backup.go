@@ -12,13 +12,13 @@ import (
 	"path"
 	"slices"
 
+	"lilygate/internal/statedir"
 	"lilygate/internal/store"
-	"lilygate/internal/vet"
 )
 
 // Backup writes a tar file of the database and the files that it names. The
 // daemon may run meanwhile. Caches are left out.
-func Backup(ctx context.Context, state *vet.State, w io.Writer) error {
+func Backup(ctx context.Context, state *statedir.State, w io.Writer) error {
 	// A copy on the same disk is quick, so a slow w holds up nobody's transaction.
 	copied, err := os.CreateTemp(state.Dir, copyPattern)
 	if err != nil {
@@ -42,7 +42,7 @@ func Backup(ctx context.Context, state *vet.State, w io.Writer) error {
 
 	archive := tar.NewWriter(w)
 	for _, name := range slices.Sorted(maps.Keys(held.Needed)) {
-		err := add(archive, path.Join(vet.BlobsName, string(name)), state.Blobs.Path(name))
+		err := add(archive, path.Join(statedir.BlobsName, string(name)), state.Blobs.Path(name))
 		if errors.Is(err, fs.ErrNotExist) && held.Needed[name] == "" {
 			continue
 		}
@@ -51,7 +51,7 @@ func Backup(ctx context.Context, state *vet.State, w io.Writer) error {
 		}
 	}
 	// The database is last, so that a backup that was cut short has none.
-	if err := add(archive, vet.DatabaseName, copied.Name()); err != nil {
+	if err := add(archive, statedir.DatabaseName, copied.Name()); err != nil {
 		return err
 	}
 	return archive.Close()

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"lilygate/internal/statedir"
 	"lilygate/internal/store"
-	"lilygate/internal/vet"
 )
 
 // Health is what a check found.
@@ -18,7 +18,7 @@ type Health struct {
 }
 
 // Check verifies the database, and every file that it names.
-func Check(ctx context.Context, state *vet.State) (Health, error) {
+func Check(ctx context.Context, state *statedir.State) (Health, error) {
 	census, err := state.Store.Check()
 	if err != nil {
 		return Health{}, err

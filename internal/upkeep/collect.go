@@ -15,8 +15,8 @@ import (
 	"lilygate/internal/config"
 	"lilygate/internal/report"
 	"lilygate/internal/sandbox"
+	"lilygate/internal/statedir"
 	"lilygate/internal/store"
-	"lilygate/internal/vet"
 )
 
 // grace spares a file that was stored a moment ago, and is about to be named.
@@ -46,7 +46,7 @@ type item struct {
 
 // Collect removes what has passed the retention limits as of now. Campaigns may
 // run meanwhile: nothing that one of them has used is removed.
-func Collect(ctx context.Context, state *vet.State, keep config.Retention, now time.Time) (c Collected, err error) {
+func Collect(ctx context.Context, state *statedir.State, keep config.Retention, now time.Time) (c Collected, err error) {
 	cutoffs := store.Cutoffs{Evidence: now.Add(-keep.Evidence), Corpora: now.Add(-keep.Corpora)}
 	if keep.Reports > 0 {
 		cutoffs.Reports = now.Add(-keep.Reports)
@@ -61,15 +61,15 @@ func Collect(ctx context.Context, state *vet.State, keep config.Retention, now t
 }
 
 // CollectCache is Collect for a worker. It leaves a state directory that has a database to the owner of that.
-func CollectCache(ctx context.Context, files *vet.Cache, keep config.Retention, now time.Time) (c Collected, err error) {
-	if _, err := os.Lstat(filepath.Join(files.Dir, vet.DatabaseName)); !errors.Is(err, fs.ErrNotExist) {
+func CollectCache(ctx context.Context, files *statedir.Cache, keep config.Retention, now time.Time) (c Collected, err error) {
+	if _, err := os.Lstat(filepath.Join(files.Dir, statedir.DatabaseName)); !errors.Is(err, fs.ErrNotExist) {
 		return c, err
 	}
 	err = c.evict(ctx, files, func() (store.Held, error) { return store.Held{}, nil }, keep, now)
 	return c, err
 }
 
-func (c *Collected) evict(ctx context.Context, files *vet.Cache, held func() (store.Held, error), keep config.Retention, now time.Time) (err error) {
+func (c *Collected) evict(ctx context.Context, files *statedir.Cache, held func() (store.Held, error), keep config.Retention, now time.Time) (err error) {
 	host, err := files.OpenSandbox(ctx)
 	if err != nil {
 		return err
@@ -119,7 +119,7 @@ func removeStrayCopies(dir string, now time.Time) error {
 	return err
 }
 
-func cache(state *vet.Cache, named func() (store.Held, error), host *sandbox.Host) ([]item, error) {
+func cache(state *statedir.Cache, named func() (store.Held, error), host *sandbox.Host) ([]item, error) {
 	// The files are listed first, so one that is named meanwhile shows as held.
 	files, filesErr := state.Blobs.Files()
 	layers, layersErr := host.CachedLayers()

@@ -12,28 +12,28 @@ import (
 
 	"lilygate/internal/blob"
 	"lilygate/internal/digest"
+	"lilygate/internal/statedir"
 	"lilygate/internal/store"
-	"lilygate/internal/vet"
 )
 
 // Restore fills a state directory that has no database from a backup. The
 // database appears only once it and all its files have been verified.
 func Restore(ctx context.Context, dir string, r io.Reader) (health Health, err error) {
-	if err := vet.Prepare(dir); err != nil {
+	if err := statedir.Prepare(dir); err != nil {
 		return health, err
 	}
-	release, err := vet.Claim(dir)
+	release, err := statedir.Claim(dir)
 	if err != nil {
 		return health, err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	database := filepath.Join(dir, vet.DatabaseName)
+	database := filepath.Join(dir, statedir.DatabaseName)
 	if _, err := os.Lstat(database); err == nil {
 		return health, fmt.Errorf("%s exists, and is never overwritten; move it away first", database)
 	}
 
-	state := &vet.State{Cache: vet.Cache{Dir: dir}}
-	if state.Blobs, err = blob.Open(filepath.Join(dir, vet.BlobsName)); err != nil {
+	state := &statedir.State{Cache: statedir.Cache{Dir: dir}}
+	if state.Blobs, err = blob.Open(filepath.Join(dir, statedir.BlobsName)); err != nil {
 		return health, err
 	}
 	candidate, err := os.CreateTemp(dir, copyPattern)
@@ -65,7 +65,7 @@ func unpack(ctx context.Context, backup *tar.Reader, blobs *blob.Store, database
 		} else if err != nil {
 			return err
 		}
-		if header.Name == vet.DatabaseName {
+		if header.Name == statedir.DatabaseName {
 			_, err := io.Copy(database, backup)
 			return err
 		}

@@ -19,9 +19,9 @@ import (
 	"lilygate/internal/report"
 	"lilygate/internal/review"
 	"lilygate/internal/sandbox"
+	"lilygate/internal/statedir"
 	"lilygate/internal/store"
 	"lilygate/internal/upkeep"
-	"lilygate/internal/vet"
 )
 
 func TestMain(m *testing.M) {
@@ -35,14 +35,14 @@ func daysAgo(days time.Duration) time.Time {
 	return time.Now().Add(-days * day)
 }
 
-func newState(t *testing.T) *vet.State {
+func newState(t *testing.T) *statedir.State {
 	t.Helper()
-	state, err := vet.Open(t.TempDir())
+	state, err := statedir.Open(t.TempDir())
 	require.NoError(t, err)
 	return state
 }
 
-func put(t *testing.T, state *vet.State, content string, used time.Time) digest.Digest {
+func put(t *testing.T, state *statedir.State, content string, used time.Time) digest.Digest {
 	t.Helper()
 	name, _, err := state.Blobs.Put(strings.NewReader(content), 1<<20)
 	require.NoError(t, err)
@@ -51,7 +51,7 @@ func put(t *testing.T, state *vet.State, content string, used time.Time) digest.
 }
 
 // file stores an outcome with the one file that it holds.
-func file(t *testing.T, state *vet.State, version int, verdict report.Verdict, when time.Time) store.Outcome {
+func file(t *testing.T, state *statedir.State, version int, verdict report.Verdict, when time.Time) store.Outcome {
 	t.Helper()
 	o := fixture.Outcome("sprout", version, verdict, when, 2)
 	put(t, state, o.Case.New.Package.String(), when)
@@ -59,7 +59,7 @@ func file(t *testing.T, state *vet.State, version int, verdict report.Verdict, w
 	return o
 }
 
-func problems(t *testing.T, state *vet.State) []string {
+func problems(t *testing.T, state *statedir.State) []string {
 	t.Helper()
 	health, err := upkeep.Check(t.Context(), state)
 	require.NoError(t, err)
@@ -172,13 +172,13 @@ func TestBackupAndRestore(t *testing.T) {
 	for _, bad := range [][]byte{nil, whole[:1024], whole[:len(whole)/2], bytes.Replace(whole, []byte("sprout 2"), []byte("sprout 9"), 1)} {
 		_, err := upkeep.Restore(t.Context(), dir, bytes.NewReader(bad))
 		require.ErrorContains(t, err, "read the backup")
-		assert.NoFileExists(t, filepath.Join(dir, vet.DatabaseName))
+		assert.NoFileExists(t, filepath.Join(dir, statedir.DatabaseName))
 	}
 
 	health, err := upkeep.Restore(t.Context(), dir, bytes.NewReader(whole))
 	require.NoError(t, err)
 	assert.Equal(t, 1, health.Files)
-	restored, err := vet.Read(dir)
+	restored, err := statedir.Read(dir)
 	require.NoError(t, err)
 	r, _, err := restored.Store.Report(o.Report.ID)
 	require.NoError(t, err)

@@ -1,3 +1,5 @@
+// Package vet owns what surrounds a campaign: finding the releases, handing down
+// corpora, and filing the result. The commands and the daemon both go through it.
 package vet
 
 import (
@@ -8,16 +10,17 @@ import (
 	"lilygate/internal/chroot"
 	"lilygate/internal/config"
 	"lilygate/internal/sandbox"
+	"lilygate/internal/statedir"
 )
 
 // Reader is a state directory that can read archives.
 type Reader struct {
-	*State
+	*statedir.State
 	Archive *archive.Client
 }
 
 // Connect readies the archive client.
-func (s *State) Connect(ctx context.Context) (*Reader, error) {
+func Connect(ctx context.Context, s *statedir.State) (*Reader, error) {
 	client, err := archive.NewClient(ctx, s.Blobs)
 	return &Reader{State: s, Archive: client}, err
 }
@@ -44,7 +47,7 @@ type Bench struct {
 
 // Equip readies a sandbox with the limits of one campaign. The caller must close the bench.
 func (r *Reader) Equip(ctx context.Context, c *config.Config) (*Bench, error) {
-	workshop, err := r.Workshop(ctx, r.Archive, c)
+	workshop, err := Workshop(ctx, &r.Cache, r.Archive, c)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +55,7 @@ func (r *Reader) Equip(ctx context.Context, c *config.Config) (*Bench, error) {
 }
 
 // Workshop is a bench with no database. The caller must close its sandbox.
-func (c *Cache) Workshop(ctx context.Context, client *archive.Client, limits *config.Config) (chroot.Workshop, error) {
+func Workshop(ctx context.Context, c *statedir.Cache, client *archive.Client, limits *config.Config) (chroot.Workshop, error) {
 	host, err := c.OpenSandbox(ctx)
 	if err != nil {
 		return chroot.Workshop{}, err

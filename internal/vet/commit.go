@@ -117,12 +117,12 @@ func (r *Reader) PairChange(ctx context.Context, c *Change, suite string) (p job
 }
 
 // earlier returns the base and those of its ancestors that have left a corpus, less any that is under suspicion.
-func (s *State) earlier(base source.Package, ancestors []string) ([]digest.Digest, error) {
-	labels, err := s.Store.Labels()
+func (r *Reader) earlier(base source.Package, ancestors []string) ([]digest.Digest, error) {
+	labels, err := r.Store.Labels()
 	if err != nil {
 		return nil, err
 	}
-	d, err := s.Store.Dossier(base.Name)
+	d, err := r.Store.Dossier(base.Name)
 	if err != nil {
 		return nil, err
 	}

@@ -13,11 +13,12 @@ import (
 	"lilygate/internal/corpus"
 	"lilygate/internal/recipe"
 	"lilygate/internal/source"
+	"lilygate/internal/statedir"
 )
 
 // StoredCorpora returns the accepted corpora of a source's version, or if that
 // is empty of its highest version that has any.
-func (s *State) StoredCorpora(name, version string) (corpus.Label, corpus.Set, error) {
+func StoredCorpora(s *statedir.State, name, version string) (corpus.Label, corpus.Set, error) {
 	labels, err := s.Store.Labels()
 	if err != nil {
 		return corpus.Label{}, nil, err
@@ -69,8 +70,8 @@ type Imported struct {
 
 // Import adds the inputs at location to a release's corpora. They become part of
 // what is standard for its successors. With no recipe, they are for the targets that were found.
-func (s *State) Import(pkg source.Package, rec recipe.Recipe, target, location string) ([]Imported, error) {
-	stored, err := s.Store.Corpora(pkg.Digest())
+func (r *Reader) Import(pkg source.Package, rec recipe.Recipe, target, location string) ([]Imported, error) {
+	stored, err := r.Store.Corpora(pkg.Digest())
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +104,7 @@ func (s *State) Import(pkg source.Package, rec recipe.Recipe, target, location s
 		total := len(grown[t.Name].Entries)
 		results = append(results, Imported{Target: t.Name, Added: total - len(stored[t.Name].Entries), Skipped: skipped, Inputs: total})
 	}
-	return results, s.Store.PutCorpora(pkg, grown)
+	return results, r.Store.PutCorpora(pkg, grown)
 }
 
 // placesOf finds each target's inputs: in what Export wrote, or else all of

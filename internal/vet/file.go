@@ -1,8 +1,6 @@
 package vet
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -14,24 +12,21 @@ import (
 )
 
 // File stores a campaign's result. queued says that the job was the daemon's.
-func (s *State) File(j job.Job, result campaign.Result, queued bool) error {
+func (r *Reader) File(j job.Job, result campaign.Result, queued bool) error {
 	outcome := store.Outcome{
 		Case:   store.Case{Pair: j.Pair, Settings: j.Settings},
 		Report: result.Report, Old: result.Old, New: result.New, Builds: result.Builds, Queued: queued,
 		Untried: result.Passing != nil && j.Old != nil, BreaksUser: result.BreaksUser,
 	}
 	if result.Recipe != nil {
-		text, err := json.Marshal(result.Recipe)
-		if err != nil {
-			return err
-		}
-		if outcome.Case.Recipe, _, err = s.Blobs.Put(bytes.NewReader(text), int64(len(text))); err != nil {
+		var err error
+		if outcome.Case.Recipe, err = r.Blobs.PutJSON(result.Recipe); err != nil {
 			return fmt.Errorf("store the recipe: %w", err)
 		}
 	}
 	files, debs := evidenceOf(outcome.Case, result)
-	outcome.Files, outcome.Debs = s.present(files), s.present(debs)
-	return s.Store.File(outcome)
+	outcome.Files, outcome.Debs = r.present(files), r.present(debs)
+	return r.Store.File(outcome)
 }
 
 // evidenceOf names what a report holds on to: its sources, recipe and logs, and
@@ -61,7 +56,7 @@ func evidenceOf(c store.Case, result campaign.Result) (files, debs []digest.Dige
 
 // present keeps the names of files that are stored, each once. A record must
 // name no other: a download may have failed, or a chroot come from a tarball.
-func (s *State) present(names []digest.Digest) []digest.Digest {
+func (r *Reader) present(names []digest.Digest) []digest.Digest {
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name digest.Digest) bool { return name == "" || !s.Blobs.Has(name) })
+	return slices.DeleteFunc(slices.Compact(names), func(name digest.Digest) bool { return name == "" || !r.Blobs.Has(name) })
 }

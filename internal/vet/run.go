@@ -3,9 +3,7 @@ package vet
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
 
 	"lilygate/internal/campaign"
 	"lilygate/internal/config"
@@ -33,13 +31,13 @@ func RecipeFor(book *recipe.Book, pair job.Pair) *recipe.Recipe {
 }
 
 // inheritance returns the corpora that OLD left, or a commit's nearest trusted ancestor.
-func (s *State) inheritance(p job.Pair) (set corpus.Set, err error) {
+func (r *Reader) inheritance(p job.Pair) (set corpus.Set, err error) {
 	sources := p.Earlier
 	if p.Old != nil && p.Old.Package.Commit == nil {
 		sources = []digest.Digest{p.Trusted().Package.Digest()}
 	}
 	for i := 0; i < len(sources) && len(set) == 0 && err == nil; i++ {
-		set, err = s.Store.Corpora(sources[i])
+		set, err = r.Store.Corpora(sources[i])
 	}
 	return set, err
 }
@@ -53,11 +51,11 @@ func (b *Bench) Run(ctx context.Context, j job.Job, watcher campaign.Watcher) (_
 }
 
 // Order adds to a job what the database knows of it.
-func (s *State) Order(j job.Job, limits config.Build) (order job.Order, err error) {
-	if j.Inherited, err = s.inheritance(j.Pair); err != nil {
+func (r *Reader) Order(j job.Job, limits config.Build) (order job.Order, err error) {
+	if j.Inherited, err = r.inheritance(j.Pair); err != nil {
 		return order, err
 	}
-	known, err := s.Store.Vettable(j.Pair)
+	known, err := r.Store.Vettable(j.Pair)
 	return job.Order{Job: j, Unproven: !known && j.Old != nil && j.Through == nil, BuildTimeout: limits.Timeout, SilenceTimeout: limits.SilenceTimeout}, err
 }
 
@@ -77,11 +75,7 @@ func (b *Bench) Reproduce(ctx context.Context, r report.Report, finding report.F
 		return report.Replay{}, fmt.Errorf("the job of report %s: %w", r.ID, err)
 	}
 	j := job.Job{Pair: stored.Pair, Settings: stored.Settings}
-	text, err := os.ReadFile(b.Blobs.Path(stored.Recipe))
-	if err == nil {
-		err = json.Unmarshal(text, &j.Recipe)
-	}
-	if err != nil {
+	if err := b.Blobs.ReadJSON(stored.Recipe, &j.Recipe); err != nil {
 		return report.Replay{}, fmt.Errorf("the recipe of report %s: %w", r.ID, err)
 	}
 	return campaign.Reproduce(ctx, b.Workshop, j, finding, watcher)

@@ -14,11 +14,11 @@ import (
 
 	"lilygate/internal/access"
 	"lilygate/internal/config"
-	"lilygate/internal/control"
 	"lilygate/internal/desk"
 	"lilygate/internal/gate"
+	"lilygate/internal/overview"
 	"lilygate/internal/review"
-	"lilygate/internal/vet"
+	"lilygate/internal/statedir"
 )
 
 // site is the server on a real state directory, with a daemon that runs nothing.
@@ -34,7 +34,7 @@ func (d idle) Desk() desk.Desk { return d.site.Desk }
 func (d idle) Site() string {
 	return d.site.Config.Review.Site(strings.TrimPrefix(d.site.url, "http://"))
 }
-func (idle) Progress() (control.Status, error)  { return control.Status{}, nil }
+func (idle) Progress() (overview.Status, error) { return overview.Status{}, nil }
 func (idle) GateFault() error                   { return nil }
 func (idle) Audit(string, string)               {}
 func (d idle) Complain(chore string, err error) { d.site.t.Log(chore, err) }
@@ -44,7 +44,7 @@ func (d idle) Record(who review.Person, request review.Request) (gate.Receipt, e
 
 func newSite(t *testing.T) *site {
 	t.Helper()
-	state, err := vet.Open(t.TempDir())
+	state, err := statedir.Open(t.TempDir())
 	require.NoError(t, err)
 	s := &site{Desk: desk.Desk{State: state, Config: config.Default(state.Dir)}, t: t}
 	s.Config.Review.Listen = "127.0.0.1:0"

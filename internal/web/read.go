@@ -8,15 +8,15 @@ import (
 	"strings"
 	"time"
 
-	"lilygate/internal/control"
 	"lilygate/internal/digest"
 	"lilygate/internal/gate"
+	"lilygate/internal/overview"
 	"lilygate/internal/page"
 	"lilygate/internal/report"
 	"lilygate/internal/review"
 )
 
-func (v *visit) status() (control.Status, error) {
+func (v *visit) status() (overview.Status, error) {
 	return v.Progress()
 }
 

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"lilygate/internal/access"
-	"lilygate/internal/control"
 	"lilygate/internal/desk"
 	"lilygate/internal/gate"
+	"lilygate/internal/overview"
 	"lilygate/internal/page"
 	"lilygate/internal/render"
 	"lilygate/internal/review"
@@ -31,7 +31,7 @@ type Daemon interface {
 	Desk() desk.Desk
 	// Site returns the root of the pages, as people reach them.
 	Site() string
-	Progress() (control.Status, error)
+	Progress() (overview.Status, error)
 	// GateFault returns what went wrong when the gate's files were last written.
 	GateFault() error
 	// Record makes a decision.

@@ -17,6 +17,7 @@ import (
 	"lilygate/internal/config"
 	"lilygate/internal/journal"
 	"lilygate/internal/progress"
+	"lilygate/internal/statedir"
 	"lilygate/internal/upkeep"
 	"lilygate/internal/vet"
 )
@@ -25,7 +26,7 @@ const collectEvery = time.Hour
 
 type worker struct {
 	*config.Config
-	cache  *vet.Cache
+	cache  *statedir.Cache
 	member *cluster.Member
 	log    zerolog.Logger
 }
@@ -33,7 +34,7 @@ type worker struct {
 // Run works for the daemon until ctx ends, and then drains.
 func Run(ctx context.Context, c *config.Config, version string) (err error) {
 	w := &worker{Config: c, log: journal.New(c.Log.Format).Level(c.Log.Level).With().Str(journal.Worker, c.Cluster.Name).Logger()}
-	if w.cache, err = vet.OpenCache(c.StateDir); err != nil {
+	if w.cache, err = statedir.OpenCache(c.StateDir); err != nil {
 		return err
 	}
 	w.member = &cluster.Member{
@@ -69,8 +70,17 @@ func Run(ctx context.Context, c *config.Config, version string) (err error) {
 }
 
 func (w *worker) perform(ctx context.Context, a *cluster.Assignment) (campaign.Result, error) {
+	result, err := w.fulfil(ctx, a)
+	if fault := errors.Join(err, result.Passing); campaign.IsDiskFull(fault) {
+		w.member.Rest(fault)
+		w.collect(ctx, 0)
+	}
+	return result, err
+}
+
+func (w *worker) fulfil(ctx context.Context, a *cluster.Assignment) (campaign.Result, error) {
 	// The workshop comes first, since garbage collection spares what is used while it is open.
-	workshop, err := w.cache.Workshop(ctx, archive.NewRelayed(w.cache.Blobs, a.Relay), w.Config)
+	workshop, err := vet.Workshop(ctx, w.cache, archive.NewRelayed(w.cache.Blobs, a.Relay), w.Config)
 	if err != nil {
 		return campaign.Result{}, err
 	}
@@ -88,11 +98,7 @@ func (w *worker) perform(ctx context.Context, a *cluster.Assignment) (campaign.R
 			journal.Concluded.In(log).Str(journal.Verdict, string(r.Verdict)).Msgf("%s: %s. %s", pkg, r.Verdict, r.Reason)
 		}
 	}
-	w.complain("clear away a campaign's files", workshop.Sandbox.Close())
-	if fault := errors.Join(err, result.Passing); campaign.IsDiskFull(fault) {
-		w.member.Rest(fault)
-		w.collect(ctx, 0)
-	}
+	journal.Complain(w.log, "clear away a campaign's files", workshop.Sandbox.Close())
 	return result, err
 }
 
@@ -115,12 +121,8 @@ func (w *worker) collect(ctx context.Context, room int64) {
 		journal.Collected.In(w.log).Msg(collected.String())
 	}
 	if ctx.Err() == nil {
-		w.complain("collect garbage", err)
+		journal.Complain(w.log, "collect garbage", err)
 	}
-}
-
-func (w *worker) complain(chore string, err error) {
-	journal.Complain(w.log, chore, err)
 }
 
 // both tells the daemon and the worker's own log.

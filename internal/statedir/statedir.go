@@ -1,7 +1,5 @@
-// Package vet owns what surrounds a campaign on one machine: the state
-// directory, finding the releases, handing down corpora, and filing the result.
-// The commands and the daemon both go through it.
-package vet
+// Package statedir owns the state directory: what lies where in it, and who may write to it.
+package statedir
 
 import (
 	"context"
