@@ -37,6 +37,10 @@ type lock struct {
 	searched int
 	matches  map[match]bool
 	misses   map[machine.Comparison]bool
+	// visits holds how many times one input has been seen to make the test.
+	visits map[int]bool
+	// lenient says that the corpus is being searched again, for any input that reaches it.
+	lenient bool
 	// spent counts its runs, and searching those of them that went into the search.
 	spent, searching int
 }
@@ -85,7 +89,12 @@ func (l *lock) due() int {
 }
 
 func (l *lock) hasWork(corpus int) bool {
-	return l.due() < patience && (len(l.attempts) > 0 || l.canSearch(corpus))
+	return l.due() < patience && (len(l.attempts) > 0 || l.canSearch(corpus) || l.canRelent())
+}
+
+// canRelent is for a test that sees most values alike, as one does through strtol. It cannot tell which inputs have a say in it.
+func (l *lock) canRelent() bool {
+	return l.perilous && !l.lenient && l.spot != trace.Unwatched
 }
 
 func (l *lock) canSearch(corpus int) bool {
@@ -114,6 +123,9 @@ func (l *lock) advances(comparisons []machine.Comparison) (advanced bool) {
 // pick does a lock's next piece of work. Cheap ways are tried on several inputs before dear ones on any.
 func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
 	slices.SortStableFunc(l.attempts, func(x, y *attempt) int { return y.stage - x.stage })
+	if len(l.attempts) == 0 && !l.canSearch(len(a.corpus)) {
+		l.lenient, l.searched = true, 0
+	}
 	if len(l.attempts) == 0 || l.attempts[len(l.attempts)-1].stage > 1 && 2*l.searching <= l.spent && l.canSearch(len(a.corpus)) {
 		return a.search(l, probe)
 	}
@@ -150,7 +162,7 @@ func (a *Aim) search(l *lock, probe Prober) ([]Hit, error) {
 	for i, path := range paths {
 		l.advances(path.Comparisons)
 		at := a.observe(l, &attempt{input: inputs[i], cursor: nowhere}, path.Comparisons)
-		if path.Ending.Finished() && len(l.attempts) < maxAttempts && l.isFresh(at) {
+		if path.Ending.Finished() && len(l.attempts) < maxAttempts && l.isFresh(at, len(path.Comparisons)) {
 			l.attempts = append(l.attempts, at)
 		}
 	}
@@ -158,8 +170,14 @@ func (a *Aim) search(l *lock, probe Prober) ([]Hit, error) {
 }
 
 // isFresh reports whether an input fails a test as no other has. One that
-// fails alike has no more say in it than that other had.
-func (l *lock) isFresh(at *attempt) (fresh bool) {
+// fails alike has no more say in it than that other had, unless it also comes there by another way.
+func (l *lock) isFresh(at *attempt, visits int) (fresh bool) {
+	if l.perilous && len(at.missed) > 0 && (l.lenient || !l.visits[visits]) {
+		if l.visits == nil {
+			l.visits = map[int]bool{}
+		}
+		l.visits[visits], fresh = true, true
+	}
 	for _, c := range at.missed {
 		if !l.misses[c] && len(l.misses) < maxMisses {
 			if l.misses == nil {
