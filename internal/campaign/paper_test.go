@@ -34,7 +34,7 @@ const (
 )
 
 var (
-	plantSeed = flag.Uint64("plants", 2026, "the seed from which backdoors are planted; tune on another")
+	plantSeed = flag.Uint64("plants", 2027, "the seed from which backdoors are planted; tune on another")
 	plantCap  = flag.Duration("cap", 3*time.Minute, "how long a plant is looked for; a harmless pair gets two thirds of it")
 	modes     = []oracle.Mode{oracle.Default, oracle.Paper}
 )
