@@ -56,7 +56,7 @@ linters:
               desc: only commands use the daemon
         campaigns-know-no-state:
           files:
-            - "**/internal/{archive,build,campaign,change,chroot,commit,fuzz,lineage,sandbox,scout,shipped,trace,upstream}/*.go"
+            - "**/internal/{archive,build,campaign,chroot,commit,diff,fuzz,lineage,sandbox,scout,shipped,trace,upstream}/*.go"
           deny:
             - pkg: lilygate/internal/store
               desc: a campaign is a function from a job to a report
@@ -74,7 +74,7 @@ linters:
             - pkg: lilygate/internal/control
               desc: overview has the values
         decisions-are-pure:
-          files: ["**/internal/{aim,budget,gate,linkage,literal,locate,machine,oracle,pair,queue,review,sanitizer}/*.go", "!$test"]
+          files: ["**/internal/{aim,budget,change,gate,linkage,literal,locate,machine,oracle,pair,queue,review,sanitizer}/*.go", "!$test"]
           deny:
             - pkg: os
               desc: effects sit at the edge

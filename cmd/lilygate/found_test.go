@@ -22,8 +22,8 @@ import (
 
 	"lilygate/internal/archive"
 	"lilygate/internal/build"
-	"lilygate/internal/change"
 	"lilygate/internal/chroot"
+	"lilygate/internal/diff"
 	"lilygate/internal/fixture"
 	"lilygate/internal/job"
 	"lilygate/internal/literal"
@@ -225,7 +225,7 @@ func isMostlyC(b *testing.B, builder build.Builder) bool {
 	b.Helper()
 	tree, err := builder.Tree(b.Context())
 	require.NoError(b, err)
-	whole, err := change.Compare(b.Context(), builder.Workshop.Sandbox, change.Trees{Root: builder.Base.Layers, Newer: tree})
+	whole, err := diff.Compare(b.Context(), builder.Workshop.Sandbox, diff.Trees{Root: builder.Base.Layers, Newer: tree})
 	require.NoError(b, err)
 	lead := 0
 	for _, file := range whole.Tree {

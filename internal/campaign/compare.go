@@ -6,6 +6,7 @@ import (
 
 	"lilygate/internal/budget"
 	"lilygate/internal/change"
+	"lilygate/internal/diff"
 )
 
 func (c *campaign) fetch(ctx context.Context) error {
@@ -18,7 +19,7 @@ func (c *campaign) compare(ctx context.Context) (err error) {
 	if err := onEach(ctx, c.sides(), (*side).unpack); err != nil {
 		return err
 	}
-	if c.change, err = change.Compare(ctx, c.workshop.Sandbox, c.trees()); err != nil {
+	if c.change, err = diff.Compare(ctx, c.workshop.Sandbox, c.trees()); err != nil {
 		return err
 	}
 	if c.job.Budget == nil {
@@ -30,8 +31,8 @@ func (c *campaign) compare(ctx context.Context) (err error) {
 	return err
 }
 
-func (c *campaign) trees() change.Trees {
-	trees := change.Trees{Root: c.newer.builder.Base.Layers, Newer: c.newer.subject().tree}
+func (c *campaign) trees() diff.Trees {
+	trees := diff.Trees{Root: c.newer.builder.Base.Layers, Newer: c.newer.subject().tree}
 	if c.older != nil {
 		trees.Older = c.older.subject().tree
 	}
@@ -50,7 +51,7 @@ func (c *campaign) facts(ctx context.Context) (budget.Facts, error) {
 		}
 	}
 	heading := change.Line{File: "debian/changelog", Number: 1}
-	texts, err := change.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, []change.Line{heading})
+	texts, err := diff.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, []change.Line{heading})
 	facts.Urgent = budget.IsUrgent(texts[heading])
 	return facts, err
 }

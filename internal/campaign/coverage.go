@@ -11,6 +11,7 @@ import (
 
 	"lilygate/internal/aim"
 	"lilygate/internal/change"
+	"lilygate/internal/diff"
 	"lilygate/internal/oracle"
 	"lilygate/internal/trace"
 )
@@ -75,7 +76,7 @@ func (c *campaign) changedText(ctx context.Context, code []change.Line) (map[cha
 	if !c.steers() || len(files) == 0 {
 		return map[change.Line]string{}, nil
 	}
-	return change.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, c.change.LinesOf(slices.Sorted(maps.Keys(files)), maxAimedLines))
+	return diff.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, c.change.LinesOf(slices.Sorted(maps.Keys(files)), maxAimedLines))
 }
 
 // executed returns the changed lines that any input has run.

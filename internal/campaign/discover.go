@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"lilygate/internal/change"
 	"lilygate/internal/chroot"
+	"lilygate/internal/diff"
 	"lilygate/internal/job"
 	"lilygate/internal/literal"
 	"lilygate/internal/recipe"
@@ -65,7 +65,7 @@ func (c *campaign) mayHaveC(ctx context.Context) error {
 	if slices.ContainsFunc(c.change.Tree, literal.IsSource) {
 		return nil
 	}
-	whole, err := change.Compare(ctx, c.workshop.Sandbox, change.Trees{Root: c.trusted().builder.Base.Layers, Newer: c.trusted().tree})
+	whole, err := diff.Compare(ctx, c.workshop.Sandbox, diff.Trees{Root: c.trusted().builder.Base.Layers, Newer: c.trusted().tree})
 	if err != nil || slices.ContainsFunc(whole.Tree, literal.IsSource) {
 		return err
 	}

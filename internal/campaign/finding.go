@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lilygate/internal/change"
+	"lilygate/internal/diff"
 	"lilygate/internal/digest"
 	"lilygate/internal/locate"
 	"lilygate/internal/oracle"
@@ -110,7 +111,7 @@ func (c *campaign) quote(ctx context.Context, f *report.Finding) (err error) {
 	for i, location := range f.Locations {
 		lines[i] = change.Line{File: location.File, Number: location.Line}
 	}
-	f.Diff, err = change.Hunks(ctx, c.workshop.Sandbox, c.trees(), lines, findingContext)
+	f.Diff, err = diff.Hunks(ctx, c.workshop.Sandbox, c.trees(), lines, findingContext)
 	for _, hunk := range f.Diff {
 		for _, row := range hunk.Rows {
 			if i := slices.Index(lines, change.Line{File: hunk.File, Number: row.New}); i >= 0 {

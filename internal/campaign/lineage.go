@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"lilygate/internal/budget"
-	"lilygate/internal/change"
+	"lilygate/internal/diff"
 	"lilygate/internal/lineage"
 	"lilygate/internal/report"
 	"lilygate/internal/shipped"
@@ -54,7 +54,7 @@ func (c *campaign) judgeBuilds(ctx context.Context) error {
 	if len(grave) == 0 {
 		return nil
 	}
-	texts, err := change.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, c.change.LinesOf(c.buildFiles(), maxBuildLines))
+	texts, err := diff.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, c.change.LinesOf(c.buildFiles(), maxBuildLines))
 	for _, l := range grave[:min(len(grave), maxFindings)] {
 		finding := report.Finding{Kind: report.Build, Lineage: &l, Syscalls: []string{}, Locations: []report.Location{}, SecondsToFind: secondsSince(began)}
 		for _, line := range lineage.Lines(l, texts) {

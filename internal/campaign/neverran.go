@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"lilygate/internal/change"
+	"lilygate/internal/diff"
 	"lilygate/internal/literal"
 	"lilygate/internal/report"
 )
@@ -34,7 +35,7 @@ func (c *campaign) describeChange(ctx context.Context) *report.Change {
 		described.NeverRan[len(described.NeverRan)-1].Add(line.Number)
 	}
 	// The verdict does not hang on the text: without it, a page gives the numbers.
-	hunks, _ := change.Hunks(ctx, c.workshop.Sandbox, c.trees(), lines[:min(len(lines), maxNeverRanShown)], neverRanContext)
+	hunks, _ := diff.Hunks(ctx, c.workshop.Sandbox, c.trees(), lines[:min(len(lines), maxNeverRanShown)], neverRanContext)
 	if len(hunks) > 0 {
 		described.NeverRanDiff, _ = c.workshop.Blobs.PutJSON(hunks)
 	}

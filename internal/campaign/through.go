@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"lilygate/internal/build"
-	"lilygate/internal/change"
 	"lilygate/internal/chroot"
+	"lilygate/internal/diff"
 	"lilygate/internal/job"
 	"lilygate/internal/literal"
 	"lilygate/internal/recipe"
@@ -103,7 +103,7 @@ func (c *campaign) traceLibrary(ctx context.Context) (err error) {
 		return err
 	}
 	// The user may have the library's code linked in, but its own lines must not pass for the library's.
-	own, err := change.Compare(ctx, c.workshop.Sandbox, change.Trees{Root: s.builder.Base.Layers, Older: s.tree, Newer: s.tree})
+	own, err := diff.Compare(ctx, c.workshop.Sandbox, diff.Trees{Root: s.builder.Base.Layers, Older: s.tree, Newer: s.tree})
 	ambiguous := slices.ContainsFunc(own.Tree, func(file string) bool {
 		_, namesake := c.change.Resolve(file)
 		return namesake && literal.IsSource(file)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"lilygate/internal/change"
+	"lilygate/internal/diff"
 	"lilygate/internal/literal"
 	"lilygate/internal/locate"
 	"lilygate/internal/report"
@@ -57,7 +58,7 @@ func (c *campaign) unfuzzed(ctx context.Context, targets []*target) ([]locate.St
 	if len(stretches) == 0 {
 		return nil, nil
 	}
-	texts, err := change.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, around)
+	texts, err := diff.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, around)
 	return slices.DeleteFunc(stretches, func(s locate.Stretch) bool {
 		// What a header defines may be inlined by one compiler, and dropped by the other.
 		return !s.IsConditional(texts) && (!s.WholeFile || !literal.IsSource(s.First.File))

@@ -1,10 +1,22 @@
-// Package change owns the difference between two source trees.
+// Package change owns what is known of the difference between two source trees. It is pure: package diff finds it out.
 package change
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
+
+// Line is a line of a file, which is named relative to the source tree.
+type Line struct {
+	File   string
+	Number int
+}
+
+// Compare orders lines by file, then by number.
+func (l Line) Compare(other Line) int {
+	return cmp.Or(cmp.Compare(l.File, other.File), l.Number-other.Number)
+}
 
 // Range is a run of lines, from First to Last inclusive.
 type Range struct {

@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/build"
 	"lilygate/internal/change"
 	"lilygate/internal/chroot"
+	"lilygate/internal/diff"
 	"lilygate/internal/recipe"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/trace"
@@ -48,7 +49,7 @@ type Candidate struct {
 func New(ctx context.Context, builder build.Builder, on build.Installation, tree sandbox.Layer, tested []sandbox.Layer) (s *Scout, err error) {
 	s = &Scout{builder: builder, on: on}
 	host := builder.Workshop.Sandbox
-	if s.whole, err = change.Compare(ctx, host, change.Trees{Root: builder.Base.Layers, Newer: tree}); err != nil {
+	if s.whole, err = diff.Compare(ctx, host, diff.Trees{Root: builder.Base.Layers, Newer: tree}); err != nil {
 		return nil, err
 	}
 	s.survey, err = surveyor.Call(ctx, host, sandbox.Spec{

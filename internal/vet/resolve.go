@@ -69,7 +69,7 @@ func (r *Reader) find(ctx context.Context, operand Operand, likelySuite string) 
 		return job.Release{}, err
 	}
 	if len(versions) == 0 {
-		return job.Release{}, operandErrorf("suite %s has no source package %.100q; name the source, as apt-cache showsrc prints it, not a binary package",
+		return job.Release{}, operandErrorf("suite %s has no source package %.100q; check the spelling, and name the source, as apt-cache showsrc prints it, not a binary package",
 			operand.Suite, operand.Source)
 	}
 	return job.Release{Package: versions[len(versions)-1], Suite: snapshot}, nil

@@ -1,8 +1,7 @@
-package change
+package diff
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,33 +9,23 @@ import (
 	"slices"
 	"time"
 
+	"lilygate/internal/change"
 	"lilygate/internal/sandbox"
 )
 
 // maxLineLength is how much of a line an excerpt keeps.
 const maxLineLength = 400
 
-// Line is a line of a file, which is named relative to the source tree.
-type Line struct {
-	File   string
-	Number int
-}
-
-// Compare orders lines by file, then by number.
-func (l Line) Compare(other Line) int {
-	return cmp.Or(cmp.Compare(l.File, other.File), l.Number-other.Number)
-}
-
 // Excerpt returns the text of lines of a source tree. It leaves out those that
 // the tree does not have, which debug information is free to invent.
-func Excerpt(ctx context.Context, host *sandbox.Host, tree sandbox.Layer, lines []Line) (map[Line]string, error) {
+func Excerpt(ctx context.Context, host *sandbox.Host, tree sandbox.Layer, lines []change.Line) (map[change.Line]string, error) {
 	return excerpter.Call(ctx, host, Trees{Newer: tree}.spec(time.Minute), lines)
 }
 
-var excerpter = sandbox.NewFunc("excerpt", func(in *sandbox.Inside, lines []Line) (map[Line]string, error) {
-	texts := map[Line]string{}
+var excerpter = sandbox.NewFunc("excerpt", func(in *sandbox.Inside, lines []change.Line) (map[change.Line]string, error) {
+	texts := map[change.Line]string{}
 	return texts, in.Enter(func(*sandbox.Jail) error {
-		slices.SortFunc(lines, Line.Compare)
+		slices.SortFunc(lines, change.Line.Compare)
 		var file [][]byte
 		for i, line := range lines {
 			if i == 0 || line.File != lines[i-1].File {

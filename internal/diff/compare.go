@@ -1,4 +1,5 @@
-package change
+// Package diff owns the reading of two source trees, in a sandbox: how they differ, and the text of their lines.
+package diff
 
 import (
 	"bytes"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"lilygate/internal/change"
 	"lilygate/internal/sandbox"
 )
 
@@ -30,60 +32,60 @@ const (
 )
 
 // Compare compares two source trees, in a sandbox. With no older one, every line is changed.
-func Compare(ctx context.Context, host *sandbox.Host, trees Trees) (Change, error) {
-	change, err := comparer.Call(ctx, host, trees.spec(timeout), trees.Older != "")
+func Compare(ctx context.Context, host *sandbox.Host, trees Trees) (change.Change, error) {
+	found, err := comparer.Call(ctx, host, trees.spec(timeout), trees.Older != "")
 	if err != nil {
-		return Change{}, fmt.Errorf("compare the sources: %w", err)
+		return change.Change{}, fmt.Errorf("compare the sources: %w", err)
 	}
-	return change, nil
+	return found, nil
 }
 
-var comparer = sandbox.NewFunc("compare", func(in *sandbox.Inside, hasOld bool) (change Change, err error) {
+var comparer = sandbox.NewFunc("compare", func(in *sandbox.Inside, hasOld bool) (found change.Change, err error) {
 	err = in.Enter(func(*sandbox.Jail) error {
 		older := ""
 		if hasOld {
 			older = oldDir
 		}
-		change, err = compareTrees(context.Background(), older, newDir)
+		found, err = compareTrees(context.Background(), older, newDir)
 		return err
 	})
-	return change, err
+	return found, err
 })
 
-func compareTrees(ctx context.Context, older, newer string) (Change, error) {
+func compareTrees(ctx context.Context, older, newer string) (change.Change, error) {
 	oldFiles, err := list(older)
 	if err != nil {
-		return Change{}, err
+		return change.Change{}, err
 	}
-	change := Change{Ranges: map[string][]Range{}}
-	if change.Tree, err = list(newer); err != nil {
-		return Change{}, err
+	found := change.Change{Ranges: map[string][]change.Range{}}
+	if found.Tree, err = list(newer); err != nil {
+		return change.Change{}, err
 	}
-	change.Files = len(oldFiles)
-	for _, name := range change.Tree {
+	found.Files = len(oldFiles)
+	for _, name := range found.Tree {
 		oldPath := os.DevNull
 		if _, kept := slices.BinarySearch(oldFiles, name); kept {
 			oldPath = filepath.Join(older, name)
-			change.Files--
+			found.Files--
 		}
 		ranges, text, err := compareFiles(ctx, oldPath, filepath.Join(newer, name))
 		if err != nil {
-			return Change{}, fmt.Errorf("%q: %w", name, err)
+			return change.Change{}, fmt.Errorf("%q: %w", name, err)
 		}
 		if len(ranges) == 0 {
 			continue
 		}
-		change.Files++
-		change.Ranges[name] = ranges
+		found.Files++
+		found.Ranges[name] = ranges
 		if !text {
-			change.BinaryFiles++
+			found.BinaryFiles++
 			continue
 		}
 		for _, r := range ranges {
-			change.Lines += r.Last - r.First + 1
+			found.Lines += r.Last - r.First + 1
 		}
 	}
-	return change, nil
+	return found, nil
 }
 
 func list(dir string) ([]string, error) {
@@ -106,23 +108,23 @@ func list(dir string) ([]string, error) {
 
 // compareFiles gives lines for binary files too: a compiler accepts a NUL byte
 // in a comment, and that must not hide a source file's changes.
-func compareFiles(ctx context.Context, oldPath, newPath string) (ranges []Range, text bool, err error) {
+func compareFiles(ctx context.Context, oldPath, newPath string) (ranges []change.Range, text bool, err error) {
 	older, oldErr := readSmall(oldPath)
 	newer, newErr := readSmall(newPath)
 	if errors.Is(oldErr, errLarge) || errors.Is(newErr, errLarge) {
 		if exec.CommandContext(ctx, "/usr/bin/cmp", "--silent", oldPath, newPath).Run() == nil {
 			return nil, false, nil
 		}
-		return []Range{{1, math.MaxInt32}}, false, nil
+		return []change.Range{{First: 1, Last: math.MaxInt32}}, false, nil
 	}
 	if err := errors.Join(oldErr, newErr); err != nil || bytes.Equal(older, newer) {
 		return nil, false, err
 	}
 	text = !bytes.Contains(newer, []byte{0})
 	if len(older) == 0 {
-		return []Range{{1, bytes.Count(bytes.TrimSuffix(newer, []byte("\n")), []byte("\n")) + 1}}, text, nil
+		return []change.Range{{First: 1, Last: bytes.Count(bytes.TrimSuffix(newer, []byte("\n")), []byte("\n")) + 1}}, text, nil
 	}
-	ranges, err = diff(ctx, oldPath, newPath)
+	ranges, err = changedRanges(ctx, oldPath, newPath)
 	return ranges, text, err
 }
 
@@ -136,7 +138,7 @@ func readSmall(path string) ([]byte, error) {
 }
 
 // diff has diff(1) print the first and last line of each group in the new file.
-func diff(ctx context.Context, oldPath, newPath string) ([]Range, error) {
+func changedRanges(ctx context.Context, oldPath, newPath string) ([]change.Range, error) {
 	out, err := exec.CommandContext(ctx, "/usr/bin/diff", "--text", "--speed-large-files",
 		"--unchanged-group-format=", "--old-group-format=%dM %dM\n",
 		"--new-group-format=%dF %dL\n", "--changed-group-format=%dF %dL\n",
@@ -144,9 +146,9 @@ func diff(ctx context.Context, oldPath, newPath string) ([]Range, error) {
 	if exit, ended := errors.AsType[*exec.ExitError](err); !ended || exit.ExitCode() != 1 {
 		return nil, fmt.Errorf("diff: %w", err)
 	}
-	var ranges []Range
+	var ranges []change.Range
 	for line := range strings.Lines(string(out)) {
-		var r Range
+		var r change.Range
 		if _, err := fmt.Sscan(line, &r.First, &r.Last); err != nil {
 			return nil, fmt.Errorf("diff printed %q: %w", line, err)
 		}

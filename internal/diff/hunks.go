@@ -1,4 +1,4 @@
-package change
+package diff
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"lilygate/internal/change"
 	"lilygate/internal/report"
 	"lilygate/internal/sandbox"
 )
@@ -31,13 +32,13 @@ func (t Trees) spec(limit time.Duration) sandbox.Spec {
 }
 
 type hunksRequest struct {
-	Lines   []Line
+	Lines   []change.Line
 	Context int
 }
 
 // Hunks returns the difference around some of NEW's lines, with so many rows of
 // context on each side. Files come in the order of their first line.
-func Hunks(ctx context.Context, host *sandbox.Host, trees Trees, lines []Line, context int) ([]report.Hunk, error) {
+func Hunks(ctx context.Context, host *sandbox.Host, trees Trees, lines []change.Line, context int) ([]report.Hunk, error) {
 	if len(lines) == 0 {
 		return nil, nil
 	}
