@@ -104,10 +104,10 @@ func (c *coverage) locked() []aim.Locked {
 
 // pathOf returns all changed lines that an input executes, and for each the
 // first input to have run it, which may be this one.
-func (c *coverage) pathOf(input []byte, limit time.Duration) (lines []change.Line, firsts [][]byte, err error) {
+func (c *coverage) pathOf(input []byte) (lines []change.Line, firsts [][]byte, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	path, err := c.Of(input, limit)
+	path, err := c.Of(input, traceLimit)
 	if err != nil {
 		return nil, nil, fmt.Errorf("measure coverage: %w", err)
 	}

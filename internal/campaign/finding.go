@@ -131,7 +131,7 @@ func (j *judge) contrast(e *locate.Evidence, s suspect, neighbours [][]byte) (er
 		return err
 	}
 	for _, neighbour := range neighbours {
-		lines, _, err := j.coverage.pathOf(neighbour, traceLimit)
+		lines, _, err := j.coverage.pathOf(neighbour)
 		if err != nil {
 			return err
 		}
@@ -140,7 +140,7 @@ func (j *judge) contrast(e *locate.Evidence, s suspect, neighbours [][]byte) (er
 		}
 	}
 	var firsts [][]byte
-	if e.Executed, firsts, err = j.coverage.pathOf(s.input, traceLimit); err != nil {
+	if e.Executed, firsts, err = j.coverage.pathOf(s.input); err != nil {
 		return err
 	}
 	t, outcomes := &trial{judge: j, suspect: s, until: time.Now().Add(contrastTime)}, map[string]locate.Outcome{string(s.input): locate.Wholly}

@@ -66,7 +66,7 @@ func (j *judge) askedFor(s suspect) (bool, error) {
 // before: it is just above the call, and no part of the script makes OLD do the same.
 func (j *judge) isLetThrough(s suspect, precedents [][]byte) (bool, error) {
 	stacks := oddStacks(s.newer.Trace, s.difference)
-	guards, _, err := j.coverage.pathOf(s.input, traceLimit)
+	guards, _, err := j.coverage.pathOf(s.input)
 	guards = slices.DeleteFunc(slices.Clone(guards), func(line change.Line) bool {
 		return !slices.ContainsFunc(stacks, func(stack []change.Line) bool {
 			return len(stack) > 0 && stack[0].File == line.File && line.Number < stack[0].Number && line.Number >= stack[0].Number-guardDistance
@@ -74,7 +74,7 @@ func (j *judge) isLetThrough(s suspect, precedents [][]byte) (bool, error) {
 	})
 	for i := 0; i < len(precedents) && len(guards) > 0 && err == nil; i++ {
 		var ordinary []change.Line
-		ordinary, _, err = j.coverage.pathOf(precedents[i], traceLimit)
+		ordinary, _, err = j.coverage.pathOf(precedents[i])
 		// A condition can pass with no line of its own to show for it.
 		guards = slices.DeleteFunc(guards, func(line change.Line) bool { return line != s.opens && slices.Contains(ordinary, line) })
 	}

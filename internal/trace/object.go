@@ -109,14 +109,14 @@ func unlessMalformed[T any](parse func() (T, error)) (result T) {
 	return result
 }
 
-// address converts a position in the file to the address that its tables use.
-func (obj *object) address(offset uint64) (uint64, bool) {
+// address converts a position in the file to the address that its tables use, or to 0.
+func (obj *object) address(offset uint64) uint64 {
 	for _, segment := range obj.code {
 		if segment.Off <= offset && offset-segment.Off < segment.Filesz {
-			return offset - segment.Off + segment.Vaddr, true
+			return offset - segment.Off + segment.Vaddr
 		}
 	}
-	return 0, false
+	return 0
 }
 
 // offset is the inverse of address.

@@ -52,7 +52,7 @@ func FuzzReadObject(f *testing.F) {
 		require.NoError(t, os.WriteFile(path, data, 0o600))
 		if obj := readObject(path); obj != nil {
 			_, _ = obj.frames(), obj.debug()
-			address, _ := obj.address(offset)
+			address := obj.address(offset)
 			assert.LessOrEqual(t, len(obj.bytes(address, 16)), 16)
 		}
 	})

@@ -33,7 +33,7 @@ func (o *objects) backtrace(t tracee) []change.Line {
 			break
 		}
 		obj := o.open(at.path)
-		address, _ := obj.address(at.offset)
+		address := obj.address(at.offset)
 		lines = append(lines, o.linesAt(obj, address)...)
 
 		rules := unlessMalformed(func() (*frame.FrameContext, error) { return obj.rulesAt(address) })
