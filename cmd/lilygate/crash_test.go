@@ -53,7 +53,7 @@ func TestKillInEveryStage(t *testing.T) {
 	} {
 		s.Publish("incoming", fixture.Sprout(t, []string{"1.1", "1.2"}[i], hangs))
 		for _, at := range stages {
-			d := s.start()
+			d := s.start(quickly)
 			if d.await(at.event, at.words); strings.Contains(at.words, "fuzzing") || strings.Contains(at.words, "corpus") {
 				require.Eventually(t, func() bool { return fixture.Runs(t, d.cmd.Process.Pid, "afl-fuzz") }, patience, 10*time.Millisecond)
 			}
@@ -79,7 +79,7 @@ func TestKillAmongManyQuickJobs(t *testing.T) {
 	s.Publish("incoming", uploads...)
 	// Each start gets a job further, and dies at another moment around a transaction.
 	for i := range releases / 3 {
-		d := s.start()
+		d := s.start(quickly)
 		d.await(journal.Concluded, "")
 		time.Sleep(time.Duration(i) * 15 * time.Millisecond)
 		d.kill()
@@ -98,11 +98,11 @@ func TestAJobIsGivenUpAfterFiveInterruptions(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "sources = ['sprout']\nduration = '1h'\n")
 	s.Publish("incoming", fixture.Sprout(t, "1.0", nil))
-	d := s.start()
+	d := s.start(quickly)
 	d.await(journal.Began, "")
 	d.stop() // A clean stop does not count.
 	for range 5 {
-		d := s.start()
+		d := s.start(quickly)
 		d.await(journal.Began, "")
 		d.kill()
 	}

@@ -87,7 +87,7 @@ func TestAFindingHoldsRepreproAndIsMailedOnce(t *testing.T) {
 	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))
 	s.Publish("incoming", upload)
 
-	d := s.start()
+	d := s.start(quickly)
 	id := d.await(journal.Concluded, "sprout 1.1: suspicious")["report"].(string)
 	d.await(journal.Fault, "could not tell the team")
 	assert.Zero(t, pulled())
@@ -95,7 +95,7 @@ func TestAFindingHoldsRepreproAndIsMailedOnce(t *testing.T) {
 	<-d.ended
 
 	stopSMTP := startSMTP(t, smtp, maildir)
-	d = s.start()
+	d = s.start(quickly)
 	d.await(journal.Notified, "sprout 1.1")
 	d.stop()
 	stopSMTP()

@@ -32,7 +32,7 @@ type outcome struct {
 }
 
 // asShipped builds lilygate without the race detector, under which it reads an index ten times more slowly.
-// The one on the PATH has the detector: it runs each daemon that serves, the scripts, and the cases that ask for it.
+// The one on the PATH has the detector: it runs most daemons that serve, the scripts, and the cases that ask for it.
 var asShipped = sync.OnceValues(func() (string, error) {
 	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		return "lilygate", nil
@@ -42,6 +42,13 @@ var asShipped = sync.OnceValues(func() (string, error) {
 	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	return program, cmd.Run()
 })
+
+// quickly runs lilygate without the race detector.
+func quickly(cmd *exec.Cmd) {
+	if program, err := asShipped(); err == nil && program != "lilygate" {
+		cmd.Path = program
+	}
+}
 
 func lilygate(tb testing.TB, args ...string) outcome {
 	tb.Helper()

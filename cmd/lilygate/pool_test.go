@@ -56,13 +56,6 @@ func asWorker(cmd *exec.Cmd) {
 	cmd.Args[1] = "worker"
 }
 
-// quickly runs lilygate without the race detector.
-func quickly(cmd *exec.Cmd) {
-	if program, err := asShipped(); err == nil && program != "lilygate" {
-		cmd.Path = program
-	}
-}
-
 // open starts the daemon, and two workers.
 func (p *pool) open(workerKeys string, prepare ...func(*exec.Cmd)) *pool {
 	p.t.Helper()
@@ -274,7 +267,7 @@ func theDaemonRestarts(t *testing.T, p *pool) {
 	assert.Equal(t, holder, p.one(report.Inconclusive).Worker)
 	assert.NotContains(t, p.workers[other].said(), "sleeper")
 	p.awaitEmptyBroker()
-	p.start().await(journal.Started, "")
+	p.start(quickly).await(journal.Started, "")
 }
 
 func theBrokerRestarts(t *testing.T, p *pool, wiped bool) {
