@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -23,12 +24,16 @@ import (
 	"lilygate/internal/fixture"
 	"lilygate/internal/job"
 	"lilygate/internal/report"
+	"lilygate/internal/statedir"
+	"lilygate/internal/store"
 )
 
 // BenchmarkWorkers gives four real updates to one worker, and then to two, each held to a core.
-// A first pass caches the builds. Every pass starts with no corpus, and with workers that have no file.
+// A first pass leaves the builds and OLD's corpora. Every pass starts with workers that have no file.
 func BenchmarkWorkers(b *testing.B) {
-	perHour := func(workers int, duration string) float64 {
+	const duration = "40s"
+	var corpora []func(*store.Store) error
+	perHour := func(workers int) float64 {
 		broker := fixture.NewBroker(b)
 		p := bareSite(b, fixture.StateDir(b), fmt.Sprintf(`
 			suite = {bookworm = {}, trixie = {}, trixie-security = {base = "trixie"}}
@@ -37,6 +42,11 @@ func BenchmarkWorkers(b *testing.B) {
 				{sources = ["expat", "libpng1.6"], shipped = "bookworm", incoming = "trixie-security", duration = %[1]q, dependents = 0},
 			]
 			%s`, duration, broker.Table("daemon")))
+		state, err := statedir.Open(p.state)
+		require.NoError(b, err)
+		for _, inherit := range corpora {
+			require.NoError(b, inherit(state.Store))
+		}
 		for core := range workers {
 			w := workerSite(b, broker.Table(fmt.Sprint("core", core))).start(asWorker, func(cmd *exec.Cmd) {
 				cmd.Path, cmd.Args = "/usr/bin/taskset", append([]string{"taskset", "--cpu-list", fmt.Sprint(core)}, cmd.Args...)
@@ -50,12 +60,19 @@ func BenchmarkWorkers(b *testing.B) {
 		for _, r := range reports {
 			require.Equal(b, report.Clean, r.Verdict, r.Reason)
 			execs += r.Execs()
+			fmt.Printf("  %s: %d executions in %s\n", r.Source, r.Execs(), r.Finished.Sub(r.Started).Round(time.Second))
+			if len(corpora) < len(reports) {
+				vetted, caseErr := state.Store.Case(r.ID)
+				set, err := state.Store.Corpora(r.Old.Digest)
+				require.NoError(b, errors.Join(caseErr, err))
+				corpora = append(corpora, func(s *store.Store) error { return s.PutCorpora(vetted.Old.Package, set) })
+			}
 		}
 		fmt.Printf("%d workers: %d executions in %s\n", workers, execs, took.Round(time.Second))
 		return float64(execs) / took.Hours()
 	}
-	perHour(2, "2s")
-	one, two := perHour(1, "40s"), perHour(2, "40s")
+	perHour(2)
+	one, two := perHour(1), perHour(2)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(two/one, "x-execs/hour")
 	assert.GreaterOrEqual(b, two/one, 1.8)

@@ -63,7 +63,7 @@ func News(older, newer []Deed) (grave, lesser []report.Lineage) {
 	return grave, lesser
 }
 
-// byAlarm prefers, of one kind, the deed that has the shortest way to show.
+// byAlarm prefers, of one kind, the deed whose shipped file gains most, and then the one that has the shortest way to show.
 func byAlarm(a, b Deed) int {
-	return cmp.Or(slices.Index(report.Acts, a.Act)-slices.Index(report.Acts, b.Act), len(a.Chain)-len(b.Chain))
+	return cmp.Or(slices.Index(report.Acts, a.Act)-slices.Index(report.Acts, b.Act), len(b.Gains)-len(a.Gains), len(a.Chain)-len(b.Chain))
 }
