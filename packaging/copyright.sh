@@ -5,7 +5,7 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 indent() {
-	sed -e 's/[[:space:]]*$//' -e 's/^$/./' -e 's/^/ /'
+	sed -e 's/[[:space:]]*$//' -e 's/^$/./' -e 's/^/ /' | awk 1 # A licence may lack its last newline.
 }
 
 # names prints Debian's short name for each licence in a file.
