@@ -118,8 +118,8 @@ func (c *Client) Run(ctx context.Context, scope Scope, e Errand) (a Answer) {
 
 // supply gives a file only to one who knows its sum.
 func (c *Client) supply(ctx context.Context, scope Scope, file Wanted) error {
-	if sum, err := digest.Parse(string(file.SHA256)); err != nil || sum != file.SHA256 {
-		return fmt.Errorf("%.80q is not a SHA-256 sum in lower case", file.SHA256)
+	if err := file.SHA256.Check(); err != nil {
+		return err
 	}
 	if c.blobs.Has(file.SHA256) {
 		return nil

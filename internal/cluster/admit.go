@@ -103,9 +103,7 @@ func walkDigests(v reflect.Value) (err error) {
 	switch v.Kind() {
 	case reflect.String:
 		if text := v.String(); v.Type() == reflect.TypeFor[digest.Digest]() && text != "" {
-			if sum, err := digest.Parse(text); err != nil || string(sum) != text {
-				return fmt.Errorf("%.80q is not a SHA-256 sum", text)
-			}
+			return digest.Digest(text).Check()
 		}
 	case reflect.Pointer:
 		return walkDigests(v.Elem())

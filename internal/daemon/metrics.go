@@ -132,8 +132,11 @@ func (poolCollector) Describe(descriptions chan<- *prometheus.Desc) {
 }
 
 func (c poolCollector) Collect(values chan<- prometheus.Metric) {
+	if c.daemon.pool == nil {
+		return
+	}
 	status, err := c.daemon.Progress()
-	if err != nil || status.Pool == nil {
+	if err != nil {
 		return // The queue's collector tells of the error.
 	}
 	gauge := func(description *prometheus.Desc, value int, labels ...string) {

@@ -45,6 +45,14 @@ func Parse(text string) (Digest, error) {
 	return Digest(strings.ToLower(text)), nil
 }
 
+// Check refuses a digest that came from outside, and is not as [Parse] would give it.
+func (d Digest) Check() error {
+	if sum, err := Parse(string(d)); err != nil || sum != d {
+		return fmt.Errorf("%.80q is not a SHA-256 sum in lower case", d)
+	}
+	return nil
+}
+
 // Short returns enough of the digest for a person to tell it from others.
 func (d Digest) Short() string {
 	return string(d[:min(len(d), shortLength)])
