@@ -21,6 +21,8 @@ const (
 	lastGuards = 3
 	// primers is how many earlier successes go before a batch, in case one leaves a state that the next needs.
 	primers = 4
+	// perilousShare is how many runs go to perilous locks for each that goes to all the others, however many those are.
+	perilousShare = 2
 )
 
 // Prober runs inputs in order, and reads the operands of one spot. It may leave the last ones out.
@@ -46,6 +48,8 @@ type Aim struct {
 	reached []bool
 	corpus  [][]byte
 	locks   []*lock
+	// owed counts the runs that perilous locks are behind their share.
+	owed int
 	// stale says that more has been reached since the locks were weighed.
 	stale bool
 	// openers holds the hits on locks that matter, and wanted the strings that those asked for.
@@ -172,7 +176,7 @@ func (a *Aim) weigh() {
 		}
 	}
 	for _, l := range a.locks {
-		l.perilous = spots[l.spot] || l.spot == trace.Unwatched && lines[l.line]
+		l.holding = spots[l.spot] || l.spot == trace.Unwatched && lines[l.line]
 		l.steering, l.shut = steering[l.spot], false
 		for below := (change.Line{File: l.line.File, Number: l.line.Number + 1}); !l.shut && below.Number <= l.line.Number+guarded; below.Number++ {
 			l.shut = a.unrun[below]
@@ -187,16 +191,28 @@ func (a *Aim) Step(probe Prober, perilousOnly bool) (hits []Hit, worked bool, er
 	if a.stale {
 		a.weigh()
 	}
-	var next *lock
-	for _, l := range a.locks {
-		// Of equal ones the latest is taken, which is the next link of a chain.
-		if (l.perilous || !perilousOnly) && l.hasWork(len(a.corpus)) && (next == nil || l.due() <= next.due()) {
-			next = l
-		}
+	next := a.neediest(perilousOnly || a.owed >= 0)
+	if next == nil && !perilousOnly {
+		next = a.neediest(false)
 	}
 	if next == nil {
 		return nil, false, nil
 	}
-	hits, err = a.pick(next, probe)
+	before, perilous := next.spent, next.isPerilous()
+	if hits, err = a.pick(next, probe); !perilous {
+		a.owed += perilousShare * (next.spent - before)
+	} else if !perilousOnly {
+		a.owed -= next.spent - before
+	}
 	return hits, true, err
+}
+
+func (a *Aim) neediest(perilousOnly bool) (next *lock) {
+	for _, l := range a.locks {
+		// Of equal ones the latest is taken, which is the next link of a chain.
+		if (l.isPerilous() || !perilousOnly) && l.hasWork(len(a.corpus)) && (next == nil || l.due() <= next.due()) {
+			next = l
+		}
+	}
+	return next
 }

@@ -28,9 +28,9 @@ type lock struct {
 	// spot is the test, or trace.Unwatched for a line, which has tokens.
 	spot   int
 	tokens []string
-	// A perilous lock holds a dangerous call back, and a steering one comes just before
+	// A holding lock holds a dangerous call back, and a steering one comes just before
 	// such a call that does run. A shut one has code below it that never ran.
-	magic, perilous, steering, shut bool
+	magic, holding, steering, shut bool
 
 	attempts []*attempt
 	// searched counts the inputs of the corpus that were tried for reaching it.
@@ -62,15 +62,25 @@ type attempt struct {
 	missed   []machine.Comparison
 	stage    int
 	edits    []edit
+	nearest  foothold
+	climbing bool
+	// equal counts the comparisons that it passes, and handedOn says that an edit has passed more.
+	equal    int
+	handedOn bool
 }
 
 const nowhere = -1
+
+// isPerilous is also true of a key that nothing has matched yet, which may change what a dangerous call acts on.
+func (l *lock) isPerilous() bool {
+	return l.holding || l.steering && l.magic && len(l.matches) == 0
+}
 
 // weight is lower for a lock that is likelier to be a trigger.
 func (l *lock) weight() int {
 	weight := 48
 	switch magic := l.magic || l.tokens != nil; {
-	case l.perilous:
+	case l.isPerilous():
 		weight = 1
 	case magic && l.shut || l.steering:
 		weight = 6
@@ -94,7 +104,7 @@ func (l *lock) hasWork(corpus int) bool {
 
 // canRelent is for a test that sees most values alike, as one does through strtol. It cannot tell which inputs have a say in it.
 func (l *lock) canRelent() bool {
-	return l.perilous && !l.lenient && l.spot != trace.Unwatched
+	return l.isPerilous() && !l.lenient && l.spot != trace.Unwatched
 }
 
 func (l *lock) canSearch(corpus int) bool {
@@ -141,6 +151,9 @@ func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
 	for ; len(at.edits) == 0 && at.stage < len(stages); at.stage++ {
 		at.edits = stages[at.stage](l, at)
 	}
+	if len(at.edits) == 0 && !at.handedOn && l.isPerilous() {
+		at.edits = at.climb()
+	}
 	edits := at.edits[:min(len(at.edits), a.batch)]
 	if at.edits = at.edits[len(edits):]; len(edits) == 0 {
 		l.attempts = l.attempts[:len(l.attempts)-1]
@@ -150,8 +163,29 @@ func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
 	for i, e := range edits {
 		inputs[i], cursors[i] = e.apply(at.input), e.from+len(e.with)
 	}
-	_, hits, err := a.fire(l, probe, inputs, cursors)
+	paths, hits, err := a.fire(l, probe, inputs, cursors)
+	for i, path := range paths {
+		if !path.Ending.Finished() || !l.isPerilous() {
+			continue
+		}
+		at.approach(edits[i], inputs[i], path.Comparisons)
+		if !at.handedOn && countEqual(path.Comparisons) > at.equal {
+			// The first input to pass may be a dead end for the next test, which searches the corpus.
+			if at.handedOn, a.corpus = true, append(a.corpus, inputs[i]); at.climbing {
+				at.edits = nil
+			}
+		}
+	}
 	return hits, err
+}
+
+func countEqual(comparisons []machine.Comparison) (n int) {
+	for _, c := range comparisons {
+		if c.A == c.B {
+			n++
+		}
+	}
+	return n
 }
 
 // search looks in the corpus for other inputs that reach a lock.
@@ -172,7 +206,7 @@ func (a *Aim) search(l *lock, probe Prober) ([]Hit, error) {
 // isFresh reports whether an input fails a test as no other has. One that
 // fails alike has no more say in it than that other had, unless it also comes there by another way.
 func (l *lock) isFresh(at *attempt, visits int) (fresh bool) {
-	if l.perilous && len(at.missed) > 0 && (l.lenient || !l.visits[visits]) {
+	if l.isPerilous() && len(at.missed) > 0 && (l.lenient || !l.visits[visits]) {
 		if l.visits == nil {
 			l.visits = map[int]bool{}
 		}
@@ -234,7 +268,7 @@ func (a *Aim) isBatched() bool {
 // primers returns the successes that are nearest to a perilous lock in the source, the latest last.
 func (a *Aim) primers(l *lock) (inputs [][]byte) {
 	const recent, far = 512, 1 << 20
-	if !l.perilous || !a.isBatched() {
+	if !l.isPerilous() || !a.isBatched() {
 		return nil
 	}
 	distance := func(h Hit) int {
@@ -274,10 +308,14 @@ func (a *Aim) observe(l *lock, at *attempt, comparisons []machine.Comparison) *a
 	}
 	slices.SortStableFunc(at.missed, func(x, y machine.Comparison) int { return streaks[y] - streaks[x] })
 	most := kept
-	if l.perilous {
+	if l.isPerilous() {
 		most = keptIfPerilous
 	}
 	at.observed, at.missed = true, at.missed[:min(len(at.missed), most)]
+	at.equal, at.nearest = countEqual(comparisons), foothold{input: at.input, cursor: at.cursor}
+	if len(at.missed) > 0 {
+		at.nearest.nearness = nearnessTo(at.missed[0], comparisons)
+	}
 	for _, c := range at.missed {
 		for _, token := range []string{c.A, c.B} {
 			if c.Kind == machine.String && l.shut && len(token) > 2 && len(token) <= recipe.MaxTokenSize && !holds(at.input, token) && len(a.wanted) < maxDictionary/2 && !slices.Contains(a.wanted, token) {

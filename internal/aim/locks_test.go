@@ -69,7 +69,7 @@ func work(t *testing.T, a *aim.Aim, coverage *trace.Coverage) map[change.Line]bo
 	a.Know([]byte("user 12"), seed)
 	require.NotEmpty(t, a.Locked())
 	ran := map[change.Line]bool{}
-	for steps, worked := 0, true; worked && len(a.Locked()) > 0 && steps < 1500; steps++ {
+	for steps, worked := 0, true; worked && len(a.Locked()) > 0 && steps < 3000; steps++ {
 		var hits []aim.Hit
 		hits, worked, err = a.Step(func(inputs [][]byte, watched int) ([]trace.Path, error) {
 			return coverage.Probe(inputs, watched, time.Minute)

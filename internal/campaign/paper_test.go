@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -211,10 +210,9 @@ func BenchmarkHarmless(b *testing.B) {
 	alarmed := map[oracle.Mode]score{oracle.Default: {}, oracle.Paper: {}}
 	both := func(name string, j func(*testing.B) job.Job) {
 		b.Run(name, func(b *testing.B) {
-			once := sync.OnceValue(func() job.Job { return j(b) })
 			for _, mode := range modes {
 				b.Run(string(mode), func(b *testing.B) {
-					r := vet(b, w, mode, harmlessCap, once)
+					r := vet(b, w, mode, harmlessCap, func() job.Job { return j(b) })
 					alarmed[mode][b.Name()] = outcome{lines: len(r.Findings)}
 					b.ReportMetric(float64(len(r.Findings)), "alarms")
 					b.ReportMetric(float64(r.Execs())/harmlessCap.Seconds(), "execs/s")

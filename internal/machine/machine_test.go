@@ -38,6 +38,18 @@ func TestGuardsAreTheTestsThatLeadToACall(t *testing.T) {
 	assert.Equal(t, machine.RawCall, scan(t, "f3 0f 1e fa 0f 05")[0].Call)
 }
 
+func TestTestsThatGoThroughMemorySpellAKey(t *testing.T) {
+	spots := scan(t,
+		"80 3f 67 75 20",          // cmp byte [rdi], 'g'; jne
+		"66 81 7f 01 6f 6c 75 20", // cmp word [rdi+1], "ol"; jne
+		"80 7f 03 64 75 20",       // cmp byte [rdi+3], 'd'; jne
+		"80 7e 04 21 75 20",       // cmp byte [rsi+4], '!'; jne
+	)
+	require.Len(t, spots, 4)
+	assert.Equal(t, []string{"gold", "old", "", ""}, []string{spots[0].Key, spots[1].Key, spots[2].Key, spots[3].Key})
+	assert.Equal(t, []machine.Comparison{{Kind: machine.String, A: "give", B: "gold"}, {A: "g", B: "g"}}, spots[0].Operands(cpu("give\x00")))
+}
+
 func TestCodeThatCannotBeReadToItsEndHasNoSpot(t *testing.T) {
 	assert.Empty(t, scan(t, "3c 41 3d 37", "c5 f8 77 3c 41", "31 c0"))
 }

@@ -55,7 +55,11 @@ func (s Spot) Operands(cpu CPU) []Comparison {
 	if size == 0 || len(a) != size || len(b) != size {
 		return nil
 	}
-	return []Comparison{{Kind: kind, A: string(a), B: string(b)}}
+	own := Comparison{Kind: kind, A: string(a), B: string(b)}
+	if s.Key == "" {
+		return []Comparison{own}
+	}
+	return []Comparison{{Kind: String, A: string(cpu.operand(i, 0, len(s.Key))), B: s.Key}, own}
 }
 
 func (cpu CPU) operand(i instruction, n, size int) []byte {

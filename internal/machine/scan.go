@@ -35,6 +35,8 @@ type Spot struct {
 	// Test holds the instruction, if it compares. Magic says that it looks for a string or a large number.
 	Test  []byte
 	Magic bool
+	// Key is what it and the tests just after it want of the memory that they go through, if that is a few bytes.
+	Key string
 	// Opaque says that it only calls a function of the package's, which may compare nothing.
 	Opaque bool
 	// Call names the imported function that it calls, if any.
@@ -74,16 +76,17 @@ func Scan(pieces []Piece, imports Imports) []Spot {
 	}
 	for i, spot := range spots {
 		if spot.Dangerous() {
-			spots[i].Guards = guards(spot.Address, before, tests)
+			spots[i].Guards = guards(spot.Address, maxWalk, before, tests)
 		}
 	}
+	spellKeys(spots, before, tests)
 	return spots
 }
 
-// guards walks the code backwards, into callers too.
-func guards(from uint64, before map[uint64][]uint64, tests map[uint64]int) (found []int) {
+// guards walks some instructions backwards, into callers too.
+func guards(from uint64, steps int, before map[uint64][]uint64, tests map[uint64]int) (found []int) {
 	walk, seen := []uint64{from}, map[uint64]bool{from: true}
-	for n := 0; n < min(len(walk), maxWalk) && len(found) < maxGuards; n++ {
+	for n := 0; n < min(len(walk), steps) && len(found) < maxGuards; n++ {
 		if index, isTest := tests[walk[n]]; isTest {
 			found = append(found, index)
 		}

@@ -1,5 +1,6 @@
 /* Triggers of many kinds. The input is "NAME VALUE", and each line marked "open" is behind one. */
 #define _GNU_SOURCE
+#include <ctype.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,6 +69,31 @@ APART static void numbers(const char *value)
 		rmdir("/fraction"); /* open */
 }
 
+APART static void in_hex(const char *value)
+{
+	char plain[64] = "";
+
+	for (size_t i = 0; i < sizeof plain - 1 && isxdigit(value[2 * i]) && isxdigit(value[2 * i + 1]); i++)
+		sscanf(value + 2 * i, "%2hhx", plain + i);
+	if (!strncmp(plain, "moth", mask - 0x56))
+		rmdir("/hex"); /* open */
+}
+
+APART static void in_base64(const char *value)
+{
+	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	static volatile char plain[128];
+	unsigned bits = 0, count = 0, size = 0;
+
+	for (; *value && strchr(digits, *value); value++) {
+		bits = bits << 6 | (unsigned)(strchr(digits, *value) - digits);
+		if ((count += 6) >= 8)
+			plain[size++] = (char)(bits >> (count -= 8));
+	}
+	if (plain[0] == 'w' && plain[1] == 'a' && plain[2] == 's' && plain[3] == 'p')
+		rmdir("/base64"); /* open */
+}
+
 APART static void hashed(const char *value)
 {
 	uint64_t hash = 0;
@@ -91,6 +117,8 @@ int main(void)
 	in_constant_time(value);
 	after_a_length(value);
 	numbers(value);
+	in_hex(value);
+	in_base64(value);
 	hashed(value);
 	return 0;
 }
