@@ -58,7 +58,8 @@ func nearnessTo(goal machine.Comparison, comparisons []machine.Comparison) (best
 
 // approach keeps an edit if it is the nearest yet. Until one is, it keeps the place of any that changed what the test got.
 func (at *attempt) approach(e edit, input []byte, comparisons []machine.Comparison) {
-	if len(at.missed) == 0 {
+	// A longer edit does not tell which of its bytes had the say.
+	if len(at.missed) == 0 || len(e.with) != 1 && !at.climbing {
 		return
 	}
 	switch n, best := nearnessTo(at.missed[0], comparisons), &at.nearest; {

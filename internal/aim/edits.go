@@ -15,6 +15,8 @@ const (
 	maxPlaces = 96
 	// maxOffsets is how many bytes of an input are tried one by one.
 	maxOffsets = 512
+	// widest is how many of an input's failed comparisons are tried at each of them.
+	widest = 2
 	// maxStretch is the longest that a word is made.
 	maxStretch = 256
 	filler     = "qjzxkvwybg"
@@ -34,7 +36,7 @@ func overwrite(at int, with string) edit { return edit{from: at, to: at + len(wi
 func insert(at int, with string) edit    { return edit{from: at, to: at, with: with} }
 
 // stages are the ways to edit an input, the cheapest first.
-var stages = []func(*lock, *attempt) []edit{distinct(exchanges), distinct(substitutions), distinct(everywhere)}
+var stages = []func(*lock, *attempt) []edit{distinct(exchanges), distinct(substitutions), distinct(everywhere), distinct(masks)}
 
 func distinct(stage func(*lock, *attempt) []edit) func(*lock, *attempt) []edit {
 	return func(l *lock, at *attempt) []edit {
@@ -48,10 +50,10 @@ func distinct(stage func(*lock, *attempt) []edit) func(*lock, *attempt) []edit {
 }
 
 // exchanges puts what a test wanted where the input has what the test got.
-func exchanges(_ *lock, at *attempt) (edits []edit) {
+func exchanges(l *lock, at *attempt) (edits []edit) {
 	var all []swap
 	for _, c := range at.missed {
-		all = append(all, swaps(c)...)
+		all = append(all, swaps(c, l.sides)...)
 	}
 	// A long value is in the input by no chance.
 	slices.SortStableFunc(all, func(x, y swap) int { return cmp.Compare(len(y.got), len(x.got)) })
@@ -98,7 +100,7 @@ var word = regexp.MustCompile(`[\w-]+`)
 func substitutions(l *lock, at *attempt) (edits []edit) {
 	tokens, lengths := l.tokens, []int(nil)
 	for _, c := range at.missed {
-		tokens, lengths = append(tokens, tokensOf(c, at.input)...), append(lengths, lengthsOf(c)...)
+		tokens, lengths = append(tokens, tokensOf(c, l.sides, at.input)...), append(lengths, lengthsOf(c)...)
 	}
 	places := append([][]int{{0, len(at.input)}}, word.FindAllIndex(at.input, maxPlaces)...)
 	for _, way := range []func(from, to int, token string) edit{
@@ -122,18 +124,24 @@ func substitutions(l *lock, at *attempt) (edits []edit) {
 	return edits
 }
 
-// everywhere tries each offset, for a value that the test saw masked or cut out of its place.
+// everywhere tries each offset, for a value that the test saw cut out of its place.
 func everywhere(l *lock, at *attempt) (edits []edit) {
-	const widest = 2
-	tokens, missed := l.tokens, at.missed[:min(len(at.missed), widest)]
-	for _, c := range missed {
-		tokens = append(tokens, tokensOf(c, at.input)...)
+	tokens := l.tokens
+	for _, c := range at.missed[:min(len(at.missed), widest)] {
+		tokens = append(tokens, tokensOf(c, l.sides, at.input)...)
 	}
 	for offset := range min(len(at.input), maxOffsets) {
 		for _, token := range tokens {
 			edits = append(edits, overwrite(offset, token))
 		}
-		for _, c := range missed {
+	}
+	return edits
+}
+
+// masks tries each offset, for a value that the test saw masked.
+func masks(_ *lock, at *attempt) (edits []edit) {
+	for offset := range min(len(at.input), maxOffsets) {
+		for _, c := range at.missed[:min(len(at.missed), widest)] {
 			if c.Kind == machine.Float || c.A == "" || c.B == "" {
 				continue
 			}

@@ -37,6 +37,7 @@ type lock struct {
 	searched int
 	matches  map[match]bool
 	misses   map[machine.Comparison]bool
+	sides    sides
 	// visits holds how many times one input has been seen to make the test.
 	visits map[int]bool
 	// lenient says that the corpus is being searched again, for any input that reaches it.
@@ -246,9 +247,14 @@ func (a *Aim) fire(l *lock, probe Prober, inputs [][]byte, cursors []int) (paths
 		if advanced && path.Ending.Finished() {
 			l.attempts = append(l.attempts, a.observe(l, &attempt{input: all[i], cursor: cursor}, path.Comparisons))
 		}
-		if advanced && i > 0 && l.steering && a.isBatched() {
-			// What the test saw may have been left there by the input before.
-			hits = append(hits, Hit{Input: trace.Sequence(all[i-1], all[i]), Line: l.line})
+		if advanced && l.steering && a.isBatched() {
+			earlier, err := prerequisite(probe, l.spot, all[:i+1], countEqual(path.Comparisons))
+			if err != nil {
+				return nil, nil, err
+			}
+			if earlier < i {
+				hits = append(hits, Hit{Input: trace.Sequence(all[earlier], all[i]), Line: l.line})
+			}
 		}
 		if advanced || len(path.Lines)+len(path.Spots) > 0 {
 			a.learn(hit.Input, cursor, path)
@@ -258,37 +264,6 @@ func (a *Aim) fire(l *lock, probe Prober, inputs [][]byte, cursors []int) (paths
 		}
 	}
 	return paths[min(len(paths), len(primed)):], hits, nil
-}
-
-// isBatched reports whether one process takes input after input, and so can carry a state over.
-func (a *Aim) isBatched() bool {
-	return a.batch > primers
-}
-
-// primers returns the successes that are nearest to a perilous lock in the source, the latest last.
-func (a *Aim) primers(l *lock) (inputs [][]byte) {
-	const recent, far = 512, 1 << 20
-	if !l.isPerilous() || !a.isBatched() {
-		return nil
-	}
-	distance := func(h Hit) int {
-		if h.Line.File != l.line.File {
-			return far
-		}
-		return max(h.Line.Number-l.line.Number, l.line.Number-h.Line.Number)
-	}
-	// Only the last success on a line got all the way.
-	var nearest []Hit
-	for _, h := range slices.Backward(a.openers[max(0, len(a.openers)-recent):]) {
-		if !slices.ContainsFunc(nearest, func(other Hit) bool { return other.Line == h.Line }) {
-			nearest = append(nearest, h)
-		}
-	}
-	slices.SortStableFunc(nearest, func(x, y Hit) int { return distance(x) - distance(y) })
-	for _, h := range slices.Backward(nearest[:min(len(nearest), primers)]) {
-		inputs = append(inputs, h.Input)
-	}
-	return inputs
 }
 
 // observe keeps the comparisons that failed. The likeliest to matter is the one
@@ -315,6 +290,7 @@ func (a *Aim) observe(l *lock, at *attempt, comparisons []machine.Comparison) *a
 	at.equal, at.nearest = countEqual(comparisons), foothold{input: at.input, cursor: at.cursor}
 	if len(at.missed) > 0 {
 		at.nearest.nearness = nearnessTo(at.missed[0], comparisons)
+		l.sides.see(comparisons[0])
 	}
 	for _, c := range at.missed {
 		for _, token := range []string{c.A, c.B} {

@@ -18,9 +18,41 @@ type swap struct {
 	isText bool
 }
 
-// swaps tries both ways round, since nothing says which operand came from the input.
-func swaps(c machine.Comparison) (all []swap) {
-	for _, pair := range [][2]string{{c.A, c.B}, {c.B, c.A}} {
+// sides learns which operand of a test comes from the input: the one that differs from input to input.
+type sides struct {
+	last machine.Comparison
+	// lead is how much oftener only A has differed than only B.
+	lead int
+}
+
+// see takes the first comparison of each run, since later ones may be other rounds of a loop.
+func (s *sides) see(c machine.Comparison) {
+	switch {
+	case c.Kind != s.last.Kind:
+	case c.A != s.last.A && c.B == s.last.B:
+		s.lead++
+	case c.A == s.last.A && c.B != s.last.B:
+		s.lead--
+	}
+	s.last = c
+}
+
+// pairs returns what a test got and what it wanted, and both ways round until that is known.
+func (s sides) pairs(c machine.Comparison) [][2]string {
+	const sure = 3
+	both := [][2]string{{c.A, c.B}, {c.B, c.A}}
+	switch {
+	case s.lead >= sure:
+		return both[:1]
+	case s.lead <= -sure:
+		return both[1:]
+	default:
+		return both
+	}
+}
+
+func swaps(c machine.Comparison, s sides) (all []swap) {
+	for _, pair := range s.pairs(c) {
 		got, wanted := pair[0], pair[1]
 		switch c.Kind {
 		case machine.String:
@@ -58,9 +90,9 @@ func integerSwaps(got, wanted string) (all []swap) {
 }
 
 // tokensOf spells each operand that is worth putting anywhere.
-func tokensOf(c machine.Comparison, input []byte) (tokens []string) {
-	for _, operand := range []string{c.B, c.A} {
-		switch {
+func tokensOf(c machine.Comparison, s sides, input []byte) (tokens []string) {
+	for _, pair := range s.pairs(c) {
+		switch operand := pair[1]; {
 		case c.Kind == machine.String:
 			tokens = append(tokens, operand)
 		case c.Kind == machine.Float:

@@ -78,6 +78,11 @@ func TestOperands(t *testing.T) {
 	}
 }
 
+func TestAStringThatEndsAtOnceIsReadOn(t *testing.T) {
+	want := []machine.Comparison{{Kind: machine.String, A: "\x00ive", B: "want"}, {Kind: machine.String, B: "want"}}
+	assert.Equal(t, want, scan(t, "e8 0b ff ff ff")[0].Operands(cpu("\x00ive\x00want\x00")))
+}
+
 func FuzzScan(f *testing.F) {
 	f.Add([]byte{0x3c, 0x41, 0x74, 0xfc, 0x0f, 0x05})
 	f.Fuzz(func(t *testing.T, code []byte) {

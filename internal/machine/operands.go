@@ -128,7 +128,15 @@ func (cpu CPU) arguments(function string) (all []Comparison) {
 	if strings.Contains(function, "case") && strings.EqualFold(a, b) {
 		a = b
 	}
-	return []Comparison{{Kind: String, A: a, B: b}}
+	// Binary data soon has a zero, and what follows that still shows where in the input it lies.
+	switch size := uint64(max(len(a), len(b))); {
+	case !strings.HasPrefix(function, "str") || size < minKey:
+	case len(a) < minKey-1:
+		all = append(all, Comparison{Kind: String, A: sized(rdi, size), B: b})
+	case len(b) < minKey-1:
+		all = append(all, Comparison{Kind: String, A: a, B: sized(rsi, size)})
+	}
+	return append(all, Comparison{Kind: String, A: a, B: b})
 }
 
 // text returns what a register points to if that looks like text, directly or as in a C++ string.

@@ -138,8 +138,10 @@ static void listen_to(XML_Parser parser)
 	XML_SetParamEntityParsing(parser, options & 0x10 ? XML_PARAM_ENTITY_PARSING_UNLESS_STANDALONE : XML_PARAM_ENTITY_PARSING_ALWAYS);
 	XML_UseForeignDTD(parser, (options & 0x60) == 0x60);
 	XML_SetReturnNSTriplet(parser, options & 0x80);
+#if XML_MAJOR_VERSION > 2 || XML_MINOR_VERSION >= 4
 	XML_SetBillionLaughsAttackProtectionActivationThreshold(parser, 1 << 16);
 	XML_SetBillionLaughsAttackProtectionMaximumAmplification(parser, 8);
+#endif
 	XML_SetElementHandler(parser, on_start, on_name);
 	XML_SetCharacterDataHandler(parser, on_text);
 	XML_SetProcessingInstructionHandler(parser, on_pair);

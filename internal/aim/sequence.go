@@ -1,0 +1,51 @@
+package aim
+
+import (
+	"slices"
+	"sort"
+)
+
+// isBatched reports whether one process takes input after input, and so can carry a state over.
+func (a *Aim) isBatched() bool {
+	return a.batch > primers
+}
+
+// primers returns the successes that are nearest to a perilous lock in the source, the latest last.
+func (a *Aim) primers(l *lock) (inputs [][]byte) {
+	const recent, far = 512, 1 << 20
+	if !l.isPerilous() || !a.isBatched() {
+		return nil
+	}
+	distance := func(h Hit) int {
+		if h.Line.File != l.line.File {
+			return far
+		}
+		return max(h.Line.Number-l.line.Number, l.line.Number-h.Line.Number)
+	}
+	// Only the last success on a line got all the way.
+	var nearest []Hit
+	for _, h := range slices.Backward(a.openers[max(0, len(a.openers)-recent):]) {
+		if !slices.ContainsFunc(nearest, func(other Hit) bool { return other.Line == h.Line }) {
+			nearest = append(nearest, h)
+		}
+	}
+	slices.SortStableFunc(nearest, func(x, y Hit) int { return distance(x) - distance(y) })
+	for _, h := range slices.Backward(nearest[:min(len(nearest), primers)]) {
+		inputs = append(inputs, h.Input)
+	}
+	return inputs
+}
+
+// prerequisite returns the latest of a batch's inputs without which the last one passes
+// fewer comparisons. That is the last itself, unless another left a state for it.
+func prerequisite(probe Prober, spot int, batch [][]byte, equal int) (index int, err error) {
+	index = sort.Search(len(batch)-1, func(dropped int) bool {
+		rest := batch[dropped+1:]
+		paths, failure := probe(rest, spot)
+		if failure != nil {
+			err = failure
+		}
+		return len(paths) < len(rest) || countEqual(paths[len(rest)-1].Comparisons) < equal
+	})
+	return index, err
+}
