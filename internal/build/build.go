@@ -7,7 +7,9 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"errors"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -128,7 +130,20 @@ func (b Builder) Genuine(ctx context.Context, env chroot.Chroot) (Debs, error) {
 	return b.build(ctx, b.genuinePlan(env), "building "+b.Package.String(), env.Layers)
 }
 
+// raced matches what tools say when a makefile lacks a dependency, and two jobs meet at one file.
+var raced = regexp.MustCompile(`(?m)^\S*(ar|ld|ranlib|mv|cp|ln|install|libtool): .*(No such file|File exists|cannot find|truncated|not recognized)|No rule to make target`)
+
+// build tries once more, one job at a time, if it seems to have lost a race.
 func (b Builder) build(ctx context.Context, p plan, step string, root []sandbox.Layer) (Debs, error) {
+	debs, err := b.buildOnce(ctx, p, step, root)
+	if failed, isStep := errors.AsType[*chroot.StepError](err); isStep && b.Jobs > 1 && raced.MatchString(failed.Tail) {
+		p.Watched = p.serial
+		return b.buildOnce(ctx, p, step, root)
+	}
+	return debs, err
+}
+
+func (b Builder) buildOnce(ctx context.Context, p plan, step string, root []sandbox.Layer) (Debs, error) {
 	layer, made, err := cached(ctx, b, p.key(b.content()), func(layer sandbox.Layer) (made outcome, err error) {
 		spec := sandbox.Spec{Root: root, Files: p.files, Mounts: append(b.warmth(p), output(layer))}
 		made.Log, err = b.Workshop.Do(ctx, step, spec, func(spec sandbox.Spec) (err error) {

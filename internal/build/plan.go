@@ -14,6 +14,8 @@ import (
 // plan is how one flavour is built.
 type plan struct {
 	trace.Build
+	// serial is Watched with one job at a time.
+	serial  sandbox.Command
 	watched bool
 	files   map[string]sandbox.File
 	// parts names all that the result depends on, but for the source.
@@ -38,8 +40,16 @@ func (b Builder) plan(f flavour, environment string) plan {
 	}
 	scope, keep := append([]string{kind}, b.Trim.Profiles...), strconv.FormatBool(b.KeepTree)
 	unpack := []sandbox.Command{asBuilder(sandbox.Command{Args: []string{"/usr/bin/dpkg-source", "--no-check", "--extract", b.origin(), SourceDir}})}
-	p := plan{watched: f == genuine && !b.Unwatched, Build: trace.Build{
-		Watched: asBuilder(chroot.Script("build.sh", append([]string{string(f), strconv.Itoa(b.Jobs)}, scope...)...)),
+	with := func(jobs int) sandbox.Command {
+		c := asBuilder(chroot.Script("build.sh", append([]string{string(f), strconv.Itoa(jobs)}, scope...)...))
+		if b.Package.Commit != nil {
+			// A commit has no changelog to give __DATE__ its value.
+			c.Env = append(c.Env, "SOURCE_DATE_EPOCH=1577836800")
+		}
+		return c
+	}
+	p := plan{watched: f == genuine && !b.Unwatched, serial: with(1), Build: trace.Build{
+		Watched: with(b.Jobs),
 		After:   []sandbox.Command{asBuilder(chroot.Script("collect.sh", keep))},
 		Tree:    SourceDir,
 	}}
@@ -47,8 +57,6 @@ func (b Builder) plan(f flavour, environment string) plan {
 		names = append(names, "checkout.sh", "warm.sh", "detected.sh")
 		unpack = []sandbox.Command{asBuilder(chroot.Script("checkout.sh", b.origin(), SourceDir)), asBuilder(chroot.Script("warm.sh", "before"))}
 		p.After = append(p.After, asBuilder(chroot.Script("warm.sh", "after")))
-		// A commit has no changelog to give __DATE__ its value.
-		p.Watched.Env = append(p.Watched.Env, "SOURCE_DATE_EPOCH=1577836800")
 	}
 	used := own.Only(names...)
 	p.Before, p.files = append([]sandbox.Command{chroot.Script("prepare.sh", string(f))}, unpack...), used.With(files)
