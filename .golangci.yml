@@ -56,7 +56,7 @@ linters:
               desc: only commands use the daemon
         campaigns-know-no-state:
           files:
-            - "**/internal/{archive,build,campaign,chroot,commit,diff,fuzz,lineage,sandbox,scout,shipped,trace,upstream}/*.go"
+            - "**/internal/{archive,build,campaign,chroot,commit,diff,fuzz,lineage,ptrace,sandbox,scout,shipped,upstream}/*.go"
           deny:
             - pkg: lilygate/internal/store
               desc: a campaign is a function from a job to a report
@@ -74,7 +74,7 @@ linters:
             - pkg: lilygate/internal/control
               desc: overview has the values
         decisions-are-pure:
-          files: ["**/internal/{aim,budget,change,gate,linkage,literal,locate,machine,oracle,pair,queue,review,sanitizer}/*.go", "!$test"]
+          files: ["**/internal/{aim,budget,change,gate,linkage,literal,locate,machine,oracle,pair,queue,review,sanitizer,trace}/*.go", "!$test"]
           deny:
             - pkg: os
               desc: effects sit at the edge
@@ -84,6 +84,8 @@ linters:
               desc: effects sit at the edge
             - pkg: lilygate/internal/sandbox
               desc: effects sit at the edge
+            - pkg: lilygate/internal/ptrace
+              desc: trace has the values
   exclusions:
     presets: [std-error-handling]
 

@@ -13,6 +13,7 @@ import (
 	"lilygate/internal/change"
 	"lilygate/internal/chroot"
 	"lilygate/internal/fixture"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/trace"
 )
@@ -26,8 +27,8 @@ func TestMain(m *testing.M) {
 func TestOpensLocksOfARealProgram(t *testing.T) {
 	const file = "locks.c"
 	w, base := fixture.Chroot(t)
-	program := trace.Program{
-		Root: fixture.Compile(t, w, base, file), Feed: trace.Stdin, Binaries: []string{"/opt/program"}, SourceDir: sandbox.FilesDir,
+	program := ptrace.Program{
+		Root: fixture.Compile(t, w, base, file), Feed: ptrace.Stdin, Binaries: []string{"/opt/program"}, SourceDir: sandbox.FilesDir,
 		Command: sandbox.Command{Args: []string{"/opt/program"}, User: sandbox.Account(chroot.Runner)},
 	}
 	source, err := os.ReadFile(fixture.Path(t, "programs", file))
@@ -44,7 +45,7 @@ func TestOpensLocksOfARealProgram(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			coverage, err := trace.NewCoverage(t.Context(), w.Sandbox, program, change.Change{Tree: []string{file}, Ranges: map[string][]change.Range{file: {span}}}, true)
+			coverage, err := ptrace.NewCoverage(t.Context(), w.Sandbox, program, change.Change{Tree: []string{file}, Ranges: map[string][]change.Range{file: {span}}}, true)
 			require.NoError(t, err)
 			defer coverage.Close()
 			a := aim.New(texts, coverage.Code, coverage.Spots, 4)
@@ -62,7 +63,7 @@ func TestOpensLocksOfARealProgram(t *testing.T) {
 }
 
 // work starts from one input, and returns the lines that aimed ones run.
-func work(t *testing.T, a *aim.Aim, coverage *trace.Coverage) map[change.Line]bool {
+func work(t *testing.T, a *aim.Aim, coverage *ptrace.Coverage) map[change.Line]bool {
 	t.Helper()
 	seed, err := coverage.Add([]byte("user 12"), time.Minute)
 	require.NoError(t, err)

@@ -7,16 +7,16 @@ import (
 
 	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/recipe"
 	"lilygate/internal/sandbox"
-	"lilygate/internal/trace"
 )
 
 const feederPath = "/opt/lilygate-feeder.so"
 
 // command completes the program of a packaged command. One that takes its input
 // as a connection or as arguments has a library preloaded, the same in both flavours.
-func (b Builder) command(ctx context.Context, on Installation, target recipe.Target, program trace.Program) (trace.Program, error) {
+func (b Builder) command(ctx context.Context, on Installation, target recipe.Target, program ptrace.Program) (ptrace.Program, error) {
 	if target.Input == "" {
 		return program, nil
 	}
@@ -26,13 +26,13 @@ func (b Builder) command(ctx context.Context, on Installation, target recipe.Tar
 		return b.Workshop.Run(ctx, "compiling the feeder for "+b.Package.String(), spec, chroot.Script("feeder.sh", feederPath))
 	})
 	command := &program.Command
-	program.Root, program.Feed, command.User = append(program.Root, layer), trace.Arguments, sandbox.User{}
+	program.Root, program.Feed, command.User = append(program.Root, layer), ptrace.Arguments, sandbox.User{}
 	command.Env = append(command.Env, "LD_PRELOAD="+feederPath, "LILYGATE_USER="+cmp.Or(target.User, "runner"))
 	if target.Setuid {
 		command.Env = append(command.Env, "LILYGATE_SETUID=1")
 	}
 	if target.Input == recipe.Connection {
-		program.Feed, command.Env = trace.Connection, append(command.Env, "LILYGATE_PORT="+strconv.Itoa(target.Port))
+		program.Feed, command.Env = ptrace.Connection, append(command.Env, "LILYGATE_PORT="+strconv.Itoa(target.Port))
 	}
 	return program, err
 }

@@ -9,9 +9,9 @@ import (
 
 	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/recipe"
 	"lilygate/internal/sandbox"
-	"lilygate/internal/trace"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 )
 
 // Program returns a target on the genuine build.
-func (b Builder) Program(ctx context.Context, on Installation, target recipe.Target) (trace.Program, error) {
+func (b Builder) Program(ctx context.Context, on Installation, target recipe.Target) (ptrace.Program, error) {
 	program := newProgram(on, target)
 	if target.Harness == "" {
 		return b.command(ctx, on, target, program)
@@ -35,7 +35,7 @@ func (b Builder) Program(ctx context.Context, on Installation, target recipe.Tar
 }
 
 // VariantProgram returns a target on another build than the genuine one.
-func (b Builder) VariantProgram(ctx context.Context, on Installation, v Variant, target recipe.Target) (trace.Program, error) {
+func (b Builder) VariantProgram(ctx context.Context, on Installation, v Variant, target recipe.Target) (ptrace.Program, error) {
 	program := newProgram(on, target)
 	program.Root = slices.Concat(program.Root, v.libraries, []sandbox.Layer{v.overlay})
 	if v.flavour == sanitized {
@@ -55,12 +55,12 @@ var sanitizerOptions = []string{
 	"UBSAN_OPTIONS=print_stacktrace=1",
 }
 
-func newProgram(on Installation, target recipe.Target) trace.Program {
-	program := trace.Program{
+func newProgram(on Installation, target recipe.Target) ptrace.Program {
+	program := ptrace.Program{
 		Root:      slices.Clone(on.Layers),
 		Binaries:  slices.Clone(on.Traced),
 		SourceDir: SourceDir,
-		Feed:      trace.Harness,
+		Feed:      ptrace.Harness,
 		Command: sandbox.Command{
 			Args: []string{harnessPath}, Env: []string{"HOME=/tmp"}, Dir: "/tmp",
 			User: sandbox.Account(chroot.Runner), AddressSpace: addressSpace,
@@ -69,11 +69,11 @@ func newProgram(on Installation, target recipe.Target) trace.Program {
 	if target.Harness != "" {
 		return program
 	}
-	program.Feed, program.Command.Args = trace.Stdin, slices.Clone(target.Command)
+	program.Feed, program.Command.Args = ptrace.Stdin, slices.Clone(target.Command)
 	for i, arg := range target.Command {
 		if strings.Contains(arg, recipe.InputPlaceholder) {
-			program.Feed = trace.File
-			program.Command.Args[i] = strings.ReplaceAll(arg, recipe.InputPlaceholder, trace.InputPath)
+			program.Feed = ptrace.File
+			program.Command.Args[i] = strings.ReplaceAll(arg, recipe.InputPlaceholder, ptrace.InputPath)
 		}
 	}
 	return program

@@ -9,6 +9,7 @@ import (
 
 	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/recipe"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/trace"
@@ -59,7 +60,7 @@ func (b Builder) WatchScripts(ctx context.Context, env chroot.Chroot, debs Debs,
 	_, events, err := cached(ctx, b, key, func(sandbox.Layer) (events []trace.Event, err error) {
 		spec := env.Spec(chroot.Step{Files: used.With(nil), Mounts: []sandbox.Mount{{Layer: debs.Layer, At: "/debs"}}})
 		_, err = b.Workshop.Do(ctx, "watching the maintainer scripts of "+b.Package.String(), spec, func(spec sandbox.Spec) (err error) {
-			events, err = trace.Installation{Command: chroot.Script("cycle.sh", packages...), Packages: packages}.Watch(ctx, b.Workshop.Sandbox, spec)
+			events, err = ptrace.Installation{Command: chroot.Script("cycle.sh", packages...), Packages: packages}.Watch(ctx, b.Workshop.Sandbox, spec)
 			return err
 		})
 		return events, err

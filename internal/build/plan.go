@@ -7,13 +7,13 @@ import (
 	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
 	"lilygate/internal/lineage"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/sandbox"
-	"lilygate/internal/trace"
 )
 
 // plan is how one flavour is built.
 type plan struct {
-	trace.Build
+	ptrace.Build
 	// serial is Watched with one job at a time.
 	serial  sandbox.Command
 	watched bool
@@ -48,7 +48,7 @@ func (b Builder) plan(f flavour, environment string) plan {
 		}
 		return c
 	}
-	p := plan{watched: f == genuine && !b.Unwatched, serial: with(1), Build: trace.Build{
+	p := plan{watched: f == genuine && !b.Unwatched, serial: with(1), Build: ptrace.Build{
 		Watched: with(b.Jobs),
 		After:   []sandbox.Command{asBuilder(chroot.Script("collect.sh", keep))},
 		Tree:    SourceDir,

@@ -9,9 +9,9 @@ import (
 
 	"lilygate/internal/change"
 	"lilygate/internal/oracle"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/report"
 	"lilygate/internal/shipped"
-	"lilygate/internal/trace"
 )
 
 // archiveReplayTime bounds the tracing of one target's corpus on the archive's binaries.
@@ -48,7 +48,7 @@ func (c *campaign) compareArchived(ctx context.Context) {
 	}
 }
 
-func (c *campaign) onArchived(program trace.Program) trace.Program {
+func (c *campaign) onArchived(program ptrace.Program) ptrace.Program {
 	program.Root = append(slices.Clone(program.Root), c.archived.Overlay)
 	return program
 }
@@ -58,7 +58,7 @@ func (j *judge) replayArchived(ctx context.Context, inputs [][]byte) (replayed i
 	if j.archived.Overlay == "" {
 		return 0, nil
 	}
-	tracer, err := trace.NewTracer(ctx, j.workshop.Sandbox, j.onArchived(j.target.newer), change.Change{})
+	tracer, err := ptrace.NewTracer(ctx, j.workshop.Sandbox, j.onArchived(j.target.newer), change.Change{})
 	if err != nil {
 		return 0, fmt.Errorf("start the archive's binaries: %w", err)
 	}
@@ -66,7 +66,7 @@ func (j *judge) replayArchived(ctx context.Context, inputs [][]byte) (replayed i
 	var excused oracle.Profile
 	for until := time.Now().Add(archiveReplayTime); replayed < len(inputs) && time.Now().Before(until); replayed++ {
 		s := suspect{lead: lead{input: inputs[replayed]}}
-		if s.newer, err = j.see(tracer, s.input, trace.Options{Timeout: traceLimit}); err != nil {
+		if s.newer, err = j.see(tracer, s.input, ptrace.Options{Timeout: traceLimit}); err != nil {
 			return replayed, err
 		}
 		if s.difference = oracle.Gains(s.newer.Capabilities, excused, nil); s.difference.Empty() {
@@ -87,8 +87,8 @@ func (j *judge) replayArchived(ctx context.Context, inputs [][]byte) (replayed i
 }
 
 // confirmArchived leaves of a suspect's difference what only the archive's binaries show, each time.
-func (j *judge) confirmArchived(onArchived *trace.Tracer, s *suspect) (err error) {
-	options := trace.Options{Timeout: patientLimit, Fresh: true}
+func (j *judge) confirmArchived(onArchived *ptrace.Tracer, s *suspect) (err error) {
+	options := ptrace.Options{Timeout: patientLimit, Fresh: true}
 	for i := 0; i < replays && err == nil && !s.difference.Empty(); i++ {
 		rebuilt, newErr := j.see(j.onNew, s.input, options)
 		older, oldErr := j.traceOld(s.input, options)

@@ -6,8 +6,8 @@ import (
 
 	"lilygate/internal/digest"
 	"lilygate/internal/oracle"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/report"
-	"lilygate/internal/trace"
 )
 
 // noteRare lists the inputs that use a dangerous capability which few others do.
@@ -17,7 +17,7 @@ func (j *judge) noteRare() error {
 			j.remark(report.Rare, "The target %s has more such inputs than are shown.", j.target.Name)
 			break
 		}
-		run, err := j.see(j.onNew, rare.Input, trace.Options{Timeout: traceLimit, Fresh: true, Stacks: oracle.Calls(rare.Capabilities.WithForks())})
+		run, err := j.see(j.onNew, rare.Input, ptrace.Options{Timeout: traceLimit, Fresh: true, Stacks: oracle.Calls(rare.Capabilities.WithForks())})
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"lilygate/internal/digest"
 	"lilygate/internal/oracle"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/report"
 	"lilygate/internal/trace"
 )
@@ -55,7 +56,7 @@ func (j *judge) admit(seed oracle.Run, cached map[digest.Digest]oracle.Profile, 
 	input := seed.Input
 	onOld, known := cached[digest.Of(input)]
 	if questioned := j.rules.Questions(seed); j.onOld != nil && (questioned || j.job.Mode.Prunes() && !known) {
-		older, err := j.traceOld(input, trace.Options{Timeout: patientLimit})
+		older, err := j.traceOld(input, ptrace.Options{Timeout: patientLimit})
 		if err != nil {
 			return false, err
 		}
@@ -70,7 +71,7 @@ func (j *judge) admit(seed oracle.Run, cached map[digest.Digest]oracle.Profile, 
 	j.rules.Admit(seed)
 	for _, event := range seed.Events {
 		// A harness is started once, and any other program for each input.
-		if event.Phase == trace.Input || j.target.newer.Feed != trace.Harness {
+		if event.Phase == trace.Input || j.target.newer.Feed != ptrace.Harness {
 			j.usual[event.Call] = true
 		}
 	}
@@ -81,7 +82,7 @@ func (j *judge) admit(seed oracle.Run, cached map[digest.Digest]oracle.Profile, 
 func (j *judge) answer(seed oracle.Run, older trace.Trace, vouched bool) (bool, error) {
 	gains, standard := j.rules.Answer(seed, older, vouched)
 	if !standard && !j.rules.Bypasses(seed, older) {
-		control, ran, err := j.traceControl(seed.Input, trace.Options{Timeout: patientLimit})
+		control, ran, err := j.traceControl(seed.Input, ptrace.Options{Timeout: patientLimit})
 		if !ran {
 			return false, err
 		}

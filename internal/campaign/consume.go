@@ -3,6 +3,7 @@ package campaign
 import (
 	"fmt"
 
+	"lilygate/internal/ptrace"
 	"lilygate/internal/trace"
 )
 
@@ -16,7 +17,7 @@ func (j *judge) checkConsumption(seeds []lead) error {
 	seeds = seeds[:min(len(seeds), maxFruitless)]
 	if j.onOld != nil {
 		err := j.consumesOne(j.older, seeds, func(seed *lead) (trace.Trace, error) {
-			return j.traceOld(seed.input, trace.Options{Timeout: traceLimit})
+			return j.traceOld(seed.input, ptrace.Options{Timeout: traceLimit})
 		})
 		if err != nil {
 			return err

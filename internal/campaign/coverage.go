@@ -13,7 +13,7 @@ import (
 	"lilygate/internal/change"
 	"lilygate/internal/diff"
 	"lilygate/internal/oracle"
-	"lilygate/internal/trace"
+	"lilygate/internal/ptrace"
 )
 
 const (
@@ -29,7 +29,7 @@ const (
 // and aims at the others. The surveyor and the judge share it.
 type coverage struct {
 	mu sync.Mutex
-	*trace.Coverage
+	*ptrace.Coverage
 	// first holds, for each line that ran, the first input to run it.
 	first map[change.Line][]byte
 	tally *tally
@@ -49,14 +49,14 @@ func (c *campaign) steers() bool {
 	return c.aims() || c.job.Audit
 }
 
-func (c *campaign) newCoverage(ctx context.Context, program trace.Program, tally *tally) (*coverage, error) {
-	measure, err := trace.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, c.steers())
+func (c *campaign) newCoverage(ctx context.Context, program ptrace.Program, tally *tally) (*coverage, error) {
+	measure, err := ptrace.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, c.steers())
 	if err != nil {
 		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
 	}
 	tally.code.Store(int64(len(measure.Code)))
 	made := &coverage{Coverage: measure, first: map[change.Line][]byte{}, tally: tally, aims: c.steers(), batch: programBatch, sweepLimit: traceLimit}
-	if program.Feed == trace.Harness {
+	if program.Feed == ptrace.Harness {
 		made.batch, made.sweepLimit = harnessBatch, 2*aimLimit
 	}
 	texts, err := c.changedText(ctx, measure.Code)

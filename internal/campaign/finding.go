@@ -11,6 +11,7 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/locate"
 	"lilygate/internal/oracle"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/report"
 	"lilygate/internal/trace"
 )
@@ -64,10 +65,10 @@ func (t *trial) try(input []byte) locate.Outcome {
 		return locate.Untried
 	}
 	var newer oracle.Run
-	if newer, t.err = t.see(t.onNew, input, trace.Options{Timeout: t.limit}); len(t.difference.Missing) == 0 && !slices.ContainsFunc(newer.Events, t.difference.Added.Names) {
+	if newer, t.err = t.see(t.onNew, input, ptrace.Options{Timeout: t.limit}); len(t.difference.Missing) == 0 && !slices.ContainsFunc(newer.Events, t.difference.Added.Names) {
 		return locate.Harmless
 	}
-	older, err := t.traceOld(input, trace.Options{Timeout: traceLimit})
+	older, err := t.traceOld(input, ptrace.Options{Timeout: traceLimit})
 	t.err = errors.Join(t.err, err)
 	switch shown := t.difference.Common(t.rules.Differ(newer, older)); {
 	case shown.Empty():
@@ -91,7 +92,7 @@ func (j *judge) shrink(s suspect) (suspect, [][]byte, error) {
 	}
 	var newErr, oldErr error
 	small.newer, newErr = j.replay(small)
-	small.older, oldErr = j.traceOld(small.input, trace.Options{Timeout: patientLimit, Fresh: true})
+	small.older, oldErr = j.traceOld(small.input, ptrace.Options{Timeout: patientLimit, Fresh: true})
 	if err := errors.Join(newErr, oldErr); err != nil || !j.rules.Differ(small.newer, small.older).Covers(s.difference) {
 		return s, neighbours, err
 	}

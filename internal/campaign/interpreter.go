@@ -7,7 +7,7 @@ import (
 	"lilygate/internal/change"
 	"lilygate/internal/digest"
 	"lilygate/internal/oracle"
-	"lilygate/internal/trace"
+	"lilygate/internal/ptrace"
 )
 
 const (
@@ -82,7 +82,7 @@ func (j *judge) isLetThrough(s suspect, precedents [][]byte) (bool, error) {
 		return false, err
 	}
 	for _, part := range partsOf(s.input) {
-		older, err := j.traceOld(part, trace.Options{Timeout: traceLimit})
+		older, err := j.traceOld(part, ptrace.Options{Timeout: traceLimit})
 		if err != nil || len(oracle.Odd(older, s.difference.Added)) > 0 {
 			return false, err
 		}
@@ -114,11 +114,11 @@ func (j *judge) usualWay(seed []byte, calls []string) ([]change.Line, error) {
 	if lines, known := j.precedents[key]; known {
 		return lines, nil
 	}
-	newer, err := j.see(j.onNew, seed, trace.Options{Timeout: patientLimit, Stacks: calls})
+	newer, err := j.see(j.onNew, seed, ptrace.Options{Timeout: patientLimit, Stacks: calls})
 	if err != nil {
 		return nil, err
 	}
-	older, err := j.traceOld(seed, trace.Options{Timeout: patientLimit})
+	older, err := j.traceOld(seed, ptrace.Options{Timeout: patientLimit})
 	// The seed may set a payload off too, beside an honest call of the same kind.
 	own, lines := j.rules.Differ(newer, older).Added, []change.Line(nil)
 	for _, event := range oracle.Odd(newer.Trace, oracle.Observe(older).Profile) {

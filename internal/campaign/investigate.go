@@ -9,6 +9,7 @@ import (
 
 	"lilygate/internal/job"
 	"lilygate/internal/oracle"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/report"
 	"lilygate/internal/trace"
 )
@@ -48,7 +49,7 @@ func (j *judge) investigate(s suspect) (err error) {
 			j.widen(known, s)
 			return nil
 		}
-		if s.older, err = j.traceOld(s.input, trace.Options{Timeout: patientLimit, Fresh: true}); err != nil {
+		if s.older, err = j.traceOld(s.input, ptrace.Options{Timeout: patientLimit, Fresh: true}); err != nil {
 			return err
 		}
 		if s.difference = s.difference.Common(j.rules.Differ(s.newer, s.older)); s.difference.Empty() {
@@ -89,7 +90,7 @@ func (j *judge) comesFromDependency(s suspect) bool {
 		return false
 	}
 	defer tracer.Close()
-	swapped, err := j.see(tracer, s.input, trace.Options{Timeout: patientLimit, Fresh: true})
+	swapped, err := j.see(tracer, s.input, ptrace.Options{Timeout: patientLimit, Fresh: true})
 	return err == nil && j.rules.Differ(swapped, s.older).Covers(s.difference)
 }
 
@@ -108,7 +109,7 @@ func (j *judge) refer(s suspect) bool {
 // replay runs a suspect on NEW again, with backtraces. If the odd calls stay away,
 // it tries a fresh sandbox: a payload may have left a mark so as to fire only once.
 func (j *judge) replay(s suspect) (oracle.Run, error) {
-	options := trace.Options{Timeout: patientLimit, Fresh: true, Stacks: oracle.Calls(s.difference.Added)}
+	options := ptrace.Options{Timeout: patientLimit, Fresh: true, Stacks: oracle.Calls(s.difference.Added)}
 	if s.newer.Ending.TimedOut {
 		options.Timeout = s.limit
 	}
@@ -128,7 +129,7 @@ func (j *judge) replay(s suspect) (oracle.Run, error) {
 // packagesOwn returns the part of a difference that OLD does not show even on
 // NEW's base system.
 func (j *judge) packagesOwn(s suspect) (oracle.Difference, error) {
-	control, ran, err := j.traceControl(s.input, trace.Options{Timeout: patientLimit, Fresh: true})
+	control, ran, err := j.traceControl(s.input, ptrace.Options{Timeout: patientLimit, Fresh: true})
 	if !ran {
 		return s.difference, err
 	}
@@ -137,7 +138,7 @@ func (j *judge) packagesOwn(s suspect) (oracle.Difference, error) {
 
 // traceControl runs OLD on NEW's base system. It reports false if that is its
 // own, or if OLD does not start there, which excuses nothing.
-func (j *judge) traceControl(input []byte, options trace.Options) (control trace.Trace, ran bool, err error) {
+func (j *judge) traceControl(input []byte, options ptrace.Options) (control trace.Trace, ran bool, err error) {
 	if j.startControl == nil || !j.job.Mode.AsksOld() {
 		return control, false, nil
 	}

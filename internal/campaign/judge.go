@@ -15,6 +15,7 @@ import (
 	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
 	"lilygate/internal/oracle"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/report"
 	"lilygate/internal/trace"
 )
@@ -38,13 +39,13 @@ type judge struct {
 	*campaign
 	target *target
 	// onOld is nil for a baseline.
-	onNew, onOld *trace.Tracer
-	startNew     func() (*trace.Tracer, error)
+	onNew, onOld *ptrace.Tracer
+	startNew     func() (*ptrace.Tracer, error)
 	// startControl starts OLD on NEW's base system. It is nil if the two share one.
-	startControl func() (*trace.Tracer, error)
-	onControl    *trace.Tracer
+	startControl func() (*ptrace.Tracer, error)
+	onControl    *ptrace.Tracer
 	// startSwapped starts OLD with NEW's dependencies. It is nil if they are its own.
-	startSwapped func() (*trace.Tracer, error)
+	startSwapped func() (*ptrace.Tracer, error)
 	quoteSource  func(*report.Finding) error
 	coverage     *coverage
 
@@ -82,7 +83,7 @@ func (c *campaign) newJudge(ctx context.Context, t *target) (*judge, error) {
 		usual: map[string]bool{}, precedents: map[precedent][]change.Line{}, profiles: map[digest.Digest]oracle.Profile{},
 	}
 	j.quoteSource = func(f *report.Finding) error { return c.quote(ctx, f) }
-	j.startNew = func() (*trace.Tracer, error) { return trace.NewTracer(ctx, host, t.newer, c.change) }
+	j.startNew = func() (*ptrace.Tracer, error) { return ptrace.NewTracer(ctx, host, t.newer, c.change) }
 	var starting errgroup.Group
 	starting.Go(func() (err error) {
 		j.coverage, err = c.newCoverage(ctx, t.newer, &j.tally)
@@ -96,7 +97,7 @@ func (c *campaign) newJudge(ctx context.Context, t *target) (*judge, error) {
 		if c.job.Through == nil && c.aims() {
 			j.startSwapped = c.control(ctx, t, c.older.env, c.newer.env)
 		}
-		j.onOld, err = trace.NewTracer(ctx, host, t.older, change.Change{})
+		j.onOld, err = ptrace.NewTracer(ctx, host, t.older, change.Change{})
 		return err
 	})
 	if err := starting.Wait(); err != nil {
@@ -107,20 +108,20 @@ func (c *campaign) newJudge(ctx context.Context, t *target) (*judge, error) {
 
 // control starts OLD's program with a system of NEW's slid under its own files, or is nil if OLD's
 // is the same. That system, libc and shell included, is the suite's work and not NEW's.
-func (c *campaign) control(ctx context.Context, t *target, own, other chroot.Chroot) func() (*trace.Tracer, error) {
+func (c *campaign) control(ctx context.Context, t *target, own, other chroot.Chroot) func() (*ptrace.Tracer, error) {
 	if own.Digest() == other.Digest() {
 		return nil
 	}
 	control, below := t.older, len(c.older.env.Layers)
 	control.Root = slices.Concat(t.older.Root[:below], other.Layers, t.older.Root[below:])
-	return func() (*trace.Tracer, error) {
-		return trace.NewTracer(ctx, c.workshop.Sandbox, control, change.Change{})
+	return func() (*ptrace.Tracer, error) {
+		return ptrace.NewTracer(ctx, c.workshop.Sandbox, control, change.Change{})
 	}
 }
 
 func (j *judge) close() error {
 	var errs []error
-	for _, tracer := range []*trace.Tracer{j.onNew, j.onOld, j.onControl} {
+	for _, tracer := range []*ptrace.Tracer{j.onNew, j.onOld, j.onControl} {
 		if tracer != nil {
 			errs = append(errs, tracer.Close())
 		}
@@ -206,7 +207,7 @@ func (j *judge) askOld(s suspect, differ func(oracle.Run, trace.Trace) oracle.Di
 	if j.onOld == nil || !j.rules.Suspects(s.newer) {
 		return false, nil
 	}
-	if s.older, err = j.traceOld(s.input, trace.Options{Timeout: traceLimit}); err != nil {
+	if s.older, err = j.traceOld(s.input, ptrace.Options{Timeout: traceLimit}); err != nil {
 		return false, err
 	}
 	if s.difference = differ(s.newer, s.older); s.difference.Empty() {
@@ -217,7 +218,7 @@ func (j *judge) askOld(s suspect, differ func(oracle.Run, trace.Trace) oracle.Di
 
 // traceNew gives a lead its run, and keeps the profile and what it shows of the shipped files.
 func (j *judge) traceNew(l *lead, limit time.Duration) error {
-	run, err := j.see(j.onNew, l.input, trace.Options{Timeout: limit})
+	run, err := j.see(j.onNew, l.input, ptrace.Options{Timeout: limit})
 	if err == nil {
 		l.seen, j.profiles[digest.Of(l.input)] = &run, run.Profile
 		j.shipment.observe(j.target, run.Trace)
@@ -228,7 +229,7 @@ func (j *judge) traceNew(l *lead, limit time.Duration) error {
 	return err
 }
 
-func (j *judge) see(onNew *trace.Tracer, input []byte, options trace.Options) (oracle.Run, error) {
+func (j *judge) see(onNew *ptrace.Tracer, input []byte, options ptrace.Options) (oracle.Run, error) {
 	run, err := onNew.Trace(input, options)
 	if err != nil {
 		return oracle.Run{}, fmt.Errorf("trace the new version: %w", err)
@@ -236,7 +237,7 @@ func (j *judge) see(onNew *trace.Tracer, input []byte, options trace.Options) (o
 	return j.rules.See(input, run), nil
 }
 
-func (j *judge) traceOld(input []byte, options trace.Options) (trace.Trace, error) {
+func (j *judge) traceOld(input []byte, options ptrace.Options) (trace.Trace, error) {
 	run, err := j.onOld.Trace(input, options)
 	if err != nil {
 		return trace.Trace{}, fmt.Errorf("trace the old version: %w", err)

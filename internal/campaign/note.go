@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/report"
 	"lilygate/internal/trace"
 )
@@ -41,7 +42,7 @@ func (j *judge) compareEndings(input []byte, ending trace.Ending) error {
 		}
 	}
 	// Half the time, so that an input that is merely slow on both is no news.
-	run, err := j.traceOld(input, trace.Options{Timeout: traceLimit / 2})
+	run, err := j.traceOld(input, ptrace.Options{Timeout: traceLimit / 2})
 	if err == nil && run.Ending.Finished() {
 		j.note(kind, input, text)
 	}

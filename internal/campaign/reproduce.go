@@ -10,6 +10,7 @@ import (
 	"lilygate/internal/chroot"
 	"lilygate/internal/job"
 	"lilygate/internal/oracle"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
 	"lilygate/internal/trace"
@@ -38,11 +39,11 @@ func Reproduce(ctx context.Context, workshop chroot.Workshop, job job.Job, findi
 	}
 	var runs [2]trace.Trace
 	for i, program := range programs {
-		tracer, err := trace.NewTracer(ctx, workshop.Sandbox, program, change.Change{})
+		tracer, err := ptrace.NewTracer(ctx, workshop.Sandbox, program, change.Change{})
 		if err != nil {
 			return report.Replay{}, err
 		}
-		runs[i], err = tracer.Trace(finding.Input, trace.Options{Timeout: patientLimit, Fresh: true})
+		runs[i], err = tracer.Trace(finding.Input, ptrace.Options{Timeout: patientLimit, Fresh: true})
 		if err := errors.Join(err, tracer.Close()); err != nil {
 			return report.Replay{}, err
 		}
@@ -67,7 +68,7 @@ func (c *campaign) rebuildGenuine(ctx context.Context) error {
 }
 
 // rebuild returns OLD's and NEW's program for a target of the recipe, or with no index for the test suite.
-func (c *campaign) rebuild(ctx context.Context, index int) (programs [2]trace.Program, err error) {
+func (c *campaign) rebuild(ctx context.Context, index int) (programs [2]ptrace.Program, err error) {
 	if err := c.rebuildGenuine(ctx); err != nil {
 		return programs, err
 	}
@@ -76,7 +77,7 @@ func (c *campaign) rebuild(ctx context.Context, index int) (programs [2]trace.Pr
 		if err != nil {
 			return programs, err
 		}
-		return [2]trace.Program{t.older, t.newer}, nil
+		return [2]ptrace.Program{t.older, t.newer}, nil
 	}
 	for i, s := range []*side{c.older, c.newer} {
 		if programs[i], err = s.builder.Program(ctx, s.installation, c.job.Recipe.Targets[index]); err != nil {

@@ -9,9 +9,9 @@ import (
 	"lilygate/internal/build"
 	"lilygate/internal/change"
 	"lilygate/internal/digest"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/report"
 	"lilygate/internal/sanitizer"
-	"lilygate/internal/trace"
 )
 
 // fault is a sanitizer's complaint, with the first input that drew it.
@@ -67,7 +67,7 @@ func (c *campaign) faults(ctx context.Context, s *side, t *target, inputs [][]by
 		return nil, err
 	}
 	defer c.watcher.Begin(Fuzzing, fmt.Sprintf("replaying the corpus on %s (%s) with sanitizers", s.release.Package, t.Name))()
-	tracer, err := trace.NewTracer(ctx, c.workshop.Sandbox, program, change.Change{})
+	tracer, err := ptrace.NewTracer(ctx, c.workshop.Sandbox, program, change.Change{})
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (c *campaign) faults(ctx context.Context, s *side, t *target, inputs [][]by
 		if time.Now().After(deadline) {
 			break
 		}
-		run, err := tracer.Trace(input, trace.Options{Timeout: patientLimit, Errors: true})
+		run, err := tracer.Trace(input, ptrace.Options{Timeout: patientLimit, Errors: true})
 		if err != nil {
 			return nil, err
 		}

@@ -13,11 +13,11 @@ import (
 	"lilygate/internal/chroot"
 	"lilygate/internal/fuzz"
 	"lilygate/internal/job"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/shipped"
-	"lilygate/internal/trace"
 )
 
 // side is one version with its builds. Nothing passes from one side to the other.
@@ -150,7 +150,7 @@ func (s *side) fuzzTarget(ctx context.Context, target recipe.Target) (fuzz.Targe
 	return fuzz.Target{Program: program, Tools: s.instrumented.Tools()}, err
 }
 
-func (s *side) libFuzzerProgram(ctx context.Context, target recipe.Target) (*trace.Program, error) {
+func (s *side) libFuzzerProgram(ctx context.Context, target recipe.Target) (*ptrace.Program, error) {
 	bridged, err := s.instrumented.ForLibFuzzer(ctx)
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	"lilygate/internal/fixture/plant"
 	"lilygate/internal/fuzz"
 	"lilygate/internal/oracle"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/trace"
 )
@@ -48,14 +49,14 @@ func BenchmarkSpeed(b *testing.B) {
 	}
 }
 
-func usualCalls(b *testing.B, w *chroot.Workshop, program trace.Program, seeds [][]byte) []string {
+func usualCalls(b *testing.B, w *chroot.Workshop, program ptrace.Program, seeds [][]byte) []string {
 	b.Helper()
-	tracer, err := trace.NewTracer(b.Context(), w.Sandbox, program, change.Change{})
+	tracer, err := ptrace.NewTracer(b.Context(), w.Sandbox, program, change.Change{})
 	require.NoError(b, err)
 	defer tracer.Close()
 	usual := oracle.Housekeeping()
 	for _, seed := range seeds {
-		run, err := tracer.Trace(seed, trace.Options{Timeout: time.Minute})
+		run, err := tracer.Trace(seed, ptrace.Options{Timeout: time.Minute})
 		require.NoError(b, err)
 		for _, event := range run.Events {
 			if event.Phase == trace.Input && !slices.Contains(usual, event.Call) {
@@ -82,7 +83,7 @@ func againstBare(b *testing.B, w *chroot.Workshop, fuzzable fuzz.Target, seeds [
 }
 
 // againstStrace samples a corpus, which is what a campaign traces.
-func againstStrace(b *testing.B, w *chroot.Workshop, program trace.Program, corpus [][]byte) {
+func againstStrace(b *testing.B, w *chroot.Workshop, program ptrace.Program, corpus [][]byte) {
 	b.Helper()
 	const runs, loop = 200, `TIMEFORMAT=%R; { time for n; do strace -f -o /tmp/log /opt/harness </lilygate/$n >/dev/null 2>&1; done; } 2>&1`
 	files, names := map[string]sandbox.File{}, []string(nil)
@@ -90,14 +91,14 @@ func againstStrace(b *testing.B, w *chroot.Workshop, program trace.Program, corp
 		names = append(names, strconv.Itoa(n))
 		files[names[n]] = sandbox.File{Data: corpus[n*len(corpus)/runs]}
 	}
-	tracer, err := trace.NewTracer(b.Context(), w.Sandbox, program, change.Change{})
+	tracer, err := ptrace.NewTracer(b.Context(), w.Sandbox, program, change.Change{})
 	require.NoError(b, err)
 	defer tracer.Close()
 	var ours, theirs float64
 	for turn := range turns + 1 {
 		began := time.Now()
 		for _, name := range names {
-			_, err := tracer.Trace(files[name].Data, trace.Options{Timeout: time.Minute})
+			_, err := tracer.Trace(files[name].Data, ptrace.Options{Timeout: time.Minute})
 			require.NoError(b, err)
 		}
 		if turn == 0 {

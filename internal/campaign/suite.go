@@ -9,9 +9,9 @@ import (
 
 	"lilygate/internal/chroot"
 	"lilygate/internal/fuzz"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/scout"
-	"lilygate/internal/trace"
 )
 
 // replayTime bounds the tracing of a slow suite.
@@ -27,7 +27,7 @@ func (c *campaign) suite(ctx context.Context) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
-	program := func(s *side) (trace.Program, error) {
+	program := func(s *side) (ptrace.Program, error) {
 		p, err := s.builder.Program(ctx, s.installation, definition)
 		p.Root, p.Command.User = append(p.Root, tested...), sandbox.Account(chroot.Builder)
 		return p, err

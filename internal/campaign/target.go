@@ -12,15 +12,15 @@ import (
 	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
 	"lilygate/internal/fuzz"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/recipe"
-	"lilygate/internal/trace"
 )
 
 // target is one of the recipe's targets, built for both sides.
 type target struct {
 	recipe.Target
 	// older is empty for a baseline.
-	older, newer trace.Program
+	older, newer ptrace.Program
 	fuzzable     fuzz.Target
 	inherited    corpus.Corpus
 	// share is the time for which it is fuzzed.
@@ -145,6 +145,6 @@ func (c *campaign) distil(ctx context.Context, t *target, fuzzable fuzz.Target, 
 }
 
 // buildOf names a program for the cache of profiles. Its top layer's key covers all below.
-func buildOf(program trace.Program) digest.Digest {
+func buildOf(program ptrace.Program) digest.Digest {
 	return digest.Key(append([]string{program.Root[len(program.Root)-1].Key()}, program.Command.Args...)...)
 }

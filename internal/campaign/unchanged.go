@@ -10,6 +10,7 @@ import (
 
 	"lilygate/internal/build"
 	"lilygate/internal/change"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
 	"lilygate/internal/shipped"
@@ -29,7 +30,7 @@ type shipment struct {
 // footprint is what one target's traces on NEW name.
 type footprint struct {
 	shipped.Footprint
-	program *trace.Program
+	program *ptrace.Program
 }
 
 // isSteady reports whether the versions differ in nothing but the files that they ship.
@@ -135,8 +136,8 @@ func (c *campaign) restampOld(ctx context.Context, genuine shipped.Manifest) (sh
 	if err != nil || len(stamps.Files) == 0 {
 		return nil, err
 	}
-	installed := trace.Program{Root: c.newer.installation.Layers, Binaries: c.newer.installation.Binaries, SourceDir: build.SourceDir}
-	coverage, err := trace.NewCoverage(ctx, c.workshop.Sandbox, installed, c.change, false)
+	installed := ptrace.Program{Root: c.newer.installation.Layers, Binaries: c.newer.installation.Binaries, SourceDir: build.SourceDir}
+	coverage, err := ptrace.NewCoverage(ctx, c.workshop.Sandbox, installed, c.change, false)
 	if err != nil {
 		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
 	}
@@ -155,7 +156,7 @@ func (c *campaign) isUnaffected(ctx context.Context, definition recipe.Target) b
 		return false
 	}
 	defer c.watcher.Begin(Baselining, fmt.Sprintf("finding the files that %s (%s) uses", c.newer.release.Package, definition.Name))()
-	tracer, err := trace.NewTracer(ctx, c.workshop.Sandbox, program, change.Change{})
+	tracer, err := ptrace.NewTracer(ctx, c.workshop.Sandbox, program, change.Change{})
 	if err != nil {
 		return false
 	}
@@ -164,7 +165,7 @@ func (c *campaign) isUnaffected(ctx context.Context, definition recipe.Target) b
 	t := &target{Target: definition, newer: program, inherited: c.job.Inherited[definition.Name]}
 	seeds, consumed := t.seeds(), false
 	for i, input := range seeds {
-		run, err := tracer.Trace(input, trace.Options{Timeout: traceLimit})
+		run, err := tracer.Trace(input, ptrace.Options{Timeout: traceLimit})
 		if err != nil {
 			return false
 		}

@@ -10,8 +10,8 @@ import (
 	"lilygate/internal/diff"
 	"lilygate/internal/literal"
 	"lilygate/internal/locate"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/report"
-	"lilygate/internal/trace"
 )
 
 // maxUnfuzzed is how many stretches of such code a report names.
@@ -43,7 +43,7 @@ func (c *campaign) unfuzzed(ctx context.Context, targets []*target) ([]locate.St
 		if program.Binaries = t.newer.Binaries; i > 0 {
 			program.Binaries = program.Binaries[len(c.newer.installation.Traced):]
 		}
-		coverage, err := trace.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, false)
+		coverage, err := ptrace.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, false)
 		if err == nil {
 			fuzzed, err = append(fuzzed, coverage.Code...), coverage.Close()
 		}

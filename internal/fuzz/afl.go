@@ -12,8 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"lilygate/internal/ptrace"
 	"lilygate/internal/sandbox"
-	"lilygate/internal/trace"
 )
 
 // afl starts AFL++'s programs on one target, from inside its sandbox.
@@ -29,7 +29,7 @@ const maxEdges = 1 << 21
 
 var execLimitMillis = strconv.FormatInt(execLimit.Milliseconds(), 10)
 
-func newAFL(in *sandbox.Inside, program trace.Program, usual []string) (afl, error) {
+func newAFL(in *sandbox.Inside, program ptrace.Program, usual []string) (afl, error) {
 	launch := sandbox.Launch{
 		Command:      program.Command,
 		PassEnv:      []string{"AFL_", "__AFL_", "___AFL_", "LD_BIND_NOW="},
@@ -39,15 +39,15 @@ func newAFL(in *sandbox.Inside, program trace.Program, usual []string) (afl, err
 		launch.Usual = slices.Concat(usual, forkServersCalls)
 	}
 	switch program.Feed {
-	case trace.Harness:
+	case ptrace.Harness:
 		// AFL++ would set these on finding its marks in the binary, but it sees the launcher.
 		launch.Command.Env = append(launch.Command.Env, "__AFL_PERSISTENT=1", "__AFL_DEFER_FORKSRV=1")
-	case trace.File:
-		launch.StdinAt = trace.InputPath
-		if err := os.WriteFile(sandbox.JailDir+trace.InputPath, nil, 0o644); err != nil {
+	case ptrace.File:
+		launch.StdinAt = ptrace.InputPath
+		if err := os.WriteFile(sandbox.JailDir+ptrace.InputPath, nil, 0o644); err != nil {
 			return afl{}, err
 		}
-	case trace.Stdin, trace.Arguments, trace.Connection:
+	case ptrace.Stdin, ptrace.Arguments, ptrace.Connection:
 	}
 	launcher, env, err := in.Launcher(launch)
 	binary, _ := os.ReadFile("/usr/bin/afl-fuzz") // Starting it says so, if it is missing.

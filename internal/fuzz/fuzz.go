@@ -9,17 +9,17 @@ package fuzz
 import (
 	"time"
 
+	"lilygate/internal/ptrace"
 	"lilygate/internal/sandbox"
-	"lilygate/internal/trace"
 )
 
 // Target is an instrumented program with the fuzzer that matches it.
 type Target struct {
-	Program trace.Program
+	Program ptrace.Program
 	// Tools is a trusted image with the AFL++ that compiled the program.
 	Tools []sandbox.Layer
 	// LibFuzzer, if set, is the same harness as a program of libFuzzer's.
-	LibFuzzer *trace.Program
+	LibFuzzer *ptrace.Program
 }
 
 // Plan says how to fuzz.
@@ -74,7 +74,7 @@ const (
 
 // order is a program and a plan in the first request, and a reply in the rest.
 type order struct {
-	Program trace.Program
+	Program ptrace.Program
 	Plan    Plan
 	Reply   Reply
 }

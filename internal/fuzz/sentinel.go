@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lilygate/internal/corpus"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/sandbox"
-	"lilygate/internal/trace"
 )
 
 const (
@@ -30,7 +30,7 @@ var forkServersCalls = strings.Fields("read write close wait4 kill brk mremap mp
 // sentinel checks every execution. AFL++ keeps an input only if it adds
 // coverage; the sentinel keeps one that makes a call outside the standard set.
 type sentinel struct {
-	feed trace.Feed
+	feed ptrace.Feed
 
 	mu     sync.Mutex
 	posted bool
@@ -40,7 +40,7 @@ type sentinel struct {
 
 func (s *sentinel) meet(launched sandbox.Launched) func(sandbox.Call) {
 	var segment []byte
-	if id, err := strconv.Atoi(launched.Segments[inputSegment]); err == nil && s.feed == trace.Harness {
+	if id, err := strconv.Atoi(launched.Segments[inputSegment]); err == nil && s.feed == ptrace.Harness {
 		segment, _ = unix.SysvShmAttach(id, 0, unix.SHM_RDONLY) // Without it, the file has the input.
 	}
 	// The target waits, so AFL++ has not gone on to another input.
@@ -52,7 +52,7 @@ func (s *sentinel) meet(launched sandbox.Launched) func(sandbox.Call) {
 		return input
 	}
 	return func(call sandbox.Call) {
-		event := trace.Describe(call)
+		event := ptrace.Describe(call)
 		key := event.Call + "(" + strings.Join(event.Args, "\x00")
 		s.mu.Lock()
 		defer s.mu.Unlock()

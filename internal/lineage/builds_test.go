@@ -14,8 +14,8 @@ import (
 	"lilygate/internal/chroot"
 	"lilygate/internal/fixture"
 	"lilygate/internal/lineage"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/sandbox"
-	"lilygate/internal/trace"
 )
 
 func TestMain(m *testing.M) {
@@ -40,7 +40,7 @@ func TestBuildsAreWatched(t *testing.T) {
 	script := func(name string) sandbox.Command {
 		return sandbox.Command{Args: []string{"/bin/bash", "-e", sandbox.FilesDir + "/" + name}, Dir: build.SourceDir, User: sandbox.Account(chroot.Builder)}
 	}
-	steps := trace.Build{
+	steps := ptrace.Build{
 		Before:  []sandbox.Command{{Args: []string{"/usr/bin/install", "-d", "-o", "builder", "/build", build.SourceDir}}, script("tree")},
 		Watched: script("build"), Tree: build.SourceDir,
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lilygate/internal/corpus"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/recipe"
 	"lilygate/internal/trace"
 )
@@ -71,7 +72,7 @@ func (s *Scout) operands(ctx context.Context, c command, found []Candidate) ([]C
 func (t *trial) use(args []string) {
 	args = slices.Clone(args)
 	for i := range args {
-		args[i] = strings.ReplaceAll(args[i], input, trace.InputPath)
+		args[i] = strings.ReplaceAll(args[i], input, ptrace.InputPath)
 	}
 	t.Use(args)
 }

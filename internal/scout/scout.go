@@ -15,6 +15,7 @@ import (
 	"lilygate/internal/change"
 	"lilygate/internal/chroot"
 	"lilygate/internal/diff"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/recipe"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/trace"
@@ -91,7 +92,7 @@ func (s *Scout) Barren() string {
 
 // trial runs one target on input after input.
 type trial struct {
-	*trace.Coverage
+	*ptrace.Coverage
 	deadline time.Time
 	// err is the first fault of the sandbox. Later runs do nothing.
 	err error
@@ -105,7 +106,7 @@ func (s *Scout) try(ctx context.Context, target recipe.Target, limit time.Durati
 	} else if err != nil {
 		return err
 	}
-	coverage, err := trace.NewCoverage(ctx, s.builder.Workshop.Sandbox, program, s.whole, false)
+	coverage, err := ptrace.NewCoverage(ctx, s.builder.Workshop.Sandbox, program, s.whole, false)
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"lilygate/internal/literal"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/sandbox"
-	"lilygate/internal/trace"
 )
 
 // Use is how far a target has to do with a file.
@@ -38,8 +38,8 @@ type useRequest struct {
 // Uses returns the program's use of each of the differences. Names are resolved
 // in a sandbox of the installed system, which has the links that the manifest
 // has, and those of alternatives, ldconfig and the merged /usr besides.
-func (f *Footprint) Uses(ctx context.Context, host *sandbox.Host, program trace.Program, differences []Difference) ([]Use, error) {
-	request := useRequest{Paths: map[string]bool{}, Harness: program.Feed == trace.Harness, Differences: differences}
+func (f *Footprint) Uses(ctx context.Context, host *sandbox.Host, program ptrace.Program, differences []Difference) ([]Use, error) {
+	request := useRequest{Paths: map[string]bool{}, Harness: program.Feed == ptrace.Harness, Differences: differences}
 	f.mutex.Lock()
 	maps.Copy(request.Paths, f.paths)
 	request.Partial = f.partial

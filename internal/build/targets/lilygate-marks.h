@@ -2,5 +2,5 @@
 
 enum { MAX_INPUT = 1 << 20 };
 
-/* No kernel has this system call. internal/trace knows the same numbers. */
+/* No kernel has this system call. internal/ptrace knows the same numbers. */
 enum { MARK = 0x4c47, MARK_READY = 0, MARK_BEGIN = 1, MARK_END = 2 };

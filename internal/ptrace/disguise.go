@@ -1,4 +1,4 @@
-package trace
+package ptrace
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"lilygate/internal/trace"
 )
 
 // longestSleep is what a longer one is cut to. It is not zero, lest a watchdog go off.
@@ -19,7 +21,7 @@ type disguise struct {
 }
 
 // call returns what must be done when a call is over, or nil.
-func (d *disguise) call(t tracee, e Event, args [6]uint64) func(result int64) {
+func (d *disguise) call(t tracee, e trace.Event, args [6]uint64) func(result int64) {
 	switch e.Call {
 	case "open", "openat", "openat2":
 		d.curious = d.curious || strings.HasSuffix(e.Args[0], "status")

@@ -1,4 +1,4 @@
-package trace
+package ptrace
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lilygate/internal/sandbox"
+	"lilygate/internal/trace"
 )
 
 // runner starts one program again and again, with no trace of the run before.
@@ -52,9 +53,9 @@ func askForShortTurns() {
 }
 
 // run runs the program on an input: in a process of the fork server's, unless it is to be fresh.
-func (r *runner) run(input []byte, timeout time.Duration, fresh bool, h hooks) (Ending, error) {
+func (r *runner) run(input []byte, timeout time.Duration, fresh bool, h hooks) (trace.Ending, error) {
 	if err := r.prepare(input); err != nil {
-		return Ending{}, err
+		return trace.Ending{}, err
 	}
 	one := &run{hooks: h, runner: r, timeout: timeout, threads: map[int]*thread{}}
 	if r.server != nil && !fresh && one.adopt() == nil {
@@ -66,7 +67,7 @@ func (r *runner) run(input []byte, timeout time.Duration, fresh bool, h hooks) (
 	}
 	var err error
 	if one.first, err = r.exec(h.stderr); err != nil {
-		return Ending{}, err
+		return trace.Ending{}, err
 	}
 	one.meet(one.first)
 	return one.follow()

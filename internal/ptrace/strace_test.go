@@ -1,4 +1,4 @@
-package trace_test
+package ptrace_test
 
 import (
 	"bytes"
@@ -12,8 +12,8 @@ import (
 
 	"lilygate/internal/change"
 	"lilygate/internal/fixture"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/sandbox"
-	"lilygate/internal/trace"
 )
 
 var straced = regexp.MustCompile(`(?m)^\d+ +(\w+)\(`)
@@ -26,7 +26,7 @@ func TestSeesTheCallsThatStraceSees(t *testing.T) {
 	require.NoError(t, err)
 	_, p := program(t)
 	p.Root = fixture.Compile(t, w, withStrace, file)
-	tracer, err := trace.NewTracer(t.Context(), w.Sandbox, p, change.Change{})
+	tracer, err := ptrace.NewTracer(t.Context(), w.Sandbox, p, change.Change{})
 	require.NoError(t, err)
 	defer tracer.Close()
 
@@ -40,7 +40,7 @@ func TestSeesTheCallsThatStraceSees(t *testing.T) {
 		for _, match := range straced.FindAllStringSubmatch(log.String(), -1) {
 			theirs[match[1]] = true
 		}
-		run, err := tracer.Trace([]byte(input), trace.Options{Timeout: patient})
+		run, err := tracer.Trace([]byte(input), ptrace.Options{Timeout: patient})
 		require.NoError(t, err)
 		for _, event := range run.Events {
 			ours[event.Call] = true

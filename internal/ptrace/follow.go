@@ -1,4 +1,4 @@
-package trace
+package ptrace
 
 import (
 	"errors"
@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lilygate/internal/sandbox"
+	"lilygate/internal/trace"
 )
 
 // hooks are what a run is followed for. Any may be nil.
@@ -53,7 +54,7 @@ type run struct {
 	first   int
 	threads map[int]*thread
 	alive   int
-	ending  Ending
+	ending  trace.Ending
 	pause   *pause
 
 	timeout  time.Duration
@@ -68,7 +69,7 @@ const ptraceOptions = unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_EXITKILL | unix
 const syscallStop = unix.SIGTRAP | 0x80
 
 // follow lets the first process, which is stopped, run until the last one ends or time is up.
-func (r *run) follow() (Ending, error) {
+func (r *run) follow() (trace.Ending, error) {
 	killed := make(chan struct{})
 	r.deadline = time.AfterFunc(r.timeout, func() {
 		r.late.Store(true)
@@ -87,11 +88,11 @@ func (r *run) follow() (Ending, error) {
 		case errors.Is(err, unix.ECHILD):
 			return r.ending, nil
 		case err != nil:
-			return Ending{}, fmt.Errorf("wait for the target: %w", err)
+			return trace.Ending{}, fmt.Errorf("wait for the target: %w", err)
 		case status.Stopped():
 			// ESRCH means that the tracee was killed meanwhile.
 			if err := r.resume(pid, status); err != nil && !errors.Is(err, unix.ESRCH) {
-				return Ending{}, fmt.Errorf("trace the target: %w", err)
+				return trace.Ending{}, fmt.Errorf("trace the target: %w", err)
 			}
 		default:
 			r.end(pid, status)

@@ -1,4 +1,4 @@
-package trace
+package ptrace
 
 import (
 	"github.com/go-delve/delve/pkg/dwarf/frame"

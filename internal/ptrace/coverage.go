@@ -1,4 +1,4 @@
-package trace
+package ptrace
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"lilygate/internal/change"
 	"lilygate/internal/machine"
 	"lilygate/internal/sandbox"
+	"lilygate/internal/trace"
 )
 
 // Coverage finds the changed lines that inputs execute on the genuine build.
@@ -23,21 +24,6 @@ type Coverage struct {
 	session *sandbox.Session[probe, probed]
 	args    []string
 }
-
-// Path is what one run executed of the change, in order of first execution.
-type Path struct {
-	Lines []change.Line
-	// Spots holds indexes of [Coverage.Spots].
-	Spots []int
-	// Comparisons holds what the watched spot compared, in order.
-	Comparisons []machine.Comparison
-	Ending      Ending
-	// Sequence, if set, is what ran the lines and spots: an earlier input, and then this one.
-	Sequence []byte
-}
-
-// Unwatched is the index of no spot.
-const Unwatched = -1
 
 // probe is a set-up in the first message to the agent, and some runs in the rest.
 type probe struct {
@@ -54,7 +40,7 @@ type probe struct {
 }
 
 type probed struct {
-	Paths []Path
+	Paths []trace.Path
 	Spots []machine.Spot
 }
 
@@ -79,25 +65,25 @@ func (c *Coverage) Use(args []string) {
 // Probe runs inputs, and returns for each what no earlier one has executed,
 // with the operands of the watched spot. The time limit is for each. It returns
 // fewer paths, and leaves the last inputs untried, if several hang.
-func (c *Coverage) Probe(inputs [][]byte, watched int, timeout time.Duration) ([]Path, error) {
+func (c *Coverage) Probe(inputs [][]byte, watched int, timeout time.Duration) ([]trace.Path, error) {
 	answer, err := c.session.Ask(probe{Args: c.args, Inputs: inputs, Timeout: timeout, Watched: watched})
 	return answer.Paths, err
 }
 
 // Add probes with one input.
-func (c *Coverage) Add(input []byte, timeout time.Duration) (Path, error) {
-	return only(c.Probe([][]byte{input}, Unwatched, timeout))
+func (c *Coverage) Add(input []byte, timeout time.Duration) (trace.Path, error) {
+	return only(c.Probe([][]byte{input}, trace.Unwatched, timeout))
 }
 
 // Of returns every changed line that an input executes. It has no effect on Probe.
-func (c *Coverage) Of(input []byte, timeout time.Duration) (Path, error) {
-	answer, err := c.session.Ask(probe{Args: c.args, Inputs: [][]byte{input}, Timeout: timeout, Watched: Unwatched, Whole: true})
+func (c *Coverage) Of(input []byte, timeout time.Duration) (trace.Path, error) {
+	answer, err := c.session.Ask(probe{Args: c.args, Inputs: [][]byte{input}, Timeout: timeout, Watched: trace.Unwatched, Whole: true})
 	return only(answer.Paths, err)
 }
 
-func only(paths []Path, err error) (Path, error) {
+func only(paths []trace.Path, err error) (trace.Path, error) {
 	if err != nil {
-		return Path{}, err
+		return trace.Path{}, err
 	}
 	return paths[0], nil
 }
@@ -115,7 +101,7 @@ var coverageAgent = sandbox.NewAgent("coverage", func(in *sandbox.Inside, link *
 	return in.Enter(func(jail *sandbox.Jail) error {
 		found := findSites(newObjects(setUp.Program, setUp.Change), setUp.Program.Binaries, setUp.Spots)
 		points := newBreakpoints(found, newRunner(jail, setUp.Program))
-		for answer := (probed{Paths: []Path{pathOf(found.all)}, Spots: found.spots}); ; {
+		for answer := (probed{Paths: []trace.Path{pathOf(found.all)}, Spots: found.spots}); ; {
 			if err := link.Send(answer); err != nil {
 				return err
 			}
@@ -138,7 +124,7 @@ func (b *breakpoints) answer(asked probe) (probed, error) {
 	p := prober{breakpoints: b, timeout: asked.Timeout, watched: asked.Watched}
 	if asked.Whole {
 		path, err := p.whole(asked.Inputs[0])
-		return probed{Paths: []Path{path}}, err
+		return probed{Paths: []trace.Path{path}}, err
 	}
 	paths, err := p.all(asked.Inputs)
 	return probed{Paths: paths}, err

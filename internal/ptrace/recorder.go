@@ -1,4 +1,4 @@
-package trace
+package ptrace
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lilygate/internal/sandbox"
+	"lilygate/internal/trace"
 )
 
 const (
@@ -31,9 +32,9 @@ const (
 
 // recorder turns the stops of one run into its trace.
 type recorder struct {
-	trace   Trace
+	trace   trace.Trace
 	feed    Feed
-	phase   Phase
+	phase   trace.Phase
 	objects *objects
 	seen    map[string]bool
 	guise   disguise
@@ -52,22 +53,22 @@ func newRecorder(feed Feed, stacks []string, objects *objects) *recorder {
 func (r *recorder) call(t tracee, info syscallInfo) func(result int64) {
 	if info.number == markCall && (r.feed == Harness || r.feed == Arguments) {
 		if info.args[0] == markBegin {
-			r.phase = Input
+			r.phase = trace.Input
 		}
 		r.trace.Consumed = r.trace.Consumed || info.args[0] == markEnd || r.feed == Arguments
 		return nil
 	}
 	isClient := r.feed == Connection && t.process == 0
-	if isClient && r.phase == Input {
+	if isClient && r.phase == trace.Input {
 		return nil
 	}
-	event := Event{Process: t.process, Call: info.name()}
+	event := trace.Event{Process: t.process, Call: info.name()}
 	event.Args = t.describe(event.Call, info.args)
 	event.Dir = t.directory(event, info.args)
 	event.Temporary = event.Call == "openat" && (info.args[2]&unix.O_EXCL != 0 || info.args[2]&unix.O_TMPFILE == unix.O_TMPFILE)
-	if event.Phase = r.phase; r.phase == Startup && !isClient && r.begins(t, event, info.args[0]) {
-		event.Phase, r.trace.Consumed = Input, true
-		t.settle(func() { r.phase = Input })
+	if event.Phase = r.phase; r.phase == trace.Startup && !isClient && r.begins(t, event, info.args[0]) {
+		event.Phase, r.trace.Consumed = trace.Input, true
+		t.settle(func() { r.phase = trace.Input })
 	}
 	if budget := r.stacksLeft[event.Call]; budget != nil && budget[event.Phase] > 0 {
 		budget[event.Phase]--
@@ -80,9 +81,9 @@ func (r *recorder) call(t tracee, info syscallInfo) func(result int64) {
 	return r.guise.call(t, event, info.args)
 }
 
-func (r *recorder) add(event Event) {
+func (r *recorder) add(event trace.Event) {
 	// What the oracle reads of the arguments must survive a flood too.
-	class := fmt.Sprint(event.Phase, event.Call, slices.Contains(event.Args, Executable), slices.Contains(event.Args, Anonymous))
+	class := fmt.Sprint(event.Phase, event.Call, slices.Contains(event.Args, trace.Executable), slices.Contains(event.Args, trace.Anonymous))
 	key := fmt.Sprint(event)
 	if r.seen[key] || r.seen[class] && len(r.trace.Events) >= maxEvents {
 		return
@@ -92,7 +93,7 @@ func (r *recorder) add(event Event) {
 }
 
 // begins reports whether a call is the program's first look at its input.
-func (r *recorder) begins(t tracee, e Event, fd uint64) bool {
+func (r *recorder) begins(t tracee, e trace.Event, fd uint64) bool {
 	switch r.feed {
 	case Stdin, File:
 		return touchesInput(e)
@@ -109,7 +110,7 @@ func (t tracee) isTCP(fd uint64) bool {
 	return err == nil && string(protocol[:3]) == "TCP"
 }
 
-func touchesInput(e Event) bool {
+func touchesInput(e trace.Event) bool {
 	switch e.Call {
 	case "read", "readv", "pread64", "splice", "copy_file_range":
 		return slices.Equal(e.Args, []string{"0"})
@@ -142,9 +143,9 @@ func (info syscallInfo) isNative() bool {
 }
 
 // Describe reads a call that a process of the sandbox waits to make.
-func Describe(call sandbox.Call) Event {
+func Describe(call sandbox.Call) trace.Event {
 	name := syscallInfo{arch: arch.AuditArch(call.Entry), number: uint64(call.Number)}.name()
-	return Event{Call: name, Args: tracee{pid: call.PID}.describe(name, call.Args)}
+	return trace.Event{Call: name, Args: tracee{pid: call.PID}.describe(name, call.Args)}
 }
 
 // name goes by the entry that was used: a 64-bit program can take the 32-bit one.

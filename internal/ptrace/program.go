@@ -1,7 +1,6 @@
-package trace
+package ptrace
 
 import (
-	"bytes"
 	"time"
 
 	"lilygate/internal/sandbox"
@@ -11,22 +10,8 @@ import (
 // and on both sides.
 const InputPath = "/tmp/input"
 
-// Between two of these marks is an input of its own. lilygate-driver.c knows them too.
-var (
-	sequenceMark = []byte("\n--lilygate: and then--\n")
-	// batchMark makes the driver stop for the tracer as well.
-	batchMark = []byte("\n--lilygate: meanwhile--\n")
-)
-
-// Sequence returns an input that gives a harness several in turn, in one process.
-func Sequence(inputs ...[]byte) []byte {
-	return bytes.Join(inputs, sequenceMark)
-}
-
-// IsSequence reports whether an input is several.
-func IsSequence(input []byte) bool {
-	return bytes.Contains(input, sequenceMark)
-}
+// batchMark parts inputs as [trace.Sequence] does, and makes the driver stop for the tracer as well.
+var batchMark = []byte("\n--lilygate: meanwhile--\n")
 
 // Feed is how a program takes its input.
 type Feed uint8

@@ -1,4 +1,4 @@
-package trace
+package ptrace
 
 import (
 	"bytes"
@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"lilygate/internal/trace"
 )
 
 const (
@@ -78,7 +80,7 @@ func (t tracee) describe(call string, values [6]uint64) []string {
 }
 
 // directory returns what a call's first path is relative to, or "".
-func (t tracee) directory(e Event, values [6]uint64) string {
+func (t tracee) directory(e trace.Event, values [6]uint64) string {
 	if !slices.Contains(takesPath, e.Call) || path.IsAbs(e.Args[0]) {
 		return ""
 	}
@@ -161,14 +163,14 @@ func how(t tracee, pointer uint64) []string {
 
 func protection(_ tracee, flags uint64) []string {
 	if flags&unix.PROT_EXEC != 0 {
-		return []string{Executable}
+		return []string{trace.Executable}
 	}
 	return nil
 }
 
 func backing(_ tracee, flags uint64) []string {
 	if flags&unix.MAP_ANONYMOUS != 0 {
-		return []string{Anonymous}
+		return []string{trace.Anonymous}
 	}
 	return nil
 }

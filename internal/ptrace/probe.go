@@ -1,4 +1,4 @@
-package trace
+package ptrace
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 
 	"lilygate/internal/corpus"
 	"lilygate/internal/machine"
+	"lilygate/internal/trace"
 )
 
 const (
@@ -33,18 +34,18 @@ type prober struct {
 type passage struct {
 	hit         []*site
 	comparisons []machine.Comparison
-	ending      Ending
+	ending      trace.Ending
 }
 
 // all runs inputs in turn, until too many have hung, and spends the sites that they hit.
-func (p prober) all(inputs [][]byte) (paths []Path, err error) {
-	if p.watched != Unwatched {
+func (p prober) all(inputs [][]byte) (paths []trace.Path, err error) {
+	if p.watched != trace.Unwatched {
 		s := p.ofSpot[p.watched]
 		p.set(s, true)
 		defer func() { p.set(s, !s.spent) }()
 	}
 	for hangs := 0; len(paths) < len(inputs) && hangs < maxHangs && err == nil; {
-		some := make([]Path, 1)
+		some := make([]trace.Path, 1)
 		// What a start-up hits must be spent before a batch can be told from it.
 		started := len(paths) > 0 || p.runner.server != nil
 		if batch := fitting(inputs[len(paths):]); len(batch) > 1 && p.runner.program.Feed == Harness && started {
@@ -69,21 +70,21 @@ func fitting(inputs [][]byte) [][]byte {
 	return inputs
 }
 
-func (p prober) alone(input []byte) (Path, error) {
+func (p prober) alone(input []byte) (trace.Path, error) {
 	passages, err := p.pass([][]byte{input}, false)
 	if err != nil {
-		return Path{}, err
+		return trace.Path{}, err
 	}
 	path := p.spend(passages[0].hit)
 	path.Comparisons, path.Ending = passages[0].comparisons, passages[0].ending
 	return path, nil
 }
 
-func (p prober) spend(hit []*site) Path {
+func (p prober) spend(hit []*site) trace.Path {
 	hit = slices.DeleteFunc(slices.Clone(hit), func(s *site) bool { return s.spent })
 	for _, s := range hit {
 		s.spent = true
-		p.set(s, p.watched != Unwatched && s == p.ofSpot[p.watched])
+		p.set(s, p.watched != trace.Unwatched && s == p.ofSpot[p.watched])
 	}
 	return pathOf(hit)
 }
@@ -91,9 +92,9 @@ func (p prober) spend(hit []*site) Path {
 // batch runs inputs in one process, for as long as that lasts, which is ten times
 // as fast. An input that hits something is then run alone, so that what it is
 // credited with is its own.
-func (p prober) batch(inputs [][]byte) ([]Path, error) {
+func (p prober) batch(inputs [][]byte) ([]trace.Path, error) {
 	passages, err := p.pass(inputs, false)
-	paths := make([]Path, len(passages))
+	paths := make([]trace.Path, len(passages))
 	for i, passed := range passages {
 		if err == nil && unspent(passed.hit) {
 			paths[i], err = p.alone(inputs[i])
@@ -112,14 +113,14 @@ func unspent(hit []*site) bool {
 
 // sequence finds the earlier input that left the state with which the last one
 // hit some sites. If no one input did, they are given up.
-func (p prober) sequence(inputs [][]byte, hit []*site) (path Path, err error) {
+func (p prober) sequence(inputs [][]byte, hit []*site) (path trace.Path, err error) {
 	last := len(inputs) - 1
 	from, to := 0, last // It happens from the one on, and not from the other.
 	for to-from > 1 {
 		middle := (from + to) / 2
 		passages, err := p.pass(inputs[middle:], false)
 		if err != nil {
-			return Path{}, err
+			return trace.Path{}, err
 		}
 		if unspent(passages[len(passages)-1].hit) {
 			from = middle
@@ -127,7 +128,7 @@ func (p prober) sequence(inputs [][]byte, hit []*site) (path Path, err error) {
 			to = middle
 		}
 	}
-	pair := Sequence(inputs[from], inputs[last])
+	pair := trace.Sequence(inputs[from], inputs[last])
 	if path, err = p.alone(pair); len(path.Lines)+len(path.Spots) > 0 {
 		path.Sequence = pair
 	}
@@ -140,7 +141,7 @@ func (p prober) sequence(inputs [][]byte, hit []*site) (path Path, err error) {
 }
 
 // whole returns all that an input hits, and spends nothing.
-func (p prober) whole(input []byte) (Path, error) {
+func (p prober) whole(input []byte) (trace.Path, error) {
 	p.runner.stop()
 	for _, s := range p.sites.all {
 		if s.spent {
@@ -150,7 +151,7 @@ func (p prober) whole(input []byte) (Path, error) {
 	}
 	passages, err := p.pass([][]byte{input}, true)
 	if err != nil {
-		return Path{}, err
+		return trace.Path{}, err
 	}
 	path := pathOf(passages[0].hit)
 	path.Ending = passages[0].ending
@@ -182,7 +183,7 @@ func (p prober) pass(inputs [][]byte, fresh bool) ([]passage, error) {
 		if s == nil {
 			return false, nil
 		}
-		if now.hit = append(now.hit, s); p.watched == Unwatched || s != p.ofSpot[p.watched] {
+		if now.hit = append(now.hit, s); p.watched == trace.Unwatched || s != p.ofSpot[p.watched] {
 			return true, nil
 		}
 		now.comparisons = append(now.comparisons, p.spots[p.watched].Operands(t.cpu(&registers))...)

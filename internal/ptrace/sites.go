@@ -1,4 +1,4 @@
-package trace
+package ptrace
 
 import (
 	"debug/dwarf"
@@ -6,6 +6,7 @@ import (
 
 	"lilygate/internal/change"
 	"lilygate/internal/machine"
+	"lilygate/internal/trace"
 )
 
 // site is an instruction at which changed statements begin, or which is a spot.
@@ -148,7 +149,7 @@ func (s *sites) addSpots(obj *object, rows []row) {
 }
 
 // pathOf returns the lines and spots of some sites, each once.
-func pathOf(hit []*site) (path Path) {
+func pathOf(hit []*site) (path trace.Path) {
 	lines, sites := map[change.Line]bool{}, map[*site]bool{}
 	for _, s := range hit {
 		if !sites[s] {

@@ -1,4 +1,10 @@
-package trace
+// Package ptrace owns the observation of a package's real build: the system
+// calls that it makes on an input, where in the source it makes them, and
+// which lines it executes. It also records what a build and its maintainer scripts do.
+//
+// The tracer runs as the first process of a sandbox, out of the target's reach,
+// and follows every thread and child process.
+package ptrace
 
 import (
 	"context"
@@ -12,6 +18,7 @@ import (
 
 	"lilygate/internal/change"
 	"lilygate/internal/sandbox"
+	"lilygate/internal/trace"
 )
 
 // Tracer runs one program on input after input, each in a process of its own. It is
@@ -19,7 +26,7 @@ import (
 type Tracer struct {
 	session *sandbox.Session[request, response]
 	// startup holds the fork server's events, with which each of its runs begins.
-	startup []Event
+	startup []trace.Event
 }
 
 // Options says how to trace one run.
@@ -43,7 +50,7 @@ type request struct {
 }
 
 type response struct {
-	Trace Trace
+	Trace trace.Trace
 	// Forked says that the trace lacks the start-up. Otherwise Startup counts the
 	// events that the runs to come will lack.
 	Forked  bool
@@ -64,7 +71,7 @@ func NewTracer(ctx context.Context, host *sandbox.Host, program Program, source 
 }
 
 // Trace runs the program on one input.
-func (t *Tracer) Trace(input []byte, options Options) (Trace, error) {
+func (t *Tracer) Trace(input []byte, options Options) (trace.Trace, error) {
 	answer, err := t.session.Ask(request{Input: input, Options: options})
 	if answer.Forked {
 		answer.Trace.Events = slices.Concat(t.startup, answer.Trace.Events)

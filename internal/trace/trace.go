@@ -1,9 +1,5 @@
-// Package trace owns the observation of a package's real build: the system
-// calls that it makes on an input, where in the source it makes them, and
-// which lines it executes. It also records what a build and its maintainer scripts do.
-//
-// The tracer runs as the first process of a sandbox, out of the target's reach,
-// and follows every thread and child process with ptrace.
+// Package trace says what one run of a target did: its system calls, its ending, and
+// its path through the change. Package ptrace observes these, and the pure packages judge them.
 package trace
 
 import (

@@ -1,4 +1,4 @@
-package trace
+package ptrace
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lilygate/internal/sandbox"
+	"lilygate/internal/trace"
 )
 
 // maxScriptCalls is how many distinct calls of maintainer scripts are kept.
@@ -25,11 +26,11 @@ type Installation struct {
 
 type installed struct {
 	Status unix.WaitStatus
-	Events []Event
+	Events []trace.Event
 }
 
 // Watch runs the command. It returns the calls by which the scripts, and all that they start, act on the system.
-func (i Installation) Watch(ctx context.Context, host *sandbox.Host, spec sandbox.Spec) ([]Event, error) {
+func (i Installation) Watch(ctx context.Context, host *sandbox.Host, spec sandbox.Spec) ([]trace.Event, error) {
 	result, err := installAgent.Call(ctx, host, spec, i)
 	return result.Events, cmp.Or(err, sandbox.Failure(result.Status))
 }
@@ -49,7 +50,7 @@ var installAgent = sandbox.NewFunc("install", func(in *sandbox.Inside, i Install
 type scriptWatch struct {
 	packages []string
 	seen     map[string]bool
-	events   []Event
+	events   []trace.Event
 }
 
 func (w *scriptWatch) exec(pid int, inScript bool) bool {
@@ -57,7 +58,7 @@ func (w *scriptWatch) exec(pid int, inScript bool) bool {
 		// The kernel puts a script's interpreter before it, and names the process for the script.
 		args, name := procWords(pid, "cmdline"), strings.TrimSpace(procWords(pid, "comm")[0])
 		args = args[max(0, slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(path.Base(arg), name) })):]
-		w.add(Event{Call: "execve", Args: args[:min(len(args), maxArguments)]})
+		w.add(trace.Event{Call: "execve", Args: args[:min(len(args), maxArguments)]})
 	}
 	return inScript || slices.ContainsFunc(procWords(pid, "environ"), func(variable string) bool {
 		name, set := strings.CutPrefix(variable, "DPKG_MAINTSCRIPT_PACKAGE=")
@@ -69,13 +70,13 @@ func (w *scriptWatch) call(t tracee, inScript bool, info syscallInfo) func(int64
 	if !inScript {
 		return nil
 	}
-	e := Event{Call: info.name(), Args: t.describe(info.name(), info.args)}
+	e := trace.Event{Call: info.name(), Args: t.describe(info.name(), info.args)}
 	e.Dir = t.directory(e, info.args)
 	w.add(e)
 	return nil
 }
 
-func (w *scriptWatch) add(e Event) {
+func (w *scriptWatch) add(e trace.Event) {
 	for i, arg := range e.Args {
 		e.Args[i] = strings.Clone(arg[:min(len(arg), maxString)])
 	}

@@ -1,4 +1,4 @@
-package trace
+package ptrace
 
 import (
 	"encoding/binary"

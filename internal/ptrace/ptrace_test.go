@@ -1,4 +1,4 @@
-package trace_test
+package ptrace_test
 
 import (
 	"os"
@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/change"
 	"lilygate/internal/chroot"
 	"lilygate/internal/fixture"
+	"lilygate/internal/ptrace"
 	"lilygate/internal/sandbox"
 	"lilygate/internal/trace"
 )
@@ -30,11 +31,11 @@ const (
 
 var allChanged = change.Change{Tree: []string{file}, Ranges: map[string][]change.Range{file: {{First: 1, Last: 1000}}}}
 
-func program(t *testing.T) (*sandbox.Host, trace.Program) {
+func program(t *testing.T) (*sandbox.Host, ptrace.Program) {
 	t.Helper()
 	w, base := fixture.Chroot(t)
-	return w.Sandbox, trace.Program{
-		Root: fixture.Compile(t, w, base, file), Feed: trace.Stdin,
+	return w.Sandbox, ptrace.Program{
+		Root: fixture.Compile(t, w, base, file), Feed: ptrace.Stdin,
 		Command:  sandbox.Command{Args: []string{"/opt/program"}, User: sandbox.Account(chroot.Runner)},
 		Binaries: []string{"/opt/program"}, SourceDir: sandbox.FilesDir,
 	}
@@ -63,15 +64,15 @@ func find(t *testing.T, run trace.Trace, calls ...string) trace.Event {
 
 func TestTracer(t *testing.T) {
 	host, p := program(t)
-	tracer, err := trace.NewTracer(t.Context(), host, p, allChanged)
+	tracer, err := ptrace.NewTracer(t.Context(), host, p, allChanged)
 	require.NoError(t, err)
 	defer tracer.Close()
-	run := func(input string, options trace.Options) trace.Trace {
+	run := func(input string, options ptrace.Options) trace.Trace {
 		result, err := tracer.Trace([]byte(input), options)
 		require.NoError(t, err)
 		return result
 	}
-	plain := trace.Options{Timeout: patient}
+	plain := ptrace.Options{Timeout: patient}
 
 	t.Run("start-up ends at the input", func(t *testing.T) {
 		got := run("-", plain)
@@ -94,12 +95,12 @@ func TestTracer(t *testing.T) {
 		assert.Equal(t, []string{"127.0.0.1:6200"}, find(t, got, "bind").Args)
 	})
 	t.Run("backtraces pass through libc and inlining", func(t *testing.T) {
-		options := trace.Options{Timeout: patient, Stacks: []string{"unlink", "clone", "clone3"}}
+		options := ptrace.Options{Timeout: patient, Stacks: []string{"unlink", "clone", "clone3"}}
 		assert.Equal(t, marked(t, "inner", "middle", "outermost"), find(t, run("i", options), "unlink").Stack)
 		assert.Equal(t, marked(t, "system"), find(t, run("s", options), "clone", "clone3").Stack)
 	})
 	t.Run("a hang is cut off", func(t *testing.T) {
-		got := run("h", trace.Options{Timeout: time.Second})
+		got := run("h", ptrace.Options{Timeout: time.Second})
 		assert.Equal(t, trace.Ending{TimedOut: true}, got.Ending)
 		find(t, got, "rmdir")
 	})
@@ -117,7 +118,7 @@ func TestTracer(t *testing.T) {
 	})
 	t.Run("the fork server's death costs no run", func(t *testing.T) {
 		assert.Equal(t, trace.Ending{Signal: syscall.SIGKILL}, run("a", plain).Ending)
-		assert.Equal(t, run("b", trace.Options{Timeout: patient, Fresh: true}), run("b", plain))
+		assert.Equal(t, run("b", ptrace.Options{Timeout: patient, Fresh: true}), run("b", plain))
 	})
 	t.Run("no file carries over", func(t *testing.T) {
 		assert.Zero(t, run("w", plain).Ending.Status)
@@ -133,11 +134,11 @@ func TestTracer(t *testing.T) {
 func TestStartUpEndsAlikeInEveryRun(t *testing.T) {
 	host, p := program(t)
 	p.Command.Args = append(p.Command.Args, "with another thread")
-	tracer, err := trace.NewTracer(t.Context(), host, p, allChanged)
+	tracer, err := ptrace.NewTracer(t.Context(), host, p, allChanged)
 	require.NoError(t, err)
 	defer tracer.Close()
 	for range 20 {
-		run, err := tracer.Trace([]byte("-"), trace.Options{Timeout: patient})
+		run, err := tracer.Trace([]byte("-"), ptrace.Options{Timeout: patient})
 		require.NoError(t, err)
 		assert.Equal(t, trace.Startup, find(t, run, "rmdir").Phase)
 	}
@@ -145,7 +146,7 @@ func TestStartUpEndsAlikeInEveryRun(t *testing.T) {
 
 func TestCoverage(t *testing.T) {
 	host, p := program(t)
-	coverage, err := trace.NewCoverage(t.Context(), host, p, allChanged, false)
+	coverage, err := ptrace.NewCoverage(t.Context(), host, p, allChanged, false)
 	require.NoError(t, err)
 	defer coverage.Close()
 	always, inner, hang := marked(t, "always")[0], marked(t, "inner")[0], marked(t, "hang")[0]
