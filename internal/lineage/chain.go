@@ -81,7 +81,7 @@ func (s *search) driven(chain []report.Link, step StepID) []report.Link {
 // buildLine returns the line that make gave to a shell, for a step that came of one.
 func (s *search) buildLine(step StepID) string {
 	own := s.driven([]report.Link{{}}, step)[0].Command
-	for at := step; at != 0 && !strings.HasSuffix(s.Steps[at].Program, "make") && !s.Steps[at].isBroad(); at = s.Steps[at].Parent {
+	for at := step; at != 0 && !strings.HasSuffix(s.Steps[at].Program, "make") && !s.isBroad(at); at = s.Steps[at].Parent {
 		if line := s.Steps[at].shellLine(); line != "" {
 			return line
 		}

@@ -44,7 +44,7 @@ func (r *Record) flowInto(end *hop, broadly bool) flow {
 		}
 		visit(r.Files[at.file].Base, 0, at)
 		for _, writer := range r.Files[at.file].Writers {
-			if s := &r.Steps[writer]; seenSteps[writer] || s.onlyMeasures() || s.isBroad() && !broadly {
+			if s := &r.Steps[writer]; seenSteps[writer] || s.onlyMeasures() || !broadly && r.isBroad(writer) {
 				continue
 			}
 			seenSteps[writer], f.steps = true, append(f.steps, passage{step: writer, wrote: at})
@@ -66,8 +66,11 @@ func isOriginal(f *File) bool { return f.Origin == Original }
 // hidden returns the files of the source that a flow takes unreadable content from. Failing
 // those, it returns what a decoder was given: a file, or else the text of the build's own script.
 func (r *Record) hidden(f flow) []*hop {
-	if opaque := r.where(f, (*File).isOpaque); len(opaque) > 0 {
-		return opaque
+	// A file of a few bytes is blamed only for want of a larger one.
+	for _, least := range []int64{32, 0} {
+		if opaque := r.where(f, func(file *File) bool { return file.isOpaque() && file.Size >= least }); len(opaque) > 0 {
+			return opaque
+		}
 	}
 	for _, p := range f.steps {
 		// The system's own compressed files hide nothing.

@@ -2,6 +2,7 @@ package lineage
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 
@@ -26,6 +27,13 @@ func (d Deed) identity() identity {
 	return id
 }
 
+// habitual is on how many carriers of one folder OLD must do a deed, for one more to count as a changed one.
+const habitual = 3
+
+func (d Deed) habit() identity {
+	return identity{act: d.Act, carrier: path.Dir(d.identity().carrier), programs: numbers.ReplaceAllString(d.Programs, "0")}
+}
+
 // News returns the deeds of NEW that are not OLD's too, one for each carrier and the
 // gravest first. The lesser ones only do with other content what OLD did, as
 // happens in each release of a package that keeps a source compressed, and bring no gain.
@@ -35,7 +43,11 @@ func News(older, newer []Deed) (grave, lesser []report.Lineage) {
 		digest digest.Digest
 	}
 	known, same := map[identity]bool{}, map[content]bool{}
+	habits := map[identity]int{}
 	for _, d := range older {
+		if d.Carrier != "" && !known[d.identity()] {
+			habits[d.habit()]++
+		}
 		if known[d.identity()] = true; d.Carrier != "" {
 			same[content{d.Act, d.CarrierSHA256}] = true
 		}
@@ -43,7 +55,7 @@ func News(older, newer []Deed) (grave, lesser []report.Lineage) {
 	told := map[identity]bool{}
 	for _, d := range slices.SortedStableFunc(slices.Values(newer), byAlarm) {
 		id := d.identity()
-		d.Changed = known[id]
+		d.Changed = known[id] || d.Carrier != "" && habits[d.habit()] >= habitual
 		if same[content{d.Act, d.CarrierSHA256}] || d.Changed && d.Carrier == "" {
 			continue
 		}

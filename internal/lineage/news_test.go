@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"lilygate/internal/change"
+	"lilygate/internal/digest"
 	_ "lilygate/internal/fixture/seeded"
 	"lilygate/internal/report"
 )
@@ -26,6 +27,18 @@ func TestAChangedCarrierIsGraveOnlyIfItIsCodeOrBringsAGain(t *testing.T) {
 			assert.Equal(t, want, [2]int{len(grave), len(lesser)}, l.Act)
 		}
 	}
+}
+
+func TestOneMoreCarrierOfAHabitIsOnlyAChangedOne(t *testing.T) {
+	deed := func(program, carrier string) Deed {
+		return Deed{Programs: program, Lineage: report.Lineage{Act: report.EmbedsTestData, Carrier: carrier, CarrierSHA256: digest.Of([]byte(carrier))}}
+	}
+	older := []Deed{deed("xxd", "tests/a"), deed("xxd", "tests/b"), deed("xxd", "tests/c")}
+	grave, lesser := News(older, []Deed{deed("xxd", "tests/d"), deed("tr", "tests/e"), deed("xxd", "tests/files/f")})
+	assert.Len(t, grave, 2)
+	assert.Len(t, lesser, 1)
+	grave, _ = News(older[1:], []Deed{deed("xxd", "tests/d")})
+	assert.Len(t, grave, 1)
 }
 
 func TestANewCarrierIsToldOnceWhateverOldDid(t *testing.T) {

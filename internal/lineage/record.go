@@ -104,7 +104,22 @@ func (r *Record) inputs(step StepID) []FileID {
 }
 
 // isBroad reports whether a step does so much that its inputs say little about any one output, as configure does.
-func (s *Step) isBroad() bool {
+func (r *Record) isBroad(step StepID) bool {
 	const manyChildren, manyFiles = 100, 16
-	return s.Children > manyChildren || len(s.Reads) > manyFiles && s.Writes > manyFiles
+	s := &r.Steps[step]
+	return s.Children > manyChildren || len(s.Reads) > manyFiles && s.Writes > manyFiles || r.readsTheTree(s)
+}
+
+// readsTheTree recognizes a step that goes through sources and data alike, as one does that takes the tree's checksum.
+func (r *Record) readsTheTree(s *Step) bool {
+	const many = 64
+	sources, data := 0, 0
+	for i := 0; len(s.Reads) >= 2*many && i < len(s.Reads); i++ {
+		if f := &r.Files[s.Reads[i]]; isOriginalSource(f) {
+			sources++
+		} else if f.isOpaque() || f.isTestData() {
+			data++
+		}
+	}
+	return min(sources, data) >= many
 }
