@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/mail"
 	"regexp"
 	"slices"
@@ -87,11 +86,9 @@ func (c *Client) ReadBuildinfo(ctx context.Context, h History, pkg source.Packag
 		return Buildinfo{}, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxBuildinfoSize+1))
+	text, err := readAtMost(file, "the .buildinfo", maxBuildinfoSize)
 	if err != nil {
 		return Buildinfo{}, err
-	} else if len(text) > maxBuildinfoSize {
-		return Buildinfo{}, fmt.Errorf("it is larger than the limit of %d MiB", maxBuildinfoSize>>20)
 	}
 	return ParseBuildinfo(text, pkg)
 }

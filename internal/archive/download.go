@@ -92,7 +92,7 @@ func readFile(path string, limit int64) ([]byte, error) {
 func readAtMost(r io.Reader, name string, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s: %w: the limit is %d KiB", name, blob.ErrTooLarge, limit>>10)
+		return nil, fmt.Errorf("%s: %w", name, pastLimit("%d KiB", limit>>10))
 	}
 	return data, err
 }

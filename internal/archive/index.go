@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 
-	"lilygate/internal/blob"
 	"lilygate/internal/deb822"
 	"lilygate/internal/source"
 )
@@ -27,7 +26,7 @@ func (c *Client) fetchIndex(ctx context.Context, suite Suite, r *release, name s
 			continue
 		}
 		if form.Size > maxIndexSize {
-			return Index{}, true, fmt.Errorf("%s: %w: the limit is %d MiB", form.Name, blob.ErrTooLarge, maxIndexSize>>20)
+			return Index{}, true, fmt.Errorf("%s: %w", form.Name, pastLimit("%d MiB", maxIndexSize>>20))
 		}
 		forms = append(forms, form)
 	}
@@ -86,4 +85,4 @@ func (c *Client) scanIndex(ctx context.Context, index Index, visit func(*deb822.
 	return nil
 }
 
-var errTooManyStanzas = fmt.Errorf("it lists more than the limit of %d packages", maxStanzas)
+var errTooManyStanzas = pastLimit("%d packages", maxStanzas)

@@ -1,6 +1,11 @@
 package archive
 
-import "time"
+import (
+	"fmt"
+	"time"
+
+	"lilygate/internal/blob"
+)
 
 // Sizes and counts. The comments give the largest real values known.
 const (
@@ -38,3 +43,8 @@ const (
 	aptConfigTimeout = 30 * time.Second
 	unpackTimeout    = 10 * time.Minute
 )
+
+// pastLimit refuses a file. No setting raises a limit, since no honest file comes near one.
+func pastLimit(format string, limit int64) error {
+	return fmt.Errorf("%w: the limit is %s; check where the file comes from", blob.ErrTooLarge, fmt.Sprintf(format, limit))
+}

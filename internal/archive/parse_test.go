@@ -7,9 +7,11 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
+	"github.com/ProtonMail/go-crypto/openpgp/armor"
 	"github.com/ProtonMail/go-crypto/openpgp/clearsign"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 	"github.com/cenkalti/backoff/v5"
@@ -17,7 +19,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"lilygate/internal/blob"
 	"lilygate/internal/digest"
 	_ "lilygate/internal/fixture/seeded"
 )
@@ -51,17 +52,26 @@ func TestReleaseNeedsSoundSums(t *testing.T) {
 	}
 }
 
-func TestIndexSizeLimits(t *testing.T) {
-	r, err := parseRelease([]byte(strings.Replace(sampleRelease, " 0 ", " 2000000000 ", 1)))
+func TestLimitsOfARelease(t *testing.T) {
+	r, err := parseRelease([]byte(strings.Replace(sampleRelease, " 0 ", " 1073741825 ", 1)))
 	require.NoError(t, err)
 	_, _, err = new(Client).fetchIndex(t.Context(), Suite{}, r, "main/source/Sources")
-	assert.ErrorIs(t, err, blob.ErrTooLarge)
+	assert.ErrorContains(t, err, "the limit is 1024 MiB")
 
-	text, err := unpack(t.Context(), strings.NewReader("12345"), "", 4)
-	require.NoError(t, err)
-	defer text.Close()
-	_, err = io.ReadAll(text)
-	assert.ErrorIs(t, err, blob.ErrTooLarge)
+	stable, earliest := Suite{Name: "stable"}, r.date.Add(-maxClockSkew)
+	assert.NoError(t, r.check(stable, nil, earliest))
+	assert.ErrorContains(t, r.check(stable, nil, earliest.Add(-time.Second)), "in the future by more than 10m")
+}
+
+func TestSlowUnpackingIsGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		text, err := unpack(t.Context(), strings.NewReader("text"), "", maxIndexSize)
+		require.NoError(t, err)
+		defer text.Close()
+		time.Sleep(unpackTimeout + time.Second)
+		_, err = io.ReadAll(text)
+		assert.ErrorContains(t, err, "the limit is 10 minutes")
+	})
 }
 
 func TestRetryAfterIsHonouredWithinReason(t *testing.T) {
@@ -130,14 +140,34 @@ func FuzzRelease(f *testing.F) {
 	})
 }
 
-// Whatever is done to a signed file, only the text that was signed comes out.
-func FuzzInRelease(f *testing.F) {
+// fixedKey is the same in each of the fuzzer's processes.
+func fixedKey(f *testing.F) *openpgp.Entity {
+	f.Helper()
 	key, err := openpgp.NewEntity("Test Archive", "", "", &packet.Config{
-		// The same key in each of the fuzzer's processes.
 		Algorithm: packet.PubKeyAlgoEdDSA, Rand: strings.NewReader(strings.Repeat("seed", 1000)),
 		Time: func() time.Time { return time.Unix(1.6e9, 0) },
 	})
 	require.NoError(f, err)
+	return key
+}
+
+func FuzzKeyring(f *testing.F) {
+	var binary, armored bytes.Buffer
+	w, err := armor.Encode(&armored, openpgp.PublicKeyType, nil)
+	require.NoError(f, err)
+	require.NoError(f, fixedKey(f).Serialize(io.MultiWriter(&binary, w)))
+	require.NoError(f, w.Close())
+	f.Add(binary.Bytes())
+	f.Add(bytes.Repeat(append(armored.Bytes(), '\n'), 2))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		keys, err := parseKeys(data)
+		require.Equal(t, err == nil, len(keys) > 0, "a file gives keys, or says why not")
+	})
+}
+
+// Whatever is done to a signed file, only the text that was signed comes out.
+func FuzzInRelease(f *testing.F) {
+	key := fixedKey(f)
 	var signed bytes.Buffer
 	w, err := clearsign.Encode(&signed, key.PrivateKey, nil)
 	require.NoError(f, err)

@@ -228,7 +228,6 @@ func TestCancelledReadSaysSo(t *testing.T) {
 func TestMistakesInASuite(t *testing.T) {
 	f := newFixture(t)
 	f.Publish("stable")
-	f.Write("dists/huge/InRelease", make([]byte, 16<<20+1))
 	for want, spoil := range map[string]func(*archive.Suite){
 		"check the suite's name and uri": func(s *archive.Suite) {
 			s.Name, s.URI = "typo", strings.Replace(s.URI, "//", "//user:secret@", 1)
@@ -240,7 +239,6 @@ func TestMistakesInASuite(t *testing.T) {
 		"uri is malformed":            func(s *archive.Suite) { s.URI = "http://user:secret@[" },
 		"no such file":                func(s *archive.Suite) { s.Keyrings = []string{f.Path("absent.gpg")} },
 		"form no loop":                func(s *archive.Suite) { s.Base = s },
-		"the limit is 16384 KiB":      func(s *archive.Suite) { s.Name = "huge" },
 	} {
 		suite := f.suite("stable")
 		spoil(&suite)

@@ -98,7 +98,7 @@ func (r *release) check(suite Suite, last *Snapshot, now time.Time) error {
 	case !r.describes(suite.Name):
 		return fmt.Errorf("it is for another suite (Suite %.80q, Codename %.80q); check the suite's name and uri", r.suite, r.codename)
 	case r.date.After(now.Add(maxClockSkew)):
-		return fmt.Errorf("it is dated in the future, %s; check this host's clock", formatTime(r.date))
+		return fmt.Errorf("it is dated in the future by more than %s, on %s; check this host's clock", maxClockSkew, formatTime(r.date))
 	case suite.CheckValidUntil && !r.validUntil.IsZero() && now.After(r.validUntil):
 		return fmt.Errorf("it expired on %s; use a current mirror, or set check_valid_until = false for a snapshot", formatTime(r.validUntil))
 	case last != nil && r.date.Before(last.Date):

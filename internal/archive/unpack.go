@@ -17,14 +17,14 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 	"golang.org/x/sys/unix"
-
-	"lilygate/internal/blob"
 )
+
+var errSlowToUnpack = pastLimit("%d minutes to unpack and read it", int64(unpackTimeout.Minutes()))
 
 // unpack returns the text of a file that has the given extension. Reading
 // fails past limit bytes, and when ctx ends.
 func unpack(ctx context.Context, packed io.Reader, extension string, limit int64) (io.ReadCloser, error) {
-	ctx, cancel := context.WithTimeout(ctx, unpackTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, unpackTimeout, errSlowToUnpack)
 	text, err := decoder(ctx, packed, extension)
 	if err != nil {
 		cancel()
@@ -66,11 +66,13 @@ type boundedText struct {
 
 func (b *boundedText) Read(p []byte) (int, error) {
 	n, err := b.text.Read(p)
-	if b.ctx.Err() != nil {
-		return 0, b.ctx.Err()
-	}
-	if b.read += int64(n); b.read > b.limit {
-		return 0, fmt.Errorf("%w: the limit is %d MiB unpacked", blob.ErrTooLarge, b.limit>>20)
+	switch b.read += int64(n); {
+	case b.ctx.Err() != nil:
+		return 0, context.Cause(b.ctx)
+	case b.read > b.limit:
+		return 0, pastLimit("%d MiB unpacked", b.limit>>20)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded):
+		return 0, pastLimit("%d MiB of memory to unpack it", maxUnpackMemory>>20)
 	}
 	return n, err
 }

@@ -21,6 +21,7 @@ import (
 	"pgregory.net/rapid"
 
 	"lilygate/internal/archive"
+	"lilygate/internal/archive/archivetest"
 	"lilygate/internal/britney"
 	"lilygate/internal/digest"
 	_ "lilygate/internal/fixture/seeded"
@@ -98,7 +99,7 @@ func TestAMalformedItemHidesNoOther(t *testing.T) {
 		"unknown alias":  "- {source: bad, new-version: 2, old-version: *lost}",
 		"merges itself":  "- &loop {source: bad, new-version: 2, <<: *loop}",
 		"lost its place": "- source: bad\nnew-version: 1",
-		"too large":      "- source: bad\n  new-version: 1\n  note: " + strings.Repeat("x", 5<<20),
+		"too large":      "- source: bad\n  new-version: 1\n  note: " + strings.Repeat("x", 4<<20),
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := britney.ReadExcuses(strings.NewReader("sources:\n- {source: sprout, old-version: 1.9, new-version: 1.10}\n" +
@@ -136,6 +137,25 @@ func TestAnUnreadableFileIsAnError(t *testing.T) {
 	} {
 		_, err := britney.ReadExcuses(strings.NewReader(text))
 		assert.ErrorContains(t, err, message, "%q", text)
+	}
+}
+
+func TestAnItemPastTheLimitIsMalformed(t *testing.T) {
+	_, err := britney.ReadExcuses(strings.NewReader("sources:\n- " + strings.Repeat("x", 4<<20-1)))
+	assert.ErrorContains(t, err, "the item at line 2: it is larger than the limit of 4 MiB")
+}
+
+func BenchmarkLimitExcuses(b *testing.B) {
+	for want, text := range map[string]string{
+		"1024 MiB unpacked": archivetest.Bomb(b, ".zst"),
+		"200000 items":      "sources:\n" + strings.Repeat("- {source: sprout, new-version: 1}\n", 200_001),
+	} {
+		b.Run(want, func(b *testing.B) {
+			for b.Loop() {
+				_, err := britney.ReadExcuses(strings.NewReader(text))
+				assert.ErrorContains(b, err, want)
+			}
+		})
 	}
 }
 

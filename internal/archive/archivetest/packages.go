@@ -125,3 +125,10 @@ func Compress(tb testing.TB, data []byte, extension string) []byte {
 	require.NoError(tb, w.Close())
 	return out.Bytes()
 }
+
+// Bomb returns a small compressed file that unpacks to one byte more than 1 GiB.
+func Bomb(tb testing.TB, extension string) string {
+	tb.Helper()
+	zeros := func(size int) string { return string(Compress(tb, make([]byte, size), extension)) }
+	return strings.Repeat(zeros(1<<20), 1<<10) + zeros(1)
+}
