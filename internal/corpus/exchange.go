@@ -21,6 +21,8 @@ import (
 const (
 	MaxImportFiles = 200_000
 	MaxImportSize  = 1 << 30
+	// maxPathLength is PATH_MAX. A walk holds the path of every level, so its memory grows with the square of this.
+	maxPathLength = 4096
 )
 
 // ZipSuffix follows a target's name in OSS-Fuzz's name for its seeds.
@@ -80,32 +82,49 @@ func Read(location string) (inputs [][]byte, skipped int, err error) {
 }
 
 func read(files fs.FS) (inputs [][]byte, skipped int, err error) {
-	size := 0
+	names, skipped, err := list(files)
+	if err != nil {
+		return nil, 0, err
+	}
+	inputs = make([][]byte, len(names))
+	for i, name := range names {
+		if inputs[i], err = readInput(files, name); err != nil {
+			return nil, 0, fmt.Errorf("%.200q: %w", name, err)
+		}
+	}
+	return inputs, skipped, nil
+}
+
+// list goes by stated sizes, so that a bomb is refused before any of it is
+// unpacked. A member of a zip file cannot be read past its stated size.
+func list(files fs.FS) (names []string, skipped int, err error) {
+	var total int64
 	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
+		switch {
+		case err != nil || name == ".":
+			return err
+		case len(name) > maxPathLength:
+			return fmt.Errorf("%.80q is longer than the limit of %d bytes; put the inputs in one folder", name, maxPathLength)
+		case entry.IsDir() && !isInput(files, name):
+			return fs.SkipDir
+		case !entry.Type().IsRegular() || !isInput(files, name):
+			return nil
+		}
+		info, err := entry.Info()
+		if err != nil {
 			return err
 		}
-		if !isInput(files, name) {
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
-		}
-		if !entry.Type().IsRegular() {
-			return nil
-		}
-		input, err := readInput(files, name)
-		if size += len(input); len(input) == 0 || len(input) > MaxInputSize {
+		if size := info.Size(); size <= 0 || size > MaxInputSize {
 			skipped++
 		} else {
-			inputs = append(inputs, input)
+			names, total = append(names, name), total+size
 		}
-		if len(inputs)+skipped > MaxImportFiles || size > MaxImportSize {
-			return fmt.Errorf("more than %d files or %d MiB; minimize it first, with afl-cmin", MaxImportFiles, MaxImportSize>>20)
+		if len(names)+skipped > MaxImportFiles || total > MaxImportSize {
+			return fmt.Errorf("the corpus has more than the limit of %d files or %d MiB; minimize it first, with afl-cmin", MaxImportFiles, MaxImportSize>>20)
 		}
-		return err
+		return nil
 	})
-	return inputs, skipped, err
+	return names, skipped, err
 }
 
 // isInput leaves out hidden files, and what AFL++ keeps beside a queue.
@@ -123,7 +142,7 @@ func readInput(files fs.FS, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	input, err := io.ReadAll(io.LimitReader(file, MaxInputSize+1))
+	input, err := io.ReadAll(io.LimitReader(file, MaxInputSize))
 	return input, errors.Join(err, file.Close())
 }
 

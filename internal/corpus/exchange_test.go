@@ -3,11 +3,47 @@ package corpus
 import (
 	"archive/zip"
 	"bytes"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
+
+// zipOf makes members that only state their sizes, so any attempt to unpack one fails.
+func zipOf(tb testing.TB, prefix string, sizes []uint64) *zip.Reader {
+	tb.Helper()
+	var packed bytes.Buffer
+	w := zip.NewWriter(&packed)
+	for i, size := range sizes {
+		_, err := w.CreateRaw(&zip.FileHeader{Name: prefix + strconv.Itoa(i), UncompressedSize64: size})
+		require.NoError(tb, err)
+	}
+	require.NoError(tb, w.Close())
+	archive, err := zip.NewReader(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
+	require.NoError(tb, err)
+	return archive
+}
+
+func TestAZipBombIsRefusedUnread(t *testing.T) {
+	for want, bomb := range map[string]*zip.Reader{
+		"or 1024 MiB":         zipOf(t, "", append(slices.Repeat([]uint64{MaxInputSize}, MaxImportSize/MaxInputSize), 1)),
+		"limit of 4096 bytes": zipOf(t, strings.Repeat("a/", maxPathLength/2), []uint64{1}),
+	} {
+		_, _, err := read(bomb)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func BenchmarkLimitImportFiles(b *testing.B) {
+	bomb := zipOf(b, "", make([]uint64, MaxImportFiles+1))
+	for b.Loop() {
+		_, _, err := read(bomb)
+		assert.ErrorContains(b, err, "limit of 200000 files")
+	}
+}
 
 func FuzzReadZip(f *testing.F) {
 	var sample bytes.Buffer
