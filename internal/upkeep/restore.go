@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"lilygate/internal/blob"
 	"lilygate/internal/digest"
@@ -65,6 +66,9 @@ func unpack(ctx context.Context, backup *tar.Reader, blobs *blob.Store, database
 		} else if err != nil {
 			return err
 		}
+		if isSparse(header) {
+			return fmt.Errorf("%.100q is a sparse file, which could fill the disk", header.Name)
+		}
 		if header.Name == statedir.DatabaseName {
 			_, err := io.Copy(database, backup)
 			return err
@@ -78,4 +82,14 @@ func unpack(ctx context.Context, backup *tar.Reader, blobs *blob.Store, database
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// isSparse knows both of tar's ways to hold more bytes than it takes.
+func isSparse(header *tar.Header) bool {
+	for key := range header.PAXRecords {
+		if strings.HasPrefix(key, "GNU.sparse.") {
+			return true
+		}
+	}
+	return header.Typeflag == tar.TypeGNUSparse
 }
