@@ -152,6 +152,22 @@ func TestATreeOfTreesIsRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "128 levels")
 }
 
+// Each bomb is many folders that are all one tree, of copies of one blob, and then one more file of one byte.
+func TestATreeBombIsRefusedUnread(t *testing.T) {
+	r := fixture.NewRepository(t, t.TempDir())
+	for want, bomb := range map[string]string{"2000000 files": "folders=2000 files=999 size=0", "4 GiB": "folders=256 files=256 size=64K"} {
+		id := r.Run(bomb + `
+			zeros() { head -c $1 /dev/zero | git hash-object -w --stdin; }
+			copies() { seq -f "$1"$'\t%g' $2; }
+			tree=$(copies "100644 blob $(zeros $size)" $files | git mktree)
+			git commit-tree -m bomb $({ copies "40000 tree $tree" $folders; echo "100644 blob $(zeros 1)"$'\tlast'; } | git mktree)`)
+		var packed bytes.Buffer
+		_, err := resolve(t, r.Dir, id).Export(&packed, commit.RecipeDir)
+		assert.ErrorContains(t, err, "limit of "+want)
+		assert.Zero(t, packed.Len())
+	}
+}
+
 func TestWhatATreeSaysOfItself(t *testing.T) {
 	r := fixture.NewRepository(t, t.TempDir())
 	r.Run(`mkdir debian .lilygate; printf 'PROJECT( Fern_Tools\r\n C)' >CMakeLists.txt; echo a >.lilygate/a; touch debian/rules

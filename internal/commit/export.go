@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/klauspost/compress/gzip"
@@ -48,29 +49,63 @@ type entry struct {
 	missing bool
 }
 
-// walker counts what it passes.
-type walker struct {
-	top     *Repository
-	visit   func(entry) error
+// bulk is how much a tree holds.
+type bulk struct {
 	entries int
 	size    int64
+}
+
+func (b bulk) check(depth int) error {
+	switch {
+	case b.entries > maxEntries || depth >= maxDepth:
+		return fmt.Errorf("the tree has more than the limit of %d files, or of %d levels; review this commit by hand", maxEntries, maxDepth)
+	case b.size > MaxSize:
+		return fmt.Errorf("the tree is larger than the limit of %d GiB; review this commit by hand", MaxSize>>30)
+	}
+	return nil
+}
+
+// weigh looks at each distinct object once, so that a bomb is refused before any of it
+// is unpacked. It leaves submodules, and what it cannot read, to the walk.
+func (r *Repository) weigh(tree *object.Tree, depth int, known map[plumbing.Hash]bulk) (total bulk) {
+	for _, member := range tree.Entries {
+		if total.check(depth) != nil {
+			break
+		}
+		below, seen := known[member.Hash]
+		if !seen && member.Mode != filemode.Dir {
+			below.size, _ = r.objects.EncodedObjectSize(member.Hash)
+		} else if !seen {
+			if subtree, err := object.GetTree(r.objects, member.Hash); err == nil {
+				below = r.weigh(subtree, depth+1, known)
+			}
+		}
+		known[member.Hash] = below
+		total = bulk{entries: total.entries + 1 + below.entries, size: total.size + below.size}
+	}
+	return total
+}
+
+// walker counts what it passes.
+type walker struct {
+	top   *Repository
+	visit func(entry) error
+	bulk
 }
 
 func (w *walker) walk(r *Repository, tree *object.Tree, dir string) error {
 	for _, member := range tree.Entries {
 		e := entry{path: path.Join(dir, member.Name), TreeEntry: member}
-		switch w.entries++; {
-		case strings.Contains(member.Name, "/") || slices.Contains([]string{"", ".", "..", ".git"}, member.Name):
+		if strings.Contains(member.Name, "/") || slices.Contains([]string{"", ".", "..", ".git"}, member.Name) {
 			return fmt.Errorf("the tree has a member called %.80q, which git would not check out either", member.Name)
-		case w.entries > maxEntries || strings.Count(dir, "/") >= maxDepth:
-			return fmt.Errorf("the tree has more than the limit of %d files, or of %d levels", maxEntries, maxDepth)
 		}
+		w.entries++
 		owner, below, err := w.open(r, &e)
 		if err != nil {
 			return fmt.Errorf("%.200q: %w; clone the repository without --filter", e.path, err)
 		}
-		if w.size > MaxSize {
-			return fmt.Errorf("the tree is larger than the limit of %d GiB", MaxSize>>30)
+		if err := w.check(strings.Count(dir, "/")); err != nil {
+			return err
 		}
 		if err = w.visit(e); err == nil && below != nil {
 			err = w.walk(owner, below, e.path)
@@ -105,6 +140,9 @@ func (w *walker) open(r *Repository, e *entry) (owner *Repository, below *object
 
 func (c *Commit) each(visit func(entry) error) error {
 	tree, err := c.object.Tree()
+	if err == nil {
+		err = c.repository.weigh(tree, 0, map[plumbing.Hash]bulk{}).check(0)
+	}
 	if err == nil {
 		err = (&walker{top: c.repository, visit: visit}).walk(c.repository, tree, "")
 	}
