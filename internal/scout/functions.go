@@ -163,7 +163,7 @@ func (f *function) argument(p parameter, afterData bool) (cType, arg string) {
 	switch {
 	case p.pointers > 0:
 		return "void *", f.pointer(p, isSize, feed)
-	case p.base == floating && p.size <= 8:
+	case p.base == floating && (p.size == 4 || p.size == 8):
 		return map[int64]string{4: "float", 8: "double"}[p.size], "number() + 1.0"
 	case p.base != integer && p.base != character:
 		return "", ""

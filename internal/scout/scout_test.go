@@ -4,8 +4,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -47,6 +50,40 @@ func TestATestsWordsStayWords(t *testing.T) {
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	assert.Equal(t, nasty+"|"+nasty+"|", string(out))
+}
+
+// Whatever a test suite leaves in a record, all of it reaches the shell in quotes.
+func FuzzReadStarts(f *testing.F) {
+	f.Add([]byte("/build\x00./bed\x00it's\x00"), []byte("A=$(b)\x00PWD=/\x00"))
+	dir, word := f.TempDir(), `('[^']*'|\\')+`
+	require.NoError(f, os.CopyFS(dir, fstest.MapFS{"1/0": {Data: []byte("input")}, "1/1": {Data: []byte("file")}}))
+	script := regexp.MustCompile(strings.ReplaceAll(`^cd W\n(export W\n)*exec( W)+ <W\n$`, "W", word))
+	f.Fuzz(func(t *testing.T, words, environment []byte) {
+		require.NoError(t, os.WriteFile(dir+"/1/words", words, 0o600))
+		require.NoError(t, os.WriteFile(dir+"/1/environment", environment, 0o600))
+		for _, s := range readStarts(dir) {
+			assert.Regexp(t, script, string(s.script(func(string) bool { return false })))
+		}
+	})
+}
+
+// Whatever a library's debug information says, each call that is planned can be written in C.
+func FuzzReadPrototypes(f *testing.F) {
+	path := filepath.Join(f.TempDir(), "libplot.so")
+	out, err := exec.CommandContext(f.Context(), "cc", "-g", "-shared", "-nostdlib", "-Wl,-N", "-o", path, "testdata/plot.c").CombinedOutput()
+	require.NoError(f, err, "%s", out)
+	require.Len(f, readPrototypes(path), 4)
+	sample, err := os.ReadFile(path)
+	require.NoError(f, err)
+	f.Add(sample)
+	f.Fuzz(func(t *testing.T, library []byte) {
+		require.NoError(t, os.WriteFile(path, library, 0o600))
+		for _, call := range planCalls(readPrototypes(path)) {
+			assert.Regexp(t, `^\w+$`, call.Symbol)
+			assert.Len(t, call.Args, len(call.Types))
+			assert.NotContains(t, call.Types, "", call.Symbol)
+		}
+	})
 }
 
 func TestSpreadAndInterleaveKeepOrder(t *testing.T) {

@@ -33,8 +33,8 @@ type start struct {
 	Files map[int][]byte
 }
 
-func readStarts() (starts []start) {
-	records, _ := filepath.Glob(build.RecordedDir + "/[0-9]*")
+func readStarts(dir string) (starts []start) {
+	records, _ := filepath.Glob(dir + "/[0-9]*")
 	room := maxCorpusSize
 	for _, record := range spread(records, maxFilesRead) {
 		list := func(name string) []string {
@@ -90,7 +90,7 @@ var suiteReader = sandbox.NewFunc("suite", func(in *sandbox.Inside, _ bool) (scr
 		return err == nil && !strings.HasPrefix(name, "/tmp/") // That is emptied before each run.
 	}
 	err = in.Enter(func(*sandbox.Jail) error {
-		for _, s := range readStarts() {
+		for _, s := range readStarts(build.RecordedDir) {
 			if exists(s.Args[0]) {
 				scripts = append(scripts, s.script(exists))
 			}

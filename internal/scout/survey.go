@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lilygate/internal/build"
 	"lilygate/internal/recipe"
 	"lilygate/internal/sandbox"
 )
@@ -41,7 +42,7 @@ type surveyRequest struct {
 
 var surveyor = sandbox.NewFunc("survey", func(in *sandbox.Inside, r surveyRequest) (s survey, err error) {
 	err = in.Enter(func(*sandbox.Jail) error {
-		source, starts := tree{root: treeDir, files: r.Tree}, readStarts()
+		source, starts := tree{root: treeDir, files: r.Tree}, readStarts(build.RecordedDir)
 		s = survey{
 			Samples: source.samples(starts), Tokens: source.tokens(), Harnesses: source.harnesses(),
 			Commands: findCommands(r.Binaries, starts), Libraries: findLibraries(r.Binaries),
