@@ -28,7 +28,9 @@ func admit(terms Terms, worker string, r report.Report, y yield, files []parcel)
 		return campaign.Result{}, err
 	case slices.ContainsFunc(files, func(file parcel) bool { return !slices.Contains(named, file.SHA256) }):
 		return campaign.Result{}, errors.New("it has a file that its report does not name")
-	case len(y.Referred) > maxLeads || len(y.Referred) > 0 && (!j.Refers || j.Old == nil):
+	case len(y.Referred) > maxLeads:
+		return campaign.Result{}, fmt.Errorf("it refers more than the limit of %d inputs", maxLeads)
+	case len(y.Referred) > 0 && (!j.Refers || j.Old == nil):
 		return campaign.Result{}, errors.New("it refers inputs that it was not asked to")
 	case terms.Grow && y.Passing != "":
 		return campaign.Result{Passing: errors.New(words(y.Passing))}, nil

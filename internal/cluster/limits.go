@@ -11,7 +11,7 @@ import (
 	"lilygate/internal/report"
 )
 
-// Limits on what a worker sends. docs/workers.md lists them.
+// Limits on what a worker sends. docs/limits.md lists them.
 const (
 	maxWorkers   = 4096
 	maxNamesakes = 32

@@ -64,6 +64,8 @@ func TestTheSocketKnowsItsCaller(t *testing.T) {
 	assert.Equal(t, Caller{account.Username, Operator}, caller)
 	_, err = call[Caller](t.Context(), Client(path), "beyond", struct{}{})
 	assert.ErrorContains(t, err, account.Username+" may not do that")
+	_, err = call[Caller](t.Context(), Client(path), "whoami", strings.Repeat("a", maxRequest))
+	assert.ErrorContains(t, err, "too large); send JSON of at most 64 KiB")
 
 	require.NoError(t, server.Close())
 	again, err := Listen(t.Context(), path)

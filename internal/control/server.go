@@ -99,7 +99,7 @@ func command[Request, Response any](needed Role, rules func() config.Control, do
 		}
 		var request Request
 		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(&request); err != nil {
-			http.Error(w, "unreadable command: "+err.Error(), http.StatusBadRequest)
+			http.Error(w, fmt.Sprintf("the command is unreadable (%v); send JSON of at most %d KiB", err, maxRequest>>10), http.StatusBadRequest)
 			return
 		}
 		response, err := do(ctx, caller, request)
