@@ -249,22 +249,48 @@ func TestRefusals(t *testing.T) {
 		oneWatch + "branch = 'main'":                            "line 7: watch.branch: it needs repository",
 		oneWatch + "branch = '--all'":                           "not the name of a branch",
 		strings.Replace(oneWatch, "cjson", "c*", 1) + "branch = 'main'\nrepository = 'https://git.example.org'": "give one name, and no glob",
-		oneWatch + "dependents = -1":                "line 7: watch.dependents: -1 is not between 0",
-		oneWatch + "uploads = 'newest'":             "choose all, latest or interrupt",
-		oneWatch + "mode = 'fast'":                  `line 7: watch.mode: unknown mode "fast"`,
-		oneWatch + "schedule = 'TZ=UTC'":            "line 7: watch.schedule: \"TZ=UTC\": a time zone alone",
-		oneWatch + "schedule = 'CRON_TZ=UTC '":      "a time zone alone",
-		oneWatch + "schedule = '0 0 30 2 *'":        "never comes",
-		oneWatch + "schedule = '@every -5m'":        "under a second",
-		oneWatch + "schedule = '* * *'":             "write five cron fields",
-		oneWatch + "[[watch]]\nshipped = 'c'":       `line 8: watch.shipped: no suite is called "c"`,
-		strings.Replace(oneWatch, "'b'", "'A'", 1):  "line 6: watch.incoming: the same suite as shipped",
-		strings.Repeat("[[watch]]\n", MaxWatches+1): "more than the limit of 10000 watches",
+		oneWatch + "dependents = -1":               "line 7: watch.dependents: -1 is not between 0",
+		oneWatch + "uploads = 'newest'":            "choose all, latest or interrupt",
+		oneWatch + "mode = 'fast'":                 `line 7: watch.mode: unknown mode "fast"`,
+		oneWatch + "schedule = 'TZ=UTC'":           "line 7: watch.schedule: \"TZ=UTC\": a time zone alone",
+		oneWatch + "schedule = 'CRON_TZ=UTC '":     "a time zone alone",
+		oneWatch + "schedule = '0 0 30 2 *'":       "never comes",
+		oneWatch + "schedule = '@every -5m'":       "under a second",
+		oneWatch + "schedule = '* * *'":            "write five cron fields",
+		oneWatch + "[[watch]]\nshipped = 'c'":      `line 8: watch.shipped: no suite is called "c"`,
+		strings.Replace(oneWatch, "'b'", "'A'", 1): "line 6: watch.incoming: the same suite as shipped",
 	} {
 		_, err := parse(name, []byte(text))
 		assert.ErrorContains(t, err, name+": ")
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestLimits(t *testing.T) {
+	var suites strings.Builder
+	for i := range MaxSuites + 1 {
+		fmt.Fprintf(&suites, "[suite.s%d]\n", i)
+	}
+	for _, c := range [][2]string{
+		{suites.String(), "more than the limit of 1000 suites"},
+		{strings.Repeat("[[watch]]\n", MaxWatches+1), "more than the limit of 10000 watches"},
+		{"resources.cores = 4097", "from 1 to 4096"},
+		{oneWatch + "dependents = 1001", "and 1000"},
+		{"build.timeout = '999ms'", "from 1s to 720h"},
+		{"build.timeout = '720h1s'", "from 1s to 720h"},
+		{"campaign.disk = '1023KiB'", "from 1 MiB to 1 PiB"},
+		{"campaign.disk = '1025TiB'", "from 1 MiB to 1 PiB"},
+		{"retention.cache_days = 36501", "from 0 to 36500"},
+		{"mail.max_per_hour = 10001", "from 1 to 10000"},
+	} {
+		_, err := parse(name, []byte(c[0]))
+		assert.ErrorContains(t, err, c[1])
+	}
+
+	secret := filepath.Join(t.TempDir(), "secret")
+	require.NoError(t, os.WriteFile(secret, make([]byte, maxSecret+1), 0o600))
+	_, err := ReadSecret(secret)
+	assert.ErrorContains(t, err, "limit of 4096 bytes")
 }
 
 func TestLeapDayIsASchedule(t *testing.T) {

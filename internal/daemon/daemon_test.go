@@ -11,6 +11,7 @@ import (
 
 	"lilygate/internal/campaign"
 	"lilygate/internal/config"
+	"lilygate/internal/control"
 	"lilygate/internal/queue"
 	"lilygate/internal/source"
 )
@@ -47,4 +48,9 @@ func TestAPollIsDueAtOnceAndSoonAfterAFault(t *testing.T) {
 	assert.Equal(t, time.Minute, poll(time.Now().Add(72*time.Hour), errors.New("503")))
 	assert.Equal(t, 2*time.Minute, poll(time.Now().Add(time.Hour), errors.New("503")))
 	assert.Equal(t, 24*time.Hour, poll(time.Now().Add(time.Hour), nil))
+}
+
+func TestTheQueueIsListedUpToALimit(t *testing.T) {
+	_, err := new(Daemon).Queue(t.Context(), control.Caller{}, control.MaxPage+1)
+	assert.ErrorContains(t, err, "from 1 to 10000")
 }

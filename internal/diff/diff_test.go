@@ -2,9 +2,11 @@ package diff
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -112,4 +114,23 @@ func TestAMillionChangedLinesAreCounted(t *testing.T) {
 	found, err := compareTrees(t.Context(), tree(t, map[string]string{"a.c": older.String()}), tree(t, map[string]string{"a.c": newer.String()}))
 	require.NoError(t, err)
 	assert.Equal(t, lines, found.Lines)
+}
+
+func TestAFilePastTheLimitIsChangedThroughout(t *testing.T) {
+	older, newer := tree(t, map[string]string{"a.c": "a\n"}), tree(t, map[string]string{"a.c": "a\n"})
+	require.NoError(t, os.Truncate(filepath.Join(newer, "a.c"), maxFileSize+1))
+	found, err := compareTrees(t.Context(), older, newer)
+	require.NoError(t, err)
+	assert.Equal(t, []change.Range{{First: 1, Last: math.MaxInt32}}, found.Ranges["a.c"])
+}
+
+func BenchmarkLimitSourceFiles(b *testing.B) {
+	dir := b.TempDir()
+	for i := range maxFiles + 1 {
+		require.NoError(b, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), nil, 0o600))
+	}
+	for b.Loop() {
+		_, err := compareTrees(b.Context(), "", dir)
+		assert.ErrorContains(b, err, fmt.Sprintf("more than %d files", maxFiles))
+	}
 }

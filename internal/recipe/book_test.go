@@ -3,6 +3,7 @@ package recipe_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -81,4 +82,15 @@ func TestResolve(t *testing.T) {
 	assert.ErrorContains(t, err, "lilygate recipe list")
 	_, err = book.Resolve(".")
 	assert.ErrorContains(t, err, "a recipe is a folder with a recipe.toml")
+}
+
+func BenchmarkLimitRecipes(b *testing.B) {
+	dir := b.TempDir()
+	for i := range recipe.MaxRecipes + 1 {
+		require.NoError(b, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), nil, 0o600))
+	}
+	for b.Loop() {
+		_, err := recipe.Open(dir)
+		assert.ErrorContains(b, err, "more than the limit of 50000 entries")
+	}
 }

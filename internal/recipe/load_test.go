@@ -147,6 +147,22 @@ func TestSeedLimits(t *testing.T) {
 	}
 }
 
+func TestFileLimits(t *testing.T) {
+	for name, limit := range map[string]int{ManifestName: 2 << 20, "one.c": 4 << 20, "shared.h": 4 << 20, "setup.sh": 4 << 20, "demo.dict": 4 << 20} {
+		fsys := folderWith("setup = 'setup.sh'\n" + oneHarness + "dictionary = 'demo.dict'")
+		fsys[name].Data = make([]byte, limit+1)
+		_, err := LoadFS(fsys, "/demo")
+		assert.ErrorContains(t, err, fmt.Sprintf("%s: larger than the limit of %d bytes", name, limit))
+	}
+
+	fsys := folderWith(oneHarness)
+	for i := range MaxFiles {
+		fsys[fmt.Sprint(i)] = &fstest.MapFile{}
+	}
+	_, err := LoadFS(fsys, "/demo")
+	assert.ErrorContains(t, err, "the recipe's folder: more than the limit of 10000 entries")
+}
+
 // Two targets share a digest exactly when the same thing runs.
 func TestDigest(t *testing.T) {
 	word := rapid.SampledFrom([]string{"a", "b", "ab"})

@@ -67,3 +67,12 @@ func TestRequestsThatAreRefused(t *testing.T) {
 		assert.ErrorAs(t, err, new(*review.RefusedError))
 	}
 }
+
+func TestLimitsOfAQuery(t *testing.T) {
+	for want, query := range map[string]review.Query{
+		"limit of 200 bytes": {Search: strings.Repeat("a", review.MaxSearch+1)},
+		"from 1 to 500":      {Limit: review.MaxLimit + 1},
+	} {
+		assert.ErrorContains(t, query.Check(), want)
+	}
+}

@@ -3,6 +3,7 @@ package shipped
 import (
 	"archive/tar"
 	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -110,6 +111,20 @@ func TestCompareIsSymmetric(t *testing.T) {
 		}
 		assert.Equal(t, Compare(a, b), back)
 	})
+}
+
+func BenchmarkLimitShippedFiles(b *testing.B) {
+	const blockSize = 512
+	header := tarOf(b, tar.Header{Name: "a/", Typeflag: tar.TypeDir})[:blockSize]
+	thousand := bytes.Repeat(header, 1000)
+	for b.Loop() {
+		parts := []io.Reader{bytes.NewReader(header)}
+		for range maxEntries / 1000 {
+			parts = append(parts, bytes.NewReader(thousand))
+		}
+		d := deb{room: maxEntries}
+		assert.ErrorContains(b, d.readTar(io.MultiReader(parts...), "/"), "more than 1000000 files")
+	}
 }
 
 func FuzzReadTar(f *testing.F) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -149,6 +150,22 @@ func TestFindStamps(t *testing.T) {
 
 	_, err = findStamps(stampRequest{Older: r.Older, Newer: t.TempDir()})
 	assert.ErrorContains(t, err, "debian/changelog does not start with an entry")
+}
+
+func TestTooManyStampsAreRefused(t *testing.T) {
+	r := stampRequest{Older: t.TempDir(), Newer: t.TempDir()}
+	for i := range maxStampedFiles { // The changelog is one more.
+		r.Changed = append(r.Changed, fmt.Sprint(i, ".h"))
+	}
+	for tree, version := range map[string]string{r.Older: "3.40.1", r.Newer: "3.41.0"} {
+		files := fstest.MapFS{changelogFile: {Data: []byte(entry(version+"-1", "A change.", "Thu, 01 Jan 2026"))}}
+		for _, name := range r.Changed {
+			files[name] = &fstest.MapFile{Data: fmt.Appendf(nil, "#define VERSION %q\n", version)}
+		}
+		require.NoError(t, os.CopyFS(tree, files))
+	}
+	_, err := findStamps(r)
+	assert.ErrorContains(t, err, "more than 1000 files or 64 MiB")
 }
 
 func FuzzRestamp(f *testing.F) {

@@ -103,6 +103,7 @@ func TestImportRefuses(t *testing.T) {
 		"longer than the promised":        edit(" 20 ", " 19 "),
 		"not a size":                      edit(" 20 ", " -1 "),
 		"limit of 16 GiB":                 edit(" 20 ", " 9223372036854775807 "),
+		"past the limit of 16 GiB":        edit(" 20 ", " 17179869184 "),
 		"weaker sums are not trusted":     edit("Checksums-Sha256", "Files"),
 		"2 .dsc files":                    edit(".tar.gz", ".dsc"),
 		"listed twice":                    cleanDSC + tarballLine,

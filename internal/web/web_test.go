@@ -33,7 +33,7 @@ func TestDecidingThroughTheAPI(t *testing.T) {
 	c.expect(http.StatusNotFound, "POST /api/v1/reports/none/accept", "")
 	c.expect(http.StatusBadRequest, "POST "+at+"/approve", "")
 	c.expect(http.StatusBadRequest, "POST "+at+"/accept", `{"raeson": "typo"}`)
-	c.expect(http.StatusBadRequest, "POST "+at+"/accept", `{"reason": "`+strings.Repeat("a", maxRequest)+`"}`)
+	assert.Contains(t, c.expect(http.StatusBadRequest, "POST "+at+"/accept", `{"reason": "`+strings.Repeat("a", maxRequest)+`"}`), "at most 64 KiB")
 
 	receipt := decode[gate.Receipt](t, c.expect(http.StatusOK, "POST "+at+"/waive", `{"reason": "known", "expires": "7d", "revision": 0}`))
 	assert.Equal(t, []any{false, gate.Waived}, []any{receipt.Gate[0].Held, receipt.Gate[0].Ground})
