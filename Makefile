@@ -13,7 +13,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 SCRIPTS = .ci/run debian/lilygate.postinst debian/lilygate.postrm debian/tests/service \
 	$(shell find packaging internal testdata -name '*.sh')
 
-.PHONY: build setup manual install deb demo test test-systemd lint bench clean
+.PHONY: build setup manual install deb demo test test-systemd lint bench fuzz clean
 
 build: setup
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/lilygate ./cmd/lilygate
@@ -68,6 +68,12 @@ BENCH ?= .
 bench:
 	@packaging/setup.sh bench
 	CGO_ENABLED=0 go test -p 1 -timeout 6h -run '^$$' -bench '$(BENCH)' ./...
+
+# FUZZ is a regular expression that picks fuzz tests by name or path.
+FUZZ ?= .
+FUZZTIME ?= 2m
+fuzz: setup
+	CGO_ENABLED=0 packaging/fuzz.sh '$(FUZZTIME)' '$(FUZZ)'
 
 clean:
 	rm -rf bin dist
