@@ -86,6 +86,13 @@ func sandboxing(ctx context.Context, dir string) Check {
 	if err == nil {
 		return Check{Name: "sandbox", OK: true, Detail: "namespaces, overlay and seccomp work"}
 	}
+	return failed("sandbox", err, remedyForSandbox())
+}
+
+func remedyForSandbox() string {
+	if inChroot() {
+		return "Linux refuses user namespaces after chroot(8): run lilygate outside it, or enter it with unshare --mount and pivot_root(8)"
+	}
 	for _, setting := range [][3]string{
 		{"user.max_user_namespaces", "0", "15000"},
 		{"kernel.unprivileged_userns_clone", "0", "1"},
@@ -93,11 +100,17 @@ func sandboxing(ctx context.Context, dir string) Check {
 	} {
 		value, _ := os.ReadFile("/proc/sys/" + strings.ReplaceAll(setting[0], ".", "/"))
 		if strings.TrimSpace(string(value)) == setting[1] {
-			return failed("sandbox", err, fmt.Sprintf("allow user namespaces: sudo sysctl %s=%s", setting[0], setting[2]))
+			return fmt.Sprintf("allow user namespaces: sudo sysctl %s=%s", setting[0], setting[2])
 		}
 	}
-	return failed("sandbox", err, "mend the checks above; lilygate also needs Linux 5.12, a state directory on ext4, xfs or btrfs, "+
-		"and, in a container, the right to make user namespaces and to mount /proc")
+	return "mend the checks above; lilygate also needs Linux 5.12, a state directory on ext4, xfs or btrfs, " +
+		"and the right to make user namespaces and to mount /proc, which schroot and some containers withhold"
+}
+
+// inChroot misses a chroot whose root is a mount, as schroot's is.
+func inChroot() bool {
+	var root unix.Statx_t
+	return unix.Statx(unix.AT_FDCWD, "/", 0, 0, &root) == nil && root.Attributes_mask&^root.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0
 }
 
 func limits() Check {

@@ -80,8 +80,11 @@ func (ids IDs) mapInto(ctx context.Context, pid int) error {
 		}
 		tool := "new" + kind + "map"
 		args := append([]string{strconv.Itoa(pid)}, strings.Fields(mapping)...)
-		if out, err := exec.CommandContext(ctx, tool, args...).CombinedOutput(); err != nil {
-			return fmt.Errorf("%s, from the uidmap package: %w: %s", tool, err, bytes.TrimSpace(out))
+		out, err := exec.CommandContext(ctx, tool, args...).CombinedOutput()
+		if errors.Is(err, exec.ErrNotFound) {
+			return fmt.Errorf("%s is missing; install the uidmap package", tool)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w: %s", tool, err, bytes.TrimSpace(out))
 		}
 	}
 	return nil
