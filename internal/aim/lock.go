@@ -239,22 +239,17 @@ func (a *Aim) fire(l *lock, probe Prober, inputs [][]byte, cursors []int) (paths
 		if path.Sequence != nil {
 			hit.Input, cursor = path.Sequence, nowhere
 		}
-		l.spent += 1 + len(path.Comparisons)/4
-		if path.Ending.TimedOut {
-			l.spent += hangCost
-		}
+		l.spent += cost(path)
 		advanced := edited && l.advances(path.Comparisons)
 		if advanced && path.Ending.Finished() {
 			l.attempts = append(l.attempts, a.observe(l, &attempt{input: all[i], cursor: cursor}, path.Comparisons))
 		}
 		if advanced && l.steering && a.isBatched() {
-			earlier, err := prerequisite(probe, l.spot, all[:i+1], countEqual(path.Comparisons))
+			paired, err := withPrerequisite(probe, l, all[:i+1], countEqual(path.Comparisons))
 			if err != nil {
 				return nil, nil, err
 			}
-			if earlier < i {
-				hits = append(hits, Hit{Input: trace.Sequence(all[earlier], all[i]), Line: l.line})
-			}
+			hits = append(hits, paired...)
 		}
 		if advanced || len(path.Lines)+len(path.Spots) > 0 {
 			a.learn(hit.Input, cursor, path)
@@ -264,6 +259,15 @@ func (a *Aim) fire(l *lock, probe Prober, inputs [][]byte, cursors []int) (paths
 		}
 	}
 	return paths[min(len(paths), len(primed)):], hits, nil
+}
+
+// cost is what a run takes of its lock's share.
+func cost(path trace.Path) int {
+	runs := 1 + len(path.Comparisons)/4
+	if path.Ending.TimedOut {
+		runs += hangCost
+	}
+	return runs
 }
 
 // observe keeps the comparisons that failed. The likeliest to matter is the one

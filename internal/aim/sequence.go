@@ -3,6 +3,8 @@ package aim
 import (
 	"slices"
 	"sort"
+
+	"lilygate/internal/trace"
 )
 
 // isBatched reports whether one process takes input after input, and so can carry a state over.
@@ -36,16 +38,20 @@ func (a *Aim) primers(l *lock) (inputs [][]byte) {
 	return inputs
 }
 
-// prerequisite returns the latest of a batch's inputs without which the last one passes
-// fewer comparisons. That is the last itself, unless another left a state for it.
-func prerequisite(probe Prober, spot int, batch [][]byte, equal int) (index int, err error) {
-	index = sort.Search(len(batch)-1, func(dropped int) bool {
+// withPrerequisite joins a batch's last input to the latest one without which it passes
+// fewer comparisons. It returns nothing if no other left a state for it.
+func withPrerequisite(probe Prober, l *lock, batch [][]byte, equal int) (hits []Hit, err error) {
+	last := len(batch) - 1
+	earlier := sort.Search(last, func(dropped int) bool {
 		rest := batch[dropped+1:]
-		paths, failure := probe(rest, spot)
+		paths, failure := probe(rest, l.spot)
 		if failure != nil {
 			err = failure
 		}
 		return len(paths) < len(rest) || countEqual(paths[len(rest)-1].Comparisons) < equal
 	})
-	return index, err
+	if earlier < last {
+		hits = []Hit{{Input: trace.Sequence(batch[earlier], batch[last]), Line: l.line}}
+	}
+	return hits, err
 }
