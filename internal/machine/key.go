@@ -2,6 +2,7 @@ package machine
 
 import (
 	"encoding/binary"
+	"strconv"
 
 	"golang.org/x/arch/x86/x86asm"
 )
@@ -11,6 +12,8 @@ const (
 	minKey = 3
 	// maxGap is how many instructions may lie between two tests of one key.
 	maxGap = 3
+	// maxWait is how many instructions may lie between a call and the test of its result.
+	maxWait = 6
 )
 
 // link is a test of some memory against a constant.
@@ -64,4 +67,33 @@ func spellKeys(spots []Spot, before map[uint64][]uint64, tests map[uint64]int) {
 			spots[first].Key, spots[first].Magic = string(key), true
 		}
 	}
+}
+
+// numberAfter spells the constant with which a call's result is compared, if that is long enough for a key.
+func numberAfter(call instruction, onward []Piece) string {
+	var following []instruction
+	for _, piece := range onward[:min(len(onward), 1+maxWait)] {
+		for _, i := range decode(piece) {
+			if i.address > call.address {
+				following = append(following, i)
+			}
+		}
+	}
+	// A constant of more than 32 bits comes through a register.
+	loaded := map[x86asm.Arg]x86asm.Arg{}
+	for _, i := range following[:min(len(following), 1+maxWait)] {
+		if i.Op == x86asm.MOV {
+			loaded[i.Args[0]] = i.Args[1]
+		}
+		if i.Op != x86asm.CMP {
+			continue
+		}
+		for _, arg := range []x86asm.Arg{i.Args[1], loaded[i.Args[1]], loaded[i.Args[0]]} {
+			if constant, isConstant := arg.(x86asm.Imm); isConstant && len(strconv.FormatInt(int64(constant), 10)) >= minKey {
+				return strconv.FormatInt(int64(constant), 10)
+			}
+		}
+		break
+	}
+	return ""
 }

@@ -12,7 +12,7 @@ import (
 	"lilygate/internal/machine"
 )
 
-// scan lays out one piece for each line, from address 0x100 on. Address 0x20 is system's stub, and 0x10 strcmp's.
+// scan lays out one piece for each line, from address 0x100 on. Address 0x20 is system's stub, 0x10 strcmp's, and 0x30 strtol's.
 func scan(t *testing.T, lines ...string) []machine.Spot {
 	t.Helper()
 	var pieces []machine.Piece
@@ -22,7 +22,8 @@ func scan(t *testing.T, lines ...string) []machine.Spot {
 		pieces = append(pieces, machine.Piece{Address: address, Code: code, Line: change.Line{File: "a.c", Number: i + 1}})
 		address += uint64(len(code))
 	}
-	return machine.Scan(pieces, func(address uint64) string { return map[uint64]string{0x20: "system", 0x10: "strcmp"}[address] })
+	stubs := map[uint64]string{0x20: "system", 0x10: "strcmp", 0x30: "strtol"}
+	return machine.Scan(pieces, func(address uint64) string { return stubs[address] })
 }
 
 func TestGuardsAreTheTestsThatLeadToACall(t *testing.T) {
@@ -48,6 +49,16 @@ func TestTestsThatGoThroughMemorySpellAKey(t *testing.T) {
 	require.Len(t, spots, 4)
 	assert.Equal(t, []string{"gold", "old", "", ""}, []string{spots[0].Key, spots[1].Key, spots[2].Key, spots[3].Key})
 	assert.Equal(t, []machine.Comparison{{Kind: machine.String, A: "give", B: "gold"}, {A: "g", B: "g"}}, spots[0].Operands(cpu("give\x00")))
+}
+
+func TestTextThatBecomesANumberIsComparedWithItsDigits(t *testing.T) {
+	const call = "e8 2b ff ff ff"
+	spot := scan(t, call, "48 89 c3 48 3d 69 7a 00 00")[0] // mov rbx, rax; cmp rax, 31337
+	for memory, got := range map[string]string{"IDAT\x00\x01\x02": "IDAT\x00", "31337 ": "31337", "313370 ": "313370", "3": "3"} {
+		assert.Equal(t, []machine.Comparison{{Kind: machine.String, A: got, B: "31337"}}, spot.Operands(cpu(memory)))
+	}
+	assert.Equal(t, "4294967296", scan(t, call, "48 ba 00 00 00 00 01 00 00 00 48 39 d0")[0].Key) // mov rdx, 1<<32; cmp rax, rdx
+	assert.Len(t, scan(t, call, "83 f8 01 3d 69 7a 00 00"), 2, "the result is compared with 1, so only the tests are spots")
 }
 
 func TestCodeThatCannotBeReadToItsEndHasNoSpot(t *testing.T) {

@@ -41,6 +41,9 @@ type CPU struct {
 // Operands returns what a test is about to compare.
 func (s Spot) Operands(cpu CPU) []Comparison {
 	i := decodeOne(s.Test, cpu.PC)
+	if i.Op == x86asm.CALL && s.Key != "" {
+		return []Comparison{{Kind: String, A: cpu.numeral(len(s.Key)), B: s.Key}}
+	}
 	if i.Op == x86asm.CALL || i.Op == x86asm.JMP {
 		return cpu.arguments(s.Call)
 	}
@@ -137,6 +140,15 @@ func (cpu CPU) arguments(function string) (all []Comparison) {
 		all = append(all, Comparison{Kind: String, A: a, B: sized(rsi, size)})
 	}
 	return append(all, Comparison{Kind: String, A: a, B: b})
+}
+
+// numeral returns some bytes of a function's first argument, and the next if it is a digit.
+func (cpu CPU) numeral(size int) string {
+	data := cpu.Memory(cpu.Registers[7], size+1)
+	if len(data) > size && (data[size] < '0' || data[size] > '9') {
+		data = data[:size]
+	}
+	return string(data)
 }
 
 // text returns what a register points to if that looks like text, directly or as in a C++ string.

@@ -36,6 +36,7 @@ type Spot struct {
 	Test  []byte
 	Magic bool
 	// Key is what it and the tests just after it want of the memory that they go through, if that is a few bytes.
+	// For a call that reads a number from text, it is the digits of what the result is compared with.
 	Key string
 	// Opaque says that it only calls a function of the package's, which may compare nothing.
 	Opaque bool
@@ -58,7 +59,7 @@ type Imports func(address uint64) string
 func Scan(pieces []Piece, imports Imports) []Spot {
 	var spots []Spot
 	before, tests := map[uint64][]uint64{}, map[uint64]int{}
-	for _, piece := range pieces {
+	for n, piece := range pieces {
 		for _, i := range decode(piece) {
 			for _, next := range i.successors() {
 				before[next] = append(before[next], i.address)
@@ -66,7 +67,7 @@ func Scan(pieces []Piece, imports Imports) []Spot {
 			if piece.Line == (change.Line{}) {
 				continue
 			}
-			if spot, found := i.spot(imports); found {
+			if spot, found := i.spot(imports, pieces[n:]); found {
 				if spot.Address, spot.Line = i.address, piece.Line; !spot.Dangerous() {
 					tests[i.address] = len(spots)
 				}

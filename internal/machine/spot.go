@@ -17,6 +17,8 @@ var (
 		`(__)?f?open(at)?(64)?(_2)?|creat(64)?)$`)
 	// comparing matches the C library's functions, and C++'s by their mangled names.
 	comparing = regexp.MustCompile(`cmp|strstr|strcasestr|memmem|strcoll|7compare|4find|[Ee]qual|prefix|suffix`)
+	// converting matches those that read an integer from text.
+	converting = regexp.MustCompile(`^(__isoc23_)?(ato(i|ll?)|strto(u?ll?|[iu]max))$`)
 )
 
 // IsDangerous reports whether a function of the C library is one that payloads call.
@@ -24,7 +26,8 @@ func IsDangerous(function string) bool {
 	return dangerous.MatchString(function)
 }
 
-func (i instruction) spot(imports Imports) (Spot, bool) {
+// spot is given the code from the instruction's own piece on.
+func (i instruction) spot(imports Imports, onward []Piece) (Spot, bool) {
 	imported := ""
 	if address := i.refersTo(); address != 0 {
 		imported = imports(address)
@@ -39,6 +42,10 @@ func (i instruction) spot(imports Imports) (Spot, bool) {
 	case comparing.MatchString(imported):
 		test.Magic = true
 		return test, i.Op == x86asm.CALL || i.Op == x86asm.JMP
+	case converting.MatchString(imported):
+		// Nearly any text gives 0, so the result does not show where in the input the text lies.
+		test.Key, test.Magic = numberAfter(i, onward), true
+		return test, i.Op == x86asm.CALL && test.Key != ""
 	case i.Op == x86asm.CALL:
 		// The package's own function may compare its arguments.
 		test.Opaque = true
