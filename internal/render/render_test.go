@@ -81,3 +81,9 @@ func TestAPackagesTextIsNoMarkdown(t *testing.T) {
 	assert.Contains(t, shown, `\<img\> \[a\](https:<!-- -->//example.org) @<!-- -->team`)
 	assert.Contains(t, shown, "\n`````text\n")
 }
+
+func TestAFindingMayComeBeforeTheFuzzerStarts(t *testing.T) {
+	r := load(t, "testdata/suspicious.json")
+	r.Targets[0].Execs = 0
+	assert.Contains(t, show(t, render.Text, r), ", before any fuzzing\n")
+}

@@ -144,8 +144,11 @@ func (t *text) coverage(r report.Report) {
 			t.line("  target %s: skipped, as %s", report.Printable(target.Name), report.Printable(target.Skipped))
 			continue
 		}
-		t.line("  target %s: ran %s, in %s executions over %.0f s", report.Printable(target.Name),
-			share(target.ChangedLinesCovered, target.ChangedLines), report.Count(target.Execs), target.SecondsFuzzed)
+		effort := fmt.Sprintf("in %s executions over %.0f s", report.Count(target.Execs), target.SecondsFuzzed)
+		if target.Execs == 0 {
+			effort = "before any fuzzing"
+		}
+		t.line("  target %s: ran %s, %s", report.Printable(target.Name), share(target.ChangedLinesCovered, target.ChangedLines), effort)
 		if target.Runs != "" {
 			t.line("    %s", t.styled(faint, "found by lilygate: "+report.Printable(target.Runs)))
 		}
