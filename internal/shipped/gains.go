@@ -57,6 +57,8 @@ func Gains(newer Manifest, others ...Manifest) (gains []Gain) {
 		stranger = stranger.join(Traits{Imports: e.Imports, Needs: e.Needs, Constructors: 1})
 	}
 	var lesser []Gain
+	// Two packages may ship one file, as a library's and its udeb do.
+	said := map[string]bool{}
 	for _, e := range newer {
 		before := forerunners[unversioned(e.Path)]
 		had := stranger
@@ -67,9 +69,13 @@ func Gains(newer Manifest, others ...Manifest) (gains []Gain) {
 			}
 		}
 		grave, rest := slices.Concat(e.privileges(before), e.startsBeyond(had)), e.usesBeyond(had)
-		if gain := (Gain{Path: e.Path, Words: append(grave, rest...)}); len(grave) > 0 {
+		gain := Gain{Path: e.Path, Words: append(grave, rest...)}
+		if len(gain.Words) == 0 || said[gain.String()] {
+			continue
+		}
+		if said[gain.String()] = true; len(grave) > 0 {
 			gains = append(gains, gain)
-		} else if len(rest) > 0 {
+		} else {
 			lesser = append(lesser, gain)
 		}
 	}

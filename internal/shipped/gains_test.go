@@ -2,6 +2,7 @@ package shipped
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,6 +35,7 @@ func TestGains(t *testing.T) {
 		newer := packed(t, script)
 		assert.Equal(t, "["+want+"]", fmt.Sprint(Gains(newer, older)), script)
 		assert.Empty(t, Gains(newer, newer), script)
+		assert.Equal(t, Gains(newer, older), Gains(slices.Concat(newer, newer), older), "two packages with one file")
 	}
 }
 
