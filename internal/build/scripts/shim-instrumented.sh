@@ -23,6 +23,11 @@ case $compiler in
 esac
 
 export AFL_QUIET=1 AFL_LLVM_CMPLOG=1
+# An old AFL++ goes on to link here, and fails. libtool would take that to mean that there is no C++ compiler.
+if [ "$*" = -v ]; then
+	"$afl" -v
+	exit 0
+fi
 # The two macros would let a source hide code from the fuzzer. -Xclang puts
 # their removal after AFL++'s own definitions. The line tables show what is hidden otherwise.
 last=(-gline-tables-only -fdebug-prefix-map=/build/source=/build/source -Qunused-arguments -Wno-unknown-warning-option -Wno-error
