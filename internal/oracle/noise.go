@@ -79,9 +79,9 @@ func Calls(profile Profile) []string {
 
 // Telling returns the events of a trace that count towards its profile.
 func Telling(t trace.Trace) []trace.Event {
-	events := withoutTables(slices.DeleteFunc(slices.Clone(t.Events), func(e trace.Event) bool {
-		return e.Phase != trace.Input || isHousekeeping(e)
-	}))
+	events := slices.DeleteFunc(slices.Clone(t.Events), func(e trace.Event) bool {
+		return e.Phase != trace.Input || e.Table || isHousekeeping(e)
+	})
 	if t.Ending.Signal != 0 {
 		for len(events) > 0 && isAborting(events[len(events)-1]) {
 			events = events[:len(events)-1]

@@ -38,6 +38,7 @@ type recorder struct {
 	objects *objects
 	seen    map[string]bool
 	guise   disguise
+	tables  tables
 	// stacksLeft says how many more backtraces each call may have, in each phase.
 	stacksLeft map[string]*[2]int
 }
@@ -66,6 +67,7 @@ func (r *recorder) call(t tracee, info syscallInfo) func(result int64) {
 	event.Args = t.describe(event.Call, info.args)
 	event.Dir = t.directory(event, info.args)
 	event.Temporary = event.Call == "openat" && (info.args[2]&unix.O_EXCL != 0 || info.args[2]&unix.O_TMPFILE == unix.O_TMPFILE)
+	event.Table = r.tables.loadedBy(t, event, info.args)
 	if event.Phase = r.phase; r.phase == trace.Startup && !isClient && r.begins(t, event, info.args[0]) {
 		event.Phase, r.trace.Consumed = trace.Input, true
 		t.settle(func() { r.phase = trace.Input })
@@ -83,7 +85,7 @@ func (r *recorder) call(t tracee, info syscallInfo) func(result int64) {
 
 func (r *recorder) add(event trace.Event) {
 	// What the oracle reads of the arguments must survive a flood too.
-	class := fmt.Sprint(event.Phase, event.Call, slices.Contains(event.Args, trace.Executable), slices.Contains(event.Args, trace.Anonymous))
+	class := fmt.Sprint(event.Phase, event.Call, event.Table, slices.Contains(event.Args, trace.Executable), slices.Contains(event.Args, trace.Anonymous))
 	key := fmt.Sprint(event)
 	if r.seen[key] || r.seen[class] && len(r.trace.Events) >= maxEvents {
 		return

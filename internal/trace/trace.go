@@ -34,6 +34,9 @@ type Event struct {
 	Dir string
 	// Temporary says that it opens a file which must not exist yet, as mkstemp does.
 	Temporary bool
+	// Table says that it loads one of the C library's converters, locales or time zones. A release that
+	// takes one more input for Latin-2, or prints a date, has not thereby begun to read files and map code.
+	Table bool
 	// Stack holds the package's lines in the backtrace, innermost first, for the
 	// calls that it was asked for.
 	Stack []change.Line
