@@ -125,6 +125,8 @@ func TestCollectSparesLayersThatACampaignUses(t *testing.T) {
 		require.NoError(t, os.Chtimes(filepath.Join(layer(name), "note.json"), daysAgo(30), daysAgo(30)))
 	}
 	busy := layer("busy")
+	// Its files belong to a subordinate id, so only the sandbox can remove them.
+	defer func() { assert.NoError(t, campaign.Discard(sandbox.Layer(busy))) }()
 
 	collected, err := upkeep.Collect(t.Context(), state, config.Retention{}, time.Now().Add(day))
 	require.NoError(t, err)
