@@ -135,7 +135,11 @@ func (d *Daemon) enqueue(entries []queue.Entry, policy queue.Policy) (store.Admi
 			backlog++
 			continue
 		}
-		journal.Queued.In(d.logFor(e)).Msgf("%s: queued as %s, from %s", e.New.Package, e.Priority, e.Origin)
+		through := ""
+		if e.Through != nil {
+			through = ", through " + e.Through.Package.Name
+		}
+		journal.Queued.In(d.logFor(e)).Msgf("%s: queued as %s, from %s%s", e.New.Package, e.Priority, e.Origin, through)
 	}
 	if backlog > 0 {
 		log := d.logger()

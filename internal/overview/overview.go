@@ -109,6 +109,8 @@ type Job struct {
 	NotBefore  time.Time      `json:"not_before,omitzero"`
 	Fault      string         `json:"fault,omitempty"`
 	Report     string         `json:"report,omitempty"`
+	// Through names the package with whose targets a library is vetted.
+	Through string `json:"through,omitempty"`
 }
 
 // Jobs describes entries.
@@ -122,6 +124,9 @@ func Jobs(entries []queue.Entry) []Job {
 		}
 		if e.Old != nil {
 			jobs[i].OldVersion = e.Old.Package.Version
+		}
+		if e.Through != nil {
+			jobs[i].Through = e.Through.Package.Name
 		}
 	}
 	return jobs

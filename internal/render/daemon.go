@@ -26,6 +26,9 @@ func (p Printer) Jobs(jobs []overview.Job, none string) error {
 		case j.State == queue.Waiting && j.Fault != "":
 			note = fmt.Sprintf("next try %s: %s", when(j.NotBefore), j.Fault)
 		}
+		if j.Through != "" {
+			note = "through " + j.Through + ", " + note
+		}
 		versions := cmp.Or(j.OldVersion, "(none)") + " -> " + j.NewVersion
 		rows[i] = []string{j.ID.Short(), string(j.State), string(j.Priority), j.Source, versions, when(j.Enqueued), note}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/overview"
 	"lilygate/internal/render"
 	"lilygate/internal/report"
 	"lilygate/internal/review"
@@ -86,4 +87,11 @@ func TestAFindingMayComeBeforeTheFuzzerStarts(t *testing.T) {
 	r := load(t, "testdata/suspicious.json")
 	r.Targets[0].Execs = 0
 	assert.Contains(t, show(t, render.Text, r), ", before any fuzzing\n")
+}
+
+func TestALibrarysJobsAreToldApartByTheirUsers(t *testing.T) {
+	var out strings.Builder
+	jobs := []overview.Job{{Source: "zlib", Origin: "poll", Through: "tiff"}}
+	require.NoError(t, render.Printer{Out: &out, Format: render.Text}.Jobs(jobs, ""))
+	assert.Contains(t, out.String(), "through tiff, from poll\n")
 }
