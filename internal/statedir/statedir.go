@@ -81,7 +81,7 @@ func open(dir string) (_ *State, err error) {
 func Prepare(dir string) error {
 	// Findings are private, and a sandbox's files must be out of other users' reach.
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return fmt.Errorf("create the state directory: %w; choose another", err)
+		return fmt.Errorf("create the state directory: %w; make it for this user, or choose another", err)
 	}
 	// Files that root left in the service's directory would stop the service.
 	info, err := os.Stat(filepath.Join(dir, DatabaseName))
