@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
 	"golang.org/x/sys/unix"
 )
 
@@ -41,7 +42,7 @@ func decoder(ctx context.Context, packed io.Reader, extension string) (io.ReadCl
 			return text, err
 		}
 		// The library reads byte by byte, and is seven times slower without a buffer.
-		text, err := xz.NewReader(bufio.NewReader(packed))
+		text, err := xz.ReaderConfig{DictCap: maxUnpackMemory}.NewReader(bufio.NewReader(packed))
 		return io.NopCloser(text), err
 	case ".zst":
 		text, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxUnpackMemory))
@@ -71,7 +72,7 @@ func (b *boundedText) Read(p []byte) (int, error) {
 		return 0, context.Cause(b.ctx)
 	case b.read > b.limit:
 		return 0, pastLimit("%d MiB unpacked", b.limit>>20)
-	case errors.Is(err, zstd.ErrWindowSizeExceeded):
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.As(err, new(*lzma.ErrDictSize)):
 		return 0, pastLimit("%d MiB of memory to unpack it", maxUnpackMemory>>20)
 	}
 	return n, err
