@@ -69,12 +69,29 @@ func spellKeys(spots []Spot, before map[uint64][]uint64, tests map[uint64]int) {
 	}
 }
 
+// spellNumbers gives each call that reads a number from text the digits that are wanted of it, and drops the calls
+// of which none are. Nearly any text gives 0, so the test of the result does not show where in the input the text lies.
+func spellNumbers(spots []Spot, pieces []Piece) (kept []Spot) {
+	for _, spot := range spots {
+		for !pieces[0].holds(spot.Address) {
+			pieces = pieces[1:]
+		}
+		if converting.MatchString(spot.Call) {
+			if spot.Key, spot.Magic = numberAfter(spot.Address, pieces), true; spot.Key == "" {
+				continue
+			}
+		}
+		kept = append(kept, spot)
+	}
+	return kept
+}
+
 // numberAfter spells the constant with which a call's result is compared, if that is long enough for a key.
-func numberAfter(call instruction, onward []Piece) string {
+func numberAfter(call uint64, onward []Piece) string {
 	var following []instruction
 	for _, piece := range onward[:min(len(onward), 1+maxWait)] {
 		for _, i := range decode(piece) {
-			if i.address > call.address {
+			if i.address > call {
 				following = append(following, i)
 			}
 		}

@@ -28,6 +28,10 @@ type Piece struct {
 	Line change.Line
 }
 
+func (p Piece) holds(address uint64) bool {
+	return p.Address <= address && address-p.Address < uint64(len(p.Code))
+}
+
 // Spot is an instruction of the change: a test, or a dangerous call.
 type Spot struct {
 	Address uint64
@@ -58,8 +62,8 @@ type Imports func(address uint64) string
 // Scan returns the spots of some functions.
 func Scan(pieces []Piece, imports Imports) []Spot {
 	var spots []Spot
-	before, tests := map[uint64][]uint64{}, map[uint64]int{}
-	for n, piece := range pieces {
+	before := map[uint64][]uint64{}
+	for _, piece := range pieces {
 		for _, i := range decode(piece) {
 			for _, next := range i.successors() {
 				before[next] = append(before[next], i.address)
@@ -67,12 +71,17 @@ func Scan(pieces []Piece, imports Imports) []Spot {
 			if piece.Line == (change.Line{}) {
 				continue
 			}
-			if spot, found := i.spot(imports, pieces[n:]); found {
-				if spot.Address, spot.Line = i.address, piece.Line; !spot.Dangerous() {
-					tests[i.address] = len(spots)
-				}
+			if spot, found := i.spot(imports); found {
+				spot.Address, spot.Line = i.address, piece.Line
 				spots = append(spots, spot)
 			}
+		}
+	}
+	spots = spellNumbers(spots, pieces)
+	tests := map[uint64]int{}
+	for i, spot := range spots {
+		if !spot.Dangerous() {
+			tests[spot.Address] = i
 		}
 	}
 	for i, spot := range spots {

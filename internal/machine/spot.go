@@ -26,8 +26,7 @@ func IsDangerous(function string) bool {
 	return dangerous.MatchString(function)
 }
 
-// spot is given the code from the instruction's own piece on.
-func (i instruction) spot(imports Imports, onward []Piece) (Spot, bool) {
+func (i instruction) spot(imports Imports) (Spot, bool) {
 	imported := ""
 	if address := i.refersTo(); address != 0 {
 		imported = imports(address)
@@ -43,9 +42,7 @@ func (i instruction) spot(imports Imports, onward []Piece) (Spot, bool) {
 		test.Magic = true
 		return test, i.Op == x86asm.CALL || i.Op == x86asm.JMP
 	case converting.MatchString(imported):
-		// Nearly any text gives 0, so the result does not show where in the input the text lies.
-		test.Key, test.Magic = numberAfter(i, onward), true
-		return test, i.Op == x86asm.CALL && test.Key != ""
+		return test, i.Op == x86asm.CALL
 	case i.Op == x86asm.CALL:
 		// The package's own function may compare its arguments.
 		test.Opaque = true
