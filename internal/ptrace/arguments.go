@@ -3,9 +3,7 @@ package ptrace
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"net/netip"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -84,12 +82,10 @@ func (t tracee) directory(e trace.Event, values [6]uint64) string {
 	if !slices.Contains(takesPath, e.Call) || path.IsAbs(e.Args[0]) {
 		return ""
 	}
-	link := "cwd"
-	if fd := int32(values[0]); decoders[e.Call][0] == nil && fd != unix.AT_FDCWD {
-		link = fmt.Sprint("fd/", fd)
+	if takesDescriptor := decoders[e.Call][0] == nil; takesDescriptor {
+		return proc(t.pid).fileAt(int32(values[0]))
 	}
-	dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/%s", t.pid, link))
-	return dir
+	return proc(t.pid).fileAt(unix.AT_FDCWD)
 }
 
 // takesPath lists the calls for which it matters which file is meant.

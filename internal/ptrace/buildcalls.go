@@ -6,7 +6,6 @@ import (
 	"path"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -61,7 +60,7 @@ func (w *buildWatch) open(t tracee, step lineage.StepID, name, flags uint64) fun
 		if fd < 0 {
 			return
 		}
-		switch h := w.handle(procPath(t.pid, "fd/"+strconv.FormatInt(fd, 10))); {
+		switch h := w.handle(proc(t.pid).descriptor(int32(fd))); {
 		case h == nil:
 		case mode == unix.O_RDONLY:
 			w.Read(step, *h)
@@ -82,11 +81,12 @@ func isSystemPath(name string, objectsToo bool) bool {
 }
 
 func (w *buildWatch) exec(pid int, parent lineage.StepID) lineage.StepID {
-	program := w.handle(procPath(pid, "exe"))
+	p := proc(pid)
+	program := w.handle(p.path("exe"))
 	if program == nil {
 		return parent // It has been killed.
 	}
-	return w.Exec(parent, *program, procWords(pid, "cmdline"), w.handle(procPath(pid, "fd/0")), w.handle(procPath(pid, "fd/1")))
+	return w.Exec(parent, *program, p.words("cmdline"), w.handle(p.descriptor(0)), w.handle(p.descriptor(1)))
 }
 
 // handle returns nil for what is neither a file nor a pipe.

@@ -2,7 +2,6 @@ package ptrace
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"strings"
@@ -43,7 +42,7 @@ func (p *forkPoint) isAt(t tracee, info syscallInfo) bool {
 		if info.number != markCall {
 			return false
 		}
-		open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", t.pid))
+		open, _ := os.ReadDir(proc(t.pid).path("fd"))
 		if len(open) != 3 || len(litter()) > 0 {
 			t.run.runner.early, t.run.seeking = true, nil
 		}

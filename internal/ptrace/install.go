@@ -56,11 +56,11 @@ type scriptWatch struct {
 func (w *scriptWatch) exec(pid int, inScript bool) bool {
 	if inScript {
 		// The kernel puts a script's interpreter before it, and names the process for the script.
-		args, name := procWords(pid, "cmdline"), strings.TrimSpace(procWords(pid, "comm")[0])
+		args, name := proc(pid).words("cmdline"), strings.TrimSpace(string(proc(pid).read("comm")))
 		args = args[max(0, slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(path.Base(arg), name) })):]
 		w.add(trace.Event{Call: "execve", Args: args[:min(len(args), maxArguments)]})
 	}
-	return inScript || slices.ContainsFunc(procWords(pid, "environ"), func(variable string) bool {
+	return inScript || slices.ContainsFunc(proc(pid).words("environ"), func(variable string) bool {
 		name, set := strings.CutPrefix(variable, "DPKG_MAINTSCRIPT_PACKAGE=")
 		return set && slices.Contains(w.packages, name)
 	})

@@ -2,7 +2,6 @@ package ptrace
 
 import (
 	"fmt"
-	"os"
 	"strings"
 )
 
@@ -16,8 +15,7 @@ type mapping struct {
 type addressSpace []mapping
 
 func (t tracee) addressSpace() addressSpace {
-	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", t.pid)) // A dead process has none.
-	return parseMaps(string(maps))
+	return parseMaps(string(proc(t.pid).read("maps")))
 }
 
 // parseMaps reads proc_pid_maps(5).

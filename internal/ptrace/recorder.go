@@ -67,7 +67,7 @@ func (r *recorder) call(t tracee, info syscallInfo) func(result int64) {
 	event.Args = t.describe(event.Call, info.args)
 	event.Dir = t.directory(event, info.args)
 	event.Temporary = event.Call == "openat" && (info.args[2]&unix.O_EXCL != 0 || info.args[2]&unix.O_TMPFILE == unix.O_TMPFILE)
-	event.Table = r.tables.loadedBy(t, event, info.args)
+	event.Table = r.tables.loadedBy(proc(t.pid), event, info.args)
 	if event.Phase = r.phase; r.phase == trace.Startup && !isClient && r.begins(t, event, info.args[0]) {
 		event.Phase, r.trace.Consumed = trace.Input, true
 		t.settle(func() { r.phase = trace.Input })
@@ -108,7 +108,7 @@ func (r *recorder) begins(t tracee, e trace.Event, fd uint64) bool {
 
 func (t tracee) isTCP(fd uint64) bool {
 	var protocol [16]byte
-	_, err := unix.Getxattr(fmt.Sprintf("/proc/%d/fd/%d", t.pid, int32(fd)), "system.sockprotoname", protocol[:])
+	_, err := unix.Getxattr(proc(t.pid).descriptor(int32(fd)), "system.sockprotoname", protocol[:])
 	return err == nil && string(protocol[:3]) == "TCP"
 }
 

@@ -2,8 +2,6 @@ package ptrace
 
 import (
 	"bytes"
-	"fmt"
-	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -62,7 +60,7 @@ func (r *run) othersRest(own int) bool {
 }
 
 func sleeps(pid int) bool {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	stat := proc(pid).read("stat")
 	// The state follows the name, which may hold anything.
 	return bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" S"))
 }

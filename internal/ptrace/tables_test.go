@@ -23,7 +23,7 @@ func TestATableHidesNoOtherFile(t *testing.T) {
 	}
 	var run tables
 	loads := func(values [6]uint64, call string, args ...string) bool {
-		return run.loadedBy(tracee{pid: os.Getpid()}, trace.Event{Call: call, Args: args}, values)
+		return run.loadedBy(proc(os.Getpid()), trace.Event{Call: call, Args: args}, values)
 	}
 	converter, other := descriptor(converters[0]), descriptor("/etc/passwd")
 

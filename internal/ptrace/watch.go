@@ -1,12 +1,8 @@
 package ptrace
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"os"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -105,14 +101,4 @@ func (w watch[Role]) birth(parent int, role Role) {
 		}
 		w.workers[int(child)] = &worker[Role]{role: role}
 	}
-}
-
-func procPath(pid int, name string) string {
-	return "/proc/" + strconv.Itoa(pid) + "/" + name
-}
-
-// procWords reads a process's cmdline or environ.
-func procWords(pid int, name string) []string {
-	words, _ := os.ReadFile(procPath(pid, name)) // It may have been killed.
-	return strings.Split(string(bytes.TrimSuffix(words, []byte{0})), "\x00")
 }
