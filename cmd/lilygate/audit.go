@@ -23,7 +23,7 @@ network, changes privilege, reads a secret or spoils a file. RELEASE is as for
 lilygate vet. The list is for a person to read: nothing is held, and no report or
 corpus is stored. The exit status is 0 if every target ran, and 3 if not.`,
 		Example: "  lilygate audit vsftpd/trixie --duration 1h",
-		Args:    cobra.ExactArgs(1),
+		Args:    operands,
 	}
 	f.addCampaignFlags(command, config.DefaultDuration)
 	f.format = addFormat(command, render.Text, render.JSON)

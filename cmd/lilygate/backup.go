@@ -19,7 +19,7 @@ func newBackup() *cobra.Command {
 		Use:   "backup FILE",
 		Short: "Copy the database and its files into one tar file",
 		Long:  "Write a backup to FILE, or with - to standard output. The daemon may be running. A backup holds undisclosed findings.",
-		Args:  cobra.ExactArgs(1),
+		Args:  operands,
 	}
 	where.addFlags(command)
 	command.RunE = action(func(ctx context.Context, args []string) error {

@@ -35,7 +35,7 @@ and the corpus is that of the nearest ancestor that the state directory knows.
 The exit status is as for lilygate vet.`,
 		Example: `  lilygate commit --duration 5m
   lilygate commit --base origin/main --sarif lilygate.sarif --summary lilygate.md`,
-		Args: cobra.MaximumNArgs(1),
+		Args: operands,
 		RunE: action(f.run),
 	}
 	f.addCampaignFlags(command, config.DefaultDuration)

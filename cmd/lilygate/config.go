@@ -12,7 +12,7 @@ func newConfig() *cobra.Command {
 		Use:   "check",
 		Short: "Check the configuration, its recipes and the files that it names",
 		Long:  "Check a configuration without using the network. The exit status is 2 if it is bad.",
-		Args:  cobra.NoArgs,
+		Args:  operands,
 	}
 	path := addConfigFlag(check)
 	check.RunE = action(func(ctx context.Context, _ []string) error {

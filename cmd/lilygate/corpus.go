@@ -23,7 +23,7 @@ func newCorpus() *cobra.Command {
 }
 
 func newCorpusList() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "List the stored corpora", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "list", Short: "List the stored corpora", Args: operands}
 	return local(command, func(_ context.Context, where *place, printer render.Printer, _ []string) error {
 		_, state, err := where.read()
 		if err != nil {
@@ -48,7 +48,7 @@ func newCorpusExport() *cobra.Command {
 		Short: "Write a release's accepted corpora to a folder",
 		Long: `Write one folder of inputs for each target, as afl-fuzz -i and libFuzzer read it.
 Without a version, take the highest that has an accepted corpus.`,
-		Args: cobra.ExactArgs(2),
+		Args: operands,
 	}
 	where.addFlags(command)
 	zipped := command.Flags().Bool("zip", false, "write TARGET_seed_corpus.zip, as OSS-Fuzz has it")
@@ -79,7 +79,7 @@ func newCorpusImport() *cobra.Command {
 RELEASE: a watched SOURCE as it is shipped, or SOURCE/SUITE, SOURCE=VERSION or a
 .dsc as for vet. What these inputs do counts as standard in later releases, so
 import only from someone you trust.`,
-		Args: cobra.ExactArgs(2),
+		Args: operands,
 	}
 	target := command.Flags().String("target", "", "add them to the target called `NAME`, if the recipe has several")
 	return local(command, func(ctx context.Context, where *place, printer render.Printer, args []string) error {

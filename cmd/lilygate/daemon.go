@@ -29,7 +29,7 @@ reloads the configuration, and SIGTERM puts running jobs back in the queue and s
 With --once, the exit status is 0 whatever the verdicts, and 3 if an archive
 could not be read or verified, the gate's files could not be written, or the
 broker of [cluster] could not be reached.`,
-		Args: cobra.NoArgs,
+		Args: operands,
 	}
 	path := addConfigFlag(command)
 	once := command.Flags().Bool("once", false, "poll every watch, run what is due, and exit")

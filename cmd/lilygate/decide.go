@@ -33,7 +33,7 @@ func newDecisions() []*cobra.Command {
 
 func newDecision(action review.Action, short, long string) (*cobra.Command, *review.Request) {
 	request := &review.Request{Action: action}
-	command := &cobra.Command{Use: string(action) + " ID", Short: short, Long: long + " The daemon need not be running.", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: string(action) + " ID", Short: short, Long: long + " The daemon need not be running.", Args: operands}
 	addReasonFlag(command, request)
 	return local(command, func(ctx context.Context, where *place, printer render.Printer, args []string) error {
 		c, err := where.load()

@@ -17,7 +17,7 @@ func newDoctor() *cobra.Command {
 		Use:   "doctor",
 		Short: "Say what this host lacks, and how to mend it",
 		Long:  "Check what lilygate needs of this host. The exit status is 3 if anything is lacking.",
-		Args:  cobra.NoArgs,
+		Args:  operands,
 	}
 	return local(command, func(ctx context.Context, where *place, printer render.Printer, _ []string) error {
 		c, err := where.load()

@@ -20,21 +20,23 @@ script, announce an upload, which is queued as soon as the archive lists it.`,
 		Example: `  lilygate enqueue xz-utils
   lilygate enqueue xz-utils_5.6.1-1_source.changes
   lilygate enqueue --reprepro -- "$@"`,
-		Args: cobra.MinimumNArgs(1),
 	}
 	reprepro := command.Flags().Bool("reprepro", false, "read the arguments of a reprepro Log: script")
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 || len(args) > 1 && !*reprepro {
+			return errors.New("enqueue takes one upload at a time: a source, or a .changes file")
+		}
+		return nil
+	}
 	const none = "Nothing is queued yet. If a watch covers the upload, it will be when the archive lists it."
 	return jobCommand(command, none, func(ctx context.Context, daemon control.Client, args []string) ([]overview.Job, error) {
 		var (
 			upload control.Upload
 			err    error
 		)
-		switch {
-		case *reprepro:
+		if *reprepro {
 			upload, err = control.FromReprepro(args)
-		case len(args) > 1:
-			err = errors.New("enqueue takes one upload at a time")
-		default:
+		} else {
 			upload, err = control.ParseUpload(args[0])
 		}
 		if err != nil || upload.Source == "" {

@@ -26,7 +26,7 @@ func newGate() *cobra.Command {
 package is watched and no poll has seen that version, or if there is no answer.
 So let a release through only on 0. The daemon need not be running.`,
 		Example: `  lilygate gate xz-utils=5.6.1-1 && aptly repo copy incoming stable 'xz-utils (= 5.6.1-1)'`,
-		Args:    cobra.MaximumNArgs(1),
+		Args:    operands,
 	}
 	return configured(command, func(ctx context.Context, c *config.Config, printer render.Printer, args []string) error {
 		var (
@@ -82,7 +82,7 @@ func newExpedite() *cobra.Command {
 		Long: `Lift the hold on a release that waits for its verdict, or that could not be
 vetted. Its campaign still runs, and a finding holds it again.`,
 		Example: `  lilygate expedite openssl=3.5.4-1 --reason "DSA is out"`,
-		Args:    cobra.ExactArgs(1),
+		Args:    operands,
 	}
 	addReasonFlag(command, &request)
 	return configured(command, func(ctx context.Context, c *config.Config, printer render.Printer, args []string) error {

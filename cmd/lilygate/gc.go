@@ -17,7 +17,7 @@ func newGC() *cobra.Command {
 		Use:   "gc",
 		Short: "Remove what has passed the retention limits",
 		Long:  "Collect garbage now, as the daemon does every six hours. The evidence of an open report is never removed.",
-		Args:  cobra.NoArgs,
+		Args:  operands,
 	}
 	days := command.Flags().Uint16("days", 0, "keep evidence, corpora and cached builds for `N` days, whatever the configuration says")
 	return local(command, func(ctx context.Context, where *place, printer render.Printer, _ []string) error {

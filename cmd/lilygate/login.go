@@ -20,7 +20,7 @@ func addRoleFlag(command *cobra.Command, order *access.Order) {
 
 func newLogin() *cobra.Command {
 	order := access.Order{Use: review.Link, Role: review.Reviewer}
-	command := &cobra.Command{Use: "login", Short: "Print a one-time link that signs you in to the review pages", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "login", Short: "Print a one-time link that signs you in to the review pages", Args: operands}
 	addRoleFlag(command, &order)
 	return remote(command, func(ctx context.Context, daemon control.Client, printer render.Printer, _ []string) error {
 		grant, err := daemon.Grant(ctx, order)
@@ -43,7 +43,7 @@ func newTokenCreate() *cobra.Command {
 		Short:   "Print a new token, which cannot be shown again",
 		Long:    "Make a token for a person or a program. Its decisions are recorded under NAME.",
 		Example: `  curl -H "Authorization: Bearer $(lilygate token create dashboard)" http://127.0.0.1:8420/api/v1/reports`,
-		Args:    cobra.ExactArgs(1),
+		Args:    operands,
 	}
 	addRoleFlag(command, &order)
 	command.Flags().StringVar(&order.Expires, "expires", "365d", "end the token at `TIME`, such as 90d, 2030-01-31 or never")
@@ -58,7 +58,7 @@ func newTokenCreate() *cobra.Command {
 }
 
 func newTokenList() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "List the tokens, sessions and links that are good now", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "list", Short: "List the tokens, sessions and links that are good now", Args: operands}
 	return remote(command, func(ctx context.Context, daemon control.Client, printer render.Printer, _ []string) error {
 		all, err := daemon.Credentials(ctx)
 		if err != nil {
@@ -69,7 +69,7 @@ func newTokenList() *cobra.Command {
 }
 
 func newTokenRevoke() *cobra.Command {
-	command := &cobra.Command{Use: "revoke NAME", Short: "End the token, and every session and link, of one name", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "revoke NAME", Short: "End the token, and every session and link, of one name", Args: operands}
 	return remote(command, func(ctx context.Context, daemon control.Client, printer render.Printer, args []string) error {
 		count, err := daemon.Revoke(ctx, args[0])
 		if err != nil {

@@ -60,7 +60,9 @@ func warn(err error) {
 		return
 	}
 	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(os.Stderr, "lilygate:", report.Printable(strings.TrimSpace(line)))
+		if line = strings.TrimSpace(line); line != "" {
+			fmt.Fprintln(os.Stderr, "lilygate:", report.Printable(line))
+		}
 	}
 }
 

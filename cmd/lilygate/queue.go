@@ -22,7 +22,7 @@ func jobCommand(command *cobra.Command, none string, ask func(context.Context, c
 }
 
 func newQueue() *cobra.Command {
-	command := &cobra.Command{Use: "queue", Short: "List the jobs that wait or run, in the order of their turn", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "queue", Short: "List the jobs that wait or run, in the order of their turn", Args: operands}
 	limit := command.Flags().Int("limit", 50, "list the first `N` jobs")
 	return jobCommand(command, "The queue is empty.", func(ctx context.Context, daemon control.Client, _ []string) ([]overview.Job, error) {
 		return daemon.Queue(ctx, *limit)
@@ -34,7 +34,7 @@ func newCancel() *cobra.Command {
 		Use:   "cancel JOB|SOURCE",
 		Short: "Take a job, or all jobs of a source, out of the queue",
 		Long:  "Stop a job if it runs, and take it out of the queue. It gets no report, and no poll queues it again.",
-		Args:  cobra.ExactArgs(1),
+		Args:  operands,
 	}
 	return jobCommand(command, "", func(ctx context.Context, daemon control.Client, args []string) ([]overview.Job, error) {
 		return daemon.Cancel(ctx, args[0])
@@ -46,7 +46,7 @@ func newRetry() *cobra.Command {
 		Use:   "retry JOB|REPORT|SOURCE",
 		Short: "Run a job again, ahead of the others",
 		Long:  "Make a job due now, whether it is paused, cancelled or done. A source's name means its latest job.",
-		Args:  cobra.ExactArgs(1),
+		Args:  operands,
 	}
 	return jobCommand(command, "", func(ctx context.Context, daemon control.Client, args []string) ([]overview.Job, error) {
 		return daemon.Retry(ctx, args[0])

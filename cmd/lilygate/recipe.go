@@ -28,7 +28,7 @@ func newRecipe() *cobra.Command {
 
 func newRecipeList() *cobra.Command {
 	where := place{stateDir: config.DefaultStateDir} // It is never opened.
-	command := &cobra.Command{Use: "list", Short: "List the recipes and their targets", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "list", Short: "List the recipes and their targets", Args: operands}
 	command.Flags().StringVar(&where.configPath, "config", "", "also list the recipes of this configuration `FILE`")
 	format := addFormat(command, render.Text, render.JSON)
 	command.RunE = action(func(context.Context, []string) error {
@@ -72,7 +72,7 @@ func newRecipeInit() *cobra.Command {
 write out the targets that lilygate finds. SOURCE is a name, or a release as for
 lilygate vet; a bare name is looked up in --suite.`,
 		Example: "  lilygate recipe init libplist/trixie && lilygate recipe test libplist/trixie --recipe ./libplist",
-		Args:    cobra.ExactArgs(1),
+		Args:    operands,
 	}
 	f.addBuildFlags(command)
 	command.Flags().StringVar(&dir, "output", "", "write to the new folder `DIR` (default the package's name)")
@@ -117,7 +117,7 @@ func newRecipeTest() *cobra.Command {
 as for lilygate vet. Nothing is judged, and no report or corpus is stored. The exit
 status is 0 if every target works, and 3 if not.`,
 		Example: "  lilygate recipe test zlib/trixie --recipe ./my-recipe",
-		Args:    cobra.ExactArgs(1),
+		Args:    operands,
 	}
 	f.addCampaignFlags(command, time.Minute)
 	f.format = addFormat(command, render.Text, render.JSON)

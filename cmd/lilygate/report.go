@@ -19,7 +19,7 @@ func newReport() *cobra.Command {
 }
 
 func newReportList() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "List the reports, oldest first", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "list", Short: "List the reports, oldest first", Args: operands}
 	return local(command, func(_ context.Context, where *place, printer render.Printer, _ []string) error {
 		_, state, err := where.read()
 		if errors.Is(err, statedir.ErrNoState) {
@@ -39,7 +39,7 @@ func newReportShow() *cobra.Command {
 		Long: `The format html is the review page, as one file that needs no server. bts is a
 message for Debian's bug tracker. That is public, so send a finding there only
 once the security team has agreed.`,
-		Args: cobra.ExactArgs(1),
+		Args: operands,
 	}
 	where.addFlags(command)
 	format := addFormat(command, render.ReportFormats()...)

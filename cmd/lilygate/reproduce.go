@@ -18,7 +18,7 @@ func newReproduce() *cobra.Command {
 		Short: "Replay a report's finding on both versions",
 		Long: `Run a finding's input on the old and the new build, in the sandbox, and show the
 system calls of each. The exit status is 1 if they differ as reported, and 0 if not.`,
-		Args: cobra.ExactArgs(1),
+		Args: operands,
 	}
 	command.Flags().IntVar(&number, "finding", 1, "replay finding `N` of the report")
 	return local(command, func(ctx context.Context, where *place, printer render.Printer, args []string) error {

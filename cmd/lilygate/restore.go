@@ -16,7 +16,7 @@ func newRestore() *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Fill a state directory from a backup",
 		Long:  "Verify the backup in FILE, or with - on standard input, and restore it. Stop the daemon, and move its database away, first.",
-		Args:  cobra.ExactArgs(1),
+		Args:  operands,
 	}
 	where.addFlags(command)
 	command.RunE = action(func(ctx context.Context, args []string) error {

@@ -10,7 +10,7 @@ import (
 )
 
 func newStatus() *cobra.Command {
-	command := &cobra.Command{Use: "status", Short: "Show what the running daemon is doing", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "status", Short: "Show what the running daemon is doing", Args: operands}
 	return remote(command, func(ctx context.Context, daemon control.Client, printer render.Printer, _ []string) error {
 		status, err := daemon.Status(ctx)
 		if err != nil {

@@ -40,7 +40,7 @@ The exit status is 0 for clean or unchanged, 1 for suspicious, 2 for a mistake i
 the command line, and 3 for inconclusive or unsupported.`,
 		Example: `  lilygate vet cjson/bookworm cjson/trixie --duration 1m
   lilygate vet tiff/trixie ../tiff_4.7.1-1.dsc --fail-fast --format json`,
-		Args: cobra.ExactArgs(2),
+		Args: operands,
 		RunE: action(f.run),
 	}
 	f.addCampaignFlags(command, config.DefaultDuration)

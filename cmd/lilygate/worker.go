@@ -21,7 +21,7 @@ gives them back. A second signal ends the worker at once.
 
 The exit status is 2 if the configuration or the credential is wrong, and 3 if
 the daemon refuses the worker, as it does one of an incompatible version.`,
-		Args: cobra.NoArgs,
+		Args: operands,
 	}
 	path := command.Flags().String("config", config.DefaultWorkerPath, "read the configuration from `FILE`")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
