@@ -76,7 +76,7 @@ func NewServer(service Service, rules func() config.Control) *http.Server {
 	mux.Handle("POST /credentials", command(Operator, rules, service.Credentials))
 	mux.Handle("POST /revoke", command(Operator, rules, service.Revoke))
 	server := &http.Server{
-		Handler: mux, ReadHeaderTimeout: readTimeout, MaxHeaderBytes: maxRequest,
+		Handler: mux, ReadTimeout: readTimeout, MaxHeaderBytes: maxRequest,
 		ConnContext: withConn,
 	}
 	server.SetKeepAlivesEnabled(false)
@@ -99,10 +99,14 @@ func command[Request, Response any](needed Role, rules func() config.Control, do
 		}
 		var request Request
 		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(&request); err != nil {
-			http.Error(w, fmt.Sprintf("the command is unreadable (%v); send JSON of at most %d KiB", err, maxRequest>>10), http.StatusBadRequest)
+			http.Error(w, fmt.Sprintf("the command is unreadable (%v); send JSON of at most %d KiB, within %.0f seconds",
+				err, maxRequest>>10, readTimeout.Seconds()), http.StatusBadRequest)
 			return
 		}
 		response, err := do(ctx, caller, request)
+		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			err = fmt.Errorf("the command took more than the limit of %.0f minutes (%w); try again later", commandTimeout.Minutes(), err)
+		}
 		if _, refused := errors.AsType[*review.RefusedError](err); refused {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 		} else if err != nil {

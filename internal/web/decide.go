@@ -30,7 +30,8 @@ func (v *visit) decide() (gate.Receipt, error) {
 	decoder := json.NewDecoder(v.r.Body)
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&request); err != nil && !errors.Is(err, io.EOF) {
-		return gate.Receipt{}, review.Invalid.Refuse(`the body is unreadable (%.200v); send JSON such as {"reason": "..."}, of at most %d KiB`, err, maxRequest>>10)
+		return gate.Receipt{}, review.Invalid.Refuse(`the body is unreadable (%.200v); send JSON such as {"reason": "..."}, of at most %d KiB, within %.0f seconds`,
+			err, maxRequest>>10, readTimeout.Seconds())
 	}
 	return v.aim(request)
 }

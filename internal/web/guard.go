@@ -64,7 +64,7 @@ func (v *visit) admit(needs review.Role) error {
 		return v.checkCSRF(v.r.Header.Get("X-CSRF-Token"))
 	}
 	if err := v.r.ParseForm(); err != nil {
-		return review.Invalid.Refuse("the form is unreadable, or larger than the limit of %d KiB", maxRequest>>10)
+		return review.Invalid.Refuse("the form is unreadable, larger than the limit of %d KiB, or was not sent within %.0f seconds", maxRequest>>10, readTimeout.Seconds())
 	}
 	return v.checkCSRF(v.r.PostFormValue("csrf"))
 }
