@@ -3,6 +3,7 @@ package outbox
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	_ "embed"
 	"fmt"
 	"net"
@@ -25,6 +26,12 @@ var mailText string
 
 // submissionsPort is the one on which TLS starts at once.
 const submissionsPort = 465
+
+// overTLS is the library's own choice for an encrypted connection, which it cannot tell from one that it did not dial.
+var overTLS = mail.WithOpportunisticSMTPAuth(
+	mail.SMTPAuthSCRAMSHA256PLUS, mail.SMTPAuthSCRAMSHA256, mail.SMTPAuthSCRAMSHA1PLUS, mail.SMTPAuthSCRAMSHA1,
+	mail.SMTPAuthNTLM, mail.SMTPAuthCramMD5, mail.SMTPAuthPlain, mail.SMTPAuthLogin,
+)
 
 // mailer writes to the configured addresses and to no other: a package's
 // maintainer, or its upstream, may be the attacker.
@@ -91,18 +98,26 @@ func (m mailer) submit(ctx context.Context, letter *mail.Msg) error {
 	host, service, _ := net.SplitHostPort(m.SMTP) // The configuration was checked.
 	port, _ := strconv.Atoi(service)
 	options := []mail.Option{mail.WithPort(port), mail.WithTimeout(sendTimeout), mail.WithoutNoop(), mail.WithoutRset()}
-	authentication := mail.SMTPAuthAutoDiscover
+	dial, authentication := new(net.Dialer).DialContext, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover)
 	if port == submissionsPort {
-		options = append(options, mail.WithSSL())
+		options, dial, authentication = append(options, mail.WithSSL()), new(tls.Dialer).DialContext, overTLS
 	} else if config.IsLoopback(host) {
-		options, authentication = append(options, mail.WithTLSPolicy(mail.NoTLS)), mail.SMTPAuthPlainNoEnc
+		options, authentication = append(options, mail.WithTLSPolicy(mail.NoTLS)), mail.WithSMTPAuth(mail.SMTPAuthPlainNoEnc)
 	}
+	// The library heeds ctx only while it connects, and starts its time-out anew at each stage.
+	options = append(options, mail.WithDialContextFunc(func(_ context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err == nil {
+			context.AfterFunc(ctx, func() { conn.Close() })
+		}
+		return conn, err
+	}))
 	if m.Username != "" {
 		password, err := config.ReadSecret(m.PasswordFile)
 		if err != nil {
 			return err
 		}
-		options = append(options, mail.WithSMTPAuth(authentication), mail.WithUsername(m.Username), mail.WithPassword(password))
+		options = append(options, authentication, mail.WithUsername(m.Username), mail.WithPassword(password))
 	}
 	client, err := mail.NewClient(host, options...)
 	if err == nil {

@@ -36,6 +36,16 @@ type channel struct {
 	send    func(context.Context, message) error
 }
 
+func (ch channel) sendInTime(ctx context.Context, m message) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
+	defer cancel()
+	err := ch.send(ctx, m)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("sending took more than the limit of %s: %w", sendTimeout, err)
+	}
+	return err
+}
+
 // message is one notice or, at the cap, many.
 type message struct {
 	notices []review.Notice
@@ -149,9 +159,7 @@ func (c *Courier) serve(ctx context.Context, ch channel, blank message, letters 
 		for _, l := range letters[:count] {
 			m.notices = append(m.notices, l.Notice)
 		}
-		sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
-		err := ch.send(sending, m)
-		if cancel(); err != nil {
+		if err := ch.sendInTime(ctx, m); err != nil {
 			return until, errors.Join(err, c.Store.MarkFailed(ch.name, letters[:count]))
 		}
 		times = append(times, now)
