@@ -134,7 +134,7 @@ func (c *Commit) Base(name string) (*Commit, error) {
 		return nil, err
 	}
 	theirs := map[plumbing.Hash]bool{}
-	other.walk(func(ancestor *object.Commit) bool {
+	allTheirs := other.walk(func(ancestor *object.Commit) bool {
 		theirs[ancestor.Hash] = true
 		return true
 	})
@@ -143,13 +143,15 @@ func (c *Commit) Base(name string) (*Commit, error) {
 		return other, nil
 	}
 	var shared []*Commit
-	c.walk(func(ancestor *object.Commit) bool {
+	allOurs := c.walk(func(ancestor *object.Commit) bool {
 		if theirs[ancestor.Hash] {
 			shared = append(shared, &Commit{repository: c.repository, object: ancestor})
 		}
 		return !theirs[ancestor.Hash]
 	})
-	if shared == nil {
+	if shared == nil && (!allTheirs || !allOurs) {
+		return nil, fmt.Errorf("the commit and its base share no history within the limit of %d commits; rebase it, or compare it with its parent", maxHistory)
+	} else if shared == nil {
 		return nil, errors.New("the commit and its base share no history here; " + deepen)
 	}
 	return latest(shared), nil
@@ -172,10 +174,10 @@ func latest(commits []*Commit) *Commit {
 const maxHistory = 200_000
 
 // walk visits a commit and those of its ancestors that the clone has, the nearest
-// first. It goes on to a commit's parents if visit returns true.
-func (c *Commit) walk(visit func(*object.Commit) bool) {
-	seen := map[plumbing.Hash]bool{}
-	for queue := []*object.Commit{c.object}; len(queue) > 0 && len(seen) < maxHistory; queue = queue[1:] {
+// first. It goes on to a commit's parents if visit returns true. It reports whether it ended within the limit.
+func (c *Commit) walk(visit func(*object.Commit) bool) bool {
+	seen, queue := map[plumbing.Hash]bool{}, []*object.Commit{c.object}
+	for ; len(queue) > 0 && len(seen) < maxHistory; queue = queue[1:] {
 		if !visit(queue[0]) {
 			continue
 		}
@@ -189,6 +191,7 @@ func (c *Commit) walk(visit func(*object.Commit) bool) {
 			}
 		}
 	}
+	return len(queue) == 0
 }
 
 // Ancestors returns the ids of the nearest, from the commit's own on. The oldest may be beyond a shallow clone.
