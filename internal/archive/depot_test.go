@@ -145,6 +145,18 @@ func TestDepotDownloadsOnceAndWithinItsBudget(t *testing.T) {
 	assert.Equal(t, []string{libc.Path()}, f.takeRequests())
 }
 
+func TestADebPastTheBudgetIsNotAskedFor(t *testing.T) {
+	f := newFixture(t)
+	f.PublishRelease("stable", archivetest.Release{Binaries: []archivetest.Binary{libc}, Indexes: map[string]string{
+		"main/binary-amd64/Packages": "Package: huge\nVersion: 1\nArchitecture: amd64\nFilename: pool/huge.deb\nSize: 17179869185\nSHA256: " + string(digest.Of(nil)) + "\n",
+	}})
+	depot := f.depot(f.snapshot(f.suite("stable")))
+	f.takeRequests()
+	assert.Equal(t, http.StatusBadGateway, get(depot, "/0/pool/huge.deb").Code)
+	assert.ErrorContains(t, depot.Err(), "limit of 16 GiB")
+	assert.Empty(t, f.takeRequests())
+}
+
 func TestDepotIsNamedByItsBinaries(t *testing.T) {
 	const url = "http://127.0.0.1:1"
 	f := newFixture(t)
