@@ -20,17 +20,22 @@ import (
 const maxBuildLines = 500_000
 
 // buildNews returns what NEW's build did and OLD's did not, with what the files that it ended in have gained.
+// With [lineage.ErrTangled], it returns what was found before the search was cut short.
 func (c *campaign) buildNews(gains []shipped.Gain) (grave, lesser []report.Lineage, err error) {
 	older, oldErr := c.older.subject().genuine.Record.Open()
 	newer, newErr := c.newer.subject().genuine.Record.Open()
-	deeds := lineage.Deeds(newer)
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return nil, nil, err
+	}
+	known, _ := lineage.Deeds(older) // Knowing less of OLD excuses less.
+	deeds, err := lineage.Deeds(newer)
 	for i := range deeds {
 		if g := slices.IndexFunc(gains, func(g shipped.Gain) bool { return strings.HasSuffix(deeds[i].Shipped, g.Path) }); g >= 0 {
 			deeds[i].Gains = gains[g].Words
 		}
 	}
-	grave, lesser = lineage.News(lineage.Deeds(older), deeds)
-	return grave, lesser, errors.Join(oldErr, newErr)
+	grave, lesser = lineage.News(known, deeds)
+	return grave, lesser, err
 }
 
 // judgeBuilds reports on the builds if both were made, whatever failed afterwards.
@@ -41,7 +46,9 @@ func (c *campaign) judgeBuilds(ctx context.Context) error {
 	began, r := time.Now(), &c.result.Report
 	gains, gainsErr := c.gains(ctx)
 	grave, lesser, err := c.buildNews(gains)
-	if err != nil {
+	if errors.Is(err, lineage.ErrTangled) {
+		c.fail("", err)
+	} else if err != nil {
 		return err
 	}
 	// A .deb that cannot be read must not hide what the build did.
@@ -89,5 +96,5 @@ func (c *campaign) reproduceBuild(ctx context.Context, claimed report.Lineage) (
 	if i < 0 {
 		return report.Replay{}, err
 	}
-	return report.Replay{Recurs: true, Lineage: &grave[i]}, err
+	return report.Replay{Recurs: true, Lineage: &grave[i]}, nil
 }

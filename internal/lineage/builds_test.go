@@ -54,7 +54,8 @@ func TestBuildsAreWatched(t *testing.T) {
 			require.NoError(t, err, log.String())
 			record, err := stored.Open()
 			require.NoError(t, err)
-			deeds := lineage.Deeds(record)
+			deeds, err := lineage.Deeds(record)
+			require.NoError(t, err)
 			found, _ := lineage.News(nil, deeds)
 			if want == "" {
 				require.NotEmpty(t, record.Packed)

@@ -25,8 +25,11 @@ type Deed struct {
 
 // blame notes a deed for each of the places at which it starts.
 func (s *search) blame(act report.Act, starts []*hop) {
-	for _, start := range starts[:min(len(starts), maxCarriers)] {
-		s.deeds = append(s.deeds, s.deed(act, start))
+	for i, start := range starts {
+		// Carriers that OLD has too must not crowd out a new one.
+		if c := (charge{act, start.file}); (i < maxCarriers || !s.blamed[c]) && s.spend(0) {
+			s.blamed[c], s.deeds = true, append(s.deeds, s.deed(act, start))
+		}
 	}
 }
 
@@ -40,7 +43,7 @@ func (s *search) deed(act report.Act, start *hop) Deed {
 		d.Carrier, d.CarrierSHA256 = carrier.Name, carrier.Digest
 	}
 	for at := start; at != nil; at = at.next {
-		if at.step == 0 {
+		if s.hops++; at.step == 0 {
 			continue
 		}
 		step := &s.Steps[at.step]
@@ -56,7 +59,8 @@ func (s *search) deed(act report.Act, start *hop) Deed {
 		}
 	}
 	if extra := len(d.Chain) - maxLinks; extra > 0 {
-		d.Chain = slices.Replace(d.Chain, maxLinks/2, maxLinks/2+extra+1, report.Link{Command: "..."})
+		// A copy, so that the links which are left out can be freed.
+		d.Chain = slices.Concat(d.Chain[:maxLinks/2], []report.Link{{Command: "..."}}, d.Chain[maxLinks/2+extra+1:])
 	}
 	return d
 }

@@ -38,7 +38,9 @@ func BenchmarkWatching(b *testing.B) {
 				if !builder.Unwatched {
 					record, err := debs.Record.Open()
 					require.NoError(b, err)
-					assert.Empty(b, lineage.Deeds(record))
+					deeds, err := lineage.Deeds(record)
+					require.NoError(b, err)
+					assert.Empty(b, deeds)
 				}
 				took[i] = time.Since(began)
 				total[i] += took[i]

@@ -2,21 +2,35 @@ package lineage
 
 import (
 	"crypto/sha256"
+	"errors"
+	"fmt"
 	"path"
 	"slices"
 
 	"lilygate/internal/report"
 )
 
-// maxCarriers is how many files are blamed for one output.
-const maxCarriers = 64
+const (
+	// maxCarriers is how many files are blamed for one output, besides those that nothing was blamed on before.
+	maxCarriers = 64
+	// The search runs outside any sandbox, so maxHops bounds its time, and maxDeeds its memory.
+	// Both are hundreds of times what xz's build takes.
+	maxHops  = 20_000_000
+	maxDeeds = 100_000
+)
 
-// Deeds returns all that a build does and an honest one need not.
-func Deeds(r Record) []Deed {
+// ErrTangled says that the search was cut short, and so proves nothing by what it did not find.
+var ErrTangled = errors.New("the build is too tangled to follow")
+
+// Deeds returns all that a build does and an honest one need not. With [ErrTangled], it returns a part.
+func Deeds(r Record) ([]Deed, error) {
 	if len(r.Steps) == 0 {
-		return nil
+		return nil, nil
 	}
-	s := search{Record: &r, holders: map[[sha256.Size]byte][]FileID{}, linked: map[linkedPiece]bool{}, compiled: map[StepID]bool{}, sourced: map[FileID]bool{}}
+	s := search{
+		Record: &r, holders: map[[sha256.Size]byte][]FileID{},
+		linked: map[linkedPiece]bool{}, compiled: map[StepID]bool{}, sourced: map[FileID]bool{}, blamed: map[charge]bool{},
+	}
 	for id := range r.Files {
 		for _, p := range r.Files[id].Pieces {
 			s.holders[p.Digest] = append(s.holders[p.Digest], FileID(id))
@@ -36,7 +50,7 @@ func Deeds(r Record) []Deed {
 		s.scripts(StepID(id))
 		s.network(StepID(id))
 	}
-	return s.deeds
+	return s.deeds, s.err
 }
 
 // search walks back from what is shipped.
@@ -48,9 +62,27 @@ type search struct {
 	linked   map[linkedPiece]bool
 	compiled map[StepID]bool
 	sourced  map[FileID]bool
+	blamed   map[charge]bool
 
 	shipped string
 	deeds   []Deed
+	hops    int
+	err     error
+}
+
+type charge struct {
+	act     report.Act
+	carrier FileID
+}
+
+// spend counts hops, and reports whether the search may go on.
+func (s *search) spend(hops int) bool {
+	s.hops += hops
+	within := s.hops <= maxHops && len(s.deeds) <= maxDeeds
+	if !within && s.err == nil {
+		s.err = fmt.Errorf("%w: it has more than %d chains, or %d files in them all", ErrTangled, maxDeeds, maxHops)
+	}
+	return within
 }
 
 type linkedPiece struct {

@@ -1,11 +1,12 @@
 package lineage
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
 
-// maxVisits bounds the search for what went into one file.
+// maxVisits bounds the files of the build's own making that are followed back from one file.
 const maxVisits = 20_000
 
 // hop is a file on its way to being shipped or run: a step reads it, and writes the next.
@@ -29,7 +30,7 @@ type passage struct {
 }
 
 // flowInto follows a file back. Only if broadly does that lead through broad steps.
-func (r *Record) flowInto(end *hop, broadly bool) flow {
+func (s *search) flowInto(end *hop, broadly bool) flow {
 	f := flow{hops: []*hop{end}}
 	seenFiles, seenSteps := map[FileID]bool{0: true, end.file: true}, map[StepID]bool{0: true}
 	visit := func(file FileID, step StepID, next *hop) {
@@ -37,18 +38,23 @@ func (r *Record) flowInto(end *hop, broadly bool) flow {
 			seenFiles[file], f.hops = true, append(f.hops, &hop{file: file, step: step, next: next})
 		}
 	}
-	for i := 0; i < len(f.hops) && i < maxVisits; i++ {
+	for i, visits := 0, 0; i < len(f.hops) && s.spend(1); i++ {
 		at := f.hops[i]
-		if r.compiler(at.file) != 0 {
+		file := &s.Files[at.file]
+		if s.compiler(at.file) != 0 || file.Base == 0 && len(file.Writers) == 0 {
 			continue
 		}
-		visit(r.Files[at.file].Base, 0, at)
-		for _, writer := range r.Files[at.file].Writers {
-			if s := &r.Steps[writer]; seenSteps[writer] || s.onlyMeasures() || !broadly && r.isBroad(writer) {
+		if visits++; visits > maxVisits {
+			s.err = fmt.Errorf("%w: more than %d files went into %s", ErrTangled, maxVisits, s.Files[end.file].Name)
+			break
+		}
+		visit(file.Base, 0, at)
+		for _, writer := range file.Writers {
+			if seenSteps[writer] || s.Steps[writer].onlyMeasures() || !broadly && s.isBroad(writer) {
 				continue
 			}
 			seenSteps[writer], f.steps = true, append(f.steps, passage{step: writer, wrote: at})
-			for _, input := range r.inputs(writer) {
+			for _, input := range s.inputs(writer) {
 				visit(input, writer, at)
 			}
 		}
@@ -65,30 +71,30 @@ func isOriginal(f *File) bool { return f.Origin == Original }
 
 // hidden returns the files of the source that a flow takes unreadable content from. Failing
 // those, it returns what a decoder was given: a file, or else the text of the build's own script.
-func (r *Record) hidden(f flow) []*hop {
+func (s *search) hidden(f flow) []*hop {
 	// A file of a few bytes is blamed only for want of a larger one.
 	for _, least := range []int64{32, 0} {
-		if opaque := r.where(f, func(file *File) bool { return file.isOpaque() && file.Size >= least }); len(opaque) > 0 {
+		if opaque := s.where(f, func(file *File) bool { return file.isOpaque() && file.Size >= least }); len(opaque) > 0 {
 			return opaque
 		}
 	}
 	for _, p := range f.steps {
 		// The system's own compressed files hide nothing.
 		ofSystem := func(input FileID) bool {
-			return r.Files[input].Origin == System && strings.HasPrefix(r.Files[input].Name, "/usr/share/")
+			return s.Files[input].Origin == System && strings.HasPrefix(s.Files[input].Name, "/usr/share/")
 		}
-		if r.Steps[p.step].decodes() && !slices.ContainsFunc(r.inputs(p.step), ofSystem) {
-			return []*hop{r.behind(p)}
+		if s.Steps[p.step].decodes() && !slices.ContainsFunc(s.inputs(p.step), ofSystem) {
+			return []*hop{s.behind(p)}
 		}
 	}
 	return nil
 }
 
 // behind returns the nearest file that a step's output came from. If there is none, the hop has only the step.
-func (r *Record) behind(p passage) *hop {
-	for _, input := range r.inputs(p.step) {
-		f := r.flowInto(&hop{file: input, step: p.step, next: p.wrote}, false)
-		if found := r.where(f, isOriginal); len(found) > 0 {
+func (s *search) behind(p passage) *hop {
+	for _, input := range s.inputs(p.step) {
+		f := s.flowInto(&hop{file: input, step: p.step, next: p.wrote}, false)
+		if found := s.where(f, isOriginal); len(found) > 0 {
 			return found[0]
 		}
 	}
