@@ -94,5 +94,5 @@ func (at *attempt) climb() (edits []edit) {
 			}
 		}
 	}
-	return edits
+	return slices.DeleteFunc(edits, func(e edit) bool { return e.overflows(at.input) })
 }

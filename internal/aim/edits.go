@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/corpus"
 	"lilygate/internal/machine"
 )
 
@@ -32,6 +33,11 @@ func (e edit) apply(input []byte) []byte {
 	return slices.Concat(input[:e.from], []byte(e.with), input[min(e.to, len(input)):])
 }
 
+// overflows reports whether the result would be more than a target reads, and a corpus may hold.
+func (e edit) overflows(input []byte) bool {
+	return e.from+len(e.with)+max(0, len(input)-e.to) > corpus.MaxInputSize
+}
+
 func overwrite(at int, with string) edit { return edit{from: at, to: at + len(with), with: with} }
 func insert(at int, with string) edit    { return edit{from: at, to: at, with: with} }
 
@@ -44,7 +50,7 @@ func distinct(stage func(*lock, *attempt) []edit) func(*lock, *attempt) []edit {
 		return slices.DeleteFunc(stage(l, at), func(e edit) bool {
 			again := seen[e] || string(at.input[e.from:min(e.to, len(at.input))]) == e.with
 			seen[e] = true
-			return again
+			return again || e.overflows(at.input)
 		})
 	}
 }
