@@ -38,7 +38,7 @@ var fuzzAgent = sandbox.NewAgent("fuzz", func(in *sandbox.Inside, link *sandbox.
 	if err != nil {
 		return err
 	}
-	f := &fleet{running: map[int]string{}, ended: make(chan int), harvest: newHarvest(o.Plan.Seeds)}
+	f := &fleet{running: map[int]string{}, ended: make(chan int), harvest: newHarvest(outputDir, o.Plan.Seeds)}
 	f.sentinel = &sentinel{feed: o.Program.Feed, counts: map[string]int{}}
 	if err := in.Overhear(f.sentinel.meet); err != nil {
 		return err

@@ -17,6 +17,7 @@ const maxHarvest = 1 << 30
 
 // harvest finds the inputs that AFL++ has saved, each once.
 type harvest struct {
+	dir      string
 	files    map[string]bool
 	contents map[digest.Digest]bool
 	size     int
@@ -25,8 +26,8 @@ type harvest struct {
 	listed map[string]time.Time
 }
 
-func newHarvest(seeds [][]byte) *harvest {
-	h := &harvest{files: map[string]bool{}, contents: map[digest.Digest]bool{}, listed: map[string]time.Time{}}
+func newHarvest(dir string, seeds [][]byte) *harvest {
+	h := &harvest{dir: dir, files: map[string]bool{}, contents: map[digest.Digest]bool{}, listed: map[string]time.Time{}}
 	for _, seed := range seeds {
 		h.contents[digest.Of(seed)] = true
 	}
@@ -35,7 +36,7 @@ func newHarvest(seeds [][]byte) *harvest {
 
 // offer puts inputs from elsewhere in a queue of their own, from which AFL++ takes them when it syncs.
 func (h *harvest) offer(inputs [][]byte) error {
-	dir := filepath.Join(outputDir, "offered", "queue")
+	dir := filepath.Join(h.dir, "offered", "queue")
 	for _, input := range inputs {
 		if sum := digest.Of(input); !h.contents[sum] {
 			name := filepath.Join(dir, fmt.Sprintf("id:%06d", h.offered))
@@ -52,7 +53,7 @@ func (h *harvest) offer(inputs [][]byte) error {
 func (h *harvest) collect(settle time.Duration) ([][]byte, error) {
 	var inputs [][]byte
 	for _, kind := range []string{"crashes", "hangs", "queue"} {
-		dirs, _ := filepath.Glob(filepath.Join(outputDir, "*", kind))
+		dirs, _ := filepath.Glob(filepath.Join(h.dir, "*", kind))
 		for _, dir := range dirs {
 			info, err := os.Stat(dir)
 			if err != nil || info.ModTime().Equal(h.listed[dir]) {
@@ -75,6 +76,9 @@ func (h *harvest) list(dir string, settle time.Duration) (inputs [][]byte, all b
 	all = err == nil
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
+		if h.size > maxHarvest {
+			return inputs, false
+		}
 		if h.files[path] || !strings.HasPrefix(entry.Name(), "id") {
 			continue
 		}

@@ -161,7 +161,7 @@ func (l *libFuzzer) halt() {
 func (l *libFuzzer) collect() (inputs [][]byte, err error) {
 	names, _ := filepath.Glob(libDir + "/*/*")
 	for _, name := range names {
-		if l.known[name] {
+		if l.known[name] || l.size > maxHarvest {
 			continue
 		}
 		// A file is named for its content, so one that is half written shows.
