@@ -69,6 +69,10 @@ func capabilitiesOf(e trace.Event) []string {
 	default:
 		used = []string{kind}
 	}
+	// To put a file in place is to write it.
+	if name := plain(e.Destination); e.Destination != "" && isGuarded(name) {
+		used = append(used, opening(name, true)...)
+	}
 	for i := range used {
 		if e.Phase == trace.Startup {
 			used[i] += atStartup
@@ -125,12 +129,17 @@ var (
 	viaRoot    = regexp.MustCompile(`^(/proc/[^/]+/root)+/`)
 )
 
-// FileOf undoes the ways to spell the file that a call names first.
+// FileOf returns the file that a call names first.
 func FileOf(e trace.Event) string {
 	name := firstOf(e)
 	if !path.IsAbs(name) {
 		name = "/" + e.Dir + "/" + name
 	}
+	return plain(name)
+}
+
+// plain undoes the ways to spell an absolute path.
+func plain(name string) string {
 	if name = path.Clean(name); !strings.HasPrefix(name, "/proc/") {
 		return name
 	}
@@ -146,11 +155,16 @@ func withFolder(words, name string) []string {
 	return []string{words + " " + folder, words + " " + name}
 }
 
+// isGuarded reports whether it matters that just this file is written.
+func isGuarded(name string) bool {
+	return IsSecret(name) || system.MatchString(name) || private.MatchString(name) && !public.MatchString(name)
+}
+
 func opening(name string, writes bool) []string {
 	switch found := secret.FindStringIndex(name); {
 	case found != nil && !writes:
 		return []string{"openat secret " + name[:found[1]]}
-	case writes && (found != nil || system.MatchString(name) || private.MatchString(name) && !public.MatchString(name)):
+	case writes && isGuarded(name):
 		return withFolder("openat write", name)
 	case writes && !strings.HasPrefix(name, "/dev/"):
 		return []string{"openat write"}

@@ -23,6 +23,9 @@ func traced(calls string) (run trace.Trace) {
 		}
 		words := strings.Fields(call)
 		event.Call, event.Args = words[0], words[1:]
+		if strings.Contains("rename symlink", event.Call) && len(event.Args) == 2 {
+			event.Destination = event.Args[1]
+		}
 		run.Events = append(run.Events, event)
 	}
 	return run
@@ -57,6 +60,9 @@ func TestGains(t *testing.T) {
 		"a temporary file":           {"read", "read", "openat /tmp/a1 new, unlink /tmp/a1", ""},
 		"a file of its own":          {"unlink x, openat x write", "read", "unlink /tmp/lock, openat /tmp/lock write", ""},
 		"another's file":             {"unlink /srv/a", "read", "unlink /srv/a", "unlink /srv/, unlink /srv/a"},
+		"a secret that it removes":   {"unlink x", "read", "unlink /etc/shadow", "unlink /etc/, unlink /etc/shadow"},
+		"put in place":               {"rename /tmp/input /tmp/b", "read", "rename /tmp/input /etc/cron.d/b", "openat write /etc/cron.d/, openat write /etc/cron.d/b"},
+		"linked into place":          {"symlink a /tmp/b", "read", "symlink /etc/named /usr/bin/b", "openat write /usr/bin/, openat write /usr/bin/b"},
 		"before main":                {"early socket AF_INET", "read", "early socket AF_INET", "socket AF_INET at start-up"},
 		"moved to start-up":          {"read", "socket AF_INET", "early socket AF_INET", ""},
 		"moved out of it":            {"read", "early socket AF_INET", "socket AF_INET", ""},

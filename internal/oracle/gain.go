@@ -90,7 +90,7 @@ func (s story) explains(capability string, e trace.Event, input []byte) bool {
 	case !path.IsAbs(object):
 		return false
 	case strings.Contains(firstOf(e), "/") && bytes.Contains(input, []byte(firstOf(e))):
-		return true
+		return !IsSecret(FileOf(e))
 	default:
 		return destroying.Has(kind) && (s.owns(FileOf(e)) || given.MatchString(FileOf(e)) || !path.IsAbs(firstOf(e)) && scratch.MatchString(FileOf(e)))
 	}

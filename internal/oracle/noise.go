@@ -61,7 +61,9 @@ func Calls(profile Profile) []string {
 	var kinds []string
 	for _, entry := range profile {
 		kind, _, _ := strings.Cut(entry, " ")
-		kinds = append(kinds, kind)
+		if kinds = append(kinds, kind); strings.HasPrefix(entry, "openat write /") {
+			kinds = append(kinds, "rename", "link", "linkat", "symlink", "symlinkat")
+		}
 	}
 	calls := slices.Clone(kinds)
 	for _, id := range []string{"uid", "gid"} {

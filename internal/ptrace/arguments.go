@@ -88,6 +88,24 @@ func (t tracee) directory(e trace.Event, values [6]uint64) string {
 	return proc(t.pid).fileAt(unix.AT_FDCWD)
 }
 
+// destination returns the name that a call gives to a file, or "".
+func (t tracee) destination(e trace.Event, values [6]uint64) string {
+	folder := int32(unix.AT_FDCWD)
+	switch e.Call {
+	case "rename", "link", "symlink":
+	case "renameat", "renameat2", "linkat":
+		folder = int32(values[2])
+	case "symlinkat":
+		folder = int32(values[1])
+	default:
+		return ""
+	}
+	if path.IsAbs(e.Args[1]) {
+		return e.Args[1]
+	}
+	return proc(t.pid).fileAt(folder) + "/" + e.Args[1]
+}
+
 // takesPath lists the calls for which it matters which file is meant.
 var takesPath = strings.Fields("open openat openat2 creat unlink unlinkat rmdir truncate rename renameat renameat2 chmod fchmodat fchmodat2 chown lchown fchownat")
 

@@ -65,7 +65,7 @@ func (r *recorder) call(t tracee, info syscallInfo) func(result int64) {
 	}
 	event := trace.Event{Process: t.process, Call: info.name()}
 	event.Args = t.describe(event.Call, info.args)
-	event.Dir = t.directory(event, info.args)
+	event.Dir, event.Destination = t.directory(event, info.args), t.destination(event, info.args)
 	event.Temporary = event.Call == "openat" && (info.args[2]&unix.O_EXCL != 0 || info.args[2]&unix.O_TMPFILE == unix.O_TMPFILE)
 	event.Table = r.tables.loadedBy(proc(t.pid), event, info.args)
 	if event.Phase = r.phase; r.phase == trace.Startup && !isClient && r.begins(t, event, info.args[0]) {

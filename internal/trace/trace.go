@@ -32,6 +32,8 @@ type Event struct {
 	Args []string
 	// Dir is the directory that the first of them is relative to, if that is a relative path.
 	Dir string
+	// Destination is the absolute path that a rename or a link makes.
+	Destination string
 	// Temporary says that it opens a file which must not exist yet, as mkstemp does.
 	Temporary bool
 	// Table says that it loads one of the C library's converters, locales or time zones. A release that
