@@ -121,6 +121,7 @@ func TestIdleHoursGrowCorporaUntilAJobComes(t *testing.T) {
 	r := s.reports()[0]
 	assert.Positive(t, r.Targets[0].InputsInherited)
 	assert.Equal(t, "selective", r.Mode)
+	assert.True(t, r.Targets[0].EveryExecChecked, "the default mode's checks stay")
 	assert.Equal(t, "lunchtime: drawn at random for a longer run", r.Budget)
 	assert.GreaterOrEqual(t, r.Targets[0].SecondsFuzzed, 2.0)
 }

@@ -55,7 +55,7 @@ func (j *judge) baseline(q *queue, between func()) (rest []lead, err error) {
 func (j *judge) admit(seed oracle.Run, cached map[digest.Digest]oracle.Profile, vouched bool) (standard bool, err error) {
 	input := seed.Input
 	onOld, known := cached[digest.Of(input)]
-	if questioned := j.rules.Questions(seed); j.onOld != nil && (questioned || j.job.Mode.Prunes() && !known) {
+	if questioned := j.rules.Questions(seed); j.onOld != nil && (questioned || j.job.Prunes() && !known) {
 		older, err := j.traceOld(input, ptrace.Options{Timeout: patientLimit})
 		if err != nil {
 			return false, err
@@ -65,7 +65,7 @@ func (j *judge) admit(seed oracle.Run, cached map[digest.Digest]oracle.Profile, 
 			return false, err
 		}
 	}
-	if j.onOld != nil && j.job.Mode.Prunes() && !slices.Equal(onOld, seed.Profile) {
+	if j.onOld != nil && j.job.Prunes() && !slices.Equal(onOld, seed.Profile) {
 		return false, nil
 	}
 	j.rules.Admit(seed)

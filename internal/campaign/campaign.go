@@ -17,6 +17,7 @@ import (
 	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
 	"lilygate/internal/job"
+	"lilygate/internal/oracle"
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
 	"lilygate/internal/sandbox"
@@ -103,7 +104,9 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 		covered: map[change.Line]bool{}, code: map[change.Line]bool{},
 		result: Result{Recipe: job.Recipe, Old: corpus.Set{}, New: corpus.Set{}, Report: report.New(job.New.Package.Name, describe(job.New))},
 	}
-	c.result.Report.Mode = string(job.Mode)
+	if c.result.Report.Mode = string(job.Mode); job.Prunes() {
+		c.result.Report.Mode = string(oracle.Selective)
+	}
 	c.newer = newSide(&c.workshop, job, job.New)
 	if job.Old != nil {
 		c.older = newSide(&c.workshop, job, *job.Old)
@@ -212,7 +215,7 @@ func (c *campaign) fuzz(ctx context.Context, definitions []recipe.Target) error 
 	for _, t := range targets {
 		if !c.hasEnough() {
 			err := c.vet(ctx, t)
-			c.fail(t.Name, err)
+			c.failOnNew(t.Target, err)
 			worked = worked || err == nil
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/job"
 	"lilygate/internal/literal"
 	"lilygate/internal/recipe"
+	"lilygate/internal/report"
 	"lilygate/internal/scout"
 	"lilygate/internal/source"
 )
@@ -107,7 +108,7 @@ func (c *campaign) discover(ctx context.Context) error {
 	switch {
 	case len(offers) > 0:
 		return nil
-	case len(c.result.Report.Notes) > 0:
+	case slices.ContainsFunc(c.result.Report.Notes, func(n report.Note) bool { return n.Kind == report.SetAside && n.Target != "" }):
 		return errors.New("no target that works on the old version works on the new one")
 	case len(c.trusted().installation.Binaries) == 0 && len(c.newer.installation.Binaries) > 0:
 		return errors.New("it is the first to ship machine code, so the old version gives nothing to run it with")
@@ -145,9 +146,8 @@ func (c *campaign) weigh(ctx context.Context, offers []offer, candidates []scout
 		}
 		reached, err := c.probe(ctx, candidate.Target)
 		switch {
-		case err != nil && candidate.Internal && candidate.Lines > 0 && !isPassing(err):
-			// It is upstream's own, and has just worked on OLD.
-			c.recordFailure(candidate.Name, err)
+		case err != nil && candidate.Lines > 0:
+			c.failOnNew(candidate.Target, err)
 		case err != nil:
 			c.fail(candidate.Name, err)
 		default:

@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"lilygate/internal/chroot"
+	"lilygate/internal/recipe"
 	"lilygate/internal/report"
 	"lilygate/internal/sandbox"
 )
@@ -22,6 +23,15 @@ func (c *campaign) fail(target string, err error) {
 		return
 	}
 	c.recordFailure(target, err)
+}
+
+// failOnNew is for a target that works on OLD. If that is upstream's own harness, it is not set aside as other found targets are.
+func (c *campaign) failOnNew(t recipe.Target, err error) {
+	if err != nil && t.Internal && c.older != nil && !isPassing(err) {
+		c.recordFailure(t.Name, err)
+		return
+	}
+	c.fail(t.Name, err)
 }
 
 func (c *campaign) recordFailure(target string, err error) {

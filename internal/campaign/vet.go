@@ -50,11 +50,15 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 		err = j.noteRare()
 	}
 	c.record(j, f.stats, f.timeline.Add(j.tally.progress(t.progress(f.stats)).sample()), complete)
+	if err == nil && complete {
+		err = f.err
+	}
+	// A found target that failed is set aside, so what it ran must not vouch for the release.
+	if err == nil || !c.isFound() {
+		maps.Copy(c.covered, j.coverage.executed())
+	}
 	if err != nil || !complete {
 		return err
-	}
-	if f.err != nil {
-		return f.err
 	}
 	if err := c.bequeath(ctx, j, f.queue.all()); err != nil || !c.job.Sanitizers {
 		return err
@@ -68,13 +72,13 @@ func (c *campaign) vet(ctx context.Context, t *target) (err error) {
 
 // record puts a target's results in the report.
 func (c *campaign) record(j *judge, stats fuzz.Stats, timeline report.Timeline, complete bool) {
-	r, executed := &c.result.Report, j.coverage.executed()
+	r := &c.result.Report
 	r.Findings, r.Notes = append(r.Findings, j.findings...), append(r.Notes, j.notes...)
 	r.Targets = append(r.Targets, report.Target{
 		Name:                j.target.Name,
 		Execs:               stats.Execs,
 		ChangedLines:        len(j.coverage.Code),
-		ChangedLinesCovered: len(executed),
+		ChangedLinesCovered: len(j.coverage.executed()),
 		LibFuzzerExecs:      stats.LibFuzzerExecs,
 		EveryExecChecked:    stats.Checked,
 		Runs:                c.describeTarget(j.target),
@@ -89,7 +93,6 @@ func (c *campaign) record(j *judge, stats fuzz.Stats, timeline report.Timeline, 
 	for _, line := range j.coverage.Code {
 		c.code[line] = true
 	}
-	maps.Copy(c.covered, executed)
 	c.branches.add(j.coverage)
 }
 

@@ -169,7 +169,7 @@ func TestAnIncompatibleWorkerIsRefused(t *testing.T) {
 	defer conn.Close()
 	reply, err := conn.RequestMsg(call, time.Minute)
 	require.NoError(t, err)
-	assert.Contains(t, reply.Header.Get(refusalHeader), `its lilygate 9.0 speaks protocol "99", and the daemon's test speaks "1"`)
+	assert.Contains(t, reply.Header.Get(refusalHeader), `its lilygate 9.0 speaks protocol "99", and the daemon's test speaks "`+Protocol+`"`)
 
 	m := &Member{End: newEnd(t, broker, "other"), Slots: 1, Alive: func(string) {}}
 	m.Architecture = "s390x"

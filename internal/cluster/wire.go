@@ -22,7 +22,7 @@ import (
 
 // Protocol must be the same at both ends. It changes with the shape of any message,
 // orders and reports included, since a field that one end drops may be a check left out.
-const Protocol = "1"
+const Protocol = "2"
 
 // These headers never change, so that any two versions can tell that they differ.
 const (

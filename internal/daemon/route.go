@@ -105,9 +105,7 @@ func (r route) settings(s *Setup, e queue.Entry) job.Settings {
 	settings := job.Settings{Mode: r.Mode, Duration: r.Duration, Cores: s.Campaign.Cores, Ensemble: r.Ensemble}
 	settings.Repository = r.repository()
 	settings.Refers = r.Dependents > 0 && !r.fromUpstream && e.Through == nil
-	if (r.Mode == oracle.Default || r.Mode == oracle.Paper) && rand.Float64() < s.Budget.SelectiveShare {
-		settings.Mode = oracle.Selective
-	}
+	settings.Selective = (r.Mode == oracle.Default || r.Mode == oracle.Paper) && rand.Float64() < s.Budget.SelectiveShare
 	if r.Duration == 0 {
 		settings.Duration = s.Budget.Durations[r.Budget]
 		settings.Budget = &budget.Policy{

@@ -133,6 +133,8 @@ func (r Repository) Check() error {
 // Settings says how thoroughly to vet.
 type Settings struct {
 	Mode oracle.Mode `json:"mode"`
+	// Selective adds the pruning of that mode to another, which keeps all its own checks.
+	Selective bool `json:"selective,omitempty"`
 	// Duration is the time spent fuzzing NEW, over all targets.
 	Duration time.Duration `json:"duration"`
 	// Budget, if set, chooses the duration once the change is known.
@@ -150,4 +152,9 @@ type Settings struct {
 	Repository Repository `json:"repository,omitzero"`
 	// Ensemble adds to the recipe's.
 	recipe.Ensemble
+}
+
+// Prunes reports whether an inherited input counts as standard only if both versions give it the same profile.
+func (s Settings) Prunes() bool {
+	return s.Selective || s.Mode == oracle.Selective
 }

@@ -37,12 +37,6 @@ func ParseMode(name string) (Mode, error) {
 	return "", fmt.Errorf("unknown mode %q; choose default, paper, selective, novel or atypical", name)
 }
 
-// Prunes reports whether an inherited input counts as standard only if both
-// versions give it the same profile.
-func (m Mode) Prunes() bool {
-	return m == Selective
-}
-
 // AsksOld reports whether OLD's behaviour takes part in the decision.
 func (m Mode) AsksOld() bool {
 	return m != Atypical

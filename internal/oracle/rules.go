@@ -46,7 +46,7 @@ func NewRules(mode Mode, target Target) *Rules {
 	if mode != Default {
 		target.Password = ""
 	}
-	// The daemon picks the selective mode for some releases by lot, so it too must bear with such targets.
+	// A watch may be set to the selective mode for its sake, and not for comparison, so it too must bear with such targets.
 	if mode != Default && mode != Selective {
 		target = Target{}
 	}
