@@ -17,6 +17,7 @@ import (
 	"lilygate/internal/archive"
 	"lilygate/internal/archive/archivetest"
 	"lilygate/internal/fixture"
+	"lilygate/internal/gate"
 	"lilygate/internal/report"
 )
 
@@ -36,7 +37,10 @@ func TestALibraryIsVettedThroughItsUser(t *testing.T) {
 	assert.Equal(t, 1, s.run("gate", "sprout=1.1").status)
 	assert.Empty(t, s.once())
 
-	// The user's own release shows the same deed, and is not to blame.
+	// The user's own release shows the same deed, on the input that it inherits, and is not to blame.
+	inputs := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(inputs, "trigger"), r.Findings[0].Input, 0o600))
+	s.ok("corpus", "import", "seedling", inputs)
 	s.Publish("incoming", fixture.Sprout(t, "1.1", backdoor), fixture.Seedling(t, "1.1", fixture.Plants{"main": "\tif (size && data[0] == 0)\n\t\treturn 1;\n"}))
 	verdicts := map[string]report.Verdict{}
 	for _, r := range s.once() {
@@ -44,6 +48,7 @@ func TestALibraryIsVettedThroughItsUser(t *testing.T) {
 	}
 	assert.Equal(t, report.Clean, verdicts["seedling"])
 	s.ok("gate", "seedling=1.1")
+	assert.Len(t, decode[[]gate.Ruling](t, s.run("gate", "sprout=1.1", "--format", "json"))[0].Also, 1, "the library waits for the job that was referred to it too")
 }
 
 func TestOldIsBuiltWithTheDependenciesThatItShippedWith(t *testing.T) {

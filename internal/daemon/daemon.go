@@ -40,6 +40,8 @@ type Daemon struct {
 
 	// archives and upstreams poll apart, so that a slow upstream holds up no upload.
 	archives, upstreams *timetable
+	// pairing lets one poll of the archives run at a time, so that none undoes a later one.
+	pairing sync.Mutex
 	// news wakes the dispatcher. crowded and untidy wake the garbage collector: for
 	// a full disk, and for the builds of a rejected release.
 	news, crowded, untidy chan struct{}

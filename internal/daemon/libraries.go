@@ -86,7 +86,30 @@ func (r *round) throughPairs(ctx context.Context, via route, match func(string) 
 			delete(trusted, name)
 		}
 	}
-	return pair.Through(libraries, users, trusted, own), nil
+	referred, err := r.referredPairs(via, libraries, users, match)
+	return append(pair.Through(libraries, users, trusted, own), referred...), err
+}
+
+// referredPairs returns those that [Daemon.refer] has made of some libraries, so that the gate waits for them too.
+func (r *round) referredPairs(via route, libraries []job.Pair, users map[string][]string, match func(string) bool) (pairs []job.Pair, err error) {
+	for _, p := range libraries {
+		if len(users[p.Old.Package.Name]) == 0 {
+			continue
+		}
+		entries, err := r.reader.Store.JobsOf(p.New.Package.Name)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range entries {
+			if e.Leads == nil || e.Route != via.name() || !match(e.Watched()) {
+				continue
+			}
+			if p.Through, p.Leads = (&job.Release{Package: e.Through.Package, Depth: e.Through.Depth}), e.Leads; p.ID() == e.ID {
+				pairs = append(pairs, p)
+			}
+		}
+	}
+	return pairs, nil
 }
 
 // refer queues a job for each changed library of a package whose campaign has seen one of
@@ -99,18 +122,21 @@ func (d *Daemon) refer(ctx context.Context, r *round, via route, j job.Job, resu
 	if err != nil {
 		return err
 	}
-	if len(pairs) == 0 {
+	if pairs = slices.DeleteFunc(pairs, func(p job.Pair) bool { return p.Leads != nil }); len(pairs) == 0 {
 		result.Report.Failures = append(result.Report.Failures, report.Failure{
 			Cause:  "a dependency makes it behave differently, and none of its libraries has a new source to vet",
 			Advice: fmt.Sprintf("Read the notes and the dependencies that differ. With dependents = 0 in its watch, a retest of %s shows this as a finding.", j.New.Package.Name),
 		})
 		result.Report.Conclude()
+		return nil
 	}
 	entries := make([]queue.Entry, len(pairs))
 	for i, p := range pairs {
 		p.Leads = result.Referred
 		entries[i] = via.entry(p, queue.Urgent, "the campaign of "+j.New.Package.String())
 	}
-	_, err = d.enqueue(entries, queue.All)
-	return err
+	if _, err := d.enqueue(entries, queue.All); err != nil {
+		return err
+	}
+	return d.pollAfresh(ctx, via)
 }

@@ -46,7 +46,19 @@ func (d *Daemon) poll(ctx context.Context, r *round, via route) (err error) {
 	return err
 }
 
+// pollAfresh pairs a route's releases again, though its suites have not moved. If that fails, the next poll does.
+func (d *Daemon) pollAfresh(ctx context.Context, via route) error {
+	d.pairing.Lock()
+	err := d.reader.Store.PutPolled(via.key(), partly)
+	if d.pairing.Unlock(); err == nil {
+		_ = d.poll(ctx, d.newRound(), via) // It logs its faults.
+	}
+	return err
+}
+
 func (d *Daemon) pollArchive(ctx context.Context, r *round, via route) error {
+	d.pairing.Lock()
+	defer d.pairing.Unlock()
 	state, err := r.stateOf(ctx, via)
 	if err != nil {
 		return err

@@ -94,11 +94,16 @@ func (o Outcome) file(tx *bolt.Tx) error {
 func addVetting(tx *bolt.Tx, o Outcome) error {
 	r, v := o.Report, review.Summarize(o.Report, o.Case.ID())
 	if v.Manual = !o.Queued; o.Queued && r.Verdict == report.Inconclusive {
-		known, err := vettable(tx, o.Case.Pair)
+		// What a library's user does not reach is not held against the library. A failure of that user's is.
+		subject, blamed := o.Case.Pair, true
+		if user := o.Case.Through; user != nil {
+			subject, blamed = job.Pair{Old: user, New: *user}, len(r.Failures) > 0
+		}
+		known, err := vettable(tx, subject)
 		if err != nil {
 			return err
 		}
-		v.Regression = known && r.Through == nil || o.Untried || o.BreaksUser
+		v.Regression = known && blamed || o.Untried || o.BreaksUser
 	}
 	key, release := sourceKey(r.Source, r.New.Digest), review.Release{Version: r.New.Version, Digest: r.New.Digest}
 	if err := releasesBucket.get(tx, key, &release); err != nil && !errors.Is(err, ErrNotFound) {

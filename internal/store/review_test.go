@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -166,5 +167,29 @@ func TestPagesHoldEachMatchOnceAndInOrder(t *testing.T) {
 	for _, q := range []review.Query{{Status: "new"}, {Verdict: "bad"}, {After: "zz"}, {Limit: review.MaxLimit + 1}, {Search: string(make([]byte, 201))}} {
 		_, err := s.List(q)
 		assert.ErrorAs(t, err, new(*review.RefusedError))
+	}
+}
+
+func TestALibraryAnswersForItsUsersFailure(t *testing.T) {
+	s, _ := open(t)
+	fixture.Vet(t, s, "user", 2, report.Clean)
+	for i, c := range []struct {
+		user       string
+		failures   []report.Failure
+		regression bool
+	}{
+		{"user", []report.Failure{{Cause: "the fuzzer died"}}, true},
+		{"user", nil, false},
+		{"never-vetted", []report.Failure{{Cause: "the fuzzer died"}}, false},
+	} {
+		o := fixture.Outcome("library", 2+i, report.Inconclusive, time.Now(), 0)
+		o.Queued, o.Case.Through, o.Report.Failures = true, new(fixture.Release(c.user, 1)), c.failures
+		e := fixture.Entry("library", 2+i, queue.Normal)
+		e.ID = o.Case.ID()
+		_, err := s.Enqueue([]queue.Entry{e}, queue.All)
+		require.NoError(t, errors.Join(err, s.File(o)))
+		d, err := s.Dossier("library")
+		require.NoError(t, err)
+		assert.Equal(t, c.regression, d.Release(o.Report.New.Digest).Vettings[0].Regression, c)
 	}
 }
