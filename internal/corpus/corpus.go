@@ -2,9 +2,11 @@
 package corpus
 
 import (
+	"cmp"
 	"time"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/source"
 )
 
 // MaxInputSize is the largest input that AFL++ reads.
@@ -60,4 +62,9 @@ type Label struct {
 	Stored  time.Time     `json:"stored"`
 	// Accepted is false until the release that grew the corpus is trusted.
 	Accepted bool `json:"accepted"`
+}
+
+// Compare orders the corpora of one source by version, and then by age.
+func (l Label) Compare(other Label) int {
+	return cmp.Or(source.Compare(l.Version, other.Version), l.Stored.Compare(other.Stored))
 }

@@ -123,15 +123,27 @@ func readCorpus(header corpusHeader, b *bolt.Bucket) (corpus.Corpus, error) {
 	return c, nil
 }
 
+// ErrDistrusted means that a release can have no accepted corpus.
+var ErrDistrusted = errors.New("it is suspicious or rejected, so nothing inherits from it")
+
 // PutCorpora stores accepted corpora of a trusted release.
 func (s *Store) PutCorpora(pkg source.Package, set corpus.Set) error {
-	return s.update(func(tx *bolt.Tx) error { return putCorpora(tx, pkg, set, true) })
+	return s.update(func(tx *bolt.Tx) error {
+		if isDistrusted(tx, pkg) {
+			return fmt.Errorf("%s: %w", pkg, ErrDistrusted)
+		}
+		return putCorpora(tx, pkg, set, true)
+	})
+}
+
+func isDistrusted(tx *bolt.Tx, pkg source.Package) bool {
+	return distrustedBucket.in(tx).Get(sourceKey(pkg.Name, pkg.Digest())) != nil
 }
 
 // putCorpora stores nothing of a rejected release, and accepts nothing of a
 // suspicious one: a later campaign that finds nothing does not clear it.
 func putCorpora(tx *bolt.Tx, pkg source.Package, set corpus.Set, accepted bool) error {
-	if len(set) > 0 && distrustedBucket.in(tx).Get(sourceKey(pkg.Name, pkg.Digest())) != nil {
+	if len(set) > 0 && isDistrusted(tx, pkg) {
 		d, err := getDossier(tx, pkg.Name)
 		if accepted = false; err != nil || d.Standing(pkg.Digest()) == review.Reject {
 			return err

@@ -13,8 +13,10 @@ import (
 // evidence is the claim of one report on the blob store. It goes when the
 // retention limit is reached, and the report stays.
 type evidence struct {
-	Source string    `json:"source"`
-	Filed  time.Time `json:"filed"`
+	Source string `json:"source"`
+	// Line tells apart the histories of one source: in each suite, on each branch, through its users, and by hand.
+	Line  string    `json:"line,omitempty"`
+	Filed time.Time `json:"filed"`
 	// Old and New are the digests of the two sources.
 	Old     digest.Digest   `json:"old,omitempty"`
 	New     digest.Digest   `json:"new"`
@@ -32,7 +34,7 @@ func putEvidence(tx *bolt.Tx, o Outcome) (err error) {
 	if r.Verdict == report.Unsupported && len(r.Logs) == 0 {
 		return nil // Nothing ran, so there is nothing to look at.
 	}
-	e := evidence{Source: r.Source, Filed: r.Finished, New: r.New.Digest, Verdict: r.Verdict, Files: o.Files, Builds: o.Builds}
+	e := evidence{Source: r.Source, Line: o.line(), Filed: r.Finished, New: r.New.Digest, Verdict: r.Verdict, Files: o.Files, Builds: o.Builds}
 	if r.Old != nil {
 		e.Old = r.Old.Digest
 	}
@@ -40,6 +42,19 @@ func putEvidence(tx *bolt.Tx, o Outcome) (err error) {
 		return err
 	}
 	return evidenceBucket.put(tx, []byte(r.ID), e)
+}
+
+func (o Outcome) line() string {
+	switch commit := o.Case.New.Package.Commit; {
+	case !o.Queued:
+		return "manual"
+	case commit != nil:
+		return "branch " + commit.Branch
+	case o.Report.Through != nil:
+		return "library"
+	default:
+		return "suite " + o.Report.New.Suite
+	}
 }
 
 func restate(tx *bolt.Tx, id string, status review.Status) error {

@@ -7,6 +7,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
 	"lilygate/internal/report"
 )
@@ -53,37 +54,50 @@ func (s *Store) Expire(cutoffs Cutoffs) (expired Expired, err error) {
 }
 
 // standing returns the reports whose evidence is kept however old, by id, and
-// the sources that those name. They are the lasting ones; each source's latest, and
-// its latest that passed; and the one that accepted the latest's OLD.
+// the sources that those name. They are the lasting ones; the latest in each line of a source,
+// and its latest that passed; and the one that accepted the latest's OLD.
 func standing(all map[string]evidence) (reports map[string]bool, sources map[digest.Digest]bool) {
-	latest, passed := map[string]evidence{}, map[string]evidence{}
+	type line struct{ source, name string }
+	latest, passed := map[line]evidence{}, map[line]evidence{}
 	for _, e := range all {
-		if e.Filed.After(latest[e.Source].Filed) {
-			latest[e.Source] = e
+		l := line{e.Source, e.Line}
+		if e.Filed.After(latest[l].Filed) {
+			latest[l] = e
 		}
-		if e.passed() && e.Filed.After(passed[e.Source].Filed) {
-			passed[e.Source] = e
+		if e.passed() && e.Filed.After(passed[l].Filed) {
+			passed[l] = e
 		}
+	}
+	shipped := map[digest.Digest]bool{}
+	for _, e := range latest {
+		shipped[e.Old] = true
 	}
 	reports, sources = map[string]bool{}, map[digest.Digest]bool{}
 	for id, e := range all {
-		last := latest[e.Source]
-		if e.lasting() || e.Filed.Equal(last.Filed) || e.Filed.Equal(passed[e.Source].Filed) || e.New == last.Old {
+		l := line{e.Source, e.Line}
+		if e.lasting() || e.Filed.Equal(latest[l].Filed) || e.Filed.Equal(passed[l].Filed) || shipped[e.New] {
 			reports[id], sources[e.Old], sources[e.New] = true, true, true
 		}
 	}
 	return reports, sources
 }
 
+// corpora spares each source's highest accepted release too: no report names one whose corpus was only imported.
 func (x *Expired) corpora(tx *bolt.Tx, cutoff time.Time, spared map[digest.Digest]bool) error {
-	fresh := map[digest.Digest]bool{}
-	err := eachCorpus(tx, func(source digest.Digest, _ string, header corpusHeader, _ *bolt.Bucket) error {
-		fresh[source] = fresh[source] || spared[source] || !header.Stored.Before(cutoff)
+	fresh, highest := map[digest.Digest]bool{}, map[string]corpus.Label{}
+	err := eachCorpus(tx, func(release digest.Digest, _ string, header corpusHeader, _ *bolt.Bucket) error {
+		fresh[release] = fresh[release] || spared[release] || !header.Stored.Before(cutoff)
+		if other, known := highest[header.Source]; header.Accepted && (!known || header.Compare(other) > 0) {
+			highest[header.Source] = header.Label
+		}
 		return nil
 	})
-	for source, keep := range fresh {
+	for _, label := range highest {
+		fresh[label.Digest] = true
+	}
+	for release, keep := range fresh {
 		if !keep && err == nil {
-			err, x.Corpora = corporaBucket.in(tx).DeleteBucket([]byte(source)), x.Corpora+1
+			err, x.Corpora = corporaBucket.in(tx).DeleteBucket([]byte(release)), x.Corpora+1
 		}
 	}
 	return err

@@ -111,6 +111,8 @@ func (s *Store) use(readOnly bool, f func(*bolt.DB) error) (err error) {
 		return fmt.Errorf("database %s: another process has held it for %s; try again when that has ended", s.path, lockTimeout)
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("%w; run as the user that owns the state directory", err)
+	case errors.As(err, new(syscall.Errno)):
+		return fmt.Errorf("database %s: %w", s.path, err)
 	case err != nil:
 		return s.damaged(err)
 	}

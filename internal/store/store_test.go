@@ -139,3 +139,18 @@ func TestCheckFindsAChangedInput(t *testing.T) {
 	require.Len(t, census.Problems, 1)
 	assert.Contains(t, census.Problems[0], "corpus target")
 }
+
+func TestNoCorpusIsImportedIntoASuspiciousRelease(t *testing.T) {
+	s, _ := open(t)
+	fixture.Vet(t, s, "sprout", 2, report.Suspicious)
+	assert.ErrorIs(t, s.PutCorpora(fixture.Release("sprout", 2).Package, corpus.Set{"target": {}}), store.ErrDistrusted)
+}
+
+func TestAFaultOfTheSystemIsNoDamage(t *testing.T) {
+	s, path := open(t)
+	require.NoError(t, os.Remove(path))
+	require.NoError(t, os.MkdirAll(filepath.Join(path, "entry"), 0o700))
+	err := s.File()
+	require.ErrorContains(t, err, "is a directory")
+	assert.NotContains(t, err.Error(), "damaged")
+}

@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/recipe"
 	"lilygate/internal/source"
 	"lilygate/internal/statedir"
+	"lilygate/internal/store"
 )
 
 // StoredCorpora returns the accepted corpora of a source's version, or if that
@@ -29,9 +30,7 @@ func StoredCorpora(s *statedir.State, name, version string) (corpus.Label, corpu
 	if len(labels) == 0 {
 		return corpus.Label{}, nil, operandErrorf("no accepted corpus of %.100q is stored; lilygate corpus list shows those that are", strings.TrimSpace(name+" "+version))
 	}
-	label := slices.MaxFunc(labels, func(a, b corpus.Label) int {
-		return cmp.Or(source.Compare(a.Version, b.Version), a.Stored.Compare(b.Stored))
-	})
+	label := slices.MaxFunc(labels, corpus.Label.Compare)
 	set, err := s.Store.Corpora(label.Digest)
 	return label, set, err
 }
@@ -104,7 +103,10 @@ func (r *Reader) Import(pkg source.Package, rec recipe.Recipe, target, location 
 		total := len(grown[t.Name].Entries)
 		results = append(results, Imported{Target: t.Name, Added: total - len(stored[t.Name].Entries), Skipped: skipped, Inputs: total})
 	}
-	return results, r.Store.PutCorpora(pkg, grown)
+	if err = r.Store.PutCorpora(pkg, grown); errors.Is(err, store.ErrDistrusted) {
+		return nil, operandErrorf("%v; accept it first, or import into the last trusted release", err)
+	}
+	return results, err
 }
 
 // placesOf finds each target's inputs: in what Export wrote, or else all of
