@@ -188,7 +188,7 @@ func (d *Daemon) settle(e queue.Entry, a *activity, j job.Job, result campaign.R
 	d.metrics.concluded(r)
 	event := journal.Concluded
 	event.Level = levelOf(r.Verdict)
-	event.In(a.log).Str(journal.Verdict, string(r.Verdict)).Str(journal.Report, r.ID).Msgf("%s: %s. %s", e.New.Package, r.Verdict, r.Reason)
+	event.In(a.log).Str(journal.Verdict, string(r.Verdict)).Str(journal.Report, r.ID).Msgf("%s: %s. %s", e.New.Package, r.Verdict, report.OneLine(r.Reason))
 }
 
 func levelOf(verdict report.Verdict) zerolog.Level {

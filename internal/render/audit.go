@@ -12,16 +12,16 @@ func (p Printer) Audit(r report.Report) error {
 		return WriteJSON(p.Out, r)
 	}
 	return p.text(func(t *text) {
-		t.line("%s %s", t.styled(bold, report.Printable(r.Source)), versions(r))
+		t.line("%s %s", t.styled(bold, r.Source), versions(r))
 		isRare := func(n report.Note) bool { return n.Kind == report.Rare && n.InputSHA256 != "" }
 		if !r.Verdict.Passed() {
-			t.line("%s", report.Printable(r.Reason))
+			t.line("%s", r.Reason)
 		} else if !slices.ContainsFunc(r.Notes, isRare) {
 			t.line("No rare input did anything dangerous in %s executions.", report.Count(r.Execs()))
 		}
 		for _, n := range r.Notes {
 			if isRare(n) {
-				t.heading(report.Printable(n.Target + ": " + n.Text))
+				t.heading(n.Target + ": " + n.Text)
 				t.line("  input  %s", input(n.Input))
 				t.locations(n.Locations, "! makes the call")
 			}

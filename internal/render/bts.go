@@ -14,7 +14,7 @@ const maxInputMailed = 48 << 10
 // tracker is public, and only a person can say that a finding may be. All of the
 // package's text is indented, so that none of it can pass for a pseudo-header.
 func (t *text) bug(r report.Report) {
-	source, version := report.Printable(r.Source), report.Printable(r.New.Version)
+	source, version := r.Source, r.New.Version
 	severity, tags := "normal", "moreinfo"
 	if r.Verdict == report.Suspicious {
 		severity, tags = "grave", "security"
@@ -24,13 +24,13 @@ func (t *text) bug(r report.Report) {
 	t.line("User: debian-security@lists.debian.org\nUsertags: lilygate")
 	t.line("\nlilygate built and fuzzed %s %s.\nIts verdict is: %s.", source, versions(r), r.Verdict)
 	if len(r.Findings) == 0 {
-		t.line("\n  %s", report.Printable(r.Reason))
+		t.line("\n  %s", r.Reason)
 	}
 	for i, f := range r.Findings {
 		if f.Lineage != nil {
 			t.heading("Finding " + report.Count(i+1) + ", in the build")
 		} else {
-			t.heading("Finding " + report.Count(i+1) + ", with the target " + report.Printable(f.Target))
+			t.heading("Finding " + report.Count(i+1) + ", with the target " + f.Target)
 		}
 		t.line("  %s\n", r.Sentence(f))
 		if t.proof(f); f.Lineage != nil {

@@ -9,7 +9,6 @@ import (
 
 	"lilygate/internal/overview"
 	"lilygate/internal/queue"
-	"lilygate/internal/report"
 )
 
 // Jobs writes jobs, or if there are none, what that means.
@@ -49,12 +48,19 @@ func (p Printer) Status(s overview.Status) error {
 		running = append(running, []string{cmp.Or(c.Job.Short(), "(idle run)"), c.Source, c.Version, when(c.Began), stage, cmp.Or(c.Figures, c.Step)})
 	}
 	for _, w := range s.Watches {
-		watches = append(watches, []string{w.Name, when(w.LastPoll), when(w.NextPoll), cmp.Or(w.Fault, "ok")})
+		next, result := when(w.NextPoll), cmp.Or(w.Fault, "ok")
+		if w.NextPoll.Before(time.Now()) {
+			next = "now"
+		}
+		if w.LastPoll.IsZero() {
+			result = "none yet"
+		}
+		watches = append(watches, []string{w.Name, when(w.LastPoll), next, result})
 	}
 	return p.text(func(t *text) {
-		t.line("lilygate %s, started %s: %s", s.Version, when(s.Started), t.styled(bold, report.Printable(s.Summary)))
+		t.line("lilygate %s, started %s: %s", s.Version, when(s.Started), t.styled(bold, s.Summary))
 		if s.GateFault != "" {
-			t.line("%s", t.styled(red, report.Printable(s.GateFault)))
+			t.line("%s", t.styled(red, s.GateFault))
 		}
 		if len(running) > 0 {
 			t.table("\nJOB\tSOURCE\tVERSION\tBEGAN\tSTAGE\tNOW", running)
@@ -70,7 +76,7 @@ func (p Printer) Status(s overview.Status) error {
 
 func (t *text) pool(pool overview.Pool) {
 	if pool.Fault != "" {
-		t.line("%s", t.styled(red, "The broker is failing: "+report.Printable(pool.Fault)))
+		t.line("%s", t.styled(red, "The broker is failing: "+pool.Fault))
 	}
 	var workers [][]string
 	for _, w := range pool.Workers {

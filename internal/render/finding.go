@@ -21,7 +21,7 @@ func (t *text) finding(r report.Report, number int, f report.Finding) {
 	if f.Lineage != nil {
 		t.heading(fmt.Sprintf("Finding %d: in the build", number))
 	} else {
-		t.heading(fmt.Sprintf("Finding %d: target %s, after %.1f s", number, report.Printable(f.Target), f.SecondsToFind))
+		t.heading(fmt.Sprintf("Finding %d: target %s, after %.1f s", number, f.Target, f.SecondsToFind))
 	}
 	if number > 1 {
 		t.line("  %s", r.Sentence(f))
@@ -52,9 +52,9 @@ func ReproduceCommand(id string, number int, stateFlags []string) string {
 
 func (t *text) replay(r report.Report, f report.Finding, replay report.Replay) {
 	if replay.Recurs {
-		t.line("%s  %s %s\n%s", t.styled(red, "REPRODUCED"), report.Printable(r.Source), versions(r), r.Sentence(f))
+		t.line("%s  %s %s\n%s", t.styled(red, "REPRODUCED"), r.Source, versions(r), r.Sentence(f))
 	} else {
-		t.line("%s  %s %s\nThis time the versions did not differ as reported.", t.styled(yellow, "NOT REPRODUCED"), report.Printable(r.Source), versions(r))
+		t.line("%s  %s %s\nThis time the versions did not differ as reported.", t.styled(yellow, "NOT REPRODUCED"), r.Source, versions(r))
 	}
 	if replay.Lineage != nil {
 		t.line("")
@@ -70,7 +70,7 @@ func (t *text) replay(r report.Report, f report.Finding, replay report.Replay) {
 	}{{"Old", replay.Old}, {"New", replay.New}} {
 		t.heading(fmt.Sprintf("%s version: %s", side.name, side.run.Ending))
 		for _, c := range side.run.Calls {
-			mark := " "
+			mark := laidOut(" ")
 			if c.Odd {
 				mark = t.styled(red, "!")
 			}
@@ -156,7 +156,7 @@ func (t *text) locations(ranked []report.Location, legend string) {
 	})
 	for i, l := range sorted {
 		if i == 0 || l.File != sorted[i-1].File {
-			t.line("\n  %s", t.styled(bold, report.Printable(l.File)))
+			t.line("\n  %s", t.styled(bold, l.File))
 		}
 		code := clip(sourceLine(l.Text), maxLineShown)
 		if l.Zone == report.Trigger {

@@ -9,7 +9,7 @@ import (
 // lineage shows the way from a carrier to what is shipped.
 func (t *text) lineage(l report.Lineage) {
 	if l.Carrier != "" {
-		t.line("  carrier  %s", t.styled(red, report.Printable(l.Carrier)))
+		t.line("  carrier  %s", t.styled(red, l.Carrier))
 	}
 	if l.Command != "" {
 		t.line("  line     %s\n", sourceLine(oneLine(l.Command)))
@@ -17,14 +17,14 @@ func (t *text) lineage(l report.Lineage) {
 	for _, link := range l.Chain {
 		t.line("    $ %s", clip(sourceLine(oneLine(link.Command)), maxLineShown))
 		if link.Output != "" {
-			t.line("      %s", t.styled(faint, "-> "+report.Printable(link.Output)))
+			t.line("      %s", t.styled(faint, "-> "+link.Output))
 		}
 	}
 	if l.Shipped != "" {
-		t.line("    shipped as %s", t.styled(bold, report.Printable(l.Shipped)))
+		t.line("    shipped as %s", t.styled(bold, l.Shipped))
 	}
 	for _, gain := range l.Gains {
-		t.line("      which %s", t.styled(red, report.Printable(gain)))
+		t.line("      which %s", t.styled(red, gain))
 	}
 }
 
@@ -41,7 +41,7 @@ func (t *text) repository(r *report.Repository) {
 	t.line("  %s", r.Summary())
 	shown := r.Files[:min(len(r.Files), 2*maxUnrunShown)]
 	for _, file := range shown {
-		t.line("    %s %s", report.Printable(file.Path), t.styled(faint, file.Words()))
+		t.line("    %s %s", file.Path, t.styled(faint, file.Words()))
 	}
 	if more := r.Count - len(shown); more > 0 {
 		t.line("    and %s more", report.Count(more))

@@ -27,7 +27,7 @@ func (t *text) fenced(write func(*text)) {
 		fence = max(fence, run+"`")
 	}
 	if inner.Len() > 0 {
-		t.line("\n%stext\n%s\n%[1]s", fence, strings.Trim(inner.String(), "\n"))
+		t.line("\n%stext\n%s\n%[1]s", fence, laidOut(strings.Trim(inner.String(), "\n")))
 	}
 }
 

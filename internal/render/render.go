@@ -157,7 +157,7 @@ func (p Printer) Result(value any, lines ...string) error {
 	}
 	return p.text(func(t *text) {
 		for _, line := range lines {
-			t.line("%s", report.Printable(line))
+			t.line("%s", line)
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -71,6 +72,38 @@ func TestReports(t *testing.T) {
 		for _, format := range []render.Format{render.Text, render.JSON, render.SARIF, render.BTS, render.Markdown} {
 			assert.False(t, strings.ContainsFunc(show(t, format, r), func(c rune) bool { return c != '\n' && !strconv.IsPrint(c) }),
 				"%s as %s holds a character that a terminal would act on", path, format)
+		}
+	}
+}
+
+// spoil adds an escape sequence to every string that a value holds.
+func spoil(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(v.String() + "\x1b[2J")
+	case reflect.Pointer:
+		spoil(v.Elem())
+	case reflect.Slice:
+		for i := range v.Len() {
+			spoil(v.Index(i))
+		}
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			spoil(field)
+		}
+	}
+}
+
+// A worker can write any field of a report.
+func TestNoFieldReachesTheTerminalRaw(t *testing.T) {
+	paths, err := filepath.Glob("testdata/*.json")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		r := load(t, path)
+		spoil(reflect.ValueOf(&r))
+		for _, format := range []render.Format{render.Text, render.BTS, render.Markdown} {
+			assert.NotContains(t, show(t, format, r), "\x1b", "%s as %s", path, format)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"lilygate/internal/gate"
-	"lilygate/internal/report"
 	"lilygate/internal/review"
 )
 
@@ -59,6 +58,6 @@ func (t *text) decisions(all []review.Decision) {
 		t.heading("Decisions")
 	}
 	for _, d := range all {
-		t.line("  %s  %s", d.At.UTC().Format(time.DateTime), report.Printable(d.Sentence()))
+		t.line("  %s  %s", d.At.UTC().Format(time.DateTime), d.Sentence())
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,15 +37,24 @@ func (p Printer) text(write func(*text)) error {
 	return err
 }
 
+// laidOut is text whose control characters are lilygate's own.
+type laidOut string
+
+// line spells out what a terminal would act on in each argument, since any may be a package's or a worker's.
 func (t *text) line(format string, args ...any) {
+	for i, arg := range args {
+		if _, own := arg.(laidOut); !own && reflect.ValueOf(arg).Kind() == reflect.String {
+			args[i] = report.Printable(fmt.Sprint(arg))
+		}
+	}
 	fmt.Fprintf(t, format+"\n", args...)
 }
 
-func (t *text) styled(s style, words string) string {
-	if !t.Color {
-		return words
+func (t *text) styled(s style, words string) laidOut {
+	if words = report.Printable(words); t.Color {
+		words = "\x1b[" + string(s) + "m" + words + "\x1b[0m"
 	}
-	return "\x1b[" + string(s) + "m" + words + "\x1b[0m"
+	return laidOut(words)
 }
 
 func verdictStyle(v report.Verdict) style {
@@ -61,9 +71,9 @@ func verdictStyle(v report.Verdict) style {
 func versions(r report.Report) string {
 	name := func(release report.Release) string { return fmt.Sprintf("%s (%s)", release.Version, release.Suite) }
 	if r.Old == nil {
-		return report.Printable(name(r.New))
+		return name(r.New)
 	}
-	return report.Printable(name(*r.Old) + " -> " + name(r.New))
+	return name(*r.Old) + " -> " + name(r.New)
 }
 
 func (t *text) row(r review.Record, first bool) {
@@ -72,13 +82,13 @@ func (t *text) row(r review.Record, first bool) {
 		t.line("%s", t.styled(bold, fmt.Sprintf(columns, "ID", "FINISHED (UTC)", "STATUS", "VERDICT     ", "SOURCE", "VERSIONS")))
 	}
 	verdict := t.styled(verdictStyle(r.Verdict), fmt.Sprintf("%-12s", r.Verdict))
-	t.line(columns, r.ID, r.Finished.UTC().Format("2006-01-02 15:04"), r.Status, verdict, report.Printable(r.Source), versions(r.Report))
+	t.line(columns, r.ID, r.Finished.UTC().Format("2006-01-02 15:04"), r.Status, verdict, r.Source, versions(r.Report))
 }
 
 func (t *text) report(record review.Record) {
 	r := record.Report
-	t.line("%s  %s %s", t.styled(verdictStyle(r.Verdict), strings.ToUpper(string(r.Verdict))), t.styled(bold, report.Printable(r.Source)), versions(r))
-	t.line("%s", report.Printable(r.Reason))
+	t.line("%s  %s %s", t.styled(verdictStyle(r.Verdict), strings.ToUpper(string(r.Verdict))), t.styled(bold, r.Source), versions(r))
+	t.line("%s", r.Reason)
 	for i, finding := range r.Findings {
 		t.finding(r, i+1, finding)
 	}
@@ -87,7 +97,7 @@ func (t *text) report(record review.Record) {
 	}
 	if advice := r.Advice(); advice != "" {
 		t.heading("What to do")
-		t.line("  %s", report.Printable(advice))
+		t.line("  %s", advice)
 	}
 	t.notes("Stayed locked", r.Leads())
 	t.notes("Notes", r.Asides())
@@ -100,7 +110,7 @@ func (t *text) report(record review.Record) {
 	if r.Worker != "" {
 		colophon += ", by the worker " + r.Worker
 	}
-	t.line("\n%s", t.styled(faint, report.Printable(colophon)+"."))
+	t.line("\n%s", t.styled(faint, colophon+"."))
 }
 
 func (t *text) heading(words string) {
@@ -111,9 +121,9 @@ func (t *text) failure(f report.Failure) {
 	if f.Target == "" {
 		t.heading("Failed")
 	} else {
-		t.heading("Failed: target " + report.Printable(f.Target))
+		t.heading("Failed: target " + f.Target)
 	}
-	t.line("  %s", report.Printable(f.Cause))
+	t.line("  %s", f.Cause)
 	for line := range strings.Lines(f.Tail) {
 		t.line("  %s %s", t.styled(faint, "|"), sourceLine(strings.TrimRight(line, "\r\n")))
 	}
@@ -134,23 +144,23 @@ func (t *text) coverage(r report.Report) {
 		t.line("  The builds are the recipe's trimmed ones, and not the packages that will ship.")
 	}
 	if r.Through != nil {
-		t.line("  It ran as a library of %s %s.", report.Printable(r.Through.Source), report.Printable(r.Through.Version))
+		t.line("  It ran as a library of %s %s.", r.Through.Source, r.Through.Version)
 	}
 	if r.Old != nil && r.Old.Provenance != nil && r.Old.Provenance.IsNews() {
-		t.line("  %s", report.Printable(r.Old.Provenance.Sentence()))
+		t.line("  %s", r.Old.Provenance.Sentence())
 	}
 	for _, target := range r.Targets {
 		if target.Skipped != "" {
-			t.line("  target %s: skipped, as %s", report.Printable(target.Name), report.Printable(target.Skipped))
+			t.line("  target %s: skipped, as %s", target.Name, target.Skipped)
 			continue
 		}
 		effort := fmt.Sprintf("in %s executions over %.0f s", report.Count(target.Execs), target.SecondsFuzzed)
 		if target.Execs == 0 {
 			effort = "before any fuzzing"
 		}
-		t.line("  target %s: ran %s, %s", report.Printable(target.Name), share(target.ChangedLinesCovered, target.ChangedLines), effort)
+		t.line("  target %s: ran %s, %s", target.Name, share(target.ChangedLinesCovered, target.ChangedLines), effort)
 		if target.Runs != "" {
-			t.line("    %s", t.styled(faint, "found by lilygate: "+report.Printable(target.Runs)))
+			t.line("    %s", t.styled(faint, "found by lilygate: "+target.Runs))
 		}
 	}
 }
@@ -166,7 +176,7 @@ func (t *text) neverRan(heading string, c *report.Change) {
 	t.heading(heading)
 	most := slices.SortedStableFunc(slices.Values(c.NeverRan), func(a, b report.Lines) int { return b.Count() - a.Count() })
 	for _, lines := range most[:min(len(most), maxUnrunShown)] {
-		t.line("  %s: %s", report.Printable(lines.File), clip(lines.Numbers(), maxNumbers))
+		t.line("  %s: %s", lines.File, clip(lines.Numbers(), maxNumbers))
 	}
 	if more := len(most) - maxUnrunShown; more > 0 {
 		t.line("  and in %s", report.Counted(more, "more file"))
@@ -180,7 +190,7 @@ func (t *text) unrun(s *report.Shipped) {
 	t.heading(fmt.Sprintf("Changed and not run: %s of %s changed files", report.Count(s.UnrunCount), report.Count(s.Changed)))
 	shown := s.Unrun[:min(len(s.Unrun), maxUnrunShown)]
 	for _, file := range shown {
-		t.line("  %-8s  %s (%s)", report.Printable(file.Change), report.Printable(file.Path), report.Printable(file.Package))
+		t.line("  %-8s  %s (%s)", file.Change, file.Path, file.Package)
 	}
 	if more := s.UnrunCount - len(shown); more > 0 {
 		t.line("  and %s more", report.Count(more))
@@ -216,9 +226,9 @@ func (t *text) notes(heading string, notes []report.Note) {
 		t.heading(heading)
 	}
 	for _, note := range notes {
-		t.line("  %s: %s", report.Printable(cmp.Or(note.Target, string(note.Kind))), report.Printable(note.Text))
+		t.line("  %s: %s", cmp.Or(note.Target, string(note.Kind)), note.Text)
 		for _, frame := range note.Stack {
-			t.line("    %s", report.Printable(frame))
+			t.line("    %s", frame)
 		}
 	}
 }

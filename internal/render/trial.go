@@ -12,7 +12,7 @@ func (p Printer) Trial(r report.Report) error {
 		return WriteJSON(p.Out, r)
 	}
 	return p.text(func(t *text) {
-		t.line("%s %s", t.styled(bold, report.Printable(r.Source)), versions(r))
+		t.line("%s %s", t.styled(bold, r.Source), versions(r))
 		var rows [][]string
 		for _, target := range r.Targets {
 			rate := fmt.Sprintf("%.0f", float64(target.Execs)/max(target.SecondsFuzzed, 0.001))
@@ -23,7 +23,7 @@ func (p Printer) Trial(r report.Report) error {
 			t.table("\nTARGET\tEXECS/S\tINPUTS\tSEEDS' PROFILES\tLINES THAT RAN", rows)
 			t.neverRan("Files with the most lines that never ran", r.Change)
 		} else if len(r.Failures) == 0 {
-			t.line("%s", report.Printable(r.Reason))
+			t.line("%s", r.Reason)
 		}
 		for _, failure := range r.Failures {
 			t.failure(failure)
