@@ -93,11 +93,7 @@ func (f *commitFlags) run(ctx context.Context, args []string) error {
 	warn(bench.File(j, result, false))
 	printer, record := f.format.reportPrinter(&f.place, bench.Blobs), review.Record{Report: result.Report}
 	err = errors.Join(printer.Report(record), save(f.sarif, render.SARIF, printer, record), save(f.summary, render.Markdown, printer, record))
-	if err != nil && result.Report.Verdict.Passed() {
-		return err
-	}
-	warn(err)
-	return exitWith(result.Report.Verdict.ExitStatus())
+	return exitBy(result.Report.Verdict, err)
 }
 
 // save writes a report to a file, if one is named.

@@ -16,6 +16,7 @@ import (
 	"lilygate/internal/oracle"
 	"lilygate/internal/recipe"
 	"lilygate/internal/render"
+	"lilygate/internal/report"
 	"lilygate/internal/review"
 	"lilygate/internal/vet"
 )
@@ -101,11 +102,17 @@ func (f *vetFlags) campaign(ctx context.Context, args []string, show func(*vet.B
 		result, err = bench.Run(ctx, j, watcher)
 		return err
 	}, func(bench *vet.Bench, j job.Job) error {
-		if err := show(bench, j, result); err != nil {
-			return err
-		}
-		return exitWith(result.Report.Verdict.ExitStatus())
+		return exitBy(result.Report.Verdict, show(bench, j, result))
 	})
+}
+
+// exitBy ends a command by its verdict. Failing to show it spoils a pass, and hides no other verdict.
+func exitBy(verdict report.Verdict, showErr error) error {
+	if showErr != nil && verdict.Passed() {
+		return showErr
+	}
+	warn(showErr)
+	return exitWith(verdict.ExitStatus())
 }
 
 // withJob makes a job of the operands. It calls work while progress is shown, and then finish.
