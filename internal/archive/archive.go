@@ -14,7 +14,7 @@ import (
 	"lilygate/internal/blob"
 )
 
-// The kinds of failure that callers tell apart. Content that differs from its
+// The kinds of failure. Content that differs from its
 // signed checksum is a blob.ErrMismatch.
 var (
 	// ErrRefused marks a Release file that is forged, expired, from the

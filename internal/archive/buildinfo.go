@@ -77,7 +77,7 @@ func (c *Client) ReadBuildinfo(ctx context.Context, h History, pkg source.Packag
 	if err != nil {
 		return Buildinfo{}, err
 	}
-	prefix, version := pkg.Name[:1], pkg.Version[strings.Index(pkg.Version, ":")+1:]
+	prefix, version := pkg.Name[:1], source.WithoutEpoch(pkg.Version)
 	if strings.HasPrefix(pkg.Name, "lib") && len(pkg.Name) > len("lib") {
 		prefix = pkg.Name[:len("lib")+1]
 	}

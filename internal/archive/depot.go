@@ -188,3 +188,25 @@ func (d *Depot) Err() error {
 	}
 	return nil
 }
+
+func (c *Client) hostDepot(ctx context.Context, snap *Snapshot) (*Depot, error) {
+	arch, err := HostArchitecture(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.Depot(ctx, snap, arch)
+}
+
+// Fetch puts a listed .deb in the blob store.
+func (d *Depot) Fetch(ctx context.Context, sum digest.Digest) error {
+	catalog, err := d.loadCatalog(ctx)
+	if err != nil {
+		return err
+	}
+	for _, listed := range catalog.byPath {
+		if listed.sha256 == sum {
+			return d.fetchDeb(ctx, listed)
+		}
+	}
+	return fmt.Errorf("no index lists the .deb %s", sum.Short())
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 
 	"lilygate/internal/deb822"
 	"lilygate/internal/source"
@@ -86,3 +87,30 @@ func (c *Client) scanIndex(ctx context.Context, index Index, visit func(*deb822.
 }
 
 var errTooManyStanzas = pastLimit("%d packages", maxStanzas)
+
+// eachStanza passes over what is malformed, or not shipped.
+func (c *Client) eachStanza(ctx context.Context, indexes []Index, visit func(deb822.Stanza)) error {
+	return c.someStanzas(ctx, indexes, func(string) bool { return true }, visit)
+}
+
+// someStanzas parses only those of the packages that are wanted.
+func (c *Client) someStanzas(ctx context.Context, indexes []Index, wanted func(name string) bool, visit func(deb822.Stanza)) error {
+	stanzas := 0
+	for _, index := range indexes {
+		err := c.scanIndex(ctx, index, func(scanner *deb822.Scanner) error {
+			if stanzas++; stanzas > maxStanzas {
+				return errTooManyStanzas
+			} else if !slices.ContainsFunc(scanner.Keys(), wanted) {
+				return nil
+			}
+			if stanza, err := scanner.Stanza(); err == nil && !stanza.Yes("Extra-Source-Only") {
+				visit(stanza)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"lilygate/internal/deb822"
-	"lilygate/internal/digest"
 	"lilygate/internal/linkage"
 )
 
@@ -31,14 +30,6 @@ func (c *Client) Linkage(ctx context.Context, snap *Snapshot) (*linkage.Graph, e
 	return graph, nil
 }
 
-func (c *Client) hostDepot(ctx context.Context, snap *Snapshot) (*Depot, error) {
-	arch, err := HostArchitecture(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c.Depot(ctx, snap, arch)
-}
-
 // MayBeLibraries returns the sources of this suite alone that list a binary package
 // with a library's name, or that anyway accepts. It is far cheaper than [Client.Linkage].
 func (c *Client) MayBeLibraries(ctx context.Context, snap *Snapshot, anyway func(source string) bool) (map[string]bool, error) {
@@ -49,45 +40,4 @@ func (c *Client) MayBeLibraries(ctx context.Context, snap *Snapshot, anyway func
 			names[strings.Clone(name)] = true
 		}
 	})
-}
-
-// eachStanza passes over what is malformed, or not shipped.
-func (c *Client) eachStanza(ctx context.Context, indexes []Index, visit func(deb822.Stanza)) error {
-	return c.someStanzas(ctx, indexes, func(string) bool { return true }, visit)
-}
-
-// someStanzas parses only those of the packages that are wanted.
-func (c *Client) someStanzas(ctx context.Context, indexes []Index, wanted func(name string) bool, visit func(deb822.Stanza)) error {
-	stanzas := 0
-	for _, index := range indexes {
-		err := c.scanIndex(ctx, index, func(scanner *deb822.Scanner) error {
-			if stanzas++; stanzas > maxStanzas {
-				return errTooManyStanzas
-			} else if !slices.ContainsFunc(scanner.Keys(), wanted) {
-				return nil
-			}
-			if stanza, err := scanner.Stanza(); err == nil && !stanza.Yes("Extra-Source-Only") {
-				visit(stanza)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Fetch puts a listed .deb in the blob store.
-func (d *Depot) Fetch(ctx context.Context, sum digest.Digest) error {
-	catalog, err := d.loadCatalog(ctx)
-	if err != nil {
-		return err
-	}
-	for _, listed := range catalog.byPath {
-		if listed.sha256 == sum {
-			return d.fetchDeb(ctx, listed)
-		}
-	}
-	return fmt.Errorf("no index lists the .deb %s", sum.Short())
 }

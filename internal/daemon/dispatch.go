@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/gate"
 	"lilygate/internal/journal"
 	"lilygate/internal/queue"
 )
@@ -68,9 +69,7 @@ func (d *Daemon) nextJob(running []*activity) (id digest.Digest, next time.Time,
 		if paused := tried[id] && notBefore.After(now); !paused {
 			return true
 		}
-		if next.IsZero() || notBefore.Before(next) {
-			next = notBefore
-		}
+		next = gate.Earlier(next, notBefore)
 		return false
 	})
 	return id, next, err

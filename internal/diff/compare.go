@@ -40,16 +40,12 @@ func Compare(ctx context.Context, host *sandbox.Host, trees Trees) (change.Chang
 	return found, nil
 }
 
-var comparer = sandbox.NewFunc("compare", func(in *sandbox.Inside, hasOld bool) (found change.Change, err error) {
-	err = in.Enter(func(*sandbox.Jail) error {
-		older := ""
-		if hasOld {
-			older = oldDir
-		}
-		found, err = compareTrees(context.Background(), older, newDir)
-		return err
-	})
-	return found, err
+var comparer = sandbox.Jailed("compare", func(hasOld bool) (change.Change, error) {
+	older := ""
+	if hasOld {
+		older = oldDir
+	}
+	return compareTrees(context.Background(), older, newDir)
 })
 
 func compareTrees(ctx context.Context, older, newer string) (change.Change, error) {

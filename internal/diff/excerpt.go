@@ -22,21 +22,19 @@ func Excerpt(ctx context.Context, host *sandbox.Host, tree sandbox.Layer, lines 
 	return excerpter.Call(ctx, host, Trees{Newer: tree}.spec(time.Minute), lines)
 }
 
-var excerpter = sandbox.NewFunc("excerpt", func(in *sandbox.Inside, lines []change.Line) (map[change.Line]string, error) {
+var excerpter = sandbox.Jailed("excerpt", func(lines []change.Line) (map[change.Line]string, error) {
 	texts := map[change.Line]string{}
-	return texts, in.Enter(func(*sandbox.Jail) error {
-		slices.SortFunc(lines, change.Line.Compare)
-		var file [][]byte
-		for i, line := range lines {
-			if i == 0 || line.File != lines[i-1].File {
-				file = readLines(filepath.Join(newDir, line.File))
-			}
-			if 1 <= line.Number && line.Number <= len(file) {
-				texts[line] = clip(file[line.Number-1])
-			}
+	slices.SortFunc(lines, change.Line.Compare)
+	var file [][]byte
+	for i, line := range lines {
+		if i == 0 || line.File != lines[i-1].File {
+			file = readLines(filepath.Join(newDir, line.File))
 		}
-		return nil
-	})
+		if 1 <= line.Number && line.Number <= len(file) {
+			texts[line] = clip(file[line.Number-1])
+		}
+	}
+	return texts, nil
 })
 
 func readLines(path string) [][]byte {

@@ -49,12 +49,8 @@ func Hunks(ctx context.Context, host *sandbox.Host, trees Trees, lines []change.
 	return hunks, nil
 }
 
-var hunker = sandbox.NewFunc("hunks", func(in *sandbox.Inside, request hunksRequest) (hunks []report.Hunk, err error) {
-	err = in.Enter(func(*sandbox.Jail) error {
-		hunks, err = request.from(context.Background(), oldDir, newDir)
-		return err
-	})
-	return hunks, err
+var hunker = sandbox.Jailed("hunks", func(request hunksRequest) ([]report.Hunk, error) {
+	return request.from(context.Background(), oldDir, newDir)
 })
 
 func (r hunksRequest) from(ctx context.Context, older, newer string) (hunks []report.Hunk, _ error) {

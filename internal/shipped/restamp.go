@@ -2,6 +2,7 @@ package shipped
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -30,8 +31,8 @@ var own = chroot.LoadScripts(scripts)
 // maxTarballSize bounds the restamped tree, compressed. It is as much as a step may print.
 const maxTarballSize = 256 << 20
 
-// ErrAwakened says that OLD builds into something else under NEW's stamps.
-var ErrAwakened = errors.New("the new version number changes which code or files the old source builds")
+// errAwakened says that OLD builds into something else under NEW's stamps.
+var errAwakened = errors.New("the new version number changes which code or files the old source builds")
 
 // Restamped builds OLD once more, with NEW's stamps, and returns the manifest of
 // that build, which serves nothing else. genuine is the manifest of OLD as it is.
@@ -50,7 +51,7 @@ func Restamped(ctx context.Context, older build.Builder, env chroot.Chroot, genu
 	}
 	// Code that lay in OLD waiting for this version is in both builds, and was never vetted.
 	if !sameOutline(genuine, manifest) {
-		return nil, ErrAwakened
+		return nil, errAwakened
 	}
 	return manifest, nil
 }
@@ -58,10 +59,7 @@ func Restamped(ctx context.Context, older build.Builder, env chroot.Chroot, genu
 // restampedSource makes a source package, so that the very steps that built
 // both sides build it too. It is cached, since its tarball holds the time of day.
 func restampedSource(ctx context.Context, b build.Builder, stamps Stamps) (source.Package, error) {
-	files := map[string]sandbox.File{}
-	for _, file := range b.Package.Files {
-		files[file.Name] = sandbox.File{Path: b.Workshop.Blobs.Path(file.SHA256)}
-	}
+	files := b.Files()
 	args := []string{path.Join(sandbox.FilesDir, b.Package.DSC().Name)}
 	key := []string{"restamp", own.Digest, string(b.Package.Digest())}
 	for i, name := range slices.Sorted(maps.Keys(stamps.Files)) {
@@ -79,7 +77,10 @@ func restampedSource(ctx context.Context, b build.Builder, stamps Stamps) (sourc
 		spec := sandbox.Spec{Root: b.Base.Layers, Files: own.With(files), Stdout: writer}
 		_, err = b.Workshop.Run(ctx, "giving "+b.Package.String()+" the new version's stamps", spec, chroot.Script("restamp.sh", args...))
 		writer.CloseWithError(err)
-		err = errors.Join(err, storing.Wait())
+		err = cmp.Or(storing.Wait(), err)
+		if limit, past := errors.AsType[*sandbox.LimitError](err); past && strings.HasPrefix(limit.What, "printed") {
+			err = fmt.Errorf("the tree is larger than the limit of %d MiB compressed: %w", maxTarballSize>>20, err)
+		}
 		return tarball, err
 	}
 	_, tarball, err := sandbox.Cached(ctx, b.Workshop.Sandbox, digest.Key(key...), pack)

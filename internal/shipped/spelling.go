@@ -16,13 +16,9 @@ var (
 	repackPattern = regexp.MustCompile(`[+~.](?:dfsg|ds|repack).*`)
 )
 
-func withoutEpoch(version string) string {
-	return version[strings.IndexByte(version, ':')+1:]
-}
-
 // components returns the numbers with which a version starts, padded with zeros.
 func components(version string) (numbers [maxComponents]uint64) {
-	for i, part := range strings.Split(dottedPattern.FindString(withoutEpoch(version)), ".") {
+	for i, part := range strings.Split(dottedPattern.FindString(source.WithoutEpoch(version)), ".") {
 		if i < maxComponents {
 			numbers[i], _ = strconv.ParseUint(part, 10, 64) // Zero, if the version starts with no number.
 		}
@@ -32,8 +28,8 @@ func components(version string) (numbers [maxComponents]uint64) {
 
 // spellings returns the ways to write a version as text, in a fixed order.
 func spellings(version string) []string {
-	upstream := withoutEpoch(source.Upstream(version))
-	all := []string{version, withoutEpoch(version), upstream, repackPattern.ReplaceAllString(upstream, ""), dottedPattern.FindString(upstream)}
+	upstream := source.WithoutEpoch(source.Upstream(version))
+	all := []string{version, source.WithoutEpoch(version), upstream, repackPattern.ReplaceAllString(upstream, ""), dottedPattern.FindString(upstream)}
 	var parts []string
 	for _, number := range components(version) {
 		if parts = append(parts, strconv.FormatUint(number, 10)); len(parts) > 1 {

@@ -30,3 +30,8 @@ func Upstream(version string) string {
 	}
 	return version
 }
+
+// WithoutEpoch returns a version as the names of files have it.
+func WithoutEpoch(v string) string {
+	return v[strings.IndexByte(v, ':')+1:]
+}

@@ -17,6 +17,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 	"github.com/ulikunitz/xz"
+
+	"lilygate/internal/source"
 )
 
 const maintainer = "Test Archive <archive@example.org>"
@@ -33,7 +35,7 @@ func WriteSource(tb testing.TB, name, version string, files map[string]string) s
 		"debian/rules": "#!/usr/bin/make -f\n",
 	}
 	maps.Copy(tree, files)
-	stem := name + "_" + withoutEpoch(version)
+	stem := name + "_" + source.WithoutEpoch(version)
 	tarName, tarball := stem+".tar.gz", tarGz(tb, name+"/", tree)
 	// Format 1.0 is the one that lets a native package have a Debian revision.
 	dsc := fmt.Sprintf("Format: 1.0\nSource: %s\nBinary: %[1]s\nArchitecture: any\nVersion: %s\nMaintainer: %s\nChecksums-Sha256:\n%sFiles:\n %x %d %s\n",
@@ -52,7 +54,7 @@ type Binary struct {
 
 // Path returns where the .deb lies, from the archive's root.
 func (b Binary) Path() string {
-	return fmt.Sprintf("pool/main/%s/%[1]s_%s_%s.deb", b.Name, withoutEpoch(b.Version), b.Architecture)
+	return fmt.Sprintf("pool/main/%s/%[1]s_%s_%s.deb", b.Name, source.WithoutEpoch(b.Version), b.Architecture)
 }
 
 // Deb returns the content of the .deb.
@@ -74,10 +76,6 @@ func (b Binary) Deb(tb testing.TB) []byte {
 func (b Binary) control() string {
 	return fmt.Sprintf("Package: %s\nVersion: %s\nArchitecture: %s\nMaintainer: %s\nDescription: test package\n",
 		b.Name, b.Version, b.Architecture, maintainer)
-}
-
-func withoutEpoch(version string) string {
-	return version[strings.IndexByte(version, ':')+1:]
 }
 
 func tarGz(tb testing.TB, prefix string, files map[string]string) []byte {
