@@ -19,38 +19,38 @@ import (
 	"lilygate/internal/source"
 )
 
-func newEnd(t *testing.T, broker *fixture.Broker, user string) End {
-	t.Helper()
-	blobs, err := blob.Open(t.TempDir())
-	require.NoError(t, err)
+func newEnd(tb testing.TB, broker *fixture.Broker, user string) End {
+	tb.Helper()
+	blobs, err := blob.Open(tb.TempDir())
+	require.NoError(tb, err)
 	end := End{Cluster: broker.Cluster(user), Version: "test", Architecture: "amd64", Blobs: blobs, Log: zerolog.Nop}
 	end.Lease = 12 * time.Second
 	return end
 }
 
-func newPool(t *testing.T, broker *fixture.Broker) *Pool {
-	t.Helper()
-	end := newEnd(t, broker, "daemon")
-	client, err := archive.NewClient(t.Context(), end.Blobs)
-	require.NoError(t, err)
+func newPool(tb testing.TB, broker *fixture.Broker) *Pool {
+	tb.Helper()
+	end := newEnd(tb, broker, "daemon")
+	client, err := archive.NewClient(tb.Context(), end.Blobs)
+	require.NoError(tb, err)
 	p, err := NewPool(end, client, func() {})
-	require.NoError(t, err)
-	t.Cleanup(p.Close)
-	t.Cleanup(p.Serve(t.Context()))
-	require.NoError(t, p.Reach(t.Context()))
+	require.NoError(tb, err)
+	tb.Cleanup(p.Close)
+	tb.Cleanup(p.Serve(tb.Context()))
+	require.NoError(tb, p.Reach(tb.Context()))
 	return p
 }
 
 type performer func(context.Context, *Assignment) (campaign.Result, error)
 
 // hire runs a worker until the test ends.
-func hire(t *testing.T, broker *fixture.Broker, name string, perform performer) {
-	t.Helper()
-	m := &Member{End: newEnd(t, broker, name), Slots: 1, Perform: perform, Alive: func(string) {}}
+func hire(tb testing.TB, broker *fixture.Broker, name string, perform performer) {
+	tb.Helper()
+	m := &Member{End: newEnd(tb, broker, name), Slots: 1, Perform: perform, Alive: func(string) {}}
 	m.Drain = time.Millisecond
 	ended := make(chan error)
-	go func() { ended <- m.Work(t.Context()) }()
-	t.Cleanup(func() { require.NoError(t, <-ended) })
+	go func() { ended <- m.Work(tb.Context()) }()
+	tb.Cleanup(func() { require.NoError(tb, <-ended) })
 }
 
 type lender struct {
@@ -63,29 +63,29 @@ func (l lender) Order() (job.Order, error)         { return job.Order{Job: l.job
 func (lender) Taken(_, _ string) error             { return nil }
 func (lender) Lost(cause *LostError) error         { return cause }
 
-func store(t *testing.T, blobs *blob.Store, text string) parcel {
-	t.Helper()
+func store(tb testing.TB, blobs *blob.Store, text string) parcel {
+	tb.Helper()
 	sum, size, err := blobs.Put(strings.NewReader(text), int64(len(text)))
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	return parcel{SHA256: sum, Size: size}
 }
 
 // newJob makes one whose files the pool has.
-func newJob(t *testing.T, p *Pool, name string) job.Job {
-	t.Helper()
-	file := store(t, p.Blobs, name)
+func newJob(tb testing.TB, p *Pool, name string) job.Job {
+	tb.Helper()
+	file := store(tb, p.Blobs, name)
 	return job.Job{Pair: job.Pair{New: job.Release{Package: source.Package{Name: name, Version: "1", Files: []source.File{{SHA256: file.SHA256}}}}}}
 }
 
-func lend(t *testing.T, p *Pool, j job.Job, priority queue.Priority) *Loan {
-	t.Helper()
-	return p.Lend(t.Context(), Terms{Token: NewToken(), Priority: priority, Job: j}, lender{j})
+func lend(tb testing.TB, p *Pool, j job.Job, priority queue.Priority) *Loan {
+	tb.Helper()
+	return p.Lend(tb.Context(), Terms{Token: NewToken(), Priority: priority, Job: j}, lender{j})
 }
 
-func finish(t *testing.T, l *Loan) (campaign.Result, error) {
-	t.Helper()
+func finish(tb testing.TB, l *Loan) (campaign.Result, error) {
+	tb.Helper()
 	defer l.End()
-	return l.Wait(t.Context())
+	return l.Wait(tb.Context())
 }
 
 func baseline(j job.Job) campaign.Result {

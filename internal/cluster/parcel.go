@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -68,7 +69,7 @@ func (s shelf) get(ctx context.Context, p parcel, read func(io.Reader) error) er
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stall := time.AfterFunc(patience, func() { cancel(errors.New("the transfer stalled")) })
+	stall := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the transfer stalled for %s", patience)) })
 	defer stall.Stop()
 	object, err := bucket.Get(unhurried{ctx}, s.name(p))
 	if err == nil {
@@ -98,6 +99,10 @@ type watched struct {
 
 func (w watched) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
+	// Each deadline of [unhurried] ends one read, and not the transfer.
+	for n == 0 && errors.Is(err, os.ErrDeadlineExceeded) {
+		n, err = w.Reader.Read(p)
+	}
 	if n > 0 {
 		w.stall.Reset(patience)
 	}

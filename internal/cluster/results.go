@@ -124,7 +124,7 @@ func (l *Loan) collect(ctx context.Context, from *holding, r receipt) (result ca
 		return result, err
 	}
 	defer l.pool.reading.Release(1)
-	ctx, cancel := context.WithTimeout(ctx, maxTransfer)
+	ctx, cancel := context.WithTimeoutCause(ctx, maxTransfer, fmt.Errorf("the transfer took more than the limit of %s", maxTransfer))
 	defer cancel()
 	read := func(what string, p *parcel, within bounds, into any) error {
 		var text []byte

@@ -173,7 +173,7 @@ func (c *meteredConn) Close() error {
 
 func (p *proxy) spend(n int) error {
 	if p.bytes.Add(int64(n)) > p.maxBytes {
-		return p.note(fmt.Errorf("uscan's traffic went past the limit of %d MiB; vet this release from a .dsc", p.maxBytes>>20))
+		return p.note(fmt.Errorf("the traffic went past the limit of %d MiB; vet this release from a .dsc", p.maxBytes>>20))
 	}
 	return nil
 }
