@@ -23,7 +23,7 @@ func traced(calls string) (run trace.Trace) {
 		}
 		words := strings.Fields(call)
 		event.Call, event.Args = words[0], words[1:]
-		if strings.Contains("rename symlink", event.Call) && len(event.Args) == 2 {
+		if (event.Call == "rename" || event.Call == "symlink") && len(event.Args) == 2 {
 			event.Destination = event.Args[1]
 		}
 		run.Events = append(run.Events, event)

@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -33,5 +34,14 @@ func TestLimits(t *testing.T) {
 			require.ErrorAs(t, err, &breach)
 			assert.Equal(t, c.want, breach.What)
 		})
+	}
+}
+
+func TestFoldersInMemoryAreFullAtTheirShare(t *testing.T) {
+	w, base := fixture.Chroot(t)
+	spec := sandbox.Spec{Root: base.Layers, Limits: sandbox.Limits{Memory: 256 << 20}}
+	for dir, size := range map[string]int{"/tmp": 64 << 20, "/dev/shm": 32 << 20} {
+		got := output(t, w.Sandbox, spec, bash(fmt.Sprintf("head -c %d /dev/zero >%s/f; stat -c %%s %[2]s/f", size+1, dir)))
+		assert.Contains(t, got, fmt.Sprintf("No space left on device\n%d\n", size), dir)
 	}
 }

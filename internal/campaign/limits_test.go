@@ -1,0 +1,91 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/aim"
+	"lilygate/internal/change"
+	"lilygate/internal/chroot"
+	"lilygate/internal/corpus"
+	"lilygate/internal/oracle"
+	"lilygate/internal/report"
+	"lilygate/internal/sandbox"
+	"lilygate/internal/scout"
+	"lilygate/internal/shipped"
+	"lilygate/internal/trace"
+)
+
+func many[T any](count int, one func(i int) T) []T {
+	all := make([]T, count)
+	for i := range all {
+		all[i] = one(i)
+	}
+	return all
+}
+
+func TestListsAreCutShort(t *testing.T) {
+	t.Run("targets fuzzed", func(t *testing.T) {
+		assert.Len(t, choose(many(7, func(i int) offer { return offer{reach: reach{lines: lines(i), code: 7}} })), 6)
+	})
+	t.Run("targets passed on", func(t *testing.T) {
+		c := campaign{result: Result{New: corpus.Set{}}}
+		c.passOnSpare(many(13, func(i int) (c scout.Candidate) {
+			c.Name = fmt.Sprint(i)
+			return c
+		}))
+		assert.Len(t, c.result.New, 12)
+	})
+	t.Run("notes", func(t *testing.T) {
+		j := judge{target: &target{}}
+		for i := range 21 {
+			j.note(report.Crash, nil, fmt.Sprint(i))
+		}
+		assert.Len(t, j.notes, 20)
+	})
+	t.Run("locked notes", func(t *testing.T) {
+		b := branches{locked: many(9, func(i int) aim.Locked { return aim.Locked{Call: "system", Guard: change.Line{Number: i}} })}
+		assert.Len(t, b.notes(), 8)
+	})
+	t.Run("ships notes", func(t *testing.T) {
+		var c campaign
+		c.noteGains("", make([]shipped.Gain, 13))
+		assert.Equal(t, []report.Note{{Kind: report.Ships, Text: "there are such gains in 1 more file."}}, c.result.Report.Notes[12:])
+	})
+	t.Run("calls shown", func(t *testing.T) {
+		var run trace.Trace
+		for call, count := range map[string]int{"chdir": 61, "chmod": 61} {
+			run.Events = append(run.Events, many(count, func(i int) trace.Event {
+				return trace.Event{Phase: trace.Input, Call: call, Args: []string{fmt.Sprint("/", i)}}
+			})...)
+		}
+		run.Events = append(run.Events, trace.Event{Phase: trace.Input, Call: "setuid"})
+		shown := map[string]int{}
+		for _, call := range describeRun(run, oracle.Profile{oracle.Kind("chmod"), oracle.Kind("setuid")}).Calls {
+			shown[call.Name]++
+		}
+		assert.Equal(t, map[string]int{"chdir": 60, "chmod": 60, "setuid": 1}, shown, "the first odd call of a name is always shown")
+	})
+}
+
+// The fuzzer ends at once here, for want of a sandbox.
+func TestTracingEndsSomeTimeAfterTheFuzzer(t *testing.T) {
+	host, err := sandbox.Open(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	require.NoError(t, host.Close())
+	for share, want := range map[time.Duration]string{time.Second: "3m0s", time.Hour: "1h0m0s"} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, giveUp := context.WithCancelCause(t.Context())
+			j := &judge{campaign: &campaign{workshop: chroot.Workshop{Sandbox: host}}, target: &target{share: share}, coverage: &coverage{aim: aim.New(nil, nil, nil, 1)}}
+			(&fuzzing{judge: j, queue: newQueue(), giveUp: giveUp}).start(ctx)
+			<-ctx.Done()
+			assert.EqualError(t, context.Cause(ctx), "the fuzzer kept more inputs than could be traced in a further "+want)
+		})
+	}
+}
