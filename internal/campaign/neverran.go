@@ -24,7 +24,7 @@ const (
 func (c *campaign) describeChange(ctx context.Context) *report.Change {
 	described := &report.Change{Files: c.change.Files, Lines: c.change.Lines, CodeLines: len(c.code), CodeLinesCovered: len(c.covered)}
 	// A trimmed build may leave out all that changed, and so may the packages that a recipe installs. A commit is then unchanged, and does not get here.
-	if c.job.Recipe.Script != nil && !c.comparesCommits() || c.result.Report.Shipped.LeavesCodeUnrun() {
+	if c.job.Recipe.Script != nil && !c.comparesCommits() || c.changesUninstalledCode() {
 		described.Uncompiled = len(c.code) == 0 && slices.ContainsFunc(slices.Collect(maps.Keys(c.change.Ranges)), becomesCode)
 	}
 	lines := c.neverRan()

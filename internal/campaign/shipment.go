@@ -68,6 +68,11 @@ func (s *side) installs(name string) bool {
 	return slices.ContainsFunc(s.installation.Packages, func(p report.Dependency) bool { return p.Name == name })
 }
 
+// changesUninstalledCode reports whether machine code differs in a package that NEW's side lacks, where no changed line was looked for.
+func (c *campaign) changesUninstalledCode() bool {
+	return slices.ContainsFunc(c.shipment.differences, func(d shipped.Difference) bool { return d.ELF && !c.newer.installs(d.Package) })
+}
+
 // installed names those of a build's packages that the side has.
 func (s *side) installed(manifest shipped.Manifest) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(manifest.Packages())), func(name string) bool { return !s.installs(name) })

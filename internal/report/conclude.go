@@ -32,7 +32,7 @@ func (r *Report) Conclude() {
 		r.end(Suspicious, r.Sentence(r.Findings[0]))
 	case len(r.Failures) > 0:
 		r.end(Inconclusive, fmt.Sprintf("The release could not be vetted: %s.", strings.TrimSuffix(r.Failures[0].Cause, ".")))
-	case r.Shipped != nil && r.skippedAll() && r.New.Commit != "" && !r.Shipped.LeavesCodeUnrun():
+	case r.Shipped != nil && r.skippedAll() && r.New.Commit != "" && !r.Shipped.leavesCodeUnrun():
 		r.end(Unchanged, "The commit changes nothing that a target is built from or uses.")
 	case r.Shipped != nil && r.skippedAll():
 		r.end(r.Shipped.conclusion())
@@ -68,15 +68,14 @@ func (s *Shipped) conclusion() (Verdict, string) {
 	if s.Changed > 1 {
 		what += fmt.Sprintf(" and %s more", Count(s.Changed-1))
 	}
-	if s.LeavesCodeUnrun() {
+	if s.leavesCodeUnrun() {
 		return Inconclusive, fmt.Sprintf("The release could not be vetted: it changes machine code that no target runs (%s); add a target to the recipe.", what)
 	}
 	return Clean, fmt.Sprintf("Nothing was run, because no target uses what changed: %s.", what)
 }
 
-// LeavesCodeUnrun reports whether machine code has changed that no target used.
-func (s *Shipped) LeavesCodeUnrun() bool {
-	return s != nil && slices.ContainsFunc(s.Unrun, func(f ShippedFile) bool { return f.ELF })
+func (s *Shipped) leavesCodeUnrun() bool {
+	return slices.ContainsFunc(s.Unrun, func(f ShippedFile) bool { return f.ELF })
 }
 
 // Unsupported ends the report of a release in which there is nothing to run.
