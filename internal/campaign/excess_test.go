@@ -120,7 +120,7 @@ func BenchmarkLimitFindings(b *testing.B) {
 
 func BenchmarkLimitNotes(b *testing.B) {
 	w, j := sproutJob(b, nil, fixture.Plants{
-		"/debian/postinst": "#!/bin/sh\n" + repeated(13, "echo >/etc/mark@\n"),
+		"/debian/postinst": "#!/bin/bash\ntouch /etc/mark-{a..m}\n",
 		"install":          "\tinstall -t $(root)/DEBIAN debian/postinst\n",
 		"top":              "volatile int most = 0x7fffffff, sum;\n" + repeated(201, "__attribute__((noinline)) static void add@(void) { sum = most + 1 + @; }\n"),
 		"body":             repeated(201, "\tadd@();\n") + repeated(9, "#ifndef __clang__\n\tsum = @;\n\tsum++;\n\tsum++;\n#endif\n\tsum--;\n"),
@@ -128,13 +128,13 @@ func BenchmarkLimitNotes(b *testing.B) {
 	j.Sanitizers = true
 	for b.Loop() {
 		r := reportOn(b, w, j)
-		kinds := map[report.Kind]int{}
+		texts := map[report.Kind][]string{}
 		for _, note := range r.Notes {
-			kinds[note.Kind]++
+			texts[note.Kind] = append(texts[note.Kind], note.Text)
 		}
-		assert.Equal(b, 200, kinds[report.Crash], r.Reason)
-		assert.Equal(b, 8, kinds[report.Unfuzzed])
-		assert.Regexp(b, `scripts (write /etc/mark\d+; ){12}do 1 more thing`, fmt.Sprint(r.Notes))
+		assert.Len(b, texts[report.Crash], 200, r.Reason)
+		assert.Len(b, texts[report.Unfuzzed], 8)
+		assert.Regexp(b, `scripts (write /etc/mark-\w; ){12}do 1 more thing`, fmt.Sprint(texts[report.Ships]))
 	}
 }
 
