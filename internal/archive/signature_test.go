@@ -103,6 +103,17 @@ func TestOneGoodSignatureSuffices(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstSignaturesAreTried(t *testing.T) {
+	f := newFixture(t)
+	strangers := slices.Repeat([]*openpgp.Entity{archivetest.NewKey(t)}, 32)
+	f.PublishRelease("stable", archivetest.Release{Signers: append(strangers, f.Key), Detached: true})
+	_, err := f.client.Read(t.Context(), f.suite("stable"), nil)
+	require.ErrorContains(t, err, "no good signature")
+
+	f.PublishRelease("stable", archivetest.Release{Signers: append(strangers[1:], f.Key), Detached: true})
+	f.snapshot(f.suite("stable"))
+}
+
 func TestExpiredKey(t *testing.T) {
 	f := newFixture(t)
 	f.PublishRelease("stable", archivetest.Release{Detached: true})

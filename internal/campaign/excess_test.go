@@ -163,6 +163,19 @@ func BenchmarkLimitChangedLines(b *testing.B) {
 		texts, err := c.changedText(b.Context(), []change.Line{{File: "sprout.c"}})
 		require.NoError(b, err)
 		assert.Len(b, texts, 200_000)
+
+		first := c.change.Ranges["sprout.c"][0].First
+		c.code = map[change.Line]bool{}
+		for i := range 20_001 {
+			c.code[change.Line{File: "sprout.c", Number: first + i}] = true
+		}
+		described := c.describeChange(b.Context())
+		assert.Equal(b, 20_001, described.CodeLines)
+		assert.Equal(b, []report.Lines{{File: "sprout.c", Ranges: [][2]int{{first, first + 19_999}}}}, described.NeverRan)
+		var hunks []report.Hunk
+		require.NoError(b, c.workshop.Blobs.ReadJSON(described.NeverRanDiff, &hunks))
+		require.Len(b, hunks, 1)
+		assert.Equal(b, first+1499+neverRanContext, hunks[0].Rows[len(hunks[0].Rows)-1].New)
 	}
 }
 

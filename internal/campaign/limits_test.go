@@ -58,6 +58,18 @@ func TestListsAreCutShort(t *testing.T) {
 		c.noteGains("", make([]shipped.Gain, 13))
 		assert.Equal(t, []report.Note{{Kind: report.Ships, Text: "there are such gains in 1 more file."}}, c.result.Report.Notes[12:])
 	})
+	t.Run("files not run", func(t *testing.T) {
+		var c campaign
+		c.result.Report.Shipped = &report.Shipped{}
+		c.shipment.differences = many(201, func(i int) shipped.Difference {
+			return shipped.Difference{Name: shipped.Name{Path: fmt.Sprint("/", i)}, ELF: i == 200}
+		})
+		c.listUnrun(t.Context())
+		summary := c.result.Report.Shipped
+		require.Len(t, summary.Unrun, 200)
+		assert.Equal(t, 201, summary.UnrunCount)
+		assert.Equal(t, "/200", summary.Unrun[0].Path, "what can run comes first")
+	})
 	t.Run("calls shown", func(t *testing.T) {
 		var run trace.Trace
 		for call, count := range map[string]int{"chdir": 61, "chmod": 61} {

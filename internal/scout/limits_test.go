@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -61,6 +62,12 @@ func TestTheRestIsLeftOut(t *testing.T) {
 	t.Run("functions", func(t *testing.T) {
 		assert.Len(t, planCalls(slices.Repeat([]prototype{{name: "f", result: shape{base: void}}}, 401)), 400)
 	})
+}
+
+func TestSlowHelpIsNotWaitedFor(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "program")
+	require.NoError(t, os.WriteFile(program, []byte("#!/usr/bin/perl\nsleep 5; print 'late';\n"), 0o755))
+	assert.Empty(t, help(program))
 }
 
 func TestMain(m *testing.M) {

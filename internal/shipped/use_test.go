@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -74,6 +75,15 @@ func TestACutTraceLeavesDoubt(t *testing.T) {
 		f.Add(run)
 		assert.True(t, f.partial)
 	}
+}
+
+func TestTooManyPathsLeaveDoubt(t *testing.T) {
+	var f Footprint
+	for i := range 50_001 {
+		require.False(t, f.partial)
+		f.Add(trace.Trace{Events: []trace.Event{{Call: "openat", Args: []string{strconv.Itoa(i)}}}})
+	}
+	assert.True(t, f.partial)
 }
 
 func TestTheLoaderIsAnInterpreter(t *testing.T) {
