@@ -101,6 +101,8 @@ echo "$verdict"
 jq --exit-status --arg uid "$(id -u lilygate)" \
 	'.VERDICT == "suspicious" and .VERSION == "1.2" and ._UID == $uid and ._TRANSPORT == "journal"' <<<"$verdict"
 journalctl --list-catalog "$(jq --raw-output .MESSAGE_ID <<<"$verdict")" | grep lilygate
+journalctl -u lilygate VERDICT=suspicious | grep sprout
+journalctl -xu lilygate -p warning | grep 'Subject:'
 lilygate report list --config $config --format json |
 	jq --exit-status 'length == 1 and (.[0].findings[0].syscalls | index("unlink"))'
 
