@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -29,9 +29,13 @@ var ErrNoRole = errors.New("neither a reviewer nor a viewer")
 // Provider signs people in through OpenID Connect. It is found at first use, so
 // that the daemon starts, and tokens work, while the provider is down.
 type Provider struct {
-	mu     sync.Mutex
+	last atomic.Pointer[discovery]
+}
+
+// discovery is what an issuer says of itself.
+type discovery struct {
 	issuer string
-	found  *oidc.Provider
+	*oidc.Provider
 }
 
 // Attempt is the secret of one sign-in, which the browser keeps meanwhile. Its
@@ -52,29 +56,37 @@ func (a Attempt) Matches(state string) bool {
 	return a != "" && subtle.ConstantTimeCompare([]byte(state), []byte(a.derive("state"))) == 1
 }
 
+// discover takes no lock, so that sign-ins do not queue behind one that hangs.
+func (p *Provider) discover(ctx context.Context, issuer string) (*oidc.Provider, error) {
+	if last := p.last.Load(); last != nil && last.issuer == issuer {
+		return last.Provider, nil
+	}
+	found, err := oidc.NewProvider(ctx, issuer)
+	if err != nil {
+		return nil, fmt.Errorf("find the provider at %s: %w", issuer, err)
+	}
+	p.last.Store(&discovery{issuer: issuer, Provider: found})
+	return found, nil
+}
+
 func (p *Provider) connect(ctx context.Context, settings *config.OIDC, callback string) (*oidc.Provider, *oauth2.Config, error) {
 	secret, err := config.ReadSecret(settings.ClientSecretFile)
 	if err != nil {
 		return nil, nil, err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.issuer != settings.Issuer {
-		found, err := oidc.NewProvider(ctx, settings.Issuer)
-		if err != nil {
-			return nil, nil, fmt.Errorf("find the provider at %s: %w", settings.Issuer, err)
-		}
-		p.issuer, p.found = settings.Issuer, found
+	found, err := p.discover(ctx, settings.Issuer)
+	if err != nil {
+		return nil, nil, err
 	}
 	var offers struct {
 		Scopes []string `json:"scopes_supported"`
 	}
 	scopes := []string{oidc.ScopeOpenID, "profile", "email"}
 	// GitLab gives groups unasked, and refuses a scope of that name. Others need it.
-	if p.found.Claims(&offers) == nil && slices.Contains(offers.Scopes, "groups") {
+	if found.Claims(&offers) == nil && slices.Contains(offers.Scopes, "groups") {
 		scopes = append(scopes, "groups")
 	}
-	return p.found, &oauth2.Config{ClientID: settings.ClientID, ClientSecret: secret, Endpoint: p.found.Endpoint(), RedirectURL: callback, Scopes: scopes}, nil
+	return found, &oauth2.Config{ClientID: settings.ClientID, ClientSecret: secret, Endpoint: found.Endpoint(), RedirectURL: callback, Scopes: scopes}, nil
 }
 
 func impatient(ctx context.Context) context.Context {
