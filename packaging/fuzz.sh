@@ -1,17 +1,23 @@
 #!/bin/bash
 # Usage: fuzz.sh DURATION PATTERN
-# Runs each Go fuzz test whose name matches, one to a core, and fails if any does.
+# Runs each Go fuzz test whose name matches, one to a core. It fails if any does, or
+# tries too few inputs to show anything.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 fuzz() {
-	local duration=$1 package=./${2%/*} name=${2##* } output
-	if output=$(go test -run '^$' -fuzz "^$name\$" -fuzztime "$duration" -parallel 1 "$package" 2>&1); then
-		echo "ok $package $name: $(grep --only-matching 'execs: [0-9]*' <<<"$output" | tail -1)"
-	else
+	local duration=$1 package=./${2%/*} name=${2##* } fewest=1000 output inputs
+	# Left to itself, Go spends up to a minute on shrinking each input that reaches new code.
+	if ! output=$(go test -run '^$' -fuzz "^$name\$" -fuzztime "$duration" -fuzzminimizetime 20x -parallel 1 "$package" 2>&1); then
 		printf 'FAIL %s %s\n%s\n' "$package" "$name" "$output"
 		return 1
 	fi
+	inputs=$(sed -n 's/.*execs: \([0-9]*\).*/\1/p' <<<"$output" | tail -1)
+	if ((inputs < fewest)); then
+		echo "FAIL $package $name: only ${inputs:-0} inputs; give it longer, or see what holds it up"
+		return 1
+	fi
+	echo "ok $package $name: $inputs inputs"
 }
 export -f fuzz
 
