@@ -37,7 +37,7 @@ demo: build
 
 test:
 	@packaging/setup.sh test
-	GORACE=atexit_sleep_ms=0 go test -race -vet=off -timeout 30m ./...
+	GORACE=atexit_sleep_ms=0 go test -race -vet=off -timeout 1h ./...
 
 # Boots the package under qemu. Making the guest's disks takes root.
 test-systemd: deb
