@@ -37,6 +37,15 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+// A busy host can take longer to start a sandbox than its limit allows.
+func TestTimeMayRunOutAtAnyStepOfStarting(t *testing.T) {
+	w, base := fixture.Chroot(t)
+	for limit := time.Microsecond; limit < 100*time.Millisecond; limit += limit / 3 {
+		err := w.Sandbox.Run(t.Context(), sandbox.Spec{Root: base.Layers, Limits: sandbox.Limits{Time: limit}}, bash("sleep 20"))
+		assert.ErrorAs(t, err, new(*sandbox.LimitError), "after %s", limit)
+	}
+}
+
 func TestFoldersInMemoryAreFullAtTheirShare(t *testing.T) {
 	w, base := fixture.Chroot(t)
 	spec := sandbox.Spec{Root: base.Layers, Limits: sandbox.Limits{Memory: 256 << 20}}

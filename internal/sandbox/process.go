@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,7 +101,7 @@ func (h *Host) spawn(ctx context.Context, plan plan, spec Spec) (*process, error
 	})
 
 	if err := errors.Join(cmd.Start(), ends.closeChild()); err != nil {
-		return nil, errors.Join(fmt.Errorf("start unshare, from util-linux: %w", err), p.close())
+		return nil, errors.Join(cmp.Or(context.Cause(p.ctx), fmt.Errorf("start unshare, from util-linux: %w", err)), p.close())
 	}
 	if err := p.greet(h.ids, cmd.Process.Pid, ends.lifeline, plan); err != nil {
 		return nil, errors.Join(err, p.close())
@@ -119,7 +120,7 @@ func (p *process) greet(ids IDs, pid int, lifeline io.Reader, plan plan) error {
 		return p.explain(err)
 	}
 	if err := ids.mapInto(p.ctx, pid); err != nil {
-		return err
+		return cmp.Or(context.Cause(p.ctx), err)
 	}
 	if err := p.wire.send(header{}, plan); err != nil {
 		return p.explain(err)
