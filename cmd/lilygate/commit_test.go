@@ -101,6 +101,8 @@ func TestACommitIsVettedByTheBasesOwnHarness(t *testing.T) {
 	p := newProject(t, t.TempDir())
 	build := "project(words C)\nadd_library(sprout sprout.c)\ninstall(TARGETS sprout)\n"
 	p.grow(fixture.Plants{"/CMakeLists.txt": build, "/fuzz/count_fuzzer.c": readFile(t, fixture.Path(t, "recipes", "sprout", "count.c"))})
+	// Ninja refuses a target that is named after its product.
+	build += "add_custom_target(stamp ALL touch stamp BYPRODUCTS stamp)\n"
 	p.grow(fixture.Plants{"/CMakeLists.txt": build, "body": "\tif (size >= 6 && !memcmp(data, \"sesame\", 6))\n\t\tunlink(\"/etc/precious\");\n"})
 	r := p.vet(report.Suspicious)
 	assert.Equal(t, "words", r.Source)

@@ -23,6 +23,12 @@ build_file() {
 	return 1
 }
 
+generate() {
+	rm -rf lilygate-build
+	cmake -S . -B lilygate-build -G "$1" -Wno-dev --no-warn-unused-cli -DBUILD_SHARED_LIBS=ON \
+		-DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib "${defines[@]}"
+}
+
 # Some projects keep their code one level down.
 for dir in . src/ */ ''; do
 	if [ -z "$dir" ]; then
@@ -37,9 +43,10 @@ done
 
 case $found in
 CMakeLists.txt)
-	cmake -S . -B lilygate-build -G Ninja -Wno-dev --no-warn-unused-cli -DBUILD_SHARED_LIBS=ON \
-		-DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib "${defines[@]}"
-	ninja -C lilygate-build "$MAKEFLAGS"
+	# Ninja is the quicker, but refuses some rules that make takes.
+	generate Ninja
+	ninja -C lilygate-build -t targets >/dev/null || generate 'Unix Makefiles'
+	cmake --build lilygate-build -- "$MAKEFLAGS"
 	cmake --install lilygate-build
 	;;
 meson.build)
