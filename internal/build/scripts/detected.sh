@@ -14,10 +14,15 @@ for option; do
 done
 export LDFLAGS=-Wl,-rpath,$PREFIX/lib LD_RUN_PATH=$PREFIX/lib
 
+preferred=(CMakeLists.txt meson.build configure configure.ac configure.in GNUmakefile makefile Makefile)
+if [ ${#switches[@]} -gt 0 ] && [ ${#defines[@]} -eq 0 ]; then
+	preferred=(configure configure.ac "${preferred[@]}")
+fi
+
 # Prints the first build file of a directory.
 build_file() {
 	local name
-	for name in CMakeLists.txt meson.build configure configure.ac configure.in GNUmakefile makefile Makefile; do
+	for name in "${preferred[@]}"; do
 		[ ! -f "$1/$name" ] || { echo "$name" && return; }
 	done
 	return 1
