@@ -119,6 +119,7 @@ func BenchmarkTrees(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			r := upstreamTree(b, name, strings.Split(suite, "/")[0]).vet(report.Baseline, "--duration", "4s")
 			assert.NotEmpty(b, r.Recipe)
+			assert.Positive(b, r.Change.CodeLinesCovered)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(r.Change.CodeLinesCovered), "lines-ran")
 		})
