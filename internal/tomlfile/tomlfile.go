@@ -6,9 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
-	"unicode/utf8"
+	"reflect"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -37,7 +35,7 @@ func Decode(name string, data []byte, v any) (Place, error) {
 		return Place{}, err
 	}
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(v); err != nil {
-		return Place{}, explain(name, text, err)
+		return Place{}, explain(name, text, reflect.TypeOf(v), err)
 	}
 	if len(root.node.children) == 0 {
 		return Place{}, fmt.Errorf("%s: holds no settings; is it the right file, and was it saved whole?", name)
@@ -65,63 +63,4 @@ func Join(problems []error) error {
 		problems = append(problems[:maxProblems:maxProblems], fmt.Errorf("and %d more", more))
 	}
 	return errors.Join(problems...)
-}
-
-func explain(name string, text []byte, err error) error {
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		problems := make([]error, len(unknown.Errors))
-		for i, each := range unknown.Errors {
-			line, _ := each.Position()
-			problems[i] = fmt.Errorf("%s: line %d: unknown key %.80q; check its spelling and the table that it stands under",
-				name, line, strings.Join(each.Key(), "."))
-		}
-		return Join(problems)
-	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, column := bad.Position()
-		if r := runeAt(text, line, column); r >= utf8.RuneSelf && r != utf8.RuneError {
-			// A pasted no-break space or curly quote looks right, and the library names only its first byte.
-			return fmt.Errorf("%s: line %d: not valid TOML: stray character %#U; retype it as a plain space, quote or letter", name, line, r)
-		}
-		return fmt.Errorf("%s: line %d: %s", name, line, reword(bad))
-	}
-	return fmt.Errorf("%s: %w", name, err)
-}
-
-// runeAt takes a line and a column in bytes, both counted from 1.
-func runeAt(text []byte, line, column int) rune {
-	for range line - 1 {
-		_, text, _ = bytes.Cut(text, []byte("\n"))
-	}
-	r, _ := utf8.DecodeRune(text[min(column-1, len(text)):])
-	return r
-}
-
-var mismatch = regexp.MustCompile(`cannot (?:decode TOML|store an?) (.+?) (?:into|in an?) (?:.* of type )?\*?(.+)$`)
-
-// reword replaces the Go types in the library's messages with TOML's words.
-func reword(bad *toml.DecodeError) string {
-	message := strings.TrimPrefix(bad.Error(), "toml: ")
-	match := mismatch.FindStringSubmatch(message)
-	if match == nil {
-		return "not valid TOML: " + message
-	}
-	return fmt.Sprintf("%.80s: wrong kind of value (%s); write %s", strings.Join(bad.Key(), "."), match[1], spelling(match[2]))
-}
-
-func spelling(goType string) string {
-	switch {
-	case goType == "string":
-		return "text in double quotes"
-	case goType == "bool":
-		return "true or false, without quotes"
-	case goType == "int":
-		return "a whole number, without quotes"
-	case goType == "[]string":
-		return `a list, such as ["one", "two"]`
-	case goType == "slice" || strings.HasPrefix(goType, "[]"):
-		return "a list, or tables headed in [[double brackets]]"
-	default:
-		return "a table headed in [single brackets]"
-	}
 }

@@ -14,7 +14,11 @@ import (
 	"lilygate/internal/tomlfile"
 )
 
+type keyword string
+
 type sample struct {
+	Word  keyword  `toml:"word"`
+	Share float64  `toml:"share"`
 	Text  string   `toml:"text"`
 	Count int      `toml:"count"`
 	Flag  *bool    `toml:"flag"`
@@ -84,6 +88,9 @@ func TestRefusals(t *testing.T) {
 		"text = “a”":                            "stray character U+201C",
 		"# only a comment\n":                    "f: holds no settings",
 		"count = '1'":                           "f: line 1: count: wrong kind of value (string); write a whole number",
+		"share = '0.5'":                         "write a number such as 0.25, without quotes",
+		"word = 1":                              "write text in double quotes",
+		"table = {text = 1}":                    "write text in double quotes",
 		"flag = 'yes'":                          "write true or false",
 		"list = 'a'":                            `write a list, such as ["one", "two"]`,
 		"table = 1":                             "[single brackets]",
