@@ -23,6 +23,8 @@ func newReportList() *cobra.Command {
 	return local(command, func(_ context.Context, where *place, printer render.Printer, _ []string) error {
 		_, state, err := where.read()
 		if errors.Is(err, statedir.ErrNoState) {
+			// It is no failure, but an admin who left out --config must not take it for an empty queue.
+			warn(errors.Unwrap(err))
 			return printer.List(func(func(review.Record, error) bool) {})
 		} else if err != nil {
 			return err

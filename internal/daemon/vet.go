@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -206,11 +207,18 @@ func (d *Daemon) postpone(e queue.Entry, a *activity, fault error) {
 		signal(d.crowded)
 	}
 	if !d.serving {
-		d.mu.Lock()
-		d.faults = append(d.faults, fmt.Errorf("%s: %w", e.New.Package, fault))
-		d.mu.Unlock()
+		d.noteFault(fmt.Errorf("%s: %w", e.New.Package, fault))
 	}
 	d.putBack(e, func(e *queue.Entry) { retry.Postpone(e, cause, time.Now().UTC()) })
+}
+
+// noteFault keeps a fault for the end of a single pass, once however often its job is tried.
+func (d *Daemon) noteFault(fault error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !slices.ContainsFunc(d.faults, func(known error) bool { return known.Error() == fault.Error() }) {
+		d.faults = append(d.faults, fault)
+	}
 }
 
 // putBack changes a job, unless it was withdrawn or restarted meanwhile. If even

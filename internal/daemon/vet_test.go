@@ -1,0 +1,16 @@
+package daemon
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestAPassNamesEachFaultOnce(t *testing.T) {
+	var d Daemon
+	for _, text := range []string{"a: 404", "b: 404", "a: 404", "a: disk full"} {
+		d.noteFault(errors.New(text))
+	}
+	assert.EqualError(t, errors.Join(d.faults...), "a: 404\nb: 404\na: disk full")
+}
