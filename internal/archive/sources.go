@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -114,40 +113,4 @@ func inOrder(packages []source.Package) []source.Package {
 	}
 	slices.SortStableFunc(packages, compare)
 	return slices.CompactFunc(packages, func(a, b source.Package) bool { return compare(a, b) == 0 })
-}
-
-// Fetch puts the files of pkg, which snap lists, in the blob store, and checks
-// that its .dsc agrees with the index. It skips files that are there already.
-func (c *Client) Fetch(ctx context.Context, snap *Snapshot, pkg source.Package) error {
-	if err := pkg.Validate(); err != nil {
-		return fmt.Errorf("suite %s: source %.80q: %w", snap.Suite.Name, pkg.Name, err)
-	}
-	if err := c.fetchSource(ctx, snap.Suite, pkg); err != nil {
-		return fmt.Errorf("suite %s: source %s: %w", snap.Suite.Name, pkg, err)
-	}
-	return nil
-}
-
-func (c *Client) fetchSource(ctx context.Context, suite Suite, pkg source.Package) error {
-	fetch := func(file source.File) error {
-		if c.blobs.Has(file.SHA256) {
-			return nil
-		}
-		return c.retry(ctx, func() error {
-			return c.download(ctx, suite, path.Join(pkg.Directory, file.Name), file.SHA256, file.Size)
-		})
-	}
-	// The .dsc first, so that a package at odds with itself costs no tarball.
-	if err := fetch(pkg.DSC()); err != nil {
-		return err
-	}
-	if err := source.CheckDSC(pkg, c.blobs); err != nil {
-		return fmt.Errorf("%w; the archive's admin must mend it", err)
-	}
-	for _, file := range pkg.Files {
-		if err := fetch(file); err != nil {
-			return err
-		}
-	}
-	return nil
 }

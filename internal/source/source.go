@@ -18,6 +18,8 @@ type Package struct {
 	// Files holds exactly one .dsc, and everything that it lists; or else a commit's tarball.
 	Files  []File  `json:"files"`
 	Commit *Commit `json:"commit,omitempty"`
+	// Unreadable says why the index's entry cannot be used. Files then holds only the sum of that entry.
+	Unreadable string `json:"unreadable,omitempty"`
 }
 
 // File is one file of a source package. Its name has no directory part.
