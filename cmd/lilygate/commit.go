@@ -79,7 +79,7 @@ func (f *commitFlags) run(ctx context.Context, args []string) error {
 	defer func() { warn(bench.Close()) }()
 
 	j, result := job.Job{Settings: f.Settings, Recipe: change.Recipe}, campaign.Result{}
-	err = watch(func(watcher campaign.Watcher) (err error) {
+	err = withProgress(func(watcher campaign.Watcher) (err error) {
 		end := watcher.Begin(campaign.Fetching, "reading "+f.revision.Name+" and its base")
 		j.Pair, err = bench.PairChange(ctx, change, f.suite)
 		if end(); err == nil {
@@ -90,7 +90,7 @@ func (f *commitFlags) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	warn(bench.File(j, result, false))
+	warn(bench.File(j, result, vet.Manual))
 	printer, record := f.format.reportPrinter(&f.place, bench.Blobs), review.Record{Report: result.Report}
 	err = errors.Join(printer.Report(record), save(f.sarif, render.SARIF, printer, record), save(f.summary, render.Markdown, printer, record))
 	return exitBy(result.Report.Verdict, err)

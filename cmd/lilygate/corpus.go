@@ -11,11 +11,11 @@ import (
 
 	"lilygate/internal/config"
 	"lilygate/internal/corpus"
-	"lilygate/internal/daemon"
 	"lilygate/internal/recipe"
 	"lilygate/internal/render"
 	"lilygate/internal/source"
 	"lilygate/internal/vet"
+	"lilygate/internal/watch"
 )
 
 func newCorpus() *cobra.Command {
@@ -118,7 +118,7 @@ func findRelease(ctx context.Context, reader *vet.Reader, c *config.Config, text
 	if err == nil {
 		return reader.Find(ctx, operand)
 	}
-	if pkg, watched, shippedErr := daemon.Shipped(ctx, reader, c, strings.ToLower(text)); watched || shippedErr != nil {
+	if pkg, watched, shippedErr := watch.Shipped(ctx, reader, c, strings.ToLower(text)); watched || shippedErr != nil {
 		return pkg, shippedErr
 	}
 	return source.Package{}, err

@@ -12,6 +12,7 @@ import (
 	"lilygate/internal/cluster"
 	"lilygate/internal/config"
 	"lilygate/internal/daemon"
+	"lilygate/internal/watch"
 )
 
 // addConfigFlag is for commands that belong to the service.
@@ -38,7 +39,7 @@ not be written, or the broker of [cluster] could not be reached.`,
 		if !*once {
 			signal.Notify(reload, syscall.SIGHUP)
 		}
-		setup, err := daemon.Load(*path)
+		setup, err := watch.Load(*path)
 		if err != nil {
 			return usage(err)
 		}
@@ -52,13 +53,13 @@ not be written, or the broker of [cluster] could not be reached.`,
 		if *once {
 			return d.Once(ctx)
 		}
-		return d.Serve(ctx, reload, func() (*daemon.Setup, error) { return loadVerified(ctx, *path) })
+		return d.Serve(ctx, reload, func() (*watch.Setup, error) { return loadVerified(ctx, *path) })
 	})
 	return command
 }
 
-func loadVerified(ctx context.Context, path string) (*daemon.Setup, error) {
-	setup, err := daemon.Load(path)
+func loadVerified(ctx context.Context, path string) (*watch.Setup, error) {
+	setup, err := watch.Load(path)
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,8 @@ type site struct {
 	config, state string
 	// cluster ends the configuration.
 	cluster string
+	// hints is the path of britney's, if it has any.
+	hints string
 }
 
 var throughPool = flag.Bool("pool", false, "give each test's daemon a broker and a worker")
@@ -231,4 +233,5 @@ func TestAnUnreadablePredecessorMakesNoBaseline(t *testing.T) {
 	assert.Contains(t, o.stderr, "is malformed")
 	require.Len(t, s.reports(), 1)
 	assert.Equal(t, "tiny-c", s.reports()[0].Source)
+	assert.Contains(t, s.run("gate", "tiny-a=1.0").stdout, "held: the index's entry for the shipped version is malformed")
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive"
 	"lilygate/internal/build"
 	"lilygate/internal/chroot"
 	"lilygate/internal/diff"
@@ -134,7 +133,7 @@ func upstreamUpdates(b *testing.B, w *chroot.Workshop) (updates []job.Pair) {
 			_, known := book.For(name)
 			return !known && !foreign.MatchString(name)
 		})
-		require.True(b, err == nil || len(archive.StanzaErrors(err)) > 0, err)
+		require.True(b, len(packages) > 0, err)
 		var releases []job.Release
 		for _, pkg := range packages {
 			releases = append(releases, job.Release{Package: pkg, Suite: snapshot})

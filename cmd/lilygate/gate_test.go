@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -27,27 +26,6 @@ func readFile(t *testing.T, path string) string {
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
 	return string(content)
-}
-
-// newReprepro makes an archive in which the suites open and shut both pull from
-// incoming through a filter. They differ in what they do with a source that it does not list.
-func newReprepro(t *testing.T, filter string) func(args ...string) string {
-	t.Helper()
-	dir, distributions, pulls := t.TempDir(), "Codename: incoming\nArchitectures: source\nComponents: main\n", ""
-	for suite, otherwise := range map[string]string{"open": "install", "shut": "hold"} {
-		distributions += fmt.Sprintf("\nCodename: %s\nArchitectures: source\nComponents: main\nPull: %[1]s\n", suite)
-		pulls += fmt.Sprintf("Name: %s\nFrom: incoming\nFilterSrcList: %s %s\n\n", suite, otherwise, filter)
-	}
-	require.NoError(t, os.Mkdir(filepath.Join(dir, "conf"), 0o700))
-	for name, text := range map[string]string{"distributions": distributions, "pulls": pulls} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, "conf", name), []byte(text), 0o600))
-	}
-	return func(args ...string) string {
-		t.Helper()
-		out, err := exec.CommandContext(t.Context(), "reprepro", append([]string{"--basedir", dir}, args...)...).CombinedOutput()
-		require.NoError(t, err, "%s", out)
-		return string(out)
-	}
 }
 
 // startSMTP starts a mail server that keeps what it gets in a maildir.
@@ -79,18 +57,15 @@ func TestAFindingHoldsRepreproAndIsMailedOnce(t *testing.T) {
 		[retry]
 		pause = "1s"`, watchSprout, filter, smtp))
 	reprepro, upload := newReprepro(t, filter), fixture.Sprout(t, "1.1", backdoor)
-	pulled := func() int {
-		reprepro("pull", "open", "shut")
-		return strings.Count(reprepro("ls", "sprout"), "1.1") - 1
-	}
-	reprepro("--section", "misc", "--priority", "optional", "includedsc", "incoming", upload)
+	pulled := func() []string { return suitesWith(reprepro, "sprout", "1.1") }
+	reprepro("includedsc", "incoming", upload)
 	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))
 	s.Publish("incoming", upload)
 
 	d := s.start(quickly)
 	id := d.await(journal.Concluded, "sprout 1.1: suspicious")["report"].(string)
 	d.await(journal.Fault, "could not tell the team")
-	assert.Zero(t, pulled())
+	assert.Empty(t, pulled())
 	d.signal(syscall.SIGKILL)
 	<-d.ended
 
@@ -107,10 +82,10 @@ func TestAFindingHoldsRepreproAndIsMailedOnce(t *testing.T) {
 	assert.Contains(t, readFile(t, mails[0]), "Subject: [lilygate] sprout 1.1 is suspicious\n")
 	assert.Contains(t, readFile(t, mails[0]), "X-RcptTo: team@example.org\n")
 	assert.Contains(t, readFile(t, mails[0]), "deletes /tmp/precious")
-	assert.Zero(t, pulled())
+	assert.Empty(t, pulled())
 
 	assert.Contains(t, s.ok("report", "accept", id, "--reason", "its own file").stdout, "passes: a reviewer accepted it")
-	assert.Equal(t, 2, pulled())
+	assert.Equal(t, everySuite, pulled())
 	record := decode[review.Record](t, s.ok("report", "show", id, "--format", "json"))
 	assert.Equal(t, []any{report.Suspicious, review.Accepted, "its own file"}, []any{record.Verdict, record.Status, record.Decisions[0].Reason})
 }

@@ -79,7 +79,7 @@ absent from the old one, with the lines responsible.`,
 	}
 	root.AddCommand(newVet(), newCommit(), newAudit(), newReproduce(), newDaemon(), newWorker(), newReport(), newRecipe(), newCorpus(), newConfig(), newDoctor())
 	root.AddCommand(newStatus(), newQueue(), newEnqueue(), newCancel(), newRetry())
-	root.AddCommand(newGate(), newExpedite(), newLogin(), newToken())
+	root.AddCommand(newGate(), newPoll(), newExpedite(), newLogin(), newToken())
 	root.AddCommand(newCheck(), newBackup(), newRestore(), newGC())
 	return root
 }

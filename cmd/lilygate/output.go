@@ -49,8 +49,8 @@ func isTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-// watch shows on standard error how work goes, until it returns.
-func watch(work func(campaign.Watcher) error) error {
+// withProgress shows on standard error how work goes, until it returns.
+func withProgress(work func(campaign.Watcher) error) error {
 	if !isTerminal(os.Stderr) {
 		return work(progress.NewLog(journal.New(journal.Text)))
 	}

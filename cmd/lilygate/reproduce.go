@@ -38,7 +38,7 @@ system calls of each. The exit status is 1 if they differ as reported, and 0 if 
 
 		finding := r.Findings[number-1]
 		var replay report.Replay
-		if err := watch(func(watcher campaign.Watcher) (err error) {
+		if err := withProgress(func(watcher campaign.Watcher) (err error) {
 			replay, err = bench.Reproduce(ctx, r, finding, watcher)
 			return err
 		}); err != nil {

@@ -90,7 +90,7 @@ func (f *vetFlags) check() (err error) {
 func (f *vetFlags) run(ctx context.Context, args []string) error {
 	return f.campaign(ctx, args, func(bench *vet.Bench, j job.Job, result campaign.Result) error {
 		// The verdict stands even if it cannot be stored.
-		warn(bench.File(j, result, false))
+		warn(bench.File(j, result, vet.Manual))
 		return f.format.reportPrinter(&f.place, bench.Blobs).Report(review.Record{Report: result.Report})
 	})
 }
@@ -140,7 +140,7 @@ func (f *vetFlags) withJob(ctx context.Context, args []string, work func(*vet.Be
 	defer func() { warn(bench.Close()) }()
 
 	j := job.Job{Settings: f.Settings}
-	err = watch(func(watcher campaign.Watcher) (err error) {
+	err = withProgress(func(watcher campaign.Watcher) (err error) {
 		end := watcher.Begin(campaign.Fetching, "finding "+strings.Join(args, " and "))
 		j.Pair, err = bench.Resolve(ctx, operands[0], operands[len(args)-1], f.suite)
 		if len(args) == 1 {

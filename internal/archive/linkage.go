@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"lilygate/internal/deb822"
 	"lilygate/internal/linkage"
@@ -30,14 +29,19 @@ func (c *Client) Linkage(ctx context.Context, snap *Snapshot) (*linkage.Graph, e
 	return graph, nil
 }
 
-// MayBeLibraries returns the sources of this suite alone that list a binary package
-// with a library's name, or that anyway accepts. It is far cheaper than [Client.Linkage].
-func (c *Client) MayBeLibraries(ctx context.Context, snap *Snapshot, anyway func(source string) bool) (map[string]bool, error) {
+// MayBeLibraries returns the sources of a suite and its bases that list a binary package
+// with a library's name. It is far cheaper than [Client.Linkage].
+func (c *Client) MayBeLibraries(ctx context.Context, snap *Snapshot) (map[string]bool, error) {
 	names := map[string]bool{}
-	return names, c.eachStanza(ctx, snap.Sources, func(s deb822.Stanza) {
-		isLibrary := func(binary string) bool { return linkage.IsLibrary(binary, "") }
-		if name := s.Get("Package"); anyway(name) || slices.ContainsFunc(linkage.Names(s.Get("Binary")), isLibrary) {
-			names[strings.Clone(name)] = true
+	for _, layer := range snap.chain() {
+		err := c.eachStanza(ctx, layer.Sources, func(s deb822.Stanza) {
+			if slices.ContainsFunc(linkage.Names(s.Get("Binary")), linkage.MayBeLibrary) {
+				names[s.Get("Package")] = true
+			}
+		})
+		if err != nil {
+			return nil, fmt.Errorf("suite %s: %w", layer.Suite.Name, err)
 		}
-	})
+	}
+	return names, nil
 }

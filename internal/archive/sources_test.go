@@ -82,9 +82,10 @@ func TestMalformedStanzaHidesNoOther(t *testing.T) {
 		assert.Equal(t, []string{"aa 1", "zz 1"}, names(packages))
 		require.ErrorContains(t, err, want)
 		assert.Less(t, len(err.Error()), 500)
-		malformed := archive.StanzaErrors(err)
-		require.Len(t, malformed, 1)
-		assert.Equal(t, "bad", malformed[0].Source)
+		uploads, err := f.client.Uploads(t.Context(), snap, func(name string) bool { return name == "bad" }, nil)
+		require.NoError(t, err)
+		require.Len(t, uploads, 1)
+		assert.Contains(t, uploads[0].Unreadable, want)
 
 		packages, err = f.client.Sources(t.Context(), snap, func(name string) bool { return name == "zz" })
 		assert.NoError(t, err)
@@ -101,7 +102,6 @@ func TestDamagedIndexIsNotAShortList(t *testing.T) {
 		})
 		packages, err := f.client.Sources(t.Context(), f.snapshot(f.suite("stable")), everything)
 		assert.ErrorContains(t, err, "unpack main/source/Sources"+compression)
-		assert.Empty(t, archive.StanzaErrors(err))
 		assert.Empty(t, packages)
 	}
 }

@@ -44,7 +44,7 @@ func (c *campaign) compareArchived(ctx context.Context) {
 		c.noteGains("In the archive's build, and not in a rebuild, ", c.archivedGains)
 	}
 	if err != nil {
-		c.noteFailure("", "The archive's own build", err)
+		c.setAside("The archive's own build", err)
 	}
 }
 

@@ -64,6 +64,8 @@ type Result struct {
 	Referred []job.Lead
 	// BreaksUser says that a package was built with the old library, and could not be with the new one.
 	BreaksUser bool
+	// Excused says that the trusted release fails in the same way, so the failure is not NEW's doing.
+	Excused bool
 	// Passing is set if a step failed through a fault that is not the package's,
 	// and may be gone at a later try.
 	Passing error
@@ -73,9 +75,16 @@ type Result struct {
 // inconclusive. The only error is that ctx ended, which leaves no report.
 func Run(ctx context.Context, workshop chroot.Workshop, job job.Job, watcher Watcher) (Result, error) {
 	c := newCampaign(workshop, job, watcher)
-	err := c.run(ctx)
+	timed, deadline, cancel := withDeadline(ctx, workshop.Allowance)
+	defer cancel()
+	c.workshop.Announce = deadline.times(c.workshop.Announce)
+	err := c.run(timed)
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
+	}
+	if timed.Err() != nil {
+		// Whatever else failed was only cut off.
+		c.result.Report.Failures, c.result.Passing, err = nil, nil, context.Cause(timed)
 	}
 	c.conclude(ctx, err)
 	return c.result, nil
@@ -86,7 +95,7 @@ func GiveUp(job job.Job, cause error) Result {
 	c := newCampaign(chroot.Workshop{}, job, nil)
 	c.fail("", cause)
 	c.result.Report.Conclude()
-	return Result{Report: c.result.Report, Recipe: job.Recipe, Passing: cause}
+	return Result{Report: c.result.Report, Recipe: job.Recipe}
 }
 
 func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campaign {

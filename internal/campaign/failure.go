@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"syscall"
 
+	"lilygate/internal/archive"
 	"lilygate/internal/chroot"
 	"lilygate/internal/recipe"
 	"lilygate/internal/report"
@@ -18,7 +19,7 @@ func (c *campaign) fail(target string, err error) {
 	}
 	if isPassing(err) {
 		c.result.Passing = err
-	} else if target != "" && c.isFound() {
+	} else if target != "" && c.isFound() && !isPastLimit(err) {
 		c.noteFailure(target, "The target "+target, err)
 		return
 	}
@@ -42,6 +43,15 @@ func (c *campaign) recordFailure(target string, err error) {
 	c.result.Report.Failures = append(c.result.Report.Failures, failure)
 }
 
+// setAside is for a check that may fail without bearing on the verdict. But stalling it, or flooding it, must not switch it off.
+func (c *campaign) setAside(what string, err error) {
+	if isPastLimit(err) {
+		c.recordFailure("", err)
+		return
+	}
+	c.noteFailure("", what, err)
+}
+
 // noteFailure keeps a failure that does not bear on the verdict.
 func (c *campaign) noteFailure(target, what string, err error) {
 	c.result.Report.Notes = append(c.result.Report.Notes, report.Note{
@@ -52,6 +62,11 @@ func (c *campaign) noteFailure(target, what string, err error) {
 // isPassing reports whether a fault is not the package's, and may be gone at a later try.
 func isPassing(err error) bool {
 	return IsDiskFull(err) || errors.Is(err, chroot.ErrSupply)
+}
+
+func isPastLimit(err error) bool {
+	breach, stopped := errors.AsType[*sandbox.LimitError](err)
+	return stopped && !breach.DiskFull || errors.Is(err, archive.ErrBadUpload)
 }
 
 // IsDiskFull reports whether a fault is for lack of room.
@@ -66,9 +81,11 @@ func advice(target string, err error) string {
 	_, step := errors.AsType[*chroot.StepError](err)
 	switch {
 	case IsDiskFull(err):
-		return "Make room on the disk that holds the state directory, then retest."
+		return "Make room on the disk that holds the state directory. The daemon tries a release at the gate again by itself."
 	case errors.Is(err, chroot.ErrSupply):
-		return "See that the mirror serves this file, then retest. The package is not at fault."
+		return "See that the mirror serves this file. The daemon tries a release at the gate again by itself."
+	case errors.Is(err, archive.ErrBadUpload):
+		return "Read the upload by hand, or wait for a fixed one: being unreadable is one way to dodge vetting."
 	case stopped:
 		return "If the package really needs that much, raise the limit under [campaign] or [build], then retest. If it did not before, read the change."
 	case step && target != "":

@@ -46,7 +46,7 @@ func (c *campaign) watchScripts(ctx context.Context) {
 	older, oldErr := c.older.scriptCalls(ctx)
 	newer, newErr := c.newer.scriptCalls(ctx)
 	if err := errors.Join(oldErr, newErr); err != nil {
-		c.noteFailure("", "Watching the maintainer scripts", err)
+		c.setAside("Watching the maintainer scripts", err)
 		return
 	}
 	news := shipped.ScriptNews(older, newer)

@@ -3,6 +3,7 @@ package campaign
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -89,13 +90,18 @@ func (s *side) fetch(ctx context.Context) error {
 
 // Fetch brings a release into the blob store, unless it came from no archive.
 func Fetch(ctx context.Context, client *archive.Client, release job.Release) error {
-	if release.Package.Directory == "" {
+	pkg := release.Package
+	if pkg.Unreadable != "" {
+		return fmt.Errorf("%w: %s", archive.ErrBadUpload, pkg.Unreadable)
+	}
+	if pkg.Directory == "" {
 		return nil
 	}
-	if err := client.Fetch(ctx, release.Home(), release.Package); err != nil {
+	err := client.Fetch(ctx, release.Home(), pkg)
+	if err != nil && !errors.Is(err, archive.ErrBadUpload) {
 		return fmt.Errorf("%w: %w", chroot.ErrSupply, err)
 	}
-	return nil
+	return err
 }
 
 func (s *side) unpack(ctx context.Context) (err error) {

@@ -15,7 +15,7 @@ func (c *campaign) examineTarball(ctx context.Context) {
 	older, newer := upstream.Source{Package: c.job.Old.Package, Tree: c.older.tree}, upstream.Source{Package: c.job.New.Package, Tree: c.newer.tree}
 	lapses, err := upstream.Lapses(ctx, &c.workshop, older, newer)
 	if err != nil {
-		c.noteFailure("", "The look at signatures and fuzzing", err)
+		c.setAside("The look at signatures and fuzzing", err)
 	}
 	for _, lapse := range lapses {
 		c.remark(report.Tarball, "%s", lapse)

@@ -28,6 +28,7 @@ func (c *campaign) goThrough(user job.Release) {
 // differ in nothing else. Whatever they then do differently is this library's doing.
 func (c *campaign) buildThrough(ctx context.Context) error {
 	if err := c.older.buildGenuine(ctx); err != nil {
+		c.result.Excused = isPackagesFault(err) && !isPastLimit(err)
 		return err
 	}
 	library := c.newer.library
@@ -125,7 +126,7 @@ func (c *campaign) instrumentLibrary(ctx context.Context, s *side) {
 		err = library.buildInstrumented(ctx)
 	}
 	if err != nil {
-		c.noteFailure("", "Instrumenting the library", err)
+		c.setAside("Instrumenting the library", err)
 		return
 	}
 	s.instrumented = s.instrumented.Using(library.instrumented)

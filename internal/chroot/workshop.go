@@ -15,6 +15,7 @@ import (
 	"maps"
 	"path"
 	"strings"
+	"time"
 
 	"lilygate/internal/archive"
 	"lilygate/internal/blob"
@@ -38,6 +39,8 @@ type Workshop struct {
 	Blobs   *blob.Store
 	// Limits applies to each step.
 	Limits sandbox.Limits
+	// Allowance, if set, is how long one campaign may spend in steps.
+	Allowance time.Duration
 	// Announce, if set, is told of each step that the cache could not spare.
 	// The function that it returns is called when the step ends.
 	Announce func(step string) (done func())
@@ -92,11 +95,19 @@ func (w *Workshop) Do(ctx context.Context, step string, spec sandbox.Spec, run f
 		return "", fmt.Errorf("%s: store the log: %w", step, logErr)
 	case err != nil:
 		if depot, ok := spec.Server.(*archive.Depot); ok && depot.Err() != nil {
-			err = fmt.Errorf("%w: %w", ErrSupply, depot.Err())
+			err = supplyError(depot.Err())
 		}
 		return "", &StepError{Step: step, Err: err, Log: log, Tail: w.Tail(log)}
 	}
 	return log, nil
+}
+
+// supplyError blames the archive, unless it was the package that asked for too much.
+func supplyError(cause error) error {
+	if errors.Is(cause, archive.ErrBadUpload) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", ErrSupply, cause)
 }
 
 // Tail returns the last lines of a stored log.

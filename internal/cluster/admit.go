@@ -40,7 +40,8 @@ func admit(terms Terms, worker string, r report.Report, y yield, files []parcel)
 	// The id and the time of filing are the daemon's to give.
 	own := report.New(r.Source, r.New)
 	r.ID, r.Worker, r.Started, r.Finished = own.ID, worker, own.Started.Add(-max(0, r.Finished.Sub(r.Started)).Truncate(time.Millisecond)), own.Started
-	result := campaign.Result{Report: r, Recipe: j.Recipe, Old: y.Old, New: y.New, Indexes: y.Indexes, Referred: y.Referred, BreaksUser: y.BreaksUser}
+	result := campaign.Result{Report: r, Recipe: j.Recipe, Old: y.Old, New: y.New, Indexes: y.Indexes, Referred: y.Referred}
+	result.BreaksUser, result.Excused = y.BreaksUser, y.Excused
 	if result.Recipe == nil {
 		result.Recipe = y.Recipe
 	}

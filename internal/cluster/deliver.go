@@ -76,7 +76,7 @@ func (a *Assignment) send(ctx context.Context, result campaign.Result, fault err
 
 // pack puts a result in the object store. It leaves out the corpora or logs that would have the verdict refused.
 func (a *Assignment) pack(ctx context.Context, result campaign.Result, r *receipt) (err error) {
-	y := yield{Recipe: result.Recipe, Old: result.Old, New: result.New, Indexes: result.Indexes, Referred: result.Referred, BreaksUser: result.BreaksUser}
+	y := yield{Recipe: result.Recipe, Old: result.Old, New: result.New, Indexes: result.Indexes, Referred: result.Referred, BreaksUser: result.BreaksUser, Excused: result.Excused}
 	if result.Passing != nil {
 		y.Passing = result.Passing.Error()
 	}

@@ -22,7 +22,7 @@ import (
 
 // Protocol must be the same at both ends. It changes with the shape of any message,
 // orders and reports included, since a field that one end drops may be a check left out.
-const Protocol = "2"
+const Protocol = "3"
 
 // These headers never change, so that any two versions can tell that they differ.
 const (
@@ -171,5 +171,6 @@ type yield struct {
 	Indexes    []digest.Digest `json:"indexes,omitempty"`
 	Referred   []job.Lead      `json:"referred,omitempty"`
 	BreaksUser bool            `json:"breaks_user,omitempty"`
+	Excused    bool            `json:"excused,omitempty"`
 	Passing    string          `json:"passing,omitempty"`
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lilygate/internal/budget"
+	"lilygate/internal/digest"
 	"lilygate/internal/oracle"
 	"lilygate/internal/queue"
 	"lilygate/internal/recipe"
@@ -79,6 +80,8 @@ type Build struct {
 	Timeout time.Duration
 	// SilenceTimeout ends a build that prints nothing for so long.
 	SilenceTimeout time.Duration
+	// ReleaseTimeout limits all the builds and installations of one campaign together.
+	ReleaseTimeout time.Duration
 }
 
 // Suite says where one suite of an archive is.
@@ -136,6 +139,16 @@ type Watch struct {
 	Advisory bool
 	// GateFiles take the place of the gate's own, for this watch.
 	GateFiles
+}
+
+// Route names the way from its incoming suite.
+func (w Watch) Route() string {
+	return w.Incoming + " -> " + w.Shipped
+}
+
+// Key names a watch on an archive, and changes when that comes to cover other packages.
+func (w Watch) Key() digest.Digest {
+	return digest.Key(append([]string{w.Route(), w.Excuses}, w.Sources...)...)
 }
 
 // Matches reports whether the watch covers a source package.

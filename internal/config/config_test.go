@@ -59,7 +59,7 @@ func TestEveryKey(t *testing.T) {
 		Control:       Control{Socket: dir + "/run/socket", Operators: "release", Submitters: "ftp"},
 		MetricsListen: ":9420",
 		Log:           Log{Format: journal.JSON, Level: zerolog.WarnLevel},
-		Build:         Build{Timeout: 2 * time.Hour, SilenceTimeout: 10 * time.Minute},
+		Build:         Build{Timeout: 2 * time.Hour, SilenceTimeout: 10 * time.Minute, ReleaseTimeout: 5 * time.Hour},
 		Suites: map[string]Suite{
 			"bookworm": {
 				Name: "bookworm", Dist: "bookworm", CheckValidUntil: true, Tarball: dir + "/bookworm.tar",
@@ -105,7 +105,7 @@ func TestDefaults(t *testing.T) {
 		Retention: Retention{Evidence: 30 * day, Corpora: 180 * day, Cache: 14 * day, CacheSize: 50 << 30},
 		Control:   Control{Socket: "/var/lib/lilygate/control.sock"},
 		Log:       Log{Format: journal.Auto, Level: zerolog.InfoLevel},
-		Build:     Build{Timeout: 6 * time.Hour, SilenceTimeout: 150 * time.Minute},
+		Build:     Build{Timeout: 6 * time.Hour, SilenceTimeout: 150 * time.Minute, ReleaseTimeout: 18 * time.Hour},
 		Suites: map[string]Suite{
 			"a": {Name: "a", Dist: "a", CheckValidUntil: true},
 			"b": {Name: "b", Dist: "b", CheckValidUntil: true},

@@ -24,10 +24,7 @@ type file struct {
 	Metrics   struct {
 		Listen *string `toml:"listen"`
 	} `toml:"metrics"`
-	Build struct {
-		Timeout        *string `toml:"timeout"`
-		SilenceTimeout *string `toml:"silence_timeout"`
-	} `toml:"build"`
+	Build   fileBuild            `toml:"build"`
 	Suites  map[string]fileSuite `toml:"suite"`
 	Watches []fileWatch          `toml:"watch"`
 	Gate    fileGate             `toml:"gate"`
@@ -109,17 +106,14 @@ func parse(path string, data []byte, filters ...func(*file)) (*Config, error) {
 		Retention:     c.retention(at.At("retention"), given.Retention),
 		MetricsListen: c.address(at.At("metrics").At("listen"), given.Metrics.Listen, 9420),
 		Log:           c.log(at.At("log"), given.Log),
-		Build: Build{
-			Timeout:        c.duration(at.At("build").At("timeout"), given.Build.Timeout, DefaultBuildTimeout),
-			SilenceTimeout: c.duration(at.At("build").At("silence_timeout"), given.Build.SilenceTimeout, DefaultSilenceTimeout),
-		},
-		Suites:  c.suites(at.At("suite"), given.Suites),
-		Watches: c.watches(at.At("watch"), given.Watches),
-		Gate:    c.gate(at.At("gate"), given.Gate),
-		Review:  c.review(at.At("review"), given.Review),
-		Mail:    c.mail(at.At("mail"), given.Mail),
-		Webhook: c.webhook(at.At("webhook"), given.Webhook),
-		Cluster: c.cluster(at.At("cluster"), given.Cluster),
+		Build:         c.build(at.At("build"), given.Build),
+		Suites:        c.suites(at.At("suite"), given.Suites),
+		Watches:       c.watches(at.At("watch"), given.Watches),
+		Gate:          c.gate(at.At("gate"), given.Gate),
+		Review:        c.review(at.At("review"), given.Review),
+		Mail:          c.mail(at.At("mail"), given.Mail),
+		Webhook:       c.webhook(at.At("webhook"), given.Webhook),
+		Cluster:       c.cluster(at.At("cluster"), given.Cluster),
 	}
 	config.Control = c.control(at.At("control"), given.Control, config.StateDir)
 	if err := tomlfile.Join(c.problems); err != nil {

@@ -116,3 +116,19 @@ func (c *checker) size(at tomlfile.Place, given *string, otherwise int64) int64 
 	}
 	return int64(size)
 }
+
+type fileBuild struct {
+	Timeout        *string `toml:"timeout"`
+	SilenceTimeout *string `toml:"silence_timeout"`
+	ReleaseTimeout *string `toml:"release_timeout"`
+}
+
+func (c *checker) build(at tomlfile.Place, given fileBuild) Build {
+	timeout := c.duration(at.At("timeout"), given.Timeout, DefaultBuildTimeout)
+	return Build{
+		Timeout:        timeout,
+		SilenceTimeout: c.duration(at.At("silence_timeout"), given.SilenceTimeout, DefaultSilenceTimeout),
+		// The genuine build, the fuzzer's, and as long again for the rest.
+		ReleaseTimeout: c.duration(at.At("release_timeout"), given.ReleaseTimeout, 3*timeout),
+	}
+}

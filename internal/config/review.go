@@ -27,6 +27,19 @@ type GateFiles struct {
 	BritneyHints, RepreproFilter string
 }
 
+// RepreproBinaries is the path of the FilterList that goes with the filter, if there is one.
+func (f GateFiles) RepreproBinaries() string {
+	if f.RepreproFilter == "" {
+		return ""
+	}
+	return f.RepreproFilter + ".binaries"
+}
+
+// FilesOf returns the files that speak for a watch.
+func (g Gate) FilesOf(w Watch) GateFiles {
+	return GateFiles{cmp.Or(w.BritneyHints, g.BritneyHints), cmp.Or(w.RepreproFilter, g.RepreproFilter)}
+}
+
 // Review configures the review server.
 type Review struct {
 	// Listen is a host and port, if any.

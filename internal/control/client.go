@@ -57,6 +57,12 @@ func (c Client) Gate(ctx context.Context, upload Upload) ([]gate.Ruling, error) 
 	return call[[]gate.Ruling](ctx, c, "gate", upload)
 }
 
+// Poll has every watch on an archive polled, and returns when the gate's files are current.
+func (c Client) Poll(ctx context.Context) error {
+	_, err := call[struct{}](ctx, c, "poll", struct{}{})
+	return err
+}
+
 // Grant asks for a link or a token.
 func (c Client) Grant(ctx context.Context, order access.Order) (access.Grant, error) {
 	return call[access.Grant](ctx, c, "grant", order)

@@ -22,6 +22,8 @@ type Service interface {
 	Retry(ctx context.Context, caller Caller, name string) ([]overview.Job, error)
 
 	Decide(ctx context.Context, caller Caller, request review.Request) (gate.Receipt, error)
+	// Poll returns when the gate's files are current.
+	Poll(ctx context.Context, caller Caller, _ struct{}) (struct{}, error)
 	// Gate rules on one version of a source.
 	Gate(ctx context.Context, caller Caller, upload Upload) ([]gate.Ruling, error)
 	Grant(ctx context.Context, caller Caller, order access.Order) (access.Grant, error)

@@ -72,6 +72,7 @@ func NewServer(service Service, rules func() config.Control) *http.Server {
 	mux.Handle("POST /retry", command(Operator, rules, service.Retry))
 	mux.Handle("POST /decide", command(Operator, rules, service.Decide))
 	mux.Handle("POST /gate", command(Submitter, rules, service.Gate))
+	mux.Handle("POST /poll", command(Submitter, rules, service.Poll))
 	mux.Handle("POST /grant", command(Operator, rules, service.Grant))
 	mux.Handle("POST /credentials", command(Operator, rules, service.Credentials))
 	mux.Handle("POST /revoke", command(Operator, rules, service.Revoke))

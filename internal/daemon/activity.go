@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,7 +17,9 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/overview"
 	"lilygate/internal/progress"
+	"lilygate/internal/queue"
 	"lilygate/internal/source"
+	"lilygate/internal/watch"
 )
 
 // slack is how long a campaign may go without news beyond the limits of its own
@@ -28,7 +31,7 @@ const slack = 90 * time.Minute
 type activity struct {
 	job   digest.Digest
 	pkg   source.Package
-	setup *Setup
+	setup *watch.Setup
 	log   zerolog.Logger
 	began time.Time
 	stop  context.CancelCauseFunc
@@ -45,6 +48,9 @@ type activity struct {
 	progress campaign.Progress
 	// heard is when the campaign last gave news.
 	heard time.Time
+	// budget is what is left of the fuzzing that may count against those who wait. urgent is its uploader's word.
+	budget time.Duration
+	urgent bool
 	// lent says that it is in the pool, where worker has it, unless that is empty.
 	lent   bool
 	worker string
@@ -55,9 +61,16 @@ type step struct {
 	what  string
 }
 
-func newActivity(job digest.Digest, pkg source.Package, log zerolog.Logger, setup *Setup) *activity {
+func newActivity(job digest.Digest, pkg source.Package, log zerolog.Logger, setup *watch.Setup) *activity {
 	now := time.Now()
 	return &activity{job: job, pkg: pkg, setup: setup, log: log, began: now, heard: now, story: progress.NewLog(log)}
+}
+
+// activityOf returns that of a job.
+func (d *Daemon) activityOf(e queue.Entry, via watch.Route, setup *watch.Setup) *activity {
+	a := newActivity(e.ID, e.New.Package, d.logFor(e), setup)
+	a.budget, a.urgent = cmp.Or(via.Duration, setup.Budget.Durations[via.Budget]), e.UrgentUpload
+	return a
 }
 
 // Begin implements [campaign.Watcher].
@@ -85,6 +98,22 @@ func (a *activity) Progress(p campaign.Progress) {
 	a.hear(func() { a.progress = p })
 }
 
+// occupy says what the campaign has done with its slot for a while. One that grows a corpus gives way, and one that no worker has taken has none.
+func (a *activity) occupy(while time.Duration) (_ queue.Occupant, occupies bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	fuzzing := a.budget > 0 && len(a.steps) > 0 && !slices.ContainsFunc(a.steps, (*step).isUploaders)
+	if fuzzing {
+		a.budget -= while
+	}
+	return queue.Occupant{Source: a.pkg.Name, Fuzzing: fuzzing, Urgent: a.urgent}, a.job != growing && (!a.lent || a.worker != "")
+}
+
+// isUploaders reports whether the package decides how long a step takes.
+func (s *step) isUploaders() bool {
+	return s.stage == campaign.Building || s.stage == campaign.Fetching
+}
+
 // halt stops the campaign.
 func (a *activity) halt(cause error) {
 	a.stopped.Store(true)
@@ -108,7 +137,7 @@ func (a *activity) stalled(now time.Time) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	allowed := slack + a.progress.Duration // The judge may take as long again as the fuzzer did.
-	if slices.ContainsFunc(a.steps, func(s *step) bool { return s.stage == campaign.Building || s.stage == campaign.Fetching }) {
+	if slices.ContainsFunc(a.steps, (*step).isUploaders) {
 		allowed += a.setup.Build.Timeout
 	}
 	return now.Sub(a.heard) > allowed && (!a.lent || a.worker != "")

@@ -28,7 +28,7 @@ func (d *Daemon) Progress() (overview.Status, error) {
 	pending, err := d.reader.Store.Pending()
 	status := overview.Status{
 		Version: d.version, Started: d.started, Pending: pending, Running: []overview.Campaign{},
-		Watches: append(d.archives.status(), d.upstreams.status()...),
+		Watches: append(d.archives.Status(), d.upstreams.Status()...),
 	}
 	var doing []string
 	for _, a := range d.activities() {
@@ -38,6 +38,9 @@ func (d *Daemon) Progress() (overview.Status, error) {
 		} else if c.Stage != overview.Offered {
 			doing = append(doing, fmt.Sprintf("vetting %s %s (%s)", c.Source, c.Version, c.Stage))
 		}
+	}
+	if slices.ContainsFunc(status.Watches, func(w overview.Watch) bool { return w.Polling && w.LastPoll.IsZero() }) {
+		doing = append(doing, "polling")
 	}
 	const maxNamed = 4
 	if d.pool != nil && len(doing) > maxNamed {

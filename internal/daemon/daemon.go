@@ -14,21 +14,26 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/semaphore"
 
+	"lilygate/internal/campaign"
 	"lilygate/internal/cluster"
 	"lilygate/internal/digest"
+	"lilygate/internal/job"
 	"lilygate/internal/journal"
 	"lilygate/internal/outbox"
 	"lilygate/internal/queue"
+	"lilygate/internal/review"
 	"lilygate/internal/statedir"
 	"lilygate/internal/vet"
+	"lilygate/internal/watch"
 )
 
 // Daemon vets what its configuration watches.
 type Daemon struct {
 	version string
 	started time.Time
-	setup   atomic.Pointer[Setup]
+	setup   atomic.Pointer[watch.Setup]
 	log     atomic.Pointer[zerolog.Logger]
 	reader  *vet.Reader
 	release func() error
@@ -38,10 +43,12 @@ type Daemon struct {
 	// serving is false for a single pass.
 	serving bool
 
-	// archives and upstreams poll apart, so that a slow upstream holds up no upload.
-	archives, upstreams *timetable
-	// pairing lets one poll of the archives run at a time, so that none undoes a later one.
-	pairing sync.Mutex
+	poller *watch.Poller
+	// archives and upstreams poll apart, since only the former has deadlines that the watchdog can go by.
+	archives, upstreams       *watch.Timetable
+	upstreamTurn, prefetching *semaphore.Weighted
+	// fulfil runs a campaign on this machine.
+	fulfil func(context.Context, job.Order, *activity) (campaign.Result, error)
 	// news wakes the dispatcher. crowded and untidy wake the garbage collector: for
 	// a full disk, and for the builds of a rejected release.
 	news, crowded, untidy chan struct{}
@@ -57,8 +64,8 @@ type Daemon struct {
 	running map[digest.Digest]*activity
 	// tried holds the jobs that this process has started and that are still pending.
 	tried map[digest.Digest]bool
-	// barren holds when each source may next be grown, after a failure.
-	barren map[string]time.Time
+	// resting holds when each source may next be grown, after a failure.
+	resting map[string]time.Time
 	// urgent holds, by source, the version that was announced as urgent and has not yet arrived.
 	urgent map[string]string
 	// faults are those of a single pass.
@@ -66,22 +73,16 @@ type Daemon struct {
 }
 
 // Open claims the state directory, and proves that a sandbox can be made.
-func Open(ctx context.Context, setup *Setup, version string) (*Daemon, error) {
+func Open(ctx context.Context, setup *watch.Setup, version string) (*Daemon, error) {
 	state, err := statedir.Open(setup.StateDir)
 	if err != nil {
 		return nil, err
 	}
-	d := &Daemon{
-		version: version, started: time.Now(),
-		archives: newTimetable(), upstreams: newTimetable(),
-		news: bell(), crowded: bell(), untidy: bell(), gateNews: bell(), outboxNews: bell(),
-		running: map[digest.Digest]*activity{}, tried: map[digest.Digest]bool{}, barren: map[string]time.Time{}, urgent: map[string]string{},
-	}
-	d.metrics = newMetrics(d)
-	if d.reader, err = vet.Connect(ctx, state); err != nil {
+	reader, err := vet.Connect(ctx, state)
+	if err != nil {
 		return nil, err
 	}
-	d.courier = d.newCourier()
+	d := newDaemon(reader, version)
 	if d.release, err = statedir.Claim(setup.StateDir); err != nil {
 		return nil, err
 	}
@@ -99,6 +100,26 @@ func Open(ctx context.Context, setup *Setup, version string) (*Daemon, error) {
 	return d, nil
 }
 
+func newDaemon(reader *vet.Reader, version string) *Daemon {
+	d := &Daemon{
+		version: version, started: time.Now(), reader: reader,
+		archives: watch.NewTimetable(), upstreams: watch.NewTimetable(),
+		upstreamTurn: semaphore.NewWeighted(1), prefetching: semaphore.NewWeighted(prefetchers),
+		news: bell(), crowded: bell(), untidy: bell(), gateNews: bell(), outboxNews: bell(),
+		running: map[digest.Digest]*activity{}, tried: map[digest.Digest]bool{}, resting: map[string]time.Time{}, urgent: map[string]string{},
+	}
+	d.poller = &watch.Poller{Reader: reader, Changed: d.changed, Escaped: func(n review.Notice) {
+		logEscape(d.logger(), n)
+		d.changed()
+	}}
+	d.metrics, d.courier, d.fulfil = newMetrics(d), d.newCourier(), d.fulfilHere
+	return d
+}
+
+func (d *Daemon) newRound() *watch.Round {
+	return watch.NewRound(d.setup.Load(), d.reader)
+}
+
 // Close gives up the state directory.
 func (d *Daemon) Close() error {
 	if d.pool != nil {
@@ -108,25 +129,26 @@ func (d *Daemon) Close() error {
 }
 
 // adopt makes setup the configuration from now on.
-func (d *Daemon) adopt(setup *Setup) error {
+func (d *Daemon) adopt(setup *watch.Setup) error {
 	var (
 		keys                []digest.Digest
-		archives, upstreams []route
+		archives, upstreams []watch.Route
 	)
-	for _, via := range setup.routes() {
-		if keys = append(keys, via.key()); via.fromUpstream {
+	for _, via := range setup.Routes() {
+		keys = append(keys, via.Key())
+		if via.FromUpstream {
 			upstreams = append(upstreams, via)
 		} else {
 			archives = append(archives, via)
 		}
 	}
-	if err := d.reader.Store.ForgetPolls(keys); err != nil {
+	if err := d.reader.Store.KeepWatches(keys); err != nil {
 		return err
 	}
 	d.setup.Store(setup)
 	d.log.Store(new(journal.New(setup.Log.Format).Level(setup.Log.Level)))
-	d.archives.reset(archives)
-	d.upstreams.reset(upstreams)
+	d.archives.Reset(archives)
+	d.upstreams.Reset(upstreams)
 	d.changed()
 	d.wake()
 	return nil
@@ -145,10 +167,22 @@ func (d *Daemon) Once(ctx context.Context) error {
 			return err
 		}
 	}
-	r, stopAttending := d.newRound(), d.attend(ctx)
+	// The archive's tools must be able to poll during a long pass.
+	if stopServer, err := d.listen(ctx, d.bindControl); err != nil {
+		d.Complain("take commands", err)
+	} else {
+		defer func() { d.Complain("stop listening", stopServer()) }()
+	}
+	stopAttending := d.attend(ctx)
+	lanes := watch.Lanes(d.setup.Load().Routes())
+	var glances sync.WaitGroup
+	for _, routes := range lanes {
+		glances.Go(func() { d.glance(ctx, routes) })
+	}
+	glances.Wait()
 	var errs []error
-	for _, via := range r.routes() {
-		errs = append(errs, d.poll(ctx, r, via))
+	for _, routes := range lanes {
+		errs = append(errs, d.poll(ctx, routes)...)
 	}
 	for busy := true; busy && ctx.Err() == nil; {
 		_, err := d.dispatch(ctx)
@@ -183,4 +217,16 @@ func (d *Daemon) logFor(e queue.Entry) zerolog.Logger {
 // Complain logs a chore that failed, unless err is nil.
 func (d *Daemon) Complain(chore string, err error) {
 	journal.Complain(d.logger(), chore, err)
+}
+
+func bell() chan struct{} {
+	return make(chan struct{}, 1)
+}
+
+// signal wakes whoever waits on a bell, now or next.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"lilygate/internal/gate"
 	"lilygate/internal/journal"
 	"lilygate/internal/queue"
+	"lilygate/internal/watch"
 )
 
 var (
@@ -47,7 +48,7 @@ func (d *Daemon) dispatch(ctx context.Context) (next time.Time, err error) {
 	return time.Time{}, nil
 }
 
-func (d *Daemon) capacity(setup *Setup) int {
+func (d *Daemon) capacity(setup *watch.Setup) int {
 	if d.pool != nil {
 		return d.pool.Capacity()
 	}
@@ -76,16 +77,16 @@ func (d *Daemon) nextJob(running []*activity) (id digest.Digest, next time.Time,
 }
 
 // start marks a job as running, and starts its campaign.
-func (d *Daemon) start(ctx context.Context, setup *Setup, id digest.Digest) error {
+func (d *Daemon) start(ctx context.Context, setup *watch.Setup, id digest.Digest) error {
 	// The lock makes a withdrawal wait until there is a campaign to stop.
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var (
-		via     route
+		via     watch.Route
 		watched bool
 	)
 	e, err := d.reader.Store.UpdateJob(id, func(e *queue.Entry) error {
-		via, watched = setup.routeOf(e.Route, e.Watched())
+		via, watched = setup.RouteOf(e.Route, e.Watched())
 		switch {
 		case !e.State.Pending():
 			return errWithdrawn
@@ -108,7 +109,7 @@ func (d *Daemon) start(ctx context.Context, setup *Setup, id digest.Digest) erro
 		return nil
 	}
 	d.tried[id] = true
-	d.launch(ctx, newActivity(id, e.New.Package, d.logFor(e), setup), func(ctx context.Context, a *activity) { d.vet(ctx, via, e, a) })
+	d.launch(ctx, d.activityOf(e, via, setup), func(ctx context.Context, a *activity) { d.vet(ctx, via, e, a) })
 	return nil
 }
 

@@ -2,13 +2,13 @@ package daemon
 
 import (
 	"context"
-	"slices"
 
+	"lilygate/internal/archive"
 	"lilygate/internal/control"
-	"lilygate/internal/job"
 	"lilygate/internal/overview"
 	"lilygate/internal/queue"
 	"lilygate/internal/source"
+	"lilygate/internal/watch"
 )
 
 // maxAnnounced bounds the urgent uploads that are remembered until they arrive.
@@ -20,7 +20,7 @@ func (d *Daemon) Enqueue(ctx context.Context, caller control.Caller, upload cont
 		return nil, control.Refuse("%v", err)
 	}
 	r := d.newRound()
-	routes := r.routesFor(upload)
+	routes := r.RoutesFor(upload.Source, upload.Suite, upload.Announced)
 	if len(routes) == 0 {
 		if upload.Announced {
 			return []overview.Job{}, nil // An archive announces every upload, watched or not.
@@ -30,6 +30,7 @@ func (d *Daemon) Enqueue(ctx context.Context, caller control.Caller, upload cont
 	d.commanded(caller, upload.Source, "enqueue")
 	var entries []queue.Entry
 	for _, via := range routes {
+		d.glance(ctx, []watch.Route{via})
 		found, err := d.enqueueVia(ctx, r, via, caller, upload)
 		if upload.Announced && len(found) == 0 {
 			d.expect(via, upload) // If the archive is in mid-export, a later poll will do.
@@ -44,41 +45,23 @@ func (d *Daemon) Enqueue(ctx context.Context, caller control.Caller, upload cont
 	return overview.Jobs(entries), nil
 }
 
-// routesFor returns the routes that an upload may take.
-func (s *Setup) routesFor(upload control.Upload) []route {
-	routes := slices.DeleteFunc(s.routes(), func(via route) bool { return via.fromUpstream || !via.Matches(upload.Source) })
-	named := slices.DeleteFunc(slices.Clone(routes), func(via route) bool {
-		return via.Incoming != upload.Suite && s.Suites[via.Incoming].Dist != upload.Suite
-	})
-	// An archive's own name for a suite may be an alias, such as unstable for sid.
-	if len(named) == 0 && (upload.Suite == "" || upload.Announced) {
-		return routes
-	}
-	return named
-}
-
-func (d *Daemon) enqueueVia(ctx context.Context, r *round, via route, caller control.Caller, upload control.Upload) ([]queue.Entry, error) {
-	priority := via.priority(upload.Source, false)
+func (d *Daemon) enqueueVia(ctx context.Context, r *watch.Round, via watch.Route, caller control.Caller, upload control.Upload) ([]queue.Entry, error) {
+	priority := via.Priority(upload.Source, false)
 	if upload.Urgent || !upload.Announced {
 		priority = queue.Urgent
 	}
-	pairs, err := r.pairs(ctx, via, func(name string) bool { return name == upload.Source }, func(release job.Release) bool {
-		return upload.Version == "" || source.Compare(release.Package.Version, upload.Version) == 0
-	})
+	pairs, err := r.Pairs(ctx, via, func(name string) bool { return name == upload.Source }, upload.Version)
 	if err != nil || len(pairs) == 0 {
 		return nil, err
 	}
-	through, err := r.throughPairs(ctx, via, via.Matches, func(release job.Release) bool {
-		return release.Package.Digest() == pairs[0].New.Package.Digest()
-	}, pairs)
-	if err != nil {
-		return nil, err
+	if older := pairs[0].Old; older != nil && older.Package.Unreadable != "" {
+		return nil, archive.Malformed(via.Shipped, older.Package)
 	}
-	// A person who names a revision wants it vetted. The next poll queues the jobs through its users.
-	if err := d.nominate(r, via, append(pairs, through...), nil); err != nil || upload.Announced && via.exempts(pairs[0]) {
-		return nil, err
+	// The next poll queues the jobs through its users. A person who names a revision wants it vetted.
+	if _, _, errs := d.poller.Pair(ctx, r.Setup, []watch.Route{via}); errs[0] != nil || upload.Announced && via.Exempts(pairs[0]) {
+		return nil, errs[0]
 	}
-	e := via.entry(pairs[0], priority, caller.Name)
+	e := via.Entry(pairs[0], priority, caller.Name)
 	e.UrgentUpload = upload.Urgent
 	admission, err := d.enqueue([]queue.Entry{e}, via.Uploads)
 	if len(admission.Known) > 0 && admission.Known[0].State == queue.Cancelled && !upload.Announced && caller.Role == control.Operator {
@@ -89,8 +72,8 @@ func (d *Daemon) enqueueVia(ctx context.Context, r *round, via route, caller con
 
 // expect looks out for an upload that is not in the indexes yet. This is kept in
 // memory alone: after a restart, the next poll finds the upload all the same.
-func (d *Daemon) expect(via route, upload control.Upload) {
-	d.archives.expect(via)
+func (d *Daemon) expect(via watch.Route, upload control.Upload) {
+	d.archives.Expect(via)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if upload.Urgent && len(d.urgent) < maxAnnounced {

@@ -8,8 +8,10 @@ import (
 	"lilygate/internal/gate"
 	"lilygate/internal/journal"
 	"lilygate/internal/outbox"
+	"lilygate/internal/queue"
 	"lilygate/internal/report"
 	"lilygate/internal/review"
+	"lilygate/internal/watch"
 )
 
 // changed follows each change to the database that may bear on the gate or the outbox.
@@ -23,6 +25,7 @@ func (d *Daemon) changed() {
 func (d *Daemon) attend(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var chores sync.WaitGroup
+	chores.Go(func() { d.countWaits(ctx) })
 	chores.Go(func() { repeat(ctx, d.gateNews, d.tendGate) })
 	chores.Go(func() { repeat(ctx, d.outboxNews, func() time.Time { return d.deliver(ctx) }) })
 	return func() {
@@ -50,6 +53,44 @@ func repeat(ctx context.Context, news <-chan struct{}, chore func() (next time.T
 	}
 }
 
+// countWaits adds to each candidate's wait until ctx ends. It goes by the monotonic clock and by short steps, so
+// neither a change of the date nor the time in which the daemon did not run can count.
+func (d *Daemon) countWaits(ctx context.Context) {
+	const stepsInAWait, shortest = 20, 250 * time.Millisecond
+	for {
+		setup := d.setup.Load()
+		step := min(max(setup.Gate.MaxWait/stepsInAWait, shortest), time.Minute)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(step):
+		}
+		load, over := d.load(setup, step), false
+		d.Complain("count the waits", d.reader.Store.Charge(func(c review.Candidate, jobs []queue.Entry) time.Duration {
+			if c.Waited() >= setup.Gate.MaxWait {
+				return 0
+			}
+			charge := load.Charge(c.Source, jobs, step)
+			over = over || c.Waited()+charge >= setup.Gate.MaxWait
+			return charge
+		}))
+		if over {
+			d.changed()
+		}
+	}
+}
+
+// load says what the campaigns have been doing for the last step.
+func (d *Daemon) load(setup *watch.Setup, step time.Duration) queue.Load {
+	load := queue.Load{Slots: d.capacity(setup)}
+	for _, a := range d.activities() {
+		if occupant, occupies := a.occupy(step); occupies {
+			load.Campaigns = append(load.Campaigns, occupant)
+		}
+	}
+	return load
+}
+
 func (d *Daemon) tendGate() (next time.Time) {
 	round, err := d.Desk().Tend()
 	d.tended.Store(&err)
@@ -57,7 +98,7 @@ func (d *Daemon) tendGate() (next time.Time) {
 	d.metrics.gated(round.Held, err)
 	for _, c := range round.Overdue {
 		journal.Overdue.In(d.logger()).Str(journal.Source, c.Source).Str(journal.Version, c.Version).
-			Msgf("%s %s: no verdict since %s, so the gate lets it through unvetted", c.Source, c.Version, c.Since.Format(review.Minute))
+			Msgf("%s %s: %s", c.Source, c.Version, c.Text)
 	}
 	signal(d.outboxNews)
 	return round.Next

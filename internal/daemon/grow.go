@@ -9,10 +9,10 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/job"
 	"lilygate/internal/journal"
-	"lilygate/internal/pair"
 	"lilygate/internal/queue"
 	"lilygate/internal/source"
 	"lilygate/internal/vet"
+	"lilygate/internal/watch"
 )
 
 // growing stands in for a job's id while a corpus is grown.
@@ -22,14 +22,14 @@ const growing digest.Digest = "growing"
 // source when there was none to grow. The latter is kept under the empty name.
 const (
 	failedPause = 20 * time.Hour
-	barrenPause = time.Hour
+	nonePause   = time.Hour
 )
 
 // growIfIdle gives an empty queue's idle hours to a shipped version's corpus.
-func (d *Daemon) growIfIdle(ctx context.Context, setup *Setup) {
+func (d *Daemon) growIfIdle(ctx context.Context, setup *watch.Setup) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if now := time.Now(); d.serving && setup.Idle != nil && setup.Idle.Covers(now) && now.After(d.barren[""]) {
+	if now := time.Now(); d.serving && setup.Idle != nil && setup.Idle.Covers(now) && now.After(d.resting[""]) {
 		d.launch(ctx, newActivity(growing, source.Package{}, d.logger(), setup), d.grow)
 	}
 }
@@ -37,7 +37,7 @@ func (d *Daemon) growIfIdle(ctx context.Context, setup *Setup) {
 func (d *Daemon) grow(ctx context.Context, a *activity) {
 	r := d.newRound()
 	release, err := d.leastGrown(ctx, r)
-	name, pause := "", barrenPause
+	name, pause := "", nonePause
 	if release != nil {
 		name, pause = release.Package.Name, failedPause
 		if err = d.growRelease(ctx, a, *release); err == nil {
@@ -48,7 +48,7 @@ func (d *Daemon) grow(ctx context.Context, a *activity) {
 		d.Complain("grow a corpus", err)
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.barren[name] = time.Now().Add(pause)
+		d.resting[name] = time.Now().Add(pause)
 	}
 }
 
@@ -70,7 +70,7 @@ func (d *Daemon) growRelease(ctx context.Context, a *activity, release job.Relea
 }
 
 // leastGrown returns the trusted, shipped release that has been fuzzed least, or nil.
-func (d *Daemon) leastGrown(ctx context.Context, r *round) (least *job.Release, err error) {
+func (d *Daemon) leastGrown(ctx context.Context, r *watch.Round) (least *job.Release, err error) {
 	labels, labelsErr := d.reader.Store.Labels()
 	distrusted, err := d.reader.Store.Distrusted()
 	if err := errors.Join(labelsErr, err); err != nil {
@@ -82,12 +82,12 @@ func (d *Daemon) leastGrown(ctx context.Context, r *round) (least *job.Release, 
 			fuzzed[label.Digest] += label.Fuzzed
 		}
 	}
-	for _, watch := range r.Watches {
+	for _, w := range r.Watches {
 		// A suite that cannot be read is the poll's to report.
-		releases, _, _ := r.releases(ctx, watch.Shipped, true, r.runnable(watch.Matches, labels))
-		for name, release := range pair.Latest(releases) {
+		releases, _ := r.Usable(ctx, w.Shipped, r.Runnable(w.Matches, labels))
+		for name, release := range releases {
 			sum := release.Package.Digest()
-			if _, bad := distrusted[sum]; !bad && !d.resting(name) && (least == nil || fuzzed[sum] < fuzzed[least.Package.Digest()]) {
+			if _, bad := distrusted[sum]; !bad && !d.rests(name) && (least == nil || fuzzed[sum] < fuzzed[least.Package.Digest()]) {
 				least = &release
 			}
 		}
@@ -95,8 +95,8 @@ func (d *Daemon) leastGrown(ctx context.Context, r *round) (least *job.Release, 
 	return least, nil
 }
 
-func (d *Daemon) resting(source string) bool {
+func (d *Daemon) rests(source string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return time.Now().Before(d.barren[source])
+	return time.Now().Before(d.resting[source])
 }

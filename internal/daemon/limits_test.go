@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,22 +13,23 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/overview"
 	"lilygate/internal/source"
+	"lilygate/internal/watch"
 )
 
 func TestTheWatchdogIsLetFire(t *testing.T) {
-	for limit, begin := range map[time.Duration]func(*Daemon){
-		6 * time.Hour: func(d *Daemon) {
-			d.archives.reset([]route{{Watch: config.Watch{Schedule: "@daily"}}})
-			d.archives.take(time.Now())
+	for limit, begin := range map[time.Duration]func(context.Context, *Daemon){
+		6 * time.Hour: func(ctx context.Context, d *Daemon) {
+			d.archives.Reset([]watch.Route{{Watch: config.Watch{Schedule: "@daily"}}})
+			go d.archives.Run(ctx, watch.Chores{Glance: func(ctx context.Context, _ []watch.Route) { <-ctx.Done() }})
 		},
-		90 * time.Minute: func(d *Daemon) {
+		90 * time.Minute: func(_ context.Context, d *Daemon) {
 			d.running = map[digest.Digest]*activity{"job": newActivity("job", source.Package{}, zerolog.Nop(), nil)}
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			d := &Daemon{archives: newTimetable()}
+			d := &Daemon{archives: watch.NewTimetable()}
 			d.log.Store(new(zerolog.Nop()))
-			begin(d)
+			begin(t.Context(), d)
 			time.Sleep(limit)
 			assert.False(t, d.answerWatchdog(overview.Status{}, false), limit)
 			time.Sleep(time.Second)

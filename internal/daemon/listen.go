@@ -12,12 +12,15 @@ import (
 
 	"lilygate/internal/config"
 	"lilygate/internal/control"
+	"lilygate/internal/watch"
 	"lilygate/internal/web"
 )
 
-// listen serves the control socket, which systemd may have opened, the metrics and the review pages.
-func (d *Daemon) listen(ctx context.Context) (stop func() error, err error) {
-	servers, err := d.bind(ctx, d.setup.Load())
+// binder returns servers with their listeners. With an error, it returns those that it got.
+type binder func(context.Context, *watch.Setup) (map[*http.Server]net.Listener, error)
+
+func (d *Daemon) listen(ctx context.Context, bind binder) (stop func() error, err error) {
+	servers, err := bind(ctx, d.setup.Load())
 	if err != nil {
 		for _, listener := range servers {
 			err = errors.Join(err, listener.Close())
@@ -41,8 +44,8 @@ func (d *Daemon) listen(ctx context.Context) (stop func() error, err error) {
 	}, nil
 }
 
-// bind returns each server with its listener. With an error, it returns those that it got.
-func (d *Daemon) bind(ctx context.Context, setup *Setup) (map[*http.Server]net.Listener, error) {
+// bindControl binds the control socket, which systemd may have opened.
+func (d *Daemon) bindControl(ctx context.Context, setup *watch.Setup) (map[*http.Server]net.Listener, error) {
 	passed, err := activation.Listeners()
 	if err != nil {
 		return nil, err
@@ -53,7 +56,16 @@ func (d *Daemon) bind(ctx context.Context, setup *Setup) (map[*http.Server]net.L
 	} else if listener, err = control.Listen(ctx, setup.Control.Socket); err != nil {
 		return nil, err
 	}
-	servers := map[*http.Server]net.Listener{control.NewServer(d, func() config.Control { return d.setup.Load().Control }): listener}
+	return map[*http.Server]net.Listener{control.NewServer(d, func() config.Control { return d.setup.Load().Control }): listener}, nil
+}
+
+// bindAll adds the metrics and the review pages.
+func (d *Daemon) bindAll(ctx context.Context, setup *watch.Setup) (map[*http.Server]net.Listener, error) {
+	servers, err := d.bindControl(ctx, setup)
+	if err != nil {
+		return nil, err
+	}
+	var listener net.Listener
 	if setup.MetricsListen != "" {
 		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", setup.MetricsListen); err != nil {
 			return servers, fmt.Errorf("[metrics] listen: %w; choose another address", err)

@@ -4,66 +4,128 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"runtime/debug"
 	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
 
 	"lilygate/internal/archive"
 	"lilygate/internal/britney"
+	"lilygate/internal/campaign"
+	"lilygate/internal/control"
+	"lilygate/internal/desk"
 	"lilygate/internal/digest"
 	"lilygate/internal/job"
 	"lilygate/internal/journal"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
+	"lilygate/internal/review"
 	"lilygate/internal/source"
+	"lilygate/internal/statedir"
 	"lilygate/internal/store"
+	"lilygate/internal/vet"
+	"lilygate/internal/watch"
 )
 
 const (
 	// batchSize is how many jobs are queued in one transaction.
 	batchSize = 1000
-	// frugalGC is the heap's slack, in percent, while indexes are read.
-	frugalGC = 10
-	// partly stands for what a poll saw if some of it could not be read.
-	partly digest.Digest = "partly"
+	// prefetchers is how many polls' sources are fetched at once.
+	prefetchers = 4
 )
 
-// poll queues what is new on a route, and logs what kept it from that.
-func (d *Daemon) poll(ctx context.Context, r *round, via route) (err error) {
-	switch {
-	case via.onBranch:
-		err = d.pollBranch(ctx, r, via)
-	case via.fromUpstream:
-		err = d.pollUpstream(ctx, r, via)
-	default:
-		err = d.pollArchive(ctx, r, via)
-	}
-	d.metrics.polled(via.name(), err)
-	if err != nil && ctx.Err() == nil {
-		journal.PollFailed.In(d.logger()).Str(journal.Suite, via.Incoming).Msgf("watch %s: %s", via.name(), report.OneLine(err.Error()))
-	}
-	return err
+// chores is what the timetables have the daemon do.
+func (d *Daemon) chores() watch.Chores {
+	return watch.Chores{Glance: d.glance, Poll: d.poll, Pause: func(failures int) time.Duration { return d.setup.Load().Retry.After(failures) }}
 }
 
-// pollAfresh pairs a route's releases again, though its suites have not moved. If that fails, the next poll does.
-func (d *Daemon) pollAfresh(ctx context.Context, via route) error {
-	d.pairing.Lock()
-	err := d.reader.Store.PutPolled(via.key(), partly)
-	if d.pairing.Unlock(); err == nil {
-		_ = d.poll(ctx, d.newRound(), via) // It logs its faults.
+// glance leaves its faults to the poll that follows, which meets them too.
+func (d *Daemon) glance(ctx context.Context, routes []watch.Route) {
+	if !routes[0].FromUpstream {
+		_ = d.poller.Glance(ctx, d.setup.Load(), routes)
 	}
-	return err
 }
 
-func (d *Daemon) pollArchive(ctx context.Context, r *round, via route) error {
-	d.pairing.Lock()
-	defer d.pairing.Unlock()
-	state, err := r.stateOf(ctx, via)
+// poll queues what is new on routes of one name, and logs what kept it from that.
+func (d *Daemon) poll(ctx context.Context, routes []watch.Route) []error {
+	var errs []error
+	if routes[0].FromUpstream {
+		errs = d.pollUpstreams(ctx, routes)
+	} else {
+		errs = d.pollArchive(ctx, routes)
+	}
+	for i, via := range routes {
+		d.metrics.polled(via.Name(), errs[i])
+		if errs[i] != nil && ctx.Err() == nil {
+			journal.PollFailed.In(d.logger()).Str(journal.Suite, via.Incoming).Msgf("watch %s: %s", via.Name(), report.OneLine(errs[i].Error()))
+		}
+	}
+	return errs
+}
+
+// pollUpstreams runs one sandbox at a time, however many watches there are.
+func (d *Daemon) pollUpstreams(ctx context.Context, routes []watch.Route) []error {
+	if err := d.upstreamTurn.Acquire(ctx, 1); err != nil {
+		return slices.Repeat([]error{err}, len(routes))
+	}
+	defer d.upstreamTurn.Release(1)
+	r, errs := d.newRound(), make([]error, len(routes))
+	for i, via := range routes {
+		if via.OnBranch {
+			errs[i] = d.pollBranch(ctx, r, via)
+		} else {
+			errs[i] = d.pollUpstream(ctx, r, via)
+		}
+	}
+	return errs
+}
+
+func (d *Daemon) pollArchive(ctx context.Context, routes []watch.Route) []error {
+	r, pairings, errs := d.poller.Pair(ctx, d.setup.Load(), routes)
+	for i, via := range routes {
+		if errs[i] == nil {
+			errs[i] = d.queuePairs(ctx, r, via, pairings[i])
+		}
+	}
+	return errs
+}
+
+// Poll implements [control.Service].
+func (d *Daemon) Poll(ctx context.Context, _ control.Caller, _ struct{}) (struct{}, error) {
+	err := d.poller.Current(ctx, d.setup.Load())
+	d.archives.HastenAll() // That queues what was found.
+	d.tendGate()
+	return struct{}{}, errors.Join(err, d.GateFault())
+}
+
+// PollAlone is [Daemon.Poll] for when no daemon runs. It leaves the queueing to the next one.
+func PollAlone(ctx context.Context, setup *watch.Setup) (err error) {
+	state, err := statedir.Open(setup.StateDir)
 	if err != nil {
 		return err
 	}
-	wanted, origin := anyRelease, "poll"
+	release, err := statedir.Claim(setup.StateDir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	reader, err := vet.Connect(ctx, state)
+	if err != nil {
+		return err
+	}
+	log := journal.New(setup.Log.Format).Level(setup.Log.Level)
+	poller := watch.Poller{Reader: reader, Changed: func() {}, Escaped: func(n review.Notice) { logEscape(log, n) }}
+	pollErr := poller.Current(ctx, setup)
+	_, err = desk.Desk{State: state, Config: setup.Config}.Tend()
+	return errors.Join(pollErr, err)
+}
+
+func logEscape(log zerolog.Logger, n review.Notice) {
+	journal.Escaped.In(log).Str(journal.Source, n.Source).Str(journal.Version, n.Version).Msgf("%s %s: %s", n.Source, n.Version, n.Text)
+}
+
+func (d *Daemon) queuePairs(ctx context.Context, r *watch.Round, via watch.Route, pairing watch.Pairing) error {
+	state, wanted, origin := pairing.State, anyRelease, "poll"
 	if via.Excuses != "" {
 		candidates, sum, err := britney.Load(d.logger().WithContext(ctx), d.reader.Archive, via.Excuses)
 		if err != nil {
@@ -71,65 +133,51 @@ func (d *Daemon) pollArchive(ctx context.Context, r *round, via route) error {
 		}
 		state, wanted, origin = digest.Key(string(state), string(sum)), listedIn(candidates), "excuses"
 	}
-	last, err := d.reader.Store.Polled(via.key())
-	if err != nil || last == state {
+	record, err := d.reader.Store.Watch(via.Key())
+	if err != nil || record.Queued == state {
 		return err
 	}
-	// Two whole indexes may pass through, and then the daemon sleeps for hours.
-	defer debug.FreeOSMemory()
-	defer debug.SetGCPercent(debug.SetGCPercent(frugalGC))
-
-	pairs, readErr := r.pairs(ctx, via, via.Matches, wanted)
-	if readErr != nil && len(archive.StanzaErrors(readErr)) == 0 {
-		return readErr
-	}
-	through, throughErr := r.throughPairs(ctx, via, via.Matches, wanted, pairs)
-	if pairs, readErr = append(pairs, through...), errors.Join(readErr, throughErr); readErr != nil {
-		state = partly
-	}
-	if err := d.nominate(r, via, pairs, r.departed(ctx, via, readErr)); err != nil {
+	pairs, err := pairing.Pairs()
+	if err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(slices.DeleteFunc(pairs, via.exempts), batchSize) {
-		entries := make([]queue.Entry, len(batch))
-		for i, p := range batch {
-			entries[i] = via.entry(p, via.priority(cmp.Or(p.Through, &p.New).Package.Name, last == ""), origin)
-			d.applyAnnouncement(&entries[i])
+	var (
+		entries   []queue.Entry
+		malformed error
+	)
+	for _, p := range pairs {
+		switch {
+		case p.Old != nil && p.Old.Package.Unreadable != "":
+			malformed = errors.Join(malformed, archive.Malformed(via.Shipped, p.Old.Package))
+		case !via.Exempts(p) && wanted(p.New):
+			e := via.Entry(p, via.Priority(cmp.Or(p.Through, &p.New).Package.Name, record.Queued == ""), origin)
+			d.applyAnnouncement(&e)
+			entries = append(entries, e)
 		}
-		admission, err := d.enqueue(entries, via.Uploads)
+	}
+	for batch := range slices.Chunk(entries, batchSize) {
+		admission, err := d.enqueue(batch, via.Uploads)
 		if err != nil {
 			return err
 		}
 		d.prefetch(ctx, r, via, admission.Added)
 	}
-	return errors.Join(readErr, d.reader.Store.PutPolled(via.key(), state))
-}
-
-// stateOf names all that a route's pairs depend on. While it stays the same, a
-// poll has no index to read.
-func (r *round) stateOf(ctx context.Context, via route) (digest.Digest, error) {
-	incoming, incomingErr := r.snapshot(ctx, via.Incoming)
-	shipped, shippedErr := r.snapshot(ctx, via.Shipped)
-	distrusted, err := r.reader.Store.Distrusted()
-	if err := errors.Join(incomingErr, shippedErr, err); err != nil {
-		return "", err
+	if malformed != nil {
+		state = "partly" // The next poll complains again.
 	}
-	parts := []string{string(r.layout), fmt.Sprint(via.Revisions, via.Dependents, slices.Sorted(maps.Keys(distrusted))), string(incoming.SourcesDigest())}
-	for ; shipped != nil; shipped = shipped.Base {
-		parts = append(parts, string(shipped.SourcesDigest()))
-	}
-	return digest.Key(parts...), nil
+	return errors.Join(malformed, d.reader.Store.UpdateWatch(via.Key(), func(w *store.Watch) { w.Queued = state }))
 }
 
 func anyRelease(job.Release) bool { return true }
 
+// listedIn takes an unreadable upload whether or not it is listed, since it is to get a report.
 func listedIn(candidates []britney.Candidate) func(job.Release) bool {
 	versions := map[string][]string{}
 	for _, candidate := range candidates {
 		versions[candidate.Source] = append(versions[candidate.Source], candidate.NewVersion)
 	}
 	return func(release job.Release) bool {
-		return slices.ContainsFunc(versions[release.Package.Name], func(listed string) bool {
+		return release.Package.Unreadable != "" || slices.ContainsFunc(versions[release.Package.Name], func(listed string) bool {
 			return source.Compare(listed, release.Package.Version) == 0
 		})
 	}
@@ -164,16 +212,21 @@ func (d *Daemon) enqueue(entries []queue.Entry, policy queue.Policy) (store.Admi
 	return admission, nil
 }
 
-// prefetch gets the sources of fresh uploads now, since the next upload takes
+// prefetch starts to get the sources of fresh uploads, since the next upload takes
 // them off the mirror. A failure shows again when the job's turn comes.
-func (d *Daemon) prefetch(ctx context.Context, r *round, via route, added []queue.Entry) {
-	incoming, err := r.snapshot(ctx, via.Incoming)
-	if err != nil || via.Uploads != queue.All || !d.serving {
+func (d *Daemon) prefetch(ctx context.Context, r *watch.Round, via watch.Route, added []queue.Entry) {
+	incoming, err := r.Snapshot(ctx, via.Incoming)
+	added = slices.DeleteFunc(added, func(e queue.Entry) bool { return e.Priority == queue.Backlog })
+	if err != nil || via.Uploads != queue.All || !d.serving || len(added) == 0 {
 		return
 	}
-	for _, e := range added {
-		if e.Priority != queue.Backlog {
-			_ = d.reader.Archive.Fetch(ctx, incoming, e.New.Package)
+	d.campaigns.Go(func() {
+		if d.prefetching.Acquire(ctx, 1) != nil {
+			return
 		}
-	}
+		defer d.prefetching.Release(1)
+		for _, e := range added {
+			_ = campaign.Fetch(ctx, d.reader.Archive, job.Release{Package: e.New.Package, Suite: incoming})
+		}
+	})
 }

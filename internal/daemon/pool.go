@@ -10,12 +10,13 @@ import (
 	"lilygate/internal/job"
 	"lilygate/internal/journal"
 	"lilygate/internal/queue"
+	"lilygate/internal/watch"
 )
 
 // errLeftOut means that the daemon is stopping, and leaves a job in the pool for the next one.
 var errLeftOut = errors.New("the job stays in the pool")
 
-func (d *Daemon) openPool(ctx context.Context, setup *Setup) error {
+func (d *Daemon) openPool(ctx context.Context, setup *watch.Setup) error {
 	if setup.Cluster == nil {
 		return nil
 	}
@@ -52,12 +53,12 @@ func (d *Daemon) servePool(ctx context.Context) (_ context.Context, stop func(),
 // resume leaves a job that it cannot take up to the dispatcher, as an interrupted one.
 func (d *Daemon) resume(ctx context.Context, e queue.Entry) {
 	r := d.newRound()
-	via, watched := r.routeOf(e.Route, e.Watched())
+	via, watched := r.RouteOf(e.Route, e.Watched())
 	var j job.Job
 	if !watched || d.reader.Blobs.ReadJSON(e.Loan.Job, &j) != nil {
 		return
 	}
-	a := newActivity(e.ID, e.New.Package, d.logFor(e), r.Setup)
+	a := d.activityOf(e, via, r.Setup)
 	a.lend(e.Loan.Worker)
 	terms := cluster.Terms{Token: e.Loan.Token, Worker: e.Loan.Worker, Key: e.Loan.Key, Priority: e.Priority, Job: j}
 	a.loan = d.pool.Resume(terms, lender{a, d, terms})
@@ -74,7 +75,10 @@ func (d *Daemon) resume(ctx context.Context, e queue.Entry) {
 // lend has a worker run a campaign. The loan is stored before any worker can hear of it.
 func (d *Daemon) lend(ctx context.Context, a *activity, j job.Job, priority queue.Priority) (campaign.Result, error) {
 	for _, release := range j.Releases() {
-		if err := campaign.Fetch(ctx, d.reader.Archive, *release); err != nil {
+		switch err := campaign.Fetch(ctx, d.reader.Archive, *release); {
+		case errors.Is(err, archive.ErrBadUpload):
+			return campaign.GiveUp(j, err), nil
+		case err != nil:
 			return campaign.Result{}, err
 		}
 	}

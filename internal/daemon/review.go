@@ -30,7 +30,7 @@ func (d *Daemon) Record(who review.Person, request review.Request) (gate.Receipt
 	if decision.Action == review.Reject {
 		signal(d.untidy)
 	}
-	d.archives.hasten(decision.Source) // What may serve as OLD has changed.
+	d.archives.Hasten(decision.Source) // What may serve as OLD has changed.
 	d.changed()
 	d.wake()
 	return receipt, err

@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/journal"
 	"lilygate/internal/overview"
 	"lilygate/internal/report"
+	"lilygate/internal/watch"
 )
 
 const (
@@ -25,43 +26,51 @@ const (
 
 // Serve polls on each watch's schedule and runs the queue, until ctx ends. At
 // each signal on reload, it calls load for a new configuration.
-func (d *Daemon) Serve(ctx context.Context, reload <-chan os.Signal, load func() (*Setup, error)) error {
+func (d *Daemon) Serve(ctx context.Context, reload <-chan os.Signal, load func() (*watch.Setup, error)) error {
 	d.serving = true
 	// The pool comes first, so that a command finds the campaigns that were left in it.
 	ctx, stopPool, err := d.servePool(ctx)
 	if err != nil {
 		return err
 	}
-	stopServers, err := d.listen(ctx)
+	stopServers, err := d.listen(ctx, d.bindAll)
 	if err != nil {
 		stopPool()
 		return err
 	}
-	stopAttending := d.attend(ctx)
-	var chores sync.WaitGroup
-	chores.Go(func() { d.archives.run(ctx, d) })
-	chores.Go(func() { d.upstreams.run(ctx, d) })
-	chores.Go(func() { d.collectGarbage(ctx) })
-
-	setup := d.setup.Load()
-	journal.Started.In(d.logger()).Msgf("lilygate %s is watching; %s", d.version, setup.Summary())
-	journal.Notify(systemd.SdNotifyReady)
-	d.loop(ctx, reload, load)
-
-	journal.Notify(systemd.SdNotifyStopping)
-	err = stopServers()
-	chores.Wait()
-	d.campaigns.Wait()
+	var collector sync.WaitGroup
+	collector.Go(func() { d.collectGarbage(ctx) })
+	d.work(ctx, reload, load, func() {
+		err = stopServers()
+		collector.Wait()
+	})
 	stopPool()
-	stopAttending()
-	d.tendGate()
 	journal.Stopped.In(d.logger()).Msg("lilygate has stopped")
 	return err
 }
 
+// work polls, runs the queue and keeps the gate. When ctx ends it calls stopping, and waits for all that.
+func (d *Daemon) work(ctx context.Context, reload <-chan os.Signal, load func() (*watch.Setup, error), stopping func()) {
+	stopAttending := d.attend(ctx)
+	var polls sync.WaitGroup
+	polls.Go(func() { d.archives.Run(ctx, d.chores()) })
+	polls.Go(func() { d.upstreams.Run(ctx, d.chores()) })
+
+	journal.Started.In(d.logger()).Msgf("lilygate %s is watching; %s", d.version, d.setup.Load().Summary())
+	journal.Notify(systemd.SdNotifyReady)
+	d.loop(ctx, reload, load)
+
+	journal.Notify(systemd.SdNotifyStopping)
+	stopping()
+	polls.Wait()
+	d.campaigns.Wait()
+	stopAttending()
+	d.tendGate()
+}
+
 // loop runs the dispatcher. The watchdog is answered from here, and only after
 // the database has been read, so the answer means that the queue still moves.
-func (d *Daemon) loop(ctx context.Context, reload <-chan os.Signal, load func() (*Setup, error)) {
+func (d *Daemon) loop(ctx context.Context, reload <-chan os.Signal, load func() (*watch.Setup, error)) {
 	beat := heartbeat
 	if limit, _ := systemd.SdWatchdogEnabled(false); limit > 0 {
 		beat = min(beat, limit/3)
@@ -89,7 +98,7 @@ func (d *Daemon) loop(ctx context.Context, reload <-chan os.Signal, load func() 
 
 func (d *Daemon) answerWatchdog(status overview.Status, wasStalled bool) (stalled bool) {
 	now := time.Now()
-	stalled = d.archives.stuckFor() > maxPoll
+	stalled = d.archives.StuckFor() > maxPoll
 	for _, a := range d.activities() {
 		if status.Pool != nil && status.Pool.Fault != "" {
 			a.hear(func() {}) // No news can come.
@@ -112,7 +121,7 @@ func (d *Daemon) answerWatchdog(status overview.Status, wasStalled bool) (stalle
 	return stalled
 }
 
-func (d *Daemon) reload(load func() (*Setup, error)) {
+func (d *Daemon) reload(load func() (*watch.Setup, error)) {
 	journal.Notify(systemd.SdNotifyReloading, systemd.SdNotifyMonotonicUsec())
 	defer journal.Notify(systemd.SdNotifyReady)
 	old := d.setup.Load()

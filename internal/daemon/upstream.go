@@ -7,33 +7,31 @@ import (
 	"maps"
 	"slices"
 
-	"lilygate/internal/corpus"
 	"lilygate/internal/job"
-	"lilygate/internal/pair"
 	"lilygate/internal/queue"
 	"lilygate/internal/upstream"
 	"lilygate/internal/vet"
+	"lilygate/internal/watch"
 )
 
 // pollUpstream looks for a newer tarball of each shipped source. Of those that
 // only a glob matches, it asks just about the ones that are known to have something to run.
-func (d *Daemon) pollUpstream(ctx context.Context, r *round, via route) (err error) {
+func (d *Daemon) pollUpstream(ctx context.Context, r *watch.Round, via watch.Route) (err error) {
 	labels, err := d.reader.Store.Labels()
 	if err != nil {
 		return err
 	}
-	runnable := r.runnable(via.Matches, labels)
-	found, readable, readErr := r.releases(ctx, via.Shipped, true, func(name string) bool { return slices.Contains(via.Sources, name) || runnable(name) })
+	runnable := r.Runnable(via.Matches, labels)
+	shipped, readErr := r.Usable(ctx, via.Shipped, func(name string) bool { return slices.Contains(via.Sources, name) || runnable(name) })
 	distrusted, err := d.reader.Store.Distrusted()
-	if !readable || err != nil {
-		return errors.Join(readErr, err)
+	if err := errors.Join(readErr, err); err != nil {
+		return err
 	}
 	bench, err := d.reader.Equip(ctx, r.Config)
 	if err != nil {
 		return err
 	}
-	errs := []error{readErr}
-	shipped := pair.Latest(found)
+	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(shipped)) {
 		// The watch file and the packaging must be trusted ones.
 		trusted := distrusted.LastTrusted(new(shipped[name]))
@@ -48,22 +46,7 @@ func (d *Daemon) pollUpstream(ctx context.Context, r *round, via route) (err err
 	return errors.Join(append(errs, bench.Close())...)
 }
 
-// runnable narrows match to the sources that have a recipe, or a corpus of targets that were found.
-func (s *Setup) runnable(match func(string) bool, labels []corpus.Label) func(string) bool {
-	fuzzed := map[string]bool{}
-	for _, label := range labels {
-		fuzzed[label.Source] = true
-	}
-	return func(name string) bool {
-		if !match(name) {
-			return false
-		}
-		_, hasRecipe := s.Book.For(name)
-		return hasRecipe || fuzzed[name]
-	}
-}
-
-func (d *Daemon) probe(ctx context.Context, bench *vet.Bench, via route, shipped job.Release) error {
+func (d *Daemon) probe(ctx context.Context, bench *vet.Bench, via watch.Route, shipped job.Release) error {
 	if err := bench.Archive.Fetch(ctx, shipped.Home(), shipped.Package); err != nil {
 		return err
 	}
@@ -76,6 +59,6 @@ func (d *Daemon) probe(ctx context.Context, bench *vet.Bench, via route, shipped
 		return err
 	}
 	p := job.Pair{Old: &shipped, New: job.Release{Package: release.Package}}
-	_, err = d.enqueue([]queue.Entry{via.entry(p, via.priority(shipped.Package.Name, false), "uscan")}, via.Uploads)
+	_, err = d.enqueue([]queue.Entry{via.Entry(p, via.Priority(shipped.Package.Name, false), "uscan")}, via.Uploads)
 	return err
 }

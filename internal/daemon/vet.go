@@ -10,24 +10,23 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"lilygate/internal/archive"
 	"lilygate/internal/campaign"
 	"lilygate/internal/cluster"
-	"lilygate/internal/config"
 	"lilygate/internal/job"
 	"lilygate/internal/journal"
 	"lilygate/internal/pair"
 	"lilygate/internal/queue"
 	"lilygate/internal/report"
+	"lilygate/internal/review"
 	"lilygate/internal/vet"
+	"lilygate/internal/watch"
 )
 
 // vet runs a job that is marked as running, and leaves it settled or waiting.
-func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity) {
-	r := d.newRound()
-	r.Setup = a.setup
-	j, fault := r.job(ctx, via, e)
-	if fault == nil && !via.onBranch {
+func (d *Daemon) vet(ctx context.Context, via watch.Route, e queue.Entry, a *activity) {
+	r := watch.NewRound(a.setup, d.reader)
+	j, fault := r.Job(ctx, via, e)
+	if fault == nil && !via.OnBranch {
 		var replaced bool
 		if replaced, fault = d.pairAgain(via, e, j.Pair); replaced {
 			return
@@ -39,7 +38,7 @@ func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity)
 		if e.LastFault != "" {
 			cause += "; the last fault was that " + e.LastFault
 		}
-		d.settle(e, a, j, campaign.GiveUp(j, errors.New(cause)))
+		d.settle(e, a, j, campaign.GiveUp(j, errors.New(cause)), vet.Queued)
 		return
 	}
 	if fault == nil {
@@ -50,7 +49,7 @@ func (d *Daemon) vet(ctx context.Context, via route, e queue.Entry, a *activity)
 }
 
 // conclude settles a job by what came of its campaign, or puts it back.
-func (d *Daemon) conclude(ctx context.Context, r *round, via route, e queue.Entry, a *activity, j job.Job, result campaign.Result, fault error) {
+func (d *Daemon) conclude(ctx context.Context, r *watch.Round, via watch.Route, e queue.Entry, a *activity, j job.Job, result campaign.Result, fault error) {
 	if fault = errors.Join(fault, result.Passing); fault == nil {
 		fault = d.refer(ctx, r, via, j, &result)
 	}
@@ -70,28 +69,45 @@ func (d *Daemon) conclude(ctx context.Context, r *round, via route, e queue.Entr
 		return
 	}
 	// A finding does not wait for a second try.
-	if fault != nil && result.Report.Verdict != report.Suspicious {
-		if !r.Retry.Lasting(e, time.Now()) {
-			d.postpone(e, a, fault)
-			return
-		}
-		if result.Passing = fault; result.Report.ID == "" {
-			result = campaign.GiveUp(j, fault)
-		}
+	if fault == nil || result.Report.Verdict == report.Suspicious {
+		d.settle(e, a, j, result, vet.Queued)
+		return
 	}
-	d.settle(e, a, j, result)
+	if result.Report.ID == "" {
+		result = campaign.GiveUp(j, fault)
+	}
+	result.Passing = fault
+	d.weather(e, a, j, result)
+}
+
+// weather deals with a fault that is not the release's. One that lasts gets a report, once, and
+// the job is tried again for as long as the gate waits for it.
+func (d *Daemon) weather(e queue.Entry, a *activity, j job.Job, result campaign.Result) {
+	dossier, err := d.reader.Store.Dossier(e.Source())
+	awaited := err != nil || slices.ContainsFunc(dossier.Candidates, func(c review.Candidate) bool { return slices.Contains(c.Jobs(), e.ID) })
+	switch {
+	case e.Outage && !awaited:
+		d.putBack(e, func(e *queue.Entry) { e.State = queue.Superseded })
+		d.withdraw(e, "it has left the gate, and is not tried again")
+	case e.Outage || !a.setup.Retry.Lasting(e, time.Now()):
+		d.postpone(e, a, result.Passing)
+	case awaited:
+		d.settle(e, a, j, result, vet.Retried)
+	default:
+		d.settle(e, a, j, result, vet.Queued)
+	}
 }
 
 // pairAgain replaces a job whose OLD was found suspicious while it waited. That
 // OLD would reproduce its own backdoor, and so excuse it.
-func (d *Daemon) pairAgain(via route, e queue.Entry, p job.Pair) (bool, error) {
+func (d *Daemon) pairAgain(via watch.Route, e queue.Entry, p job.Pair) (bool, error) {
 	distrusted, err := d.reader.Store.Distrusted()
 	if err != nil || distrusted.LastTrusted(p.Old) == p.Old {
 		return false, err
 	}
 	if trusted, due := pair.Choose(distrusted.LastTrusted(p.Old), p.New, nil); due && (p.Through == nil || trusted.Old != nil) {
 		trusted.Through, trusted.Leads = p.Through, p.Leads
-		again := via.entry(trusted, e.Priority, e.Origin)
+		again := via.Entry(trusted, e.Priority, e.Origin)
 		again.UrgentUpload = e.UrgentUpload
 		if _, err := d.enqueue([]queue.Entry{again}, queue.All); err != nil {
 			return false, err
@@ -112,42 +128,6 @@ func predecessor(p job.Pair) string {
 	return p.Old.Package.Version
 }
 
-// job fills a queue's entry in with the suites as they are now. Even with an
-// error, the job is whole enough to be reported on.
-func (r *round) job(ctx context.Context, via route, e queue.Entry) (job.Job, error) {
-	var errs []error
-	release := func(side queue.Side) job.Release {
-		snapshot, err := r.snapshot(ctx, side.Suite)
-		if errs = append(errs, err); err != nil {
-			snapshot = &archive.Snapshot{Suite: archive.Suite{Name: r.Suites[side.Suite].Dist}}
-		}
-		return job.Release{Package: side.Package, Suite: snapshot, Depth: side.Depth, Tarball: r.tarball(side.Suite)}
-	}
-	j := job.Job{Pair: job.Pair{New: release(e.New)}, Settings: via.settings(r.Setup, e)}
-	if e.Old != nil {
-		j.Old = new(release(*e.Old))
-	}
-	switch {
-	case e.Through != nil:
-		j.Through, j.Leads = new(release(*e.Through)), e.Leads
-	case via.onBranch:
-		errs = append(errs, r.rebase(via, &j))
-	case e.Old != nil:
-		errs = append(errs, r.recall(j.Old, r.Suites[e.Old.Suite]))
-	}
-	j.Recipe = vet.RecipeFor(r.Book, j.Pair)
-	return j, errors.Join(errs...)
-}
-
-// recall tells an OLD where to find the dependencies that it shipped with.
-func (r *round) recall(older *job.Release, suite config.Suite) (err error) {
-	if suite.Buildinfo != "" {
-		older.History = &archive.History{Buildinfo: suite.Buildinfo, Snapshot: suite.Snapshot}
-	}
-	older.Kept, err = r.reader.Store.Kept(older.Package)
-	return err
-}
-
 func (d *Daemon) order(a *activity, j job.Job) (job.Order, error) {
 	order, err := d.reader.Order(j, a.setup.Build)
 	order.Grow = a.job == growing
@@ -159,11 +139,15 @@ func (d *Daemon) run(ctx context.Context, a *activity, j job.Job, priority queue
 	if d.pool != nil {
 		return d.lend(ctx, a, j, priority)
 	}
-	defer debug.FreeOSMemory()
 	order, err := d.order(a, j)
 	if err != nil {
 		return campaign.Result{}, err
 	}
+	return d.fulfil(ctx, order, a)
+}
+
+func (d *Daemon) fulfilHere(ctx context.Context, order job.Order, a *activity) (campaign.Result, error) {
+	defer debug.FreeOSMemory()
 	workshop, err := vet.Workshop(ctx, &d.reader.Cache, d.reader.Archive, a.setup.Config)
 	if err != nil {
 		return campaign.Result{}, err
@@ -173,17 +157,21 @@ func (d *Daemon) run(ctx context.Context, a *activity, j job.Job, priority queue
 }
 
 // settle files the report.
-func (d *Daemon) settle(e queue.Entry, a *activity, j job.Job, result campaign.Result) {
-	if err := d.reader.File(j, result, true); err != nil {
+func (d *Daemon) settle(e queue.Entry, a *activity, j job.Job, result campaign.Result, origin vet.Origin) {
+	if err := d.reader.File(j, result, origin); err != nil {
 		d.postpone(e, a, fmt.Errorf("store the report: %w", err))
 		return
 	}
-	d.mu.Lock()
-	delete(d.tried, e.ID)
-	d.mu.Unlock()
+	if origin == vet.Retried {
+		d.postpone(e, a, result.Passing)
+	} else {
+		d.mu.Lock()
+		delete(d.tried, e.ID)
+		d.mu.Unlock()
+	}
 	r := result.Report
 	if r.Verdict == report.Suspicious {
-		d.archives.hasten(r.Source) // It may have been some other pair's OLD.
+		d.archives.Hasten(r.Source) // It may have been some other pair's OLD.
 	}
 	d.changed()
 	d.metrics.concluded(r)

@@ -3,9 +3,13 @@ package deb822
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
+
+	"lilygate/internal/digest"
 )
 
 // MaxStanzaSize bounds one stanza. The largest real ones, a Release file and
@@ -28,6 +32,7 @@ type Scanner struct {
 	text     []byte
 	keys     []string
 	tooLarge bool
+	overflow hash.Hash // of what a stanza that is too large has beyond text
 	first    int // the line on which the stanza starts
 	lines    int
 	err      error
@@ -35,12 +40,13 @@ type Scanner struct {
 
 // NewScanner returns a scanner that notes the values of the field named key.
 func NewScanner(r io.Reader, key string) *Scanner {
-	return &Scanner{in: bufio.NewReaderSize(r, bufferSize), key: []byte(key)}
+	return &Scanner{in: bufio.NewReaderSize(r, bufferSize), key: []byte(key), overflow: sha256.New()}
 }
 
 // Scan moves to the next stanza, and reports whether there is one.
 func (s *Scanner) Scan() bool {
 	s.text, s.keys, s.tooLarge, s.first = s.text[:0], s.keys[:0], false, 0
+	s.overflow.Reset()
 	for s.err == nil {
 		line, whole := s.readLine()
 		switch {
@@ -90,7 +96,10 @@ func (s *Scanner) finishLine(done bool, use func([]byte)) {
 }
 
 func (s *Scanner) keep(part []byte) {
-	if s.tooLarge = s.tooLarge || len(s.text)+len(part) > MaxStanzaSize; !s.tooLarge {
+	s.tooLarge = s.tooLarge || len(s.text)+len(part) > MaxStanzaSize
+	if s.tooLarge {
+		s.overflow.Write(part)
+	} else {
 		s.text = append(s.text, part...)
 	}
 }
@@ -120,6 +129,20 @@ func isBlank(line []byte) bool {
 // are several where a lost blank line ran stanzas together.
 func (s *Scanner) Keys() []string {
 	return s.keys
+}
+
+// Peek returns the first line of each field with this name, even in a stanza that does not parse.
+func (s *Scanner) Peek(name string) []string {
+	other := Scanner{key: []byte(name)}
+	for line := range bytes.Lines(s.text) {
+		other.noteKey(line)
+	}
+	return other.keys
+}
+
+// Sum names the text of the stanza, however large it is.
+func (s *Scanner) Sum() digest.Digest {
+	return digest.Key(string(s.text), string(digest.Sum(s.overflow)))
 }
 
 // Line returns the number of the line on which the stanza starts.

@@ -64,13 +64,8 @@ func (d Desk) rule(visit func(*review.Dossier, time.Time)) ([]gate.Ruling, error
 }
 
 // Judge rules on those of a source's candidates that are still watched.
-func (d Desk) Judge(dossier *review.Dossier, now time.Time) (rulings []gate.Ruling) {
-	for _, c := range dossier.Candidates {
-		if policy := d.policy(c); !policy.Unwatched {
-			rulings = append(rulings, gate.Judge(dossier, c, policy, now))
-		}
-	}
-	return rulings
+func (d Desk) Judge(dossier *review.Dossier, now time.Time) []gate.Ruling {
+	return gate.Judge(dossier, d.policy, now)
 }
 
 // watchOf returns the first watch that covers a candidate on its route. If there is
@@ -90,5 +85,9 @@ func (d Desk) watchOf(c review.Candidate) (found *config.Watch) {
 
 func (d Desk) policy(c review.Candidate) gate.Policy {
 	watch := d.watchOf(c)
-	return gate.Policy{Unwatched: watch == nil, Advisory: watch != nil && watch.Advisory, MaxWait: d.Config.Gate.MaxWait}
+	if watch == nil {
+		return gate.Policy{Unwatched: true}
+	}
+	files := d.Config.Gate.FilesOf(*watch)
+	return gate.Policy{Advisory: watch.Advisory, MaxWait: d.Config.Gate.MaxWait, Hints: files.BritneyHints, Filter: files.RepreproFilter}
 }

@@ -16,6 +16,7 @@ import (
 	"lilygate/internal/config"
 	"lilygate/internal/desk"
 	"lilygate/internal/fixture"
+	"lilygate/internal/queue"
 	"lilygate/internal/report"
 	"lilygate/internal/review"
 	"lilygate/internal/statedir"
@@ -38,7 +39,13 @@ func blocked(t *testing.T, d desk.Desk) []string {
 	t.Helper()
 	text, err := os.ReadFile(d.Config.Gate.BritneyHints)
 	require.NoError(t, err)
-	return strings.Split(strings.ReplaceAll(strings.TrimSpace(string(text)), "block ", ""), "\n")[1:]
+	var names []string
+	for line := range strings.Lines(string(text)) {
+		if name, blocks := strings.CutPrefix(strings.TrimSpace(line), "block "); blocks {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func tend(t *testing.T, d desk.Desk) desk.Round {
@@ -52,6 +59,11 @@ func TestAWaitIsHeldUpToItsLimitAndThenToldOnce(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o077))
 	d, longAgo := newDesk(t), time.Now().Add(-config.DefaultMaxWait-time.Minute)
 	require.NoError(t, d.Store.Nominate([]review.Candidate{fixture.Candidate("slow", 2), fixture.Candidate("advised", 2)}, nil, longAgo))
+	tend(t, d)
+	assert.Equal(t, []string{"slow"}, blocked(t, d), "the date alone ends no wait")
+	_, err := d.Store.Enqueue([]queue.Entry{fixture.Entry("slow", 2, queue.Normal), fixture.Entry("advised", 2, queue.Normal)}, queue.All)
+	require.NoError(t, err)
+	require.NoError(t, d.Store.Charge(func(review.Candidate, []queue.Entry) time.Duration { return config.DefaultMaxWait }))
 	require.NoError(t, d.Store.Nominate([]review.Candidate{fixture.Candidate("slow", 2), fixture.Candidate("fresh", 2)}, nil, time.Now()))
 	round := tend(t, d)
 	assert.Equal(t, []string{"fresh"}, blocked(t, d))

@@ -12,6 +12,8 @@ type Order struct {
 	// BuildTimeout and SilenceTimeout limit each step of a build.
 	BuildTimeout   time.Duration `json:"build_timeout"`
 	SilenceTimeout time.Duration `json:"silence_timeout"`
+	// ReleaseTimeout limits all those steps together.
+	ReleaseTimeout time.Duration `json:"release_timeout"`
 }
 
 // Releases returns NEW, and those of OLD and Through that there are.

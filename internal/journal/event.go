@@ -24,6 +24,7 @@ var (
 	Commanded     = Event{"126bfec5ed424ca2899aa5622816eaba", zerolog.InfoLevel}
 	Decided       = Event{"1456c68601444e30ace43cd979db1570", zerolog.InfoLevel}
 	Overdue       = Event{"878264bc0e2549b69bd3972a86d88fba", zerolog.WarnLevel}
+	Escaped       = Event{"3b1f6e0c9d5a4e27b8c4a71d2f90e653", zerolog.ErrorLevel}
 	Notified      = Event{"126d694147ea4ca3b006187683f4c4cd", zerolog.InfoLevel}
 	Access        = Event{"379e490ff53a4ced84426f8531f0920f", zerolog.InfoLevel}
 	Grown         = Event{"f42b8b5528ab4e2da79e18ae34b57d2d", zerolog.InfoLevel}

@@ -5,8 +5,6 @@ package linkage
 import (
 	"cmp"
 	"maps"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unique"
@@ -24,13 +22,17 @@ type Graph struct {
 
 type binary struct {
 	source, sourceVersion string
-	library               bool
-	depends               []string
+	// library goes by its name. hasCode is false of one that only pulls others in.
+	library, hasCode bool
+	// embeds names the sources that it has code of, linked statically.
+	depends, recommends, embeds []string
 }
 
 type source struct {
 	version          string
 	binaries, builds []string
+	// independent says that it is Architecture: all.
+	independent bool
 }
 
 // NewGraph returns an empty graph.
@@ -54,21 +56,6 @@ func Names(relations string) (names []string) {
 	return names
 }
 
-// ofOtherLanguage matches what is called a library, and that no C program links.
-var ofOtherLanguage = regexp.MustCompile(`-(perl|java|ruby|ocaml|cil|doc|bin|utils|tools|progs)$|^lib(ghc|rust)-`)
-
-// IsLibrary goes by a binary package's name, and by its section if that is known.
-func IsLibrary(name, section string) bool {
-	if ofOtherLanguage.MatchString(name) {
-		return false
-	}
-	return strings.Contains(name, "lib") || isForBuilding(name) || slices.Contains([]string{"libs", "oldlibs"}, path.Base(section))
-}
-
-func isForBuilding(name string) bool {
-	return strings.HasSuffix(name, "-dev")
-}
-
 // BuiltFrom reads a Source field, which leaves out what is the same as the binary package's.
 func BuiltFrom(s deb822.Stanza) (source, version string) {
 	source, version, _ = strings.Cut(cmp.Or(s.Get("Source"), s.Get("Package")), "(")
@@ -79,16 +66,22 @@ func BuiltFrom(s deb822.Stanza) (source, version string) {
 func (g *Graph) AddBinary(s deb822.Stanza) {
 	name := keep(s.Get("Package"))
 	from, version := BuiltFrom(s)
-	g.binaries[name] = binary{
-		source: keep(from), sourceVersion: keep(version),
-		library: IsLibrary(name, s.Get("Section")), depends: Names(s.Get("Pre-Depends") + "," + s.Get("Depends") + "," + s.Get("Recommends")),
+	b := binary{
+		source: keep(from), sourceVersion: keep(version), library: isLibrary(name, s.Get("Section")),
+		depends: Names(s.Get("Pre-Depends") + "," + s.Get("Depends")), recommends: Names(s.Get("Recommends")),
+		embeds: Names(s.Get("Built-Using") + "," + s.Get("Static-Built-Using")),
 	}
+	b.hasCode = hasCode(s, b.depends)
+	g.binaries[name] = b
 }
 
 // AddSource takes an entry of a Sources index.
 func (g *Graph) AddSource(s deb822.Stanza) {
 	name := keep(s.Get("Package"))
-	entry := source{version: keep(s.Get("Version")), binaries: Names(s.Get("Binary")), builds: Names(s.Get("Build-Depends") + "," + s.Get("Build-Depends-Arch"))}
+	entry := source{
+		version: keep(s.Get("Version")), independent: s.Get("Architecture") == "all",
+		binaries: Names(s.Get("Binary")), builds: Names(s.Get("Build-Depends") + "," + s.Get("Build-Depends-Arch")),
+	}
 	g.sources[name] = entry
 	for _, b := range entry.binaries {
 		g.promised[b] = name
@@ -111,14 +104,11 @@ func (g *Graph) Unbuilt(name string) (string, bool) {
 	return from, promised && g.binaries[name].sourceVersion != g.sources[from].version
 }
 
-// Libraries returns the sources of the libraries that a source uses, each with
+// Libraries returns the sources of the libraries that a source's programs load, each with
 // the number of packages that lie between.
 func (g *Graph) Libraries(user string) map[string]int {
 	distances, seen := map[string]int{}, map[string]bool{}
-	wanted := slices.Clone(g.sources[user].builds)
-	for _, own := range g.sources[user].binaries {
-		wanted = append(wanted, g.binaries[own].depends...)
-	}
+	wanted := g.linkedBy(g.sources[user])
 	for distance := 0; len(wanted) > 0; distance++ {
 		var next []string
 		for _, name := range wanted {
@@ -137,18 +127,48 @@ func (g *Graph) Libraries(user string) map[string]int {
 	return distances
 }
 
-// library returns the source of a binary package, and what that needs in turn, if it is a library.
+// linkedBy returns the packages that a source's machine code needs. A build needs much that nothing
+// links, so its dependencies count only where the suite has no binaries to go by.
+func (g *Graph) linkedBy(s source) (needs []string) {
+	built := false
+	for _, name := range s.binaries {
+		b, there := g.binaries[name]
+		built = built || there
+		if !b.hasCode || isForBuilding(name) {
+			continue
+		}
+		for _, other := range slices.Concat(b.depends, b.recommends) {
+			if !isForBuilding(other) {
+				needs = append(needs, other)
+			}
+		}
+		for _, other := range s.builds {
+			if isForBuilding(other) && slices.Contains(b.embeds, g.binaries[other].source) {
+				needs = append(needs, other)
+			}
+		}
+	}
+	if built || s.independent {
+		return needs
+	}
+	return s.builds
+}
+
+// library returns the source of a binary package if it is a library, and what that needs in turn.
 func (g *Graph) library(name string) (from string, needs []string) {
 	b, built := g.binaries[name]
 	switch {
 	case !built:
-		return g.promised[name], g.sources[g.promised[name]].builds
+		return g.promised[name], g.linkedBy(g.sources[g.promised[name]])
 	case !b.library:
 		return "", nil
-	default:
-		// Headers lead on to the kernel's, and to much else that no program loads.
-		return b.source, slices.DeleteFunc(slices.Clone(b.depends), isForBuilding)
 	}
+	// Headers lead on to the kernel's, and to much else that no program loads.
+	needs = slices.DeleteFunc(slices.Clone(b.depends), isForBuilding)
+	if !b.hasCode {
+		return "", needs
+	}
+	return b.source, needs
 }
 
 // Users returns, for each library, the few of the candidates through which to vet

@@ -2,6 +2,7 @@ package linkage_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -32,18 +33,40 @@ func graph(t require.TestingT, stanzas ...string) *linkage.Graph {
 
 var forest = []string{
 	"server; Binary: server; Build-Depends: debhelper, libinit-dev [linux-any], libnew-dev",
-	"server; Depends: libinit0 (>= 1), adduser, libtext-perl; Recommends: plugins",
+	"server; Depends: libinit0 (>= 1), libnew1, adduser, libtext-perl; Recommends: plugins",
 	"viewer; Binary: viewer, libview1", "viewer; Depends: libview1", "libview1; Source: viewer; Depends: libpack5:any",
-	"libinit-dev; Source: init; Depends: libinit0, libkernel-dev", "libinit0; Source: init (1); Depends: libpack5 | libzip1",
+	"libinit-dev; Source: init; Depends: libinit0, libkernel-dev", "libinit0; Source: init (1); Depends: libpack5 | libzip1; Recommends: libunused1",
 	"libpack5; Source: pack", "libzip1; Source: zip (0.9)", "zip; Binary: libzip1", "libkernel-dev; Source: kernel", "plugins; Section: contrib/libs",
-	"adduser; Depends: libunused1", "libunused1", "libtext-perl; Depends: libunused1", "debhelper",
+	"adduser; Depends: libunused1", "libunused1", "libtext-perl; Depends: libunused1", "debhelper", "tool-dev; Depends: libunused1",
 	"new; Binary: libnew-dev, libnew1; Build-Depends: libdeep-dev", "libdeep-dev; Source: deep",
 }
 
-func TestLibrariesAreFollowedAndProgramsAreNot(t *testing.T) {
+func TestOnlyWhatIsLoadedIsFollowed(t *testing.T) {
 	g := graph(t, forest...)
 	assert.Equal(t, map[string]int{"init": 0, "new": 0, "plugins": 0, "pack": 1, "zip": 1, "deep": 1}, g.Libraries("server"))
 	assert.Equal(t, map[string]int{"pack": 0}, g.Libraries("viewer"))
+
+	for name, c := range map[string]struct {
+		source, binary string
+		want           []string
+	}{
+		"a library that only the build needs": {"Build-Depends: libinit-dev", "Depends: libpack5", []string{"pack"}},
+		"headers that need other headers":     {"Build-Depends: debhelper", "Depends: libinit-dev", nil},
+		"a script":                            {"Build-Depends: debhelper", "Architecture: all; Depends: libpack5", nil},
+		"a metapackage by its section":        {"Build-Depends: debhelper", "Section: metapackages; Depends: libpack5", nil},
+		"a metapackage by its description":    {"Build-Depends: debhelper", "Description: tools (Metapackage); Depends: libpack5", nil},
+		"a metapackage by its size":           {"Build-Depends: debhelper", "Installed-Size: 9; Depends: libpack5", nil},
+		"a small program":                     {"Build-Depends: debhelper", "Installed-Size: 9; Depends: musl, libpack5", []string{"pack"}},
+		"a static program":                    {"Build-Depends: libdeep-dev, libinit-dev", "Built-Using: deep (= 1)", []string{"deep"}},
+		"no binaries to go by":                {"Build-Depends: libdeep-dev, tool-dev, debhelper", "", []string{"deep"}},
+		"no binaries, and no machine code":    {"Build-Depends: libdeep-dev; Architecture: all", "", nil},
+	} {
+		stanzas := append(slices.Clone(forest), "user; Binary: user; "+c.source)
+		if c.binary != "" {
+			stanzas = append(stanzas, "user; "+c.binary)
+		}
+		assert.Equal(t, c.want, slices.Sorted(maps.Keys(graph(t, stanzas...).Libraries("user"))), name)
+	}
 }
 
 func TestUnbuilt(t *testing.T) {

@@ -30,7 +30,11 @@ func courierOf(tb testing.TB, count int) *Courier {
 		waiting = append(waiting, fixture.Candidate("slow"+strconv.Itoa(i), 2))
 	}
 	require.NoError(tb, s.Nominate(waiting, nil, time.Now()))
-	_, err = s.Alert(waiting, time.Now())
+	var alarms []store.Alarm
+	for _, c := range waiting {
+		alarms = append(alarms, store.Alarm{Candidate: c, Notice: review.TellOverdue(c, time.Now())})
+	}
+	_, err = s.Alert(alarms)
 	require.NoError(tb, err)
 	return &Courier{Store: s, Sent: func(string, review.Notice) {}}
 }

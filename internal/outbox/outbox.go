@@ -146,9 +146,9 @@ func (c *Courier) serve(ctx context.Context, ch channel, blank message, letters 
 		return cmp.Or(a.Failures[ch.name]-b.Failures[ch.name], rank(a)-rank(b), a.At.Compare(b.At), cmp.Compare(a.ID, b.ID))
 	})
 	for len(letters) > 0 && ctx.Err() == nil {
-		// Overdue releases come in crowds. They get half of the cap, and leave the rest for findings.
-		if 2*len(times) >= ch.perHour && slices.ContainsFunc(letters, isOverdue) {
-			letters, until = slices.DeleteFunc(letters, isOverdue), times[0].Add(window+time.Second)
+		// Overdue releases and outages get half of the cap, and leave the rest for findings.
+		if 2*len(times) >= ch.perHour && slices.ContainsFunc(letters, comesInCrowds) {
+			letters, until = slices.DeleteFunc(letters, comesInCrowds), times[0].Add(window+time.Second)
 			continue
 		}
 		count := bundle(letters, ch.perHour-len(times))
@@ -175,21 +175,21 @@ func (c *Courier) serve(ctx context.Context, ch channel, blank message, letters 
 }
 
 func rank(l review.Letter) int {
-	return slices.Index([]review.Event{review.Found, review.Regressed, review.Overdue}, l.Event)
+	return slices.Index([]review.Event{review.Escaped, review.Found, review.Regressed, review.Failed, review.Outage, review.Overdue}, l.Event)
 }
 
-func isOverdue(l review.Letter) bool {
-	return l.Event == review.Overdue
+func comesInCrowds(l review.Letter) bool {
+	return l.Event == review.Overdue || l.Event == review.Outage
 }
 
 // bundle returns how many letters go in the next message, given how many messages
-// the cap still allows. The last of those takes all, and overdue ones go together.
+// the cap still allows. The last of those takes all, and those that come in crowds go together.
 func bundle(letters []review.Letter, allowed int) int {
 	if allowed < 1 {
 		return 0
 	}
 	count := len(letters)
-	if other := slices.IndexFunc(letters, func(l review.Letter) bool { return !isOverdue(l) }); allowed > 1 && other >= 0 {
+	if other := slices.IndexFunc(letters, func(l review.Letter) bool { return !comesInCrowds(l) }); allowed > 1 && other >= 0 {
 		count = max(1, other)
 	}
 	return min(count, maxBundle)

@@ -117,7 +117,7 @@ func TestTheCapBundlesAndLosesNothing(t *testing.T) {
 	for _, source := range []string{"slow1", "slow2"} {
 		waiting := []review.Candidate{fixture.Candidate(source, 2)}
 		require.NoError(t, p.courier.Store.Nominate(waiting, nil, time.Now()))
-		_, err := p.courier.Store.Alert(waiting, time.Now())
+		_, err := p.courier.Store.Alert([]store.Alarm{{Candidate: waiting[0], Notice: review.TellOverdue(waiting[0], time.Now())}})
 		require.NoError(t, err)
 	}
 	p.expect(31*time.Minute, "ff", "slow1 slow2")
@@ -132,7 +132,7 @@ func TestACrowdOfOverdueReleasesLeavesRoomForAFinding(t *testing.T) {
 	for i := range 3 {
 		waiting := []review.Candidate{fixture.Candidate(fmt.Sprint("slow", i), 2)}
 		require.NoError(t, p.courier.Store.Nominate(waiting, nil, time.Now()))
-		_, err := p.courier.Store.Alert(waiting, time.Now())
+		_, err := p.courier.Store.Alert([]store.Alarm{{Candidate: waiting[0], Notice: review.TellOverdue(waiting[0], time.Now())}})
 		require.NoError(t, err)
 		p.expect(time.Minute, [][]string{{"slow0"}, {"slow1"}, nil}[i]...)
 	}

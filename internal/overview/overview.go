@@ -91,6 +91,8 @@ type Watch struct {
 	Name     string    `json:"name"`
 	LastPoll time.Time `json:"last_poll,omitzero"`
 	NextPoll time.Time `json:"next_poll"`
+	// Polling says that a poll is under way.
+	Polling bool `json:"polling,omitempty"`
 	// Fault is why the last poll failed, if it did.
 	Fault string `json:"fault,omitempty"`
 }

@@ -30,7 +30,7 @@ func (p Package) Newest() []review.Release {
 
 // Expeditable reports whether urgency would lift a ruling.
 func (Package) Expeditable(r gate.Ruling) bool {
-	return r.Held && (r.Ground == gate.Waiting || r.Ground == gate.Regression)
+	return r.Held && r.Ground.LacksVerdict()
 }
 
 // Growth is one release's corpora together.

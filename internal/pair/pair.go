@@ -2,6 +2,7 @@
 package pair
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -15,14 +16,42 @@ import (
 // that it was compared with: nil if there was none.
 type Distrusted map[digest.Digest]*job.Release
 
-// Latest returns the highest version of each source. Of equal ones the last
+// Latest returns the release of each source that a suite stands for. Of equal ones the last
 // wins, so list an overlay after its base.
 func Latest(releases []job.Release) map[string]job.Release {
 	latest := make(map[string]job.Release, len(releases))
 	for _, release := range releases {
 		best, known := latest[release.Package.Name]
-		if !known || source.Compare(release.Package.Version, best.Package.Version) >= 0 {
+		if !known || !outranks(best.Package, release.Package) {
 			latest[release.Package.Name] = release
+		}
+	}
+	return latest
+}
+
+// outranks puts an entry of unknown version before all, and one that is Extra-Source-Only after all.
+func outranks(a, b source.Package) bool {
+	switch {
+	case a.HasVersion() != b.HasVersion():
+		return b.HasVersion()
+	case a.Extra != b.Extra:
+		return b.Extra
+	default:
+		return b.Precedes(a)
+	}
+}
+
+var errAmbiguous = errors.New("it is marked Extra-Source-Only, though the suite has no higher version")
+
+// Incoming is [Latest] for the suite in which uploads arrive. If a higher version is Extra-Source-Only,
+// britney takes one and reprepro the other, so vetting either would let the other through.
+func Incoming(releases []job.Release) map[string]job.Release {
+	latest := Latest(releases)
+	for _, release := range releases {
+		if name := release.Package.Name; latest[name].Package.Precedes(release.Package) {
+			pkg := release.Package
+			release.Package, _ = source.Unreadable(name, []string{pkg.Version}, pkg.Digest(), errAmbiguous)
+			latest[name] = release
 		}
 	}
 	return latest
@@ -31,12 +60,18 @@ func Latest(releases []job.Release) map[string]job.Release {
 // Choose pairs an incoming release with the shipped one, which is nil if none
 // is. It reports false if the release brings nothing to vet.
 func Choose(shipped *job.Release, incoming job.Release, distrusted Distrusted) (job.Pair, bool) {
-	// An overlay can hold an older version than its base.
-	if shipped != nil && source.Compare(incoming.Package.Version, shipped.Package.Version) < 0 {
-		return job.Pair{}, false
+	newer := incoming.Package
+	switch {
+	case shipped == nil:
+	case shipped.Package.Extra && !newer.Extra && !shipped.Package.Precedes(newer):
+		shipped = nil // Only its source is there, since another package was built using it.
+	case newer.Precedes(shipped.Package):
+		return job.Pair{}, false // An overlay can hold an older version than its base.
+	case shipped.Package.Unreadable != "" && newer.HasVersion() && newer.Version == shipped.Package.Version:
+		return job.Pair{}, false // The text of an entry differs between suites.
 	}
 	pair := job.Pair{Old: distrusted.LastTrusted(shipped), New: incoming}
-	return pair, pair.Old == nil || pair.Old.Package.Digest() != incoming.Package.Digest()
+	return pair, pair.Old == nil || pair.Old.Package.Digest() != newer.Digest()
 }
 
 // LastTrusted returns release or, if that is distrusted, the nearest one before it
@@ -72,7 +107,7 @@ func (d Distrusted) standIns() map[string]job.Release {
 // tarballs. It goes by their content too, so that keeping the upstream version
 // number is no way round vetting.
 func OnlyRevises(p job.Pair) bool {
-	if p.Old == nil {
+	if p.Old == nil || p.New.Package.Unreadable != "" {
 		return false
 	}
 	older, newer := p.Old.Package, p.New.Package
@@ -124,7 +159,7 @@ func All(shipped, incoming map[string]job.Release, distrusted Distrusted) []job.
 		var older *job.Release
 		if release, found := shipped[name]; found {
 			older = &release
-		} else if release, found := standIns[name]; found && source.Compare(release.Package.Version, incoming[name].Package.Version) < 0 {
+		} else if release, found := standIns[name]; found && release.Package.Precedes(incoming[name].Package) {
 			older = &release
 		}
 		if p, due := Choose(older, incoming[name], distrusted); due {

@@ -1,7 +1,10 @@
 package pair_test
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -96,4 +99,34 @@ func TestARenamedSourceFollowsItsFamily(t *testing.T) {
 		}
 	}
 	assert.Equal(t, map[string]string{"8.4-1": "8.2-1", "8.1-2": "8.1-1"}, compared)
+}
+
+func TestNothingThatAnUploaderWritesHidesAnUpload(t *testing.T) {
+	// An entry is a version, which "!" marks as unreadable and "+" as Extra-Source-Only.
+	suite := func(entries string) (releases []job.Release) {
+		for entry := range strings.FieldsSeq(entries) {
+			version := strings.Trim(entry, "!+")
+			r := *release(version, version, "")
+			r.Package.Extra = strings.HasSuffix(entry, "+")
+			if strings.HasSuffix(entry, "!") {
+				r.Package, _ = source.Unreadable("sprout", []string{version}, digest.Key(entries), errors.New("malformed"))
+			}
+			releases = append(releases, r)
+		}
+		return releases
+	}
+	for suites, want := range map[[2]string]string{
+		{"1", "2!"}: "1 -> 2!", {"1", "! 2"}: "1 -> unknown!", {"2", "1! 2"}: "", {"2!", "1 2!"}: "", {"1!", "2"}: "1 -> 2",
+		{"1", "2+"}: "1 -> 2", {"1", "1 2+"}: "1 -> 2!", {"1", "2 3+"}: "1 -> 3!", {"1", "1+ 2"}: "1 -> 2",
+		{"1+", "2"}: "1 -> 2", {"1+", "1+"}: "", {"1+", "1"}: " -> 1", {"1 3+", "2"}: "1 -> 2",
+	} {
+		got := ""
+		for _, p := range pair.All(pair.Latest(suite(suites[0])), pair.Incoming(suite(suites[1])), nil) {
+			got = cmp.Or(p.Old, &job.Release{}).Package.Version + " -> " + p.New.Package.Version
+			if p.New.Package.Unreadable != "" {
+				got += "!"
+			}
+		}
+		assert.Equal(t, want, got, suites)
+	}
 }

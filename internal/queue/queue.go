@@ -40,6 +40,8 @@ type Entry struct {
 	Faults        int       `json:"faults,omitempty"`
 	LastFault     string    `json:"last_fault,omitempty"`
 	Interruptions int       `json:"interruptions,omitempty"`
+	// Outage says that its faults have lasted, and that Report tells of them.
+	Outage bool `json:"outage,omitempty"`
 	// Loan is set while the job runs in the pool of workers.
 	Loan *Loan `json:"loan,omitempty"`
 	// Report is the id of the job's latest report.
@@ -102,7 +104,7 @@ const (
 	Normal Priority = "normal"
 	// Upstream is for a tarball that nobody has uploaded yet.
 	Upstream Priority = "upstream"
-	// Backlog is for what a glob matched in a watch's first poll.
+	// Backlog is for what a glob matched in a watch's first poll, and for an upload that a newer one has overtaken.
 	Backlog Priority = "backlog"
 )
 
@@ -139,9 +141,7 @@ func ParsePolicy(name string) (Policy, error) {
 // Displaces reports whether a new job takes the place of a pending one. Since
 // each job compares with the shipped version, the newer covers the other's changes.
 func (p Policy) Displaces(newer, pending Entry) bool {
-	if newer.ID == pending.ID || newer.Route != pending.Route || newer.Source() != pending.Source() ||
-		newer.Watched() != pending.Watched() || newer.Leads != nil || pending.Leads != nil ||
-		source.Compare(newer.New.Package.Version, pending.New.Package.Version) < 0 {
+	if !newer.follows(pending) {
 		return false
 	}
 	if pending.State == Running {
@@ -149,6 +149,17 @@ func (p Policy) Displaces(newer, pending Entry) bool {
 	}
 	// The same upload comes again when the shipped version has moved.
 	return p != All || newer.New.Package.Commit == nil && newer.New.Package.Digest() == pending.New.Package.Digest()
+}
+
+// Overtakes reports whether a new job sends a waiting one to the back of the queue. Only the newest
+// upload is at the gate, and must not wait behind earlier ones. A branch's commits keep their order.
+func (e Entry) Overtakes(pending Entry) bool {
+	return e.follows(pending) && pending.State == Waiting && e.New.Package.Commit == nil
+}
+
+func (e Entry) follows(earlier Entry) bool {
+	sameWay := e.Route == earlier.Route && e.Source() == earlier.Source() && e.Watched() == earlier.Watched()
+	return sameWay && e.ID != earlier.ID && e.Leads == nil && earlier.Leads == nil && !e.New.Package.Precedes(earlier.New.Package)
 }
 
 // Merge returns what a known job becomes when it is found again.

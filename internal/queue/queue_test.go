@@ -87,3 +87,22 @@ func TestARestartedJobIsTheSameJob(t *testing.T) {
 	want.Priority, want.Origin = queue.Urgent, "somebody"
 	assert.Equal(t, want, e)
 }
+
+func TestOnlyLilygatesOwnDelayCounts(t *testing.T) {
+	fuzzing, building := queue.Occupant{Source: "other", Fuzzing: true}, queue.Occupant{Source: "decoy"}
+	for name, c := range map[string]struct {
+		campaigns []queue.Occupant
+		job       queue.Entry
+		want      time.Duration
+	}{
+		"cancelled, with nothing running":  {nil, queue.Entry{State: queue.Cancelled}, time.Minute},
+		"behind other campaigns' fuzzing":  {[]queue.Occupant{fuzzing, fuzzing}, queue.Entry{}, time.Minute},
+		"behind fuzzing and a build":       {[]queue.Occupant{fuzzing, building}, queue.Entry{}, time.Minute / 2},
+		"behind builds":                    {[]queue.Occupant{building, building}, queue.Entry{}, 0},
+		"behind uploads that claim haste":  {[]queue.Occupant{{Fuzzing: true, Urgent: true}, building}, queue.Entry{}, 0},
+		"while its own source is fuzzed":   {[]queue.Occupant{{Source: "sprout", Fuzzing: true}}, queue.Entry{}, 0},
+		"put off, since the mirror failed": {nil, queue.Entry{State: queue.Waiting, Faults: 1}, 0},
+	} {
+		assert.Equal(t, c.want, queue.Load{Slots: 2, Campaigns: c.campaigns}.Charge("sprout", []queue.Entry{c.job}, time.Minute), name)
+	}
+}

@@ -15,7 +15,7 @@ const (
 type Retry struct {
 	// Pause follows the first fault, and doubles after each further one.
 	Pause time.Duration
-	// GiveUp is how long after its first fault a job ends as inconclusive.
+	// GiveUp is how long after its first fault a job gets an inconclusive report.
 	GiveUp time.Duration
 }
 
@@ -28,7 +28,7 @@ func (r Retry) After(faults int) time.Duration {
 	return pause
 }
 
-// Lasting reports whether one more fault, now, ends the job.
+// Lasting reports whether one more fault, now, calls for that report.
 func (r Retry) Lasting(e Entry, now time.Time) bool {
 	return e.Faults+1 >= minFaults && now.Sub(e.FirstFault) >= r.GiveUp
 }

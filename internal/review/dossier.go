@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -16,37 +15,6 @@ type Dossier struct {
 	Releases   []Release   `json:"releases"`
 	// Decisions is in the order in which they were made.
 	Decisions []Decision `json:"decisions"`
-}
-
-// Candidate is a release that waits to pass from one suite to another.
-type Candidate struct {
-	Source   string        `json:"source"`
-	Version  string        `json:"version"`
-	Release  digest.Digest `json:"release,omitempty"`
-	Incoming string        `json:"incoming,omitempty"`
-	Shipped  string        `json:"shipped,omitempty"`
-	// Job is the one that vets it against Old, and Since is when that was found.
-	Job   digest.Digest `json:"job,omitempty"`
-	Old   digest.Digest `json:"old,omitempty"`
-	Since time.Time     `json:"since,omitzero"`
-	// Also holds further jobs that it waits for, each of which vets it through a package that uses it.
-	Also []digest.Digest `json:"also,omitempty"`
-	// Through names one of those packages, if only their watch brings it before the gate.
-	Through string `json:"through,omitempty"`
-	// Exempt marks a new revision that its watch does not vet.
-	Exempt bool `json:"exempt,omitempty"`
-	// Alerted says that the team was told of its long wait.
-	Alerted bool `json:"alerted,omitempty"`
-}
-
-// Jobs returns all that it waits for.
-func (c Candidate) Jobs() []digest.Digest {
-	return append([]digest.Digest{c.Job}, c.Also...)
-}
-
-// Watched returns the name by which a watch covers it.
-func (c Candidate) Watched() string {
-	return cmp.Or(c.Through, c.Source)
 }
 
 // Release is one upload, with what each campaign made of it, oldest first.
@@ -73,13 +41,21 @@ type Vetting struct {
 	Through string `json:"through,omitempty"`
 	// Partial says that the campaign did not do all that it set out to do.
 	Partial bool `json:"partial,omitempty"`
-	// Regression marks an inconclusive one of a package that could be vetted before, or may have been.
+	// At most one of these marks a campaign that showed nothing, and holds its release. Regression is of a
+	// package that could be vetted before. Failed is otherwise the release's own doing, and Outage is not.
 	Regression bool `json:"regression,omitempty"`
+	Failed     bool `json:"failed,omitempty"`
+	Outage     bool `json:"outage,omitempty"`
 	// Manual marks a campaign that someone ran by hand, with settings of their
 	// own. It bears on nothing until a person decides it.
 	Manual bool `json:"manual,omitempty"`
 	// Status is what [Dossier.Status] gave when the dossier last changed.
 	Status Status `json:"status"`
+}
+
+// Holds reports whether a campaign that found nothing holds its release all the same.
+func (v Vetting) Holds() bool {
+	return v.Regression || v.Failed || v.Outage
 }
 
 // Record is a report, with what has become of it.
@@ -176,4 +152,12 @@ func (r Release) Latest(match func(Vetting) bool) (Vetting, bool) {
 		}
 	}
 	return Vetting{}, false
+}
+
+// OfJob returns the vetting that speaks for a job. An outage undoes no earlier one.
+func (r Release) OfJob(job digest.Digest) (Vetting, bool) {
+	if v, found := r.Latest(func(v Vetting) bool { return v.Job == job && !v.Outage }); found {
+		return v, true
+	}
+	return r.Latest(func(v Vetting) bool { return v.Job == job })
 }

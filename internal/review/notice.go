@@ -17,6 +17,12 @@ const (
 	Found Event = "finding"
 	// Regressed is a release that could not be vetted, though its package could before.
 	Regressed Event = "regression"
+	// Failed is any other release whose own doing kept it from a verdict.
+	Failed Event = "failed"
+	// Outage is a release that a lasting fault of a mirror or of this machine keeps from a verdict.
+	Outage Event = "outage"
+	// Escaped is a release that has reached the shipped suite while it was held.
+	Escaped Event = "escaped"
 	// Overdue is a release that has waited so long that the gate let it go.
 	Overdue Event = "overdue"
 )
@@ -41,10 +47,18 @@ type Notice struct {
 func (d *Dossier) Untold(r Release, v Vetting, now time.Time) []digest.Digest {
 	subjects := d.Unanswered(r, v, now)
 	if len(subjects) == 0 && !slices.ContainsFunc(v.Findings, func(f digest.Digest) bool { return slices.Contains(r.Told, f) }) {
-		subjects = []digest.Digest{v.Job}
+		subjects = []digest.Digest{v.subject()}
 	}
 	slices.Sort(subjects)
 	return slices.DeleteFunc(slices.Compact(subjects), func(subject digest.Digest) bool { return slices.Contains(r.Told, subject) })
+}
+
+// subject keeps the notice of an outage from standing for that of a later failure.
+func (v Vetting) subject() digest.Digest {
+	if v.Outage {
+		return digest.Key(string(v.Job), string(Outage))
+	}
+	return v.Job
 }
 
 // Tell returns the notice of one of a report's subjects.
@@ -53,12 +67,26 @@ func Tell(r report.Report, v Vetting, subject digest.Digest, now time.Time) Noti
 		ID: digest.Key(string(r.New.Digest), string(subject)), Event: Regressed, At: now.UTC(),
 		Source: r.Source, Version: r.New.Version, Report: r.ID, Text: r.Reason,
 	}
-	if i := slices.Index(v.Findings, subject); i >= 0 {
+	switch i := slices.Index(v.Findings, subject); {
+	case i >= 0:
 		n.Event, n.Finding, n.Text = Found, subject, r.Sentence(r.Findings[i])
-	} else if len(r.Findings) > 0 {
+	case len(r.Findings) > 0:
 		n.Text = "Its findings are waived, but the campaign was cut short, so the rest of the release was not vetted."
+	case v.Outage:
+		n.Event = Outage
+	case v.Failed:
+		n.Event = Failed
 	}
 	return n
+}
+
+// TellEscaped returns the notice that a candidate has shipped, which was held because of why.
+func TellEscaped(c Candidate, reportID, why string, now time.Time) Notice {
+	return Notice{
+		ID: digest.Key(string(c.Release), c.Route(), string(Escaped)), Event: Escaped, At: now.UTC(),
+		Source: c.Source, Version: c.Version, Report: reportID,
+		Text: fmt.Sprintf("It is in %s, though the gate does not let it through: %s.", c.Shipped, why),
+	}
 }
 
 // TellOverdue returns the notice that a candidate's wait is over.

@@ -57,12 +57,12 @@ func (d *Dossier) Status(r Release, v Vetting, now time.Time) Status {
 		return Waived
 	case v.Verdict == report.Clean || v.Verdict == report.Unchanged:
 		return Passed
-	case v.Verdict == report.Baseline || v.Verdict == report.Unsupported:
+	case v.Verdict == report.Baseline || v.Verdict == report.Unsupported && !v.Holds():
 		return Unvetted
 	case d.replaced(r, v):
 		return Superseded
 	// What cut a campaign short may have hidden another finding than the waived ones.
-	case v.Verdict == report.Suspicious || v.Regression && d.waits(r):
+	case v.Verdict == report.Suspicious || v.Holds() && d.waits(r):
 		return Open
 	case !r.Left.IsZero() && !d.waits(r):
 		return Superseded
@@ -78,7 +78,8 @@ func (d *Dossier) replaced(r Release, v Vetting) bool {
 	awaited := slices.ContainsFunc(d.Candidates, func(c Candidate) bool { return slices.Contains(c.Jobs(), v.Job) })
 	latest, _ := r.Latest(func(other Vetting) bool {
 		whole := !other.Partial && (other.Verdict.Passed() || other.Verdict == report.Suspicious)
-		return other.Report == v.Report || other.Through == v.Through && (!awaited || other.Job == v.Job) && (whole || v.Verdict != report.Suspicious)
+		sameJob := other.Through == v.Through && (!awaited || other.Job == v.Job)
+		return other.Report == v.Report || sameJob && !other.Outage && (whole || v.Verdict != report.Suspicious)
 	})
 	return latest.Report != v.Report
 }

@@ -20,6 +20,8 @@ type Package struct {
 	Commit *Commit `json:"commit,omitempty"`
 	// Unreadable says why the index's entry cannot be used. Files then holds only the sum of that entry.
 	Unreadable string `json:"unreadable,omitempty"`
+	// Extra is the index's Extra-Source-Only, which an uploader can set as well as an archive.
+	Extra bool `json:"-"`
 }
 
 // File is one file of a source package. Its name has no directory part.

@@ -37,7 +37,8 @@ const (
 	queueBucket      bucket = "queue"
 	distrustedBucket bucket = "distrusted"
 	snapshotsBucket  bucket = "snapshots"
-	pollsBucket      bucket = "polls"
+	watchesBucket    bucket = "watches"
+	shippedBucket    bucket = "shipped"
 
 	releasesBucket    bucket = "releases"
 	decisionsBucket   bucket = "decisions"
@@ -48,13 +49,18 @@ const (
 	credentialsBucket bucket = "credentials"
 )
 
-// buckets lists those that each schema added.
-var buckets = [Schema + 1][]bucket{
-	1: {
-		metaBucket, reportsBucket, reportIDsBucket, casesBucket, evidenceBucket, sharedBucket, corporaBucket,
-		jobsBucket, sourceJobsBucket, queueBucket, distrustedBucket, snapshotsBucket, pollsBucket,
-	},
-	2: {releasesBucket, decisionsBucket, candidatesBucket, listingsBucket, openBucket, outboxBucket, credentialsBucket},
+var buckets = []bucket{
+	metaBucket, reportsBucket, reportIDsBucket, casesBucket, evidenceBucket, sharedBucket, corporaBucket,
+	jobsBucket, sourceJobsBucket, queueBucket, distrustedBucket, snapshotsBucket, watchesBucket, shippedBucket,
+	releasesBucket, decisionsBucket, candidatesBucket, listingsBucket, openBucket, outboxBucket, credentialsBucket,
+}
+
+// optional is for a record that need not be there.
+func optional(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
 }
 
 // sequenceSize is the length of a key that is a sequence number.

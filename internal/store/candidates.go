@@ -3,18 +3,23 @@ package store
 import (
 	"bytes"
 	"errors"
-	"slices"
+	"reflect"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/queue"
 	"lilygate/internal/review"
 	"lilygate/internal/source"
 )
 
 func candidateKey(c review.Candidate) []byte {
-	return sourceKey(c.Source, digest.Digest(c.Incoming+" "+c.Shipped))
+	key := sourceKey(c.Source, digest.Digest(c.Incoming+" "+c.Shipped))
+	if c.Awaits == review.WholePoll {
+		return append(key, " "+c.Awaits...)
+	}
+	return key
 }
 
 // Nominate puts releases before the gate, each in the place of the one of its
@@ -23,19 +28,19 @@ func candidateKey(c review.Candidate) []byte {
 // is there already keeps its place in time.
 func (s *Store) Nominate(candidates []review.Candidate, gone func(review.Candidate) bool, now time.Time) error {
 	return s.update(func(tx *bolt.Tx) error {
-		listed := make(map[string]bool, len(candidates))
+		listed := make(map[string]digest.Digest, len(candidates))
 		for _, c := range candidates {
-			listed[string(candidateKey(c))] = true
+			listed[string(candidateKey(c))] = c.Release
 			if err := nominate(tx, c, gone != nil, now); err != nil {
 				return err
 			}
 		}
-		if gone == nil {
-			return nil
-		}
 		var leaving []review.Candidate
 		err := each(tx, candidatesBucket, func(key []byte, c review.Candidate) error {
-			if !listed[string(key)] && gone(c) {
+			whole := c
+			whole.Awaits = ""
+			replaced := c.Awaits == review.WholePoll && listed[string(candidateKey(whole))] == c.Release
+			if _, stays := listed[string(key)]; replaced || !stays && gone != nil && gone(c) {
 				leaving = append(leaving, c)
 			}
 			return nil
@@ -52,14 +57,33 @@ func nominate(tx *bolt.Tx, c review.Candidate, whole bool, now time.Time) error 
 	if err := candidatesBucket.get(tx, candidateKey(c), &was); err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	if slices.Equal(was.Jobs(), c.Jobs()) && was.Exempt == c.Exempt || !whole && source.Compare(c.Version, was.Version) < 0 {
+	if !whole && source.Compare(c.Version, was.Version) < 0 {
 		return nil
 	}
+	if c.Awaits == review.Excuses && jobsBucket.in(tx).Get([]byte(c.Job)) != nil {
+		c.Awaits = ""
+	}
+	c.Since, c.Escaped = now.UTC(), was.Escaped && was.Release == c.Release
 	// Users that come and go do not prolong its wait.
-	if c.Since = now.UTC(); was.Release == c.Release && was.Old == c.Old && was.Exempt == c.Exempt {
-		c.Since, c.Alerted = was.Since, was.Alerted
+	if was.Release == c.Release && was.Old == c.Old && was.Exempt == c.Exempt {
+		c.Since, c.SecondsWaited, c.Alerted = was.Since, was.SecondsWaited, was.Alerted
+	}
+	if reflect.DeepEqual(was, c) {
+		return nil
 	}
 	return errors.Join(leave(tx, was, now), candidatesBucket.put(tx, candidateKey(c), c), settle(tx, c.Source, now))
+}
+
+// queued tells the candidates that a job is for that it has reached the queue.
+func queued(tx *bolt.Tx, e queue.Entry) error {
+	candidates, err := allOf[review.Candidate](tx, candidatesBucket, e.Source())
+	for _, c := range candidates {
+		if c.Awaits == review.Excuses && c.Job == e.ID {
+			c.Awaits = ""
+			err = errors.Join(err, candidatesBucket.put(tx, candidateKey(c), c))
+		}
+	}
+	return err
 }
 
 func leave(tx *bolt.Tx, c review.Candidate, now time.Time) error {
@@ -86,21 +110,76 @@ func (s *Store) EachAtGate(visit func(*review.Dossier)) error {
 	})
 }
 
-// Alert posts a notice of each candidate that has waited too long, unless one
-// was posted before. It returns those for which it did.
-func (s *Store) Alert(overdue []review.Candidate, now time.Time) (alerted []review.Candidate, err error) {
+// Charge adds to the wait of each candidate that has a job in the queue, or a cancelled one.
+func (s *Store) Charge(charge func(review.Candidate, []queue.Entry) time.Duration) error {
+	var (
+		waiting []review.Candidate
+		charges []time.Duration
+	)
+	err := s.view(func(tx *bolt.Tx) error {
+		return each(tx, candidatesBucket, func(_ []byte, c review.Candidate) error {
+			if jobs := unsettledJobs(tx, c); len(jobs) > 0 {
+				if due := charge(c, jobs); due > 0 {
+					waiting, charges = append(waiting, c), append(charges, due)
+				}
+			}
+			return nil
+		})
+	})
+	if err != nil || len(waiting) == 0 {
+		return err
+	}
+	return s.update(func(tx *bolt.Tx) (err error) {
+		for i, c := range waiting {
+			err = errors.Join(err, amend(tx, candidatesBucket, candidateKey(c), func(stored *review.Candidate) {
+				if stored.Job == c.Job {
+					stored.SecondsWaited += charges[i].Seconds()
+				}
+			}))
+		}
+		return err
+	})
+}
+
+func unsettledJobs(tx *bolt.Tx, c review.Candidate) (jobs []queue.Entry) {
+	for _, id := range c.Jobs() {
+		if state := queue.State(sourceJobsBucket.in(tx).Get(sourceKey(c.Source, id))); !state.Pending() && state != queue.Cancelled {
+			continue
+		}
+		if j, err := getJob(tx, id); err == nil {
+			jobs = append(jobs, j.Entry)
+		}
+	}
+	return jobs
+}
+
+// Alarm is a notice about a candidate: that it is overdue, or has escaped.
+type Alarm struct {
+	Candidate review.Candidate
+	Notice    review.Notice
+}
+
+// Alert posts the notices that were not posted before, and returns them.
+func (s *Store) Alert(alarms []Alarm) (posted []review.Notice, err error) {
+	if len(alarms) == 0 {
+		return nil, nil
+	}
 	err = s.update(func(tx *bolt.Tx) error {
-		for _, c := range overdue {
+		for _, alarm := range alarms {
 			var stored review.Candidate
-			if candidatesBucket.get(tx, candidateKey(c), &stored) != nil || stored.Job != c.Job || stored.Alerted {
+			key, told := candidateKey(alarm.Candidate), &stored.Alerted
+			if alarm.Notice.Event == review.Escaped {
+				told = &stored.Escaped
+			}
+			if candidatesBucket.get(tx, key, &stored) != nil || stored.Job != alarm.Candidate.Job || *told {
 				continue
 			}
-			stored.Alerted, alerted = true, append(alerted, c)
-			if err := errors.Join(candidatesBucket.put(tx, candidateKey(c), stored), post(tx, review.TellOverdue(c, now))); err != nil {
+			*told, posted = true, append(posted, alarm.Notice)
+			if err := errors.Join(candidatesBucket.put(tx, key, stored), post(tx, alarm.Notice)); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	return alerted, err
+	return posted, err
 }

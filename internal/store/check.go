@@ -105,6 +105,7 @@ func (c *Census) dossiers(tx *bolt.Tx) {
 	}
 	c.Complain(readable[review.Release](tx, releasesBucket), "the releases")
 	c.Complain(readable[review.Candidate](tx, candidatesBucket), "the gate")
+	c.Complain(errors.Join(readable[Watch](tx, watchesBucket), readable[map[string]string](tx, shippedBucket)), "the watches")
 	c.Complain(readable[review.Letter](tx, outboxBucket), "the outbox")
 	c.Complain(readable[review.Credential](tx, credentialsBucket), "the credentials")
 }

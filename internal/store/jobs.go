@@ -141,13 +141,19 @@ func (a *Admission) admit(tx *bolt.Tx, e queue.Entry, policy queue.Policy) error
 	a.Added = append(a.Added, e)
 	others, err := jobsOf(tx, e.Source(), queue.State.Pending)
 	for _, other := range others {
-		if policy.Displaces(e, other.Entry) {
-			displaced := other.Entry
-			displaced.State = queue.Superseded
-			a.Displaced, err = append(a.Displaced, displaced), errors.Join(err, putJob(tx, other, displaced))
+		changed := other.Entry
+		switch {
+		case policy.Displaces(e, other.Entry):
+			changed.State = queue.Superseded
+			a.Displaced = append(a.Displaced, changed)
+		case e.Overtakes(other.Entry):
+			changed.Priority = queue.Backlog
+		default:
+			continue
 		}
+		err = errors.Join(err, putJob(tx, other, changed))
 	}
-	return err
+	return errors.Join(err, queued(tx, e))
 }
 
 // jobsOf returns those jobs of a source whose state is wanted.

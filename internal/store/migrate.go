@@ -9,61 +9,74 @@ import (
 
 	"lilygate/internal/digest"
 	"lilygate/internal/queue"
+	"lilygate/internal/report"
 	"lilygate/internal/review"
 )
 
-// migrations holds what fills the new buckets of each schema from the one before.
-var migrations = [Schema + 1]func(*bolt.Tx) error{2: openDossiers}
+// firstSchema is the earliest that was released.
+const firstSchema = 2
 
-// migrate brings a database of any earlier schema, or an empty one, to this one.
-// It is one transaction, so a crash leaves the old schema whole.
+// migrations holds what makes each schema of the one before.
+var migrations = [Schema + 1]func(*bolt.Tx) error{3: toSchema3}
+
+func initialize(tx *bolt.Tx) error {
+	return errors.Join(createBuckets(tx, buckets...), metaBucket.put(tx, schemaKey, Schema))
+}
+
+func createBuckets(tx *bolt.Tx, names ...bucket) (err error) {
+	for _, b := range names {
+		_, createErr := tx.CreateBucket([]byte(b))
+		err = errors.Join(err, createErr)
+	}
+	return err
+}
+
+// migrate brings a database of an earlier schema to this one. It is one transaction, so a crash leaves the old schema whole.
 func migrate(tx *bolt.Tx) error {
 	var from int
-	if metaBucket.in(tx) != nil {
-		if err := metaBucket.get(tx, schemaKey, &from); err != nil {
-			return err
-		}
+	if err := metaBucket.get(tx, schemaKey, &from); err != nil {
+		return err
 	}
 	for schema := from + 1; schema <= Schema; schema++ {
-		var err error
-		for _, b := range buckets[schema] {
-			_, createErr := tx.CreateBucket([]byte(b))
-			err = errors.Join(err, createErr)
-		}
-		if fill := migrations[schema]; err == nil && fill != nil {
-			err = fill(tx)
-		}
-		if err != nil {
+		if err := migrations[schema](tx); err != nil {
 			return fmt.Errorf("migrate the database to schema %d: %w", schema, err)
 		}
 	}
 	return metaBucket.put(tx, schemaKey, Schema)
 }
 
-// openDossiers lists each report, enters it in its source's dossier, and counts the queue.
-func openDossiers(tx *bolt.Tx) error {
-	sources := map[string]bool{}
-	err := each(tx, reportsBucket, func(key []byte, r storedReport) error {
-		var c Case
-		if err := casesBucket.get(tx, []byte(r.ID), &c); err != nil {
-			return err
+// toSchema3 gives each watch a record. Schema 2 did not say whose fault an inconclusive
+// campaign was, so a release that is still at the gate with one is vetted again.
+func toSchema3(tx *bolt.Tx) error {
+	const polls bucket = "polls"
+	if polls.in(tx) == nil {
+		return errors.New("it has no bucket polls")
+	}
+	if err := createBuckets(tx, watchesBucket, shippedBucket); err != nil {
+		return err
+	}
+	err := each(tx, polls, func(key []byte, seen digest.Digest) error { return watchesBucket.put(tx, key, Watch{Queued: seen}) })
+	if err := errors.Join(err, tx.DeleteBucket([]byte(polls))); err != nil {
+		return err
+	}
+	return each(tx, candidatesBucket, func(_ []byte, c review.Candidate) error {
+		d, err := getDossier(tx, c.Source)
+		for _, job := range c.Jobs() {
+			if v, _ := d.Release(c.Release).OfJob(job); v.Verdict == report.Inconclusive && d.Standing(c.Release) == "" {
+				err = errors.Join(err, requeue(tx, job))
+			}
 		}
-		j, err := getJob(tx, c.ID())
-		sources[r.Source] = true
-		return errors.Join(putListing(tx, key, review.List(r.Report)), addVetting(tx, Outcome{Case: c, Report: r.Report, Queued: err == nil && j.Report != ""}))
+		return err
 	})
-	for source := range sources {
-		err = errors.Join(err, settle(tx, source, time.Now()))
-	}
-	err = errors.Join(err, queueBucket.in(tx).ForEach(func(place, _ []byte) error { return addPending(tx, queue.Priorities()[place[0]], 1) }))
-	// Each watch must read its suites again, to put what waits there before the gate.
-	var watches []digest.Digest
-	err = errors.Join(err, pollsBucket.in(tx).ForEach(func(key, _ []byte) error {
-		watches = append(watches, digest.Digest(key))
+}
+
+func requeue(tx *bolt.Tx, job digest.Digest) error {
+	_, err := updateJob(tx, job, func(e *queue.Entry) error {
+		if priority := e.Priority; e.State == queue.Done {
+			e.Restart("an upgrade of lilygate", time.Now().UTC())
+			e.Priority = priority
+		}
 		return nil
-	}))
-	for _, watch := range watches {
-		err = errors.Join(err, pollsBucket.put(tx, []byte(watch), "migrated"))
-	}
-	return err
+	})
+	return optional(err)
 }

@@ -39,11 +39,10 @@ type Outcome struct {
 	// Queued says that the campaign ran a job of the daemon's queue. Only such
 	// a one settles its job, and bears on which releases are trusted.
 	Queued bool
-	// Untried says that a fault kept the daemon from finding out whether OLD can
-	// be vetted. It is then taken that it can, or such a fault would open the gate.
-	Untried bool
-	// BreaksUser is the campaign's.
-	BreaksUser bool
+	// Outage says that a fault which is not the release's cut the campaign short, and Again that the job is to go on.
+	Outage, Again bool
+	// BreaksUser and Excused are the campaign's.
+	BreaksUser, Excused bool
 }
 
 // ErrSettled means that a job already has its report.
@@ -71,7 +70,10 @@ func (o Outcome) file(tx *bolt.Tx) error {
 			if e.State == queue.Done {
 				return ErrSettled
 			}
-			e.State, e.Report = queue.Done, o.Report.ID
+			e.Report, e.Outage = o.Report.ID, o.Outage
+			if !o.Again {
+				e.State = queue.Done
+			}
 			return nil
 		})
 		if err != nil {
@@ -93,17 +95,9 @@ func (o Outcome) file(tx *bolt.Tx) error {
 // addVetting enters a report in its source's dossier, which must then be settled.
 func addVetting(tx *bolt.Tx, o Outcome) error {
 	r, v := o.Report, review.Summarize(o.Report, o.Case.ID())
-	if v.Manual = !o.Queued; o.Queued && r.Verdict == report.Inconclusive {
-		// What a library's user does not reach is not held against the library. A failure of that user's is.
-		subject, blamed := o.Case.Pair, true
-		if user := o.Case.Through; user != nil {
-			subject, blamed = job.Pair{Old: user, New: *user}, len(r.Failures) > 0
-		}
-		known, err := vettable(tx, subject)
-		if err != nil {
-			return err
-		}
-		v.Regression = known && blamed || o.Untried || o.BreaksUser
+	v.Manual = !o.Queued
+	if err := o.blame(tx, &v); err != nil {
+		return err
 	}
 	key, release := sourceKey(r.Source, r.New.Digest), review.Release{Version: r.New.Version, Digest: r.New.Digest}
 	if err := releasesBucket.get(tx, key, &release); err != nil && !errors.Is(err, ErrNotFound) {
@@ -111,6 +105,27 @@ func addVetting(tx *bolt.Tx, o Outcome) error {
 	}
 	release.Vettings = append(release.Vettings, v)
 	return releasesBucket.put(tx, key, release)
+}
+
+// blame says of a campaign that showed nothing whether it holds its release, and why.
+func (o Outcome) blame(tx *bolt.Tx, v *review.Vetting) (err error) {
+	p, failed := o.Case.Pair, len(o.Report.Failures) > 0
+	switch {
+	case !o.Queued || v.Verdict != report.Inconclusive && v.Verdict != report.Unsupported:
+		return nil
+	case o.Outage:
+		v.Outage = true
+		return nil
+	case v.Verdict == report.Unsupported:
+		v.Regression = p.Through == nil && hasCorpus(tx, p.Old)
+	case p.Through == nil:
+		v.Regression, err = vettable(tx, p)
+	case failed: // What a library's user does not reach is not held against the library.
+		v.Regression, err = vettable(tx, job.Pair{Old: p.Through, New: *p.Through})
+	}
+	v.Regression = v.Regression || o.BreaksUser
+	v.Failed = !v.Regression && !o.Excused && (failed || v.Verdict == report.Inconclusive && p.Old == nil)
+	return err
 }
 
 // Vettable reports whether a pair's package is known to build and run here: a
@@ -125,7 +140,11 @@ func (s *Store) Vettable(p job.Pair) (known bool, err error) {
 
 func vettable(tx *bolt.Tx, p job.Pair) (bool, error) {
 	d, err := getDossier(tx, p.New.Package.Name)
-	return d.Vettable() || p.Old != nil && corporaBucket.in(tx).Bucket([]byte(p.Old.Package.Digest())) != nil, err
+	return d.Vettable() || hasCorpus(tx, p.Old), err
+}
+
+func hasCorpus(tx *bolt.Tx, r *job.Release) bool {
+	return r != nil && corporaBucket.in(tx).Bucket([]byte(r.Package.Digest())) != nil
 }
 
 // Kept returns the dependencies with which a release passed or was accepted, if its report is still there.

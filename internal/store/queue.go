@@ -1,11 +1,8 @@
 package store
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"math"
-	"slices"
 	"strconv"
 	"time"
 
@@ -99,41 +96,4 @@ func pending(tx *bolt.Tx, priority queue.Priority) int {
 
 func addPending(tx *bolt.Tx, priority queue.Priority, change int) error {
 	return metaBucket.put(tx, pendingKey(priority), pending(tx, priority)+change)
-}
-
-// Polled returns what was recorded of a watch's last whole poll, or "".
-func (s *Store) Polled(watch digest.Digest) (seen digest.Digest, err error) {
-	err = s.view(func(tx *bolt.Tx) error { return pollsBucket.get(tx, []byte(watch), &seen) })
-	if errors.Is(err, ErrNotFound) {
-		return "", nil
-	}
-	return seen, err
-}
-
-// ForgetPolls drops what was recorded of watches that are gone, so that one that
-// comes back starts afresh.
-func (s *Store) ForgetPolls(watches []digest.Digest) error {
-	var gone [][]byte
-	err := s.view(func(tx *bolt.Tx) error {
-		return pollsBucket.in(tx).ForEach(func(key, _ []byte) error {
-			if !slices.Contains(watches, digest.Digest(key)) {
-				gone = append(gone, bytes.Clone(key))
-			}
-			return nil
-		})
-	})
-	if err != nil || len(gone) == 0 {
-		return err
-	}
-	return s.update(func(tx *bolt.Tx) (err error) {
-		for _, key := range gone {
-			err = errors.Join(err, pollsBucket.in(tx).Delete(key))
-		}
-		return err
-	})
-}
-
-// PutPolled records that all a watch saw has been queued.
-func (s *Store) PutPolled(watch, seen digest.Digest) error {
-	return s.update(func(tx *bolt.Tx) error { return pollsBucket.put(tx, []byte(watch), seen) })
 }

@@ -67,3 +67,20 @@ func TestTheQueueStaysInOrderAndInStep(t *testing.T) {
 		assert.Equal(t, len(page), counts[queue.Urgent]+counts[queue.Normal]+counts[queue.Upstream]+counts[queue.Backlog])
 	})
 }
+
+func TestTheNewestUploadGoesFirst(t *testing.T) {
+	s, _ := open(t)
+	_, err := s.Enqueue([]queue.Entry{
+		fixture.Entry("sprout", 2, queue.Urgent), fixture.Entry("other", 2, queue.Normal),
+		fixture.Entry("sprout", 3, queue.Normal), fixture.Entry("sprout", 4, queue.Normal),
+	}, queue.All)
+	require.NoError(t, err)
+	page, err := s.Queue(10)
+	require.NoError(t, err)
+	var order []string
+	for _, e := range page {
+		order = append(order, e.New.Package.String())
+	}
+	assert.Equal(t, []string{"other 2", "sprout 4", "sprout 2", "sprout 3"}, order)
+	requireWhole(t, s)
+}

@@ -105,8 +105,10 @@ func TestEachFindingIsToldOnce(t *testing.T) {
 	}
 	fixture.Vet(t, s, "other", 2, report.Inconclusive)
 	assert.Empty(t, told(), "nothing shows that it ever could be vetted")
-	fixture.Vet(t, s, "other", 3, report.Inconclusive, func(o *store.Outcome) { o.Untried = true })
-	assert.Equal(t, []string{"regression other 3"}, told())
+	fixture.Vet(t, s, "other", 3, report.Inconclusive, func(o *store.Outcome) { o.Outage = true })
+	assert.Equal(t, []string{"outage other 3"}, told())
+	fixture.Vet(t, s, "other", 4, report.Inconclusive, func(o *store.Outcome) { o.Report.Failures = []report.Failure{{Cause: "too large"}} })
+	assert.Equal(t, []string{"failed other 4"}, told())
 	r := fixture.Vet(t, s, "sprout", 2, report.Suspicious)
 	assert.Equal(t, []string{"finding sprout 2"}, told())
 

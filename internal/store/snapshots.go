@@ -21,7 +21,18 @@ func (s *Store) Snapshot(suite archive.Suite) (snapshot *archive.Snapshot, err e
 	return snapshot, err
 }
 
-// PutSnapshot records a suite's last good state.
-func (s *Store) PutSnapshot(snapshot *archive.Snapshot) error {
-	return s.update(func(tx *bolt.Tx) error { return snapshotsBucket.put(tx, snapshotKey(snapshot.Suite), snapshot) })
+// PutSnapshot records a suite's last good state, unless a poll beside this one has recorded a later.
+// Of an overlay that was read without its base, the base stays as it was.
+func (s *Store) PutSnapshot(snapshot archive.Snapshot) error {
+	return s.update(func(tx *bolt.Tx) error {
+		var last archive.Snapshot
+		key := snapshotKey(snapshot.Suite)
+		if err := optional(snapshotsBucket.get(tx, key, &last)); err != nil || last.Date.After(snapshot.Date) {
+			return err
+		}
+		if snapshot.Base == nil && snapshot.Suite.Base != nil {
+			snapshot.Base = last.Base
+		}
+		return snapshotsBucket.put(tx, key, snapshot)
+	})
 }

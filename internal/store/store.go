@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -20,7 +19,7 @@ import (
 )
 
 // Schema is the version of the database's layout.
-const Schema = 2
+const Schema = 3
 
 const lockTimeout = 2 * time.Minute
 
@@ -63,7 +62,7 @@ func create(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(db.Update(migrate), db.Close()); err != nil {
+	if err := errors.Join(db.Update(initialize), db.Close()); err != nil {
 		return err
 	}
 	// Unlike a rename, a link cannot replace what another process made meanwhile.
@@ -132,12 +131,14 @@ func (s *Store) checkSchema(tx *bolt.Tx) error {
 	}
 	schema, err := strconv.Atoi(string(metaBucket.in(tx).Get(schemaKey)))
 	switch {
-	case err != nil || schema < 1:
-		return s.damaged("it has no schema version")
+	case err != nil || schema < firstSchema:
+		return s.damaged("it has no schema version that was released")
 	case schema > Schema:
 		return fmt.Errorf("database %s has schema %d, and this lilygate knows only %d; upgrade lilygate", s.path, schema, Schema)
+	case schema < Schema:
+		return nil // A migration finds what it lacks.
 	}
-	for _, b := range slices.Concat(buckets[:schema+1]...) {
+	for _, b := range buckets {
 		if b.in(tx) == nil {
 			return s.damaged("it has no bucket " + b)
 		}

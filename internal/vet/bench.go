@@ -35,7 +35,23 @@ func (r *Reader) ReadSuite(ctx context.Context, suite archive.Suite) (*archive.S
 	if err != nil || reflect.DeepEqual(snapshot, last) {
 		return snapshot, err
 	}
-	return snapshot, r.Store.PutSnapshot(snapshot)
+	return snapshot, r.Store.PutSnapshot(*snapshot)
+}
+
+// ReadTop is ReadSuite without the suite's bases, whose mirrors may be slow or down.
+func (r *Reader) ReadTop(ctx context.Context, suite archive.Suite) (*archive.Snapshot, error) {
+	last, err := r.Store.Snapshot(suite)
+	if err != nil {
+		return nil, err
+	}
+	alone := suite
+	alone.Base = nil
+	snapshot, err := r.Archive.Read(ctx, alone, last)
+	if err != nil || last != nil && last.Release == snapshot.Release {
+		return snapshot, err
+	}
+	snapshot.Suite = suite
+	return snapshot, r.Store.PutSnapshot(*snapshot)
 }
 
 // Bench is a state directory that is ready to run a campaign. While it is open,
@@ -63,7 +79,8 @@ func Workshop(ctx context.Context, c *statedir.Cache, client *archive.Client, li
 	host.Ceiling = sandbox.Limits{Memory: limits.Campaign.Memory, Disk: limits.Campaign.Disk}
 	return chroot.Workshop{
 		Sandbox: host, Archive: client, Blobs: c.Blobs,
-		Limits: sandbox.Limits{Time: limits.Build.Timeout, Silence: limits.Build.SilenceTimeout},
+		Limits:    sandbox.Limits{Time: limits.Build.Timeout, Silence: limits.Build.SilenceTimeout},
+		Allowance: limits.Build.ReleaseTimeout,
 	}, nil
 }
 

@@ -11,12 +11,25 @@ import (
 	"lilygate/internal/store"
 )
 
-// File stores a campaign's result. queued says that the job was the daemon's.
-func (r *Reader) File(j job.Job, result campaign.Result, queued bool) error {
+// Origin says whose a job is.
+type Origin int
+
+const (
+	// Manual is a job that someone runs by hand.
+	Manual Origin = iota
+	// Queued is one of the daemon's, which its report settles.
+	Queued
+	// Retried is one of the daemon's that stays in the queue, since its report only tells of an outage.
+	Retried
+)
+
+// File stores a campaign's result.
+func (r *Reader) File(j job.Job, result campaign.Result, origin Origin) error {
 	outcome := store.Outcome{
 		Case:   store.Case{Pair: j.Pair, Settings: j.Settings},
-		Report: result.Report, Old: result.Old, New: result.New, Builds: result.Builds, Queued: queued,
-		Untried: result.Passing != nil && j.Old != nil, BreaksUser: result.BreaksUser,
+		Report: result.Report, Old: result.Old, New: result.New, Builds: result.Builds,
+		Queued: origin != Manual, Again: origin == Retried, Outage: result.Passing != nil,
+		BreaksUser: result.BreaksUser, Excused: result.Excused,
 	}
 	if result.Recipe != nil {
 		var err error

@@ -55,8 +55,15 @@ func (r *Reader) Order(j job.Job, limits config.Build) (order job.Order, err err
 	if j.Inherited, err = r.inheritance(j.Pair); err != nil {
 		return order, err
 	}
-	known, err := r.Store.Vettable(j.Pair)
-	return job.Order{Job: j, Unproven: !known && j.Old != nil && j.Through == nil, BuildTimeout: limits.Timeout, SilenceTimeout: limits.SilenceTimeout}, err
+	subject := j.Pair
+	if j.Through != nil {
+		subject = job.Pair{Old: j.Through, New: *j.Through}
+	}
+	known, err := r.Store.Vettable(subject)
+	return job.Order{
+		Job: j, Unproven: !known && j.Old != nil,
+		BuildTimeout: limits.Timeout, SilenceTimeout: limits.SilenceTimeout, ReleaseTimeout: limits.ReleaseTimeout,
+	}, err
 }
 
 // Discover returns the targets that were stored for a job's NEW, and those that can be found in it.

@@ -1,4 +1,4 @@
-package daemon
+package watch
 
 import (
 	"math/rand/v2"
@@ -15,39 +15,42 @@ import (
 	"lilygate/internal/review"
 )
 
-// route is one way by which a watch's releases come: its incoming suite, or upstream's tarballs or branch.
-type route struct {
+// Route is one way by which a watch's releases come: its incoming suite, or upstream's tarballs or branch.
+type Route struct {
 	config.Watch
-	fromUpstream, onBranch bool
+	FromUpstream, OnBranch bool
 }
 
-// name is shared by all watches between the same two places.
-func (r route) name() string {
-	if r.onBranch {
+// Name is shared by all watches between the same two places.
+func (r Route) Name() string {
+	if r.OnBranch {
 		return "branch " + r.Branch + " -> " + r.Shipped
-	} else if r.fromUpstream {
+	} else if r.FromUpstream {
 		return "upstream -> " + r.Shipped
 	}
-	return r.Incoming + " -> " + r.Shipped
+	return r.Watch.Route()
 }
 
 // carries reports whether the route leads from one suite to another.
-func (r route) carries(incoming, shipped string) bool {
-	return !r.fromUpstream && r.Incoming == incoming && r.Shipped == shipped
+func (r Route) carries(incoming, shipped string) bool {
+	return !r.FromUpstream && r.Incoming == incoming && r.Shipped == shipped
 }
 
-// key changes when the watch comes to cover other packages.
-func (r route) key() digest.Digest {
-	return digest.Key(append([]string{r.name(), r.Excuses}, r.Sources...)...)
+// Key changes when the watch comes to cover other packages.
+func (r Route) Key() digest.Digest {
+	if r.FromUpstream {
+		return digest.Key(append([]string{r.Name(), r.Excuses}, r.Sources...)...)
+	}
+	return r.Watch.Key()
 }
 
-// priority ranks a source that a poll found. All that a glob matches in a
+// Priority ranks a source that a poll found. All that a glob matches in a
 // watch's first poll is old news, and there may be tens of thousands.
-func (r route) priority(source string, first bool) queue.Priority {
+func (r Route) Priority(source string, first bool) queue.Priority {
 	switch {
 	case first && !slices.Contains(r.Sources, source):
 		return queue.Backlog
-	case r.fromUpstream && !r.onBranch:
+	case r.FromUpstream && !r.OnBranch:
 		return queue.Upstream
 	case r.Urgent:
 		return queue.Urgent
@@ -56,13 +59,13 @@ func (r route) priority(source string, first bool) queue.Priority {
 	}
 }
 
-// entry makes a job of a pair.
-func (r route) entry(p job.Pair, priority queue.Priority, origin string) queue.Entry {
+// Entry makes a job of a pair.
+func (r Route) Entry(p job.Pair, priority queue.Priority, origin string) queue.Entry {
 	e := queue.Entry{
-		ID: p.ID(), Route: r.name(), Priority: priority, Origin: origin, Enqueued: time.Now().UTC(), State: queue.Waiting,
+		ID: p.ID(), Route: r.Name(), Priority: priority, Origin: origin, Enqueued: time.Now().UTC(), State: queue.Waiting,
 		New: queue.Side{Package: p.New.Package, Suite: r.Incoming},
 	}
-	if r.fromUpstream {
+	if r.FromUpstream {
 		e.New.Suite = r.Shipped
 	}
 	if p.Old != nil {
@@ -74,20 +77,26 @@ func (r route) entry(p job.Pair, priority queue.Priority, origin string) queue.E
 	return e
 }
 
-// exempts reports whether the watch lets a pair through without vetting it.
-func (r route) exempts(p job.Pair) bool {
+// Exempts reports whether the watch lets a pair through without vetting it.
+func (r Route) Exempts(p job.Pair) bool {
 	return !r.Revisions && pair.OnlyRevises(p)
 }
 
 // candidate puts a pair's NEW before the gate.
-func (r route) candidate(p job.Pair) review.Candidate {
+func (r Route) candidate(p job.Pair) review.Candidate {
 	newer := p.New.Package
 	c := review.Candidate{
 		Source: newer.Name, Version: newer.Version, Release: newer.Digest(),
-		Incoming: r.Incoming, Shipped: r.Shipped, Job: p.ID(), Exempt: r.exempts(p),
+		Incoming: r.Incoming, Shipped: r.Shipped, Job: p.ID(), Exempt: r.Exempts(p),
 	}
 	if p.Old != nil {
 		c.Old = p.Old.Package.Digest()
+	}
+	switch {
+	case p.Old != nil && p.Old.Package.Unreadable != "":
+		c.Awaits = review.Predecessor
+	case r.Excuses != "":
+		c.Awaits = review.Excuses
 	}
 	if p.Through != nil {
 		c.Through = p.Through.Package.Name
@@ -95,16 +104,17 @@ func (r route) candidate(p job.Pair) review.Candidate {
 	return c
 }
 
-func (r route) repository() job.Repository {
+// GitRepository returns upstream's.
+func (r Route) GitRepository() job.Repository {
 	return job.Repository{URL: r.Repository, Private: r.UpstreamPrivate}
 }
 
 // settings are drawn when a campaign starts, from a generator that the kernel
 // seeded, so that no uploader can know them.
-func (r route) settings(s *Setup, e queue.Entry) job.Settings {
+func (r Route) settings(s *Setup, e queue.Entry) job.Settings {
 	settings := job.Settings{Mode: r.Mode, Duration: r.Duration, Cores: s.Campaign.Cores, Ensemble: r.Ensemble}
-	settings.Repository = r.repository()
-	settings.Refers = r.Dependents > 0 && !r.fromUpstream && e.Through == nil
+	settings.Repository = r.GitRepository()
+	settings.Refers = r.Dependents > 0 && !r.FromUpstream && e.Through == nil
 	settings.Selective = (r.Mode == oracle.Default || r.Mode == oracle.Paper) && rand.Float64() < s.Budget.SelectiveShare
 	if r.Duration == 0 {
 		settings.Duration = s.Budget.Durations[r.Budget]

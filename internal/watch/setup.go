@@ -1,4 +1,6 @@
-package daemon
+// Package watch owns the step from an archive's indexes to the gate: which uploads
+// the configuration covers, what each is compared with, and when to look again.
+package watch
 
 import (
 	"context"
@@ -11,6 +13,7 @@ import (
 
 	"lilygate/internal/archive"
 	"lilygate/internal/config"
+	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
 	"lilygate/internal/recipe"
 )
@@ -37,8 +40,8 @@ func Load(path string) (*Setup, error) {
 	if s.Book, err = recipe.Open(c.RecipeDir); err != nil {
 		return nil, err
 	}
-	for _, via := range s.routes() {
-		s.layout = digest.Key(string(s.layout), string(via.key()))
+	for _, via := range s.Routes() {
+		s.layout = digest.Key(string(s.layout), string(via.Key()))
 	}
 	s.Slots, err = c.Divide()
 	return s, err
@@ -116,37 +119,37 @@ func (s *Setup) suite(ctx context.Context, name string) (archive.Suite, error) {
 	return suite, nil
 }
 
-// tarball returns the chroot tarball of a suite, or of its nearest base that has one.
-func (s *Setup) tarball(name string) string {
+// Tarball returns the chroot tarball of a suite, or of its nearest base that has one.
+func (s *Setup) Tarball(name string) string {
 	for name != "" && s.Suites[name].Tarball == "" {
 		name = s.Suites[name].Base
 	}
 	return s.Suites[name].Tarball
 }
 
-// routes lists the ways by which the watches' releases come.
-func (s *Setup) routes() []route {
-	var routes []route
+// Routes lists the ways by which the watches' releases come.
+func (s *Setup) Routes() []Route {
+	var routes []Route
 	for _, watch := range s.Watches {
 		if watch.Incoming != "" {
-			routes = append(routes, route{Watch: watch})
+			routes = append(routes, Route{Watch: watch})
 		}
 		if watch.Upstream {
-			routes = append(routes, route{Watch: watch, fromUpstream: true})
+			routes = append(routes, Route{Watch: watch, FromUpstream: true})
 		}
 		if watch.Branch != "" {
-			routes = append(routes, route{Watch: watch, fromUpstream: true, onBranch: true})
+			routes = append(routes, Route{Watch: watch, FromUpstream: true, OnBranch: true})
 		}
 	}
 	return routes
 }
 
-// routeOf returns the first watch that covers a source on the named route.
-func (s *Setup) routeOf(name, source string) (route, bool) {
-	routes := s.routes()
-	i := slices.IndexFunc(routes, func(r route) bool { return r.name() == name && r.Matches(source) })
+// RouteOf returns the first watch that covers a source on the named route.
+func (s *Setup) RouteOf(name, source string) (Route, bool) {
+	routes := s.Routes()
+	i := slices.IndexFunc(routes, func(r Route) bool { return r.Name() == name && r.Matches(source) })
 	if i < 0 {
-		return route{}, false
+		return Route{}, false
 	}
 	return routes[i], true
 }
@@ -161,4 +164,32 @@ func (s *Setup) Summary() string {
 		summary += ", review pages: " + site
 	}
 	return summary
+}
+
+// Runnable narrows match to the sources that have a recipe, or a corpus of targets that were found.
+func (s *Setup) Runnable(match func(string) bool, labels []corpus.Label) func(string) bool {
+	fuzzed := map[string]bool{}
+	for _, label := range labels {
+		fuzzed[label.Source] = true
+	}
+	return func(name string) bool {
+		if !match(name) {
+			return false
+		}
+		_, hasRecipe := s.Book.For(name)
+		return hasRecipe || fuzzed[name]
+	}
+}
+
+// RoutesFor returns the routes that an upload to a suite may take. announced says that the archive itself named it.
+func (s *Setup) RoutesFor(source, suite string, announced bool) []Route {
+	routes := slices.DeleteFunc(s.Routes(), func(via Route) bool { return via.FromUpstream || !via.Matches(source) })
+	named := slices.DeleteFunc(slices.Clone(routes), func(via Route) bool {
+		return via.Incoming != suite && s.Suites[via.Incoming].Dist != suite
+	})
+	// An archive's own name for a suite may be an alias, such as unstable for sid.
+	if len(named) == 0 && (suite == "" || announced) {
+		return routes
+	}
+	return named
 }
