@@ -14,7 +14,7 @@ install -D packaging/add-subids.sh "$root/share/lilygate/add-subids"
 find bin/share -type f -printf '%P\n' | while read -r file; do
 	put "bin/share/$file" "$root/share/$file"
 done
-put -t "$root/share/doc/lilygate" docs/*.md docs/*.png
+put -t "$root/share/doc/lilygate" CHANGELOG.md docs/*.md docs/*.png
 put -t "$root/share/doc/lilygate/examples" packaging/ci/*.yml configs/worker.toml configs/nats-server.conf
 
 put -t "$destdir$unitdir" systemd/*.service systemd/lilygate.socket

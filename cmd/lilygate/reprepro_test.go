@@ -35,7 +35,10 @@ func newReprepro(t *testing.T, filter string) func(args ...string) string {
 	}
 	return func(args ...string) string {
 		t.Helper()
-		options := []string{"--basedir", dir, "--section", "misc", "--priority", "optional"}
+		options := []string{"--basedir", dir}
+		if strings.HasPrefix(args[0], "include") {
+			options = append(options, "--section", "misc", "--priority", "optional")
+		}
 		out, err := exec.CommandContext(t.Context(), "reprepro", append(options, args...)...).CombinedOutput()
 		require.NoError(t, err, "%s", out)
 		return string(out)
