@@ -6,6 +6,7 @@
 package commit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,13 +15,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-billy/v5/osfs"
-	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 )
-
-// streamedSize is the size from which a file is not held in memory whole.
-const streamedSize = 16 << 20
 
 // Repository is an open repository. It is not safe for concurrent use.
 type Repository struct {
@@ -29,7 +25,7 @@ type Repository struct {
 
 	// gitDir is the work tree's own, and commonDir the one that all work trees share.
 	gitDir, commonDir string
-	objects           *filesystem.Storage
+	objects           *objectStore
 	modules           []*Repository
 }
 
@@ -44,7 +40,7 @@ func Open(dir string) (*Repository, error) {
 	}
 	for ; ; root = filepath.Dir(root) {
 		if r := openAt(root); r != nil {
-			return r, r.checkFormat()
+			return r, cmp.Or(r.checkFormat(), r.objects.tooMany)
 		}
 		if root == "/" {
 			return nil, fmt.Errorf("%s is in no git repository; name one with --repo", dir)
@@ -58,8 +54,7 @@ func openAt(root string) *Repository {
 		common := follow(gitDir, "commondir", "", gitDir)
 		if exists(gitDir, "HEAD") && exists(common, "objects") {
 			files := dotgit.NewRepositoryFilesystem(osfs.New(gitDir), osfs.New(common))
-			options := filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: streamedSize, AlternatesFS: osfs.New("/")}
-			return &Repository{Root: root, gitDir: gitDir, commonDir: common, objects: filesystem.NewStorageWithOptions(files, cache.NewObjectLRUDefault(), options)}
+			return &Repository{Root: root, gitDir: gitDir, commonDir: common, objects: openObjects(files, common)}
 		}
 	}
 	return nil

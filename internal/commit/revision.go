@@ -86,6 +86,9 @@ func (r *Repository) named(name string) (*Commit, error) {
 	}
 	switch len(found) {
 	case 0:
+		if r.objects.lost != nil {
+			return nil, fmt.Errorf("%s has no commit %.80q: %w", r.Root, name, r.objects.lost)
+		}
 		return nil, fmt.Errorf("%s has no commit %.80q; check the name, or fetch it: a CI's clone often has one branch, and little of its history", r.Root, name)
 	case 1:
 		return found[0], nil
@@ -103,6 +106,9 @@ func (r *Repository) peel(hash plumbing.Hash) (*Commit, error) {
 		}
 	}
 	c, err := object.GetCommit(r.objects, hash)
+	if err != nil && r.objects.lost != nil {
+		return nil, fmt.Errorf("commit %s: %w: %w", Short(hash.String()), err, r.objects.lost)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("commit %s: %w; fetch it, into a repository whose hashes are SHA-1", Short(hash.String()), err)
 	}
