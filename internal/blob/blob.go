@@ -1,10 +1,11 @@
 // Package blob owns the large files beside the database: sources, .debs,
-// indexes and logs. Each is named by its digest, and is durable before its
-// name is handed out.
+// indexes and logs. Each is named by its SHA-256 sum, or as [Hash.Name] says if
+// an archive gives none, and is durable before its name is handed out.
 package blob
 
 import (
 	"crypto/sha256"
+	"crypto/sha512"
 	"errors"
 	"fmt"
 	"io"
@@ -55,17 +56,24 @@ func (s *Store) Open(d digest.Digest) (*os.File, error) {
 
 // Put stores what r holds, which may be at most limit bytes.
 func (s *Store) Put(r io.Reader, limit int64) (digest.Digest, int64, error) {
-	return s.write(r, limit, func(digest.Digest, int64) error { return nil })
+	return s.write(r, limit, func(_ io.ReaderAt, sum digest.Digest, _ int64) (digest.Digest, error) { return sum, nil })
 }
 
-// PutExact stores what r holds only if it has the given digest and size.
+// PutExact stores what r holds only if it has the given name and size.
 func (s *Store) PutExact(r io.Reader, want digest.Digest, size int64) error {
-	_, _, err := s.write(r, size, func(got digest.Digest, n int64) error {
-		if got != want || n != size {
-			return fmt.Errorf("%w: got %d bytes with SHA-256 %s, want %d bytes with %s",
-				ErrMismatch, n, got.Short(), size, want.Short())
+	_, _, err := s.write(r, size, func(content io.ReaderAt, sum digest.Digest, n int64) (digest.Digest, error) {
+		var err error
+		if n != size {
+			err = ErrMismatch
+		} else if sum != want {
+			// Few files are named by SHA-512, so it is worked out only now.
+			err = checkName(content, want, sha512.New())
 		}
-		return nil
+		if errors.Is(err, ErrMismatch) {
+			err = fmt.Errorf("%w: got %d bytes with SHA-256 %s, want %d bytes with the sum %s",
+				err, n, sum.Short(), size, want.Short())
+		}
+		return want, err
 	})
 	if errors.Is(err, ErrTooLarge) {
 		return fmt.Errorf("%w: longer than the promised %d bytes", ErrMismatch, size)
@@ -73,7 +81,10 @@ func (s *Store) PutExact(r io.Reader, want digest.Digest, size int64) error {
 	return err
 }
 
-func (s *Store) write(r io.Reader, limit int64, check func(digest.Digest, int64) error) (digest.Digest, int64, error) {
+// namer names content that has the given SHA-256 sum and size, or refuses it.
+type namer func(content io.ReaderAt, sum digest.Digest, size int64) (digest.Digest, error)
+
+func (s *Store) write(r io.Reader, limit int64, name namer) (digest.Digest, int64, error) {
 	tmp, err := os.CreateTemp(s.dir, "incoming-")
 	if err != nil {
 		return "", 0, err
@@ -89,8 +100,8 @@ func (s *Store) write(r io.Reader, limit int64, check func(digest.Digest, int64)
 	if n > limit {
 		return "", 0, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit)
 	}
-	d := digest.Sum(h)
-	if err := check(d, n); err != nil {
+	d, err := name(tmp, digest.Sum(h), n)
+	if err != nil {
 		return "", 0, err
 	}
 	return d, n, s.publish(tmp, s.Path(d))

@@ -1,9 +1,7 @@
 package blob
 
 import (
-	"crypto/sha256"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,19 +12,7 @@ import (
 
 // Verify reads a whole file, and fails if it is not what its name says.
 func (s *Store) Verify(d digest.Digest) error {
-	file, err := s.Open(d)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return err
-	}
-	if digest.Sum(hash) != d {
-		return ErrMismatch
-	}
-	return nil
+	return s.VerifyAs(d, d)
 }
 
 // File describes a file of the store.
