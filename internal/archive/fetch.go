@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 
 	"lilygate/internal/source"
@@ -37,13 +38,23 @@ func (c *Client) fetchSource(ctx context.Context, suite Suite, pkg source.Packag
 	if err := fetch(pkg.DSC()); err != nil {
 		return err
 	}
-	if err := source.CheckDSC(pkg, c.blobs); err != nil {
-		return fmt.Errorf("%w: %w", ErrBadUpload, err)
+	if err := c.checkDSC(pkg); err != nil {
+		return err
 	}
 	for _, file := range pkg.Files {
 		if err := fetch(file); err != nil {
 			return err
 		}
 	}
-	return nil
+	// Again, since sums of two kinds can be compared only through the files.
+	return c.checkDSC(pkg)
+}
+
+// checkDSC blames the upload for all but a fault of the disk.
+func (c *Client) checkDSC(pkg source.Package) error {
+	err := source.CheckDSC(pkg, c.blobs)
+	if _, ownDisk := errors.AsType[*fs.PathError](err); err == nil || ownDisk {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrBadUpload, err)
 }

@@ -57,26 +57,74 @@ func IsIndependent(pkg Package, blobs *blob.Store) (bool, error) {
 }
 
 // CheckDSC checks that pkg's stored .dsc describes pkg. Otherwise what is
-// unpacked would not be what the report names.
+// unpacked would not be what the report names. The two may give different kinds
+// of sum, so it compares the sums only of those files that are stored.
 func CheckDSC(pkg Package, blobs *blob.Store) error {
 	stanza, err := storedDSC(pkg, blobs)
 	if err != nil {
 		return err
 	}
 	dsc := pkg.DSC()
-	own, err := fromDSC(stanza, dsc)
-	if err != nil {
+	name, version := stanza.Get("Source"), stanza.Get("Version")
+	if name != pkg.Name || CheckVersion(version) != nil || Compare(version, pkg.Version) != 0 {
+		return fmt.Errorf("%s describes %.160q, but the index says %q", dsc.Name, name+" "+version, pkg)
+	}
+	// The index vouches for each file, so an old .dsc with only MD5 sums will do.
+	own, err := trustedFiles(stanza)
+	if err != nil && !errors.Is(err, errWeakSums) {
 		return fmt.Errorf("%s: %w", dsc.Name, err)
 	}
-	if own.Name != pkg.Name || Compare(own.Version, pkg.Version) != 0 {
-		return fmt.Errorf("%s describes %q, but the index says %q", dsc.Name, own, pkg)
+	names := weaklyListed(stanza)
+	for _, file := range own {
+		names = append(names, file.Name)
 	}
-	for _, file := range slices.Concat(own.Files, pkg.Files) {
-		if !slices.Contains(own.Files, file) || !slices.Contains(pkg.Files, file) {
-			return fmt.Errorf("%s and the index disagree about the file %q", dsc.Name, file.Name)
+	indexed := slices.DeleteFunc(slices.Clone(pkg.Files), func(file File) bool { return file == dsc })
+	for _, name := range names {
+		if !hasFile(indexed, name) {
+			return disagreement(dsc, name)
+		}
+	}
+	for _, file := range indexed {
+		err := checkListed(file, own, blobs)
+		if errors.Is(err, blob.ErrMismatch) || !slices.Contains(names, file.Name) {
+			return disagreement(dsc, file.Name)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func disagreement(dsc File, name string) error {
+	return fmt.Errorf("%s and the index disagree about the file %.80q, which apt does not check; "+
+		"it is refused on purpose, so upload it again", dsc.Name, name)
+}
+
+// checkListed returns blob.ErrMismatch if a list has other content under the file's name.
+func checkListed(file File, list []File, blobs *blob.Store) error {
+	for _, listed := range list {
+		switch {
+		case listed.Name != file.Name || listed == file:
+		case listed.Size != file.Size:
+			return blob.ErrMismatch
+		case blobs.Has(file.SHA256):
+			if err := blobs.VerifyAs(file.SHA256, listed.SHA256); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// weaklyListed returns the names in the lists of weak sums, whose files dpkg-source unpacks too.
+func weaklyListed(stanza deb822.Stanza) []string {
+	var names []string
+	for _, line := range slices.Concat(stanza.Lines("Files"), stanza.Lines("Checksums-Sha1")) {
+		names = append(names, lastWord(line))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func storedDSC(pkg Package, blobs *blob.Store) (deb822.Stanza, error) {
@@ -131,7 +179,7 @@ func fromDSC(stanza deb822.Stanza, dsc File) (Package, error) {
 			return Package{}, fmt.Errorf("it has no %s field; a .dsc is made by dpkg-source -b", name)
 		}
 	}
-	files, err := listedFiles(stanza)
+	files, err := trustedFiles(stanza)
 	if err != nil {
 		return Package{}, err
 	}
@@ -139,10 +187,8 @@ func fromDSC(stanza deb822.Stanza, dsc File) (Package, error) {
 	if err := pkg.Validate(); err != nil {
 		return Package{}, err
 	}
-	// dpkg-source unpacks the files of all three lists.
-	for _, line := range slices.Concat(stanza.Lines("Files"), stanza.Lines("Checksums-Sha1")) {
-		name := line[strings.LastIndexAny(line, " \t")+1:]
-		if !slices.ContainsFunc(files, func(file File) bool { return file.Name == name }) {
+	for _, name := range weaklyListed(stanza) {
+		if !hasFile(files, name) {
 			return Package{}, fmt.Errorf("the file %.80q is missing from Checksums-Sha256", name)
 		}
 	}

@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"crypto/sha512"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,6 +26,7 @@ const tarball = "not really a tarball"
 var (
 	tarballSum  = string(digest.Of([]byte(tarball)))
 	tarballLine = " " + tarballSum + " 20 hello_1.0.tar.gz\n"
+	sha512Field = fmt.Sprintf("Checksums-Sha512:\n %x 20 hello_1.0.tar.gz\n", sha512.Sum512([]byte(tarball)))
 	cleanDSC    = "Source: hello\nVersion: 0:1.0\nBuild-Depends: a, b (>= 1)\nChecksums-Sha256:\n" + tarballLine
 )
 
@@ -55,6 +57,7 @@ func TestImportReadsEverySpelling(t *testing.T) {
 		"lower case":  strings.ToLower(cleanDSC),
 		"upper sum":   strings.Replace(cleanDSC, tarballSum, strings.ToUpper(tarballSum), 1),
 		"blank lines": "\n \n" + cleanDSC + "\n\t\n",
+		"SHA-512 too": cleanDSC + sha512Field,
 		"Latin-1":     "Maintainer: \xe9\n" + cleanDSC,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -68,6 +71,30 @@ func TestImportReadsEverySpelling(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, "Build-Depends: a, b (>= 1)\n", relations)
 		})
+	}
+}
+
+func TestImportTakesSHA512Alone(t *testing.T) {
+	const head = "Source: hello\nVersion: 1.0\n"
+	blobs := newStore(t)
+	pkg, err := source.Import(writeDSC(t, "hello.dsc", head+sha512Field), blobs)
+	require.NoError(t, err)
+	assert.NoError(t, blobs.VerifyAs(pkg.Files[1].SHA256, digest.Digest(tarballSum)))
+
+	forged := fmt.Sprintf("Checksums-Sha512:\n %x 20 hello_1.0.tar.gz\n", sha512.Sum512(nil))
+	_, err = source.Import(writeDSC(t, "hello.dsc", head+forged), blobs)
+	assert.ErrorIs(t, err, blob.ErrMismatch)
+}
+
+// Digests are stored, so the same entry must keep the one that it had.
+func TestSHA512SumsLeaveADigestAsItWas(t *testing.T) {
+	entry := "Package: hello\nVersion: 1\nChecksums-Sha256:\n" + tarballLine + " " + tarballSum + " 1 a.dsc\n"
+	for _, text := range []string{entry, sha512Field + entry} {
+		stanza, err := deb822.Parse([]byte(text))
+		require.NoError(t, err)
+		pkg, err := source.FromIndex(stanza)
+		require.NoError(t, err)
+		assert.Equal(t, digest.Key(tarballSum, tarballSum), pkg.Digest())
 	}
 }
 
@@ -159,6 +186,7 @@ func requireSafe(t *testing.T, pkg source.Package) {
 
 func FuzzImport(f *testing.F) {
 	f.Add(cleanDSC)
+	f.Add("Source: hello\nVersion: 1.0\n" + sha512Field)
 	f.Add(string(archivetest.Clearsign(f, []byte(cleanDSC), archivetest.NewKey(f))))
 	blobs, path := newStore(f), writeDSC(f, "hello.dsc", "")
 	f.Fuzz(func(t *testing.T, text string) {
@@ -175,6 +203,7 @@ func FuzzImport(f *testing.F) {
 
 func FuzzFromIndex(f *testing.F) {
 	f.Add(fmt.Sprintf("Package: hello\nVersion: 1\nDirectory: pool/h\nChecksums-Sha256:\n%s %s 1 a.dsc\n", tarballLine, tarballSum))
+	f.Add(fmt.Sprintf("Package: hello\nVersion: 1\n%sChecksums-Sha256:\n %s 1 a.dsc\n", sha512Field, tarballSum))
 	f.Fuzz(func(t *testing.T, text string) {
 		stanza, _ := deb822.Parse([]byte(text))
 		if pkg, err := source.FromIndex(stanza); err == nil {

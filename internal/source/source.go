@@ -26,8 +26,9 @@ type Package struct {
 
 // File is one file of a source package. Its name has no directory part.
 type File struct {
-	Name   string        `json:"name"`
-	Size   int64         `json:"size"`
+	Name string `json:"name"`
+	Size int64  `json:"size"`
+	// SHA256 names it in the blob store. For one that is listed by SHA-512 alone, see [blob.Hash.Name].
 	SHA256 digest.Digest `json:"sha256"`
 }
 

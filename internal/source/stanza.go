@@ -3,11 +3,12 @@ package source
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"lilygate/internal/blob"
 	"lilygate/internal/deb822"
-	"lilygate/internal/digest"
 )
 
 // FromIndex reads one stanza of an archive's Sources index.
@@ -16,7 +17,7 @@ func FromIndex(stanza deb822.Stanza) (Package, error) {
 	if err != nil {
 		return Package{}, err
 	}
-	files, err := listedFiles(stanza)
+	files, err := trustedFiles(stanza)
 	if err != nil {
 		return Package{}, err
 	}
@@ -27,34 +28,70 @@ func FromIndex(stanza deb822.Stanza) (Package, error) {
 	return pkg, nil
 }
 
-// listedFiles reads Checksums-Sha256. The MD5 sums in Files prove nothing, and
-// the security archive leaves them out.
+var checksumFields = map[blob.Hash]string{blob.SHA256: "Checksums-Sha256", blob.SHA512: "Checksums-Sha512"}
+
+var errWeakSums = errors.New("it has no Checksums-Sha256 field, and weaker sums are not trusted; " +
+	"make it again with current tools")
+
+// trustedFiles returns the files that have a strong sum of any kind.
+func trustedFiles(stanza deb822.Stanza) ([]File, error) {
+	return filesBy(stanza, blob.Hashes...)
+}
+
+// listedFiles returns the files that have a SHA-256 sum, which is the strongest that dpkg writes.
 func listedFiles(stanza deb822.Stanza) ([]File, error) {
-	lines := stanza.Lines("Checksums-Sha256")
-	if len(lines) == 0 {
-		return nil, errors.New("it has no Checksums-Sha256 field, and weaker sums are not trusted; make it again with current tools")
-	}
-	if len(lines) > MaxFiles {
-		return nil, errTooManyFiles
-	}
-	files := make([]File, len(lines))
-	for i, line := range lines {
-		var err error
-		if files[i], err = ParseChecksum(line); err != nil {
-			return nil, fmt.Errorf("in Checksums-Sha256: %w", err)
+	return filesBy(stanza, blob.SHA256)
+}
+
+// filesBy takes each file from the first of the lists that has it. The MD5 sums
+// in Files prove nothing, and the security archive leaves them out.
+func filesBy(stanza deb822.Stanza, hashes ...blob.Hash) ([]File, error) {
+	var files []File
+	for _, hash := range hashes {
+		lines := stanza.Lines(checksumFields[hash])
+		if len(lines) > MaxFiles {
+			return nil, errTooManyFiles
+		}
+		earlier := files
+		for _, line := range lines {
+			if hasFile(earlier, lastWord(line)) {
+				continue
+			}
+			file, err := ParseChecksumBy(hash, line)
+			if err != nil {
+				return nil, fmt.Errorf("in %s: %w", checksumFields[hash], err)
+			}
+			files = append(files, file)
 		}
 	}
-	return files, nil
+	if len(files) == 0 {
+		return nil, errWeakSums
+	}
+	// A whole suite's lists are held at once, so none keeps room to grow.
+	return slices.Clone(files), nil
+}
+
+func hasFile(files []File, name string) bool {
+	return slices.ContainsFunc(files, func(file File) bool { return file.Name == name })
+}
+
+func lastWord(line string) string {
+	return line[strings.LastIndexAny(line, " \t")+1:]
 }
 
 // ParseChecksum reads a line of the form "SHA256 SIZE NAME". The caller checks the name.
 func ParseChecksum(line string) (File, error) {
+	return ParseChecksumBy(blob.SHA256, line)
+}
+
+// ParseChecksumBy is [ParseChecksum] for any kind of sum.
+func ParseChecksumBy(hash blob.Hash, line string) (File, error) {
 	words := strings.Fields(line)
 	if len(words) != 3 {
-		return File{}, fmt.Errorf("%.160q is not of the form \"SHA256 SIZE NAME\"", line)
+		return File{}, fmt.Errorf("%.240q is not of the form \"%s SIZE NAME\"", line, hash)
 	}
 	// Copies, so that a file which is kept does not keep its whole stanza.
-	sum, err := digest.Parse(strings.Clone(words[0]))
+	sum, err := hash.Name(strings.Clone(words[0]))
 	if err != nil {
 		return File{}, err
 	}

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"pault.ag/go/debian/version"
 
@@ -48,9 +50,11 @@ func CheckVersion(text string) error {
 // CleanPath returns the shortest spelling of a path within an archive, and
 // refuses one that could lead out of it.
 func CleanPath(text string) (string, error) {
-	if len(text) > maxPathLength || path.IsAbs(text) || !consistsOf(text, "/+-.:~_%@=,") ||
+	odd := func(r rune) bool { return r == '\\' || r == utf8.RuneError || !unicode.IsPrint(r) }
+	if len(text) > maxPathLength || path.IsAbs(text) || strings.ContainsFunc(text, odd) ||
 		slices.Contains(strings.Split(text, "/"), "..") {
-		return "", fmt.Errorf("%.80q is not a plain relative path within the archive", text)
+		return "", fmt.Errorf("%.80q is not a plain relative path within the archive, of at most %d bytes; "+
+			"it is refused on purpose, since the archive's login must reach nothing else", text, maxPathLength)
 	}
 	return path.Clean(text), nil
 }

@@ -53,11 +53,11 @@ func TestSyntax(t *testing.T) {
 	for _, version := range []string{"", "v1", "1-", "1:-1", "+1:1", " 1", "1/2", "1\n", long} {
 		assert.Error(t, source.CheckVersion(version), version)
 	}
-	for _, path := range []string{"/etc", "..", "pool/../../x", "a?b", "a\\b", "a b", long} {
+	for _, path := range []string{"/etc", "..", "pool/../../x", "a\nb", "a\\b", "a\xffb", long} {
 		_, err := source.CleanPath(path)
 		assert.Error(t, err, path)
 	}
-	path, err := source.CleanPath("./pool//g/gtk+3.0/")
+	path, err := source.CleanPath("./my pool//é/gtk+3.0/")
 	require.NoError(t, err)
-	assert.Equal(t, "pool/g/gtk+3.0", path)
+	assert.Equal(t, "my pool/é/gtk+3.0", path)
 }
