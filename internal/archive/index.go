@@ -12,7 +12,7 @@ import (
 )
 
 // compressions are the forms of an index that can be read, the usual smallest first.
-var compressions = []string{".xz", ".zst", ".gz", ".bz2", ""}
+var compressions = []string{".xz", ".zst", ".gz", ".bz2", ".lzma", ".lz4", ""}
 
 // fetchIndex makes one try at storing some form of the named index, unless one
 // is stored already. listed is false if the Release file has none.

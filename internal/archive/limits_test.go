@@ -65,8 +65,6 @@ func TestAnIndexCannotAskForMoreMemory(t *testing.T) {
 	block[4] = 33
 	binary.LittleEndian.PutUint32(block[8:], crc32.ChecksumIEEE(block[:8]))
 	assert.ErrorContains(t, f.refusal(".xz", string(packed)), "The limit is 256 MiB")
-	t.Setenv("PATH", t.TempDir())
-	assert.ErrorContains(t, f.refusal(".xz", string(packed)), "the limit is 256 MiB", "without xz(1)")
 }
 
 func BenchmarkLimitIndexSize(b *testing.B) {

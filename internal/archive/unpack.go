@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"bufio"
 	"bytes"
 	"compress/bzip2"
 	"context"
@@ -15,8 +14,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
-	"github.com/ulikunitz/xz/lzma"
+	"github.com/pierrec/lz4/v4"
 	"golang.org/x/sys/unix"
 )
 
@@ -24,7 +22,7 @@ var errSlowToUnpack = pastLimit("%d minutes to unpack and read it", int64(unpack
 
 // unpack returns the text of a file that has the given extension. Reading
 // fails past limit bytes, and when ctx ends.
-func unpack(ctx context.Context, packed io.Reader, extension string, limit int64) (io.ReadCloser, error) {
+func unpack(ctx context.Context, packed io.Reader, extension string, limit int64) (*boundedText, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, unpackTimeout, errSlowToUnpack)
 	text, err := decoder(ctx, packed, extension)
 	if err != nil {
@@ -36,14 +34,10 @@ func unpack(ctx context.Context, packed io.Reader, extension string, limit int64
 
 func decoder(ctx context.Context, packed io.Reader, extension string) (io.ReadCloser, error) {
 	switch extension {
-	case ".xz":
-		// xz(1) takes 40% of the Go library's time, and runs beside the scan.
-		if text, err := startXZ(ctx, packed); !errors.Is(err, exec.ErrNotFound) {
-			return text, err
-		}
-		// The library reads byte by byte, and is seven times slower without a buffer.
-		text, err := xz.ReaderConfig{DictCap: maxUnpackMemory}.NewReader(bufio.NewReader(packed))
-		return io.NopCloser(text), err
+	case ".xz", ".lzma":
+		return startXZ(ctx, packed)
+	case ".lz4":
+		return io.NopCloser(lz4.NewReader(packed)), nil
 	case ".zst":
 		text, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxUnpackMemory))
 		if err != nil {
@@ -67,12 +61,13 @@ type boundedText struct {
 
 func (b *boundedText) Read(p []byte) (int, error) {
 	n, err := b.text.Read(p)
-	switch b.read += int64(n); {
+	b.read += int64(n)
+	switch {
 	case b.ctx.Err() != nil:
 		return 0, context.Cause(b.ctx)
 	case b.read > b.limit:
 		return 0, pastLimit("%d MiB unpacked", b.limit>>20)
-	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.As(err, new(*lzma.ErrDictSize)):
+	case errors.Is(err, zstd.ErrWindowSizeExceeded):
 		return 0, pastLimit("%d MiB of memory to unpack it", maxUnpackMemory>>20)
 	}
 	return n, err
@@ -89,8 +84,11 @@ type xzProcess struct {
 	wait func() error
 }
 
+// startXZ runs xz(1), and not a Go library. On trixie's Sources.xz it takes 0.9 s
+// of processor time to the 1.6 s of ulikunitz/xz, and runs beside the scan. It
+// is also the liblzma that apt uses, so it has every filter that apt has.
 func startXZ(ctx context.Context, packed io.Reader) (io.ReadCloser, error) {
-	cmd := exec.CommandContext(ctx, "xz", "--decompress", "--stdout", "--format=xz", "--threads=1",
+	cmd := exec.CommandContext(ctx, "xz", "--decompress", "--stdout", "--format=auto", "--threads=1",
 		"--memlimit-decompress="+strconv.Itoa(maxUnpackMemory))
 	var complaint bytes.Buffer
 	// An empty environment, since XZ_OPT and XZ_DEFAULTS would add options.
@@ -101,7 +99,7 @@ func startXZ(ctx context.Context, packed io.Reader) (io.ReadCloser, error) {
 	}
 	widen(out)
 	if err := cmd.Start(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; install xz-utils", err)
 	}
 	return &xzProcess{out: out, wait: sync.OnceValue(func() error {
 		if err := cmd.Wait(); err != nil {
