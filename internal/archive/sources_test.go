@@ -110,7 +110,8 @@ func TestHostWithoutXZ(t *testing.T) {
 	f := newFixture(t)
 	f.PublishRelease("stable", archivetest.Release{Sources: []string{f.dsc("hello", "1")}, Compression: ".xz"})
 	t.Setenv("PATH", t.TempDir())
-	assert.Equal(t, []string{"hello 1"}, names(f.sources(f.snapshot(f.suite("stable")))))
+	_, err := f.client.Sources(t.Context(), f.snapshot(f.suite("stable")), everything)
+	assert.ErrorContains(t, err, "install xz-utils")
 }
 
 func TestFetch(t *testing.T) {
