@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -18,6 +19,12 @@ import (
 // aptConfig is the host's apt configuration. apt ignores the letter case of
 // keys, so they are kept in lower case.
 type aptConfig map[string]string
+
+// The words that apt takes for true and false.
+var (
+	aptYes = []string{"yes", "true", "on", "1", "enable", "with"}
+	aptNo  = []string{"no", "false", "off", "0", "disable", "without"}
+)
 
 func readAptConfig(ctx context.Context) (aptConfig, error) {
 	ctx, cancel := context.WithTimeout(ctx, aptConfigTimeout)
@@ -38,8 +45,12 @@ func readAptConfig(ctx context.Context) (aptConfig, error) {
 }
 
 // etc returns the path in Dir::Etc::name, where each level is relative to the one above.
+// It is empty if that is unset, or is turned off with /dev/null.
 func (c aptConfig) etc(name string) string {
 	path := c["dir::etc::"+name]
+	if path == "" || path == os.DevNull {
+		return ""
+	}
 	for _, parent := range []string{"dir::etc", "dir"} {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(c[parent], path)
@@ -48,9 +59,21 @@ func (c aptConfig) etc(name string) string {
 	return path
 }
 
-// proxy chooses as apt does: the setting for the host, then the general one,
-// then the environment. https falls back on the settings for http.
+// proxy returns the proxy for a request, with its login from auth.conf unless it has one.
 func (c aptConfig) proxy(request *http.Request) (*url.URL, error) {
+	proxy, err := c.chooseProxy(request)
+	if proxy == nil || proxy.User != nil {
+		return proxy, err
+	}
+	if entry, found := c.readAuthConf().find(proxy); found {
+		proxy.User = entry.userinfo()
+	}
+	return proxy, nil
+}
+
+// chooseProxy chooses as apt does: the setting for the host, then the general
+// one, then the environment. https falls back on the settings for http.
+func (c aptConfig) chooseProxy(request *http.Request) (*url.URL, error) {
 	own := "acquire::" + request.URL.Scheme + "::proxy"
 	const fallback = "acquire::http::proxy"
 	host := "::" + strings.ToLower(request.URL.Hostname())
@@ -63,7 +86,7 @@ func (c aptConfig) proxy(request *http.Request) (*url.URL, error) {
 		// Not through httpproxy, which would exempt a loopback address that was named.
 		proxy, err := url.Parse(forHost)
 		if err != nil {
-			return nil, fmt.Errorf("apt's proxy for %s is malformed: %w", request.URL.Hostname(), errors.Unwrap(err))
+			return nil, fmt.Errorf("apt's proxy for %s %w", request.URL.Hostname(), errMalformedURL)
 		}
 		return proxy, nil
 	case setting != "":

@@ -28,8 +28,9 @@ var (
 
 // Client reads archives into a blob store. It is safe for concurrent use.
 type Client struct {
-	blobs *blob.Store
-	http  *http.Client
+	blobs     *blob.Store
+	config    aptConfig
+	transport *http.Transport
 	// relay, if set, stands in for the mirrors.
 	relay Relay
 
@@ -37,7 +38,7 @@ type Client struct {
 	stall      time.Duration
 }
 
-// NewClient returns a client that goes through the proxies that the host's apt would use.
+// NewClient returns a client that uses the proxies and logins that the host's apt would.
 func NewClient(ctx context.Context, blobs *blob.Store) (*Client, error) {
 	config, err := readAptConfig(ctx)
 	if err != nil && !errors.Is(err, exec.ErrNotFound) {
@@ -53,5 +54,5 @@ func NewClient(ctx context.Context, blobs *blob.Store) (*Client, error) {
 		TLSHandshakeTimeout:    stallTimeout,
 		MaxResponseHeaderBytes: maxHeaderSize,
 	}
-	return &Client{blobs: blobs, http: &http.Client{Transport: transport}, firstPause: firstPause, stall: stallTimeout}, nil
+	return &Client{blobs: blobs, config: config, transport: transport, firstPause: firstPause, stall: stallTimeout}, nil
 }

@@ -10,15 +10,18 @@ import (
 // Sizes and counts. The comments give the largest real values known.
 const (
 	maxHeaderSize    = 64 << 10
+	maxRedirects     = 10
 	maxReleaseSize   = 16 << 20 // 300 KiB
 	maxSignatureSize = 64 << 10 // 2 KiB
 	maxSignatures    = 32       // 4
 	maxKeyringSize   = 16 << 20 // 100 KiB
-	maxAptFileSize   = 1 << 20  // a sources.list, or a list of mirrors
+	maxAptFileSize   = 1 << 20  // a sources.list, an auth.conf, or a list of mirrors
 	maxAptSources    = 4096     // in one file; 20
 	maxIndexSize     = 1 << 30  // packed or unpacked; 100 MiB
+	maxUnpackedSize  = 64 << 30 // with the stanzas that are too large to count in full
 	maxUnpackMemory  = 256 << 20
 	maxStanzas       = 1_000_000 // kept from one suite; 80,000
+	maxNameLength    = 512       // of a suite or a component; 40
 	maxBases         = 8         // under one overlay; 2
 
 	// maxDepotBytes bounds what a sandbox can make one Depot download, failed tries included.

@@ -81,3 +81,8 @@ func (s Suite) locate(file string) (*url.URL, error) {
 func (s Suite) dists(file string) string {
 	return path.Join("dists", s.Name, file)
 }
+
+// mayChange tells the files that a caching proxy must check again.
+func (s Suite) mayChange(file string) bool {
+	return strings.HasPrefix(file, "dists/") && !strings.Contains(file, "/by-hash/")
+}

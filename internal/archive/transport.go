@@ -23,17 +23,22 @@ type transferError struct {
 	// passing means that the same request may work in a moment.
 	passing    bool
 	retryAfter time.Duration
+	status     int
+	// advice, if set, replaces the usual.
+	advice string
 }
 
 func (e *transferError) Error() string {
 	advice := "try again later, or use another mirror"
 	switch {
+	case e.advice != "":
+		advice = e.advice
 	case e.passing:
 		advice = "check the network and the proxy, or try again later"
 	case strings.HasSuffix(e.address.Path, "Release"):
 		advice = "check the suite's name and uri"
 	}
-	return fmt.Sprintf("%s is %v: %.300s; %s", e.address.Redacted(), ErrUnavailable, e.cause.Error(), advice)
+	return fmt.Sprintf("%s is %v: %.300s; %s", withoutLogin(e.address), ErrUnavailable, e.cause.Error(), advice)
 }
 
 func (e *transferError) Unwrap() []error {
@@ -46,6 +51,14 @@ func isMissing(err error) bool {
 	return ok && failure.missing || relayed.missing
 }
 
+// statusOf returns the HTTP status with which a mirror declined a request, or 0.
+func statusOf(err error) int {
+	if failure, ok := errors.AsType[*transferError](err); ok {
+		return failure.status
+	}
+	return 0
+}
+
 // open makes one request for a file, given its path from the archive's root.
 func (c *Client) open(ctx context.Context, suite Suite, file string) (io.ReadCloser, error) {
 	address, err := suite.locate(file)
@@ -56,7 +69,7 @@ func (c *Client) open(ctx context.Context, suite Suite, file string) (io.ReadClo
 		return nil, err
 	}
 	if address.Scheme != "file" {
-		return c.request(ctx, address)
+		return c.request(ctx, address, suite.mayChange(file))
 	}
 	local, err := openRegular(address.Path)
 	if err != nil {
@@ -65,21 +78,24 @@ func (c *Client) open(ctx context.Context, suite Suite, file string) (io.ReadClo
 	return local, nil
 }
 
-func (c *Client) request(ctx context.Context, address *url.URL) (io.ReadCloser, error) {
+func (c *Client) request(ctx context.Context, address *url.URL, mayChange bool) (io.ReadCloser, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, withoutLogin(address), nil)
 	if err != nil {
 		cancel(nil)
 		return nil, err
 	}
 	request.Header.Set("User-Agent", "lilygate")
-	if mayChange(address.Path) {
+	if mayChange {
 		request.Header.Set("Cache-Control", "max-age=0")
 	}
+	logins := &logins{conf: c.config.readAuthConf(), first: address}
+	logins.choose(request.URL)
+	client := http.Client{Transport: c.transport, CheckRedirect: logins.redirect}
 	watched := &transfer{address: address, cancel: cancel, stall: c.stall, start: time.Now(), body: http.NoBody}
 	watched.timer = time.AfterFunc(c.stall, func() { cancel(fmt.Errorf("the mirror stalled for %s", c.stall)) })
 
-	response, err := c.http.Do(request) //nolint:bodyclose // transfer.Close closes it
+	response, err := client.Do(request) //nolint:bodyclose // transfer.Close closes it
 	if err != nil {
 		watched.Close()
 		return nil, &transferError{address: address, cause: errors.Unwrap(err), passing: true}
@@ -87,16 +103,19 @@ func (c *Client) request(ctx context.Context, address *url.URL) (io.ReadCloser, 
 	watched.body = response.Body
 	if response.StatusCode != http.StatusOK {
 		watched.Close()
-		return nil, statusError(address, response)
+		failure := statusError(address, response)
+		failure.advice = logins.advice(response.StatusCode)
+		return nil, failure
 	}
 	return watched, nil
 }
 
-func statusError(address *url.URL, response *http.Response) error {
+func statusError(address *url.URL, response *http.Response) *transferError {
 	code := response.StatusCode
 	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31)
 	return &transferError{
 		address: address,
+		status:  code,
 		// Not response.Status, whose words are the mirror's own.
 		cause: fmt.Errorf("HTTP %d %s", code, http.StatusText(code)),
 		// Object stores answer 403 for a file that they lack.
@@ -134,12 +153,6 @@ func (t *transfer) Close() error {
 	t.timer.Stop()
 	defer t.cancel(nil)
 	return t.body.Close()
-}
-
-// mayChange tells the files that a caching proxy must check again: those under
-// dists/ change in place, and those in the pool do not.
-func mayChange(path string) bool {
-	return strings.Contains(path, "/dists/") && !strings.Contains(path, "/by-hash/")
 }
 
 // openRegular looks first, because opening a named pipe would wait for ever.

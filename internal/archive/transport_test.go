@@ -33,7 +33,7 @@ func TestLimitsOfATransfer(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			near, far := net.Pipe()
-			client.http.Transport = &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil }}
+			client.transport = &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil }}
 			go func() {
 				defer far.Close()
 				_, _ = far.Read(make([]byte, maxHeaderSize))
@@ -44,7 +44,7 @@ func TestLimitsOfATransfer(t *testing.T) {
 				}
 			}()
 			defer time.Sleep(time.Hour) // The mirror must end first.
-			body, err := client.request(t.Context(), &url.URL{Scheme: "http", Host: "localhost"})
+			body, err := client.request(t.Context(), &url.URL{Scheme: "http", Host: "localhost"}, false)
 			require.NoError(t, err)
 			defer body.Close()
 			if _, err = io.Copy(io.Discard, body); c.want == "" {

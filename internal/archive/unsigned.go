@@ -20,8 +20,7 @@ func (c *Client) OpenUnsigned(ctx context.Context, location string) (io.ReadClos
 	address, err := url.Parse(location)
 	switch {
 	case err != nil:
-		// Not the whole error, which would repeat a password in the address.
-		return nil, fmt.Errorf("the URL is malformed: %w", errors.Unwrap(err))
+		return nil, fmt.Errorf("the URL %w", errMalformedURL)
 	case address.Scheme == "file" && (address.Host == "" || address.Host == "localhost"):
 		return openRegular(address.Path)
 	case address.Scheme != "http" && address.Scheme != "https" || address.Host == "":
@@ -29,7 +28,7 @@ func (c *Client) OpenUnsigned(ctx context.Context, location string) (io.ReadClos
 	}
 	var body io.ReadCloser
 	err = c.retry(ctx, func() (err error) {
-		body, err = c.request(ctx, address)
+		body, err = c.request(ctx, address, true)
 		return err
 	})
 	return body, err
@@ -43,10 +42,15 @@ func Unpack(ctx context.Context, r io.Reader, limit int64) (io.ReadCloser, error
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
+	var packedAs string
 	for extension, magic := range map[string]string{".gz": "\x1f\x8b", ".xz": "\xfd7zXZ\x00", ".zst": "\x28\xb5\x2f\xfd"} {
 		if bytes.HasPrefix(head, []byte(magic)) {
-			return unpack(ctx, buffered, extension, limit)
+			packedAs = extension
 		}
 	}
-	return unpack(ctx, buffered, "", limit)
+	text, err := unpack(ctx, buffered, packedAs, limit)
+	if err != nil {
+		return nil, err
+	}
+	return text, nil
 }
