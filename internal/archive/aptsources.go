@@ -27,7 +27,7 @@ func (c aptConfig) sources() ([]aptSource, error) {
 	for _, path := range append([]string{c.etc("sourcelist")}, filesIn(c.etc("sourceparts"), ".list", ".sources")...) {
 		text, err := readFile(path, maxAptFileSize)
 		// A list that only root may read holds a vendor's password, not the distribution's mirror.
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || path == os.DevNull {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 			continue
 		}
 		if err != nil {
@@ -43,10 +43,13 @@ func (c aptConfig) sources() ([]aptSource, error) {
 		}
 		all = append(all, sources...)
 	}
+	arch := strings.NewReplacer("$(ARCH)", c["apt::architecture"])
 	for i := range all {
-		all[i].uri = resolveURI(all[i].uri)
+		all[i].uri, all[i].suite = resolveURI(arch.Replace(all[i].uri)), arch.Replace(all[i].suite)
 	}
-	return slices.DeleteFunc(all, func(s aptSource) bool { return s.uri == "" || len(s.components) == 0 }), nil
+	// apt wants components of a suite, and none of a flat repository.
+	unusable := func(s aptSource) bool { return s.uri == "" || isFlat(s.suite) != (len(s.components) == 0) }
+	return slices.DeleteFunc(all, unusable), nil
 }
 
 // filesIn lists the files of a folder that have one of the extensions, by name.
@@ -101,7 +104,7 @@ func parseDeb822Sources(text []byte) ([]aptSource, error) {
 			return nil, err
 		}
 		words := func(field string) []string { return strings.Fields(stanza.Get(field)) }
-		disabled := slices.Contains([]string{"no", "false", "off", "0", "disable", "without"}, strings.ToLower(stanza.Get("Enabled")))
+		disabled := slices.Contains(aptNo, strings.ToLower(stanza.Get("Enabled")))
 		if disabled || !slices.ContainsFunc(words("Types"), isSourceType) {
 			continue
 		}

@@ -24,7 +24,10 @@ func (c *Client) Binaries(ctx context.Context, snap *Snapshot, from source.Packa
 	}
 	listed := newCatalog()
 	err = c.someStanzas(ctx, own.packages, wanted, func(s deb822.Stanza) {
-		if name, version := linkage.BuiltFrom(s); name == from.Name && version == from.Version {
+		name, version := linkage.BuiltFrom(s)
+		// A flat repository lists every architecture in one index.
+		native := s.Get("Architecture") == depot.arch || s.Get("Architecture") == "all"
+		if native && name == from.Name && version == from.Version {
 			listed.add(own, s)
 		}
 	})

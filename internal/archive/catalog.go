@@ -6,6 +6,7 @@ import (
 	"path"
 	"strconv"
 
+	"lilygate/internal/blob"
 	"lilygate/internal/deb822"
 	"lilygate/internal/digest"
 	"lilygate/internal/source"
@@ -49,7 +50,8 @@ func (d *Depot) loadCatalog(ctx context.Context) (*catalog, error) {
 		stanzas := 0
 		for _, index := range s.packages {
 			err := d.client.scanIndex(ctx, index, func(scanner *deb822.Scanner) error {
-				if stanzas++; stanzas > maxStanzas {
+				stanzas++
+				if stanzas > maxStanzas {
 					return errTooManyStanzas
 				}
 				// A malformed entry is left out, and so is never served.
@@ -59,7 +61,7 @@ func (d *Depot) loadCatalog(ctx context.Context) (*catalog, error) {
 				return nil
 			})
 			if err != nil {
-				return nil, fmt.Errorf("suite %s: %w", s.suite.Name, err)
+				return nil, fmt.Errorf("suite %s: %w", s.suite, err)
 			}
 		}
 	}
@@ -67,10 +69,20 @@ func (d *Depot) loadCatalog(ctx context.Context) (*catalog, error) {
 	return all, nil
 }
 
+// debSum returns a .deb's name in the blob store.
+func debSum(stanza deb822.Stanza) (digest.Digest, error) {
+	for _, hash := range blob.Hashes {
+		if sum := stanza.Get(string(hash)); sum != "" {
+			return hash.Name(sum)
+		}
+	}
+	return "", errWeakSums
+}
+
 func (c *catalog) add(s *shelf, stanza deb822.Stanza) {
 	file, fileErr := source.CleanPath(stanza.Get("Filename"))
 	size, sizeErr := strconv.ParseUint(stanza.Get("Size"), 10, 63)
-	sum, sumErr := digest.Parse(stanza.Get("SHA256"))
+	sum, sumErr := debSum(stanza)
 	if fileErr != nil || sizeErr != nil || sumErr != nil || file == "." {
 		return
 	}

@@ -58,11 +58,11 @@ func (c *Client) Depot(ctx context.Context, snap *Snapshot, arch string) (*Depot
 	d.budget.Store(maxDepotBytes)
 	for _, layer := range snap.chain() {
 		if err := d.stock(ctx, layer); err != nil {
-			return nil, fmt.Errorf("suite %s: %w", layer.Suite.Name, err)
+			return nil, fmt.Errorf("suite %s: %w", layer.Suite, err)
 		}
 	}
 	if len(d.shelves) == 0 {
-		return nil, fmt.Errorf("suite %s has no binary packages for %s to build with; set base to a suite that has", snap.Suite.Name, arch)
+		return nil, fmt.Errorf("suite %s has no binary packages for %s to build with; set base to a suite that has", snap.Suite, arch)
 	}
 	return d, nil
 }
@@ -88,11 +88,13 @@ func (d *Depot) stock(ctx context.Context, snap *Snapshot) error {
 		return nil
 	}
 	d.shelves = append(d.shelves, s)
-	folder := path.Join(s.root, s.suite.dists(""))
+	folder := path.Join(s.root, s.suite.file(""))
 	d.indexes[path.Join(folder, "Release")] = snap.Release
 	for _, index := range s.packages {
 		d.indexes[path.Join(folder, index.Path)] = index.SHA256
-		d.indexes[path.Join(folder, path.Dir(index.Path), "by-hash/SHA256", string(index.SHA256))] = index.SHA256
+		for _, byHash := range release.files[index.Path].byHash {
+			d.indexes[path.Join(folder, byHash)] = index.SHA256
+		}
 	}
 	return nil
 }
@@ -101,7 +103,8 @@ func (d *Depot) stock(ctx context.Context, snap *Snapshot) error {
 // none if they are all empty, as they often are in a source-only archive.
 func (d *Depot) fetchPackages(ctx context.Context, suite Suite, r *release, component string) ([]Index, error) {
 	architectures := []string{d.arch}
-	if r.separateAll {
+	// A flat repository has one index for all architectures.
+	if r.separateAll && !isFlat(suite.Name) {
 		architectures = append(architectures, "all")
 	}
 	var indexes []Index
@@ -110,7 +113,7 @@ func (d *Depot) fetchPackages(ctx context.Context, suite Suite, r *release, comp
 		var index Index
 		var listed bool
 		err := d.client.retry(ctx, func() (err error) {
-			index, listed, err = d.client.fetchIndex(ctx, suite, r, component+"/binary-"+arch+"/Packages")
+			index, listed, err = d.client.fetchIndex(ctx, suite, r, suite.index(component, "binary-"+arch, "Packages"))
 			return err
 		})
 		if err != nil {
@@ -164,8 +167,9 @@ func (d *Depot) SourcesList(baseURL string) []string {
 	options := "trusted=yes check-valid-until=no check-date=no target=Packages pdiffs=no arch=" + d.arch
 	entries := make([]string, len(d.shelves))
 	for i, s := range d.shelves {
-		entries[i] = fmt.Sprintf("deb [%s] %s%s %s %s",
+		entry := fmt.Sprintf("deb [%s] %s%s %s %s",
 			options, strings.TrimSuffix(baseURL, "/"), s.root, s.suite.Name, strings.Join(s.components, " "))
+		entries[i] = strings.TrimSpace(entry)
 	}
 	return entries
 }

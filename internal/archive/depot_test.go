@@ -2,10 +2,10 @@ package archive_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -63,10 +63,8 @@ func TestRealAptUsesADepot(t *testing.T) {
 
 	root := privateApt(t, map[string]string{"etc/apt/sources.list": strings.Join(depot.SourcesList(server.URL), "\n")})
 	for _, args := range []string{"update --error-on=any", "download libc tools", "download libc/backports"} {
-		cmd := exec.CommandContext(t.Context(), "apt-get", strings.Fields(args)...)
-		cmd.Dir = root
-		out, err := cmd.CombinedOutput()
-		require.NoError(t, err, string(out))
+		out, err := aptGet(t, root, args)
+		require.NoError(t, err, out)
 	}
 	for name, binary := range map[string]archivetest.Binary{
 		"libc_1%3a2.0+b1~x_amd64.deb": libc, "libc_1%3a3.0_amd64.deb": newLibc, "tools_1.0_all.deb": tools,
@@ -83,6 +81,18 @@ func TestRealAptUsesADepot(t *testing.T) {
 	_, found, err := depot.Lookup(t.Context(), "libc", "4", "amd64")
 	assert.NoError(t, err)
 	assert.False(t, found)
+}
+
+func TestAMalformedOrHugeStanzaHidesNoOtherDeb(t *testing.T) {
+	f := newFixture(t)
+	deb := libc.Deb(t)
+	f.Write("libc.deb", deb)
+	index := "Package: huge\nField: " + strings.Repeat("a", 16<<20) + "\n\nPackage: twice\nPackage: twice\n\n\x00\n\n" +
+		fmt.Sprintf("Package: libc\nFilename: libc.deb\nSize: %d\nSHA256: %s\n", len(deb), digest.Of(deb))
+	f.PublishRelease("stable", archivetest.Release{
+		Compression: "plain", Indexes: map[string]string{"main/binary-amd64/Packages": index},
+	})
+	assert.Equal(t, deb, get(f.depot(f.snapshot(f.suite("stable"))), "/0/libc.deb").Body.Bytes())
 }
 
 func TestDepotServesNothingElse(t *testing.T) {
@@ -148,7 +158,7 @@ func TestDepotDownloadsOnceAndWithinItsBudget(t *testing.T) {
 func TestADebPastTheBudgetIsNotAskedFor(t *testing.T) {
 	f := newFixture(t)
 	f.PublishRelease("stable", archivetest.Release{Binaries: []archivetest.Binary{libc}, Indexes: map[string]string{
-		"main/binary-amd64/Packages": "Package: huge\nVersion: 1\nArchitecture: amd64\nFilename: pool/huge.deb\nSize: 17179869185\nSHA256: " + string(digest.Of(nil)) + "\n",
+		"main/binary-amd64/Packages": "Package: huge\nVersion: 1\nArchitecture: amd64\nFilename: pool/huge.deb\nSize: 17179869185\nSHA256: " + string(digest.Key("huge")) + "\n",
 	}})
 	depot := f.depot(f.snapshot(f.suite("stable")))
 	f.takeRequests()

@@ -17,10 +17,10 @@ var ErrBadUpload = errors.New("the upload cannot be read")
 // that its .dsc agrees with the index. It skips files that are there already.
 func (c *Client) Fetch(ctx context.Context, snap *Snapshot, pkg source.Package) error {
 	if err := pkg.Validate(); err != nil {
-		return fmt.Errorf("suite %s: source %.80q: %w: %w", snap.Suite.Name, pkg.Name, ErrBadUpload, err)
+		return fmt.Errorf("suite %s: source %.80q: %w: %w", snap.Suite, pkg.Name, ErrBadUpload, err)
 	}
 	if err := c.fetchSource(ctx, snap.Suite, pkg); err != nil {
-		return fmt.Errorf("suite %s: source %s: %w", snap.Suite.Name, pkg, err)
+		return fmt.Errorf("suite %s: source %s: %w", snap.Suite, pkg, err)
 	}
 	return nil
 }

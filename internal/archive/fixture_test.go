@@ -4,7 +4,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -19,6 +21,11 @@ import (
 const (
 	inRelease = "dists/stable/InRelease"
 	sourcesGz = "dists/stable/main/source/Sources.gz"
+)
+
+var (
+	sha256Only = []blob.Hash{blob.SHA256}
+	sha512Only = []blob.Hash{blob.SHA512}
 )
 
 // fixture is an archive, a mirror of it on loopback, and a client.
@@ -42,10 +49,24 @@ func newFixture(tb testing.TB) *fixture {
 	var err error
 	f.blobs, err = blob.Open(tb.TempDir())
 	require.NoError(tb, err)
-	f.client, err = archive.NewClient(tb.Context(), f.blobs)
-	require.NoError(tb, err)
-	f.client.Hurry()
+	f.connect()
 	return f
+}
+
+// connect makes the client, which reads apt's configuration as it now is.
+func (f *fixture) connect() {
+	f.t.Helper()
+	var err error
+	f.client, err = archive.NewClient(f.t.Context(), f.blobs)
+	require.NoError(f.t, err)
+	f.client.Hurry()
+}
+
+// answer lets intercept reply in the mirror's place, where it returns true.
+func (f *fixture) answer(intercept func(http.ResponseWriter, *http.Request) bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.intercept = intercept
 }
 
 func (f *fixture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -124,6 +145,15 @@ func (f *fixture) publishIndex(text string) *archive.Snapshot {
 	return f.snapshot(f.suite("stable"))
 }
 
+// aptGet runs the real one in the root that privateApt made.
+func aptGet(t *testing.T, root, args string) (string, error) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "apt-get", strings.Fields(args)...)
+	cmd.Dir, cmd.Env = root, append(os.Environ(), "LC_ALL=C")
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
 func everything(string) bool { return true }
 
 func names(packages []source.Package) []string {
@@ -146,7 +176,8 @@ func privateApt(t *testing.T, files map[string]string) string {
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
 	}
-	config := `Dir "` + root + `"; Dir::State::status "/dev/null"; APT::Sandbox::User "root"; APT::Architecture "amd64";`
+	config := `Dir "` + root + `"; Dir::State::status "/dev/null"; APT::Sandbox::User "root"; APT::Architecture "amd64";
+		Acquire::Retries "0"; Acquire::Languages "none";`
 	require.NoError(t, os.WriteFile(root+"/apt.conf", []byte(config), 0o644))
 	t.Setenv("APT_CONFIG", root+"/apt.conf")
 	for _, name := range []string{"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY"} {

@@ -14,14 +14,14 @@ import (
 
 // overlaySuffixes end the names of suites that add to another. The first that fits counts.
 var overlaySuffixes = []string{
-	"-security", "-proposed-updates", "-updates", "-backports-sloppy", "-backports", "-proposed",
+	"-security", "-proposed-updates", "-updates", "-backports-sloppy", "-backports", "-proposed", "/updates",
 }
 
 // HostSuite finds a suite through the host's apt: its mirror, keys and
 // components. The suite need not be one that the host uses, and apt-get update
 // need never have run. Valid-Until is checked, whatever apt's own setting.
 func HostSuite(ctx context.Context, name string) (Suite, error) {
-	if err := checkName("a suite", name); err != nil {
+	if err := checkSuiteName(name); err != nil {
 		return Suite{}, err
 	}
 	config, err := readAptConfig(ctx)
@@ -67,7 +67,7 @@ type host struct {
 func (h host) suite(name string) (Suite, error) {
 	mirror, err := h.mirror(name)
 	if err != nil {
-		return Suite{}, fmt.Errorf("suite %s: %w; add one, or give the suite a uri and a keyring", name, err)
+		return Suite{}, fmt.Errorf("suite %s: %w, or give the suite a uri and a keyring", name, err)
 	}
 	suite := Suite{Name: name, URI: mirror.uri, Components: mirror.components, SkipMissingComponents: true, CheckValidUntil: true}
 	if strings.Contains(mirror.signedBy, "-----BEGIN PGP") {

@@ -94,7 +94,7 @@ func TestHostSuiteKnowsOverlays(t *testing.T) {
 	})
 	for name, base := range map[string]string{
 		"trixie-security": "trixie", "trixie-updates": "trixie", "trixie-proposed-updates": "trixie",
-		"trixie-backports": "trixie", "noble-proposed": "noble", "experimental": "sid",
+		"trixie-backports": "trixie", "noble-proposed": "noble", "experimental": "sid", "buster/updates": "buster",
 	} {
 		suite, err := archive.HostSuite(t.Context(), name)
 		require.NoError(t, err)
@@ -138,7 +138,7 @@ func TestHostWithoutSources(t *testing.T) {
 
 func TestClientUsesAptsProxy(t *testing.T) {
 	f := newFixture(t)
-	f.Publish("stable")
+	f.Publish("stable", f.dsc("hello", "1"))
 	privateApt(t, map[string]string{"etc/apt/apt.conf.d/proxy": `Acquire::HTTP::Proxy::127.0.0.1 "` + f.server.URL + `";`})
 	client, err := archive.NewClient(t.Context(), f.blobs)
 	require.NoError(t, err)

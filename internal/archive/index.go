@@ -3,63 +3,107 @@ package archive
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
+	"strings"
 
+	"lilygate/internal/blob"
 	"lilygate/internal/deb822"
-	"lilygate/internal/source"
 )
 
-// compressions are the forms of an index that can be read, the usual smallest first.
+// compressions are the forms of an index that apt reads, the usual smallest first.
 var compressions = []string{".xz", ".zst", ".gz", ".bz2", ".lzma", ".lz4", ""}
 
 // fetchIndex makes one try at storing some form of the named index, unless one
 // is stored already. listed is false if the Release file has none.
 func (c *Client) fetchIndex(ctx context.Context, suite Suite, r *release, name string) (index Index, listed bool, err error) {
-	describe := func(form source.File) Index {
+	describe := func(form listing) Index {
 		return Index{Path: form.Name, SHA256: form.SHA256, Content: cmp.Or(r.files[name].SHA256, form.SHA256)}
 	}
-	var forms []source.File
-	for _, suffix := range compressions {
-		form, ok := r.files[name+suffix]
-		if !ok {
-			continue
+	forms, err := r.forms(name)
+	if err != nil {
+		return Index{}, true, err
+	}
+	// apt fetches no form of an empty index, so an archive may have a broken one, or none.
+	if plain := r.files[name]; plain.Name != "" && plain.fault == nil && plain.Size == 0 {
+		if !c.blobs.Has(plain.SHA256) {
+			err = c.blobs.PutExact(strings.NewReader(""), plain.SHA256, 0)
 		}
-		if form.Size > maxIndexSize {
-			return Index{}, true, fmt.Errorf("%s: %w", form.Name, pastLimit("%d MiB", maxIndexSize>>20))
+		if !errors.Is(err, blob.ErrMismatch) {
+			return describe(plain), true, err
 		}
-		forms = append(forms, form)
 	}
 	for _, form := range forms {
 		if c.blobs.Has(form.SHA256) {
 			return describe(form), true, nil
 		}
 	}
-	// Debian lists the unpacked form without serving it, so a missing form is no fault.
-	var firstMissing error
+	// Debian lists the unpacked form without serving it, so a missing form is no
+	// fault. Not every server says 404 for one.
+	var firstMissing, firstDeclined error
 	for _, form := range forms {
-		err := c.downloadIndex(ctx, suite, r, form)
-		if !isMissing(err) {
+		switch err := c.downloadIndex(ctx, suite, r, form); {
+		case isMissing(err):
+			firstMissing = cmp.Or(firstMissing, err)
+		case statusOf(err) != 0 && statusOf(err) != http.StatusTooManyRequests:
+			firstDeclined = cmp.Or(firstDeclined, err)
+		default:
 			return describe(form), true, err
 		}
-		firstMissing = cmp.Or(firstMissing, err)
 	}
 	if firstMissing != nil {
-		return Index{}, true, midSyncError{fmt.Errorf("the mirror lacks an index that its Release file lists, and may be in mid-sync: %w", firstMissing)}
+		firstMissing = midSyncError{fmt.Errorf("the mirror lacks an index that its Release file lists, "+
+			"and may be in mid-sync: %w", firstMissing)}
 	}
-	return Index{}, false, nil
+	return Index{}, forms != nil, cmp.Or(firstDeclined, firstMissing)
 }
 
-func (c *Client) downloadIndex(ctx context.Context, suite Suite, r *release, form source.File) error {
-	if r.byHash {
-		byHash := path.Join(path.Dir(form.Name), "by-hash/SHA256", string(form.SHA256))
-		// Some mirrors and proxies leave by-hash out, each with an error of its own.
-		if c.download(ctx, suite, suite.dists(byHash), form.SHA256, form.Size) == nil {
-			return nil
+// forms returns the forms of an index that can be used. It fails if some are listed, and none can.
+func (r *release) forms(name string) ([]listing, error) {
+	var forms []listing
+	var firstFault error
+	for _, suffix := range compressions {
+		form, listed := r.files[name+suffix]
+		switch {
+		case !listed:
+		case form.fault != nil:
+			firstFault = cmp.Or(firstFault, refuse(form.Name, fmt.Errorf("in the Release file, %w; no index is "+
+				"passed over, on purpose; the archive's admin must publish it again", form.fault)))
+		case form.Size > maxIndexSize:
+			firstFault = cmp.Or(firstFault, fmt.Errorf("%s: %w", form.Name, pastLimit("%d MiB", maxIndexSize>>20)))
+		default:
+			forms = append(forms, form)
 		}
 	}
-	return c.download(ctx, suite, suite.dists(form.Name), form.SHA256, form.Size)
+	if forms == nil {
+		return nil, firstFault
+	}
+	return forms, nil
+}
+
+func (c *Client) downloadIndex(ctx context.Context, suite Suite, r *release, form listing) error {
+	var paths []string
+	if r.byHash {
+		paths = form.byHash
+	}
+	var mismatch error
+	for _, byHash := range paths {
+		// Some mirrors and proxies leave by-hash out, each with an error of its own.
+		switch err := c.download(ctx, suite, suite.file(byHash), form.SHA256, form.Size); {
+		case err == nil:
+			return nil
+		case errors.Is(err, blob.ErrMismatch):
+			mismatch = err
+		}
+	}
+	err := c.download(ctx, suite, suite.file(form.Name), form.SHA256, form.Size)
+	if isMissing(err) && mismatch != nil {
+		return mismatch
+	}
+	return err
 }
 
 // scanIndex calls visit at each stanza of a stored index, until it fails.
@@ -69,13 +113,20 @@ func (c *Client) scanIndex(ctx context.Context, index Index, visit func(*deb822.
 		return fmt.Errorf("%s is not in the file store; read the suite again: %w", index.Path, err)
 	}
 	defer file.Close()
-	text, err := unpack(ctx, file, path.Ext(index.Path), maxIndexSize)
+	text, err := unpack(ctx, file, path.Ext(index.Path), maxUnpackedSize)
 	if err != nil {
 		return fmt.Errorf("unpack %s: %w", index.Path, err)
 	}
 	defer text.Close()
 	scanner := deb822.NewScanner(text, "Package")
+	var before, counted int64
 	for scanner.Scan() {
+		// The scanner drops a huge stanza. Were all of it counted, one upload could hide every other.
+		counted += min(text.read-before, deb822.MaxStanzaSize)
+		before = text.read
+		if counted > maxIndexSize {
+			return fmt.Errorf("unpack %s: %w", index.Path, pastLimit("%d MiB unpacked", maxIndexSize>>20))
+		}
 		if err := visit(scanner); err != nil {
 			return fmt.Errorf("%s: %w", index.Path, err)
 		}
@@ -98,9 +149,11 @@ func (c *Client) someStanzas(ctx context.Context, indexes []Index, wanted func(n
 	stanzas := 0
 	for _, index := range indexes {
 		err := c.scanIndex(ctx, index, func(scanner *deb822.Scanner) error {
-			if stanzas++; stanzas > maxStanzas {
+			stanzas++
+			if stanzas > maxStanzas {
 				return errTooManyStanzas
-			} else if !slices.ContainsFunc(scanner.Keys(), wanted) {
+			}
+			if !slices.ContainsFunc(scanner.Keys(), wanted) {
 				return nil
 			}
 			if stanza, err := scanner.Stanza(); err == nil && !stanza.Yes("Extra-Source-Only") {

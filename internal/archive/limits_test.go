@@ -51,8 +51,30 @@ func (f *fixture) refusal(extension, packed string) error {
 }
 
 func TestAnIndexBombIsRefused(t *testing.T) {
-	err := newFixture(t).refusal(".zst", archivetest.Bomb(t, ".zst"))
+	err := newFixture(t).refusal(".zst", indexBomb(t, ".zst"))
 	assert.ErrorContains(t, err, "the limit is 1024 MiB unpacked")
+}
+
+// indexBomb unpacks to 1025 stanzas of 1 MiB.
+func indexBomb(tb testing.TB, extension string) string {
+	tb.Helper()
+	stanza := archivetest.Compress(tb, []byte("a: "+strings.Repeat("a", 1<<20)+"\n\n"), extension)
+	return strings.Repeat(string(stanza), 1025)
+}
+
+func TestAStanzaLargerThanAnIndexHidesNoOther(t *testing.T) {
+	f := newFixture(t)
+	pack := func(text string) string { return string(archivetest.Compress(t, []byte(text), ".zst")) }
+	index := pack(f.stanza("aa", "1")+"\nPackage: huge\nField: ") + archivetest.Bomb(t, ".zst") + pack("\n\n"+f.stanza("zz", "1"))
+	f.PublishRelease("stable", archivetest.Release{
+		Compression: "plain", Indexes: map[string]string{"main/source/Sources.zst": index},
+		Edit: func(text string) string {
+			return text + " " + strings.Repeat("0", 64) + " 1073750000 main/source/Sources\n"
+		},
+	})
+	packages, err := f.client.Sources(t.Context(), f.snapshot(f.suite("stable")), everything)
+	assert.Subset(t, names(packages), []string{"aa 1", "zz 1"})
+	assert.ErrorContains(t, err, "larger than 16 MiB")
 }
 
 // Each header asks for the least window over 256 MiB.
@@ -65,12 +87,16 @@ func TestAnIndexCannotAskForMoreMemory(t *testing.T) {
 	block[4] = 33
 	binary.LittleEndian.PutUint32(block[8:], crc32.ChecksumIEEE(block[:8]))
 	assert.ErrorContains(t, f.refusal(".xz", string(packed)), "The limit is 256 MiB")
+
+	packed = archivetest.Compress(t, []byte("text"), ".lzma")
+	binary.LittleEndian.PutUint32(packed[1:], 384<<20)
+	assert.ErrorContains(t, f.refusal(".lzma", string(packed)), "The limit is 256 MiB")
 }
 
 func BenchmarkLimitIndexSize(b *testing.B) {
 	for _, extension := range []string{".xz", ".gz", ".bz2"} {
 		b.Run(extension, func(b *testing.B) {
-			f, bomb := newFixture(b), archivetest.Bomb(b, extension)
+			f, bomb := newFixture(b), indexBomb(b, extension)
 			for b.Loop() {
 				assert.ErrorContains(b, f.refusal(extension, bomb), "the limit is 1024 MiB unpacked")
 			}

@@ -11,13 +11,16 @@ import (
 // mirror returns the host's source that serves the named suite, with all the
 // components that the host takes from it.
 func (h host) mirror(name string) (aptSource, error) {
+	if isFlat(name) {
+		return h.flat(name)
+	}
 	main, hasMirror := h.best(strings.TrimSuffix(name, "-security"), false)
 	security, hasSecurity := h.best(name, true)
 	switch {
 	case isSecurity(name) && hasSecurity && (!hasMirror || h.standing(security) >= min(h.standing(main), likelyOwn)):
 		return security, nil
 	case !hasMirror:
-		return aptSource{}, errors.New("the host's apt sources name no http, https or file mirror")
+		return aptSource{}, errors.New("the host's apt sources name no http, https or file mirror; add one")
 	case !isSecurity(name):
 		return main, nil
 	case slices.Contains(h.system.family, "ubuntu"):
@@ -26,7 +29,25 @@ func (h host) mirror(name string) (aptSource, error) {
 		main.uri += "-security" // where a Debian mirror that has them keeps them
 		return main, nil
 	}
-	return aptSource{}, errors.New("the host's apt sources name no security mirror")
+	return aptSource{}, errors.New("the host's apt sources name no security mirror; add one")
+}
+
+// flat returns the host's one flat repository with that directory. Most are called "./", so it does not guess.
+func (h host) flat(dir string) (aptSource, error) {
+	var found aptSource
+	for _, source := range h.sources {
+		switch {
+		case !isFlat(source.suite) || path.Join(".", source.suite) != path.Join(".", dir):
+		case found.uri == "":
+			found = source
+		case found.uri != source.uri:
+			return aptSource{}, errors.New("the host's apt sources name several such flat repositories; keep one")
+		}
+	}
+	if found.uri == "" {
+		return aptSource{}, errors.New("the host's apt sources name no such flat repository; add one")
+	}
+	return found, nil
 }
 
 func isSecurity(suite string) bool {
@@ -43,7 +64,7 @@ func (h host) best(name string, security bool) (aptSource, bool) {
 		if source.suite == name {
 			rank++
 		}
-		if isSecurity(source.suite) == security && rank > bestRank {
+		if !isFlat(source.suite) && isSecurity(source.suite) == security && rank > bestRank {
 			best, bestRank = source, rank
 		}
 	}

@@ -31,6 +31,7 @@ func TestEverySpellingOfADate(t *testing.T) {
 		zone := time.FixedZone("", 1800*rapid.IntRange(-24, 24).Draw(t, "zone"))
 		for _, text := range []string{
 			want.Format(time.RFC1123), want.Format(http.TimeFormat), want.In(zone).Format(time.RFC1123Z),
+			want.Format(time.ANSIC), strings.ToUpper(want.Format("Monday, 2-January-2006 15:4:5 -0700")),
 			want.Format("Mon, _2 Jan 2006  15:04:05") + " Z",
 			strings.Replace(want.Format(time.RFC1123), " 0", "  ", 2),
 		} {
@@ -41,14 +42,59 @@ func TestEverySpellingOfADate(t *testing.T) {
 	})
 }
 
-func TestReleaseNeedsSoundSums(t *testing.T) {
+func FuzzDate(f *testing.F) {
+	for _, text := range []string{"Thu, 02 Jan 2020 03:04:05 +0100", "Thursday, 02-Jan-20 03:04:05 GMT", "Thu Jan  2 03:04:05 2020"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		date, err := parseDate(text)
+		if err != nil || date.Year() < 1000 || date.Year() > 9999 {
+			return
+		}
+		again, err := parseDate(date.Format(time.RFC1123))
+		require.NoError(t, err)
+		require.Equal(t, date.Unix(), again.Unix())
+	})
+}
+
+func TestAnIndexNeedsSoundSums(t *testing.T) {
+	const name = "main/source/Sources"
+	line := func(size, name string) string { return " " + string(digest.Of(nil)) + " " + size + " " + name + "\n" }
+	other := strings.Replace(sampleRelease, name, "other", 1)
 	for want, text := range map[string]string{
-		"weaker sums":        strings.Replace(sampleRelease, "SHA256", "MD5Sum", 1),
-		"two different sums": sampleRelease + " " + string(digest.Of(nil)) + " 1 main/source/Sources\n",
-		"second stanza":      sampleRelease + "\n" + sampleRelease,
+		"weaker sums":        other + "MD5Sum:\n d41d8cd98f00b204e9800998ecf8427e 0 " + name + "\n",
+		"two different sums": sampleRelease + line("1", name),
+		"not a size":         other + line("many", name),
+		"not a SHA-512 sum":  other + "SHA512:\n" + line("0", name),
 	} {
-		_, err := parseRelease([]byte(text))
+		r, err := parseRelease([]byte(text))
+		require.NoError(t, err)
+		_, err = r.forms(name)
 		assert.ErrorContains(t, err, want)
+		assert.ErrorIs(t, err, ErrRefused)
+		_, err = r.forms("other")
+		assert.NoError(t, err, "only an index that is needed matters")
+	}
+}
+
+func TestWhichSuitesAReleaseDescribes(t *testing.T) {
+	for _, c := range []struct {
+		name, suite, codename string
+		want                  bool
+	}{
+		{"buster/updates", "oldstable", "buster", true},
+		{"oldstable/updates", "oldstable", "buster", true},
+		{"bookworm/product/7.0", "bookworm/product", "", true},
+		{"debian/bookworm", "", "bookworm", true},
+		{"stable", "Stable", "", true},
+		{"./", "sid", "sid", true},
+		{"buster/updates", "stable", "bullseye", false},
+		{"buster", "", "buster/updates", false},
+		{"noble/updates", "noble-proposed", "noble", false},
+		{"noble-security", "noble", "noble", false},
+	} {
+		r := release{suite: c.suite, codename: c.codename}
+		assert.Equal(t, c.want, r.describes(c.name), c)
 	}
 }
 
@@ -127,6 +173,7 @@ func TestProxyChoice(t *testing.T) {
 
 func FuzzRelease(f *testing.F) {
 	f.Add([]byte(sampleRelease))
+	f.Add([]byte(sampleRelease + "Suite\nSHA512: " + strings.Repeat("a", 128) + " 1 ./Sources\r\nMD5Sum:\n a 1 b"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		r, err := parseRelease(text)
 		if err != nil {
@@ -134,8 +181,10 @@ func FuzzRelease(f *testing.F) {
 			return
 		}
 		for _, file := range r.files {
-			require.Len(t, file.SHA256, 64)
-			require.GreaterOrEqual(t, file.Size, int64(0))
+			if file.fault == nil {
+				require.NoError(t, file.SHA256.Check())
+				require.GreaterOrEqual(t, file.Size, int64(0))
+			}
 		}
 	})
 }
@@ -180,8 +229,8 @@ func FuzzInRelease(f *testing.F) {
 
 	f.Add(signed.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if text, err := ring.verifyInline(data, time.Now()); err == nil {
-			require.Equal(t, sampleRelease, string(text))
+		if signed, err := ring.verifyInline(data, time.Now()); err == nil {
+			require.Equal(t, sampleRelease, string(signed.text))
 		}
 	})
 }

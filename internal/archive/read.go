@@ -2,7 +2,6 @@ package archive
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,16 +23,23 @@ func (c *Client) Read(ctx context.Context, suite Suite, last *Snapshot) (*Snapsh
 	}
 	// A base may well have only binaries to give.
 	if len(snap.Sources) == 0 {
-		return nil, fmt.Errorf("suite %s: its Release file lists no Sources index for %q; use an archive that carries source packages",
-			suite.Name, snap.Components)
+		return nil, fmt.Errorf("suite %s: its Release file lists no Sources index%s; "+
+			"use an archive that carries source packages", suite, forComponents(snap))
 	}
 	return snap, nil
+}
+
+func forComponents(snap *Snapshot) string {
+	if isFlat(snap.Suite.Name) {
+		return ""
+	}
+	return fmt.Sprintf(" for %q", snap.Components)
 }
 
 func (c *Client) readChain(ctx context.Context, suite Suite, last *Snapshot) (*Snapshot, error) {
 	ring, err := loadKeyring(suite)
 	if err != nil {
-		return nil, fmt.Errorf("suite %s: %w", suite.Name, err)
+		return nil, fmt.Errorf("suite %s: %w", suite, err)
 	}
 	var snap *Snapshot
 	// Each try starts from the Release file: when a mirror moves on between two
@@ -43,11 +49,11 @@ func (c *Client) readChain(ctx context.Context, suite Suite, last *Snapshot) (*S
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("suite %s: %w", suite.Name, err)
+		return nil, fmt.Errorf("suite %s: %w", suite, err)
 	}
 	if suite.Base != nil {
 		if snap.Base, err = c.readChain(ctx, *suite.Base, last); err != nil {
-			return nil, fmt.Errorf("the base of %s: %w", suite.Name, err)
+			return nil, fmt.Errorf("the base of %s: %w", suite, err)
 		}
 	}
 	return snap, nil
@@ -62,15 +68,16 @@ func (c *Client) readSuite(ctx context.Context, suite Suite, ring keyring, last 
 	if err != nil {
 		return nil, refuse(signed.name, fmt.Errorf("%w; the archive's admin must publish it again", err))
 	}
+	release.settleDate(signed, last)
 	if err := release.check(suite, last, time.Now()); err != nil {
 		return nil, refuse(signed.name, err)
 	}
-	snap := &Snapshot{Suite: suite, Codename: cmp.Or(release.codename, suite.Name), Date: release.date}
+	snap := &Snapshot{Suite: suite, Codename: release.name(suite), Date: release.date}
 	if snap.Components, err = release.components(suite); err != nil {
 		return nil, err
 	}
 	for _, component := range snap.Components {
-		index, listed, err := c.fetchIndex(ctx, suite, release, component+"/source/Sources")
+		index, listed, err := c.fetchIndex(ctx, suite, release, suite.index(component, "source", "Sources"))
 		if err != nil {
 			return nil, err
 		}
@@ -87,48 +94,43 @@ func (c *Client) readSuite(ctx context.Context, suite Suite, ring keyring, last 
 	return snap, err
 }
 
-// signedRelease is a Release text whose signature is good.
-type signedRelease struct {
-	name      string
-	text      []byte
-	signature []byte // only if it is detached
-}
-
 func (c *Client) fetchRelease(ctx context.Context, suite Suite, ring keyring, last *Snapshot) (signedRelease, error) {
 	if signed, ok := c.sameDetachedRelease(ctx, suite, ring, last); ok {
 		return signed, nil
 	}
-	data, inlineErr := c.get(ctx, suite, suite.dists("InRelease"), maxReleaseSize)
+	data, inlineErr := c.get(ctx, suite, suite.file("InRelease"), maxReleaseSize)
 	if inlineErr == nil {
-		text, err := ring.verifyInline(data, time.Now())
+		signed, err := ring.verifyInline(data, time.Now())
 		if err != nil {
 			return signedRelease{}, refuse("InRelease", err)
 		}
-		return signedRelease{name: "InRelease", text: text}, nil
+		return signed, nil
 	}
 	if !isMissing(inlineErr) {
 		return signedRelease{}, inlineErr
 	}
 
-	text, err := c.get(ctx, suite, suite.dists("Release"), maxReleaseSize)
+	text, err := c.get(ctx, suite, suite.file("Release"), maxReleaseSize)
 	if isMissing(err) {
-		err = fmt.Errorf("%w: %w", ErrNoSuite, inlineErr)
+		err = c.noSuite(ctx, suite, inlineErr)
 	}
 	if err != nil {
 		return signedRelease{}, err
 	}
-	signature, err := c.get(ctx, suite, suite.dists("Release.gpg"), maxSignatureSize)
+	signature, err := c.get(ctx, suite, suite.file("Release.gpg"), maxSignatureSize)
 	if isMissing(err) {
-		err = refuse("Release", errors.New("it is not signed; publish InRelease or Release.gpg beside it"))
+		err = refuse("Release", errors.New("it is not signed, and there is no trusted=yes, on purpose; "+
+			"publish InRelease or Release.gpg beside it"))
 	}
 	if err != nil {
 		return signedRelease{}, err
 	}
-	if err := ring.verifyDetached(text, signature, time.Now()); err != nil {
+	signed, err := ring.verifyDetached(text, signature, time.Now())
+	if err != nil {
 		// The two files cannot be replaced at the same moment.
 		return signedRelease{}, midSyncError{refuse("Release", err)}
 	}
-	return signedRelease{"Release", text, signature}, nil
+	return signed, nil
 }
 
 // sameDetachedRelease spares an archive without InRelease two of its three
@@ -141,8 +143,12 @@ func (c *Client) sameDetachedRelease(ctx context.Context, suite Suite, ring keyr
 	if err != nil {
 		return signedRelease{}, false
 	}
-	text, err := c.get(ctx, suite, suite.dists("Release"), maxReleaseSize)
-	return signedRelease{"Release", text, signature}, err == nil && ring.verifyDetached(text, signature, time.Now()) == nil
+	text, err := c.get(ctx, suite, suite.file("Release"), maxReleaseSize)
+	if err != nil {
+		return signedRelease{}, false
+	}
+	signed, err := ring.verifyDetached(text, signature, time.Now())
+	return signed, err == nil
 }
 
 func refuse(file string, cause error) error {

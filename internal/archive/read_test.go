@@ -1,6 +1,7 @@
 package archive_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -9,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ProtonMail/go-crypto/openpgp"
+	"github.com/ProtonMail/go-crypto/openpgp/packet"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -20,6 +23,10 @@ import (
 func TestEveryFormOfArchiveReadsTheSame(t *testing.T) {
 	for name, release := range map[string]archivetest.Release{
 		"xz": {Compression: ".xz"}, "zst": {Compression: ".zst"}, "bz2": {Compression: ".bz2"}, "plain": {Compression: "plain"},
+		"lzma": {Compression: ".lzma"}, "lz4": {Compression: ".lz4"},
+		"SHA-512 alone":       {Hashes: sha512Only, IndexHashes: sha512Only, ByHash: true},
+		"dated by asctime":    {Fields: map[string]string{"Date": "Sat Sep 12 14:01:02 2020"}},
+		"undated":             {Fields: map[string]string{"Date": ""}},
 		"by hash":             {ByHash: true},
 		"detached":            {Detached: true},
 		"named by codename":   {Fields: map[string]string{"Suite": "oldstable"}},
@@ -94,9 +101,7 @@ func TestReadRefusesTheWrongRelease(t *testing.T) {
 		"dated in the future":        {"Date": time.Now().AddDate(0, 0, 1).Format(time.RFC1123Z)},
 		`another suite (Suite "sid"`: {"Suite": "sid", "Codename": "sid"},
 		`Suite "stable-proposed"`:    {"Suite": "stable-proposed"},
-		"in Date":                    {"Date": ""},
 		"in Valid-Until":             {"Valid-Until": "next week"},
-		"in Codename":                {"Codename": "../x"},
 	} {
 		t.Run(want, func(t *testing.T) {
 			f := newFixture(t)
@@ -135,6 +140,40 @@ func TestRollback(t *testing.T) {
 	}
 	_, err := f.client.Read(t.Context(), f.Suite("stable"), last)
 	assert.NoError(t, err, "an admin who changes the uri starts anew")
+}
+
+func TestAnUndatedReleaseCannotBeRolledBack(t *testing.T) {
+	const release = "dists/stable/Release"
+	f := newFixture(t)
+	publish := func(label string, signed time.Time) {
+		f.PublishRelease("stable", archivetest.Release{Detached: true, Fields: map[string]string{"Date": "", "Label": label}})
+		var signature bytes.Buffer
+		config := &packet.Config{Time: func() time.Time { return signed }}
+		require.NoError(t, openpgp.DetachSign(&signature, f.Key, bytes.NewReader(f.Read(release)), config))
+		f.Write(release+".gpg", signature.Bytes())
+	}
+	early := f.Key.PrimaryKey.CreationTime
+	publish("new", early.Add(time.Minute))
+	last := f.snapshot(f.suite("stable"))
+	assert.Equal(t, early.Add(time.Minute).Unix(), last.Date.Unix())
+
+	publish("old", early)
+	_, err := f.client.Read(t.Context(), f.suite("stable"), last)
+	assert.ErrorContains(t, err, "rolled back")
+
+	publish("new", early)
+	last.Signature = ""
+	again, err := f.client.Read(t.Context(), f.suite("stable"), last)
+	require.NoError(t, err)
+	assert.Equal(t, last.Date, again.Date)
+}
+
+func TestValidUntilIsNotReadUnlessChecked(t *testing.T) {
+	f := newFixture(t)
+	f.PublishRelease("stable", archivetest.Release{Fields: map[string]string{"Valid-Until": "next week"}})
+	suite := f.suite("stable")
+	suite.CheckValidUntil = false
+	assert.Equal(t, "stable", f.snapshot(suite).Codename)
 }
 
 func TestMirrorInMidSync(t *testing.T) {
@@ -237,6 +276,7 @@ func TestMistakesInASuite(t *testing.T) {
 		`no component "contrib"`:      func(s *archive.Suite) { s.Components = []string{"main", "contrib"} },
 		"is not supported":            func(s *archive.Suite) { s.URI = "file://relative/path" },
 		"uri is malformed":            func(s *archive.Suite) { s.URI = "http://user:secret@[" },
+		"write each sign as %XX":      func(s *archive.Suite) { s.URI = "http://user:secret/x@localhost" },
 		"no such file":                func(s *archive.Suite) { s.Keyrings = []string{f.Path("absent.gpg")} },
 		"form no loop":                func(s *archive.Suite) { s.Base = s },
 	} {

@@ -4,122 +4,143 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/mail"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
-	"lilygate/internal/deb822"
+	"lilygate/internal/blob"
 	"lilygate/internal/source"
 )
 
 // release is what a Release file says.
 type release struct {
-	suite, codename  string
-	date, validUntil time.Time
-	byHash           bool
+	suite, codename string
+	// date is zero if the file has none that can be read, which apt only warns of.
+	date time.Time
+	// validUntil is read only if it is checked.
+	validUntil string
+	declared   []string // components
+	byHash     bool
 	// separateAll means that only binary-all lists the packages for every architecture.
 	separateAll bool
 	// files are keyed by their path under the suite's folder.
-	files map[string]source.File
+	files map[string]listing
 }
 
+// listing is a file that a Release file lists.
+type listing struct {
+	source.File
+	// byHash holds its other paths, the one that apt asks for first.
+	byHash []string
+	// fault says why it cannot be used. That matters only if it is needed.
+	fault error
+}
+
+var errWeakSums = errors.New("it has no SHA256 or SHA512 sum, and weaker sums are not trusted")
+
 func parseRelease(text []byte) (*release, error) {
-	stanza, err := deb822.Parse(text)
-	if err != nil {
-		return nil, err
+	fields := releaseFields(string(text))
+	if fields["sha256"] == "" && fields["sha512"] == "" {
+		return nil, errWeakSums
 	}
+	architectures := strings.Fields(fields["architectures"])
 	r := &release{
-		suite:       stanza.Get("Suite"),
-		codename:    stanza.Get("Codename"),
-		byHash:      stanza.Yes("Acquire-By-Hash"),
-		separateAll: separatesAll(stanza),
-		files:       map[string]source.File{},
+		suite:      fields["suite"],
+		codename:   fields["codename"],
+		validUntil: fields["valid-until"],
+		declared:   strings.Fields(fields["components"]),
+		byHash:     slices.Contains(aptYes, strings.ToLower(fields["acquire-by-hash"])),
+		// As for apt. The security archive lists a binary-all index that apt
+		// never asks for, and that mirrors therefore let go stale.
+		separateAll: (len(architectures) == 0 || slices.Contains(architectures, "all")) &&
+			!slices.Contains(strings.Fields(fields["no-support-for-architecture-all"]), "Packages"),
+		files: map[string]listing{},
 	}
-	if r.codename != "" {
-		if err := checkName("a suite", r.codename); err != nil {
-			return nil, fmt.Errorf("in Codename: %w", err)
+	r.date, _ = parseDate(fields["date"])
+	for _, hash := range blob.Hashes {
+		r.addSums(hash, fields[strings.ToLower(string(hash))])
+	}
+	for line := range strings.Lines(fields["md5sum"] + "\n" + fields["sha1"]) {
+		if name := listedName(line); name != "" && r.files[name].Name == "" {
+			r.files[name] = listing{File: source.File{Name: name}, fault: errWeakSums}
 		}
-	}
-	if r.date, err = parseDate(stanza.Get("Date")); err != nil {
-		return nil, fmt.Errorf("in Date: %w", err)
-	}
-	if until := stanza.Get("Valid-Until"); until != "" {
-		if r.validUntil, err = parseDate(until); err != nil {
-			return nil, fmt.Errorf("in Valid-Until: %w", err)
-		}
-	}
-	for _, line := range stanza.Lines("SHA256") {
-		file, err := source.ParseChecksum(line)
-		if err != nil {
-			return nil, fmt.Errorf("in SHA256: %w", err)
-		}
-		// A name is only ever looked up here, never followed, so it needs no check.
-		file.Name = strings.TrimPrefix(file.Name, "./")
-		if earlier, ok := r.files[file.Name]; ok && earlier != file {
-			return nil, fmt.Errorf("in SHA256: %.80q has two different sums", file.Name)
-		}
-		r.files[file.Name] = file
-	}
-	if len(r.files) == 0 {
-		return nil, errors.New("it has no SHA256 field, and weaker sums are not trusted")
 	}
 	return r, nil
 }
 
-// separatesAll follows apt's rule. The security archive lists a binary-all
-// index that apt never asks for, and that mirrors therefore let go stale.
-func separatesAll(stanza deb822.Stanza) bool {
-	architectures := strings.Fields(stanza.Get("Architectures"))
-	return (len(architectures) == 0 || slices.Contains(architectures, "all")) &&
-		stanza.Get("No-Support-for-Architecture-all") != "Packages"
+// releaseFields returns the first stanza, by names in lower case. Release files
+// are often put together by a script, and so it is as lenient as apt, where
+// deb822 is not: of a field that is given twice, the last counts.
+func releaseFields(text string) map[string]string {
+	fields := map[string]string{}
+	text = strings.TrimLeft(text, "\ufeff\r\n")
+	var name string
+	var start, end int
+	for line := range strings.Lines(text) {
+		if strings.Trim(line, "\r\n") == "" {
+			break
+		}
+		if line[0] != ' ' && line[0] != '\t' {
+			before, _, _ := strings.Cut(line, ":")
+			name, start = strings.ToLower(strings.TrimSpace(before)), end+min(len(before)+1, len(line))
+		}
+		end += len(line)
+		if slices.Contains(usedFields, name) {
+			fields[name] = text[start:end]
+		}
+	}
+	for name, value := range fields {
+		fields[name] = strings.TrimSpace(value)
+	}
+	return fields
 }
 
-func parseDate(text string) (time.Time, error) {
-	words := strings.Fields(text)
-	if n := len(words); n > 0 && words[n-1] == "Z" {
-		words[n-1] = "UTC"
-	}
-	date, err := mail.ParseDate(strings.Join(words, " "))
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%.80q is not a date as date -Ru prints it", text)
-	}
-	return date.UTC(), nil
+var usedFields = []string{
+	"suite", "codename", "date", "valid-until", "components", "architectures", "acquire-by-hash",
+	"no-support-for-architecture-all", "md5sum", "sha1", "sha256", "sha512",
 }
 
-func formatTime(t time.Time) string {
-	return t.UTC().Format(time.DateTime + " MST")
+// addSums reads a list of one kind of sum. A file keeps the name that an earlier list gave it.
+func (r *release) addSums(hash blob.Hash, list string) {
+	seen := map[string]source.File{}
+	for line := range strings.Lines(list) {
+		name := listedName(line)
+		if name == "" {
+			continue
+		}
+		file, err := source.ParseChecksumBy(hash, strings.TrimSpace(line))
+		file.Name = name
+		earlier, twice := seen[name]
+		entry, known := r.files[name]
+		if !known {
+			entry = listing{File: file, fault: err}
+		}
+		switch {
+		case err != nil:
+		case twice && earlier != file:
+			entry.fault = errors.New("it has two different sums, which apt lets pass; it is refused on purpose")
+		case !twice:
+			other := path.Join(path.Dir(name), "by-hash", string(hash), strings.Fields(line)[0])
+			entry.byHash = slices.Insert(entry.byHash, 0, other)
+		}
+		seen[name], r.files[name] = file, entry
+	}
 }
 
-// check refuses a Release file that is well signed, but is not the current one
-// of this suite. last is the last good snapshot, or nil.
-func (r *release) check(suite Suite, last *Snapshot, now time.Time) error {
-	switch {
-	case !r.describes(suite.Name):
-		return fmt.Errorf("it is for another suite (Suite %.80q, Codename %.80q); check the suite's name and uri", r.suite, r.codename)
-	case r.date.After(now.Add(maxClockSkew)):
-		return fmt.Errorf("it is dated in the future by more than %s, on %s; check this host's clock", maxClockSkew, formatTime(r.date))
-	case suite.CheckValidUntil && !r.validUntil.IsZero() && now.After(r.validUntil):
-		return fmt.Errorf("it expired on %s; use a current mirror, or set check_valid_until = false for a snapshot", formatTime(r.validUntil))
-	case last != nil && r.date.Before(last.Date):
-		return fmt.Errorf("it was rolled back: it is dated %s, older than the %s seen before; wait for the mirror to catch up, or use another",
-			formatTime(r.date), formatTime(last.Date))
-	}
-	return nil
-}
-
-func (r *release) describes(name string) bool {
-	if r.suite == "" && r.codename == "" {
-		return true // apt-ftparchive names no suite unless told to, and apt accepts that
-	}
-	// Ubuntu gives noble-proposed the codename noble, and it must not pass for that.
-	return name == r.suite || name == r.codename && !strings.HasPrefix(r.suite, name+"-")
+// listedName returns the name in a line of sums. It is only ever looked up, never followed, so it needs no check.
+func listedName(line string) string {
+	line = strings.TrimSpace(line)
+	return strings.TrimPrefix(line[strings.LastIndexAny(line, " \t")+1:], "./")
 }
 
 // components returns those of the suite's components that the archive has. It
 // goes by the files, since the security archive calls main "updates/main" in
 // the Components field and nowhere else.
 func (r *release) components(suite Suite) ([]string, error) {
+	if isFlat(suite.Name) {
+		return []string{""}, nil
+	}
 	wanted := suite.Components
 	if len(wanted) == 0 {
 		wanted = []string{"main"}
@@ -127,17 +148,19 @@ func (r *release) components(suite Suite) ([]string, error) {
 	var found []string
 	var missing string
 	for _, component := range wanted {
+		empty := slices.Contains(r.declared, component)
 		if !r.hasFolder(component) {
 			component = strings.TrimPrefix(component, "updates/")
 		}
-		if !r.hasFolder(component) {
+		if !r.hasFolder(component) && !empty {
 			missing = cmp.Or(missing, component)
 		} else if !slices.Contains(found, component) {
 			found = append(found, component)
 		}
 	}
 	if len(found) == 0 || missing != "" && !suite.SkipMissingComponents {
-		return nil, fmt.Errorf("the archive has no component %q; correct the suite's components", missing)
+		return nil, fmt.Errorf("the archive has no component %q; apt only warns of that, but it is refused on purpose, "+
+			"since its uploads would go unvetted; correct the suite's components", missing)
 	}
 	return found, nil
 }
@@ -150,4 +173,11 @@ func (r *release) hasFolder(name string) bool {
 		}
 	}
 	return false
+}
+
+// isFlat reports whether it lists indexes beside itself.
+func (r *release) isFlat() bool {
+	return slices.ContainsFunc(compressions, func(suffix string) bool {
+		return r.files["Sources"+suffix].Name != "" || r.files["Packages"+suffix].Name != ""
+	})
 }

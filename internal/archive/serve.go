@@ -54,7 +54,7 @@ func (d *Depot) resolve(ctx context.Context, requested string) (digest.Digest, b
 		return "", false, nil
 	}
 	if err := d.fetchDeb(ctx, wanted); err != nil {
-		return "", false, fmt.Errorf("suite %s: %w", wanted.shelf.suite.Name, err)
+		return "", false, fmt.Errorf("suite %s: %w", wanted.shelf.suite, err)
 	}
 	d.served.Store(wanted.name, wanted.sha256)
 	return wanted.sha256, true, nil

@@ -11,14 +11,15 @@ import (
 // the network, for whatever is already in the blob store.
 type Snapshot struct {
 	Suite Suite `json:"suite"`
-	// Codename is the suite's name where its Release file gives none.
-	Codename string    `json:"codename"`
-	Date     time.Time `json:"date"`
+	// Codename is another of the suite's names where its Release file gives none. A flat repository may have none.
+	Codename string `json:"codename"`
+	// Date is that of the signature where the Release file gives none.
+	Date time.Time `json:"date"`
 	// Release names the verified Release text, without a signature.
 	Release digest.Digest `json:"release"`
 	// Signature names Release.gpg, for an archive that has no InRelease.
 	Signature digest.Digest `json:"signature,omitempty"`
-	// Components are those of the suite's that the archive has.
+	// Components are those of the suite's that the archive has. A flat repository has one, with no name.
 	Components []string  `json:"components"`
 	Sources    []Index   `json:"sources,omitempty"`
 	Base       *Snapshot `json:"base,omitempty"`

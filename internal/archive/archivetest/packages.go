@@ -15,9 +15,12 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 	"github.com/stretchr/testify/require"
 	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
 
+	"lilygate/internal/blob"
 	"lilygate/internal/source"
 )
 
@@ -39,7 +42,7 @@ func WriteSource(tb testing.TB, name, version string, files map[string]string) s
 	tarName, tarball := stem+".tar.gz", tarGz(tb, name+"/", tree)
 	// Format 1.0 is the one that lets a native package have a Debian revision.
 	dsc := fmt.Sprintf("Format: 1.0\nSource: %s\nBinary: %[1]s\nArchitecture: any\nVersion: %s\nMaintainer: %s\nChecksums-Sha256:\n%sFiles:\n %x %d %s\n",
-		name, version, maintainer, checksumLine(tarName, tarball), md5.Sum(tarball), len(tarball), tarName)
+		name, version, maintainer, checksumLine(blob.SHA256, tarName, tarball), md5.Sum(tarball), len(tarball), tarName)
 	dir := tb.TempDir()
 	write(tb, filepath.Join(dir, tarName), tarball)
 	write(tb, filepath.Join(dir, stem+".dsc"), []byte(dsc))
@@ -95,7 +98,7 @@ func tarGz(tb testing.TB, prefix string, files map[string]string) []byte {
 	return Compress(tb, out.Bytes(), ".gz")
 }
 
-// Compress packs data as a file with the extension .gz, .xz, .zst or .bz2.
+// Compress packs data as a file with the extension .gz, .xz, .zst, .bz2, .lzma or .lz4.
 func Compress(tb testing.TB, data []byte, extension string) []byte {
 	tb.Helper()
 	var out bytes.Buffer
@@ -108,6 +111,10 @@ func Compress(tb testing.TB, data []byte, extension string) []byte {
 		w, err = xz.NewWriter(&out)
 	case ".zst":
 		w, err = zstd.NewWriter(&out)
+	case ".lzma":
+		w, err = lzma.NewWriter(&out)
+	case ".lz4":
+		w = lz4.NewWriter(&out)
 	case ".bz2":
 		// Go's library only reads this format.
 		cmd := exec.CommandContext(tb.Context(), "bzip2")

@@ -3,6 +3,7 @@ package archivetest
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha512"
 	"fmt"
 	"maps"
 	"os"
@@ -22,7 +23,8 @@ import (
 )
 
 // Release is the content of a suite, and how it is published. All of it goes
-// in the component main.
+// in the component main, unless the suite's name ends in a slash, and so is that
+// of a flat repository.
 type Release struct {
 	// Sources are the paths of .dsc files.
 	Sources []string
@@ -32,9 +34,13 @@ type Release struct {
 	Indexes map[string]string
 	// Fields adds or replaces fields of the Release file; "" removes one.
 	Fields map[string]string
-	// Compression is ".gz" (the default), ".xz", ".zst", ".bz2" or "plain".
+	// Compression is ".gz" (the default), ".xz", ".zst", ".bz2", ".lzma", ".lz4" or "plain".
 	Compression string
-	ByHash      bool
+	// Hashes are the sums in the Release file, and IndexHashes those in Sources and Packages. Both default to SHA-256.
+	Hashes, IndexHashes []blob.Hash
+	// Edit, if set, rewrites the Release file before it is signed.
+	Edit   func(text string) string
+	ByHash bool
 	// Detached publishes Release and Release.gpg in place of InRelease.
 	Detached bool
 	// Signers sign in place of the archive's key.
@@ -51,21 +57,20 @@ func (a *Archive) Publish(suite string, dscPaths ...string) {
 // PublishRelease is Publish with every choice open.
 func (a *Archive) PublishRelease(suite string, r Release) {
 	a.t.Helper()
-	indexes := map[string]string{"main/source/Sources": ""}
-	for _, dsc := range r.Sources {
-		indexes["main/source/Sources"] += a.AddSource(dsc) + "\n"
-	}
-	architectures := []string{"source"}
-	for _, binary := range r.Binaries {
-		indexes["main/binary-"+binary.Architecture+"/Packages"] += a.addBinary(binary) + "\n"
-		architectures = append(architectures, binary.Architecture)
+	flat := strings.HasSuffix(suite, "/")
+	indexes, architectures := a.addPackages(suite, r)
+	for name := range r.Indexes {
+		// An index that is given packed takes the place of the one that would be made.
+		delete(indexes, strings.TrimSuffix(name, path.Ext(name)))
 	}
 	maps.Copy(indexes, r.Indexes)
 
 	a.date = a.date.Add(time.Second)
-	fields := map[string]string{
-		"Suite": suite, "Codename": suite, "Components": "main", "Date": a.date.UTC().Format(time.RFC1123),
-		"Architectures": strings.Join(slices.Compact(slices.Sorted(slices.Values(architectures))), " "),
+	fields := map[string]string{"Date": a.date.UTC().Format(time.RFC1123), "Architectures": strings.Join(architectures, " ")}
+	folder := path.Join(".", suite)
+	if !flat {
+		fields["Suite"], fields["Codename"], fields["Components"] = suite, suite, "main"
+		folder = path.Join("dists", suite)
 	}
 	if r.ByHash {
 		fields["Acquire-By-Hash"] = "yes"
@@ -77,27 +82,61 @@ func (a *Archive) PublishRelease(suite string, r Release) {
 			fmt.Fprintf(&text, "%s: %s\n", name, fields[name])
 		}
 	}
-	text.WriteString("SHA256:\n")
-	folder := path.Join("dists", suite)
-	for _, name := range slices.Sorted(maps.Keys(indexes)) {
-		text.WriteString(a.addIndex(folder, name, []byte(indexes[name]), r))
+	files := map[string][]byte{}
+	for name, index := range indexes {
+		maps.Copy(files, a.addIndex(folder, name, []byte(index), r))
 	}
-	a.sign(folder, text.Bytes(), r)
+	for _, hash := range orSHA256(r.Hashes) {
+		fmt.Fprintf(&text, "%s:\n", hash)
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			text.WriteString(checksumLine(hash, name, files[name]))
+		}
+	}
+	signed := text.String()
+	if r.Edit != nil {
+		signed = r.Edit(signed)
+	}
+	a.sign(folder, []byte(signed), r)
 }
 
-// addIndex writes an index, and returns its lines for the Release file. Like
+// addPackages writes the packages' files, and returns the text of each index.
+func (a *Archive) addPackages(suite string, r Release) (indexes map[string]string, architectures []string) {
+	flat := strings.HasSuffix(suite, "/")
+	sources, directory := "main/source/Sources", ""
+	if flat {
+		sources, directory = "Sources", path.Join(".", suite)
+	}
+	indexes, architectures = map[string]string{sources: ""}, []string{"source"}
+	for _, dsc := range r.Sources {
+		indexes[sources] += a.addSource(dsc, directory, orSHA256(r.IndexHashes)) + "\n"
+	}
+	for _, binary := range r.Binaries {
+		packages, file := "main/binary-"+binary.Architecture+"/Packages", binary.Path()
+		if flat {
+			packages, file = "Packages", "./"+file
+		}
+		indexes[packages] += a.addBinary(binary, file, orSHA256(r.IndexHashes)) + "\n"
+		architectures = append(architectures, binary.Architecture)
+	}
+	slices.Sort(architectures)
+	return indexes, slices.Compact(architectures)
+}
+
+// addIndex writes an index, and returns its forms for the Release file. Like
 // Debian, it lists the unpacked form of a packed index without serving it.
-func (a *Archive) addIndex(folder, name string, data []byte, r Release) string {
-	lines := checksumLine(name, data)
+func (a *Archive) addIndex(folder, name string, data []byte, r Release) map[string][]byte {
+	forms := map[string][]byte{name: data}
 	if extension := cmp.Or(r.Compression, ".gz"); extension != "plain" {
 		name, data = name+extension, Compress(a.t, data, extension)
-		lines += checksumLine(name, data)
+		forms[name] = data
 	}
 	a.Write(path.Join(folder, name), data)
-	if r.ByHash {
-		a.Write(path.Join(folder, path.Dir(name), "by-hash/SHA256", string(digest.Of(data))), data)
+	for _, hash := range orSHA256(r.Hashes) {
+		if r.ByHash {
+			a.Write(path.Join(folder, path.Dir(name), "by-hash", string(hash), sum(hash, data)), data)
+		}
 	}
-	return lines
+	return forms
 }
 
 func (a *Archive) sign(folder string, text []byte, r Release) {
@@ -130,27 +169,53 @@ var dscField = regexp.MustCompile(`(?m)^(Binary|Build-Depends): .*\n`)
 // different content under one version.
 func (a *Archive) AddSource(dscPath string) string {
 	a.t.Helper()
+	return a.addSource(dscPath, "", orSHA256(nil))
+}
+
+func (a *Archive) addSource(dscPath, directory string, hashes []blob.Hash) string {
+	a.t.Helper()
 	blobs, err := blob.Open(filepath.Join(filepath.Dir(a.Dir), "uploads"))
 	require.NoError(a.t, err)
 	pkg, err := source.Import(dscPath, blobs)
 	require.NoError(a.t, err)
-	directory := path.Join("pool/main", pkg.Name, pkg.Digest().Short())
-	stanza := fmt.Appendf(nil, "Package: %s\nVersion: %s\nDirectory: %s\nChecksums-Sha256:\n", pkg.Name, pkg.Version, directory)
-	for _, file := range pkg.Files {
-		data := read(a.t, blobs.Path(file.SHA256))
-		a.Write(path.Join(directory, file.Name), data)
-		stanza = append(stanza, checksumLine(file.Name, data)...)
+	directory = cmp.Or(directory, path.Join("pool/main", pkg.Name, pkg.Digest().Short()))
+	stanza := fmt.Appendf(nil, "Package: %s\nVersion: %s\nDirectory: %s\n", pkg.Name, pkg.Version, directory)
+	for _, hash := range hashes {
+		stanza = fmt.Appendf(stanza, "Checksums-Sha%s:\n", strings.TrimPrefix(string(hash), "SHA"))
+		for _, file := range pkg.Files {
+			data := read(a.t, blobs.Path(file.SHA256))
+			a.Write(path.Join(directory, file.Name), data)
+			stanza = append(stanza, checksumLine(hash, file.Name, data)...)
+		}
 	}
 	fields := dscField.FindAllString(string(read(a.t, dscPath)), -1)
 	return strings.Replace(string(stanza), "\n", "\n"+strings.Join(fields, ""), 1)
 }
 
-func (a *Archive) addBinary(b Binary) string {
+func (a *Archive) addBinary(b Binary, file string, hashes []blob.Hash) string {
 	data := b.Deb(a.t)
-	a.Write(b.Path(), data)
-	return fmt.Sprintf("%sFilename: %s\nSize: %d\nSHA256: %s\n", b.control(), b.Path(), len(data), digest.Of(data))
+	a.Write(file, data)
+	stanza := fmt.Appendf(nil, "%sFilename: %s\nSize: %d\n", b.control(), file, len(data))
+	for _, hash := range hashes {
+		stanza = fmt.Appendf(stanza, "%s: %s\n", hash, sum(hash, data))
+	}
+	return string(stanza)
 }
 
-func checksumLine(name string, data []byte) string {
-	return fmt.Sprintf(" %s %d %s\n", digest.Of(data), len(data), name)
+func orSHA256(hashes []blob.Hash) []blob.Hash {
+	if hashes == nil {
+		return []blob.Hash{blob.SHA256}
+	}
+	return hashes
+}
+
+func sum(hash blob.Hash, data []byte) string {
+	if hash == blob.SHA512 {
+		return fmt.Sprintf("%x", sha512.Sum512(data))
+	}
+	return string(digest.Of(data))
+}
+
+func checksumLine(hash blob.Hash, name string, data []byte) string {
+	return fmt.Sprintf(" %s %d %s\n", sum(hash, data), len(data), name)
 }

@@ -1,0 +1,56 @@
+package archive
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/ProtonMail/go-crypto/openpgp/clearsign"
+)
+
+// flatPattern matches "/", "./" and "dir/", and nothing that leads out of the archive.
+var flatPattern = regexp.MustCompile(`^(/|\./|(\./)?(` + nameSegment + `/)+)$`)
+
+// isFlat tells a flat repository by the slash that ends its name, as sources.list does.
+func isFlat(name string) bool {
+	return strings.HasSuffix(name, "/")
+}
+
+// noSuite returns the error for a suite that has no Release file. If a flat
+// repository is there instead, it says what to write. That one is not simply
+// read, since a mirror could then put it in the place of any suite.
+func (c *Client) noSuite(ctx context.Context, suite Suite, cause error) error {
+	var guesses []string
+	// A suite that is looked for on the host's mirror is often missing, and never flat.
+	if !isFlat(suite.Name) && !suite.SkipMissingComponents {
+		guesses = []string{"./", suite.Name + "/"}
+	}
+	for _, dist := range guesses {
+		if c.hasFlatRelease(ctx, Suite{Name: dist, URI: suite.URI}) {
+			return fmt.Errorf("%w under dists/, but there is a flat repository; set dist = %q, and no components",
+				ErrNoSuite, dist)
+		}
+	}
+	if statusOf(cause) == http.StatusForbidden {
+		return fmt.Errorf("%w, or no access to it: %w", ErrNoSuite, cause)
+	}
+	return fmt.Errorf("%w: %w", ErrNoSuite, cause)
+}
+
+// hasFlatRelease checks no signature, since it only chooses the advice.
+func (c *Client) hasFlatRelease(ctx context.Context, suite Suite) bool {
+	for _, name := range []string{"InRelease", "Release"} {
+		text, err := c.get(ctx, suite, suite.file(name), maxReleaseSize)
+		if err != nil {
+			continue
+		}
+		if block, _ := clearsign.Decode(text); block != nil {
+			text = block.Plaintext
+		}
+		r, err := parseRelease(text)
+		return err == nil && r.isFlat()
+	}
+	return false
+}
