@@ -1,7 +1,6 @@
 package config
 
 import (
-	"io/fs"
 	"maps"
 	"net/url"
 	"regexp"
@@ -23,10 +22,16 @@ type fileSuite struct {
 	Snapshot        *string   `toml:"snapshot"`
 }
 
+const (
+	pathSegment    = `\w[\w.+~:@=-]*`
+	maxArchivePath = 512
+)
+
 // These names end up in file names, URLs and apt's sources.
 var (
 	suiteName   = regexp.MustCompile(`^\w[\w.+~-]{0,127}$`)
-	archivePath = regexp.MustCompile(`^\w[\w.+~/-]{0,127}$`)
+	archivePath = regexp.MustCompile(`^` + pathSegment + `(/` + pathSegment + `)*$`)
+	flatPath    = regexp.MustCompile(`^(/|\./|(\./)?(` + pathSegment + `/)+)$`)
 )
 
 func (c *checker) suites(at tomlfile.Place, given map[string]fileSuite) map[string]Suite {
@@ -70,7 +75,7 @@ func (c *checker) suite(at tomlfile.Place, name string, given fileSuite) Suite {
 		suite.Base = c.reference(at.At("base"), *given.Base)
 	}
 	if given.Dist != nil {
-		suite.Dist = c.archivePath(at.At("dist"), *given.Dist, `"trixie-security"`)
+		suite.Dist = c.dist(at, given)
 	}
 	if given.Components != nil {
 		suite.Components = c.components(at.At("components"), *given.Components)
@@ -85,6 +90,22 @@ func (c *checker) suite(at tomlfile.Place, name string, given fileSuite) Suite {
 		}
 	}
 	return suite
+}
+
+// dist reads the name under dists/, or the directory of a flat repository, which ends in a slash.
+func (c *checker) dist(at tomlfile.Place, given fileSuite) string {
+	dir := strings.TrimSpace(*given.Dist)
+	if len(dir) > maxArchivePath || !flatPath.MatchString(dir) {
+		return c.archivePath(at.At("dist"), dir, `"trixie-security", or "./" for a flat repository`)
+	}
+	if given.Components != nil {
+		c.refuse(at.At("components"), "a flat repository has none; remove the key, or the slash that ends dist")
+	}
+	// The host's keys go by a suite's name, and that of a flat repository says nothing of whose it is.
+	if given.URI != nil && given.Keyring == nil {
+		c.refuse(at.At("keyring"), "missing; a flat repository with a uri needs the file of the keys that sign it")
+	}
+	return dir
 }
 
 var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
@@ -141,7 +162,9 @@ func (c *checker) components(at tomlfile.Place, given []string) []string {
 
 func (c *checker) archivePath(at tomlfile.Place, given, example string) string {
 	name := strings.TrimSpace(given)
-	if !archivePath.MatchString(name) || !fs.ValidPath(name) {
+	if len(name) > maxArchivePath {
+		c.refuse(at, "longer than the limit of %d characters", maxArchivePath)
+	} else if !archivePath.MatchString(name) {
 		c.refuse(at, "%.80q is not a name under an archive's dists/; write it as in %s", given, example)
 	}
 	return name
@@ -156,7 +179,8 @@ func (c *checker) archiveURI(at tomlfile.Place, given string) string {
 		c.refuse(at, `not an http, https or file URI; write one such as "https://mirror.example.org/debian" or "file:///srv/archive"`)
 		return ""
 	case strings.ContainsAny(given, " ?#"):
-		c.refuse(at, "holds a space, ? or #; give only the directory that holds dists/, with a space as %%20")
+		c.refuse(at, "holds a space, ? or #; give only the address, with a space as %%20, and what follows it "+
+			"in sources.list as dist and components")
 	case u.Scheme != "file" && u.Hostname() == "":
 		c.refuse(at, `names no host; write it as in "https://mirror.example.org/debian"`)
 	case u.Scheme == "file" && (u.Host != "" || strings.Trim(u.Path, "/") == ""):
