@@ -94,7 +94,7 @@ func TestMalformedStanzaHidesNoOther(t *testing.T) {
 }
 
 func TestDamagedIndexIsNotAShortList(t *testing.T) {
-	for _, compression := range []string{".xz", ".gz", ".zst", ".bz2"} {
+	for _, compression := range []string{".xz", ".gz", ".zst", ".bz2", ".lzma", ".lz4"} {
 		f := newFixture(t)
 		packed := archivetest.Compress(t, []byte(f.stanza("hello", "1")+"\n"), compression)
 		f.PublishRelease("stable", archivetest.Release{
