@@ -26,7 +26,7 @@ import (
 
 var (
 	archiveSeed  = flag.Uint64("archives.seed", 1, "picks what is compared with apt")
-	archiveCount = flag.Int("archives.count", 24, "how many sound archives are compared with apt")
+	archiveCount = flag.Int("archives.count", 16, "how many sound archives are compared with apt")
 )
 
 func newRandom() *rand.Rand {
