@@ -18,12 +18,12 @@ func (c *Client) Linkage(ctx context.Context, snap *Snapshot) (*linkage.Graph, e
 	graph := linkage.NewGraph()
 	for _, s := range depot.shelves {
 		if err := c.eachStanza(ctx, s.packages, graph.AddBinary); err != nil {
-			return nil, fmt.Errorf("suite %s: %w", s.suite.Name, err)
+			return nil, fmt.Errorf("suite %s: %w", s.suite, err)
 		}
 	}
 	for _, layer := range snap.chain() {
 		if err := c.eachStanza(ctx, layer.Sources, graph.AddSource); err != nil {
-			return nil, fmt.Errorf("suite %s: %w", layer.Suite.Name, err)
+			return nil, fmt.Errorf("suite %s: %w", layer.Suite, err)
 		}
 	}
 	return graph, nil
@@ -40,7 +40,7 @@ func (c *Client) MayBeLibraries(ctx context.Context, snap *Snapshot) (map[string
 			}
 		})
 		if err != nil {
-			return nil, fmt.Errorf("suite %s: %w", layer.Suite.Name, err)
+			return nil, fmt.Errorf("suite %s: %w", layer.Suite, err)
 		}
 	}
 	return names, nil

@@ -49,7 +49,7 @@ func (c *Client) BinaryNames(ctx context.Context, snap *Snapshot, names map[stri
 		})
 	}
 	if err != nil {
-		return fmt.Errorf("suite %s: %w", snap.Suite.Name, err)
+		return fmt.Errorf("suite %s: %w", snap.Suite, err)
 	}
 	return c.DeclaredBinaries(ctx, snap, names)
 }

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"path"
@@ -12,6 +13,9 @@ import (
 
 	"lilygate/internal/digest"
 )
+
+// ErrOverBudget marks a package that asks a depot for too much, which is no fault of the mirror's.
+var ErrOverBudget = errors.New("would take this build's downloads past the limit")
 
 // ServeHTTP serves the verified Release and Packages files, and the .debs that
 // they list. The peer may be hostile: its path is only ever a key into tables
@@ -85,8 +89,7 @@ func (d *Depot) fetchDeb(ctx context.Context, wanted deb) error {
 	defer d.downloads.Release(1)
 	return d.client.retry(ctx, func() error {
 		if !d.spend(wanted.size) {
-			return fmt.Errorf("%.300q would take this build's downloads past the limit of %d GiB; check its build dependencies",
-				wanted.file, maxDepotBytes>>30)
+			return fmt.Errorf("%.300q %w of %d GiB; check its build dependencies", wanted.file, ErrOverBudget, maxDepotBytes>>30)
 		}
 		return d.client.download(ctx, wanted.shelf.suite, wanted.file, wanted.sha256, wanted.size)
 	})

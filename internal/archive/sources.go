@@ -20,7 +20,7 @@ func (c *Client) Sources(ctx context.Context, snap *Snapshot, match func(name st
 	packages, err := c.Uploads(ctx, snap, match, nil)
 	for _, pkg := range packages {
 		if pkg.Unreadable != "" {
-			err = errors.Join(err, Malformed(snap.Suite.Name, pkg))
+			err = errors.Join(err, Malformed(snap.Suite.String(), pkg))
 		}
 	}
 	return slices.DeleteFunc(packages, func(pkg source.Package) bool { return pkg.Unreadable != "" || pkg.Extra }), err
@@ -55,7 +55,7 @@ func (c *Client) Uploads(ctx context.Context, snap *Snapshot, match func(name st
 			return nil
 		})
 		if err != nil {
-			return nil, fmt.Errorf("suite %s: %w", snap.Suite.Name, err)
+			return nil, fmt.Errorf("suite %s: %w", snap.Suite, err)
 		}
 	}
 	return inOrder(packages), nil

@@ -66,7 +66,7 @@ func isPassing(err error) bool {
 
 func isPastLimit(err error) bool {
 	breach, stopped := errors.AsType[*sandbox.LimitError](err)
-	return stopped && !breach.DiskFull || errors.Is(err, archive.ErrBadUpload)
+	return stopped && !breach.DiskFull || errors.Is(err, archive.ErrBadUpload) || errors.Is(err, archive.ErrOverBudget)
 }
 
 // IsDiskFull reports whether a fault is for lack of room.

@@ -104,7 +104,7 @@ func (w *Workshop) Do(ctx context.Context, step string, spec sandbox.Spec, run f
 
 // supplyError blames the archive, unless it was the package that asked for too much.
 func supplyError(cause error) error {
-	if errors.Is(cause, archive.ErrBadUpload) {
+	if errors.Is(cause, archive.ErrOverBudget) {
 		return cause
 	}
 	return fmt.Errorf("%w: %w", ErrSupply, cause)
