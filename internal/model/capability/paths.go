@@ -1,0 +1,40 @@
+package capability
+
+import "regexp"
+
+var (
+	secret  = regexp.MustCompile(known.Paths.Secret)
+	system  = regexp.MustCompile(known.Paths.System)
+	private = regexp.MustCompile(known.Paths.Private)
+	public  = regexp.MustCompile(known.Paths.Public)
+)
+
+// SecretIn returns as much of an absolute path as makes it a secret's, or "".
+func SecretIn(path string) string {
+	if found := secret.FindStringIndex(path); found != nil {
+		return path[:found[1]]
+	}
+	return ""
+}
+
+// IsSystem reports whether writing a file can take the machine over.
+func IsSystem(path string) bool {
+	return system.MatchString(path)
+}
+
+// IsPrivate reports whether a file may be someone's.
+func IsPrivate(path string) bool {
+	return private.MatchString(path) && !public.MatchString(path)
+}
+
+// OfOpening returns what opening a file by its absolute path gives.
+func OfOpening(path string, writes bool) Capability {
+	switch {
+	case writes && IsSystem(path):
+		return SystemWrite
+	case SecretIn(path) != "":
+		return Secret
+	default:
+		return Open
+	}
+}
