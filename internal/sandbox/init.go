@@ -113,7 +113,7 @@ func becomeRoot() error {
 
 // prepare sets up the namespaces, and leaves no way back to the host's files.
 func prepare(p plan, dirs handles) error {
-	if err := errors.Join(unix.Sethostname([]byte("localhost")), raiseLoopback()); err != nil {
+	if err := errors.Join(unix.Sethostname([]byte(p.Hostname)), raiseLoopback()); err != nil {
 		return fmt.Errorf("set up the sandbox's network: %w", err)
 	}
 	if p.Listen {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -18,10 +19,11 @@ type plan struct {
 	// Scratch holds the overlay's work directory and Spec.Files.
 	Scratch string
 	// Upper is the layer that receives the jail's changes.
-	Upper  string
-	Mounts []Mount
-	Listen bool
-	Limits Limits
+	Upper    string
+	Mounts   []Mount
+	Listen   bool
+	Hostname string
+	Limits   Limits
 	// Empty, if set, makes the process clear these directories and do nothing else.
 	Empty []string
 	// Blend makes it blend Upper with Root and do nothing else.
@@ -45,6 +47,7 @@ func (h *Host) plan(agent string, spec Spec, scratch Layer) plan {
 		Bootstrap: spec.Bootstrap,
 		Scratch:   h.relative(string(scratch)),
 		Upper:     h.relative(string(scratch)),
+		Hostname:  cmp.Or(spec.Hostname, "localhost"),
 		Listen:    spec.Server != nil,
 		Limits:    spec.Limits.within(h.Ceiling),
 	}

@@ -48,7 +48,9 @@ type Spec struct {
 	Tools []Layer
 	// Server, if set, is reachable on the sandbox's own loopback.
 	Server http.Handler
-	Limits Limits
+	// Hostname is localhost unless it is set.
+	Hostname string
+	Limits   Limits
 	// Log receives standard error, and standard output unless Stdout is set.
 	Log, Stdout io.Writer
 }
