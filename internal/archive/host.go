@@ -84,7 +84,7 @@ func (h host) suite(name string) (Suite, error) {
 			suite.Keyrings = slices.Clone(h.trusted)
 		}
 	}
-	if baseName := baseOf(name); baseName != "" {
+	if baseName := h.baseOf(name); baseName != "" {
 		base, err := h.suite(baseName)
 		if err != nil {
 			return Suite{}, err
@@ -92,6 +92,18 @@ func (h host) suite(name string) (Suite, error) {
 		suite.Base = &base
 	}
 	return suite, nil
+}
+
+// ubuntuPockets gives the pocket that each is built on. In the end that is the release itself.
+var ubuntuPockets = map[string]string{"proposed": "-updates", "backports": "-updates", "updates": "-security"}
+
+// baseOf knows that Ubuntu lays its pockets one over another, where Debian lays each over the release.
+func (h host) baseOf(name string) string {
+	release, pocket, _ := strings.Cut(name, "-")
+	if below, stacked := ubuntuPockets[pocket]; stacked && slices.Contains(h.system.family, "ubuntu") {
+		return release + below
+	}
+	return baseOf(name)
 }
 
 // baseOf returns the suite that name is an overlay on, or "".
