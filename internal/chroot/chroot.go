@@ -25,7 +25,11 @@ const (
 	Runner = 20001
 )
 
-var own = LoadScripts(scripts)
+var (
+	own = LoadScripts(scripts)
+	// Each key names only the scripts that it needs, since a new image costs minutes, and every layer above it.
+	forImages, forListing = own.Only("bootstrap.sh", "unpack.sh"), own.Only("list.sh")
+)
 
 // Chroot is a Debian system as a stack of layers.
 type Chroot struct {
@@ -36,6 +40,7 @@ type Chroot struct {
 	workshop *Workshop
 	suite    string
 	depot    *archive.Depot
+	customs  customs
 	// unlisted names what no index vouches for: the admin's image, and packages that were built here.
 	unlisted digest.Digest
 	// offered holds .debs that apt takes before the suite's.
@@ -93,6 +98,9 @@ func (w *Workshop) Base(ctx context.Context, snapshot *archive.Snapshot, tarball
 		return Chroot{}, err
 	}
 	c := Chroot{workshop: w, suite: snapshot.Suite.Name}
+	if snapshot, c.customs, err = w.asBuildersSee(snapshot); err != nil {
+		return Chroot{}, fmt.Errorf("%w: %w", ErrSupply, err)
+	}
 	if c.depot, err = w.Archive.Depot(ctx, snapshot, arch); err != nil {
 		return Chroot{}, fmt.Errorf("%w: %w", ErrSupply, err)
 	}
@@ -106,11 +114,9 @@ func (w *Workshop) Base(ctx context.Context, snapshot *archive.Snapshot, tarball
 		return Chroot{}, err
 	}
 	c.Layers = []sandbox.Layer{image}
-	return c.Extend(ctx, Step{
-		Name:    "updating the chroot of " + c.suite,
-		Key:     []string{string(c.depot.Digest())},
-		Command: Script("update.sh", c.depot.SourcesList(sandbox.ServerURL)...),
-	})
+	update := ownStep("updating the chroot of "+c.suite, "update.sh", c.depot.SourcesList(sandbox.ServerURL)...)
+	update.Key = append(update.Key, string(c.depot.Digest()))
+	return c.Extend(ctx, update)
 }
 
 func (w *Workshop) bootstrap(ctx context.Context, snapshot *archive.Snapshot, arch string) (sandbox.Layer, error) {
@@ -127,7 +133,7 @@ func (w *Workshop) bootstrap(ctx context.Context, snapshot *archive.Snapshot, ar
 			snapshot.Suite.Name, arch)
 	}
 	return w.image(ctx, "making a chroot of "+snapshot.Suite.Name, depot.Digest(),
-		sandbox.Spec{Server: depot, Files: own.With(nil)},
+		sandbox.Spec{Server: depot, Files: forImages.With(nil)},
 		Script("bootstrap.sh", append([]string{snapshot.Codename}, sources...)...))
 }
 
@@ -142,14 +148,14 @@ func (w *Workshop) unpack(ctx context.Context, tarball string) (sandbox.Layer, d
 		return "", "", fmt.Errorf("read the chroot tarball: %w", err)
 	}
 	image, err := w.image(ctx, "unpacking "+tarball, digest.Sum(hash),
-		sandbox.Spec{Files: own.With(map[string]sandbox.File{"chroot.tar": {Path: tarball}})},
+		sandbox.Spec{Files: forImages.With(map[string]sandbox.File{"chroot.tar": {Path: tarball}})},
 		Script("unpack.sh"))
 	return image, digest.Sum(hash), err
 }
 
 // image caches what a command, run with the host's programs, leaves in /image.
 func (w *Workshop) image(ctx context.Context, step string, from digest.Digest, spec sandbox.Spec, command sandbox.Command) (sandbox.Layer, error) {
-	key := digest.Key("image", own.Digest, string(from))
+	key := digest.Key("image", forImages.Digest, string(from))
 	image, _, err := sandbox.Cached(ctx, w.Sandbox, key, func(layer sandbox.Layer) (digest.Digest, error) {
 		spec.Bootstrap = true
 		spec.Mounts = []sandbox.Mount{{Layer: layer, At: "/image", Writable: true}}
@@ -171,12 +177,12 @@ type Step struct {
 
 // Spec returns a sandbox for a step, of which nothing is kept.
 func (c Chroot) Spec(step Step) sandbox.Spec {
-	return sandbox.Spec{Root: c.Layers, Mounts: step.Mounts, Files: own.With(step.Files), Server: c.depot}
+	return sandbox.Spec{Root: c.Layers, Mounts: step.Mounts, Files: forListing.With(step.Files), Server: c.depot}
 }
 
 // Extend returns the chroot with one more layer, which holds what step did.
 func (c Chroot) Extend(ctx context.Context, step Step) (Chroot, error) {
-	key := digest.Key(slices.Concat([]string{"extend", own.Digest, c.Top().Key()}, step.Command.Args, step.Key)...)
+	key := digest.Key(slices.Concat([]string{"extend", forListing.Digest, c.Top().Key()}, step.Command.Args, step.Key)...)
 	layer, packages, err := sandbox.Cached(ctx, c.workshop.Sandbox, key, func(layer sandbox.Layer) ([]report.Dependency, error) {
 		var listing bytes.Buffer
 		spec := c.Spec(step)
@@ -231,18 +237,13 @@ func (c Chroot) identify(ctx context.Context, listing string) ([]report.Dependen
 	return packages, nil
 }
 
-// WithBuildDependencies adds what apt finds for a source's Build-Depends and
-// related fields. Sources with the same fields share the layer.
-func (c Chroot) WithBuildDependencies(ctx context.Context, name, relations string) (Chroot, error) {
-	return c.Extend(ctx, Step{
-		Name:    fmt.Sprintf("installing the build dependencies of %s in %s", name, c.suite),
-		Command: Script("build-dep.sh"),
-		Files:   map[string]sandbox.File{"relations.dsc": {Data: []byte("Source: subject\n" + relations)}},
-		Key:     []string{relations},
-	})
-}
-
 // WithFuzzer adds the suite's own AFL++, whose compiler and fuzzer must match.
 func (c Chroot) WithFuzzer(ctx context.Context) (Chroot, error) {
-	return c.Extend(ctx, Step{Name: "installing AFL++ in " + c.suite, Command: Script("fuzzer.sh")})
+	return c.Extend(ctx, ownStep("installing AFL++ in "+c.suite, "fuzzer.sh"))
+}
+
+// ownStep runs one of this package's scripts.
+func ownStep(name, script string, args ...string) Step {
+	used := own.Only(script)
+	return Step{Name: name, Command: Script(script, args...), Files: used.With(nil), Key: []string{used.Digest}}
 }

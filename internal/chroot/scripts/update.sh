@@ -8,6 +8,7 @@ rm -rf /etc/apt/sources.list.d/* /etc/apt/preferences.d/* /etc/apt/preferences
 printf '%s\n' "$@" >/etc/apt/sources.list
 cat >/etc/apt/apt.conf.d/zz-lilygate <<'END'
 APT::Get::Assume-Yes "true";
+APT::Get::Always-Include-Phased-Updates "true";
 APT::Install-Recommends "false";
 APT::Keep-Downloaded-Packages "false";
 Acquire::Languages "none";
@@ -17,6 +18,8 @@ Acquire::http::Proxy::127.0.0.1 "DIRECT";
 Dpkg::Use-Pty "false";
 Dpkg::Options { "--force-unsafe-io"; "--force-confnew"; };
 END
+# Launchpad builds with all that -proposed and -backports hold, though they are NotAutomatic.
+printf 'Package: *\nPin: release o=Ubuntu\nPin-Priority: 500\n' >/etc/apt/preferences.d/launchpad
 
 # No service starts when it is installed, and no manual page is indexed.
 printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
