@@ -30,6 +30,7 @@ func Deeds(r Record) ([]Deed, error) {
 	s := search{
 		Record: &r, holders: map[[sha256.Size]byte][]FileID{},
 		linked: map[linkedPiece]bool{}, compiled: map[StepID]bool{}, sourced: map[FileID]bool{}, blamed: map[charge]bool{},
+		contributed: map[StepID]bool{},
 	}
 	for id := range r.Files {
 		for _, p := range r.Files[id].Pieces {
@@ -46,9 +47,11 @@ func Deeds(r Record) ([]Deed, error) {
 	}
 	s.repacking()
 	s.shipped = ""
-	for id := range r.Steps {
-		s.scripts(StepID(id))
-		s.network(StepID(id))
+	for id, standsBy := range s.bystanders() {
+		if !standsBy {
+			s.scripts(StepID(id))
+			s.network(StepID(id))
+		}
 	}
 	return s.deeds, s.err
 }
@@ -63,6 +66,8 @@ type search struct {
 	compiled map[StepID]bool
 	sourced  map[FileID]bool
 	blamed   map[charge]bool
+	// contributed holds the steps that wrote a file which has been followed back.
+	contributed map[StepID]bool
 
 	shipped string
 	deeds   []Deed
@@ -112,6 +117,7 @@ func (s *search) linkAll(at *hop) {
 // birth follows a piece of machine code back through copying, archiving and stripping.
 func (s *search) birth(at *hop, p Piece) *hop {
 	for s.compiler(at.file) == 0 && s.Files[at.file].Origin != System {
+		s.credit(at.file)
 		f, holders := &s.Files[at.file], s.holders[p.Digest]
 		earlier, _ := slices.BinarySearch(holders, at.file)
 		if earlier == 0 {
@@ -162,7 +168,7 @@ func (s *search) compile(output *hop) {
 	if s.compiled[step] {
 		return
 	}
-	s.compiled[step] = true
+	s.compiled[step], s.contributed[step] = true, true
 	for _, input := range s.inputs(step) {
 		switch at, f := (&hop{file: input, step: step, next: output}), &s.Files[input]; {
 		case f.Pieces != nil:

@@ -48,6 +48,7 @@ func (s *search) flowInto(end *hop, broadly bool) flow {
 			s.err = fmt.Errorf("%w: more than %d files went into %s", ErrTangled, maxVisits, s.Files[end.file].Name)
 			break
 		}
+		s.credit(at.file)
 		visit(file.Base, 0, at)
 		for _, writer := range file.Writers {
 			if seenSteps[writer] || s.Steps[writer].onlyMeasures() || !broadly && s.isBroad(writer) {

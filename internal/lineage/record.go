@@ -7,7 +7,7 @@ package lineage
 import "slices"
 
 // Version changes with what a Record holds, so that no cached build has an older one.
-const Version = "1"
+const Version = "2"
 
 // StepID is a step's place in a Record. Zero is none.
 type StepID int32

@@ -50,6 +50,7 @@ type Recorder struct {
 type inode struct {
 	// original is its name in the source tree, until it is first read or overwritten.
 	original string
+	pipe     bool
 	latest   FileID
 	// size and modified are as they were for latest.
 	size, modified int64
@@ -167,8 +168,9 @@ func (r *Recorder) Reach(step StepID, peer string) {
 }
 
 func (r *Recorder) inode(h Handle) *inode {
-	if r.inodes[h.Inode] == nil {
-		r.inodes[h.Inode] = &inode{}
+	// A file that was removed, as by the clean target, may leave its number to a FIFO.
+	if known := r.inodes[h.Inode]; known == nil || h.Pipe && !known.pipe {
+		r.inodes[h.Inode] = &inode{pipe: h.Pipe}
 	}
 	return r.inodes[h.Inode]
 }
@@ -191,7 +193,7 @@ func (r *Recorder) current(h Handle) FileID {
 	} else if h.System {
 		file.Origin = System
 	}
-	*known = inode{latest: r.add(file, h), size: h.Size, modified: h.Modified}
+	*known = inode{pipe: h.Pipe, latest: r.add(file, h), size: h.Size, modified: h.Modified}
 	return known.latest
 }
 
