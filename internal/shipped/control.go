@@ -13,7 +13,7 @@ import (
 // inertFields only describe a package. Any other field, known or not, counts.
 var inertFields = []string{
 	"version", "source", "installed-size", "description", "homepage", "bugs",
-	"maintainer", "original-maintainer", "section", "tag",
+	"maintainer", "original-maintainer", "section", "tag", "build-ids",
 }
 
 var relationVersion = regexp.MustCompile(`[<=>] *[^\s()<=>]+\)`)

@@ -12,6 +12,9 @@ var documentationDirs = []string{
 	"/usr/share/help", "/usr/share/info", "/usr/share/lintian", "/usr/share/man",
 }
 
+// debugDir holds what dh_strip sets apart, under names that change with every line number.
+const debugDir = "/usr/lib/debug/"
+
 const (
 	executableBits = 0o111
 	// specialBits are setuid, setgid, and writable by all.
@@ -51,8 +54,16 @@ func withoutDocumentation(m Manifest) Manifest {
 		// dpkg follows links as it unpacks, so a file can land far from its name.
 		steps := resolve(e.Path, readLink)
 		landing := steps[len(steps)-1]
-		return inDocumentation(e.Path) && inDocumentation(landing) && e.isPassive() && !below(reached, e.Path) && !below(reached, landing)
+		return e.isOnlyRead(e.Path) && e.isOnlyRead(landing) && !below(reached, e.Path) && !below(reached, landing)
 	})
+}
+
+func (e Entry) isOnlyRead(at string) bool {
+	if !strings.HasPrefix(at, debugDir) {
+		return inDocumentation(at) && e.isPassive()
+	}
+	// gdb runs the scripts that it finds here, so no other file is passed over.
+	return e.Type == tar.TypeDir && e.isPassive() || e.Detached && e.Mode&(executableBits|specialBits) == 0
 }
 
 func (e Entry) isPassive() bool {

@@ -70,7 +70,17 @@ func elfContent(data []byte) (content Content, ok bool) {
 	d.loaded()
 	d.sections(table)
 	d.remainder()
-	return Content{Digest: digest.Key("elf", string(digest.Sum(d.hash))), Outline: outline(file), ELF: true, Traits: traitsOf(file)}, d.budget > 0
+	return Content{
+		Digest: digest.Key("elf", string(digest.Sum(d.hash))), Outline: outline(file),
+		ELF: true, Detached: isDetached(file), Traits: traitsOf(file),
+	}, d.budget > 0
+}
+
+// isDetached recognizes what objcopy --only-keep-debug makes of a program or a library.
+func isDetached(file *elf.File) bool {
+	text := file.Section(".text")
+	loads := slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_DYNAMIC && p.Filesz > 0 })
+	return file.Type != elf.ET_REL && text != nil && text.Type == elf.SHT_NOBITS && !loads
 }
 
 func (d *elfDigest) table(offsetAt, sizeAt, count int) span {

@@ -52,6 +52,8 @@ type Content struct {
 	Outline digest.Digest
 	// ELF is set for machine code: an ELF file, or an archive of them.
 	ELF bool
+	// Detached is set for the debug information of another ELF file, which the loader cannot load.
+	Detached bool
 	Traits
 }
 

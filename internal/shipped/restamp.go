@@ -91,9 +91,15 @@ func restampedSource(ctx context.Context, b build.Builder, stamps Stamps) (sourc
 	if err != nil {
 		return source.Package{}, err
 	}
+	// The packages of the architecture all are built in a system that is made from these.
+	relations, err := source.BuildRelations(b.Package, b.Workshop.Blobs)
+	if err != nil {
+		return source.Package{}, err
+	}
 	tarball.Name = "restamped_1.tar.gz"
 	text := fmt.Appendf(nil, "Format: 1.0\nSource: restamped\nVersion: 1\nChecksums-Sha256:\n %s %d %s\nFiles:\n %s %[2]d %[3]s\n",
 		tarball.SHA256, tarball.Size, tarball.Name, strings.Repeat("0", md5Digits))
+	text = append(text, relations...)
 	dsc := source.File{Name: "restamped_1.dsc", Size: int64(len(text)), SHA256: digest.Of(text)}
 	pkg := source.Package{Name: b.Package.Name, Version: b.Package.Version + " with the new stamps", Files: []source.File{dsc, tarball}}
 	return pkg, b.Workshop.Blobs.PutExact(bytes.NewReader(text), dsc.SHA256, dsc.Size)
