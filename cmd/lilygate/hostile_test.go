@@ -61,7 +61,7 @@ func TestHostilePackagesAreContained(t *testing.T) {
 		{"build allocates", inBuild(`perl -e '$$x = "x" x 700e6; sleep 30'`), report.Inconclusive, "more than 600 MiB of memory"},
 		{"build fills the disk", inBuild("for i in 1 2 3; do head -c 100M /dev/zero >fill$$i; done; sleep 40"), report.Inconclusive, "more than 256 MiB to disk"},
 		{"build prints", inBuild("yes | head -c 300M"), report.Inconclusive, "printed more than"},
-		{"output is a symlink", inPackage("ln -s " + secret + " /out/link.deb"), report.Inconclusive, "link.deb, which is not a regular file"},
+		{"output is a symlink", inPackage("ln -s " + secret + " ../link.deb"), report.Inconclusive, "link.deb, which is not a regular file"},
 		{"output is huge", inPackage("truncate --size 1T ../huge.deb"), report.Inconclusive, "File size limit exceeded"},
 		{"binary reaches out", onTrigger(fmt.Sprintf(`
 			struct sockaddr_in to = {AF_INET, htons(%d), {htonl(INADDR_LOOPBACK)}};

@@ -7,11 +7,12 @@ import (
 	"cmp"
 	"context"
 	"embed"
-	"errors"
+	"io"
+	"math"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"lilygate/internal/chroot"
 	"lilygate/internal/digest"
@@ -29,6 +30,9 @@ var (
 )
 
 var own, forTargets = chroot.LoadScripts(scripts), chroot.LoadScripts(targetScripts)
+
+// withGCC is what compiling for AFL++ needs where clang fails.
+var withGCC = own.Only("with-gcc.sh", "lilygate-coverage.c", "lilygate-coverage.h")
 
 // SourceDir is where a package is built, and so how its debug information
 // names the source tree.
@@ -66,6 +70,8 @@ type Builder struct {
 	Twin digest.Digest
 	// Earlier names trusted commits, the nearest first, whose builds may speed this one's up.
 	Earlier []digest.Digest
+	// TestTime bounds each step of the tests that dh runs in a build. Zero is the default.
+	TestTime time.Duration
 	// Unwatched leaves [Debs.Record] empty.
 	Unwatched bool
 	// Made, if set, is told of each layer that holds something of the package's.
@@ -77,28 +83,44 @@ type Debs struct {
 	Layer sandbox.Layer
 	Log   digest.Digest
 	// Record is of a genuine build. It is packed, since it is large and seldom wanted.
-	Record lineage.Stored
+	Record    lineage.Stored
+	Shortfall Shortfall
+	// Refusal is the log of an attempt that failed before, if there was one.
+	Refusal digest.Digest
 }
 
 // outcome is what is kept of a build beside its layer.
 type outcome struct {
-	Log    digest.Digest
-	Record lineage.Stored
+	Log       digest.Digest
+	Record    lineage.Stored
+	Shortfall Shortfall
+	Refusal   digest.Digest
 }
 
 // Tree returns a layer that holds the source tree, with Debian's patches applied.
 func (b Builder) Tree(ctx context.Context) (sandbox.Layer, error) {
-	used := own.Only("tree.sh", "checkout.sh")
-	key := digest.Key("tree", used.Digest, string(b.Package.Digest()))
-	tree, _, err := cached(ctx, b, key, func(layer sandbox.Layer) (digest.Digest, error) {
-		spec := sandbox.Spec{Root: b.Base.Layers, Files: used.With(b.Files()), Mounts: []sandbox.Mount{output(layer)}}
-		return b.Workshop.Run(ctx, "unpacking "+b.Package.String(), spec, chroot.Script("tree.sh", b.origin()))
-	})
+	tree, _, err := b.unpackSource(ctx)
 	return tree, err
 }
 
-// Environment returns the base with the package's build dependencies.
+// Environment returns the base with the package's build dependencies. Where the packages
+// of the architecture all are built apart, it lacks what only that build needs.
 func (b Builder) Environment(ctx context.Context) (chroot.Chroot, error) {
+	parts, err := b.parts(ctx)
+	if err != nil {
+		return chroot.Chroot{}, err
+	}
+	// Each is made now, so that the caller learns here of a dependency that is missing.
+	var env chroot.Chroot
+	for _, p := range slices.Backward(parts) {
+		if env, err = b.environment(ctx, p); err != nil {
+			break
+		}
+	}
+	return env, err
+}
+
+func (b Builder) environment(ctx context.Context, p part) (chroot.Chroot, error) {
 	relations, err := b.Relations()
 	if err != nil {
 		return chroot.Chroot{}, err
@@ -107,7 +129,7 @@ func (b Builder) Environment(ctx context.Context) (chroot.Chroot, error) {
 	if err != nil {
 		return chroot.Chroot{}, err
 	}
-	return base.WithBuildDependencies(ctx, b.Package.String(), relations)
+	return base.WithBuildDependencies(ctx, b.Package.String(), p.needs(relations))
 }
 
 // Relations returns what the build needs and conflicts with, as fields of a control file.
@@ -125,37 +147,69 @@ func (b Builder) Relations() (relations string, err error) {
 	return "Build-Depends: ccache\n" + relations, nil
 }
 
-// Genuine builds the package with the suite's own compiler.
+// Genuine builds the package with the suite's own compiler, as its build daemons do.
 func (b Builder) Genuine(ctx context.Context, env chroot.Chroot) (Debs, error) {
-	return b.build(ctx, b.genuinePlan(env), "building "+b.Package.String(), env.Layers)
+	parts, err := b.parts(ctx)
+	if err != nil {
+		return Debs{}, err
+	}
+	stages := []stage{{part: parts[0], root: env.Layers, environment: env.Digest()}}
+	for _, p := range parts[1:] {
+		apart, err := b.environment(ctx, p)
+		if err != nil {
+			return Debs{}, err
+		}
+		stages = append(stages, stage{part: p, root: apart.Layers, environment: apart.Digest()})
+	}
+	return b.build(ctx, b.plan(genuine, stages...), "building "+b.Package.String())
 }
 
-// raced matches what tools say when a makefile lacks a dependency, and two jobs meet at one file.
-var raced = regexp.MustCompile(`(?m)^\S*(ar|ld|ranlib|mv|cp|ln|install|libtool): .*(No such file|File exists|cannot find|truncated|not recognized)|No rule to make target`)
-
-// build tries once more, one job at a time, if it seems to have lost a race.
-func (b Builder) build(ctx context.Context, p plan, step string, root []sandbox.Layer) (Debs, error) {
-	debs, err := b.buildOnce(ctx, p, step, root)
-	if failed, isStep := errors.AsType[*chroot.StepError](err); isStep && b.Jobs > 1 && raced.MatchString(failed.Tail) {
-		p.Watched = p.serial
-		return b.buildOnce(ctx, p, step, root)
+func (b Builder) build(ctx context.Context, p plan, step string) (Debs, error) {
+	layer, made, err := cached(ctx, b, p.key(b.content()), func(layer sandbox.Layer) (outcome, error) {
+		var all []outcome
+		for i, s := range p.stages {
+			if i > 0 {
+				step += " for the architecture all"
+			}
+			made, err := b.persevere(ctx, p, s, step, layer)
+			if err != nil {
+				return outcome{}, err
+			}
+			all = append(all, made)
+		}
+		return b.join(all)
+	})
+	debs := Debs{Layer: layer, Log: made.Log, Record: made.Record, Shortfall: made.Shortfall}
+	// A log may have been collected since the build was cached.
+	if made.Refusal != "" && b.Workshop.Blobs.Has(made.Refusal) {
+		debs.Refusal = made.Refusal
 	}
 	return debs, err
 }
 
-func (b Builder) buildOnce(ctx context.Context, p plan, step string, root []sandbox.Layer) (Debs, error) {
-	layer, made, err := cached(ctx, b, p.key(b.content()), func(layer sandbox.Layer) (made outcome, err error) {
-		spec := sandbox.Spec{Root: root, Files: p.files, Mounts: append(b.warmth(p), output(layer))}
-		made.Log, err = b.Workshop.Do(ctx, step, spec, func(spec sandbox.Spec) (err error) {
-			if !p.watched {
-				return b.Workshop.Sandbox.Run(ctx, spec, slices.Concat(p.Before, []sandbox.Command{p.Watched}, p.After)...)
-			}
-			made.Record, err = p.Watch(ctx, b.Workshop.Sandbox, spec)
-			return err
-		})
-		return made, err
-	})
-	return Debs{Layer: layer, Log: made.Log, Record: made.Record}, err
+// join makes one outcome of those of a build's stages.
+func (b Builder) join(all []outcome) (joined outcome, err error) {
+	if len(all) == 1 {
+		return all[0], nil
+	}
+	var logs []io.Reader
+	var records []lineage.Stored
+	for _, made := range all {
+		log, err := b.Workshop.Blobs.Open(made.Log)
+		if err != nil {
+			return outcome{}, err
+		}
+		defer log.Close()
+		logs, records = append(logs, log), append(records, made.Record)
+		joined.Shortfall = max(joined.Shortfall, made.Shortfall)
+		joined.Refusal = cmp.Or(joined.Refusal, made.Refusal)
+	}
+	if joined.Record, err = lineage.Join(records...); err != nil {
+		return outcome{}, err
+	}
+	// Each log was bounded when it was written.
+	joined.Log, _, err = b.Workshop.Blobs.Put(io.MultiReader(logs...), math.MaxInt32)
+	return joined, err
 }
 
 func asBuilder(c sandbox.Command) sandbox.Command {

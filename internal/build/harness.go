@@ -86,7 +86,7 @@ func (b Builder) harness(ctx context.Context, on Installation, v Variant, target
 	}
 	spec.Mounts = slices.DeleteFunc([]sandbox.Mount{{Layer: v.overlay, At: "/variant"}, {Layer: v.libFuzzer, At: "/libfuzzer"}},
 		func(m sandbox.Mount) bool { return m.Layer == "" })
-	parts := []string{"harness", forTargets.Digest, string(v.flavour), string(target.Digest())}
+	parts := []string{"harness", forTargets.Digest, withGCC.Digest, string(v.flavour), string(target.Digest())}
 	for _, layer := range spec.Root {
 		parts = append(parts, layer.Key())
 	}
@@ -98,7 +98,7 @@ func (b Builder) harness(ctx context.Context, on Installation, v Variant, target
 		for name, content := range target.Files {
 			files[name] = sandbox.File{Data: content}
 		}
-		spec.Keep, spec.Files = layer, forTargets.With(files)
+		spec.Keep, spec.Files = layer, forTargets.With(withGCC.With(files))
 		args := slices.Concat(
 			[]string{string(v.flavour), target.Harness, harnessPath, strings.Join(target.PkgConfig, " "), strconv.FormatBool(target.Internal)},
 			target.CFlags, target.Libs)

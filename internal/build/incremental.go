@@ -15,7 +15,8 @@ func (b Builder) content() digest.Digest {
 }
 
 func (b Builder) twinKey(env chroot.Chroot) digest.Digest {
-	return digest.Key("twin", own.Digest, string(b.genuinePlan(env).key(b.Package.Digest())))
+	whole := b.plan(genuine, stage{part: b.onlyPart(), environment: env.Digest()})
+	return digest.Key("twin", own.Digest, string(whole.key(b.Package.Digest())))
 }
 
 // FindTwin returns what [Builder.Twin] may be set to, which is empty if nothing is known.

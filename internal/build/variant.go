@@ -49,7 +49,16 @@ func (b Builder) Sanitized(ctx context.Context, env chroot.Chroot, packages []st
 }
 
 func (b Builder) variant(ctx context.Context, v Variant, how string, env chroot.Chroot, environment string, packages []string) (_ Variant, err error) {
-	if v.Debs, err = b.build(ctx, b.plan(v.flavour, environment), "building "+b.Package.String()+" "+how, v.withCompiler(env.Layers)); err != nil {
+	parts, err := b.parts(ctx)
+	if err != nil {
+		return v, err
+	}
+	// Only the machine code is wanted, which is in the first part.
+	only := stage{part: parts[0], root: v.withCompiler(env.Layers), environment: environment}
+	if b.Package.Commit != nil && only.part == bothKinds {
+		only.part = archOnly
+	}
+	if v.Debs, err = b.build(ctx, b.plan(v.flavour, only), "building "+b.Package.String()+" "+how); err != nil {
 		return v, err
 	}
 	v.overlay, _, err = b.unpack(ctx, v.flavour, v.Debs, packages)

@@ -10,7 +10,9 @@ exec >&2
 
 # dpkg alone is quicker, and the build's own dependencies are most often enough.
 if ! dpkg --force-unsafe-io --install "${debs[@]}"; then
-	apt-get install --fix-broken --allow-downgrades "${debs[@]}"
+	# What only a NotAutomatic overlay has in the right version, apt takes once no suite ranks below another.
+	apt-get install --fix-broken --allow-downgrades "${debs[@]}" ||
+		apt-get install --fix-broken --allow-downgrades --target-release='*' "${debs[@]}"
 	# Where the suite holds the same version, apt may have taken the suite's file.
 	dpkg --force-unsafe-io --install "${debs[@]}"
 fi

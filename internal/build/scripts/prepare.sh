@@ -1,17 +1,31 @@
 #!/bin/bash
-# Usage: prepare.sh FLAVOUR
-# Puts a shim in the place of each compiler. Replacing the files themselves also
-# catches a debian/rules that ignores CC, names a version, or spells out a path.
+# Usage: prepare.sh FLAVOUR LENIENT ONLY-GCC TEST-SECONDS
+# Puts a shim in the place of each compiler, and of some other tools. Replacing the files themselves
+# also catches a debian/rules that ignores CC, names a version, or spells out a path.
 set -euo pipefail
-flavour=$1
+flavour=$1 lenient=$2 only_gcc=$3
 
-install -d -o builder -g builder /build /out
+sed -i '/^sbuild:/d; s/^builder:/sbuild:/' /etc/passwd /etc/group
+echo "127.0.1.1 $HOSTNAME" >>/etc/hosts
+install -d -o sbuild -g sbuild /build
+# It may hold the .debs of an earlier part of the build.
+chmod 700 /out
+mkdir /usr/lib/lilygate
 
 # shim NAME COMPILER
 shim() {
 	rm -f "$1"
-	printf '#!/bin/bash\ncompiler=%s\n. /lilygate/shim-%s.sh\n' "$2" "$flavour" >"$1"
+	printf '#!/bin/bash\ncompiler=%s only_gcc=%s\n. /lilygate/shim-%s.sh\n' "$2" "$only_gcc" "$flavour" >"$1"
 	chmod 755 "$1"
+}
+
+# The build's watcher knows a tool by its file's name, so that stays.
+wrap() {
+	local path
+	path=$(readlink --canonicalize "/usr/bin/$1")
+	mv "$path" "/usr/lib/lilygate/$1"
+	printf '#!/bin/bash\ntool=%s\n. /lilygate/shim-tool.sh\n' "$1" >"$path"
+	chmod 755 "$path"
 }
 
 shopt -s nullglob extglob
@@ -26,9 +40,17 @@ for link in /usr/bin/clang?(++)?(-+([0-9])); do
 	shim "$link" "$(dirname "$(readlink --canonicalize "$link")")/$(basename "${link%%-*}")"
 done
 
+wrap dpkg-deb
+# dwz moves debug information to files that are not installed, and rejects clang's.
+[ ! -e /usr/bin/dwz ] || ln -sf /bin/true /usr/bin/dwz
+if [ "$lenient" = false ]; then
+	wrap strip
+	wrap objcopy
+	echo "$4" >/usr/lib/lilygate/test-time
+	[ ! -e /usr/bin/dh ] || sed -i '1a BEGIN { require "/lilygate/tests.pl" }' /usr/bin/dh
+fi
+
 if [ "$flavour" != genuine ]; then
-	# dwz rejects clang's debug information, and some rules call it outright.
-	ln -sf /bin/true /usr/bin/dwz
 	# Instrumentation adds symbols, and some rules insist on checking them.
 	# shellcheck disable=SC2016 # It is Perl.
 	sed -i '1a BEGIN { $ENV{DPKG_GENSYMBOLS_CHECK_LEVEL} = 0 }' /usr/bin/dpkg-gensymbols

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sets $debs to the files in /debs whose package matches one of the arguments,
 # or, without arguments, to all but documentation, debug symbols and rivals.
-debs=() offered=' ' refused=' '
+debs=() offered=' ' refused=' ' seen=' '
 
 # Prints the names in a .deb's field that carry no version.
 names() {
@@ -27,13 +27,18 @@ for deb in /debs/*.deb; do
 		exit 1
 	fi
 	name=$(dpkg-deb --field "$deb" Package)
+	if [[ $seen == *" $name "* ]]; then
+		echo "the build left two .debs of the package $name, and one could stand in for the other" >&2
+		exit 1
+	fi
+	seen+="$name "
 	case $#:$name in
 	0:*-doc | 0:*-docs | 0:*-dbg | 0:*-dbgsym) ;;
 	0:*) take_unless_rival "$deb" "$name" ;;
 	esac
 	for pattern; do
 		# shellcheck disable=SC2053 # It is a glob.
-		if [[ $name == $pattern ]]; then
+		if [[ $name == $pattern && ($name != *-dbgsym || $pattern == *-dbgsym) ]]; then
 			debs+=("$deb")
 			break
 		fi

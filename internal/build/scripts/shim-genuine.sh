@@ -4,6 +4,8 @@
 case $* in
 -v | --version | -dump* | -print-* | --print-*) exec -a "$0" "$compiler" "$@" ;;
 esac
+# shellcheck source=internal/build/scripts/unstripped.sh
+. /lilygate/unstripped.sh
 # shellcheck source=internal/build/scripts/cacher.sh
 . /lilygate/cacher.sh
 exec -a "${cacher[0]-$0}" "${cacher[@]}" "$compiler" "$@" -g -fdebug-prefix-map=/build/source=/build/source

@@ -1,8 +1,48 @@
-# shellcheck shell=bash disable=SC2154 # prepare.sh sets $compiler.
-# Runs AFL++'s clang where the build asked for gcc.
+# shellcheck shell=bash disable=SC2154 # prepare.sh sets $compiler and $only_gcc.
+# Runs AFL++'s clang where the build asked for gcc, and gcc after all where clang fails.
 case $* in
 -dumpversion | -dumpfullversion | -dumpspecs | -print-multiarch) exec "$compiler" "$@" ;;
 esac
+# shellcheck source=internal/build/scripts/unstripped.sh
+. /lilygate/unstripped.sh
+# shellcheck source=internal/build/scripts/with-gcc.sh
+. /lilygate/with-gcc.sh
+
+# A second try must find its input unread, and no part of the first one's output.
+input='' output=''
+trap '[ -z "$input$output" ] || rm -f -- "$input" "$output"' EXIT
+operands=" $* "
+if [[ ${operands// -@(o|MF) - / } == *' '@(-|/dev/stdin)' '* ]]; then
+	input=$(mktemp)
+	cat >"$input"
+fi
+
+# Ends as the last try did.
+finish() {
+	[ -z "$said" ] || printf '%s\n' "$said" >&2
+	[ -z "$output" ] || cat "$output"
+	exit "$1"
+}
+
+try() {
+	if [ -n "$output" ]; then "$@" >"$output"; else "$@"; fi
+}
+
+# drop OPTION takes it out of $args, and fails if it is not there.
+drop() {
+	local i count=${#args[@]}
+	for i in "${!args[@]}"; do
+		[ "${args[i]}" != "$1" ] || unset 'args[i]'
+	done
+	[ ${#args[@]} != "$count" ]
+}
+
+if [[ $only_gcc == true && $compiler == *.genuine ]]; then
+	[ "$*" != -v ] || exec "$compiler" -v
+	with_gcc "$compiler" "$@"
+	finish $?
+fi
+[[ $operands != *' '@(-E|-M|-MM|-o -|-o-)' '* ]] || output=$(mktemp)
 
 args=()
 for arg; do
@@ -46,14 +86,20 @@ last=(-gline-tables-only -fdebug-prefix-map=/build/source=/build/source -Qunused
 # gcc has more options than can be listed above, so drop each that clang names.
 unknown="error: unknown argument:? '(-[fm][^']*)'"
 while :; do
-	{ said=$("${cacher[@]}" "$afl" "${args[@]}" "${last[@]}" 2>&1 >&3 3>&-); } 3>&1
-	status=$? count=${#args[@]}
-	if [ $status != 0 ] && [[ $said =~ $unknown ]]; then
-		for i in "${!args[@]}"; do
-			[ "${args[i]}" != "${BASH_REMATCH[1]}" ] || unset 'args[i]'
-		done
-	fi
-	[ ${#args[@]} != "$count" ] || break
+	try hear "${cacher[@]}" "$afl" "${args[@]}" "${last[@]}" && finish 0
+	status=$?
+	[[ $said =~ $unknown ]] && drop "${BASH_REMATCH[1]}" && continue
+	break
 done
-[ -z "$said" ] || printf '%s\n' "$said" >&2
-exit "$status"
+[[ $compiler == *.genuine ]] || finish "$status"
+
+# configure took the compiler for clang, and may have chosen options that gcc lacks.
+# One that clang has just refused as well is what a probe is asking about, and stays.
+args=("$@") clang_said=$said
+unknown="error: (unrecognized command.line option )?'?(-[^' :]+)'?(;|: no option|"$'\n'"|$)"
+while :; do
+	try with_gcc "$compiler" "${args[@]}" && finish 0
+	status=$?
+	[[ $said =~ $unknown && $clang_said != *"${BASH_REMATCH[2]}"* ]] && drop "${BASH_REMATCH[2]}" && continue
+	finish "$status"
+done

@@ -54,11 +54,25 @@ if [ "$internal" = true ]; then
 	. /lilygate/internals.sh
 fi
 
+# shellcheck source=internal/build/scripts/with-gcc.sh
+. /lilygate/with-gcc.sh
+
+# Runs a compiler. A harness, or a header of the package's, may hold what only gcc takes.
+run() {
+	"$@" && return
+	[[ $1 == afl-clang-fast* ]] || return 1
+	local instead=gcc status=0
+	[[ $1 != *++ ]] || instead=g++
+	with_gcc "$instead" "${@:2}" || status=$?
+	printf '%s\n' "$said" >&2
+	return "$status"
+}
+
 # compile SOURCE OBJECT
 compile() {
 	local compiler=${compilers[1]}
 	[[ $1 != *.c ]] || compiler=${compilers[0]}
-	"$compiler" -O2 -g -w -c "$1" -o "$2" "${flags[@]}"
+	run "$compiler" -O2 -g -w -c "$1" -o "$2" "${flags[@]}"
 }
 compile "$source" /tmp/harness.o
 linker=${compilers[1]}
@@ -81,4 +95,4 @@ fi
 # The driver is never instrumented: its branches say nothing about the package.
 cc -O2 -fPIE -c "${driver[@]}" -o /tmp/driver.o
 mkdir -p "${output%/*}"
-"$linker" /tmp/driver.o /tmp/harness.o "${helpers[@]}" -o "$output" "${flags[@]}" "${last[@]}"
+run "$linker" /tmp/driver.o /tmp/harness.o "${helpers[@]}" -o "$output" "${flags[@]}" "${last[@]}"
