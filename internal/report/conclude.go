@@ -83,6 +83,12 @@ func (r *Report) Unsupported(reason string) {
 	r.end(Unsupported, reason)
 }
 
+// NotBuiltHere ends the report of a release that is only for other processors.
+func (r *Report) NotBuiltHere(why Failure) {
+	r.Failures = append([]Failure{why}, r.Failures...)
+	r.end(Unsupported, why.Cause+".")
+}
+
 func (r *Report) end(verdict Verdict, reason string) {
 	r.Verdict, r.Reason, r.Finished = verdict, reason, now()
 }
@@ -112,6 +118,8 @@ const GeneralAdvice = "Retest. If that fails too, have the admin run lilygate do
 // Advice says what to do about a release that was not vetted, or "" if it was.
 func (r *Report) Advice() string {
 	switch {
+	case r.Verdict == Unsupported && len(r.Failures) > 0:
+		return r.Failures[0].Advice
 	case r.Verdict == Unsupported:
 		return "Write a recipe for this package, then retest. Until then, nothing has looked at its releases."
 	case r.Verdict != Inconclusive:
