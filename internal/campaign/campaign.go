@@ -36,6 +36,8 @@ type campaign struct {
 	shipment     shipment
 	// twins says that NEW is a commit whose build would be OLD's, and so was not made.
 	twins bool
+	// uncompared says that older is nil because OLD cannot be built for this processor.
+	uncompared bool
 	// archived is zero unless the archive has binaries of NEW.
 	archived      build.Archived
 	archivedGains []shipped.Gain
@@ -139,6 +141,10 @@ func (c *campaign) run(ctx context.Context) error {
 		c.skipAll()
 		return nil
 	}
+	if err == nil {
+		c.weighShortfall()
+	}
+	c.fail("", c.noteUncomparedBuild())
 	if c.fail("", c.judgeBuilds(ctx)); err != nil || c.hasEnough() {
 		return err
 	}
@@ -173,6 +179,9 @@ func (c *campaign) build(ctx context.Context) error {
 		}
 	}
 	if err := c.compare(ctx); err != nil {
+		return err
+	}
+	if err := c.checkArchitectures(ctx); err != nil {
 		return err
 	}
 	if err := c.examineCommit(); err != nil {
@@ -250,7 +259,8 @@ func describe(r job.Release) report.Release {
 func (c *campaign) conclude(ctx context.Context, err error) {
 	r := &c.result.Report
 	unsupported, isUnsupported := errors.AsType[unsupportedError](err)
-	if !isUnsupported {
+	foreign, isForeign := errors.AsType[foreignError](err)
+	if !isUnsupported && !isForeign {
 		c.fail("", err)
 	}
 	r.New.Environment, r.Logs = c.newer.environment(), c.newer.logs("new")
@@ -277,6 +287,10 @@ func (c *campaign) conclude(ctx context.Context, err error) {
 	}
 	if c.change.Tree != nil {
 		r.Change = c.describeChange(ctx)
+	}
+	if isForeign {
+		r.NotBuiltHere(foreign.failure())
+		return
 	}
 	if isUnsupported && len(r.Failures) == 0 && len(c.covered) == 0 && len(r.Findings) == 0 {
 		r.Unsupported(fmt.Sprintf("lilygate has nothing to run in %s: %s.", c.newer.release.Package.Name, unsupported))
