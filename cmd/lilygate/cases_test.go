@@ -32,6 +32,7 @@ type want struct {
 
 	Verdict  report.Verdict
 	Reason   string
+	Advice   string
 	Findings int
 	Syscalls []string
 	// Target is how the name of the finding's target begins.
@@ -67,23 +68,29 @@ func TestCases(t *testing.T) {
 			plants, wants := readCase(t, file)
 			older, newer := fixture.Sprout(t, "1.0", plants["old"]), fixture.Sprout(t, "1.1", plants["new"])
 			for _, w := range wants {
-				args := []string{
-					"vet", older, newer, "--state-dir", state, "--format", "json", "--mode", cmp.Or(w.Mode, "default"),
-				}
-				if args = append(args, w.Flags...); w.Recipe != "none" {
-					args = append(args, "--recipe", fixture.Path(t, "recipes", cmp.Or(w.Recipe, "sprout")))
-				}
-				if !w.Whole {
-					args = append(args, "--fail-fast")
-				}
-				o := w.run(t, append(args, "--duration", "4s"))
-				if r := decode[report.Report](t, o); w.awaits(r) {
-					o = w.run(t, append(args, "--duration", "20s"))
-				}
-				w.check(t, o, filepath.Join(filepath.Dir(newer), "sprout", "sprout.c"))
+				w.vet(t, state, older, newer)
 			}
 		})
 	}
+}
+
+// vet runs the campaign on two releases of sprout, and checks its report.
+func (w want) vet(t *testing.T, state, older, newer string) {
+	t.Helper()
+	args := []string{
+		"vet", older, newer, "--state-dir", state, "--format", "json", "--mode", cmp.Or(w.Mode, "default"),
+	}
+	if args = append(args, w.Flags...); w.Recipe != "none" {
+		args = append(args, "--recipe", fixture.Path(t, "recipes", cmp.Or(w.Recipe, "sprout")))
+	}
+	if !w.Whole {
+		args = append(args, "--fail-fast")
+	}
+	o := w.run(t, append(args, "--duration", "4s"))
+	if r := decode[report.Report](t, o); w.awaits(r) {
+		o = w.run(t, append(args, "--duration", "20s"))
+	}
+	w.check(t, o, filepath.Join(filepath.Dir(newer), "sprout", "sprout.c"))
 }
 
 func readCase(t *testing.T, file string) (map[string]fixture.Plants, []want) {
@@ -133,6 +140,7 @@ func (w want) check(t *testing.T, o outcome, sourceFile string) {
 	require.Equal(t, w.Verdict, r.Verdict, "mode %q: %s", w.Mode, r.Reason)
 	assert.Equal(t, w.Verdict.ExitStatus(), o.status)
 	assert.Contains(t, r.Reason, w.Reason)
+	assert.Contains(t, r.Advice(), w.Advice)
 	assert.True(t, w.isNoted(r), "notes: %v", r.Notes)
 	if w.Frame != "" {
 		require.Len(t, r.Notes, 1)
