@@ -46,7 +46,7 @@ func needsTrial(order job.Order, result Result) bool {
 	case order.Through != nil:
 		return len(r.Failures) > 0 && !result.BreaksUser && !result.Excused
 	default:
-		return r.Verdict == report.Inconclusive
+		return r.Verdict == report.Inconclusive || r.Verdict == report.Unsupported && len(r.Failures) > 0
 	}
 }
 
