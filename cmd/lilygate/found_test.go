@@ -133,7 +133,7 @@ func upstreamUpdates(b *testing.B, w *chroot.Workshop) (updates []job.Pair) {
 			_, known := book.For(name)
 			return !known && !foreign.MatchString(name)
 		})
-		require.True(b, len(packages) > 0, err)
+		require.NotEmpty(b, packages, err)
 		var releases []job.Release
 		for _, pkg := range packages {
 			releases = append(releases, job.Release{Package: pkg, Suite: snapshot})

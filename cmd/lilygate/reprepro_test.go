@@ -100,15 +100,15 @@ func TestTwoRoutesThatShareAFilterAgreeWithIt(t *testing.T) {
 	t.Parallel()
 	filter := filepath.Join(t.TempDir(), "filter")
 	s := newSite(t, "sources = ['tiny']\n")
-	config := fmt.Sprintf(`state_dir = %q
+	config := fmt.Appendf(nil, `state_dir = %q
 		gate.reprepro_filter = %q
 		watch = [{sources = ['tiny'], shipped = 'shipped', incoming = 'incoming'}, {sources = ['tiny'], shipped = 'stable', incoming = 'security'}]
 		`, s.state, filter)
 	for _, suite := range []string{"shipped", "incoming", "stable", "security"} {
-		config += fmt.Sprintf("suite.%s = {uri = %q, keyring = %q}\n", suite, s.URI, s.Keyring)
+		config = fmt.Appendf(config, "suite.%s = {uri = %q, keyring = %q}\n", suite, s.URI, s.Keyring)
 		s.Publish(suite)
 	}
-	require.NoError(t, os.WriteFile(s.config, []byte(config), 0o600))
+	require.NoError(t, os.WriteFile(s.config, config, 0o600))
 	archives := map[string]func(...string) string{}
 	for suite, version := range map[string]string{"incoming": "2.1", "security": "1.1"} {
 		upload := archivetest.WriteSource(t, "tiny", version, nil)

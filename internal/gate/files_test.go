@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -68,16 +69,9 @@ func TestRulingsSayWhatTheFilesDo(t *testing.T) {
 		}
 		rulings := gate.Judge(&d, func(c review.Candidate) gate.Policy { return policies[c.Incoming] }, now)
 		for _, r := range rulings {
-			var hints, filter gate.State
 			own := policies[r.Incoming]
-			for _, other := range rulings {
-				if policies[other.Incoming].Hints == own.Hints {
-					hints.Rulings = append(hints.Rulings, other)
-				}
-				if policies[other.Incoming].Filter == own.Filter {
-					filter.Rulings = append(filter.Rulings, other)
-				}
-			}
+			hints := sharing(rulings, func(other gate.Ruling) bool { return policies[other.Incoming].Hints != own.Hints })
+			filter := sharing(rulings, func(other gate.Ruling) bool { return policies[other.Incoming].Filter != own.Filter })
 			if own.Hints != "" && r.Ground != gate.Next {
 				assert.Equal(t, r.Held, !britneymodel.Migrates("xz", r.Version, hints.BritneyHints(), "block block-udeb", ""))
 			}
@@ -87,4 +81,8 @@ func TestRulingsSayWhatTheFilesDo(t *testing.T) {
 			assert.True(t, r.Held || len(d.Release(r.Release).Vettings) > 0)
 		}
 	})
+}
+
+func sharing(rulings []gate.Ruling, elsewhere func(gate.Ruling) bool) gate.State {
+	return gate.State{Rulings: slices.DeleteFunc(slices.Clone(rulings), elsewhere)}
 }

@@ -28,7 +28,7 @@ func (r Route) Name() string {
 	} else if r.FromUpstream {
 		return "upstream -> " + r.Shipped
 	}
-	return r.Watch.Route()
+	return r.Route()
 }
 
 // carries reports whether the route leads from one suite to another.
