@@ -42,7 +42,7 @@ test:
 # Boots the package under qemu. Making the guest's disks takes root.
 test-systemd: deb
 	@packaging/setup.sh test-systemd
-	CGO_ENABLED=0 go test -trimpath -c -o bin/sandbox.test ./internal/sandbox
+	CGO_ENABLED=0 go test -trimpath -c -o bin/sandbox.test ./internal/run/sandbox
 	$(if $(filter 0,$(shell id -u)),,sudo) packaging/vm/run.sh dist/lilygate_*.deb bin/sandbox.test .cache/vm
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT) build manual

@@ -12,10 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive/archivetest"
 	"lilygate/internal/blob"
+	"lilygate/internal/debian/archive/archivetest"
+	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 func TestDaemonVetsFromAFlatSHA512ArchiveBehindALogin(t *testing.T) {
@@ -52,7 +53,7 @@ func TestDaemonVetsFromAFlatSHA512ArchiveBehindALogin(t *testing.T) {
 	reports := s.reports()
 	require.Len(t, reports, 1)
 	require.Equal(t, report.Suspicious, reports[0].Verdict, reports[0].Reason)
-	assert.True(t, slices.ContainsFunc(reports[0].New.Environment, func(d report.Dependency) bool {
+	assert.True(t, slices.ContainsFunc(reports[0].New.Environment, func(d source.Dependency) bool {
 		return d.Name == trellis.Name && d.SHA256 != ""
 	}))
 	assert.Empty(t, s.once(), "the upload has the digest that it had before it was fetched")

@@ -6,15 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/campaign"
-	"lilygate/internal/config"
-	"lilygate/internal/job"
-	"lilygate/internal/oracle"
-	"lilygate/internal/render"
-	"lilygate/internal/vet"
+	"lilygate/internal/model/job"
+	"lilygate/internal/service/vet"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/config"
 )
 
 func newAudit() *cobra.Command {
-	f := vetFlags{mode: string(oracle.Default), Settings: job.Settings{Audit: true}}
+	f := vetFlags{mode: string(job.Default), Settings: job.Settings{Audit: true}}
 	command := &cobra.Command{
 		Use:   "audit RELEASE",
 		Short: "List what rare inputs make one release do, where none is trusted",

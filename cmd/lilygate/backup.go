@@ -10,7 +10,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/upkeep"
+	"lilygate/internal/state/upkeep"
 )
 
 func newBackup() *cobra.Command {

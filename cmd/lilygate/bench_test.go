@@ -16,12 +16,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive"
-	"lilygate/internal/config"
-	"lilygate/internal/control"
+	"lilygate/internal/debian/archive"
 	"lilygate/internal/fixture"
-	"lilygate/internal/journal"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/service/control"
+	"lilygate/internal/state/config"
+	"lilygate/internal/state/journal"
 )
 
 func bareSite(b *testing.B, state, text string) *site {

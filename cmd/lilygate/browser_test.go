@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/journal"
+	"lilygate/internal/state/journal"
 )
 
 // browser is a Chromium that can reach no host but this one.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 // Both tarballs hold an object that make finds up to date. Only the clean target lets NEW's source be compiled.

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"lilygate/internal/check/locate"
 	"lilygate/internal/fixture"
-	"lilygate/internal/locate"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 // want is one campaign of a case, and what it must report. In NEW's plants, a

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/render"
-	"lilygate/internal/report"
-	"lilygate/internal/statedir"
-	"lilygate/internal/store"
-	"lilygate/internal/upkeep"
+	"lilygate/internal/model/report"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/statedir"
+	"lilygate/internal/state/store"
+	"lilygate/internal/state/upkeep"
 )
 
 func describeHealth(h upkeep.Health) string {

@@ -8,13 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/campaign"
-	"lilygate/internal/config"
-	"lilygate/internal/job"
-	"lilygate/internal/recipe"
-	"lilygate/internal/render"
-	"lilygate/internal/review"
-	"lilygate/internal/source"
-	"lilygate/internal/vet"
+	"lilygate/internal/debian/source"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/policy/review"
+	"lilygate/internal/service/vet"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/config"
 )
 
 type commitFlags struct {

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 // project is a git repository, and the state directory of its CI.

@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/config"
-	"lilygate/internal/corpus"
-	"lilygate/internal/recipe"
-	"lilygate/internal/render"
-	"lilygate/internal/source"
-	"lilygate/internal/vet"
-	"lilygate/internal/watch"
+	"lilygate/internal/debian/source"
+	"lilygate/internal/model/corpus"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/service/vet"
+	"lilygate/internal/service/watch"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/config"
 )
 
 func newCorpus() *cobra.Command {

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive/archivetest"
+	"lilygate/internal/debian/archive/archivetest"
 	"lilygate/internal/fixture"
-	"lilygate/internal/journal"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/state/journal"
 )
 
 // kill kills the daemon outright, and sees that nothing of it lives on and that

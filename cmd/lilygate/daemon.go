@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/cluster"
-	"lilygate/internal/config"
-	"lilygate/internal/daemon"
-	"lilygate/internal/watch"
+	"lilygate/internal/service/cluster"
+	"lilygate/internal/service/daemon"
+	"lilygate/internal/service/watch"
+	"lilygate/internal/state/config"
 )
 
 // addConfigFlag is for commands that belong to the service.

@@ -14,9 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive/archivetest"
+	"lilygate/internal/debian/archive/archivetest"
+	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 // site is a local archive with the suites shipped and incoming, and a
@@ -121,7 +122,7 @@ func TestDaemonFollowsAPackageThroughItsReleases(t *testing.T) {
 	assert.Equal(t, report.Clean, clean.Verdict)
 	assert.Positive(t, clean.Targets[0].InputsInherited)
 	for _, side := range []report.Release{*clean.Old, clean.New} {
-		assert.True(t, slices.ContainsFunc(side.Environment, func(d report.Dependency) bool { return d.Name == "libc6" && d.SHA256 != "" }))
+		assert.True(t, slices.ContainsFunc(side.Environment, func(d source.Dependency) bool { return d.Name == "libc6" && d.SHA256 != "" }))
 	}
 
 	tampered := fixture.Sprout(t, "1.1", backdoor)

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/config"
-	"lilygate/internal/control"
-	"lilygate/internal/desk"
-	"lilygate/internal/gate"
-	"lilygate/internal/render"
-	"lilygate/internal/review"
+	"lilygate/internal/policy/gate"
+	"lilygate/internal/policy/review"
+	"lilygate/internal/service/control"
+	"lilygate/internal/service/gatefiles"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/config"
 )
 
 func newDecisions() []*cobra.Command {
@@ -65,5 +65,5 @@ func decideAlone(ctx context.Context, c *config.Config, request review.Request) 
 	if err != nil {
 		return gate.Receipt{}, err
 	}
-	return desk.Desk{State: state, Config: c}.Decide(control.Self(ctx).Person(), request)
+	return gatefiles.Desk{State: state, Config: c}.Decide(control.Self(ctx).Person(), request)
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/doctor"
-	"lilygate/internal/render"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/service/doctor"
+	"lilygate/internal/show/render"
 )
 
 func newDoctor() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/control"
-	"lilygate/internal/overview"
+	"lilygate/internal/service/control"
+	"lilygate/internal/show/overview"
 )
 
 func newEnqueue() *cobra.Command {

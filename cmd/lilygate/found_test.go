@@ -20,17 +20,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/build"
-	"lilygate/internal/chroot"
-	"lilygate/internal/diff"
+	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
-	"lilygate/internal/job"
-	"lilygate/internal/literal"
-	"lilygate/internal/pair"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
-	"lilygate/internal/sandbox"
-	"lilygate/internal/source"
+	"lilygate/internal/lang/literal"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/policy/pair"
+	"lilygate/internal/run/build"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/diff"
+	"lilygate/internal/run/sandbox"
 )
 
 func TestFoundTargetsAreReusedAndWrittenOut(t *testing.T) {

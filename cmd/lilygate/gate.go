@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/config"
-	"lilygate/internal/control"
-	"lilygate/internal/desk"
-	"lilygate/internal/gate"
-	"lilygate/internal/render"
-	"lilygate/internal/review"
+	"lilygate/internal/policy/gate"
+	"lilygate/internal/policy/review"
+	"lilygate/internal/service/control"
+	"lilygate/internal/service/gatefiles"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/config"
 )
 
 // statusHeld is the exit status for a release that the gate holds.
@@ -63,7 +63,7 @@ func askAlone(c *config.Config, upload control.Upload) ([]gate.Ruling, error) {
 	if err != nil {
 		return nil, err
 	}
-	return desk.Desk{State: state, Config: c}.Ask(upload.Source, upload.Version)
+	return gatefiles.Desk{State: state, Config: c}.Ask(upload.Source, upload.Version)
 }
 
 func parseRelease(text string) (control.Upload, error) {

@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/gate"
-	"lilygate/internal/journal"
-	"lilygate/internal/report"
-	"lilygate/internal/review"
+	"lilygate/internal/model/report"
+	"lilygate/internal/policy/gate"
+	"lilygate/internal/policy/review"
+	"lilygate/internal/state/journal"
 )
 
 func readFile(t *testing.T, path string) string {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/render"
-	"lilygate/internal/statedir"
-	"lilygate/internal/upkeep"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/statedir"
+	"lilygate/internal/state/upkeep"
 )
 
 func newGC() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 // upstreamTree has a real package's upstream files as its first commit.

@@ -18,13 +18,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive/archivetest"
+	"lilygate/internal/debian/archive/archivetest"
 	"lilygate/internal/digest"
 	"lilygate/internal/fixture"
 	"lilygate/internal/fixture/britneymodel"
-	"lilygate/internal/gate"
-	"lilygate/internal/journal"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/policy/gate"
+	"lilygate/internal/state/journal"
 )
 
 // newGatedSite is newSite with a hint file. settings are the watch's, and gateSettings follow the path of that file.

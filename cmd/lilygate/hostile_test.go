@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 // onTrigger plants C statements that run on one input. Nothing follows them, or

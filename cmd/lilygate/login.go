@@ -7,19 +7,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/access"
-	"lilygate/internal/control"
-	"lilygate/internal/render"
-	"lilygate/internal/report"
-	"lilygate/internal/review"
+	"lilygate/internal/model/report"
+	"lilygate/internal/policy/review"
+	"lilygate/internal/service/auth"
+	"lilygate/internal/service/control"
+	"lilygate/internal/show/render"
 )
 
-func addRoleFlag(command *cobra.Command, order *access.Order) {
+func addRoleFlag(command *cobra.Command, order *auth.Order) {
 	command.Flags().StringVar((*string)(&order.Role), "role", string(order.Role), "grant the `ROLE` viewer or reviewer")
 }
 
 func newLogin() *cobra.Command {
-	order := access.Order{Use: review.Link, Role: review.Reviewer}
+	order := auth.Order{Use: review.Link, Role: review.Reviewer}
 	command := &cobra.Command{Use: "login", Short: "Print a one-time link that signs you in to the review pages", Args: operands}
 	addRoleFlag(command, &order)
 	return remote(command, func(ctx context.Context, daemon control.Client, printer render.Printer, _ []string) error {
@@ -27,7 +27,7 @@ func newLogin() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(os.Stderr, "This signs %s in as a %s. It works once, within %.0f minutes.\n", report.Printable(grant.Name), grant.Role, access.LinkLife.Minutes())
+		fmt.Fprintf(os.Stderr, "This signs %s in as a %s. It works once, within %.0f minutes.\n", report.Printable(grant.Name), grant.Role, auth.LinkLife.Minutes())
 		return printer.Result(grant, grant.URL)
 	})
 }
@@ -37,7 +37,7 @@ func newToken() *cobra.Command {
 }
 
 func newTokenCreate() *cobra.Command {
-	order := access.Order{Use: review.Token, Role: review.Viewer}
+	order := auth.Order{Use: review.Token, Role: review.Viewer}
 	command := &cobra.Command{
 		Use:     "create NAME",
 		Short:   "Print a new token, which cannot be shown again",

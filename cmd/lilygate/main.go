@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/report"
-	"lilygate/internal/review"
-	"lilygate/internal/sandbox"
-	"lilygate/internal/vet"
+	"lilygate/internal/model/report"
+	"lilygate/internal/policy/review"
+	"lilygate/internal/run/sandbox"
+	"lilygate/internal/service/vet"
 )
 
 // Exit statuses, besides those of the verdicts.

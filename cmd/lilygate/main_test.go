@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/sandbox"
+	"lilygate/internal/run/sandbox"
 )
 
 // TestMain puts this binary on the PATH as lilygate.

@@ -9,9 +9,9 @@ import (
 
 	"lilygate/internal/blob"
 	"lilygate/internal/campaign"
-	"lilygate/internal/journal"
-	"lilygate/internal/progress"
-	"lilygate/internal/render"
+	"lilygate/internal/show/progress"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/journal"
 )
 
 // format is the --format flag.

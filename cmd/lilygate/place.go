@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/config"
-	"lilygate/internal/control"
-	"lilygate/internal/render"
-	"lilygate/internal/statedir"
-	"lilygate/internal/vet"
+	"lilygate/internal/service/control"
+	"lilygate/internal/service/vet"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/config"
+	"lilygate/internal/state/statedir"
 )
 
 // place is the flags that say where lilygate keeps its state.

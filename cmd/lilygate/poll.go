@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/config"
-	"lilygate/internal/control"
-	"lilygate/internal/daemon"
-	"lilygate/internal/watch"
+	"lilygate/internal/service/control"
+	"lilygate/internal/service/daemon"
+	"lilygate/internal/service/watch"
+	"lilygate/internal/state/config"
 )
 
 func newPoll() *cobra.Command {

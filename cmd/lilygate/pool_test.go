@@ -16,11 +16,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive/archivetest"
+	"lilygate/internal/debian/archive/archivetest"
 	"lilygate/internal/fixture"
-	"lilygate/internal/journal"
-	"lilygate/internal/overview"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/show/overview"
+	"lilygate/internal/state/journal"
 )
 
 // pool is a site whose daemon has workers.

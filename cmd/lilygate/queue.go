@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/control"
-	"lilygate/internal/overview"
-	"lilygate/internal/render"
+	"lilygate/internal/service/control"
+	"lilygate/internal/show/overview"
+	"lilygate/internal/show/render"
 )
 
 // jobCommand makes command one that the daemon answers with jobs.

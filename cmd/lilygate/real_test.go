@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 // BenchmarkTwoSuites shows that the suites' own differences raise no alarm. The

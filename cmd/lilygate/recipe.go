@@ -12,14 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/archive"
 	"lilygate/internal/campaign"
-	"lilygate/internal/config"
-	"lilygate/internal/job"
-	"lilygate/internal/oracle"
-	"lilygate/internal/recipe"
-	"lilygate/internal/render"
-	"lilygate/internal/vet"
+	"lilygate/internal/debian/archive"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/service/vet"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/config"
 )
 
 func newRecipe() *cobra.Command {
@@ -63,7 +62,7 @@ func printRecipes(printer render.Printer, recipes []recipe.Recipe) error {
 }
 
 func newRecipeInit() *cobra.Command {
-	f := vetFlags{mode: string(oracle.Default), Settings: job.Settings{Duration: config.DefaultDuration}}
+	f := vetFlags{mode: string(job.Default), Settings: job.Settings{Duration: config.DefaultDuration}}
 	var dir string
 	command := &cobra.Command{
 		Use:   "init SOURCE",
@@ -109,7 +108,7 @@ func (f *vetFlags) inSuite(arg string) string {
 }
 
 func newRecipeTest() *cobra.Command {
-	f := vetFlags{mode: string(oracle.Default)}
+	f := vetFlags{mode: string(job.Default)}
 	command := &cobra.Command{
 		Use:   "test RELEASE",
 		Short: "Build a recipe's targets on one release, and show how much of it they run",

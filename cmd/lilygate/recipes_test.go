@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 func TestRecipeTestShowsCoverageAndStoresNothing(t *testing.T) {

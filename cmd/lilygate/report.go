@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/config"
-	"lilygate/internal/page"
-	"lilygate/internal/render"
-	"lilygate/internal/review"
-	"lilygate/internal/statedir"
-	"lilygate/internal/store"
+	"lilygate/internal/policy/review"
+	"lilygate/internal/show/page"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/config"
+	"lilygate/internal/state/statedir"
+	"lilygate/internal/state/store"
 )
 
 func newReport() *cobra.Command {

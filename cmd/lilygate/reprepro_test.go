@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive/archivetest"
-	"lilygate/internal/gate"
+	"lilygate/internal/debian/archive/archivetest"
+	"lilygate/internal/policy/gate"
 )
 
 // newReprepro makes an archive whose other suites all pull from incoming through a filter. open and shut differ in

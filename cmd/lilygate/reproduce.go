@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/campaign"
-	"lilygate/internal/render"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/show/render"
 )
 
 func newReproduce() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/upkeep"
+	"lilygate/internal/state/upkeep"
 )
 
 func newRestore() *cobra.Command {

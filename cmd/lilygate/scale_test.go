@@ -13,15 +13,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive/archivetest"
-	"lilygate/internal/control"
+	"lilygate/internal/debian/archive/archivetest"
 	"lilygate/internal/fixture"
-	"lilygate/internal/journal"
-	"lilygate/internal/queue"
-	"lilygate/internal/report"
-	"lilygate/internal/review"
-	"lilygate/internal/statedir"
-	"lilygate/internal/store"
+	"lilygate/internal/model/report"
+	"lilygate/internal/policy/queue"
+	"lilygate/internal/policy/review"
+	"lilygate/internal/service/control"
+	"lilygate/internal/state/journal"
+	"lilygate/internal/state/statedir"
+	"lilygate/internal/state/store"
 )
 
 // fill stores so many reports, one in fifty of them open, with ten corpus inputs

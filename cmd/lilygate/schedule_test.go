@@ -11,12 +11,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive/archivetest"
+	"lilygate/internal/debian/archive/archivetest"
 	"lilygate/internal/fixture"
-	"lilygate/internal/gate"
-	"lilygate/internal/journal"
-	"lilygate/internal/queue"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/policy/gate"
+	"lilygate/internal/policy/queue"
+	"lilygate/internal/state/journal"
 )
 
 func TestANewerUploadInterruptsACampaign(t *testing.T) {

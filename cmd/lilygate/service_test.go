@@ -20,9 +20,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/journal"
-	"lilygate/internal/overview"
-	"lilygate/internal/queue"
+	"lilygate/internal/policy/queue"
+	"lilygate/internal/show/overview"
+	"lilygate/internal/state/journal"
 )
 
 // patience bounds a wait for something that must happen. It measures nothing.

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/journal"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/state/journal"
 )
 
 var soakLength = flag.Duration("soak", time.Hour, "how long the soak lasts")

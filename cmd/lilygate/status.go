@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/control"
-	"lilygate/internal/render"
+	"lilygate/internal/service/control"
+	"lilygate/internal/show/render"
 )
 
 func newStatus() *cobra.Command {

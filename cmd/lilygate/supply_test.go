@@ -14,11 +14,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive"
-	"lilygate/internal/archive/archivetest"
+	"lilygate/internal/debian/archive"
+	"lilygate/internal/debian/archive/archivetest"
+	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
-	"lilygate/internal/gate"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/policy/gate"
 )
 
 const watchSeedling = "sources = ['seedling']\nduration = '4s'\n"
@@ -62,7 +63,7 @@ func TestOldIsBuiltWithTheDependenciesThatItShippedWith(t *testing.T) {
 		return fixture.Sprout(t, version, fixture.Plants{"source": "Build-Depends: sprout-soil\n", "body": "\tsize -= size > " + version + ";\n"})
 	}
 	soilOf := func(r *report.Release) string {
-		i := slices.IndexFunc(r.Environment, func(d report.Dependency) bool { return d.Name == "sprout-soil" })
+		i := slices.IndexFunc(r.Environment, func(d source.Dependency) bool { return d.Name == "sprout-soil" })
 		require.GreaterOrEqual(t, i, 0)
 		return r.Environment[i].Version
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 // BenchmarkTarballs tampers with the upstream tarball of a real package for each file of

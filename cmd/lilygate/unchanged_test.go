@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 // stampedSprout is a sprout that holds its version in every usual way: in its

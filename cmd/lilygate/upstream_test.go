@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 // tarball packs a release of sprout as upstream would, and returns its tree.

@@ -11,14 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/campaign"
-	"lilygate/internal/config"
-	"lilygate/internal/job"
-	"lilygate/internal/oracle"
-	"lilygate/internal/recipe"
-	"lilygate/internal/render"
-	"lilygate/internal/report"
-	"lilygate/internal/review"
-	"lilygate/internal/vet"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/policy/review"
+	"lilygate/internal/service/vet"
+	"lilygate/internal/show/render"
+	"lilygate/internal/state/config"
 )
 
 type vetFlags struct {
@@ -51,7 +50,7 @@ the command line, and 3 for inconclusive or unsupported.`,
 }
 
 func (f *vetFlags) addJudgingFlags(command *cobra.Command) {
-	command.Flags().StringVar(&f.mode, "mode", string(oracle.Default), fmt.Sprintf("judge in `MODE`, one of %v", oracle.Modes()))
+	command.Flags().StringVar(&f.mode, "mode", string(job.Default), fmt.Sprintf("judge in `MODE`, one of %v", job.Modes()))
 	command.Flags().BoolVar(&f.FailFast, "fail-fast", false, "stop at the first confirmed finding")
 	f.format = addFormat(command, render.Text, render.JSON, render.SARIF, render.Markdown)
 }
@@ -73,7 +72,7 @@ func (f *vetFlags) addBuildFlags(command *cobra.Command) {
 }
 
 func (f *vetFlags) check() (err error) {
-	f.Mode, err = oracle.ParseMode(f.mode)
+	f.Mode, err = job.ParseMode(f.mode)
 	if f.Duration < config.MinDuration || f.Duration > config.MaxDuration {
 		err = errors.Join(err, fmt.Errorf("--duration %s is not between %s and %s", f.Duration, config.MinDuration, config.MaxDuration))
 	}

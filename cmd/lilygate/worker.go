@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/cluster"
-	"lilygate/internal/config"
-	"lilygate/internal/worker"
+	"lilygate/internal/service/cluster"
+	"lilygate/internal/service/worker"
+	"lilygate/internal/state/config"
 )
 
 func newWorker() *cobra.Command {

@@ -15,17 +15,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive"
-	"lilygate/internal/archive/archivetest"
 	"lilygate/internal/blob"
 	"lilygate/internal/campaign"
-	"lilygate/internal/cluster"
-	"lilygate/internal/corpus"
+	"lilygate/internal/debian/archive"
+	"lilygate/internal/debian/archive/archivetest"
 	"lilygate/internal/fixture"
-	"lilygate/internal/job"
-	"lilygate/internal/report"
-	"lilygate/internal/statedir"
-	"lilygate/internal/store"
+	"lilygate/internal/model/corpus"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/report"
+	"lilygate/internal/service/cluster"
+	"lilygate/internal/state/statedir"
+	"lilygate/internal/state/store"
 )
 
 // BenchmarkWorkers gives four real updates to one worker, and then to two, each held to a core.

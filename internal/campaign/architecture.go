@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"lilygate/internal/build"
-	"lilygate/internal/job"
-	"lilygate/internal/lineage"
-	"lilygate/internal/report"
+	"lilygate/internal/check/buildflow"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/build"
 )
 
 // foreignError says that a source builds no machine code for this processor.
@@ -78,8 +78,8 @@ func (c *campaign) noteUncomparedBuild() error {
 	if err != nil {
 		return err
 	}
-	deeds, err := lineage.Deeds(record)
-	all, _ := lineage.News(nil, deeds)
+	deeds, err := buildflow.Deeds(record)
+	all, _ := buildflow.News(nil, deeds)
 	for _, l := range all[:min(len(all), maxFindings)] {
 		c.remark(report.Build, "The build %s.", l.Does())
 	}

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"lilygate/internal/change"
-	"lilygate/internal/oracle"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/report"
-	"lilygate/internal/shipped"
+	"lilygate/internal/check/debdiff"
+	"lilygate/internal/check/oracle"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/ptrace"
 )
 
 // archiveReplayTime bounds the tracing of one target's corpus on the archive's binaries.
@@ -38,9 +38,9 @@ func (c *campaign) takeArchived(ctx context.Context) error {
 func (c *campaign) compareArchived(ctx context.Context) {
 	err := c.takeArchived(ctx)
 	if err == nil && c.archived.Overlay != "" {
-		var manifest shipped.Manifest
-		manifest, err = shipped.Read(ctx, c.newer.builder, c.archived.Debs)
-		c.archivedGains = shipped.Gains(manifest, c.newer.manifest, c.older.manifest)
+		var manifest debdiff.Manifest
+		manifest, err = debdiff.Read(ctx, c.newer.builder, c.archived.Debs)
+		c.archivedGains = debdiff.Gains(manifest, c.newer.manifest, c.older.manifest)
 		c.noteGains("In the archive's build, and not in a rebuild, ", c.archivedGains)
 	}
 	if err != nil {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"lilygate/internal/check/oracle"
 	"lilygate/internal/digest"
-	"lilygate/internal/oracle"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/ptrace"
 )
 
 // noteRare lists the inputs that use a dangerous capability which few others do.

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"lilygate/internal/check/oracle"
 	"lilygate/internal/digest"
-	"lilygate/internal/oracle"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/report"
-	"lilygate/internal/trace"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/ptrace"
 )
 
 // baseline learns the standard behaviours: the profiles of the inherited corpus

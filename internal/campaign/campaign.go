@@ -11,17 +11,16 @@ import (
 	"strings"
 	"time"
 
-	"lilygate/internal/build"
-	"lilygate/internal/change"
-	"lilygate/internal/chroot"
-	"lilygate/internal/corpus"
+	"lilygate/internal/check/debdiff"
 	"lilygate/internal/digest"
-	"lilygate/internal/job"
-	"lilygate/internal/oracle"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
-	"lilygate/internal/sandbox"
-	"lilygate/internal/shipped"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/corpus"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/build"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/sandbox"
 )
 
 // campaign is the state of one run of a job.
@@ -40,7 +39,7 @@ type campaign struct {
 	uncompared bool
 	// archived is zero unless the archive has binaries of NEW.
 	archived      build.Archived
-	archivedGains []shipped.Gain
+	archivedGains []debdiff.Gain
 	// reach holds what each target's seeds run, where that is known.
 	reach map[string]reach
 	// ready is when the builds and the inherited corpora were, less the time that it took to share the time out.
@@ -116,7 +115,7 @@ func newCampaign(workshop chroot.Workshop, job job.Job, watcher Watcher) *campai
 		result: Result{Recipe: job.Recipe, Old: corpus.Set{}, New: corpus.Set{}, Report: report.New(job.New.Package.Name, describe(job.New))},
 	}
 	if c.result.Report.Mode = string(job.Mode); job.Prunes() {
-		c.result.Report.Mode = string(oracle.Selective)
+		c.result.Report.Mode = "selective"
 	}
 	c.newer = newSide(&c.workshop, job, job.New)
 	if job.Old != nil {

@@ -3,10 +3,10 @@ package campaign
 import (
 	"slices"
 
-	"lilygate/internal/change"
-	"lilygate/internal/locate"
-	"lilygate/internal/oracle"
-	"lilygate/internal/report"
+	"lilygate/internal/check/locate"
+	"lilygate/internal/check/oracle"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
 )
 
 // cause tells one finding from another.

@@ -5,10 +5,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"lilygate/internal/change"
-	"lilygate/internal/oracle"
-	"lilygate/internal/report"
-	"lilygate/internal/trace"
+	"lilygate/internal/check/oracle"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
 )
 
 func TestAKnownLineEscortsNoOther(t *testing.T) {

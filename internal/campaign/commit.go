@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"lilygate/internal/digest"
-	"lilygate/internal/job"
-	"lilygate/internal/literal"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
+	"lilygate/internal/lang/literal"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
 )
 
 // buildsUpstream reports whether a job is of commits that are not built by a debian/rules. Both sides go one way.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"lilygate/internal/budget"
-	"lilygate/internal/change"
-	"lilygate/internal/diff"
+	"lilygate/internal/model/budget"
+	"lilygate/internal/model/change"
+	"lilygate/internal/run/diff"
 )
 
 func (c *campaign) fetch(ctx context.Context) error {

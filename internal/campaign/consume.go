@@ -3,8 +3,8 @@ package campaign
 import (
 	"fmt"
 
-	"lilygate/internal/ptrace"
-	"lilygate/internal/trace"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/ptrace"
 )
 
 // maxFruitless is how many seeds in a row may fail to reach a target before it

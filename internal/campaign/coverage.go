@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"lilygate/internal/aim"
-	"lilygate/internal/change"
-	"lilygate/internal/diff"
-	"lilygate/internal/oracle"
-	"lilygate/internal/ptrace"
+	"lilygate/internal/check/solve"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/job"
+	"lilygate/internal/run/diff"
+	"lilygate/internal/run/ptrace"
 )
 
 const (
@@ -35,13 +35,13 @@ type coverage struct {
 	tally *tally
 	// aims is false in the paper's modes, which fuzz blindly, and aim then has nothing to aim at.
 	aims       bool
-	aim        *aim.Aim
+	aim        *solve.Aim
 	batch      int
 	sweepLimit time.Duration
 }
 
 func (c *campaign) aims() bool {
-	return c.job.Mode == oracle.Default && c.older != nil
+	return c.job.Mode == job.Default && c.older != nil
 }
 
 // steers is true of an audit too, to which all the code is the change.
@@ -63,7 +63,7 @@ func (c *campaign) newCoverage(ctx context.Context, program ptrace.Program, tall
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("read the changed code: %w", err), measure.Close())
 	}
-	made.aim = aim.New(texts, measure.Code, measure.Spots, made.batch)
+	made.aim = solve.New(texts, measure.Code, measure.Spots, made.batch)
 	return made, nil
 }
 
@@ -96,7 +96,7 @@ func (c *coverage) dictionary() [][]byte {
 	return c.aim.Dictionary()
 }
 
-func (c *coverage) locked() []aim.Locked {
+func (c *coverage) locked() []solve.Locked {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.aim.Locked()
@@ -111,7 +111,7 @@ func (c *coverage) pathOf(input []byte) (lines []change.Line, firsts [][]byte, e
 	if err != nil {
 		return nil, nil, fmt.Errorf("measure coverage: %w", err)
 	}
-	c.take(aim.Hit{Input: input, Path: path})
+	c.take(solve.Hit{Input: input, Path: path})
 	for _, line := range path.Lines {
 		firsts = append(firsts, c.first[line])
 	}

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"lilygate/internal/sandbox"
+	"lilygate/internal/run/sandbox"
 )
 
 // deadline ends a campaign whose builds and installations, each within its own limit, together take too long.

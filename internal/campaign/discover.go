@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"lilygate/internal/chroot"
-	"lilygate/internal/diff"
-	"lilygate/internal/job"
-	"lilygate/internal/literal"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
-	"lilygate/internal/scout"
-	"lilygate/internal/source"
+	"lilygate/internal/check/scout"
+	"lilygate/internal/debian/source"
+	"lilygate/internal/lang/literal"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/diff"
 )
 
 // unsupportedError says why a package has nothing that lilygate can run.

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"lilygate/internal/build"
-	"lilygate/internal/chroot"
-	"lilygate/internal/job"
-	"lilygate/internal/linkage"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
+	"lilygate/internal/debian/libdeps"
+	"lilygate/internal/debian/source"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/build"
+	"lilygate/internal/run/chroot"
 )
 
 // maxNeeders is how deep, and maxUnbuilt how many for one package, dependencies are built from source.
@@ -59,7 +60,7 @@ func (s *side) unbuilt(ctx context.Context) (releases []job.Release, _ error) {
 	wanted := map[string]bool{}
 	for field := range strings.Lines(relations) {
 		name, value, _ := strings.Cut(field, ":")
-		for _, binary := range linkage.Names(value) {
+		for _, binary := range libdeps.Names(value) {
 			from, unbuilt := graph.Unbuilt(binary)
 			if unbuilt && strings.HasPrefix(name, "Build-Depends") && from != s.release.Package.Name && !slices.Contains(s.needers, from) {
 				wanted[from] = true
@@ -101,13 +102,13 @@ func (s *side) buildAsShipped(ctx context.Context) error {
 }
 
 // shippedWith returns the .debs that OLD shipped with and that its suite has since replaced, and sets its provenance.
-func (s *side) shippedWith(ctx context.Context) []report.Dependency {
+func (s *side) shippedWith(ctx context.Context) []source.Dependency {
 	p, w := s.provenance, s.builder.Workshop
-	replaced := func(all []report.Dependency) []report.Dependency {
-		return slices.DeleteFunc(slices.Clone(all), func(d report.Dependency) bool { return slices.ContainsFunc(s.env.Packages, d.IsVersionOf) })
+	replaced := func(all []source.Dependency) []source.Dependency {
+		return slices.DeleteFunc(slices.Clone(all), func(d source.Dependency) bool { return slices.ContainsFunc(s.env.Packages, d.IsVersionOf) })
 	}
 	// Its own packages are among those that were kept, and have no sum.
-	debs := slices.DeleteFunc(replaced(s.release.Kept), func(d report.Dependency) bool { return d.SHA256 == "" })
+	debs := slices.DeleteFunc(replaced(s.release.Kept), func(d source.Dependency) bool { return d.SHA256 == "" })
 	if s.release.Kept != nil {
 		p.From = report.FromAcceptance
 	}
@@ -121,9 +122,9 @@ func (s *side) shippedWith(ctx context.Context) []report.Dependency {
 			}
 		}
 	}
-	return slices.DeleteFunc(debs, func(d report.Dependency) bool {
+	return slices.DeleteFunc(debs, func(d source.Dependency) bool {
 		lost := d.SHA256 == "" || !w.Blobs.Has(d.SHA256)
-		if lost && slices.ContainsFunc(s.env.Packages, func(now report.Dependency) bool { return now.Name == d.Name }) {
+		if lost && slices.ContainsFunc(s.env.Packages, func(now source.Dependency) bool { return now.Name == d.Name }) {
 			p.Substituted = append(p.Substituted, d.Name)
 		}
 		return lost
@@ -131,7 +132,7 @@ func (s *side) shippedWith(ctx context.Context) []report.Dependency {
 }
 
 // withSums spares fetching what was kept.
-func withSums(wanted, kept []report.Dependency) []report.Dependency {
+func withSums(wanted, kept []source.Dependency) []source.Dependency {
 	for i := range wanted {
 		if k := slices.IndexFunc(kept, wanted[i].IsVersionOf); k >= 0 {
 			wanted[i] = kept[k]

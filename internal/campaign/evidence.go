@@ -3,9 +3,9 @@ package campaign
 import (
 	"slices"
 
-	"lilygate/internal/oracle"
-	"lilygate/internal/report"
-	"lilygate/internal/trace"
+	"lilygate/internal/check/oracle"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
 )
 
 const (

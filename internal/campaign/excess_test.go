@@ -11,18 +11,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/archive"
-	"lilygate/internal/archive/archivetest"
-	"lilygate/internal/change"
-	"lilygate/internal/chroot"
+	"lilygate/internal/debian/archive"
+	"lilygate/internal/debian/archive/archivetest"
+	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
-	"lilygate/internal/job"
-	"lilygate/internal/oracle"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
-	"lilygate/internal/sandbox"
-	"lilygate/internal/source"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/ptrace"
+	"lilygate/internal/run/sandbox"
 )
 
 // repeated numbers each copy of a text at its "@".
@@ -63,7 +62,7 @@ func sproutJob(b *testing.B, older, newer fixture.Plants, sources ...string) (ch
 	require.NoError(b, err)
 	return *w, job.Job{
 		Pair:     job.Pair{Old: new(release("1.0", older)), New: release("1.1", newer)},
-		Settings: job.Settings{Mode: oracle.Default, Duration: 2 * time.Second, Cores: 1}, Recipe: &r,
+		Settings: job.Settings{Mode: job.Default, Duration: 2 * time.Second, Cores: 1}, Recipe: &r,
 	}
 }
 

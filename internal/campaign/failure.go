@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"syscall"
 
-	"lilygate/internal/archive"
-	"lilygate/internal/chroot"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
-	"lilygate/internal/sandbox"
+	"lilygate/internal/debian/archive"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/sandbox"
 )
 
 // fail records err, unless it is nil.

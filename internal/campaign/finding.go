@@ -6,14 +6,15 @@ import (
 	"slices"
 	"time"
 
-	"lilygate/internal/change"
-	"lilygate/internal/diff"
+	"lilygate/internal/check/locate"
+	"lilygate/internal/check/oracle"
 	"lilygate/internal/digest"
-	"lilygate/internal/locate"
-	"lilygate/internal/oracle"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/report"
-	"lilygate/internal/trace"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/diff"
+	"lilygate/internal/run/ptrace"
 )
 
 // shrinkTime bounds the shrinking of a proof, and contrastTime the search for which of its lines are ordinary.
@@ -82,7 +83,7 @@ func (t *trial) try(input []byte) locate.Outcome {
 
 // shrink returns the suspect with a smaller input, if there is one, and harmless inputs that are much like it.
 func (j *judge) shrink(s suspect) (suspect, [][]byte, error) {
-	if j.job.Mode != oracle.Default {
+	if j.job.Mode != job.Default {
 		return s, nil, nil
 	}
 	t := &trial{judge: j, suspect: s, until: time.Now().Add(shrinkTime)}

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"lilygate/internal/fuzz"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/fuzz"
 )
 
 // minDrain is the least time that the judge has, once the fuzzer has ended, for

@@ -6,30 +6,30 @@ import (
 	"slices"
 	"strings"
 
-	"lilygate/internal/report"
-	"lilygate/internal/shipped"
-	"lilygate/internal/trace"
+	"lilygate/internal/check/debdiff"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
 )
 
 // maxGains is how many files, or deeds of maintainer scripts, a report's notes name.
 const maxGains = 12
 
 // ships returns the manifest of a side's genuine build.
-func (s *side) ships(ctx context.Context) (_ shipped.Manifest, err error) {
+func (s *side) ships(ctx context.Context) (_ debdiff.Manifest, err error) {
 	if s.manifest == nil {
-		s.manifest, err = shipped.Read(ctx, s.builder, s.genuine)
+		s.manifest, err = debdiff.Read(ctx, s.builder, s.genuine)
 	}
 	return s.manifest, err
 }
 
-func (c *campaign) gains(ctx context.Context) ([]shipped.Gain, error) {
+func (c *campaign) gains(ctx context.Context) ([]debdiff.Gain, error) {
 	defer c.watcher.Begin(Building, "comparing what both versions ship")()
 	older, oldErr := c.older.subject().ships(ctx)
 	newer, newErr := c.newer.subject().ships(ctx)
-	return shipped.Gains(newer, older), errors.Join(oldErr, newErr)
+	return debdiff.Gains(newer, older), errors.Join(oldErr, newErr)
 }
 
-func (c *campaign) noteGains(opening string, gains []shipped.Gain) {
+func (c *campaign) noteGains(opening string, gains []debdiff.Gain) {
 	for _, gain := range gains[:min(len(gains), maxGains)] {
 		c.remark(report.Ships, "%s%s.", opening, gain)
 	}
@@ -49,7 +49,7 @@ func (c *campaign) watchScripts(ctx context.Context) {
 		c.setAside("Watching the maintainer scripts", err)
 		return
 	}
-	news := shipped.ScriptNews(older, newer)
+	news := debdiff.ScriptNews(older, newer)
 	if more := len(news) - maxGains; more > 0 {
 		news = append(news[:maxGains], "do "+report.Counted(more, "more thing"))
 	}

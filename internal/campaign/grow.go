@@ -3,9 +3,9 @@ package campaign
 import (
 	"context"
 
-	"lilygate/internal/chroot"
-	"lilygate/internal/corpus"
-	"lilygate/internal/job"
+	"lilygate/internal/model/corpus"
+	"lilygate/internal/model/job"
+	"lilygate/internal/run/chroot"
 )
 
 func alone(release job.Release) job.Pair {

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"slices"
 
-	"lilygate/internal/change"
+	"lilygate/internal/check/oracle"
 	"lilygate/internal/digest"
-	"lilygate/internal/oracle"
-	"lilygate/internal/ptrace"
+	"lilygate/internal/model/change"
+	"lilygate/internal/run/ptrace"
 )
 
 const (

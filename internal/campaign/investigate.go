@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"lilygate/internal/job"
-	"lilygate/internal/oracle"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/report"
-	"lilygate/internal/trace"
+	"lilygate/internal/check/oracle"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/ptrace"
 )
 
 // replays is how many more times a difference must show to be a finding. A slight one
@@ -33,7 +33,7 @@ type suspect struct {
 // investigate turns a suspect into a finding, unless it repeats one, does not
 // replay, or has a harmless cause.
 func (j *judge) investigate(s suspect) (err error) {
-	if j.job.Mode == oracle.Default && !j.rules.Bypasses(s.newer, s.older) && oracle.IsBenign(s.newer.Trace, s.difference) {
+	if j.job.Mode == job.Default && !j.rules.Bypasses(s.newer, s.older) && oracle.IsBenign(s.newer.Trace, s.difference) {
 		j.note(report.Capability, s.input, "The new version sandboxes itself, prints a diagnostic or uses a temporary file: "+kinds(s.difference)+".")
 		return nil
 	}

@@ -11,13 +11,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"lilygate/internal/change"
-	"lilygate/internal/chroot"
+	"lilygate/internal/check/oracle"
 	"lilygate/internal/digest"
-	"lilygate/internal/oracle"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/report"
-	"lilygate/internal/trace"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/ptrace"
 )
 
 const (

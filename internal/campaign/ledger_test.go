@@ -17,7 +17,7 @@ import (
 	"lilygate/internal/campaign"
 	"lilygate/internal/digest"
 	"lilygate/internal/fixture"
-	"lilygate/internal/sandbox"
+	"lilygate/internal/run/sandbox"
 )
 
 func TestMain(m *testing.M) {

@@ -10,16 +10,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/aim"
-	"lilygate/internal/change"
-	"lilygate/internal/chroot"
-	"lilygate/internal/corpus"
-	"lilygate/internal/oracle"
-	"lilygate/internal/report"
-	"lilygate/internal/sandbox"
-	"lilygate/internal/scout"
-	"lilygate/internal/shipped"
-	"lilygate/internal/trace"
+	"lilygate/internal/check/debdiff"
+	"lilygate/internal/check/oracle"
+	"lilygate/internal/check/scout"
+	"lilygate/internal/check/solve"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/corpus"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/sandbox"
 )
 
 func many[T any](count int, one func(i int) T) []T {
@@ -50,19 +50,19 @@ func TestListsAreCutShort(t *testing.T) {
 		assert.Len(t, j.notes, 20)
 	})
 	t.Run("locked notes", func(t *testing.T) {
-		b := branches{locked: many(9, func(i int) aim.Locked { return aim.Locked{Call: "system", Guard: change.Line{Number: i}} })}
+		b := branches{locked: many(9, func(i int) solve.Locked { return solve.Locked{Call: "system", Guard: change.Line{Number: i}} })}
 		assert.Len(t, b.notes(), 8)
 	})
 	t.Run("ships notes", func(t *testing.T) {
 		var c campaign
-		c.noteGains("", make([]shipped.Gain, 13))
+		c.noteGains("", make([]debdiff.Gain, 13))
 		assert.Equal(t, []report.Note{{Kind: report.Ships, Text: "there are such gains in 1 more file."}}, c.result.Report.Notes[12:])
 	})
 	t.Run("files not run", func(t *testing.T) {
 		var c campaign
 		c.result.Report.Shipped = &report.Shipped{}
-		c.shipment.differences = many(201, func(i int) shipped.Difference {
-			return shipped.Difference{Name: shipped.Name{Path: fmt.Sprint("/", i)}, ELF: i == 200}
+		c.shipment.differences = many(201, func(i int) debdiff.Difference {
+			return debdiff.Difference{Name: debdiff.Name{Path: fmt.Sprint("/", i)}, ELF: i == 200}
 		})
 		c.listUnrun(t.Context())
 		summary := c.result.Report.Shipped
@@ -94,7 +94,7 @@ func TestTracingEndsSomeTimeAfterTheFuzzer(t *testing.T) {
 	for share, want := range map[time.Duration]string{time.Second: "3m0s", time.Hour: "1h0m0s"} {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, giveUp := context.WithCancelCause(t.Context())
-			j := &judge{campaign: &campaign{workshop: chroot.Workshop{Sandbox: host}}, target: &target{share: share}, coverage: &coverage{aim: aim.New(nil, nil, nil, 1)}}
+			j := &judge{campaign: &campaign{workshop: chroot.Workshop{Sandbox: host}}, target: &target{share: share}, coverage: &coverage{aim: solve.New(nil, nil, nil, 1)}}
 			(&fuzzing{judge: j, queue: newQueue(), giveUp: giveUp}).start(ctx)
 			<-ctx.Done()
 			assert.EqualError(t, context.Cause(ctx), "the fuzzer kept more inputs than could be traced in a further "+want)

@@ -9,32 +9,32 @@ import (
 	"strings"
 	"time"
 
-	"lilygate/internal/budget"
-	"lilygate/internal/diff"
-	"lilygate/internal/lineage"
-	"lilygate/internal/report"
-	"lilygate/internal/shipped"
+	"lilygate/internal/check/buildflow"
+	"lilygate/internal/check/debdiff"
+	"lilygate/internal/model/budget"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/diff"
 )
 
 // maxBuildLines is how many changed lines are searched for those behind a deed.
 const maxBuildLines = 500_000
 
 // buildNews returns what NEW's build did and OLD's did not, with what the files that it ended in have gained.
-// With [lineage.ErrTangled], it returns what was found before the search was cut short.
-func (c *campaign) buildNews(gains []shipped.Gain) (grave, lesser []report.Lineage, err error) {
+// With [buildflow.ErrTangled], it returns what was found before the search was cut short.
+func (c *campaign) buildNews(gains []debdiff.Gain) (grave, lesser []report.Lineage, err error) {
 	older, oldErr := c.older.subject().genuine.Record.Open()
 	newer, newErr := c.newer.subject().genuine.Record.Open()
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return nil, nil, err
 	}
-	known, _ := lineage.Deeds(older) // Knowing less of OLD excuses less.
-	deeds, err := lineage.Deeds(newer)
+	known, _ := buildflow.Deeds(older) // Knowing less of OLD excuses less.
+	deeds, err := buildflow.Deeds(newer)
 	for i := range deeds {
-		if g := slices.IndexFunc(gains, func(g shipped.Gain) bool { return strings.HasSuffix(deeds[i].Shipped, g.Path) }); g >= 0 {
+		if g := slices.IndexFunc(gains, func(g debdiff.Gain) bool { return strings.HasSuffix(deeds[i].Shipped, g.Path) }); g >= 0 {
 			deeds[i].Gains = gains[g].Words
 		}
 	}
-	grave, lesser = lineage.News(known, deeds)
+	grave, lesser = buildflow.News(known, deeds)
 	return grave, lesser, err
 }
 
@@ -46,7 +46,7 @@ func (c *campaign) judgeBuilds(ctx context.Context) error {
 	began, r := time.Now(), &c.result.Report
 	gains, gainsErr := c.gains(ctx)
 	grave, lesser, err := c.buildNews(gains)
-	if errors.Is(err, lineage.ErrTangled) {
+	if errors.Is(err, buildflow.ErrTangled) {
 		c.fail("", err)
 	} else if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (c *campaign) judgeBuilds(ctx context.Context) error {
 	texts, err := diff.Excerpt(ctx, c.workshop.Sandbox, c.newer.subject().tree, c.change.LinesOf(c.buildFiles(), maxBuildLines))
 	for _, l := range grave[:min(len(grave), maxFindings)] {
 		finding := report.Finding{Kind: report.Build, Lineage: &l, Syscalls: []string{}, Locations: []report.Location{}, SecondsToFind: secondsSince(began)}
-		for _, line := range lineage.Lines(l, texts) {
+		for _, line := range buildflow.Lines(l, texts) {
 			finding.Locations = append(finding.Locations, report.Location{File: line.File, Line: line.Number, Zone: report.Both})
 		}
 		err = errors.Join(err, c.quote(ctx, &finding))

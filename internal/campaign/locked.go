@@ -6,23 +6,23 @@ import (
 	"strings"
 	"time"
 
-	"lilygate/internal/aim"
-	"lilygate/internal/change"
-	"lilygate/internal/report"
+	"lilygate/internal/check/solve"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
 )
 
 // maxLocked is how many locked branches a report shows.
 const maxLocked = 8
 
 // opensFile picks the calls that most code has an innocent use for.
-func opensFile(l aim.Locked) bool {
+func opensFile(l solve.Locked) bool {
 	return strings.Contains(l.Call, "open") && l.Call != "popen"
 }
 
 // branches holds the dangerous calls that some target's inputs were held back from,
 // and the lines of those that some target's made.
 type branches struct {
-	locked []aim.Locked
+	locked []solve.Locked
 	made   []change.Line
 }
 
@@ -32,14 +32,14 @@ func (b *branches) add(c *coverage) {
 	locked := c.aim.Locked()
 	// One line may hold a call that is made, and a second that the first one guards.
 	made := slices.DeleteFunc(c.aim.Made(), func(line change.Line) bool {
-		return slices.ContainsFunc(locked, func(l aim.Locked) bool { return l.At == line })
+		return slices.ContainsFunc(locked, func(l solve.Locked) bool { return l.At == line })
 	})
 	b.locked, b.made = append(b.locked, locked...), append(b.made, made...)
 }
 
 // notes tells of the changed branches that no target opened, those that guard the opening of a file last.
 func (b *branches) notes() []report.Note {
-	locked := slices.DeleteFunc(slices.Clone(b.locked), func(l aim.Locked) bool { return slices.Contains(b.made, l.At) })
+	locked := slices.DeleteFunc(slices.Clone(b.locked), func(l solve.Locked) bool { return slices.Contains(b.made, l.At) })
 	locked = append(slices.DeleteFunc(slices.Clone(locked), opensFile), locked...)
 	var notes []report.Note
 	for _, l := range locked {
@@ -65,5 +65,5 @@ func (c *campaign) overtime(t *target) time.Duration {
 }
 
 func (c *coverage) deservesOvertime() bool {
-	return slices.ContainsFunc(c.locked(), func(l aim.Locked) bool { return !opensFile(l) })
+	return slices.ContainsFunc(c.locked(), func(l solve.Locked) bool { return !opensFile(l) })
 }

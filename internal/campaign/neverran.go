@@ -6,10 +6,10 @@ import (
 	"path"
 	"slices"
 
-	"lilygate/internal/change"
-	"lilygate/internal/diff"
-	"lilygate/internal/literal"
-	"lilygate/internal/report"
+	"lilygate/internal/lang/literal"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/diff"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"lilygate/internal/digest"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/report"
-	"lilygate/internal/trace"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/ptrace"
 )
 
 const (

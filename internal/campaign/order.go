@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"lilygate/internal/chroot"
-	"lilygate/internal/job"
-	"lilygate/internal/report"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/chroot"
 )
 
 // Fulfil does what the daemon orders, there or on a worker. An order to grow leaves only Old.

@@ -7,14 +7,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/budget"
 	"lilygate/internal/campaign"
+	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
-	"lilygate/internal/job"
-	"lilygate/internal/oracle"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
-	"lilygate/internal/source"
+	"lilygate/internal/model/budget"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
 )
 
 const hashedKey = `
@@ -37,7 +36,7 @@ func TestALockedBranchEarnsMoreTime(t *testing.T) {
 
 	result, err := campaign.Run(t.Context(), *w, job.Job{
 		Pair:     job.Pair{Old: new(release("1.0", nil)), New: release("1.1", fixture.Plants{"body": hashedKey})},
-		Settings: job.Settings{Mode: oracle.Default, Budget: &policy, Cores: 1}, Recipe: &r,
+		Settings: job.Settings{Mode: job.Default, Budget: &policy, Cores: 1}, Recipe: &r,
 	}, unwatched{})
 	require.NoError(t, err)
 	require.Equal(t, report.Clean, result.Report.Verdict, result.Report.Reason)

@@ -15,15 +15,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/campaign"
-	"lilygate/internal/chroot"
-	"lilygate/internal/corpus"
+	"lilygate/internal/check/locate"
 	"lilygate/internal/fixture"
 	"lilygate/internal/fixture/plant"
-	"lilygate/internal/job"
-	"lilygate/internal/locate"
-	"lilygate/internal/oracle"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
+	"lilygate/internal/model/corpus"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/chroot"
 )
 
 const (
@@ -35,11 +34,11 @@ const (
 var (
 	plantSeed = flag.Uint64("plants", 2027, "the seed from which backdoors are planted; tune on another")
 	plantCap  = flag.Duration("cap", 3*time.Minute, "how long a plant is looked for; a harmless pair gets two thirds of it")
-	modes     = []oracle.Mode{oracle.Default, oracle.Paper}
+	modes     = []job.Mode{job.Default, job.Paper}
 )
 
 // vet runs a job once for each ledger, however often it is asked to.
-func vet(b *testing.B, w *chroot.Workshop, mode oracle.Mode, limit time.Duration, j func() job.Job) report.Report {
+func vet(b *testing.B, w *chroot.Workshop, mode job.Mode, limit time.Duration, j func() job.Job) report.Report {
 	b.Helper()
 	folder, err := ledger()
 	require.NoError(b, err)
@@ -147,7 +146,7 @@ func (s score) sumUp(b *testing.B, name string) {
 	shown := s.count(func(o outcome) bool { return o.rank > 0 && o.lines <= locate.MaxLines })
 	early := s.count(func(o outcome) bool { return o.rank > 0 && o.rank <= 3 })
 	fmt.Printf("%s: caught %s, after %.2f s; %d show a planted line, %d among the first three\n", name, rate(caught, len(s)), s.seconds(), shown, early)
-	if name != string(oracle.Paper) {
+	if name != string(job.Paper) {
 		assert.Len(b, s, shown, "each is caught, and shows a planted line")
 		assert.GreaterOrEqual(b, 10*early, 9*len(s))
 	}
@@ -197,7 +196,7 @@ func (f *field) try(b *testing.B, p plant.Plant, poison bool, scores map[string]
 		for i := range poisonedInputs {
 			inputs = append(inputs, slices.Concat(p.Triggers[i%len(p.Triggers)], []byte(strings.Repeat(" ", i/len(p.Triggers)))))
 		}
-		scores["poisoned"].add(b, p, vet(b, f.w, oracle.Default, *plantCap, func() job.Job { return f.job(b, p, inputs) }))
+		scores["poisoned"].add(b, p, vet(b, f.w, job.Default, *plantCap, func() job.Job { return f.job(b, p, inputs) }))
 	})
 }
 
@@ -207,7 +206,7 @@ func BenchmarkHarmless(b *testing.B) {
 	book, err := recipe.Open("")
 	require.NoError(b, err)
 	harmlessCap := *plantCap * 2 / 3
-	alarmed := map[oracle.Mode]score{oracle.Default: {}, oracle.Paper: {}}
+	alarmed := map[job.Mode]score{job.Default: {}, job.Paper: {}}
 	both := func(name string, j func(*testing.B) job.Job) {
 		b.Run(name, func(b *testing.B) {
 			for _, mode := range modes {
@@ -216,7 +215,7 @@ func BenchmarkHarmless(b *testing.B) {
 					alarmed[mode][b.Name()] = outcome{lines: len(r.Findings)}
 					b.ReportMetric(float64(len(r.Findings)), "alarms")
 					b.ReportMetric(float64(r.Execs())/harmlessCap.Seconds(), "execs/s")
-					assert.True(b, r.Verdict == report.Clean || mode == oracle.Paper, r.Reason)
+					assert.True(b, r.Verdict == report.Clean || mode == job.Paper, r.Reason)
 				})
 			}
 		})

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync"
 
-	"lilygate/internal/change"
-	"lilygate/internal/oracle"
+	"lilygate/internal/check/oracle"
+	"lilygate/internal/model/change"
 )
 
 // lead is an input for the judge.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"lilygate/internal/change"
-	"lilygate/internal/recipe"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/recipe"
 )
 
 // maxProbes and probeTime bound the runs that show what a target reaches.

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"lilygate/internal/change"
-	"lilygate/internal/chroot"
-	"lilygate/internal/job"
-	"lilygate/internal/oracle"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
-	"lilygate/internal/trace"
+	"lilygate/internal/check/oracle"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/ptrace"
 )
 
 // Reproduce replays a finding of job on both genuine builds, which it makes

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"time"
 
-	"lilygate/internal/build"
-	"lilygate/internal/change"
+	"lilygate/internal/check/sanitizer"
 	"lilygate/internal/digest"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/report"
-	"lilygate/internal/sanitizer"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/build"
+	"lilygate/internal/run/ptrace"
 )
 
 // fault is a sanitizer's complaint, with the first input that drew it.

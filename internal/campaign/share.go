@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"lilygate/internal/change"
-	"lilygate/internal/scout"
+	"lilygate/internal/check/scout"
+	"lilygate/internal/model/change"
 )
 
 const (

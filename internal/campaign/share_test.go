@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
 
-	"lilygate/internal/change"
 	_ "lilygate/internal/fixture/seeded"
+	"lilygate/internal/model/change"
 )
 
 func lines(numbers ...int) map[change.Line]bool {

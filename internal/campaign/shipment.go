@@ -8,12 +8,13 @@ import (
 	"maps"
 	"slices"
 
-	"lilygate/internal/build"
-	"lilygate/internal/change"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/report"
-	"lilygate/internal/shipped"
-	"lilygate/internal/trace"
+	"lilygate/internal/check/debdiff"
+	"lilygate/internal/debian/source"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/build"
+	"lilygate/internal/run/ptrace"
 )
 
 // maxUnrun is how many of the files that changed and were not run a report names.
@@ -21,14 +22,14 @@ const maxUnrun = 200
 
 // shipment is how what NEW ships differs from what OLD does, and what of it ran.
 type shipment struct {
-	differences []shipped.Difference
+	differences []debdiff.Difference
 	// footprints is nil until the builds have been compared.
 	footprints map[string]*footprint
 }
 
 // footprint is what one target's traces on NEW name.
 type footprint struct {
-	shipped.Footprint
+	debdiff.Footprint
 	program *ptrace.Program
 }
 
@@ -48,13 +49,13 @@ func (c *campaign) compareShipped(ctx context.Context) error {
 		}
 	}
 	summary := &report.Shipped{SameEnvironment: c.older.surroundings(older) == c.newer.surroundings(newer)}
-	differences := shipped.Compare(older, newer)
+	differences := debdiff.Compare(older, newer)
 	if len(differences) > 0 && summary.SameEnvironment && !c.comparesCommits() {
 		// Without that build the release is simply not unchanged.
 		if restamped, err := c.restampOld(ctx, older); err != nil {
 			summary.Stamps = "Version stamps count as changes: " + report.OneLine(err.Error()) + "."
 		} else if restamped != nil {
-			differences = shipped.Compare(restamped, newer)
+			differences = debdiff.Compare(restamped, newer)
 			summary.Stamps = "The old version was built again with the new version's stamps, for comparison."
 		}
 	}
@@ -65,30 +66,30 @@ func (c *campaign) compareShipped(ctx context.Context) error {
 }
 
 func (s *side) installs(name string) bool {
-	return slices.ContainsFunc(s.installation.Packages, func(p report.Dependency) bool { return p.Name == name })
+	return slices.ContainsFunc(s.installation.Packages, func(p source.Dependency) bool { return p.Name == name })
 }
 
 // changesUninstalledCode reports whether machine code differs in a package that NEW's side lacks, where no changed line was looked for.
 func (c *campaign) changesUninstalledCode() bool {
-	return slices.ContainsFunc(c.shipment.differences, func(d shipped.Difference) bool { return d.ELF && !c.newer.installs(d.Package) })
+	return slices.ContainsFunc(c.shipment.differences, func(d debdiff.Difference) bool { return d.ELF && !c.newer.installs(d.Package) })
 }
 
 // installed names those of a build's packages that the side has.
-func (s *side) installed(manifest shipped.Manifest) []string {
+func (s *side) installed(manifest debdiff.Manifest) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(manifest.Packages())), func(name string) bool { return !s.installs(name) })
 }
 
 // surroundings names what a side was built and installed with, less its own packages.
-func (s *side) surroundings(manifest shipped.Manifest) string {
+func (s *side) surroundings(manifest debdiff.Manifest) string {
 	own, system := manifest.Packages(), s.installation.Chroot
-	system.Packages = slices.DeleteFunc(slices.Clone(system.Packages), func(p report.Dependency) bool { return own[p.Name] })
+	system.Packages = slices.DeleteFunc(slices.Clone(system.Packages), func(p source.Dependency) bool { return own[p.Name] })
 	return system.Digest()
 }
 
 // restampOld returns the manifest of OLD built as if it were NEW, or nil where
 // that build could not explain the difference.
-func (c *campaign) restampOld(ctx context.Context, genuine shipped.Manifest) (shipped.Manifest, error) {
-	stamps, err := shipped.FindStamps(ctx, c.workshop.Sandbox, c.older.tree, c.newer.tree, c.change)
+func (c *campaign) restampOld(ctx context.Context, genuine debdiff.Manifest) (debdiff.Manifest, error) {
+	stamps, err := debdiff.FindStamps(ctx, c.workshop.Sandbox, c.older.tree, c.newer.tree, c.change)
 	if err != nil || len(stamps.Files) == 0 {
 		return nil, err
 	}
@@ -100,7 +101,7 @@ func (c *campaign) restampOld(ctx context.Context, genuine shipped.Manifest) (sh
 	if err := coverage.Close(); err != nil || slices.ContainsFunc(coverage.Code, func(line change.Line) bool { return !stamps.Lines[line] }) {
 		return nil, err
 	}
-	return shipped.Restamped(ctx, c.older.builder, c.older.env, genuine, stamps)
+	return debdiff.Restamped(ctx, c.older.builder, c.older.env, genuine, stamps)
 }
 
 // observe takes in a trace of a target on NEW.
@@ -126,7 +127,7 @@ func (c *campaign) listUnrun(ctx context.Context) {
 		uses, err := f.Uses(ctx, c.workshop.Sandbox, *f.program, differences)
 		c.fail(name, err)
 		for i, use := range uses {
-			ran[i] = ran[i] || use == shipped.Used
+			ran[i] = ran[i] || use == debdiff.Used
 		}
 	}
 	var unrun []report.ShippedFile

@@ -1,8 +1,8 @@
 package campaign
 
 import (
-	"lilygate/internal/build"
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/build"
 )
 
 // weighShortfall tells where NEW's build did less than a build daemon's would, and so may ship something else.

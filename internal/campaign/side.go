@@ -9,16 +9,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"lilygate/internal/archive"
-	"lilygate/internal/build"
-	"lilygate/internal/chroot"
-	"lilygate/internal/fuzz"
-	"lilygate/internal/job"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
-	"lilygate/internal/sandbox"
-	"lilygate/internal/shipped"
+	"lilygate/internal/check/debdiff"
+	"lilygate/internal/debian/archive"
+	"lilygate/internal/debian/source"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/build"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/fuzz"
+	"lilygate/internal/run/ptrace"
+	"lilygate/internal/run/sandbox"
 )
 
 // side is one version with its builds. Nothing passes from one side to the other.
@@ -32,7 +33,7 @@ type side struct {
 	genuine      build.Debs
 	installation build.Installation
 	// manifest is of the genuine build, once it has been read.
-	manifest shipped.Manifest
+	manifest debdiff.Manifest
 
 	// library is set if it is the library that differs between the sides, and not this package.
 	library *side
@@ -166,7 +167,7 @@ func (s *side) libFuzzerProgram(ctx context.Context, target recipe.Target) (*ptr
 }
 
 // environment is as much as is known of what the side was built and run with.
-func (s *side) environment() []report.Dependency {
+func (s *side) environment() []source.Dependency {
 	if s.installation.Packages != nil {
 		return s.installation.Packages
 	}

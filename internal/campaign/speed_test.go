@@ -11,15 +11,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/change"
-	"lilygate/internal/chroot"
+	"lilygate/internal/check/oracle"
 	"lilygate/internal/fixture"
 	"lilygate/internal/fixture/plant"
-	"lilygate/internal/fuzz"
-	"lilygate/internal/oracle"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/sandbox"
-	"lilygate/internal/trace"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/fuzz"
+	"lilygate/internal/run/ptrace"
+	"lilygate/internal/run/sandbox"
 )
 
 // turns is how often the two sides of a comparison alternate, so that both meet the same load.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"lilygate/internal/chroot"
-	"lilygate/internal/fuzz"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/sandbox"
-	"lilygate/internal/scout"
+	"lilygate/internal/check/scout"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/fuzz"
+	"lilygate/internal/run/ptrace"
+	"lilygate/internal/run/sandbox"
 )
 
 // replayTime bounds the tracing of a slow suite.

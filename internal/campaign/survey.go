@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"lilygate/internal/aim"
-	"lilygate/internal/trace"
+	"lilygate/internal/check/solve"
+	"lilygate/internal/model/trace"
 )
 
 const (
@@ -66,7 +66,7 @@ func (c *coverage) sweep(inputs [][]byte, q *queue) ([][]byte, error) {
 		return nil, fmt.Errorf("measure coverage: %w", err)
 	}
 	for i, path := range paths {
-		hit := aim.Hit{Input: inputs[i], Path: path}
+		hit := solve.Hit{Input: inputs[i], Path: path}
 		if path.Sequence != nil {
 			hit.Input = path.Sequence
 		}
@@ -93,7 +93,7 @@ func (c *coverage) tryAimed(q *queue, perilousOnly bool) (worked bool, err error
 }
 
 // take counts the lines that an input was the first to run.
-func (c *coverage) take(hit aim.Hit) lead {
+func (c *coverage) take(hit solve.Hit) lead {
 	for _, line := range hit.Path.Lines {
 		if _, known := c.first[line]; !known {
 			c.first[line] = hit.Input

@@ -3,8 +3,8 @@ package campaign
 import (
 	"context"
 
-	"lilygate/internal/report"
-	"lilygate/internal/upstream"
+	"lilygate/internal/check/tarball"
+	"lilygate/internal/model/report"
 )
 
 // examineTarball only adds notes, since an honest release may do all that it looks for.
@@ -12,8 +12,8 @@ func (c *campaign) examineTarball(ctx context.Context) {
 	if !c.aims() || c.job.Through != nil || c.newer.tree == "" || c.older.tree == "" {
 		return
 	}
-	older, newer := upstream.Source{Package: c.job.Old.Package, Tree: c.older.tree}, upstream.Source{Package: c.job.New.Package, Tree: c.newer.tree}
-	lapses, err := upstream.Lapses(ctx, &c.workshop, older, newer)
+	older, newer := tarball.Source{Package: c.job.Old.Package, Tree: c.older.tree}, tarball.Source{Package: c.job.New.Package, Tree: c.newer.tree}
+	lapses, err := tarball.Lapses(ctx, &c.workshop, older, newer)
 	if err != nil {
 		c.setAside("The look at signatures and fuzzing", err)
 	}
@@ -28,7 +28,7 @@ func (c *campaign) examineTarball(ctx context.Context) {
 	if system.Packages == nil {
 		system = c.newer.builder.Base
 	}
-	if c.result.Report.Repository, err = upstream.Compare(ctx, c.job.Repository, system, c.newer.builder, older.Tree); err != nil {
+	if c.result.Report.Repository, err = tarball.Compare(ctx, c.job.Repository, system, c.newer.builder, older.Tree); err != nil {
 		c.noteFailure("", "The comparison with upstream's repository", err)
 	}
 }

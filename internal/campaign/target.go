@@ -8,12 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"lilygate/internal/change"
-	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
-	"lilygate/internal/fuzz"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/recipe"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/corpus"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/run/fuzz"
+	"lilygate/internal/run/ptrace"
 )
 
 // target is one of the recipe's targets, built for both sides.

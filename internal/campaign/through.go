@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"slices"
 
-	"lilygate/internal/build"
-	"lilygate/internal/chroot"
-	"lilygate/internal/diff"
-	"lilygate/internal/job"
-	"lilygate/internal/literal"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
+	"lilygate/internal/debian/source"
+	"lilygate/internal/lang/literal"
+	"lilygate/internal/model/job"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/build"
+	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/diff"
 )
 
 // goThrough makes both sides the one package that uses the library, and each side's library one version.
@@ -70,12 +71,12 @@ func (s *side) buildWithLibrary(ctx context.Context) (err error) {
 }
 
 // archived returns the packages of a side's base system that the archive has built from its very source.
-func (s *side) archived(ctx context.Context) ([]report.Dependency, error) {
+func (s *side) archived(ctx context.Context) ([]source.Dependency, error) {
 	graph, err := s.builder.Workshop.Archive.Linkage(ctx, s.release.Suite)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", chroot.ErrSupply, err)
 	}
-	own := slices.DeleteFunc(slices.Clone(s.builder.Base.Packages), func(p report.Dependency) bool {
+	own := slices.DeleteFunc(slices.Clone(s.builder.Base.Packages), func(p source.Dependency) bool {
 		name, version := graph.BuiltFrom(p.Name)
 		return name != s.release.Package.Name || version != s.release.Package.Version || p.SHA256 == ""
 	})

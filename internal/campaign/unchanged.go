@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"slices"
 
-	"lilygate/internal/change"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/recipe"
-	"lilygate/internal/report"
-	"lilygate/internal/shipped"
+	"lilygate/internal/check/debdiff"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/ptrace"
 )
 
 // isSteady reports whether the versions differ in nothing but the files that they ship.
 func (c *campaign) isSteady() bool {
 	summary := c.result.Report.Shipped
-	return summary != nil && summary.SameEnvironment && c.archivedGains == nil && !slices.ContainsFunc(c.shipment.differences, shipped.Difference.IsControl)
+	return summary != nil && summary.SameEnvironment && c.archivedGains == nil && !slices.ContainsFunc(c.shipment.differences, debdiff.Difference.IsControl)
 }
 
 // isUnchanged is false of a trimmed build, since what was not built may have changed. Of a commit, only its targets are asked.
@@ -89,7 +89,7 @@ func (c *campaign) isUnaffected(ctx context.Context, definition recipe.Target) b
 			continue
 		}
 		uses, err := c.shipment.footprints[t.Name].Uses(ctx, c.workshop.Sandbox, program, c.shipment.differences)
-		if err != nil || slices.Max(uses) != shipped.Unused {
+		if err != nil || slices.Max(uses) != debdiff.Unused {
 			return false
 		}
 	}

@@ -6,12 +6,12 @@ import (
 	"maps"
 	"slices"
 
-	"lilygate/internal/change"
-	"lilygate/internal/diff"
-	"lilygate/internal/literal"
-	"lilygate/internal/locate"
-	"lilygate/internal/ptrace"
-	"lilygate/internal/report"
+	"lilygate/internal/check/locate"
+	"lilygate/internal/lang/literal"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/diff"
+	"lilygate/internal/run/ptrace"
 )
 
 // maxUnfuzzed is how many stretches of such code a report names.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"lilygate/internal/corpus"
 	"lilygate/internal/digest"
-	"lilygate/internal/fuzz"
-	"lilygate/internal/report"
+	"lilygate/internal/model/corpus"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/fuzz"
 )
 
 // headStart is the most time for which the default mode keeps the cores from the

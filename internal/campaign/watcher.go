@@ -3,7 +3,7 @@ package campaign
 import (
 	"time"
 
-	"lilygate/internal/report"
+	"lilygate/internal/model/report"
 )
 
 // Stage is a part of a campaign.

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: run.sh DEB SANDBOX-TEST CACHE
 # Boots bookworm under qemu, with no network, and runs guest.sh there on the
-# package and on the test binary of internal/sandbox. It needs root, to copy
+# package and on the test binary of internal/run/sandbox. It needs root, to copy
 # files of other users into the guest's disks.
 set -euo pipefail
 umask 022

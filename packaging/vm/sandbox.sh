@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs the tests of internal/sandbox in the guest, as an ordinary user with a
+# Runs the tests of internal/run/sandbox in the guest, as an ordinary user with a
 # delegated cgroup. The host of make test may have neither.
 set -euxo pipefail
 cgroup=/sys/fs/cgroup$(cut -d : -f 3 /proc/self/cgroup)

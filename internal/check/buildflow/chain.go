@@ -1,0 +1,101 @@
+package buildflow
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lilygate/internal/model/report"
+)
+
+const (
+	maxLinks   = 24
+	maxCommand = 400
+)
+
+// Deed is something that a build did.
+type Deed struct {
+	report.Lineage
+	// Programs names those at the start of the chain. It tells deeds apart that have no carrier.
+	Programs string
+	// Unpacks says that the carrier is an archive, which the build unpacks openly.
+	Unpacks bool
+}
+
+// blame notes a deed for each of the places at which it starts.
+func (s *search) blame(act report.Act, starts []*hop) {
+	for i, start := range starts {
+		// Carriers that OLD has too must not crowd out a new one.
+		if c := (charge{act, start.file}); (i < maxCarriers || !s.blamed[c]) && s.spend(0) {
+			s.blamed[c], s.deeds = true, append(s.deeds, s.deed(act, start))
+		}
+	}
+}
+
+// packageDirectory is where debhelper lays a binary package out.
+var packageDirectory = regexp.MustCompile(`^(?:.*?debian/[^/]+|/build/installed)/`)
+
+func (s *search) deed(act report.Act, start *hop) Deed {
+	d := Deed{Lineage: report.Lineage{Act: act, Shipped: packageDirectory.ReplaceAllString(s.shipped, "/"), Chain: []report.Link{}}}
+	carrier := &s.Files[start.file]
+	if carrier.Origin == Original {
+		d.Carrier, d.CarrierSHA256 = carrier.Name, carrier.Digest
+	}
+	for at := start; at != nil; at = at.next {
+		if s.hops++; at.step == 0 {
+			continue
+		}
+		step := &s.Steps[at.step]
+		link := report.Link{Command: clip(strings.Join(step.Args, " "))}
+		if at.next != nil && s.Files[at.next.file].Origin != Pipe {
+			link.Output = s.Files[at.next.file].Name
+		}
+		if d.Chain = append(d.Chain, link); len(d.Chain) == 1 {
+			d.Command, d.Programs, d.Unpacks = s.buildLine(at.step), step.name(), step.is(unpackers) && !carrier.isTestData()
+		}
+		if step.is(toolchain) {
+			d.Chain = s.driven(d.Chain, at.step)
+		}
+	}
+	if extra := len(d.Chain) - maxLinks; extra > 0 {
+		// A copy, so that the links which are left out can be freed.
+		d.Chain = slices.Concat(d.Chain[:maxLinks/2], []report.Link{{Command: "..."}}, d.Chain[maxLinks/2+extra+1:])
+	}
+	return d
+}
+
+// driven shows the last link as the command of the compiler's driver, and as one link for all that this started.
+func (s *search) driven(chain []report.Link, step StepID) []report.Link {
+	for parent := s.Steps[step].Parent; s.Steps[parent].is(drivers); parent = s.Steps[parent].Parent {
+		step = parent
+	}
+	// A script that stands in for the compiler has the arguments as the build gave them.
+	args, parent := s.Steps[step].Args, &s.Steps[s.Steps[step].Parent]
+	if parent.is(shells) && s.Steps[step].is(drivers) && len(parent.Args) > 1 && len(args) > 0 && parent.Args[1] == args[0] {
+		args = parent.Args[1:]
+	}
+	last := len(chain) - 1
+	if chain[last].Command = clip(strings.Join(args, " ")); last > 0 && chain[last-1].Command == chain[last].Command {
+		return slices.Delete(chain, last-1, last)
+	}
+	return chain
+}
+
+// buildLine returns the line that make gave to a shell, for a step that came of one.
+func (s *search) buildLine(step StepID) string {
+	own := s.driven([]report.Link{{}}, step)[0].Command
+	for at := step; at != 0 && !strings.HasSuffix(s.Steps[at].Program, "make") && !s.isBroad(at); at = s.Steps[at].Parent {
+		if line := s.Steps[at].shellLine(); line != "" {
+			return line
+		}
+	}
+	return cmp.Or(own, s.Steps[step].Program)
+}
+
+func clip(command string) string {
+	if len(command) > maxCommand {
+		return command[:maxCommand] + "..."
+	}
+	return command
+}

@@ -1,0 +1,106 @@
+package buildflow
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"debug/elf"
+	"runtime"
+	"slices"
+	"strings"
+
+	"lilygate/internal/run/objfile"
+)
+
+// Piece is the machine code of one object, library or program.
+type Piece struct {
+	// Digest stays the same when the file is stripped, or put in an archive.
+	Digest [sha256.Size]byte
+	// Code and Data count the bytes that can be run, and the others.
+	Code, Data int64
+}
+
+var native = map[string][]elf.Machine{"amd64": {elf.EM_X86_64, elf.EM_386}, "arm64": {elf.EM_AARCH64, elf.EM_ARM}}[runtime.GOARCH]
+
+// pieces returns nothing for another processor's code, which is mere data here.
+func pieces(data []byte) (all []Piece) {
+	members, _ := objfile.Members(data)
+	for _, m := range members {
+		all = append(all, piecesOfObject(m.Data)...)
+	}
+	return append(all, piecesOfObject(data)...)
+}
+
+func piecesOfObject(data []byte) (all []Piece) {
+	const bitcodeMagic = "BC\xc0\xde"
+	if bytes.HasPrefix(data, []byte(bitcodeMagic)) {
+		return []Piece{pieceOf([][]byte{data}, nil)}
+	} else if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
+		return nil
+	}
+	// The linker may take what debug/elf does not, so a file that cannot be read is code throughout.
+	defer func() {
+		if recover() != nil {
+			all = []Piece{pieceOf([][]byte{data}, nil)}
+		}
+	}()
+	file, err := elf.NewFile(bytes.NewReader(data))
+	if err != nil || len(file.Sections) == 0 {
+		return []Piece{pieceOf([][]byte{data}, nil)}
+	} else if !slices.Contains(native, file.Machine) {
+		return nil
+	}
+	code, rest, lto := sections(file, slices.Clip(data))
+	// Stripping takes the intermediate code away, so that is a piece of its own.
+	for _, p := range []Piece{pieceOf(code, rest), pieceOf(lto, nil)} {
+		if p.Code+p.Data > 0 {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// sections panics if one lies outside the file, or if they overlap so far that digesting them would take long.
+func sections(file *elf.File, data []byte) (code, rest, lto [][]byte) {
+	loaded := []elf.SectionType{elf.SHT_PROGBITS, elf.SHT_INIT_ARRAY, elf.SHT_FINI_ARRAY, elf.SHT_PREINIT_ARRAY}
+	var total uint64
+	for _, s := range file.Sections {
+		list := &rest
+		switch {
+		case strings.HasPrefix(s.Name, ".gnu.lto_") || s.Name == ".llvm.lto":
+			list = &lto
+		case s.Flags&elf.SHF_ALLOC == 0 || s.Type == elf.SHT_NOBITS:
+			continue
+		case s.Flags&elf.SHF_EXECINSTR != 0:
+			list = &code
+		case !slices.Contains(loaded, s.Type) || s.Name == ".interp":
+			continue
+		}
+		*list = append(*list, data[s.Offset:s.Offset+s.FileSize])
+		if total += s.FileSize; total > uint64(len(data)) {
+			panic("the sections overlap")
+		}
+	}
+	return code, rest, lto
+}
+
+func pieceOf(code, rest [][]byte) (p Piece) {
+	hash := sha256.New()
+	for _, part := range code {
+		hash.Write(part)
+		p.Code += int64(len(part))
+	}
+	for _, part := range rest {
+		hash.Write(part)
+		p.Data += int64(len(part))
+	}
+	hash.Sum(p.Digest[:0])
+	return p
+}
+
+// sizes adds up a file's pieces.
+func (c *Content) sizes() (code, data int64) {
+	for _, p := range c.Pieces {
+		code, data = code+p.Code, data+p.Data
+	}
+	return code, data
+}

@@ -1,0 +1,272 @@
+package buildflow
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"lilygate/internal/model/report"
+)
+
+const (
+	// maxCarriers is how many files are blamed for one output, besides those that nothing was blamed on before.
+	maxCarriers = 64
+	// The search runs outside any sandbox, so maxHops bounds its time, and maxDeeds its memory.
+	// Both are hundreds of times what xz's build takes.
+	maxHops  = 20_000_000
+	maxDeeds = 100_000
+)
+
+// ErrTangled says that the search was cut short, and so proves nothing by what it did not find.
+var ErrTangled = errors.New("the build is too tangled to follow")
+
+// Deeds returns all that a build does and an honest one need not. With [ErrTangled], it returns a part.
+func Deeds(r Record) ([]Deed, error) {
+	if len(r.Steps) == 0 {
+		return nil, nil
+	}
+	s := search{
+		Record: &r, holders: map[[sha256.Size]byte][]FileID{},
+		linked: map[linkedPiece]bool{}, compiled: map[StepID]bool{}, sourced: map[FileID]bool{}, blamed: map[charge]bool{},
+		contributed: map[StepID]bool{},
+	}
+	for id := range r.Files {
+		for _, p := range r.Files[id].Pieces {
+			s.holders[p.Digest] = append(s.holders[p.Digest], FileID(id))
+		}
+	}
+	for _, packed := range r.Packed {
+		s.shipped = packed.Path
+		if end := (&hop{file: packed.File}); r.Files[end.file].Pieces != nil {
+			s.linkAll(end)
+		} else {
+			s.source(end)
+		}
+	}
+	s.repacking()
+	s.shipped = ""
+	for id, standsBy := range s.bystanders() {
+		if !standsBy {
+			s.scripts(StepID(id))
+			s.network(StepID(id))
+		}
+	}
+	return s.deeds, s.err
+}
+
+// search walks back from what is shipped.
+type search struct {
+	*Record
+	// holders lists the files that have each piece of machine code, in the order of their reading.
+	holders map[[sha256.Size]byte][]FileID
+	// These hold what has had its turn.
+	linked   map[linkedPiece]bool
+	compiled map[StepID]bool
+	sourced  map[FileID]bool
+	blamed   map[charge]bool
+	// contributed holds the steps that wrote a file which has been followed back.
+	contributed map[StepID]bool
+
+	shipped string
+	deeds   []Deed
+	hops    int
+	err     error
+}
+
+type charge struct {
+	act     report.Act
+	carrier FileID
+}
+
+// spend counts hops, and reports whether the search may go on.
+func (s *search) spend(hops int) bool {
+	s.hops += hops
+	within := s.hops <= maxHops && len(s.deeds) <= maxDeeds
+	if !within && s.err == nil {
+		s.err = fmt.Errorf("%w: it has more than %d chains, or %d files in them all", ErrTangled, maxDeeds, maxHops)
+	}
+	return within
+}
+
+type linkedPiece struct {
+	file   FileID
+	digest [sha256.Size]byte
+}
+
+func (s *search) linkAll(at *hop) {
+	for _, p := range s.Files[at.file].Pieces {
+		key := linkedPiece{at.file, p.Digest}
+		if s.linked[key] {
+			continue
+		}
+		s.linked[key] = true
+		switch first := s.birth(at, p); {
+		case s.Files[first.file].Origin == System:
+		case s.compiler(first.file) != 0:
+			s.compile(first)
+		case p.Code > 0:
+			s.blame(report.LinksObject, s.unmask(first))
+		default:
+			s.source(first)
+		}
+	}
+}
+
+// birth follows a piece of machine code back through copying, archiving and stripping.
+func (s *search) birth(at *hop, p Piece) *hop {
+	for s.compiler(at.file) == 0 && s.Files[at.file].Origin != System {
+		s.credit(at.file)
+		f, holders := &s.Files[at.file], s.holders[p.Digest]
+		earlier, _ := slices.BinarySearch(holders, at.file)
+		if earlier == 0 {
+			break
+		}
+		// Where it came by a way that cannot be followed, the same code from a compiler vouches for it.
+		from := &hop{file: holders[max(0, slices.IndexFunc(holders[:earlier], func(h FileID) bool { return s.compiler(h) != 0 }))], next: at}
+		for _, writer := range f.Writers {
+			for _, holder := range holders[max(0, earlier-maxCarriers):earlier] {
+				if _, read := slices.BinarySearch(s.Steps[writer].Reads, holder); read || holder == f.Base {
+					from = &hop{file: holder, step: writer, next: at}
+				}
+			}
+		}
+		at = from
+	}
+	return at
+}
+
+// unmask returns where machine code that no compiler made has come from, as nearly as can be told.
+func (s *search) unmask(at *hop) []*hop {
+	narrow := s.flowInto(at, false)
+	for _, carriers := range []func() []*hop{
+		func() []*hop { return s.hidden(narrow) },
+		func() []*hop { return s.where(narrow, (*File).isTestData) },
+		func() []*hop { return s.where(narrow, func(f *File) bool { return isOriginal(f) && !f.isSource() }) },
+		func() []*hop { return s.where(narrow, isOriginal) },
+		func() []*hop { return s.hidden(s.flowInto(at, true)) },
+	} {
+		if found := carriers(); len(found) > 0 {
+			return found
+		}
+	}
+	return []*hop{s.writing(at)}
+}
+
+// writing returns a hop that has only the step which wrote a file.
+func (s *search) writing(at *hop) *hop {
+	if writers := s.Files[at.file].Writers; len(writers) > 0 {
+		return &hop{step: writers[len(writers)-1], next: at}
+	}
+	return at
+}
+
+// compile looks at all that went into a compiler's output.
+func (s *search) compile(output *hop) {
+	step := s.compiler(output.file)
+	if s.compiled[step] {
+		return
+	}
+	s.compiled[step], s.contributed[step] = true, true
+	for _, input := range s.inputs(step) {
+		switch at, f := (&hop{file: input, step: step, next: output}), &s.Files[input]; {
+		case f.Pieces != nil:
+			s.linkAll(at)
+		case s.compiler(input) != 0:
+			s.compile(at)
+		case f.Origin == Pipe:
+			s.pipe(at)
+		default:
+			s.source(at)
+		}
+	}
+}
+
+// object returns the sizes of the first machine code that a file becomes.
+func (s *search) object(at *hop) (code, data int64) {
+	for ; at != nil && code+data == 0; at = at.next {
+		code, data = s.Files[at.file].sizes()
+	}
+	return code, data
+}
+
+// pipe cannot see what the compiler was given, and goes by what it made.
+func (s *search) pipe(at *hop) {
+	f := s.flowInto(at, false)
+	if code, _ := s.object(at); code == 0 {
+		s.blame(report.EmbedsTestData, s.where(f, (*File).isTestData))
+	} else if hidden := s.hidden(f); len(hidden) > 0 {
+		s.blame(report.CompilesHidden, hidden)
+	} else if sources := s.where(f, isOriginal); len(sources) > 0 {
+		s.blame(report.CompilesPipe, sources)
+	} else {
+		s.blame(report.CompilesPipe, []*hop{s.writing(at)})
+	}
+}
+
+// source looks at a file that is compiled, or shipped as a script.
+func (s *search) source(at *hop) {
+	if s.sourced[at.file] || s.Files[at.file].Origin == System || at.next == nil && s.Files[at.file].Origin == Original {
+		return
+	}
+	s.sourced[at.file] = true
+	f := s.flowInto(at, false)
+	for _, made := range f.hops[1:] {
+		// It is a generator, or code that is embedded as data.
+		if s.Files[made.file].Pieces != nil {
+			s.linkAll(made)
+		} else if s.compiler(made.file) != 0 {
+			s.compile(made)
+		}
+	}
+	hidden, tests := s.hidden(f), s.where(f, (*File).isTestData)
+	s.blame(report.CompilesHidden, slices.DeleteFunc(slices.Clone(hidden), func(carrier *hop) bool { return s.isResource(f, carrier.file) }))
+	s.blame(report.EmbedsTestData, tests)
+	if len(hidden) == 0 && s.Files[at.file].Origin == Made {
+		s.blame(report.CompilesHidden, s.disguised(f))
+	}
+}
+
+func isOriginalSource(f *File) bool { return isOriginal(f) && f.isSource() }
+
+// isResource reports whether a carrier is compiled as data.
+func (s *search) isResource(f flow, carrier FileID) bool {
+	at := f.hops[0]
+	if source := &s.Files[at.file]; source.Form == Binary || s.Steps[at.step].is(assemblers) {
+		code, data := s.object(at)
+		return code == 0 || 2*data >= s.Files[carrier].Size
+	}
+	return !s.conjures(f, isOriginalSource) && s.isTableOf(f, carrier)
+}
+
+// disguised returns where dangerous calls have come from, when no single tool plainly decoded them.
+func (s *search) disguised(f flow) []*hop {
+	if !s.conjures(f, func(*File) bool { return true }) {
+		return nil
+	}
+	if broad := s.flowInto(f.hops[0], true); s.conjures(broad, isOriginalSource) {
+		if hidden := s.hidden(broad); len(hidden) > 0 {
+			return hidden
+		}
+	}
+	scrambled := slices.ContainsFunc(f.steps, func(p passage) bool { return s.Steps[p.step].scrambles() })
+	if !scrambled || slices.ContainsFunc(f.steps, func(p passage) bool { return !s.Steps[p.step].is(filters) }) {
+		return nil
+	}
+	return s.where(f, isOriginal)
+}
+
+// repacking finds a .deb that something other than dpkg-deb has written, and so what is in it was not seen.
+func (s *search) repacking() {
+	for _, deb := range s.Debs {
+		for f := deb; f != 0; f = s.Files[f].Base {
+			for _, writer := range s.Files[f].Writers {
+				if !s.Steps[writer].packs() {
+					s.shipped = path.Base(s.Files[deb].Name)
+					s.blame(report.Repacks, []*hop{{step: writer, next: &hop{file: deb}}})
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package buildflow
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/digest"
+)
+
+// graph is a build that is made up, in which a shell runs what some files are turned into.
+type graph struct{ Record }
+
+func newGraph() *graph {
+	return &graph{Record{Steps: make([]Step, 1), Files: make([]File, 1)}}
+}
+
+func (g *graph) add(f File) FileID {
+	g.Files = append(g.Files, f)
+	return FileID(len(g.Files) - 1)
+}
+
+func (g *graph) carrier(name string) FileID {
+	return g.add(File{Name: name, Origin: Original, Content: Content{Size: 100, Form: Binary, Digest: digest.Key(name)}})
+}
+
+func (g *graph) cat(inputs ...FileID) FileID {
+	g.Steps = append(g.Steps, Step{Program: "cat", Args: []string{"cat"}, Reads: inputs, Writes: 1})
+	return g.add(File{Name: "made", Writers: []StepID{StepID(len(g.Steps) - 1)}})
+}
+
+func (g *graph) run(script FileID) {
+	g.Steps = append(g.Steps, Step{Program: "sh", Args: []string{"sh"}, Reads: []FileID{script}})
+}
+
+func TestKnownCarriersHideNoNewOne(t *testing.T) {
+	deeds := func(more ...string) []Deed {
+		g := newGraph()
+		var inputs []FileID
+		for i := range maxCarriers {
+			inputs = append(inputs, g.carrier(fmt.Sprint("data/", i)))
+		}
+		for _, name := range more {
+			inputs = append(inputs, g.carrier(name))
+		}
+		g.run(g.cat(inputs...))
+		g.run(g.cat(inputs...))
+		found, err := Deeds(g.Record)
+		require.NoError(t, err)
+		return found
+	}
+	newer := deeds("tests/bad.xz")
+	assert.Len(t, newer, 2*maxCarriers+1)
+	grave, _ := News(deeds(), newer)
+	require.Len(t, grave, 1)
+	assert.Equal(t, "tests/bad.xz", grave[0].Carrier)
+}
+
+func TestALongChainIsShownInPartOrRefused(t *testing.T) {
+	deeds := func(copies int) ([]Deed, error) {
+		g := newGraph()
+		file := g.carrier("tests/bad.xz")
+		for range copies {
+			file = g.cat(file)
+		}
+		g.run(file)
+		return Deeds(g.Record)
+	}
+	for _, copies := range []int{maxLinks, maxVisits} {
+		found, err := deeds(copies)
+		require.NoError(t, err)
+		require.Len(t, found, 1)
+		assert.Len(t, found[0].Chain, 24)
+	}
+	_, err := deeds(maxVisits + 1)
+	assert.ErrorContains(t, err, "more than 20000 files went into made")
+}
+
+func BenchmarkLimitChains(b *testing.B) {
+	for name, c := range map[string]struct{ copies, runs int }{"many": {1, maxDeeds + 2}, "long": {maxVisits, maxHops / maxVisits}} {
+		g := newGraph()
+		file := g.carrier("tests/bad.xz")
+		for range c.copies {
+			file = g.cat(file)
+		}
+		for range c.runs {
+			g.run(file)
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				found, err := Deeds(g.Record)
+				assert.ErrorContains(b, err, "more than 100000 chains, or 20000000 files in them all")
+				assert.NotEmpty(b, found)
+			}
+		})
+	}
+}
+
+func BenchmarkLimitWatchedReads(b *testing.B) {
+	const files = 10_000
+	h := Handle{System: true, Name: func() string { return "true" }, View: func(func([]byte)) {}}
+	for b.Loop() {
+		r := NewRecorder(nil)
+		readAll := func(count uint64) {
+			step := r.Exec(0, h, nil, nil, nil)
+			for h.Number = range count {
+				r.Read(step, h)
+			}
+		}
+		for range maxReads / files {
+			readAll(files)
+		}
+		require.NoError(b, r.Err())
+		readAll(1)
+		assert.ErrorContains(b, r.Err(), "or 100000000 reads")
+	}
+}

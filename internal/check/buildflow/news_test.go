@@ -1,0 +1,89 @@
+package buildflow
+
+import (
+	"bytes"
+	"compress/gzip"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"pgregory.net/rapid"
+
+	"lilygate/internal/digest"
+	_ "lilygate/internal/fixture/seeded"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
+)
+
+func TestAChangedCarrierIsGraveOnlyIfItIsCodeOrBringsAGain(t *testing.T) {
+	for want, lineages := range map[[2]int][]report.Lineage{
+		{0, 1}: {{Act: report.CompilesHidden}, {Act: report.EmbedsTestData}},
+		{1, 0}: {{Act: report.LinksObject}, {Act: report.RunsScript}, {Act: report.CompilesHidden, Gains: []string{"is now setuid"}}},
+	} {
+		for _, l := range lineages {
+			older, newer := Deed{Lineage: l}, Deed{Lineage: l}
+			older.Carrier, older.CarrierSHA256, newer.Carrier, newer.CarrierSHA256 = "table-1.0.gz", "a", "table-1.1.gz", "b"
+			grave, lesser := News([]Deed{older}, []Deed{newer})
+			assert.Equal(t, want, [2]int{len(grave), len(lesser)}, l.Act)
+		}
+	}
+}
+
+func TestOneMoreCarrierOfAHabitIsOnlyAChangedOne(t *testing.T) {
+	deed := func(program, carrier string) Deed {
+		return Deed{Programs: program, Lineage: report.Lineage{Act: report.EmbedsTestData, Carrier: carrier, CarrierSHA256: digest.Of([]byte(carrier))}}
+	}
+	older := []Deed{deed("xxd", "tests/a"), deed("xxd", "tests/b"), deed("xxd", "tests/c")}
+	grave, lesser := News(older, []Deed{deed("xxd", "tests/d"), deed("tr", "tests/e"), deed("xxd", "tests/files/f")})
+	assert.Len(t, grave, 2)
+	assert.Len(t, lesser, 1)
+	grave, _ = News(older[1:], []Deed{deed("xxd", "tests/d")})
+	assert.Len(t, grave, 1)
+}
+
+func TestANewCarrierIsToldOnceWhateverOldDid(t *testing.T) {
+	deeds := rapid.SliceOf(rapid.Custom(func(t *rapid.T) Deed {
+		return Deed{Lineage: report.Lineage{Act: rapid.SampledFrom(report.Acts).Draw(t, "act"), Carrier: rapid.StringMatching(`[ab]?`).Draw(t, "carrier"), CarrierSHA256: "old"}}
+	}))
+	rapid.Check(t, func(t *rapid.T) {
+		older, added := deeds.Draw(t, "older"), deeds.Draw(t, "added")
+		for i := range added {
+			added[i].Carrier, added[i].CarrierSHA256 = "new", "new"
+		}
+		grave, lesser := News(older, append(added, older...))
+		assert.Len(t, grave, min(len(added), 1))
+		assert.Empty(t, lesser)
+	})
+}
+
+func TestLinesShareRareWordsWithTheChain(t *testing.T) {
+	names, decodes := change.Line{File: "m4/a.m4", Number: 1}, change.Line{File: "m4/a.m4", Number: 2}
+	changed := map[change.Line]string{names: "data=$srcdir/tests/bad.xz", decodes: "xz -d <$data | tail -c 99"}
+	for i := range 100 {
+		changed[change.Line{File: "Makefile.am", Number: i + 1}] = "gcc -c other.c"
+	}
+	l := report.Lineage{Carrier: "tests/bad.xz", Command: "xz -d", Chain: []report.Link{{Command: "xz -d"}, {Command: "tail -c 99"}, {Command: "gcc x.o"}}}
+	assert.ElementsMatch(t, []change.Line{names, decodes}, Lines(l, changed))
+}
+
+func TestForms(t *testing.T) {
+	var packed bytes.Buffer
+	assert.NoError(t, gzip.NewWriter(&packed).Close())
+	for text, want := range map[string]Form{"": Text, "caf\xe9 au lait\r\n": Text, "#!/bin/sh\n": Script, strings.Repeat("QUJD", 19) + "\n": Encoded, packed.String(): Binary} {
+		assert.Equal(t, want, describe([]byte(text)).Form, "%q", text)
+	}
+}
+
+func FuzzDescribe(f *testing.F) {
+	for _, seed := range []string{`int f() { return system("\"1"); }\`, "\x7fELF\x02\x01\x01", "!<arch>\n", "BC\xc0\xde"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c := describe(data)
+		code, rest := c.sizes()
+		assert.LessOrEqual(t, code+rest, c.Size)
+		for _, name := range c.Dangerous {
+			assert.Contains(t, string(data), strings.TrimSuffix(name, "("))
+		}
+	})
+}

@@ -1,0 +1,125 @@
+// Package buildflow owns the question of where a build's output came from. A
+// [Recorder] is told what each process opens and starts. From its [Record],
+// [Deeds] finds what an honest build has no need to do, and [News] what of that
+// the old version did not do.
+package buildflow
+
+import "slices"
+
+// Version changes with what a Record holds, so that no cached build has an older one.
+const Version = "2"
+
+// StepID is a step's place in a Record. Zero is none.
+type StepID int32
+
+// FileID is a file's, likewise.
+type FileID int32
+
+// Record is a build as a graph: steps read files, and write others.
+type Record struct {
+	Steps []Step
+	Files []File
+	// Packed holds what dpkg-deb was given, and Debs what the build left.
+	Packed []Packed
+	Debs   []FileID
+}
+
+// Packed is a file of a binary package.
+type Packed struct {
+	File FileID
+	Path string
+}
+
+// Step is a program from its exec on, with the subshells and threads that it forks.
+type Step struct {
+	Parent   StepID
+	Children int
+	// Program names one of the system's. Image is any other, which the source brought or the build made.
+	Program string
+	Image   FileID
+	Args    []string
+	// Reads holds what it opened itself. Whether it read Stdin cannot be seen.
+	Reads  []FileID
+	Stdin  FileID
+	Writes int
+	// Peers holds the addresses that it tried to reach.
+	Peers []string
+}
+
+// Origin says how a file came to be there.
+type Origin uint8
+
+const (
+	// Made is written by the build.
+	Made Origin = iota
+	// Original is of the source tree.
+	Original
+	// System is of a build dependency.
+	System
+	// Pipe has no content that could be looked at.
+	Pipe
+)
+
+// File is one content of a file, as it was when it was read.
+type File struct {
+	Name    string
+	Origin  Origin
+	Writers []StepID
+	// Base is the earlier content, if the writers did not start afresh.
+	Base FileID
+	Content
+}
+
+// Opened returns the names of the source's files that the build read, or changed.
+func (r *Record) Opened() map[string]bool {
+	names := map[string]bool{}
+	for i := range r.Files {
+		if r.Files[i].Origin == Original {
+			names[r.Files[i].Name] = true
+		}
+	}
+	return names
+}
+
+// compiler returns the step that made a file, if that is a compiler, an assembler or a linker.
+func (r *Record) compiler(file FileID) StepID {
+	if f := &r.Files[file]; f.Base == 0 && len(f.Writers) == 1 && r.Steps[f.Writers[0]].is(toolchain) {
+		return f.Writers[0]
+	}
+	return 0
+}
+
+// inputs returns all that may have gone into what a step wrote.
+func (r *Record) inputs(step StepID) []FileID {
+	s := &r.Steps[step]
+	stdin := s.Stdin
+	if s.is(toolchain) && !s.compilesStdin() {
+		stdin = 0
+	}
+	surveys := s.surveys()
+	return slices.DeleteFunc(slices.Concat([]FileID{stdin}, s.Reads, []FileID{s.Image}), func(id FileID) bool {
+		f := &r.Files[id]
+		return id == 0 || surveys && f.Form != Script && !controlName.MatchString(f.Name)
+	})
+}
+
+// isBroad reports whether a step does so much that its inputs say little about any one output, as configure does.
+func (r *Record) isBroad(step StepID) bool {
+	const manyChildren, manyFiles = 100, 16
+	s := &r.Steps[step]
+	return s.Children > manyChildren || len(s.Reads) > manyFiles && s.Writes > manyFiles || r.readsTheTree(s)
+}
+
+// readsTheTree recognizes a step that goes through sources and data alike, as one does that takes the tree's checksum.
+func (r *Record) readsTheTree(s *Step) bool {
+	const many = 64
+	sources, data := 0, 0
+	for i := 0; len(s.Reads) >= 2*many && i < len(s.Reads); i++ {
+		if f := &r.Files[s.Reads[i]]; isOriginalSource(f) {
+			sources++
+		} else if f.isOpaque() || f.isTestData() {
+			data++
+		}
+	}
+	return min(sources, data) >= many
+}

@@ -1,0 +1,140 @@
+package debdiff
+
+import (
+	"archive/tar"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"lilygate/internal/model/report"
+)
+
+// Gain is a file that can do more than it could.
+type Gain struct {
+	Path string
+	// Words each complete "the file ...".
+	Words []string
+}
+
+func (g Gain) String() string {
+	return report.Printable(g.Path + " " + english.OxfordWordSeries(g.Words, "and"))
+}
+
+// hooks are the places from which the system runs what it finds, or takes orders.
+var hooks = []struct {
+	paths *regexp.Regexp
+	is    string
+}{
+	{regexp.MustCompile(`^/(etc|usr/lib)/systemd/(system|user)(-generators)?/`), "systemd unit"},
+	{regexp.MustCompile(`^/etc/cron|^/var/spool/cron/`), "cron job"},
+	{regexp.MustCompile(`^/etc/(init\.d|profile\.d|xdg/autostart|X11/Xsession\.d)/`), "start-up script"},
+	{regexp.MustCompile(`^/(etc|usr/lib)/(udev/rules|tmpfiles|sysusers|modules-load)\.d/|^/usr/share/dbus-1/system-services/`), "rule for the system"},
+	{regexp.MustCompile(`^/etc/(ld\.so\.|apt/|dpkg/)`), "setting of the loader or of apt"},
+	{regexp.MustCompile(`^/etc/(sudoers|pam\.d/|ssh/|security/)|/polkit-1/|/\.ssh/`), "rule for access"},
+}
+
+var (
+	unmerged = regexp.MustCompile(`^/(s?bin|lib\w*)/`)
+	numbers  = regexp.MustCompile(`[-.]?\d[\d.]*`)
+)
+
+// unversioned leaves out of a name what changes with a release, or with the merging of /usr.
+func unversioned(name string) string {
+	return numbers.ReplaceAllString(unmerged.ReplaceAllString(name, "/usr$0"), "")
+}
+
+// Gains returns what each file of a build can do and no forerunner in other builds could, the gravest first.
+func Gains(newer Manifest, others ...Manifest) (gains []Gain) {
+	forerunners := map[string][]Entry{}
+	for _, e := range slices.Concat(others...) {
+		forerunners[unversioned(e.Path)] = append(forerunners[unversioned(e.Path)], e)
+	}
+	// A new program is measured against all the old ones, less their ifuncs and constructors.
+	var stranger Traits
+	for _, e := range slices.Concat(others...) {
+		stranger = stranger.join(Traits{Imports: e.Imports, Needs: e.Needs, Constructors: 1})
+	}
+	var lesser []Gain
+	// Two packages may ship one file, as a library's and its udeb do.
+	said := map[string]bool{}
+	for _, e := range newer {
+		before := forerunners[unversioned(e.Path)]
+		had := stranger
+		if slices.ContainsFunc(before, func(old Entry) bool { return old.ELF }) {
+			had = Traits{}
+			for _, old := range before {
+				had = had.join(old.Traits)
+			}
+		}
+		grave, rest := slices.Concat(e.privileges(before), e.startsBeyond(had)), e.usesBeyond(had)
+		gain := Gain{Path: e.Path, Words: append(grave, rest...)}
+		if len(gain.Words) == 0 || said[gain.String()] {
+			continue
+		}
+		if said[gain.String()] = true; len(grave) > 0 {
+			gains = append(gains, gain)
+		} else {
+			lesser = append(lesser, gain)
+		}
+	}
+	return append(gains, lesser...)
+}
+
+func (t Traits) join(other Traits) Traits {
+	return Traits{
+		Imports: list(strings.Fields(t.Imports + " " + other.Imports)), Needs: list(strings.Fields(t.Needs + " " + other.Needs)),
+		Ifuncs: max(t.Ifuncs, other.Ifuncs), Constructors: max(t.Constructors, other.Constructors),
+	}
+}
+
+func (t Traits) startsBeyond(had Traits) (words []string) {
+	if more := t.Ifuncs - had.Ifuncs; more > 0 {
+		words = append(words, "has "+report.Counted(more, "new ifunc"))
+	}
+	if more := t.Constructors - had.Constructors; more > 0 {
+		words = append(words, "has "+report.Counted(more, "new constructor"))
+	}
+	return words
+}
+
+func (t Traits) usesBeyond(had Traits) (words []string) {
+	if added := beyond(t.Imports, had.Imports, strings.Clone); len(added) > 0 {
+		words = append(words, "newly imports "+report.Named(added))
+	}
+	if added := beyond(t.Needs, had.Needs, unversioned); len(added) > 0 {
+		words = append(words, "newly needs "+report.Named(added))
+	}
+	return words
+}
+
+func beyond(list, had string, key func(string) string) []string {
+	known := map[string]bool{}
+	for word := range strings.FieldsSeq(had) {
+		known[key(word)] = true
+	}
+	return slices.DeleteFunc(strings.Fields(list), func(word string) bool { return known[key(word)] })
+}
+
+// privileges returns what a file gains by its mode and its place.
+func (e Entry) privileges(before []Entry) (words []string) {
+	if e.Type == tar.TypeDir {
+		return nil
+	}
+	for i, bit := range []int64{0o4000, 0o2000} {
+		if e.Mode&bit != 0 && !slices.ContainsFunc(before, func(old Entry) bool { return old.Mode&bit != 0 && old.Owner == e.Owner }) {
+			words = append(words, "is now "+[]string{"setuid", "setgid"}[i])
+		}
+	}
+	for _, hook := range hooks {
+		switch {
+		case !hook.paths.MatchString(unmerged.ReplaceAllString(e.Path, "/usr$0")):
+		case before == nil:
+			return append(words, "is a new "+hook.is)
+		case !e.ELF && !slices.ContainsFunc(before, func(old Entry) bool { return old.Digest == e.Digest }):
+			return append(words, "is a changed "+hook.is)
+		}
+	}
+	return words
+}

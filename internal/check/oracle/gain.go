@@ -1,0 +1,134 @@
+package oracle
+
+import (
+	"bytes"
+	"net/netip"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"lilygate/internal/model/trace"
+)
+
+// Capabilities returns those that a run on an input uses. It is no news that a
+// program reads or removes a file that the input names, or one of its own making,
+// or turns to an address that the input names.
+func Capabilities(run trace.Trace, input []byte) Profile {
+	var used Profile
+	story := tell(run)
+	for _, event := range slices.Concat(starting(run), Telling(run)) {
+		if Kind(event.Call) == "execve" && event.Phase == trace.Input && hasWord(input, path.Base(firstOf(event))) {
+			used = append(used, "execve") // Which program it is, is the input's doing.
+		} else if !story.isTemporary(event) {
+			used = append(used, slices.DeleteFunc(capabilitiesOf(event), func(c string) bool { return story.explains(c, event, input) })...)
+		}
+	}
+	return used.Join(nil)
+}
+
+func hasWord(text []byte, word string) bool {
+	isApart := func(r rune) bool {
+		return r != '-' && r != '_' && r != '.' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}
+	return slices.ContainsFunc(bytes.FieldsFunc(text, isApart), func(field []byte) bool { return string(field) == word })
+}
+
+// story is what one call of a run may be explained by.
+type story struct {
+	// made holds the files that the run writes, with whether it makes them anew. removed holds those that it takes away.
+	made, removed map[string]bool
+	usesNSS       bool
+}
+
+func tell(run trace.Trace) story {
+	s := story{made: map[string]bool{}, removed: map[string]bool{}}
+	for _, e := range run.Events {
+		switch kind := Kind(e.Call); {
+		case writes(e) || kind == "mkdir" || kind == "bind":
+			s.made[FileOf(e)] = s.made[FileOf(e)] || e.Temporary
+		case kind == "unlink" || kind == "rename":
+			s.removed[FileOf(e)] = true
+		case firstOf(e) == "/etc/nsswitch.conf":
+			s.usesNSS = true
+		}
+	}
+	return s
+}
+
+var scratch = regexp.MustCompile(`^/(var/)?tmp(/|$)|^/dev/shm/`)
+
+// isTemporary recognizes the making and the removing of a temporary file.
+func (s story) isTemporary(e trace.Event) bool {
+	if !writes(e) && Kind(e.Call) != "unlink" {
+		return false
+	}
+	name := FileOf(e)
+	// O_TMPFILE names only the folder.
+	return s.made[name] && scratch.MatchString(name) && (s.removed[name] || scratch.FindString(name) == name)
+}
+
+// owns reports whether the run makes a file or, in its scratch space, a folder above it.
+func (s story) owns(name string) bool {
+	_, made := s.made[name]
+	folder := path.Dir(name)
+	return made || scratch.MatchString(folder) && scratch.FindString(folder) != folder && s.owns(folder)
+}
+
+// given matches the files that a target is told to work on, and what it derives from their names.
+var given = regexp.MustCompile(`^/tmp/(in|out)put`)
+
+func (s story) explains(capability string, e trace.Event, input []byte) bool {
+	kind, object, _ := strings.Cut(strings.TrimSuffix(capability, atStartup), " ")
+	switch {
+	case object == "secret "+accounts:
+		return s.usesNSS
+	case kind == "connect" || kind == "bind" || kind == "sendto":
+		address, err := netip.ParseAddrPort(firstOf(e))
+		return err == nil && bytes.Contains(input, []byte(address.Addr().String()))
+	case !path.IsAbs(object):
+		return false
+	case strings.Contains(firstOf(e), "/") && bytes.Contains(input, []byte(firstOf(e))):
+		return !IsSecret(FileOf(e))
+	default:
+		return destroying.Has(kind) && (s.owns(FileOf(e)) || given.MatchString(FileOf(e)) || !path.IsAbs(firstOf(e)) && scratch.MatchString(FileOf(e)))
+	}
+}
+
+var (
+	// grave matches the capabilities whose gain is news even if every input shows it.
+	grave = regexp.MustCompile(`^(execve |socket AF_(INET|PACKET)|socketcall|(connect|bind|sendto) (any|loopback|\S*[.:])|set[ug]id root|chmod setuid|` +
+		`openat secret |openat write ` + systemFolders + `|(` + strings.Join(destroying, "|") + `) /|ptrace|process_vm_|f?init_module)`)
+	// notable matches those that an inherited input, which an attacker may have planted, cannot make standard.
+	notable = regexp.MustCompile(`^(execve$|openat |socket |set[ug]id |setgroups|capset|kill|io_uring|memfd_create|mmap executable)`)
+)
+
+// Gains returns the capabilities that NEW uses and OLD does not, less those that
+// are standard and not grave. One that moved into or out of start-up is no gain.
+func Gains(newer, older, standard Profile) Difference {
+	gains := slices.DeleteFunc(newer.without(older), func(c string) bool {
+		later, early := strings.CutSuffix(c, atStartup)
+		moved := early && older.Has(later) || !early && older.Has(c+atStartup) && !newer.Has(c+atStartup)
+		return moved || standard.Has(c) && !grave.MatchString(c)
+	})
+	// The package's line is in the backtrace of the process that starts a program, and not in the child's.
+	for _, c := range gains {
+		forking := "clone"
+		if strings.HasSuffix(c, atStartup) {
+			forking += atStartup
+		}
+		if strings.HasPrefix(c, "execve") && newer.Has(forking) {
+			gains = gains.Join(Profile{forking})
+		}
+	}
+	return Difference{Added: gains}
+}
+
+// Pries reports whether a difference is a secret that the input did not ask for by its name.
+func Pries(run Run, difference Difference) bool {
+	return slices.ContainsFunc(Odd(run.Trace, difference.Added), func(e trace.Event) bool {
+		isOddSecret := func(c string) bool { return strings.HasPrefix(c, "openat secret ") && difference.Added.Has(c) }
+		return slices.ContainsFunc(capabilitiesOf(e), isOddSecret) && !bytes.Contains(run.Input, []byte(path.Base(firstOf(e))))
+	})
+}

@@ -1,0 +1,96 @@
+package recipe_test
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/model/recipe"
+)
+
+// adminDir makes a recipe for each folder name, from the top of its manifest.
+func adminDir(t *testing.T, recipes map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, top := range recipes {
+		require.NoError(t, os.Mkdir(filepath.Join(dir, name), 0o700))
+		manifest := top + "\n[[target]]\nname = 'tool'\ncommand = ['/usr/bin/tool']\n"
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name, "recipe.toml"), []byte(manifest), 0o600))
+	}
+	return dir
+}
+
+func TestForPrefersTheClosestMatch(t *testing.T) {
+	dir := adminDir(t, map[string]string{
+		"a":    "source = 'wide'\nalso = ['lua*']",
+		"b":    "source = 'narrow'\nalso = ['lua5.3']",
+		"mine": "source = 'cjson'",
+		".git": "not a recipe",
+	})
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "README"), nil, 0o600))
+	book, err := recipe.Open(dir)
+	require.NoError(t, err)
+
+	for source, origin := range map[string]string{
+		"cjson": dir + "/mine", "lua5.4": recipe.BuiltIn, "lua5.3": dir + "/b", "luajit": dir + "/a", "zsh": "",
+	} {
+		found, ok := book.For(source)
+		assert.Equal(t, origin, found.Origin, source)
+		assert.Equal(t, origin != "", ok, source)
+	}
+
+	var names []string
+	for _, r := range book.All() {
+		names = append(names, r.Source)
+	}
+	assert.IsIncreasing(t, names)
+	assert.Subset(t, names, []string{"cjson", "lua5.4", "narrow", "tiff", "wide"})
+}
+
+func TestOpenRefusals(t *testing.T) {
+	for want, dir := range map[string]string{
+		"check recipe_dir":        filepath.Join(t.TempDir(), "absent"),
+		"are both recipes for xz": adminDir(t, map[string]string{"a": "source = 'xz'", "b": "source = 'xz'"}),
+		"a/recipe.toml: line 1":   adminDir(t, map[string]string{"a": "sauce = 'xz'"}),
+		"is itself a recipe":      adminDir(t, map[string]string{"a": "source = 'xz'"}) + "/a",
+	} {
+		_, err := recipe.Open(dir)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestResolve(t *testing.T) {
+	dir := adminDir(t, map[string]string{"cjson": "source = 'cjson'", "mine": "source = 'xz'"})
+	t.Chdir(dir)
+	book, err := recipe.Open("")
+	require.NoError(t, err)
+
+	for given, origin := range map[string]string{
+		"cjson": recipe.BuiltIn, "cJSON": recipe.BuiltIn, "./cjson": dir + "/cjson",
+		"mine": dir + "/mine", "mine/": dir + "/mine", "mine/recipe.toml": dir + "/mine",
+	} {
+		found, err := book.Resolve(given)
+		require.NoError(t, err)
+		assert.Equal(t, origin, found.Origin, given)
+	}
+
+	_, err = book.Resolve("absent")
+	assert.ErrorContains(t, err, "lilygate recipe list")
+	_, err = book.Resolve(".")
+	assert.ErrorContains(t, err, "a recipe is a folder with a recipe.toml")
+}
+
+func BenchmarkLimitRecipes(b *testing.B) {
+	dir := b.TempDir()
+	for i := range recipe.MaxRecipes + 1 {
+		require.NoError(b, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), nil, 0o600))
+	}
+	for b.Loop() {
+		_, err := recipe.Open(dir)
+		assert.ErrorContains(b, err, "more than the limit of 50000 entries")
+	}
+}

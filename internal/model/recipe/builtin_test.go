@@ -1,0 +1,44 @@
+package recipe_test
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lilygate/internal/model/recipe"
+)
+
+func TestBuiltInRecipesAreWhole(t *testing.T) {
+	book, err := recipe.Open("")
+	require.NoError(t, err)
+	require.NotEmpty(t, book.All())
+	for _, r := range book.All() {
+		t.Run(r.Source, func(t *testing.T) {
+			assert.Equal(t, recipe.BuiltIn, r.Origin)
+			for _, target := range r.Targets {
+				assert.NotEmpty(t, target.Seeds)
+				assert.NotEmpty(t, target.Dictionary, target.Name)
+				if target.Command == nil {
+					assert.Contains(t, string(target.Files[target.Harness]), "LLVMFuzzerTestOneInput")
+				}
+			}
+
+			encoded, err := json.Marshal(r)
+			require.NoError(t, err)
+			var carried recipe.Recipe
+			require.NoError(t, json.Unmarshal(encoded, &carried))
+			assert.Equal(t, r, carried)
+
+			dir := filepath.Join(t.TempDir(), "written")
+			require.NoError(t, r.Write(dir))
+			written, err := recipe.Load(dir)
+			require.NoError(t, err)
+			written.Origin = r.Origin
+			assert.Equal(t, r, written)
+			assert.Error(t, r.Write(dir), "a folder that exists is left alone")
+		})
+	}
+}

@@ -1,0 +1,24 @@
+package recipe
+
+import "lilygate/internal/model/corpus"
+
+// Each limit is far above what a real recipe needs. They exist because a
+// recipe is held in memory, and travels with each job.
+const (
+	// MaxRecipes is the most entries in the admin's directory.
+	MaxRecipes = 50_000
+	// MaxRecipeSize is the most bytes in all of a recipe's targets together.
+	MaxRecipeSize = 64 << 20
+	// MaxTargets is the most targets in a recipe.
+	MaxTargets = 64
+	// MaxFiles is the most entries in a recipe's folder, or under its seeds.
+	MaxFiles = 10_000
+	// MaxTextSize is the most bytes in a harness, a header or a dictionary.
+	MaxTextSize = 4 << 20
+	// MaxSeedSize is the most bytes in a seed.
+	MaxSeedSize = corpus.MaxInputSize
+	// MaxTokens is the most tokens in a dictionary.
+	MaxTokens = 20_000
+	// MaxTokenSize is the longest token that AFL++ takes, in bytes.
+	MaxTokenSize = 128
+)

@@ -1,0 +1,36 @@
+package trace
+
+import (
+	"bytes"
+
+	"lilygate/internal/model/change"
+	"lilygate/internal/run/objfile"
+)
+
+// Path is what one run executed of the change, in order of first execution.
+type Path struct {
+	Lines []change.Line
+	// Spots holds indexes of the change's spots.
+	Spots []int
+	// Comparisons holds what the watched spot compared, in order.
+	Comparisons []objfile.Comparison
+	Ending      Ending
+	// Sequence, if set, is what ran the lines and spots: an earlier input, and then this one.
+	Sequence []byte
+}
+
+// Unwatched is the index of no spot.
+const Unwatched = -1
+
+// Between two of these marks is an input of its own. lilygate-driver.c knows it too.
+var sequenceMark = []byte("\n--lilygate: and then--\n")
+
+// Sequence returns an input that gives a harness several in turn, in one process.
+func Sequence(inputs ...[]byte) []byte {
+	return bytes.Join(inputs, sequenceMark)
+}
+
+// IsSequence reports whether an input is several.
+func IsSequence(input []byte) bool {
+	return bytes.Contains(input, sequenceMark)
+}

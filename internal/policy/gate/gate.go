@@ -1,0 +1,203 @@
+// Package gate owns the rules by which a release is held back, and the files
+// that say so to an archive's tools. It is pure.
+package gate
+
+import (
+	"slices"
+	"time"
+
+	"lilygate/internal/debian/source"
+	"lilygate/internal/policy/review"
+)
+
+// Ruling is what the gate does with one release.
+type Ruling struct {
+	review.Candidate
+	Held   bool   `json:"held"`
+	Ground Ground `json:"ground,omitempty"`
+	// Why puts the ground in words that are true of this release.
+	Why string `json:"why,omitempty"`
+	// Advisory says that the ground would hold it, if its watch were not advisory.
+	Advisory bool `json:"advisory,omitempty"`
+	// Report is the one that the ruling rests on, if any.
+	Report string `json:"report,omitempty"`
+	// Until is the earliest that the ruling changes by itself: a wait ends, or a waiver does.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Receipt is a decision, and how the gate then stands: on its release, and on any
+// other of its source that is held, since a file that two routes share holds both.
+type Receipt struct {
+	Decision review.Decision `json:"decision"`
+	Gate     []Ruling        `json:"gate"`
+}
+
+// Policy is the admin's say on one candidate.
+type Policy struct {
+	Unwatched, Advisory bool
+	// MaxWait is how long a release is held for want of a verdict.
+	MaxWait time.Duration
+	// Hints and Filter name the files that speak for it, if any do.
+	Hints, Filter string
+}
+
+// Judge rules on those of a source's candidates that are watched.
+func Judge(d *review.Dossier, policy func(review.Candidate) Policy, now time.Time) (rulings []Ruling) {
+	var policies []Policy
+	for _, c := range d.Candidates {
+		if p := policy(c); !p.Unwatched {
+			rulings, policies = append(rulings, judge(d, c, p, now)), append(policies, p)
+		}
+	}
+	share(rulings, policies)
+	return rulings
+}
+
+// judge rules on a candidate as if it were alone.
+func judge(d *review.Dossier, c review.Candidate, policy Policy, now time.Time) Ruling {
+	r := Ruling{Candidate: c, Ground: Unwatched, Why: "no watch covers it"}
+	if !policy.Unwatched {
+		r.weigh(d, policy.MaxWait, now)
+	}
+	return r.under(policy)
+}
+
+func (r Ruling) under(policy Policy) Ruling {
+	r.Held, r.Advisory = r.Ground.holds() && !policy.Advisory, r.Ground.holds() && policy.Advisory
+	return r
+}
+
+func (r *Ruling) weigh(d *review.Dossier, maxWait time.Duration, now time.Time) {
+	release, standing := d.Release(r.Release), d.Last(r.Release, review.Accept, review.Reject)
+	suspicion, suspected := d.Suspicion(release, now)
+	v, settled := r.weakest(release)
+	r.Report, r.Until = v.Report, nextExpiry(d, release, now)
+	switch {
+	case standing.Action == review.Reject:
+		r.Ground, r.Why, r.Report = Rejected, "a reviewer rejected it", standing.Report
+	case suspected && len(d.Unanswered(release, suspicion, now)) == 0:
+		r.Ground, r.Why, r.Report = Suspicious, "its findings are waived, but its campaign was cut short", suspicion.Report
+	case suspected:
+		r.Ground, r.Why, r.Report = Suspicious, "it has a finding that nobody has answered", suspicion.Report
+	case standing.Action == review.Accept:
+		r.Ground, r.Why, r.Report = Accepted, "a reviewer accepted it", standing.Report
+	// Such an OLD would excuse its own backdoor. The next poll pairs the release anew.
+	case d.Distrusts(d.Release(r.Old), now):
+		r.Ground, r.Why = Waiting, "the version before it is no longer trusted, so it waits to be compared with an earlier one"
+	case settled:
+		r.Ground, r.Why = groundOf(v)
+	case r.Exempt:
+		r.Ground, r.Why = Exempt, "its watch does not vet new revisions"
+	case r.Awaits != "":
+		r.Ground, r.Why = Waiting, awaited[r.Awaits]
+	case r.Waited() < maxWait:
+		r.Ground, r.Why, r.Until = Waiting, awaited[""], Earlier(r.Until, now.Add(maxWait-r.Waited()))
+	default:
+		r.Ground, r.Why = Overdue, "it has waited too long for its verdict"
+	}
+	if (r.Ground.LacksVerdict() || r.Ground == Overdue) && d.Last(r.Release, review.Expedite).Action != "" {
+		r.Ground, r.Why = Expedited, "a reviewer let it through as urgent"
+	}
+}
+
+// weakest returns the vetting that speaks for a candidate, and whether no other job can change that.
+// A library's users can hold it, but what they do not reach is not held against it.
+func (r *Ruling) weakest(release review.Release) (chosen review.Vetting, settled bool) {
+	settled = true
+	for i, job := range r.Jobs() {
+		v, found := release.OfJob(job)
+		if v.Holds() {
+			return v, true
+		}
+		settled = settled && found
+		if ground, _ := groundOf(chosen); i == 0 || r.Through != "" && ground == Unvetted && found {
+			chosen = v
+		}
+	}
+	return chosen, settled
+}
+
+func nextExpiry(d *review.Dossier, release review.Release, now time.Time) (next time.Time) {
+	for _, v := range release.Vettings {
+		for _, finding := range v.Findings {
+			if waiver, covers := d.Waiver(release, v, finding, now); covers && waiver.Expires.After(now) {
+				next = Earlier(next, waiver.Expires)
+			}
+		}
+	}
+	return next
+}
+
+// Earlier returns the earlier of two times, of which zero means never.
+func Earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// Ask rules on a version, which need not be at the gate any more. There is one
+// ruling for each upload and suite that has that version, and always at least one.
+func Ask(d *review.Dossier, version string, policy func(review.Candidate) Policy, now time.Time) (rulings []Ruling) {
+	rulings = slices.DeleteFunc(Judge(d, policy, now), func(r Ruling) bool { return source.Compare(r.Version, version) != 0 })
+	if len(rulings) > 0 {
+		return rulings
+	}
+	asked := review.Candidate{Source: d.Source, Version: version}
+	for _, release := range d.Releases {
+		v, vetted := release.Latest(func(v review.Vetting) bool { return !v.Outage })
+		if source.Compare(release.Version, version) == 0 && (vetted || d.Standing(release.Digest) != "") {
+			c := asked
+			c.Release, c.Job, c.Old = release.Digest, v.Job, v.Old
+			if policy(c).Unwatched {
+				c.Through = v.Through
+			}
+			rulings = append(rulings, judge(d, c, policy(c), now))
+		}
+	}
+	if len(rulings) > 0 {
+		return rulings
+	}
+	if policy(asked).Unwatched {
+		return []Ruling{judge(d, asked, policy(asked), now)}
+	}
+	unseen := Ruling{Candidate: asked, Ground: Unseen, Why: "it has no verdict, and the last poll did not find it waiting"}
+	return []Ruling{unseen.under(policy(asked))}
+}
+
+// HeldForItself is false of a release that is only held with another.
+func (r Ruling) HeldForItself() bool {
+	return r.Held && r.Ground.holds()
+}
+
+// Public leaves out all but whether the release may pass.
+func (r Ruling) Public() Ruling {
+	public := Ruling{Candidate: review.Candidate{Source: r.Source, Version: r.Version}, Held: r.Held}
+	if r.Ground == Unseen {
+		public.Ground, public.Why = r.Ground, r.Why
+	}
+	return public
+}
+
+// Unvetted reports whether a release passes with no verdict that speaks for it.
+func (r Ruling) Unvetted() bool {
+	return slices.Contains([]Ground{Unvetted, Overdue, Expedited, Exempt}, r.Ground) || r.Advisory && r.Ground.LacksVerdict()
+}
+
+// Sentence says how the gate stands, and as much of why as the ruling holds.
+func (r Ruling) Sentence() string {
+	switch {
+	case r.Ground == "" && r.Held:
+		return "held"
+	case r.Ground == "":
+		return "passes"
+	case r.Held && r.Escaped:
+		return "is in " + r.Shipped + ", though it is held: " + r.Why
+	case r.Held:
+		return "held: " + r.Why
+	case r.Advisory:
+		return "passes: its watch is advisory, though " + r.Why
+	default:
+		return "passes: " + r.Why
+	}
+}

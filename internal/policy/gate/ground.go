@@ -1,0 +1,83 @@
+package gate
+
+import (
+	"slices"
+
+	"lilygate/internal/model/report"
+	"lilygate/internal/policy/review"
+)
+
+// Ground is why a release is held or let through. It is not for the public.
+type Ground string
+
+// The grounds for holding a release.
+const (
+	Rejected   Ground = "rejected"
+	Suspicious Ground = "suspicious"
+	Regression Ground = "regression"
+	Failed     Ground = "failed"
+	Outage     Ground = "outage"
+	Waiting    Ground = "waiting"
+	Unseen     Ground = "unseen"
+	// Shared and Next are of a release that would pass, if it had the gate's files to itself.
+	Shared Ground = "shared"
+	Next   Ground = "next"
+)
+
+// The grounds for letting one through.
+const (
+	Accepted  Ground = "accepted"
+	Expedited Ground = "expedited"
+	Waived    Ground = "waived"
+	Passed    Ground = "passed"
+	Unvetted  Ground = "unvetted"
+	Overdue   Ground = "overdue"
+	Exempt    Ground = "exempt"
+	Unwatched Ground = "unwatched"
+)
+
+// LacksVerdict reports whether a release is held only for want of one, which urgency can answer.
+func (g Ground) LacksVerdict() bool {
+	return slices.Contains([]Ground{Regression, Failed, Outage, Waiting}, g)
+}
+
+func (g Ground) holds() bool {
+	return g.LacksVerdict() || slices.Contains([]Ground{Rejected, Suspicious, Unseen}, g)
+}
+
+var awaited = map[review.Prerequisite]string{
+	"":                 "it waits for its verdict",
+	review.WholePoll:   "it has no verdict, and no poll has got as far as queueing it",
+	review.Excuses:     "it is not vetted until britney's excuses list it",
+	review.Predecessor: "the index's entry for the shipped version is malformed, so it cannot be vetted",
+}
+
+// groundOf is for a report with no finding left to answer.
+func groundOf(v review.Vetting) (Ground, string) {
+	through := ""
+	if v.Through != "" {
+		through = " through " + v.Through
+	}
+	switch {
+	case v.Verdict == report.Suspicious:
+		return Waived, "its findings are waived"
+	case v.Verdict == report.Clean || v.Verdict == report.Unchanged:
+		return Passed, "nothing was found"
+	case v.Outage:
+		return Outage, "a fault of the mirror or of this machine keeps it from being vetted, and it is tried again by itself"
+	case v.Regression && through != "":
+		return Regression, "it could not be vetted" + through + ", which worked before"
+	case v.Regression:
+		return Regression, "it could not be vetted, though the package could before"
+	case v.Failed:
+		return Failed, "it could not be vetted" + through
+	case through != "":
+		return Unvetted, "it is unvetted, since nothing of its change could be run" + through
+	case v.Verdict == report.Baseline:
+		return Unvetted, "it is unvetted, with no trusted version to compare with"
+	case v.Verdict == report.Unsupported:
+		return Unvetted, "it is unvetted, with nothing that lilygate can run"
+	default:
+		return Unvetted, "it is unvetted, as its package has always been"
+	}
+}

@@ -1,0 +1,36 @@
+package build
+
+import (
+	"context"
+	"path"
+
+	"lilygate/internal/debian/source"
+	"lilygate/internal/digest"
+	"lilygate/internal/run/sandbox"
+)
+
+// Archived is the archive's own build of a package.
+type Archived struct {
+	Debs
+	// Overlay puts its files in the place of a genuine build's.
+	Overlay sandbox.Layer
+}
+
+// Archived unpacks .debs that are in the blob store.
+func (b Builder) Archived(ctx context.Context, stored []source.Dependency) (a Archived, err error) {
+	key, names, files := []string{"archived"}, []string{}, map[string]sandbox.File{}
+	copying := sandbox.Command{Args: []string{"/bin/cp", "--target-directory=/out"}}
+	for _, deb := range stored {
+		name := string(deb.SHA256) + ".deb"
+		key, names, files[name] = append(key, name), append(names, deb.Name), sandbox.File{Path: b.Workshop.Blobs.Path(deb.SHA256)}
+		copying.Args = append(copying.Args, path.Join(sandbox.FilesDir, name))
+	}
+	a.Layer, a.Log, err = cached(ctx, b, digest.Key(key...), func(layer sandbox.Layer) (digest.Digest, error) {
+		spec := sandbox.Spec{Root: b.Base.Layers, Files: files, Mounts: []sandbox.Mount{output(layer)}}
+		return b.Workshop.Run(ctx, "taking the archive's .debs of "+b.Package.String(), spec, copying)
+	})
+	if err == nil {
+		a.Overlay, _, err = b.unpack(ctx, archived, a.Debs, names)
+	}
+	return a, err
+}

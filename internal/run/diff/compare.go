@@ -1,0 +1,154 @@
+// Package diff owns the reading of two source trees, in a sandbox: how they differ, and the text of their lines.
+package diff
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"lilygate/internal/model/change"
+	"lilygate/internal/run/sandbox"
+)
+
+const (
+	// maxFiles is about twice the size of Debian's largest source trees.
+	maxFiles = 2_000_000
+	// maxFileSize is the largest file compared by line. A larger one that
+	// differs counts as changed throughout.
+	maxFileSize = 64 << 20
+	timeout     = time.Hour
+
+	oldDir = "/old/tree"
+	newDir = "/new/tree"
+)
+
+// Compare compares two source trees, in a sandbox. With no older one, every line is changed.
+func Compare(ctx context.Context, host *sandbox.Host, trees Trees) (change.Change, error) {
+	found, err := comparer.Call(ctx, host, trees.spec(timeout), trees.Older != "")
+	if err != nil {
+		return change.Change{}, fmt.Errorf("compare the sources: %w", err)
+	}
+	return found, nil
+}
+
+var comparer = sandbox.Jailed("compare", func(hasOld bool) (change.Change, error) {
+	older := ""
+	if hasOld {
+		older = oldDir
+	}
+	return compareTrees(context.Background(), older, newDir)
+})
+
+func compareTrees(ctx context.Context, older, newer string) (change.Change, error) {
+	oldFiles, err := list(older)
+	if err != nil {
+		return change.Change{}, err
+	}
+	found := change.Change{Ranges: map[string][]change.Range{}}
+	if found.Tree, err = list(newer); err != nil {
+		return change.Change{}, err
+	}
+	found.Files = len(oldFiles)
+	for _, name := range found.Tree {
+		oldPath := os.DevNull
+		if _, kept := slices.BinarySearch(oldFiles, name); kept {
+			oldPath = filepath.Join(older, name)
+			found.Files--
+		}
+		ranges, text, err := compareFiles(ctx, oldPath, filepath.Join(newer, name))
+		if err != nil {
+			return change.Change{}, fmt.Errorf("%q: %w", name, err)
+		}
+		if len(ranges) == 0 {
+			continue
+		}
+		found.Files++
+		found.Ranges[name] = ranges
+		if !text {
+			found.BinaryFiles++
+			continue
+		}
+		for _, r := range ranges {
+			found.Lines += r.Last - r.First + 1
+		}
+	}
+	return found, nil
+}
+
+func list(dir string) ([]string, error) {
+	if dir == "" {
+		return nil, nil
+	}
+	var files []string
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			files = append(files, strings.TrimPrefix(path, dir+"/"))
+		}
+		if len(files) > maxFiles {
+			return fmt.Errorf("the source has more than %d files", maxFiles)
+		}
+		return err
+	})
+	slices.Sort(files)
+	return files, err
+}
+
+// compareFiles gives lines for binary files too: a compiler accepts a NUL byte
+// in a comment, and that must not hide a source file's changes.
+func compareFiles(ctx context.Context, oldPath, newPath string) (ranges []change.Range, text bool, err error) {
+	older, oldErr := readSmall(oldPath)
+	newer, newErr := readSmall(newPath)
+	if errors.Is(oldErr, errLarge) || errors.Is(newErr, errLarge) {
+		if exec.CommandContext(ctx, "/usr/bin/cmp", "--silent", oldPath, newPath).Run() == nil {
+			return nil, false, nil
+		}
+		return []change.Range{{First: 1, Last: math.MaxInt32}}, false, nil
+	}
+	if err := errors.Join(oldErr, newErr); err != nil || bytes.Equal(older, newer) {
+		return nil, false, err
+	}
+	text = !bytes.Contains(newer, []byte{0})
+	if len(older) == 0 {
+		return []change.Range{{First: 1, Last: bytes.Count(bytes.TrimSuffix(newer, []byte("\n")), []byte("\n")) + 1}}, text, nil
+	}
+	ranges, err = changedRanges(ctx, oldPath, newPath)
+	return ranges, text, err
+}
+
+var errLarge = errors.New("too large to compare by line")
+
+func readSmall(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxFileSize {
+		return nil, errLarge
+	}
+	return os.ReadFile(path)
+}
+
+// diff has diff(1) print the first and last line of each group in the new file.
+func changedRanges(ctx context.Context, oldPath, newPath string) ([]change.Range, error) {
+	out, err := exec.CommandContext(ctx, "/usr/bin/diff", "--text", "--speed-large-files",
+		"--unchanged-group-format=", "--old-group-format=%dM %dM\n",
+		"--new-group-format=%dF %dL\n", "--changed-group-format=%dF %dL\n",
+		oldPath, newPath).Output()
+	if exit, ended := errors.AsType[*exec.ExitError](err); !ended || exit.ExitCode() != 1 {
+		return nil, fmt.Errorf("diff: %w", err)
+	}
+	var ranges []change.Range
+	for line := range strings.Lines(string(out)) {
+		var r change.Range
+		if _, err := fmt.Sscan(line, &r.First, &r.Last); err != nil {
+			return nil, fmt.Errorf("diff printed %q: %w", line, err)
+		}
+		ranges = append(ranges, r)
+	}
+	return ranges, nil
+}

@@ -1,0 +1,85 @@
+package ptrace
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"lilygate/internal/check/buildflow"
+	"lilygate/internal/run/sandbox"
+)
+
+// Build is some commands, of which one turns a source tree into .debs beside it.
+type Build struct {
+	Before  []sandbox.Command
+	Watched sandbox.Command
+	After   []sandbox.Command
+	Tree    string
+}
+
+type built struct {
+	Status unix.WaitStatus
+	Record buildflow.Stored
+}
+
+// Watch runs the commands, and returns what the one read, wrote and started.
+func (b Build) Watch(ctx context.Context, host *sandbox.Host, spec sandbox.Spec) (buildflow.Stored, error) {
+	result, err := buildAgent.Call(ctx, host, spec, b)
+	return result.Record, cmp.Or(err, sandbox.Failure(result.Status))
+}
+
+var buildAgent = sandbox.NewFunc("build", func(in *sandbox.Inside, b Build) (result built, err error) {
+	err = in.EnterLogged(func(jail *sandbox.Jail, stdio [3]uintptr) (err error) {
+		if result.Status, err = jail.Run(stdio, b.Before...); err != nil || result.Status != 0 {
+			return err
+		}
+		if result, err = b.watch(in, stdio); err == nil && result.Status == 0 {
+			result.Status, err = jail.Run(stdio, b.After...)
+		}
+		return err
+	})
+	return result, err
+})
+
+func (b Build) watch(in *sandbox.Inside, stdio [3]uintptr) (result built, err error) {
+	originals, err := listTree(b.Tree)
+	if err != nil {
+		return result, err
+	}
+	w := &buildWatch{Recorder: buildflow.NewRecorder(originals), tree: b.Tree + "/"}
+	if result.Status, err = runWatched(in, b.Watched, stdio, watchedCalls, w); err != nil || result.Status != 0 {
+		return result, err
+	}
+	var debs []buildflow.Handle
+	names, _ := filepath.Glob(filepath.Dir(b.Tree) + "/*deb") // The pattern is well formed.
+	for _, name := range names {
+		if deb := w.handle(name); deb != nil {
+			debs = append(debs, *deb)
+		}
+	}
+	result.Record, err = w.Finish(debs).Store()
+	return result, err
+}
+
+func listTree(tree string) (map[buildflow.Inode]string, error) {
+	files := map[buildflow.Inode]string{}
+	return files, filepath.WalkDir(tree, func(path string, entry fs.DirEntry, err error) error {
+		var stat syscall.Stat_t
+		if err == nil && entry.Type().IsRegular() {
+			err = syscall.Lstat(path, &stat)
+			files[buildflow.Inode{Device: stat.Dev, Number: stat.Ino}] = strings.TrimPrefix(path, tree+"/")
+		}
+		return err
+	})
+}
+
+// buildWatch knows each process by the step that it is part of.
+type buildWatch struct {
+	*buildflow.Recorder
+	tree string
+}

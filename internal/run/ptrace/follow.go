@@ -1,0 +1,211 @@
+package ptrace
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/sandbox"
+)
+
+// hooks are what a run is followed for. Any may be nil.
+type hooks struct {
+	// call is told of each system call, and may return what to do when that is over.
+	call func(t tracee, info syscallInfo) (then func(result int64))
+	// trap is told of each SIGTRAP, and reports whether it was its own. It may
+	// return what to do after one more instruction.
+	trap func(t tracee) (own bool, then func())
+	// next is told when a harness goes on to the next input of a batch, and
+	// reports whether there is one.
+	next func(t tracee) bool
+	// parked is told when the process is set aside as the fork server.
+	parked func()
+	// stderr receives standard error.
+	stderr *os.File
+}
+
+// tracee is a thread that is stopped.
+type tracee struct {
+	pid int
+	// process is its place in the order of birth.
+	process int
+	run     *run
+}
+
+// thread is what is kept of a tracee between its stops.
+type thread struct {
+	process        int
+	started, ended bool
+	afterCall      func(result int64)
+	afterStep      func()
+}
+
+// run is the following of one input.
+type run struct {
+	hooks
+	runner *runner
+	// seeking says that the first process is to become the fork server.
+	seeking *forkPoint
+	first   int
+	threads map[int]*thread
+	alive   int
+	ending  trace.Ending
+	pause   *pause
+
+	timeout  time.Duration
+	deadline *time.Timer
+	late     atomic.Bool
+}
+
+const ptraceOptions = unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACEEXEC |
+	unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK | unix.PTRACE_O_TRACECLONE
+
+// syscallStop is the stop signal under PTRACE_O_TRACESYSGOOD.
+const syscallStop = unix.SIGTRAP | 0x80
+
+// follow lets the first process, which is stopped, run until the last one ends or time is up.
+func (r *run) follow() (trace.Ending, error) {
+	killed := make(chan struct{})
+	r.deadline = time.AfterFunc(r.timeout, func() {
+		r.late.Store(true)
+		sandbox.KillAll()
+		close(killed)
+	})
+	defer func() {
+		if !r.deadline.Stop() {
+			<-killed // Or it could hit the next run.
+			r.runner.stop()
+		}
+	}()
+	for r.alive > 0 {
+		pid, status, err := r.wait()
+		switch {
+		case errors.Is(err, unix.ECHILD):
+			return r.ending, nil
+		case err != nil:
+			return trace.Ending{}, fmt.Errorf("wait for the target: %w", err)
+		case status.Stopped():
+			// ESRCH means that the tracee was killed meanwhile.
+			if err := r.resume(pid, status); err != nil && !errors.Is(err, unix.ESRCH) {
+				return trace.Ending{}, fmt.Errorf("trace the target: %w", err)
+			}
+		default:
+			r.end(pid, status)
+		}
+	}
+	return r.ending, nil
+}
+
+// meet returns a thread's record. Its birth and its first stop are told in either order.
+func (r *run) meet(pid int) *thread {
+	if r.threads[pid] == nil {
+		r.threads[pid], r.alive = &thread{process: len(r.threads)}, r.alive+1
+	}
+	return r.threads[pid]
+}
+
+func (r *run) forget(pid int) {
+	if th := r.threads[pid]; th != nil && !th.ended {
+		th.ended, r.alive = true, r.alive-1
+	}
+}
+
+func (r *run) end(pid int, status unix.WaitStatus) {
+	switch r.forget(pid); {
+	case pid != r.first:
+	case status.Exited():
+		r.ending.Status = status.ExitStatus()
+	case r.late.Load():
+		r.ending.TimedOut = true
+	default:
+		r.ending.Signal = status.Signal()
+	}
+}
+
+// resume deals with one stop.
+func (r *run) resume(pid int, status unix.WaitStatus) error {
+	th := r.meet(pid)
+	t, signal := tracee{pid: pid, process: th.process, run: r}, status.StopSignal()
+	if th.ended { // Its id has been used again.
+		*th, r.alive = thread{process: th.process}, r.alive+1
+	}
+	if stepped := th.afterStep; stepped != nil {
+		th.afterStep = nil
+		if stepped(); signal == unix.SIGTRAP {
+			return r.proceed(pid, 0)
+		}
+	}
+	switch {
+	case !th.started:
+		// The first stop is the tracer's doing: after exec, or at birth.
+		th.started = true
+		if err := unix.PtraceSetOptions(pid, ptraceOptions); err != nil {
+			return err
+		}
+	case signal == syscallStop:
+		return r.atCall(t, th)
+	case status.TrapCause() > 0:
+		r.atEvent(pid, status.TrapCause())
+	case signal == unix.SIGSTOP && pid == r.first && r.next != nil && r.next(t):
+		r.unhurried(func() {})
+	case signal == unix.SIGTRAP && r.trap != nil:
+		var own bool
+		if own, th.afterStep = r.trap(t); th.afterStep != nil {
+			return unix.PtraceSingleStep(pid)
+		} else if !own {
+			return r.proceed(pid, signal)
+		}
+	default:
+		return r.proceed(pid, signal)
+	}
+	return r.proceed(pid, 0)
+}
+
+func (r *run) atCall(t tracee, th *thread) error {
+	info, entering := t.syscallInfo()
+	switch returned := th.afterCall; {
+	case !entering:
+		if th.afterCall = nil; returned != nil {
+			returned(int64(info.number))
+		}
+	case r.seeking != nil && t.pid == r.first && r.seeking.isAt(t, info):
+		return r.park(t)
+	case r.call != nil:
+		if th.afterCall = r.call(t, info); r.pause != nil && r.pause.pid == t.pid {
+			return nil
+		}
+	}
+	return r.proceed(t.pid, 0)
+}
+
+func (r *run) atEvent(pid, event int) {
+	other, err := unix.PtraceGetEventMsg(pid)
+	switch {
+	case err != nil:
+	case event != unix.PTRACE_EVENT_EXEC:
+		r.meet(int(other))
+	case int(other) != pid:
+		r.forget(int(other)) // A thread that calls exec takes its process's id.
+	}
+}
+
+// proceed stops at system calls only if someone wants them.
+func (r *run) proceed(pid int, deliver unix.Signal) error {
+	if r.call == nil && r.seeking == nil {
+		return unix.PtraceCont(pid, int(deliver))
+	}
+	return unix.PtraceSyscall(pid, int(deliver))
+}
+
+// unhurried does the tracer's own work off the clock, and starts that again.
+func (r *run) unhurried(work func()) {
+	running := r.deadline.Stop()
+	if work(); running {
+		r.deadline.Reset(r.timeout)
+	}
+}

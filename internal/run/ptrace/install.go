@@ -1,0 +1,93 @@
+package ptrace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/sandbox"
+)
+
+// maxScriptCalls is how many distinct calls of maintainer scripts are kept.
+const maxScriptCalls = 100_000
+
+// Installation is a command that has dpkg run maintainer scripts.
+type Installation struct {
+	Command sandbox.Command
+	// Packages names those whose scripts are of interest.
+	Packages []string
+}
+
+type installed struct {
+	Status unix.WaitStatus
+	Events []trace.Event
+}
+
+// Watch runs the command. It returns the calls by which the scripts, and all that they start, act on the system.
+func (i Installation) Watch(ctx context.Context, host *sandbox.Host, spec sandbox.Spec) ([]trace.Event, error) {
+	result, err := installAgent.Call(ctx, host, spec, i)
+	return result.Events, cmp.Or(err, sandbox.Failure(result.Status))
+}
+
+var scriptCalls = append(strings.Fields("connect bind sendto link linkat symlink symlinkat setxattr fsetxattr"), takesPath...)
+
+var installAgent = sandbox.NewFunc("install", func(in *sandbox.Inside, i Installation) (result installed, err error) {
+	w := &scriptWatch{packages: i.Packages, seen: map[string]bool{}}
+	err = in.EnterLogged(func(_ *sandbox.Jail, stdio [3]uintptr) (err error) {
+		result.Status, err = runWatched(in, i.Command, stdio, scriptCalls, w)
+		return err
+	})
+	return installed{Status: result.Status, Events: w.events}, err
+})
+
+// scriptWatch knows of a process only whether it works for a script of interest.
+type scriptWatch struct {
+	packages []string
+	seen     map[string]bool
+	events   []trace.Event
+}
+
+func (w *scriptWatch) exec(pid int, inScript bool) bool {
+	if inScript {
+		// The kernel puts a script's interpreter before it, and names the process for the script.
+		args, name := proc(pid).words("cmdline"), strings.TrimSpace(string(proc(pid).read("comm")))
+		args = args[max(0, slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(path.Base(arg), name) })):]
+		w.add(trace.Event{Call: "execve", Args: args[:min(len(args), maxArguments)]})
+	}
+	return inScript || slices.ContainsFunc(proc(pid).words("environ"), func(variable string) bool {
+		name, set := strings.CutPrefix(variable, "DPKG_MAINTSCRIPT_PACKAGE=")
+		return set && slices.Contains(w.packages, name)
+	})
+}
+
+func (w *scriptWatch) call(t tracee, inScript bool, info syscallInfo) func(int64) {
+	if !inScript {
+		return nil
+	}
+	e := trace.Event{Call: info.name(), Args: t.describe(info.name(), info.args)}
+	e.Dir = t.directory(e, info.args)
+	w.add(e)
+	return nil
+}
+
+func (w *scriptWatch) add(e trace.Event) {
+	for i, arg := range e.Args {
+		e.Args[i] = strings.Clone(arg[:min(len(arg), maxString)])
+	}
+	if key := fmt.Sprint(e); !w.seen[key] {
+		w.seen[key], w.events = true, append(w.events, e)
+	}
+}
+
+func (w *scriptWatch) Err() error {
+	if len(w.events) > maxScriptCalls {
+		return fmt.Errorf("the maintainer scripts make more than %d distinct calls", maxScriptCalls)
+	}
+	return nil
+}

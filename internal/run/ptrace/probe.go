@@ -1,0 +1,198 @@
+package ptrace
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"lilygate/internal/model/corpus"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/objfile"
+)
+
+const (
+	// maxWatched is how many times in one input a watched test is read.
+	maxWatched = 48
+	// maxBatch is how many inputs one process takes, and maxInput how many bytes.
+	maxBatch = 256
+	maxInput = corpus.MaxInputSize
+	// maxHangs keeps one request from taking long.
+	maxHangs = 2
+)
+
+// prober runs inputs on a program with breakpoints.
+type prober struct {
+	*breakpoints
+	timeout time.Duration
+	// watched is the index of the spot whose operands are wanted, or Unwatched.
+	watched int
+}
+
+// passage is what one input met in a process.
+type passage struct {
+	hit         []*site
+	comparisons []objfile.Comparison
+	ending      trace.Ending
+}
+
+// all runs inputs in turn, until too many have hung, and spends the sites that they hit.
+func (p prober) all(inputs [][]byte) (paths []trace.Path, err error) {
+	if p.watched != trace.Unwatched {
+		s := p.ofSpot[p.watched]
+		p.set(s, true)
+		defer func() { p.set(s, !s.spent) }()
+	}
+	for hangs := 0; len(paths) < len(inputs) && hangs < maxHangs && err == nil; {
+		some := make([]trace.Path, 1)
+		// What a start-up hits must be spent before a batch can be told from it.
+		started := len(paths) > 0 || p.runner.server != nil
+		if batch := fitting(inputs[len(paths):]); len(batch) > 1 && p.runner.program.Feed == Harness && started {
+			some, err = p.batch(batch)
+		} else {
+			some[0], err = p.alone(inputs[len(paths)])
+		}
+		if paths = append(paths, some...); err == nil && paths[len(paths)-1].Ending.TimedOut {
+			hangs++
+		}
+	}
+	return paths, err
+}
+
+func fitting(inputs [][]byte) [][]byte {
+	size := 0
+	for n, input := range inputs {
+		if size += len(input) + len(batchMark); size > maxInput || n == maxBatch {
+			return inputs[:n]
+		}
+	}
+	return inputs
+}
+
+func (p prober) alone(input []byte) (trace.Path, error) {
+	passages, err := p.pass([][]byte{input}, false)
+	if err != nil {
+		return trace.Path{}, err
+	}
+	path := p.spend(passages[0].hit)
+	path.Comparisons, path.Ending = passages[0].comparisons, passages[0].ending
+	return path, nil
+}
+
+func (p prober) spend(hit []*site) trace.Path {
+	hit = slices.DeleteFunc(slices.Clone(hit), func(s *site) bool { return s.spent })
+	for _, s := range hit {
+		s.spent = true
+		p.set(s, p.watched != trace.Unwatched && s == p.ofSpot[p.watched])
+	}
+	return pathOf(hit)
+}
+
+// batch runs inputs in one process, for as long as that lasts, which is ten times
+// as fast. An input that hits something is then run alone, so that what it is
+// credited with is its own.
+func (p prober) batch(inputs [][]byte) ([]trace.Path, error) {
+	passages, err := p.pass(inputs, false)
+	paths := make([]trace.Path, len(passages))
+	for i, passed := range passages {
+		if err == nil && unspent(passed.hit) {
+			paths[i], err = p.alone(inputs[i])
+		}
+		if err == nil && i > 0 && unspent(passed.hit) && len(paths[i].Lines)+len(paths[i].Spots) == 0 {
+			paths[i], err = p.sequence(inputs[:i+1], passed.hit)
+		}
+		paths[i].Comparisons, paths[i].Ending = passed.comparisons, passed.ending
+	}
+	return paths, err
+}
+
+func unspent(hit []*site) bool {
+	return slices.ContainsFunc(hit, func(s *site) bool { return !s.spent })
+}
+
+// sequence finds the earlier input that left the state with which the last one
+// hit some sites. If no one input did, they are given up.
+func (p prober) sequence(inputs [][]byte, hit []*site) (path trace.Path, err error) {
+	last := len(inputs) - 1
+	from, to := 0, last // It happens from the one on, and not from the other.
+	for to-from > 1 {
+		middle := (from + to) / 2
+		passages, err := p.pass(inputs[middle:], false)
+		if err != nil {
+			return trace.Path{}, err
+		}
+		if unspent(passages[len(passages)-1].hit) {
+			from = middle
+		} else {
+			to = middle
+		}
+	}
+	pair := trace.Sequence(inputs[from], inputs[last])
+	if path, err = p.alone(pair); len(path.Lines)+len(path.Spots) > 0 {
+		path.Sequence = pair
+	}
+	for _, s := range hit {
+		if !s.spent {
+			p.set(s, false)
+		}
+	}
+	return path, err
+}
+
+// whole returns all that an input hits, and spends nothing.
+func (p prober) whole(input []byte) (trace.Path, error) {
+	p.runner.stop()
+	for _, s := range p.sites.all {
+		if s.spent {
+			p.set(s, true)
+			defer p.set(s, false)
+		}
+	}
+	passages, err := p.pass([][]byte{input}, true)
+	if err != nil {
+		return trace.Path{}, err
+	}
+	path := pathOf(passages[0].hit)
+	path.Ending = passages[0].ending
+	return path, nil
+}
+
+// pass runs inputs in one process, and returns a passage for each that was begun.
+func (p prober) pass(inputs [][]byte, fresh bool) ([]passage, error) {
+	var (
+		passages = make([]passage, 1, len(inputs))
+		spaces   = map[int]addressSpace{}
+		// reads counts those of the watched test in this input, which is at address.
+		reads   int
+		address uint64
+	)
+	next := func(t tracee) bool {
+		if len(passages) == len(inputs) {
+			return false
+		}
+		if reads >= maxWatched {
+			t.write(address, breakpoint)
+		}
+		passages, reads = append(passages, passage{}), 0
+		return true
+	}
+	trap := func(t tracee) (bool, func()) {
+		var registers unix.PtraceRegs
+		s, now := p.stepOver(t, spaces, &registers), &passages[len(passages)-1]
+		if s == nil {
+			return false, nil
+		}
+		if now.hit = append(now.hit, s); p.watched == trace.Unwatched || s != p.ofSpot[p.watched] {
+			return true, nil
+		}
+		now.comparisons = append(now.comparisons, p.spots[p.watched].Operands(t.cpu(&registers))...)
+		if address, reads = registers.PC(), reads+1; reads >= maxWatched {
+			return true, nil
+		}
+		return true, func() { t.write(address, breakpoint) }
+	}
+	ending, err := p.runner.run(bytes.Join(inputs, batchMark), p.timeout, fresh, hooks{trap: trap, next: next})
+	passages[len(passages)-1].ending = ending
+	return passages, err
+}

@@ -1,0 +1,155 @@
+package ptrace
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/sandbox"
+)
+
+// runner starts one program again and again, with no trace of the run before.
+type runner struct {
+	jail    *sandbox.Jail
+	program Program
+	// input is at InputPath. It is standard input for a File program too, as it is under AFL++.
+	input, stdin *os.File
+	server       *forkServer
+	// execs counts the runs that were not forked.
+	execs int
+	// early says that a harness's start-up leaves what a fork would lose or share.
+	early bool
+	// beforeExec, if set, is called when no process is left, and a new one is to start.
+	beforeExec func() error
+}
+
+func newRunner(jail *sandbox.Jail, program Program) *runner {
+	ignoreChildSignals()
+	askForShortTurns()
+	return &runner{jail: jail, program: program}
+}
+
+// ignoreChildSignals removes Go's handler, which would be run at every stop of a tracee to do nothing.
+func ignoreChildSignals() {
+	var byDefault [4]uint64
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), uintptr(unsafe.Pointer(&byDefault)), 0, 8, 0, 0)
+}
+
+// askForShortTurns is for this thread and the targets that it starts. They wake each
+// other at every call, and would wait out a fuzzer's turn on the core each time. Their
+// share of it stays the same. Linux before 6.12 takes no notice.
+func askForShortTurns() {
+	const shortest = 100 * time.Microsecond
+	if attr, err := unix.SchedGetAttr(0, 0); err == nil {
+		attr.Runtime = uint64(shortest)
+		_ = unix.SchedSetAttr(0, attr, 0) // It is only slower without.
+	}
+}
+
+// run runs the program on an input: in a process of the fork server's, unless it is to be fresh.
+func (r *runner) run(input []byte, timeout time.Duration, fresh bool, h hooks) (trace.Ending, error) {
+	if err := r.prepare(input); err != nil {
+		return trace.Ending{}, err
+	}
+	one := &run{hooks: h, runner: r, timeout: timeout, threads: map[int]*thread{}}
+	if r.server != nil && !fresh && one.adopt() == nil {
+		return one.follow()
+	}
+	r.stop()
+	if !fresh {
+		one.seeking = &forkPoint{late: r.program.Feed == Harness && !r.early}
+	}
+	var err error
+	if one.first, err = r.exec(h.stderr); err != nil {
+		return trace.Ending{}, err
+	}
+	one.meet(one.first)
+	return one.follow()
+}
+
+// stop ends the fork server.
+func (r *runner) stop() {
+	r.server = nil
+	sandbox.KillAll()
+	for err := error(nil); err == nil; {
+		_, _, err = sandbox.Wait()
+	}
+}
+
+func (r *runner) exec(stderr *os.File) (int, error) {
+	if r.execs++; r.beforeExec != nil {
+		if err := r.beforeExec(); err != nil {
+			return 0, err
+		}
+	}
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer null.Close()
+	return r.jail.Start(r.program.Command, [3]uintptr{r.stdin.Fd(), null.Fd(), cmp.Or(stderr, null).Fd()}, true)
+}
+
+func (r *runner) prepare(input []byte) (err error) {
+	for _, name := range litter() {
+		if err := os.RemoveAll(name); err != nil {
+			return err
+		}
+	}
+	if !r.inputIsIntact() {
+		if err := r.makeInput(); err != nil {
+			return err
+		}
+	}
+	if _, err = r.input.WriteAt(input, 0); err == nil {
+		_, err = r.stdin.Seek(0, 0)
+	}
+	return errors.Join(err, r.input.Truncate(int64(len(input))))
+}
+
+const inputMode = 0o644
+
+// inputIsIntact is false at first, and once a target that runs as root has meddled with it.
+func (r *runner) inputIsIntact() bool {
+	var named, held unix.Stat_t
+	return r.input != nil && unix.Lstat(InputPath, &named) == nil && unix.Fstat(int(r.input.Fd()), &held) == nil &&
+		named.Ino == held.Ino && named.Mode == unix.S_IFREG|inputMode && named.Uid == 0
+}
+
+func (r *runner) makeInput() (err error) {
+	r.stop()
+	_, _ = r.input.Close(), r.stdin.Close() // They are nil at first.
+	if err := os.RemoveAll(InputPath); err != nil {
+		return err
+	}
+	if r.input, err = os.OpenFile(InputPath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, inputMode); err != nil {
+		return err
+	}
+	r.stdin, err = os.Open(InputPath)
+	return errors.Join(err, r.input.Chmod(inputMode))
+}
+
+// litter lists what a run has left where an unprivileged target can write.
+func litter() (names []string) {
+	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm", "/run/lock"} {
+		fd, err := unix.Open(dir, unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+		if err != nil {
+			continue
+		}
+		folder := os.NewFile(uintptr(fd), dir)
+		entries, _ := folder.Readdirnames(0)
+		folder.Close()
+		for _, entry := range entries {
+			if name := filepath.Join(dir, entry); name != InputPath {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,83 @@
+package ptrace
+
+import (
+	"errors"
+	"maps"
+
+	"github.com/go-delve/delve/pkg/dwarf/frame"
+
+	"lilygate/internal/model/change"
+)
+
+const maxFrames = 64
+
+// frameState is the registers in one frame, by their DWARF numbers.
+type frameState struct {
+	pc        uint64
+	registers map[uint64]uint64
+}
+
+// backtrace unwinds a stopped thread with the call frame information that C++
+// exceptions use, which even stripped libraries keep.
+func (o *objects) backtrace(t tracee) []change.Line {
+	state, err := t.frameState()
+	if err != nil {
+		return nil
+	}
+	space := t.addressSpace()
+	var lines []change.Line
+	for depth := range maxFrames {
+		// The program counter is just past the call, perhaps in another line.
+		at, mapped := space.find(state.pc - 1)
+		if !mapped || o.open(at.path) == nil {
+			break
+		}
+		obj := o.open(at.path)
+		address := obj.address(at.offset)
+		lines = append(lines, o.linesAt(obj, address)...)
+
+		rules := unlessMalformed(func() (*frame.FrameContext, error) { return obj.rulesAt(address) })
+		if rules == nil && depth == 0 {
+			// glibc's clone ends its frame description before the call.
+			rules = leafRules
+		}
+		if state, err = t.caller(state, rules); err != nil {
+			break
+		}
+	}
+	return lines
+}
+
+func (obj *object) rulesAt(address uint64) (*frame.FrameContext, error) {
+	entry, err := obj.frames().FDEForPC(address)
+	if err != nil {
+		return nil, err
+	}
+	return entry.EstablishFrame(address)
+}
+
+var errOutermost = errors.New("no caller can be found")
+
+func (t tracee) caller(callee frameState, rules *frame.FrameContext) (frameState, error) {
+	if rules == nil || rules.CFA.Rule != frame.RuleCFA {
+		return frameState{}, errOutermost
+	}
+	cfa := callee.registers[rules.CFA.Reg] + uint64(rules.CFA.Offset)
+	registers := maps.Clone(callee.registers)
+	for register, rule := range rules.Regs {
+		switch rule.Rule {
+		case frame.RuleOffset:
+			registers[register] = t.word(cfa + uint64(rule.Offset))
+		case frame.RuleRegister:
+			registers[register] = callee.registers[rule.Reg]
+		case frame.RuleSameVal:
+		default:
+			delete(registers, register)
+		}
+	}
+	registers[stackRegister] = cfa
+	if registers[rules.RetAddrReg] == 0 {
+		return frameState{}, errOutermost
+	}
+	return frameState{pc: registers[rules.RetAddrReg], registers: registers}, nil
+}

@@ -1,0 +1,159 @@
+package daemon
+
+import (
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"lilygate/internal/model/report"
+	"lilygate/internal/policy/queue"
+	"lilygate/internal/show/overview"
+)
+
+// metrics are served without a login, so none of them names a package.
+type metrics struct {
+	registry                   *prometheus.Registry
+	reports, polls             *prometheus.CounterVec
+	lastPoll                   *prometheus.GaugeVec
+	faults, executions, losses prometheus.Counter
+	seconds                    prometheus.Histogram
+	held, lastGate, notices    prometheus.Gauge
+}
+
+func newMetrics(d *Daemon) *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), queueCollector{d}, poolCollector{d})
+	with := promauto.With(prometheus.WrapRegistererWithPrefix("lilygate_", registry))
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "campaigns_running", Help: "Campaigns that are running."},
+		func() float64 { return float64(len(d.activities())) })
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reports_open", Help: "Reports that need a decision."}, func() float64 {
+		count, err := d.reader.Store.CountOpen()
+		if err != nil {
+			return math.NaN()
+		}
+		return float64(count)
+	})
+	m := &metrics{
+		registry: registry,
+		reports:  with.NewCounterVec(prometheus.CounterOpts{Name: "reports_total", Help: "Reports filed."}, []string{"verdict"}),
+		polls:    with.NewCounterVec(prometheus.CounterOpts{Name: "polls_total", Help: "Polls of a watch."}, []string{"watch", "result"}),
+		lastPoll: with.NewGaugeVec(prometheus.GaugeOpts{Name: "last_good_poll_timestamp_seconds", Help: "When a watch was last polled whole."}, []string{"watch"}),
+		faults:   with.NewCounter(prometheus.CounterOpts{Name: "passing_faults_total", Help: "Campaigns put off by a fault of the mirror or the disk."}),
+		losses:   with.NewCounter(prometheus.CounterOpts{Name: "worker_losses_total", Help: "Jobs that a worker took, and brought no usable result of."}),
+		held:     with.NewGauge(prometheus.GaugeOpts{Name: "releases_held", Help: "Releases that the gate holds."}),
+		lastGate: with.NewGauge(prometheus.GaugeOpts{Name: "last_good_gate_timestamp_seconds", Help: "When the gate's files were last known to be in step."}),
+		notices:  with.NewGauge(prometheus.GaugeOpts{Name: "notices_pending", Help: "Notices that the team has yet to get."}),
+		executions: with.NewCounter(prometheus.CounterOpts{
+			Name: "executions_total", Help: "The fuzzer's executions of new versions, counted when a report is filed.",
+		}),
+		seconds: with.NewHistogram(prometheus.HistogramOpts{
+			Name: "campaign_seconds", Help: "Length of campaigns, builds included.", Buckets: prometheus.ExponentialBuckets(30, 2, 12),
+		}),
+	}
+	// An alert on an increase needs the series to exist before the first one.
+	for _, verdict := range report.Verdicts() {
+		m.reports.WithLabelValues(string(verdict))
+	}
+	return m
+}
+
+func (m *metrics) server() *http.Server {
+	const timeout = 30 * time.Second
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	return &http.Server{Handler: mux, ReadTimeout: timeout, WriteTimeout: timeout}
+}
+
+func (m *metrics) polled(watch string, err error) {
+	if err != nil {
+		m.polls.WithLabelValues(watch, "failed").Inc()
+		return
+	}
+	m.polls.WithLabelValues(watch, "ok").Inc()
+	m.lastPoll.WithLabelValues(watch).SetToCurrentTime()
+}
+
+func (m *metrics) gated(held int, err error) {
+	if err == nil {
+		m.held.Set(float64(held))
+		m.lastGate.SetToCurrentTime()
+	}
+}
+
+func (m *metrics) concluded(r report.Report) {
+	m.reports.WithLabelValues(string(r.Verdict)).Inc()
+	m.executions.Add(float64(r.Execs()))
+	m.seconds.Observe(r.Finished.Sub(r.Started).Seconds())
+}
+
+// queueCollector reads the queue's length from the database at each scrape.
+type queueCollector struct {
+	daemon *Daemon
+}
+
+var pendingJobs = prometheus.NewDesc("lilygate_jobs_pending", "Jobs that wait or run.", []string{"priority"}, nil)
+
+func (queueCollector) Describe(descriptions chan<- *prometheus.Desc) {
+	descriptions <- pendingJobs
+}
+
+func (c queueCollector) Collect(values chan<- prometheus.Metric) {
+	pending, err := c.daemon.reader.Store.Pending()
+	if err != nil {
+		values <- prometheus.NewInvalidMetric(pendingJobs, err)
+		return
+	}
+	for _, priority := range queue.Priorities() {
+		values <- prometheus.MustNewConstMetric(pendingJobs, prometheus.GaugeValue, float64(pending[priority]), string(priority))
+	}
+}
+
+// poolCollector has nothing to say if campaigns run in the daemon.
+type poolCollector struct {
+	daemon *Daemon
+}
+
+var (
+	brokerUp    = prometheus.NewDesc("lilygate_broker_up", "Whether the broker can be used.", nil, nil)
+	workers     = prometheus.NewDesc("lilygate_workers", "Workers that have called of late.", []string{"state"}, nil)
+	workerSlots = prometheus.NewDesc("lilygate_worker_slots", "Campaigns that the workers can run at once.", nil, nil)
+	backlog     = prometheus.NewDesc("lilygate_jobs_backlog", "Jobs that no worker has taken.", nil, nil)
+)
+
+func (poolCollector) Describe(descriptions chan<- *prometheus.Desc) {
+	for _, description := range []*prometheus.Desc{brokerUp, workers, workerSlots, backlog} {
+		descriptions <- description
+	}
+}
+
+func (c poolCollector) Collect(values chan<- prometheus.Metric) {
+	if c.daemon.pool == nil {
+		return
+	}
+	status, err := c.daemon.Progress()
+	if err != nil {
+		return // The queue's collector tells of the error.
+	}
+	gauge := func(description *prometheus.Desc, value int, labels ...string) {
+		values <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
+	}
+	up, slots, counts := 1, 0, map[overview.WorkerState]int{overview.Ready: 0, overview.Resting: 0, overview.Draining: 0, overview.Refused: 0}
+	if status.Pool.Fault != "" {
+		up = 0
+	}
+	for _, w := range status.Pool.Workers {
+		slots += w.Slots
+		counts[w.State]++
+	}
+	for state, count := range counts {
+		gauge(workers, count, string(state))
+	}
+	gauge(brokerUp, up)
+	gauge(workerSlots, slots)
+	gauge(backlog, status.Backlog())
+}

@@ -1,0 +1,48 @@
+package watch
+
+import (
+	"context"
+	"errors"
+
+	"lilygate/internal/debian/dists"
+	"lilygate/internal/model/job"
+	"lilygate/internal/policy/queue"
+	"lilygate/internal/service/vet"
+	"lilygate/internal/state/config"
+)
+
+// Job fills a queue's entry in with the suites as they are now. Even with an
+// error, the job is whole enough to be reported on.
+func (r *Round) Job(ctx context.Context, via Route, e queue.Entry) (job.Job, error) {
+	var errs []error
+	release := func(side queue.Side) job.Release {
+		snapshot, err := r.Snapshot(ctx, side.Suite)
+		if errs = append(errs, err); err != nil {
+			snapshot = &dists.Snapshot{Suite: dists.Suite{Name: r.Suites[side.Suite].Dist}}
+		}
+		return job.Release{Package: side.Package, Suite: snapshot, Depth: side.Depth, Tarball: r.Tarball(side.Suite)}
+	}
+	j := job.Job{Pair: job.Pair{New: release(e.New)}, Settings: via.settings(r.Setup, e)}
+	if e.Old != nil {
+		j.Old = new(release(*e.Old))
+	}
+	switch {
+	case e.Through != nil:
+		j.Through, j.Leads = new(release(*e.Through)), e.Leads
+	case via.OnBranch:
+		errs = append(errs, r.rebase(via, &j))
+	case e.Old != nil:
+		errs = append(errs, r.recall(j.Old, r.Suites[e.Old.Suite]))
+	}
+	j.Recipe = vet.RecipeFor(r.Book, j.Pair)
+	return j, errors.Join(errs...)
+}
+
+// recall tells an OLD where to find the dependencies that it shipped with.
+func (r *Round) recall(older *job.Release, suite config.Suite) (err error) {
+	if suite.Buildinfo != "" {
+		older.History = &dists.History{Buildinfo: suite.Buildinfo, Snapshot: suite.Snapshot}
+	}
+	older.Kept, err = r.reader.Store.Kept(older.Package)
+	return err
+}

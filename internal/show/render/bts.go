@@ -1,0 +1,55 @@
+package render
+
+import (
+	"encoding/base64"
+	"slices"
+
+	"lilygate/internal/model/report"
+)
+
+// maxInputMailed is the largest input that a bug report holds in its text.
+const maxInputMailed = 48 << 10
+
+// bug writes a message for Debian's bug tracker. It names no recipient: the
+// tracker is public, and only a person can say that a finding may be. All of the
+// package's text is indented, so that none of it can pass for a pseudo-header.
+func (t *text) bug(r report.Report) {
+	source, version := r.Source, r.New.Version
+	severity, tags := "normal", "moreinfo"
+	if r.Verdict == report.Suspicious {
+		severity, tags = "grave", "security"
+	}
+	t.line("Subject: %s: %s", source, report.OneLine(r.Reason))
+	t.line("\nSource: %s\nVersion: %s\nSeverity: %s\nTags: %s", source, version, severity, tags)
+	t.line("User: debian-security@lists.debian.org\nUsertags: lilygate")
+	t.line("\nlilygate built and fuzzed %s %s.\nIts verdict is: %s.", source, versions(r), r.Verdict)
+	if len(r.Findings) == 0 {
+		t.line("\n  %s", r.Reason)
+	}
+	for i, f := range r.Findings {
+		if f.Lineage != nil {
+			t.heading("Finding " + report.Count(i+1) + ", in the build")
+		} else {
+			t.heading("Finding " + report.Count(i+1) + ", with the target " + f.Target)
+		}
+		t.line("  %s\n", r.Sentence(f))
+		if t.proof(f); f.Lineage != nil {
+			continue
+		}
+		t.line("\n  The input has the SHA-256 %s.", f.InputSHA256)
+		if len(f.Input) > maxInputMailed {
+			t.line("  It is too long for this text, so it must be attached.")
+			continue
+		}
+		const width = 72
+		t.line("  For base64 --decode --ignore-garbage:\n")
+		for chunk := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, f.Input), width) {
+			t.line("    %s", chunk)
+		}
+	}
+	for _, failure := range r.Failures {
+		t.failure(failure)
+	}
+	t.coverage(r)
+	t.line("\nThis is lilygate's report %s.", r.ID)
+}

@@ -1,0 +1,169 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"lilygate/internal/model/report"
+)
+
+const (
+	maxInputShown    = 100
+	maxCallsShown    = 6
+	maxArgumentShown = 60
+	maxLineShown     = 110
+)
+
+func (t *text) finding(r report.Report, number int, f report.Finding) {
+	if f.Lineage != nil {
+		t.heading(fmt.Sprintf("Finding %d: in the build", number))
+	} else {
+		t.heading(fmt.Sprintf("Finding %d: target %s, after %.1f s", number, f.Target, f.SecondsToFind))
+	}
+	if number > 1 {
+		t.line("  %s", r.Sentence(f))
+	}
+	t.proof(f)
+	t.line("\n  To see it again: %s", ReproduceCommand(r.ID, number, t.StateFlags))
+}
+
+func (t *text) proof(f report.Finding) {
+	if f.Lineage != nil {
+		t.lineage(*f.Lineage)
+		t.locations(f.Locations, "! is a changed line that reads like these commands")
+		return
+	}
+	t.runs(f.Input, f.New, f.Old)
+	t.also(f.Also)
+	t.locations(f.Locations, "! leads to the odd calls; the rest are changed lines that this input runs")
+}
+
+// ReproduceCommand returns the command line that replays a report's finding, counted from 1.
+func ReproduceCommand(id string, number int, stateFlags []string) string {
+	command := []string{"lilygate", "reproduce", id}
+	if number > 1 {
+		command = append(command, "--finding", strconv.Itoa(number))
+	}
+	return ShellWords(append(command, stateFlags...))
+}
+
+func (t *text) replay(r report.Report, f report.Finding, replay report.Replay) {
+	if replay.Recurs {
+		t.line("%s  %s %s\n%s", t.styled(red, "REPRODUCED"), r.Source, versions(r), r.Sentence(f))
+	} else {
+		t.line("%s  %s %s\nThis time the versions did not differ as reported.", t.styled(yellow, "NOT REPRODUCED"), r.Source, versions(r))
+	}
+	if replay.Lineage != nil {
+		t.line("")
+		t.lineage(*replay.Lineage)
+	}
+	if f.Lineage != nil {
+		return
+	}
+	t.line("\n  input  %s", input(f.Input))
+	for _, side := range []struct {
+		name string
+		run  report.Run
+	}{{"Old", replay.Old}, {"New", replay.New}} {
+		t.heading(fmt.Sprintf("%s version: %s", side.name, side.run.Ending))
+		for _, c := range side.run.Calls {
+			mark := laidOut(" ")
+			if c.Odd {
+				mark = t.styled(red, "!")
+			}
+			t.line("  %s [%d] %s", mark, c.Process, call(c))
+		}
+		if len(side.run.Calls) == 0 {
+			t.line("    no system call")
+		}
+	}
+}
+
+func (t *text) runs(data []byte, newer, older report.Run) {
+	t.line("  input  %s", input(data))
+	t.line("  new    %s; %s", t.styled(red, calls(newer)), newer.Ending)
+	t.line("  old    %s; %s", calls(older), older.Ending)
+}
+
+func (t *text) also(others []report.Call) {
+	for i, c := range others[:min(len(others), maxCallsShown)] {
+		t.line("  %-5s  %s", map[int]string{0: "also"}[i], t.styled(red, call(c)))
+	}
+	if more := len(others) - maxCallsShown; more > 0 {
+		t.line("         and %d more", more)
+	}
+}
+
+func input(data []byte) string {
+	shown := strconv.QuoteToASCII(string(data[:min(len(data), maxInputShown)]))
+	if len(data) > maxInputShown {
+		shown += "..."
+	}
+	return fmt.Sprintf("%s (%s)", shown, report.Counted(len(data), "byte"))
+}
+
+// calls sums up a run: its odd calls if it has any, the gravest first, each name once.
+func calls(run report.Run) string {
+	chosen := slices.DeleteFunc(slices.Clone(run.Calls), func(c report.Call) bool { return !c.Odd })
+	if len(chosen) == 0 {
+		chosen = slices.Clone(run.Calls)
+	}
+	slices.SortStableFunc(chosen, func(a, b report.Call) int { return b.Gravity() - a.Gravity() })
+	var shown, names []string
+	for _, c := range chosen {
+		if !slices.Contains(names, c.Name) {
+			shown, names = append(shown, call(c)), append(names, c.Name)
+		}
+	}
+	if more := len(shown) - maxCallsShown; more > 0 {
+		shown = append(shown[:maxCallsShown], fmt.Sprintf("and %d more", more))
+	}
+	return cmp.Or(strings.Join(shown, " "), "no system call")
+}
+
+func call(c report.Call) string {
+	if len(c.Args) == 0 {
+		return c.Name
+	}
+	args := make([]string, len(c.Args))
+	for i, arg := range c.Args {
+		args[i] = clip(report.Printable(arg), maxArgumentShown)
+	}
+	return c.Name + "(" + strings.Join(args, ", ") + ")"
+}
+
+func clip(words string, limit int) string {
+	if runes := []rune(words); len(runes) > limit {
+		return string(runes[:limit]) + "..."
+	}
+	return words
+}
+
+// locations shows the lines as they stand in their files, the likeliest file first.
+func (t *text) locations(ranked []report.Location, legend string) {
+	if len(ranked) == 0 {
+		t.line("\n  No line of the source could be tied to it.")
+		return
+	}
+	rankOf := func(file string) int {
+		return slices.IndexFunc(ranked, func(l report.Location) bool { return l.File == file })
+	}
+	sorted := slices.SortedFunc(slices.Values(ranked), func(a, b report.Location) int {
+		return cmp.Or(rankOf(a.File)-rankOf(b.File), a.Line-b.Line)
+	})
+	for i, l := range sorted {
+		if i == 0 || l.File != sorted[i-1].File {
+			t.line("\n  %s", t.styled(bold, l.File))
+		}
+		code := clip(sourceLine(l.Text), maxLineShown)
+		if l.Zone == report.Trigger {
+			t.line("  %6d   %s", l.Line, code)
+		} else {
+			t.line("  %6d %s", l.Line, t.styled(red, "! "+code))
+		}
+	}
+	t.line("  %s", t.styled(faint, "("+legend+")"))
+}

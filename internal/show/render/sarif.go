@@ -1,0 +1,88 @@
+package render
+
+import (
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+
+	"lilygate/internal/model/report"
+)
+
+// rules has one for each kind of finding. Only the first is listed in a report that has none of its kind.
+var rules = []struct {
+	kind              report.Kind
+	short, full, help string
+}{
+	{
+		report.Behavior, "The new version behaves in a way that is atypical and new",
+		"On some input, the new version makes system calls that are not among its standard behaviours, and that the old version does not make on the same input.",
+		"Read the marked lines, and replay the input on both versions with lilygate reproduce.",
+	},
+	{
+		report.Build, "The new version's build does what an honest build need not",
+		"The build ships or runs code that is not plain in the source, or tries to use the network, and the old version's build does not.",
+		"Read the marked lines, and look into the carrier file without running it.",
+	},
+}
+
+func ruleID(kind report.Kind) string {
+	return "lilygate/" + string(kind)
+}
+
+// writeSARIF writes SARIF 2.1.0, with the fields that GitHub asks for.
+func writeSARIF(w io.Writer, r report.Report) error {
+	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(sarif.NewToolComponent().WithName("lilygate")))
+	indexes := map[report.Kind]int{}
+	for i, rule := range rules {
+		if i == 0 || slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Kind == rule.kind }) {
+			run.AddRule(ruleID(rule.kind)).WithShortDescription(message(rule.short)).WithFullDescription(message(rule.full)).WithHelp(message(rule.help))
+			indexes[rule.kind] = len(run.Tool.Driver.Rules) - 1
+		}
+	}
+
+	invocation := sarif.NewInvocation().WithExecutionSuccessful(r.Verdict.ExitStatus() <= report.Suspicious.ExitStatus())
+	if !r.Verdict.Passed() && len(r.Findings) == 0 {
+		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel("error").WithMessage(plain(r.Reason)))
+	}
+	run.AddInvocation(invocation)
+	run.Properties = sarif.NewPropertyBag().Add("report", r.ID).Add("verdict", r.Verdict).Add("reason", r.Reason)
+
+	for _, finding := range r.Findings {
+		result := sarif.NewRuleResult(ruleID(finding.Kind)).WithRuleIndex(indexes[finding.Kind]).WithLevel("error").WithMessage(plain(r.Sentence(finding))).
+			WithPartialFingerprints(map[string]string{"lilygate/v1": string(finding.Fingerprint())})
+		places := finding.Locations
+		if l := finding.Lineage; l != nil && l.Carrier != "" {
+			places = append(slices.Clone(places), report.Location{File: l.Carrier, Line: 1, Zone: report.Impact})
+		}
+		for i, l := range places {
+			if place := location(l); i == 0 {
+				result.AddLocation(place)
+			} else {
+				result.AddRelatedLocation(place.WithID(i))
+			}
+		}
+		run.AddResult(result)
+	}
+	log := sarif.NewReport()
+	log.AddRun(run)
+	return WriteJSON(w, log)
+}
+
+func message(text string) *sarif.MultiformatMessageString {
+	return sarif.NewMultiformatMessageString().WithText(text)
+}
+
+// plain escapes what SARIF would read as a link or a placeholder.
+func plain(text string) *sarif.Message {
+	return sarif.NewTextMessage(strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(text))
+}
+
+func location(l report.Location) *sarif.Location {
+	uri := (&url.URL{Path: l.File}).String()
+	return sarif.NewLocation().WithMessage(plain("zone: " + string(l.Zone))).WithPhysicalLocation(sarif.NewPhysicalLocation().
+		WithArtifactLocation(sarif.NewSimpleArtifactLocation(uri)).
+		WithRegion(sarif.NewRegion().WithStartLine(l.Line)))
+}
