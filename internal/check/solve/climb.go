@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"lilygate/internal/run/objfile"
+	"lilygate/internal/model/trace"
 )
 
 // An input may be decoded before it is tested, as base64 is, and then what the test
@@ -35,7 +35,7 @@ type foothold struct {
 }
 
 // nearnessTo looks at the failed comparisons that have an operand in common with one.
-func nearnessTo(goal objfile.Comparison, comparisons []objfile.Comparison) (best nearness) {
+func nearnessTo(goal trace.Comparison, comparisons []trace.Comparison) (best nearness) {
 	streak := 0
 	for _, c := range comparisons {
 		if c.A == c.B {
@@ -57,7 +57,7 @@ func nearnessTo(goal objfile.Comparison, comparisons []objfile.Comparison) (best
 }
 
 // approach keeps an edit if it is the nearest yet. Until one is, it keeps the place of any that changed what the test got.
-func (at *attempt) approach(e edit, input []byte, comparisons []objfile.Comparison) {
+func (at *attempt) approach(e edit, input []byte, comparisons []trace.Comparison) {
 	// A longer edit does not tell which of its bytes had the say.
 	if len(at.missed) == 0 || len(e.with) != 1 && !at.climbing {
 		return

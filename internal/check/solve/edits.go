@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"lilygate/internal/model/corpus"
-	"lilygate/internal/run/objfile"
+	"lilygate/internal/model/trace"
 )
 
 const (
@@ -79,9 +79,9 @@ func exchanges(l *lock, at *attempt) (edits []edit) {
 }
 
 // onward goes on from the last edit, as a chain of tests does.
-func onward(at *attempt, c objfile.Comparison) (edits []edit) {
+func onward(at *attempt, c trace.Comparison) (edits []edit) {
 	wanted := []string{trimmed(c.B), trimmed(c.A)}
-	if c.Kind == objfile.Integer {
+	if c.Kind == trace.Integer {
 		// The test may see the byte masked, or its end as a zero.
 		here := append(slices.Clone(at.input[at.cursor:min(at.cursor+1, len(at.input))]), 0)
 		for _, b := range here {
@@ -95,7 +95,7 @@ func onward(at *attempt, c objfile.Comparison) (edits []edit) {
 }
 
 // unmasked returns what a byte must become, if a test saw it through a XOR or a sum.
-func unmasked(b byte, c objfile.Comparison) []string {
+func unmasked(b byte, c trace.Comparison) []string {
 	return []string{string([]byte{b ^ c.A[0] ^ c.B[0]}), string([]byte{b + c.B[0] - c.A[0]}), string([]byte{b + c.A[0] - c.B[0]})}
 }
 
@@ -148,7 +148,7 @@ func everywhere(l *lock, at *attempt) (edits []edit) {
 func masks(_ *lock, at *attempt) (edits []edit) {
 	for offset := range min(len(at.input), maxOffsets) {
 		for _, c := range at.missed[:min(len(at.missed), widest)] {
-			if c.Kind == objfile.Float || c.A == "" || c.B == "" {
+			if c.Kind == trace.Float || c.A == "" || c.B == "" {
 				continue
 			}
 			for _, with := range unmasked(at.input[offset], c) {
@@ -161,7 +161,7 @@ func masks(_ *lock, at *attempt) (edits []edit) {
 }
 
 // xored returns what the bytes must become, if a test saw them all through a XOR.
-func xored(here []byte, c objfile.Comparison) string {
+func xored(here []byte, c trace.Comparison) string {
 	with := make([]byte, min(len(c.A), len(c.B), len(here)))
 	for i := range with {
 		with[i] = here[i] ^ c.A[i] ^ c.B[i]

@@ -6,7 +6,6 @@ import (
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/recipe"
 	"lilygate/internal/model/trace"
-	"lilygate/internal/run/objfile"
 )
 
 const (
@@ -36,7 +35,7 @@ type lock struct {
 	// searched counts the inputs of the corpus that were tried for reaching it.
 	searched int
 	matches  map[match]bool
-	misses   map[objfile.Comparison]bool
+	misses   map[trace.Comparison]bool
 	sides    sides
 	// visits holds how many times one input has been seen to make the test.
 	visits map[int]bool
@@ -60,7 +59,7 @@ type attempt struct {
 	cursor int
 	// observed says that missed is known: the comparisons that failed, the likeliest first.
 	observed bool
-	missed   []objfile.Comparison
+	missed   []trace.Comparison
 	stage    int
 	edits    []edit
 	nearest  foothold
@@ -113,7 +112,7 @@ func (l *lock) canSearch(corpus int) bool {
 }
 
 // advances takes in some comparisons, and reports whether one made a new match.
-func (l *lock) advances(comparisons []objfile.Comparison) (advanced bool) {
+func (l *lock) advances(comparisons []trace.Comparison) (advanced bool) {
 	streak := 0
 	for _, c := range comparisons {
 		if c.A != c.B {
@@ -180,7 +179,7 @@ func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
 	return hits, err
 }
 
-func countEqual(comparisons []objfile.Comparison) (n int) {
+func countEqual(comparisons []trace.Comparison) (n int) {
 	for _, c := range comparisons {
 		if c.A == c.B {
 			n++
@@ -216,7 +215,7 @@ func (l *lock) isFresh(at *attempt, visits int) (fresh bool) {
 	for _, c := range at.missed {
 		if !l.misses[c] && len(l.misses) < maxMisses {
 			if l.misses == nil {
-				l.misses = map[objfile.Comparison]bool{}
+				l.misses = map[trace.Comparison]bool{}
 			}
 			l.misses[c], fresh = true, true
 		}
@@ -272,9 +271,9 @@ func cost(path trace.Path) int {
 
 // observe keeps the comparisons that failed. The likeliest to matter is the one
 // that ended the longest run of matches.
-func (a *Aim) observe(l *lock, at *attempt, comparisons []objfile.Comparison) *attempt {
+func (a *Aim) observe(l *lock, at *attempt, comparisons []trace.Comparison) *attempt {
 	const kept, keptIfPerilous = 4, 12
-	streaks, streak := map[objfile.Comparison]int{}, 0
+	streaks, streak := map[trace.Comparison]int{}, 0
 	for _, c := range comparisons {
 		if c.A == c.B {
 			streak++
@@ -285,7 +284,7 @@ func (a *Aim) observe(l *lock, at *attempt, comparisons []objfile.Comparison) *a
 		}
 		streaks[c], streak = max(streaks[c], streak), 0
 	}
-	slices.SortStableFunc(at.missed, func(x, y objfile.Comparison) int { return streaks[y] - streaks[x] })
+	slices.SortStableFunc(at.missed, func(x, y trace.Comparison) int { return streaks[y] - streaks[x] })
 	most := kept
 	if l.isPerilous() {
 		most = keptIfPerilous
@@ -298,7 +297,7 @@ func (a *Aim) observe(l *lock, at *attempt, comparisons []objfile.Comparison) *a
 	}
 	for _, c := range at.missed {
 		for _, token := range []string{c.A, c.B} {
-			if c.Kind == objfile.String && l.shut && len(token) > 2 && len(token) <= recipe.MaxTokenSize && !holds(at.input, token) && len(a.wanted) < maxDictionary/2 && !slices.Contains(a.wanted, token) {
+			if c.Kind == trace.String && l.shut && len(token) > 2 && len(token) <= recipe.MaxTokenSize && !holds(at.input, token) && len(a.wanted) < maxDictionary/2 && !slices.Contains(a.wanted, token) {
 				a.wanted = append(a.wanted, token)
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"lilygate/internal/run/objfile"
+	"lilygate/internal/model/trace"
 )
 
 // swap is one spelling of what a test got, and of what it wanted instead.
@@ -20,13 +20,13 @@ type swap struct {
 
 // sides learns which operand of a test comes from the input: the one that differs from input to input.
 type sides struct {
-	last objfile.Comparison
+	last trace.Comparison
 	// lead is how much oftener only A has differed than only B.
 	lead int
 }
 
 // see takes the first comparison of each run, since later ones may be other rounds of a loop.
-func (s *sides) see(c objfile.Comparison) {
+func (s *sides) see(c trace.Comparison) {
 	switch {
 	case c.Kind != s.last.Kind:
 	case c.A != s.last.A && c.B == s.last.B:
@@ -38,7 +38,7 @@ func (s *sides) see(c objfile.Comparison) {
 }
 
 // pairs returns what a test got and what it wanted, and both ways round until that is known.
-func (s sides) pairs(c objfile.Comparison) [][2]string {
+func (s sides) pairs(c trace.Comparison) [][2]string {
 	const sure = 3
 	both := [][2]string{{c.A, c.B}, {c.B, c.A}}
 	switch {
@@ -51,16 +51,16 @@ func (s sides) pairs(c objfile.Comparison) [][2]string {
 	}
 }
 
-func swaps(c objfile.Comparison, s sides) (all []swap) {
+func swaps(c trace.Comparison, s sides) (all []swap) {
 	for _, pair := range s.pairs(c) {
 		got, wanted := pair[0], pair[1]
 		switch c.Kind {
-		case objfile.String:
+		case trace.String:
 			all = append(all, swap{got: got, wanted: wanted, isText: true})
-		case objfile.Float:
+		case trace.Float:
 			all = append(all, swap{got: got, wanted: wanted}, swap{got: reversed(got), wanted: reversed(wanted)},
 				swap{got: decimal(c.Kind, got), wanted: decimal(c.Kind, wanted)})
-		case objfile.Integer:
+		case trace.Integer:
 			all = append(all, integerSwaps(got, wanted)...)
 		}
 	}
@@ -82,42 +82,42 @@ func integerSwaps(got, wanted string) (all []swap) {
 		spelt := string(binary.LittleEndian.AppendUint64(nil, near))[:len(got)]
 		if b > math.MaxUint8 {
 			all = append(all, swap{got: got[:least], wanted: spelt[:least]}, swap{got: reversed(got[:least]), wanted: reversed(spelt[:least])},
-				swap{got: decimal(objfile.Integer, got), wanted: decimal(objfile.Integer, spelt)})
+				swap{got: decimal(trace.Integer, got), wanted: decimal(trace.Integer, spelt)})
 		}
 	}
-	return append(all, swap{got: decimal(objfile.Integer, got), wanted: decimal(objfile.Integer, wanted)},
+	return append(all, swap{got: decimal(trace.Integer, got), wanted: decimal(trace.Integer, wanted)},
 		swap{got: strconv.FormatUint(a, 16), wanted: strconv.FormatUint(b, 16)})
 }
 
 // tokensOf spells each operand that is worth putting anywhere.
-func tokensOf(c objfile.Comparison, s sides, input []byte) (tokens []string) {
+func tokensOf(c trace.Comparison, s sides, input []byte) (tokens []string) {
 	for _, pair := range s.pairs(c) {
 		switch operand := pair[1]; {
-		case c.Kind == objfile.String:
+		case c.Kind == trace.String:
 			tokens = append(tokens, operand)
-		case c.Kind == objfile.Float:
+		case c.Kind == trace.Float:
 			tokens = append(tokens, decimal(c.Kind, operand))
 		case unsigned(operand) > math.MaxUint8:
 			tokens = append(tokens, trimmed(operand), reversed(trimmed(operand)), decimal(c.Kind, operand))
 		}
 	}
-	return slices.DeleteFunc(tokens, func(token string) bool { return len(token) < 2 || c.Kind == objfile.String && holds(input, token) })
+	return slices.DeleteFunc(tokens, func(token string) bool { return len(token) < 2 || c.Kind == trace.String && holds(input, token) })
 }
 
 // lengthsOf returns the lengths that a test may be asking for. Compilers turn "at least 8" into "above 7".
-func lengthsOf(c objfile.Comparison) []int {
-	if c.Kind != objfile.Integer || len(c.A) < 4 || max(unsigned(c.A), unsigned(c.B)) >= maxStretch {
+func lengthsOf(c trace.Comparison) []int {
+	if c.Kind != trace.Integer || len(c.A) < 4 || max(unsigned(c.A), unsigned(c.B)) >= maxStretch {
 		return nil
 	}
 	return []int{int(unsigned(c.B)), int(max(unsigned(c.A), unsigned(c.B))) + 1}
 }
 
 // arePointers recognizes a test of two addresses, which no edit can aim at.
-func arePointers(c objfile.Comparison) bool {
+func arePointers(c trace.Comparison) bool {
 	isAddress := func(operand string) bool {
 		return unsigned(operand)>>40 >= 0x55 && unsigned(operand)>>40 <= 0x7f && !isPrintable(operand[:6])
 	}
-	return c.Kind == objfile.Integer && len(c.A) == 8 && (isAddress(c.A) && (isAddress(c.B) || unsigned(c.B) == 0) || isAddress(c.B) && unsigned(c.A) == 0)
+	return c.Kind == trace.Integer && len(c.A) == 8 && (isAddress(c.A) && (isAddress(c.B) || unsigned(c.B) == 0) || isAddress(c.B) && unsigned(c.A) == 0)
 }
 
 func unsigned(operand string) uint64 {
@@ -126,11 +126,11 @@ func unsigned(operand string) uint64 {
 	return binary.LittleEndian.Uint64(padded[:])
 }
 
-func decimal(kind objfile.Kind, operand string) string {
+func decimal(kind trace.Kind, operand string) string {
 	switch value, spare := unsigned(operand), 64-8*len(operand); {
-	case kind == objfile.Integer && len(operand) < 4:
+	case kind == trace.Integer && len(operand) < 4:
 		return strconv.FormatUint(value, 10)
-	case kind == objfile.Integer:
+	case kind == trace.Integer:
 		return strconv.FormatInt(int64(value<<spare)>>spare, 10)
 	case len(operand) == 4:
 		return spellFloat(float64(math.Float32frombits(uint32(value))), 32)

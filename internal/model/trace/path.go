@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"lilygate/internal/model/change"
-	"lilygate/internal/run/objfile"
 )
 
 // Path is what one run executed of the change, in order of first execution.
@@ -13,7 +12,7 @@ type Path struct {
 	// Spots holds indexes of the change's spots.
 	Spots []int
 	// Comparisons holds what the watched spot compared, in order.
-	Comparisons []objfile.Comparison
+	Comparisons []Comparison
 	Ending      Ending
 	// Sequence, if set, is what ran the lines and spots: an earlier input, and then this one.
 	Sequence []byte

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/model/change"
+	"lilygate/internal/model/trace"
 	"lilygate/internal/run/objfile"
 )
 
@@ -48,14 +49,14 @@ func TestTestsThatGoThroughMemorySpellAKey(t *testing.T) {
 	)
 	require.Len(t, spots, 4)
 	assert.Equal(t, []string{"gold", "old", "", ""}, []string{spots[0].Key, spots[1].Key, spots[2].Key, spots[3].Key})
-	assert.Equal(t, []objfile.Comparison{{Kind: objfile.String, A: "give", B: "gold"}, {A: "g", B: "g"}}, spots[0].Operands(cpu("give\x00")))
+	assert.Equal(t, []trace.Comparison{{Kind: trace.String, A: "give", B: "gold"}, {A: "g", B: "g"}}, spots[0].Operands(cpu("give\x00")))
 }
 
 func TestTextThatBecomesANumberIsComparedWithItsDigits(t *testing.T) {
 	const call = "e8 2b ff ff ff"
 	spot := scan(t, call, "48 89 c3 48 3d 69 7a 00 00")[0] // mov rbx, rax; cmp rax, 31337
 	for memory, got := range map[string]string{"IDAT\x00\x01\x02": "IDAT\x00", "31337 ": "31337", "313370 ": "313370", "3": "3"} {
-		assert.Equal(t, []objfile.Comparison{{Kind: objfile.String, A: got, B: "31337"}}, spot.Operands(cpu(memory)))
+		assert.Equal(t, []trace.Comparison{{Kind: trace.String, A: got, B: "31337"}}, spot.Operands(cpu(memory)))
 	}
 	assert.Equal(t, "4294967296", scan(t, call, "48 ba 00 00 00 00 01 00 00 00 48 39 d0")[0].Key) // mov rdx, 1<<32; cmp rax, rdx
 	assert.Len(t, scan(t, call, "83 f8 01 3d 69 7a 00 00"), 2, "the result is compared with 1, so only the tests are spots")
@@ -77,20 +78,20 @@ func cpu(memory string) objfile.CPU {
 }
 
 func TestOperands(t *testing.T) {
-	for code, want := range map[string]objfile.Comparison{
-		"80 fc 5a":          {A: "B", B: "Z"},                                                    // cmp ah, 'Z'
-		"66 3b 44 0f ff":    {A: "AB", B: "iv"},                                                  // cmp ax, [rdi+rcx-1]
-		"81 3f 61 62 63 64": {A: "give", B: "abcd"},                                              // cmp dword [rdi], "abcd"
-		"0f 2e c1":          {Kind: objfile.Float, A: "\x01\x00\x00\x00", B: "\x02\x00\x00\x00"}, // ucomiss xmm0, xmm1
-		"e8 0b ff ff ff":    {Kind: objfile.String, A: "give", B: "want"},                        // call strcmp
-		"e8 00 00 00 00":    {Kind: objfile.String, A: "give", B: "want"},                        // call one of its own
+	for code, want := range map[string]trace.Comparison{
+		"80 fc 5a":          {A: "B", B: "Z"},                                                  // cmp ah, 'Z'
+		"66 3b 44 0f ff":    {A: "AB", B: "iv"},                                                // cmp ax, [rdi+rcx-1]
+		"81 3f 61 62 63 64": {A: "give", B: "abcd"},                                            // cmp dword [rdi], "abcd"
+		"0f 2e c1":          {Kind: trace.Float, A: "\x01\x00\x00\x00", B: "\x02\x00\x00\x00"}, // ucomiss xmm0, xmm1
+		"e8 0b ff ff ff":    {Kind: trace.String, A: "give", B: "want"},                        // call strcmp
+		"e8 00 00 00 00":    {Kind: trace.String, A: "give", B: "want"},                        // call one of its own
 	} {
-		assert.Equal(t, []objfile.Comparison{want}, scan(t, code)[0].Operands(cpu("give\x00want\x00")), code)
+		assert.Equal(t, []trace.Comparison{want}, scan(t, code)[0].Operands(cpu("give\x00want\x00")), code)
 	}
 }
 
 func TestAStringThatEndsAtOnceIsReadOn(t *testing.T) {
-	want := []objfile.Comparison{{Kind: objfile.String, A: "\x00ive", B: "want"}, {Kind: objfile.String, B: "want"}}
+	want := []trace.Comparison{{Kind: trace.String, A: "\x00ive", B: "want"}, {Kind: trace.String, B: "want"}}
 	assert.Equal(t, want, scan(t, "e8 0b ff ff ff")[0].Operands(cpu("\x00ive\x00want\x00")))
 }
 

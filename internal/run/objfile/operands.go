@@ -6,27 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/model/trace"
+
 	"golang.org/x/arch/x86/x86asm"
 )
 
 // maxString is how much of a string is read.
 const maxString = 64
-
-// Kind says how to read a comparison's operands.
-type Kind uint8
-
-// Numbers are little-endian, and as long as the instruction takes them.
-const (
-	Integer Kind = iota
-	Float
-	String
-)
-
-// Comparison is the two things that a test compared.
-type Comparison struct {
-	Kind Kind
-	A, B string
-}
 
 // CPU is a thread that is about to execute an instruction.
 type CPU struct {
@@ -39,30 +25,30 @@ type CPU struct {
 }
 
 // Operands returns what a test is about to compare.
-func (s Spot) Operands(cpu CPU) []Comparison {
+func (s Spot) Operands(cpu CPU) []trace.Comparison {
 	i := decodeOne(s.Test, cpu.PC)
 	if i.Op == x86asm.CALL && s.Key != "" {
-		return []Comparison{{Kind: String, A: cpu.numeral(len(s.Key)), B: s.Key}}
+		return []trace.Comparison{{Kind: trace.String, A: cpu.numeral(len(s.Key)), B: s.Key}}
 	}
 	if i.Op == x86asm.CALL || i.Op == x86asm.JMP {
 		return cpu.arguments(s.Call)
 	}
-	kind, size := Integer, i.MemBytes
+	kind, size := trace.Integer, i.MemBytes
 	if register, isRegister := i.Args[0].(x86asm.Reg); isRegister {
 		_, size = cpu.register(register)
 	}
 	if i.floatSize() > 0 {
-		kind, size = Float, i.floatSize()
+		kind, size = trace.Float, i.floatSize()
 	}
 	a, b := cpu.operand(i, 0, size), cpu.operand(i, 1, size)
 	if size == 0 || len(a) != size || len(b) != size {
 		return nil
 	}
-	own := Comparison{Kind: kind, A: string(a), B: string(b)}
+	own := trace.Comparison{Kind: kind, A: string(a), B: string(b)}
 	if s.Key == "" {
-		return []Comparison{own}
+		return []trace.Comparison{own}
 	}
-	return []Comparison{{Kind: String, A: string(cpu.operand(i, 0, len(s.Key))), B: s.Key}, own}
+	return []trace.Comparison{{Kind: trace.String, A: string(cpu.operand(i, 0, len(s.Key))), B: s.Key}, own}
 }
 
 func (cpu CPU) operand(i instruction, n, size int) []byte {
@@ -108,7 +94,7 @@ func (cpu CPU) register(r x86asm.Reg) (value uint64, size int) {
 }
 
 // arguments reads the strings that a function is given. One of the package's own has no name.
-func (cpu CPU) arguments(function string) (all []Comparison) {
+func (cpu CPU) arguments(function string) (all []trace.Comparison) {
 	rdi, rsi, rdx, rcx := cpu.Registers[7], cpu.Registers[6], cpu.Registers[2], cpu.Registers[1]
 	sized := func(address, size uint64) string { return string(cpu.Memory(address, int(min(size, maxString)))) }
 	terminated := func(address, size uint64) string {
@@ -135,11 +121,11 @@ func (cpu CPU) arguments(function string) (all []Comparison) {
 	switch size := uint64(max(len(a), len(b))); {
 	case !strings.HasPrefix(function, "str") || size < minKey:
 	case len(a) < minKey-1:
-		all = append(all, Comparison{Kind: String, A: sized(rdi, size), B: b})
+		all = append(all, trace.Comparison{Kind: trace.String, A: sized(rdi, size), B: b})
 	case len(b) < minKey-1:
-		all = append(all, Comparison{Kind: String, A: a, B: sized(rsi, size)})
+		all = append(all, trace.Comparison{Kind: trace.String, A: a, B: sized(rsi, size)})
 	}
-	return append(all, Comparison{Kind: String, A: a, B: b})
+	return append(all, trace.Comparison{Kind: trace.String, A: a, B: b})
 }
 
 // numeral returns some bytes of a function's first argument, and the next if it is a digit.
@@ -168,10 +154,10 @@ func (cpu CPU) text(address uint64) string {
 }
 
 // guess pairs each text among some arguments with the next.
-func guess(texts ...string) (all []Comparison) {
+func guess(texts ...string) (all []trace.Comparison) {
 	texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 	for i := 1; i < len(texts); i++ {
-		all = append(all, Comparison{Kind: String, A: texts[i-1], B: texts[i]})
+		all = append(all, trace.Comparison{Kind: trace.String, A: texts[i-1], B: texts[i]})
 	}
 	return all
 }

@@ -9,7 +9,6 @@ import (
 
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/trace"
-	"lilygate/internal/run/objfile"
 )
 
 const (
@@ -33,7 +32,7 @@ type prober struct {
 // passage is what one input met in a process.
 type passage struct {
 	hit         []*site
-	comparisons []objfile.Comparison
+	comparisons []trace.Comparison
 	ending      trace.Ending
 }
 
