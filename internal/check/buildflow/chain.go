@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lilygate/internal/model/report"
+	"lilygate/internal/run/buildlog"
 )
 
 const (
@@ -39,22 +40,24 @@ var packageDirectory = regexp.MustCompile(`^(?:.*?debian/[^/]+|/build/installed)
 func (s *search) deed(act report.Act, start *hop) Deed {
 	d := Deed{Lineage: report.Lineage{Act: act, Shipped: packageDirectory.ReplaceAllString(s.shipped, "/"), Chain: []report.Link{}}}
 	carrier := &s.Files[start.file]
-	if carrier.Origin == Original {
+	if carrier.Origin == buildlog.Original {
 		d.Carrier, d.CarrierSHA256 = carrier.Name, carrier.Digest
 	}
 	for at := start; at != nil; at = at.next {
-		if s.hops++; at.step == 0 {
+		s.hops++
+		if at.step == 0 {
 			continue
 		}
 		step := &s.Steps[at.step]
 		link := report.Link{Command: clip(strings.Join(step.Args, " "))}
-		if at.next != nil && s.Files[at.next.file].Origin != Pipe {
+		if at.next != nil && s.Files[at.next.file].Origin != buildlog.Pipe {
 			link.Output = s.Files[at.next.file].Name
 		}
-		if d.Chain = append(d.Chain, link); len(d.Chain) == 1 {
-			d.Command, d.Programs, d.Unpacks = s.buildLine(at.step), step.name(), step.is(unpackers) && !carrier.isTestData()
+		d.Chain = append(d.Chain, link)
+		if len(d.Chain) == 1 {
+			d.Command, d.Programs, d.Unpacks = s.buildLine(at.step), programName(step), step.Is(unpackers) && !isTestData(carrier)
 		}
-		if step.is(toolchain) {
+		if step.Is(buildlog.Toolchain) {
 			d.Chain = s.driven(d.Chain, at.step)
 		}
 	}
@@ -66,27 +69,28 @@ func (s *search) deed(act report.Act, start *hop) Deed {
 }
 
 // driven shows the last link as the command of the compiler's driver, and as one link for all that this started.
-func (s *search) driven(chain []report.Link, step StepID) []report.Link {
-	for parent := s.Steps[step].Parent; s.Steps[parent].is(drivers); parent = s.Steps[parent].Parent {
+func (s *search) driven(chain []report.Link, step buildlog.StepID) []report.Link {
+	for parent := s.Steps[step].Parent; s.Steps[parent].Is(drivers); parent = s.Steps[parent].Parent {
 		step = parent
 	}
 	// A script that stands in for the compiler has the arguments as the build gave them.
 	args, parent := s.Steps[step].Args, &s.Steps[s.Steps[step].Parent]
-	if parent.is(shells) && s.Steps[step].is(drivers) && len(parent.Args) > 1 && len(args) > 0 && parent.Args[1] == args[0] {
+	if parent.Is(shells) && s.Steps[step].Is(drivers) && len(parent.Args) > 1 && len(args) > 0 && parent.Args[1] == args[0] {
 		args = parent.Args[1:]
 	}
 	last := len(chain) - 1
-	if chain[last].Command = clip(strings.Join(args, " ")); last > 0 && chain[last-1].Command == chain[last].Command {
+	chain[last].Command = clip(strings.Join(args, " "))
+	if last > 0 && chain[last-1].Command == chain[last].Command {
 		return slices.Delete(chain, last-1, last)
 	}
 	return chain
 }
 
 // buildLine returns the line that make gave to a shell, for a step that came of one.
-func (s *search) buildLine(step StepID) string {
+func (s *search) buildLine(step buildlog.StepID) string {
 	own := s.driven([]report.Link{{}}, step)[0].Command
 	for at := step; at != 0 && !strings.HasSuffix(s.Steps[at].Program, "make") && !s.isBroad(at); at = s.Steps[at].Parent {
-		if line := s.Steps[at].shellLine(); line != "" {
+		if line := shellLine(&s.Steps[at]); line != "" {
 			return line
 		}
 	}

@@ -1,3 +1,5 @@
+// Package buildflow owns the question of where a build's output came from. From the record of a build, [Deeds] finds
+// what an honest build has no need to do, and [News] what of that the old version did not do.
 package buildflow
 
 import (
@@ -8,6 +10,7 @@ import (
 	"slices"
 
 	"lilygate/internal/model/report"
+	"lilygate/internal/run/buildlog"
 )
 
 const (
@@ -23,18 +26,18 @@ const (
 var ErrTangled = errors.New("the build is too tangled to follow")
 
 // Deeds returns all that a build does and an honest one need not. With [ErrTangled], it returns a part.
-func Deeds(r Record) ([]Deed, error) {
+func Deeds(r buildlog.Record) ([]Deed, error) {
 	if len(r.Steps) == 0 {
 		return nil, nil
 	}
 	s := search{
-		Record: &r, holders: map[[sha256.Size]byte][]FileID{},
-		linked: map[linkedPiece]bool{}, compiled: map[StepID]bool{}, sourced: map[FileID]bool{}, blamed: map[charge]bool{},
-		contributed: map[StepID]bool{},
+		record: record{&r}, holders: map[[sha256.Size]byte][]buildlog.FileID{},
+		linked: map[linkedPiece]bool{}, compiled: map[buildlog.StepID]bool{}, sourced: map[buildlog.FileID]bool{},
+		blamed: map[charge]bool{}, contributed: map[buildlog.StepID]bool{},
 	}
 	for id := range r.Files {
 		for _, p := range r.Files[id].Pieces {
-			s.holders[p.Digest] = append(s.holders[p.Digest], FileID(id))
+			s.holders[p.Digest] = append(s.holders[p.Digest], buildlog.FileID(id))
 		}
 	}
 	for _, packed := range r.Packed {
@@ -49,8 +52,8 @@ func Deeds(r Record) ([]Deed, error) {
 	s.shipped = ""
 	for id, standsBy := range s.bystanders() {
 		if !standsBy {
-			s.scripts(StepID(id))
-			s.network(StepID(id))
+			s.scripts(buildlog.StepID(id))
+			s.network(buildlog.StepID(id))
 		}
 	}
 	return s.deeds, s.err
@@ -58,16 +61,16 @@ func Deeds(r Record) ([]Deed, error) {
 
 // search walks back from what is shipped.
 type search struct {
-	*Record
+	record
 	// holders lists the files that have each piece of machine code, in the order of their reading.
-	holders map[[sha256.Size]byte][]FileID
+	holders map[[sha256.Size]byte][]buildlog.FileID
 	// These hold what has had its turn.
 	linked   map[linkedPiece]bool
-	compiled map[StepID]bool
-	sourced  map[FileID]bool
+	compiled map[buildlog.StepID]bool
+	sourced  map[buildlog.FileID]bool
 	blamed   map[charge]bool
 	// contributed holds the steps that wrote a file which has been followed back.
-	contributed map[StepID]bool
+	contributed map[buildlog.StepID]bool
 
 	shipped string
 	deeds   []Deed
@@ -77,7 +80,7 @@ type search struct {
 
 type charge struct {
 	act     report.Act
-	carrier FileID
+	carrier buildlog.FileID
 }
 
 // spend counts hops, and reports whether the search may go on.
@@ -91,7 +94,7 @@ func (s *search) spend(hops int) bool {
 }
 
 type linkedPiece struct {
-	file   FileID
+	file   buildlog.FileID
 	digest [sha256.Size]byte
 }
 
@@ -103,8 +106,8 @@ func (s *search) linkAll(at *hop) {
 		}
 		s.linked[key] = true
 		switch first := s.birth(at, p); {
-		case s.Files[first.file].Origin == System:
-		case s.compiler(first.file) != 0:
+		case s.Files[first.file].Origin == buildlog.System:
+		case s.Compiler(first.file) != 0:
 			s.compile(first)
 		case p.Code > 0:
 			s.blame(report.LinksObject, s.unmask(first))
@@ -115,8 +118,8 @@ func (s *search) linkAll(at *hop) {
 }
 
 // birth follows a piece of machine code back through copying, archiving and stripping.
-func (s *search) birth(at *hop, p Piece) *hop {
-	for s.compiler(at.file) == 0 && s.Files[at.file].Origin != System {
+func (s *search) birth(at *hop, p buildlog.Piece) *hop {
+	for s.Compiler(at.file) == 0 && s.Files[at.file].Origin != buildlog.System {
 		s.credit(at.file)
 		f, holders := &s.Files[at.file], s.holders[p.Digest]
 		earlier, _ := slices.BinarySearch(holders, at.file)
@@ -124,7 +127,8 @@ func (s *search) birth(at *hop, p Piece) *hop {
 			break
 		}
 		// Where it came by a way that cannot be followed, the same code from a compiler vouches for it.
-		from := &hop{file: holders[max(0, slices.IndexFunc(holders[:earlier], func(h FileID) bool { return s.compiler(h) != 0 }))], next: at}
+		compiled := slices.IndexFunc(holders[:earlier], func(h buildlog.FileID) bool { return s.Compiler(h) != 0 })
+		from := &hop{file: holders[max(0, compiled)], next: at}
 		for _, writer := range f.Writers {
 			for _, holder := range holders[max(0, earlier-maxCarriers):earlier] {
 				if _, read := slices.BinarySearch(s.Steps[writer].Reads, holder); read || holder == f.Base {
@@ -142,8 +146,10 @@ func (s *search) unmask(at *hop) []*hop {
 	narrow := s.flowInto(at, false)
 	for _, carriers := range []func() []*hop{
 		func() []*hop { return s.hidden(narrow) },
-		func() []*hop { return s.where(narrow, (*File).isTestData) },
-		func() []*hop { return s.where(narrow, func(f *File) bool { return isOriginal(f) && !f.isSource() }) },
+		func() []*hop { return s.where(narrow, isTestData) },
+		func() []*hop {
+			return s.where(narrow, func(f *buildlog.File) bool { return isOriginal(f) && !isSource(f) })
+		},
 		func() []*hop { return s.where(narrow, isOriginal) },
 		func() []*hop { return s.hidden(s.flowInto(at, true)) },
 	} {
@@ -164,7 +170,7 @@ func (s *search) writing(at *hop) *hop {
 
 // compile looks at all that went into a compiler's output.
 func (s *search) compile(output *hop) {
-	step := s.compiler(output.file)
+	step := s.Compiler(output.file)
 	if s.compiled[step] {
 		return
 	}
@@ -173,9 +179,9 @@ func (s *search) compile(output *hop) {
 		switch at, f := (&hop{file: input, step: step, next: output}), &s.Files[input]; {
 		case f.Pieces != nil:
 			s.linkAll(at)
-		case s.compiler(input) != 0:
+		case s.Compiler(input) != 0:
 			s.compile(at)
-		case f.Origin == Pipe:
+		case f.Origin == buildlog.Pipe:
 			s.pipe(at)
 		default:
 			s.source(at)
@@ -186,7 +192,7 @@ func (s *search) compile(output *hop) {
 // object returns the sizes of the first machine code that a file becomes.
 func (s *search) object(at *hop) (code, data int64) {
 	for ; at != nil && code+data == 0; at = at.next {
-		code, data = s.Files[at.file].sizes()
+		code, data = s.Files[at.file].Sizes()
 	}
 	return code, data
 }
@@ -195,7 +201,7 @@ func (s *search) object(at *hop) (code, data int64) {
 func (s *search) pipe(at *hop) {
 	f := s.flowInto(at, false)
 	if code, _ := s.object(at); code == 0 {
-		s.blame(report.EmbedsTestData, s.where(f, (*File).isTestData))
+		s.blame(report.EmbedsTestData, s.where(f, isTestData))
 	} else if hidden := s.hidden(f); len(hidden) > 0 {
 		s.blame(report.CompilesHidden, hidden)
 	} else if sources := s.where(f, isOriginal); len(sources) > 0 {
@@ -207,7 +213,8 @@ func (s *search) pipe(at *hop) {
 
 // source looks at a file that is compiled, or shipped as a script.
 func (s *search) source(at *hop) {
-	if s.sourced[at.file] || s.Files[at.file].Origin == System || at.next == nil && s.Files[at.file].Origin == Original {
+	origin := s.Files[at.file].Origin
+	if s.sourced[at.file] || origin == buildlog.System || at.next == nil && origin == buildlog.Original {
 		return
 	}
 	s.sourced[at.file] = true
@@ -216,24 +223,24 @@ func (s *search) source(at *hop) {
 		// It is a generator, or code that is embedded as data.
 		if s.Files[made.file].Pieces != nil {
 			s.linkAll(made)
-		} else if s.compiler(made.file) != 0 {
+		} else if s.Compiler(made.file) != 0 {
 			s.compile(made)
 		}
 	}
-	hidden, tests := s.hidden(f), s.where(f, (*File).isTestData)
+	hidden, tests := s.hidden(f), s.where(f, isTestData)
 	s.blame(report.CompilesHidden, slices.DeleteFunc(slices.Clone(hidden), func(carrier *hop) bool { return s.isResource(f, carrier.file) }))
 	s.blame(report.EmbedsTestData, tests)
-	if len(hidden) == 0 && s.Files[at.file].Origin == Made {
+	if len(hidden) == 0 && s.Files[at.file].Origin == buildlog.Made {
 		s.blame(report.CompilesHidden, s.disguised(f))
 	}
 }
 
-func isOriginalSource(f *File) bool { return isOriginal(f) && f.isSource() }
+func isOriginalSource(f *buildlog.File) bool { return isOriginal(f) && isSource(f) }
 
 // isResource reports whether a carrier is compiled as data.
-func (s *search) isResource(f flow, carrier FileID) bool {
+func (s *search) isResource(f flow, carrier buildlog.FileID) bool {
 	at := f.hops[0]
-	if source := &s.Files[at.file]; source.Form == Binary || s.Steps[at.step].is(assemblers) {
+	if source := &s.Files[at.file]; source.Form == buildlog.Binary || s.Steps[at.step].Is(assemblers) {
 		code, data := s.object(at)
 		return code == 0 || 2*data >= s.Files[carrier].Size
 	}
@@ -242,7 +249,7 @@ func (s *search) isResource(f flow, carrier FileID) bool {
 
 // disguised returns where dangerous calls have come from, when no single tool plainly decoded them.
 func (s *search) disguised(f flow) []*hop {
-	if !s.conjures(f, func(*File) bool { return true }) {
+	if !s.conjures(f, func(*buildlog.File) bool { return true }) {
 		return nil
 	}
 	if broad := s.flowInto(f.hops[0], true); s.conjures(broad, isOriginalSource) {
@@ -250,8 +257,8 @@ func (s *search) disguised(f flow) []*hop {
 			return hidden
 		}
 	}
-	scrambled := slices.ContainsFunc(f.steps, func(p passage) bool { return s.Steps[p.step].scrambles() })
-	if !scrambled || slices.ContainsFunc(f.steps, func(p passage) bool { return !s.Steps[p.step].is(filters) }) {
+	scrambled := slices.ContainsFunc(f.steps, func(p passage) bool { return scrambles(&s.Steps[p.step]) })
+	if !scrambled || slices.ContainsFunc(f.steps, func(p passage) bool { return !s.Steps[p.step].Is(filters) }) {
 		return nil
 	}
 	return s.where(f, isOriginal)
@@ -262,7 +269,7 @@ func (s *search) repacking() {
 	for _, deb := range s.Debs {
 		for f := deb; f != 0; f = s.Files[f].Base {
 			for _, writer := range s.Files[f].Writers {
-				if !s.Steps[writer].packs() {
+				if !s.Steps[writer].Packs() {
 					s.shipped = path.Base(s.Files[deb].Name)
 					s.blame(report.Repacks, []*hop{{step: writer, next: &hop{file: deb}}})
 				}

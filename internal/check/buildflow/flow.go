@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"lilygate/internal/run/buildlog"
 )
 
 // maxVisits bounds the files of the build's own making that are followed back from one file.
@@ -11,9 +13,9 @@ const maxVisits = 20_000
 
 // hop is a file on its way to being shipped or run: a step reads it, and writes the next.
 type hop struct {
-	file FileID
+	file buildlog.FileID
 	// step is zero where the next is the same file, later.
-	step StepID
+	step buildlog.StepID
 	next *hop
 }
 
@@ -25,15 +27,15 @@ type flow struct {
 }
 
 type passage struct {
-	step  StepID
+	step  buildlog.StepID
 	wrote *hop
 }
 
 // flowInto follows a file back. Only if broadly does that lead through broad steps.
 func (s *search) flowInto(end *hop, broadly bool) flow {
 	f := flow{hops: []*hop{end}}
-	seenFiles, seenSteps := map[FileID]bool{0: true, end.file: true}, map[StepID]bool{0: true}
-	visit := func(file FileID, step StepID, next *hop) {
+	seenFiles, seenSteps := map[buildlog.FileID]bool{0: true, end.file: true}, map[buildlog.StepID]bool{0: true}
+	visit := func(file buildlog.FileID, step buildlog.StepID, next *hop) {
 		if !seenFiles[file] {
 			seenFiles[file], f.hops = true, append(f.hops, &hop{file: file, step: step, next: next})
 		}
@@ -41,17 +43,18 @@ func (s *search) flowInto(end *hop, broadly bool) flow {
 	for i, visits := 0, 0; i < len(f.hops) && s.spend(1); i++ {
 		at := f.hops[i]
 		file := &s.Files[at.file]
-		if s.compiler(at.file) != 0 || file.Base == 0 && len(file.Writers) == 0 {
+		if s.Compiler(at.file) != 0 || file.Base == 0 && len(file.Writers) == 0 {
 			continue
 		}
-		if visits++; visits > maxVisits {
+		visits++
+		if visits > maxVisits {
 			s.err = fmt.Errorf("%w: more than %d files went into %s", ErrTangled, maxVisits, s.Files[end.file].Name)
 			break
 		}
 		s.credit(at.file)
 		visit(file.Base, 0, at)
 		for _, writer := range file.Writers {
-			if seenSteps[writer] || s.Steps[writer].onlyMeasures() || !broadly && s.isBroad(writer) {
+			if seenSteps[writer] || onlyMeasures(&s.Steps[writer]) || !broadly && s.isBroad(writer) {
 				continue
 			}
 			seenSteps[writer], f.steps = true, append(f.steps, passage{step: writer, wrote: at})
@@ -64,27 +67,28 @@ func (s *search) flowInto(end *hop, broadly bool) flow {
 }
 
 // where returns the hops whose files suit.
-func (r *Record) where(f flow, suits func(*File) bool) []*hop {
+func (r record) where(f flow, suits func(*buildlog.File) bool) []*hop {
 	return slices.DeleteFunc(slices.Clone(f.hops), func(h *hop) bool { return !suits(&r.Files[h.file]) })
 }
 
-func isOriginal(f *File) bool { return f.Origin == Original }
+func isOriginal(f *buildlog.File) bool { return f.Origin == buildlog.Original }
 
 // hidden returns the files of the source that a flow takes unreadable content from. Failing
 // those, it returns what a decoder was given: a file, or else the text of the build's own script.
 func (s *search) hidden(f flow) []*hop {
 	// A file of a few bytes is blamed only for want of a larger one.
 	for _, least := range []int64{32, 0} {
-		if opaque := s.where(f, func(file *File) bool { return file.isOpaque() && file.Size >= least }); len(opaque) > 0 {
+		opaque := s.where(f, func(file *buildlog.File) bool { return isOpaque(file) && file.Size >= least })
+		if len(opaque) > 0 {
 			return opaque
 		}
 	}
 	for _, p := range f.steps {
 		// The system's own compressed files hide nothing.
-		ofSystem := func(input FileID) bool {
-			return s.Files[input].Origin == System && strings.HasPrefix(s.Files[input].Name, "/usr/share/")
+		ofSystem := func(input buildlog.FileID) bool {
+			return s.Files[input].Origin == buildlog.System && strings.HasPrefix(s.Files[input].Name, "/usr/share/")
 		}
-		if s.Steps[p.step].decodes() && !slices.ContainsFunc(s.inputs(p.step), ofSystem) {
+		if decodes(&s.Steps[p.step]) && !slices.ContainsFunc(s.inputs(p.step), ofSystem) {
 			return []*hop{s.behind(p)}
 		}
 	}
@@ -103,24 +107,26 @@ func (s *search) behind(p passage) *hop {
 }
 
 // conjures reports whether a file makes a dangerous call that nothing which went into it names.
-func (r *Record) conjures(f flow, counts func(*File) bool) bool {
+func (r record) conjures(f flow, counts func(*buildlog.File) bool) bool {
 	inputs := r.where(flow{hops: f.hops[1:]}, counts)
 	return slices.ContainsFunc(r.Files[f.hops[0].file].Dangerous, func(call string) bool {
 		name, called := strings.CutSuffix(call, "(")
-		return called && !slices.ContainsFunc(inputs, func(h *hop) bool { return r.Files[h.file].mentions(name) }) &&
+		return called && !slices.ContainsFunc(inputs, func(h *hop) bool { return r.Files[h.file].Mentions(name) }) &&
 			!slices.ContainsFunc(f.steps, func(p passage) bool { return strings.Contains(strings.Join(r.Steps[p.step].Args, " "), name) })
 	})
 }
 
 // isTableOf reports whether a generated source holds a carrier as data, as an embedded resource does.
-func (r *Record) isTableOf(f flow, carrier FileID) bool {
+func (r record) isTableOf(f flow, carrier buildlog.FileID) bool {
 	source := &r.Files[f.hops[0].file]
 	gained := source.Literals
 	for _, h := range f.hops[1:] {
 		// The carrier may have been put into a source that had literals before.
-		if input := &r.Files[h.file]; input.Origin == Original && input.Form == Text && input.isSource() && input.Size <= source.Size && input.Calls {
+		input := &r.Files[h.file]
+		if isOriginalSource(input) && input.Form == buildlog.Text && input.Size <= source.Size && input.Calls {
 			gained -= input.Literals
 		}
 	}
-	return !source.Calls && source.Form != Script || 2*gained >= r.Files[carrier].Size || 2*source.LiteralBytes >= source.Size
+	return !source.Calls && source.Form != buildlog.Script ||
+		2*gained >= r.Files[carrier].Size || 2*source.LiteralBytes >= source.Size
 }

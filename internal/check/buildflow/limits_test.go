@@ -8,37 +8,39 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/run/buildlog"
 )
 
 // graph is a build that is made up, in which a shell runs what some files are turned into.
-type graph struct{ Record }
+type graph struct{ buildlog.Record }
 
 func newGraph() *graph {
-	return &graph{Record{Steps: make([]Step, 1), Files: make([]File, 1)}}
+	return &graph{buildlog.Record{Steps: make([]buildlog.Step, 1), Files: make([]buildlog.File, 1)}}
 }
 
-func (g *graph) add(f File) FileID {
+func (g *graph) add(f buildlog.File) buildlog.FileID {
 	g.Files = append(g.Files, f)
-	return FileID(len(g.Files) - 1)
+	return buildlog.FileID(len(g.Files) - 1)
 }
 
-func (g *graph) carrier(name string) FileID {
-	return g.add(File{Name: name, Origin: Original, Content: Content{Size: 100, Form: Binary, Digest: digest.Key(name)}})
+func (g *graph) carrier(name string) buildlog.FileID {
+	content := buildlog.Content{Size: 100, Form: buildlog.Binary, Digest: digest.Key(name)}
+	return g.add(buildlog.File{Name: name, Origin: buildlog.Original, Content: content})
 }
 
-func (g *graph) cat(inputs ...FileID) FileID {
-	g.Steps = append(g.Steps, Step{Program: "cat", Args: []string{"cat"}, Reads: inputs, Writes: 1})
-	return g.add(File{Name: "made", Writers: []StepID{StepID(len(g.Steps) - 1)}})
+func (g *graph) cat(inputs ...buildlog.FileID) buildlog.FileID {
+	g.Steps = append(g.Steps, buildlog.Step{Program: "cat", Args: []string{"cat"}, Reads: inputs, Writes: 1})
+	return g.add(buildlog.File{Name: "made", Writers: []buildlog.StepID{buildlog.StepID(len(g.Steps) - 1)}})
 }
 
-func (g *graph) run(script FileID) {
-	g.Steps = append(g.Steps, Step{Program: "sh", Args: []string{"sh"}, Reads: []FileID{script}})
+func (g *graph) run(script buildlog.FileID) {
+	g.Steps = append(g.Steps, buildlog.Step{Program: "sh", Args: []string{"sh"}, Reads: []buildlog.FileID{script}})
 }
 
 func TestKnownCarriersHideNoNewOne(t *testing.T) {
 	deeds := func(more ...string) []Deed {
 		g := newGraph()
-		var inputs []FileID
+		var inputs []buildlog.FileID
 		for i := range maxCarriers {
 			inputs = append(inputs, g.carrier(fmt.Sprint("data/", i)))
 		}
@@ -95,25 +97,5 @@ func BenchmarkLimitChains(b *testing.B) {
 				assert.NotEmpty(b, found)
 			}
 		})
-	}
-}
-
-func BenchmarkLimitWatchedReads(b *testing.B) {
-	const files = 10_000
-	h := Handle{System: true, Name: func() string { return "true" }, View: func(func([]byte)) {}}
-	for b.Loop() {
-		r := NewRecorder(nil)
-		readAll := func(count uint64) {
-			step := r.Exec(0, h, nil, nil, nil)
-			for h.Number = range count {
-				r.Read(step, h)
-			}
-		}
-		for range maxReads / files {
-			readAll(files)
-		}
-		require.NoError(b, r.Err())
-		readAll(1)
-		assert.ErrorContains(b, r.Err(), "or 100000000 reads")
 	}
 }

@@ -48,7 +48,8 @@ func News(older, newer []Deed) (grave, lesser []report.Lineage) {
 		if d.Carrier != "" && !known[d.identity()] {
 			habits[d.habit()]++
 		}
-		if known[d.identity()] = true; d.Carrier != "" {
+		known[d.identity()] = true
+		if d.Carrier != "" {
 			same[content{d.Act, d.CarrierSHA256}] = true
 		}
 	}
@@ -66,7 +67,8 @@ func News(older, newer []Deed) (grave, lesser []report.Lineage) {
 		if told[id] {
 			continue
 		}
-		if told[id] = true; isGrave {
+		told[id] = true
+		if isGrave {
 			grave = append(grave, d.Lineage)
 		} else {
 			lesser = append(lesser, d.Lineage)

@@ -1,9 +1,6 @@
 package buildflow
 
 import (
-	"bytes"
-	"compress/gzip"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -64,26 +61,4 @@ func TestLinesShareRareWordsWithTheChain(t *testing.T) {
 	}
 	l := report.Lineage{Carrier: "tests/bad.xz", Command: "xz -d", Chain: []report.Link{{Command: "xz -d"}, {Command: "tail -c 99"}, {Command: "gcc x.o"}}}
 	assert.ElementsMatch(t, []change.Line{names, decodes}, Lines(l, changed))
-}
-
-func TestForms(t *testing.T) {
-	var packed bytes.Buffer
-	assert.NoError(t, gzip.NewWriter(&packed).Close())
-	for text, want := range map[string]Form{"": Text, "caf\xe9 au lait\r\n": Text, "#!/bin/sh\n": Script, strings.Repeat("QUJD", 19) + "\n": Encoded, packed.String(): Binary} {
-		assert.Equal(t, want, describe([]byte(text)).Form, "%q", text)
-	}
-}
-
-func FuzzDescribe(f *testing.F) {
-	for _, seed := range []string{`int f() { return system("\"1"); }\`, "\x7fELF\x02\x01\x01", "!<arch>\n", "BC\xc0\xde"} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		c := describe(data)
-		code, rest := c.sizes()
-		assert.LessOrEqual(t, code+rest, c.Size)
-		for _, name := range c.Dangerous {
-			assert.Contains(t, string(data), strings.TrimSuffix(name, "("))
-		}
-	})
 }

@@ -5,99 +5,65 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"lilygate/internal/run/buildlog"
 )
-
-// kind is a set of programs.
-type kind struct {
-	names *regexp.Regexp
-	// known saves matching a name again at each file that a step opens.
-	known sync.Map
-}
-
-// programs matches names, with any target triplet before them and any version after.
-func programs(names string) *kind {
-	return &kind{names: regexp.MustCompile(`^(?:(?:[\w.]+-){2,4})?(?:` + strings.Join(strings.Fields(names), "|") + `)(?:-?\d[\d.]*)?(?:\.genuine)?$`)}
-}
 
 var (
-	assemblers = programs(`as nasm yasm`)
-	// toolchain holds what turns source into machine code, and not the drivers that start it. ccache stands in for all that.
-	toolchain = programs(`cc1\w* f951 gnat1 d21 go1 crab1 lto1 clang llc tcc zig rustc ldc2 ppc(?:x64|a64) compile asm cgo link
-		ccache as nasm yasm ld(?:\.\w+)? gold lld mold`)
-	drivers = programs(`gcc g\+\+ gfortran clang collect2 lto-wrapper`)
+	assemblers = buildlog.Programs(`as nasm yasm`)
+	drivers    = buildlog.Programs(`gcc g\+\+ gfortran clang collect2 lto-wrapper`)
 	// shells run what they read, and what their commands print.
-	shells       = programs(`[bd]?a?sh m?ksh zsh g?make`)
-	interpreters = programs(`perl python ruby tclsh lua node php [gm]?awk`)
+	shells       = buildlog.Programs(`[bd]?a?sh m?ksh zsh g?make`)
+	interpreters = buildlog.Programs(`perl python ruby tclsh lua node php [gm]?awk`)
 	// measures tell something of a file, and pass none of it on.
-	measures    = programs(`wc sha\d+sum md5sum b2sum cksum sum cmp file stat ls du nm size readelf objdump identify`)
-	compressors = programs(`xz gzip pigz bzip2 zstd lz4 lzip lzop brotli`)
-	unpackers   = programs(`tar bsdtar unzip cpio 7z\w?`)
+	measures    = buildlog.Programs(`wc sha\d+sum md5sum b2sum cksum sum cmp file stat ls du nm size readelf objdump identify`)
+	compressors = buildlog.Programs(`xz gzip pigz bzip2 zstd lz4 lzip lzop brotli`)
+	unpackers   = buildlog.Programs(`tar bsdtar unzip cpio 7z\w?`)
 	// filters write nothing that they were not given.
-	filters = programs(`[bd]?a?sh cat tac head tail dd cut tr rev sed [gm]?awk printf echo iconv`)
-	greps   = programs(`grep`)
-	perls   = programs(`perl`)
+	filters = buildlog.Programs(`[bd]?a?sh cat tac head tail dd cut tr rev sed [gm]?awk printf echo iconv`)
+	greps   = buildlog.Programs(`grep`)
+	perls   = buildlog.Programs(`perl`)
 )
 
-// is never holds for a program that the package brought, whatever that calls itself.
-func (s *Step) is(k *kind) bool {
-	holds, known := k.known.Load(s.Program)
-	if !known {
-		holds = k.names.MatchString(s.Program)
-		k.known.Store(s.Program, holds)
-	}
-	return holds == true
-}
-
-// hasOption looks for any of some letters among the short options, and for long options.
-func (s *Step) hasOption(letters string, long ...string) bool {
-	return slices.ContainsFunc(s.arguments(), func(arg string) bool {
-		return slices.Contains(long, arg) || len(arg) > 1 && arg[0] == '-' && arg[1] != '-' && strings.ContainsAny(arg[1:], letters)
-	})
-}
-
-func (s *Step) arguments() []string {
-	return s.Args[min(1, len(s.Args)):]
-}
-
-func (s *Step) name() string {
+func programName(s *buildlog.Step) string {
 	if len(s.Args) == 0 {
 		return s.Program
 	}
 	return path.Base(s.Args[0])
 }
 
-func (s *Step) onlyMeasures() bool {
-	return s.is(measures) || s.is(greps) && s.hasOption("lLcq")
+func onlyMeasures(s *buildlog.Step) bool {
+	return s.Is(measures) || s.Is(greps) && s.HasOption("lLcq")
 }
 
 // decodes reports whether a step turns what a reviewer cannot read into something else.
-func (s *Step) decodes() bool {
+func decodes(s *buildlog.Step) bool {
 	switch s.Program {
 	case "base64", "base32", "basenc", "openssl", "gpg":
-		return s.hasOption("", "-d", "-di", "-id", "--decode", "--decrypt")
+		return s.HasOption("", "-d", "-di", "-id", "--decode", "--decrypt")
 	case "xxd":
-		return s.hasOption("r")
+		return s.HasOption("r")
 	case "uudecode":
 		return true
 	default:
-		return s.is(compressors) && (s.hasOption("d", "--decompress", "--uncompress") || strings.Contains(s.name(), "un") || strings.HasSuffix(s.name(), "cat"))
+		namedSo := strings.Contains(programName(s), "un") || strings.HasSuffix(programName(s), "cat")
+		return s.Is(compressors) && (namedSo || s.HasOption("d", "--decompress", "--uncompress"))
 	}
 }
 
 // scrambles reports whether a step changes text beyond recognition, as tr does in rot13.
-func (s *Step) scrambles() bool {
-	return s.Program == "rev" || s.Program == "tr" && !s.hasOption("dsc") && len(s.Args) == 3 && len(s.Args[2]) > len(`\012`)
+func scrambles(s *buildlog.Step) bool {
+	return s.Program == "rev" || s.Program == "tr" && !s.HasOption("dsc") && len(s.Args) == 3 && len(s.Args[2]) > len(`\012`)
 }
 
 // cutsBytes reports whether a step takes a part out of a file, as it is or scrambled.
-func (s *Step) cutsBytes() bool {
-	return s.Program == "dd" || s.Program == "tail" && s.hasOption("c") || s.scrambles()
+func cutsBytes(s *buildlog.Step) bool {
+	return s.Program == "dd" || s.Program == "tail" && s.HasOption("c") || scrambles(s)
 }
 
 // namesStdin looks for "-" as anything but the output.
-func (s *Step) namesStdin() bool {
-	for i, arg := range s.arguments() {
+func namesStdin(s *buildlog.Step) bool {
+	for i, arg := range s.Arguments() {
 		if (arg == "-" || arg == "-f-") && s.Args[i] != "-o" && s.Args[i] != "-MF" {
 			return true
 		}
@@ -105,42 +71,39 @@ func (s *Step) namesStdin() bool {
 	return false
 }
 
-func (s *Step) compilesStdin() bool {
-	return s.namesStdin() || s.is(assemblers) && !slices.ContainsFunc(s.Args, func(arg string) bool { return strings.EqualFold(path.Ext(arg), ".s") })
+func compilesStdin(s *buildlog.Step) bool {
+	isAssembly := func(arg string) bool { return strings.EqualFold(path.Ext(arg), ".s") }
+	return namesStdin(s) || s.Is(assemblers) && !slices.ContainsFunc(s.Args, isAssembly)
 }
 
 // operand returns the first argument that is no option.
-func (s *Step) operand() string {
-	if i := slices.IndexFunc(s.arguments(), func(arg string) bool { return !strings.HasPrefix(arg, "-") }); i >= 0 {
+func operand(s *buildlog.Step) string {
+	if i := slices.IndexFunc(s.Arguments(), func(arg string) bool { return !strings.HasPrefix(arg, "-") }); i >= 0 {
 		return s.Args[1+i]
 	}
 	return ""
 }
 
 // runsStdin is for a shell or an interpreter.
-func (s *Step) runsStdin() bool {
+func runsStdin(s *buildlog.Step) bool {
 	if strings.HasSuffix(s.Program, "make") {
-		return s.namesStdin()
+		return namesStdin(s)
 	}
-	return s.operand() == "" || s.Args[1] == "-" || s.is(shells) && s.Args[1] == "-s"
+	return operand(s) == "" || s.Args[1] == "-" || s.Is(shells) && s.Args[1] == "-s"
 }
 
 // shellLine returns what a shell was given with -c.
-func (s *Step) shellLine() string {
-	if s.is(shells) && !strings.HasSuffix(s.Program, "make") && s.hasOption("c") {
-		return s.operand()
+func shellLine(s *buildlog.Step) string {
+	if s.Is(shells) && !strings.HasSuffix(s.Program, "make") && s.HasOption("c") {
+		return operand(s)
 	}
 	return ""
 }
 
-func (s *Step) packs() bool {
-	return s.Program == "dpkg-deb" && s.hasOption("", "-b", "--build")
-}
-
 // surveys reports whether a step is a tool of debhelper's or dpkg's. Those open each
 // file of a package to learn its type, and pass on only scripts and control files.
-func (s *Step) surveys() bool {
-	return s.is(perls) && (strings.HasPrefix(s.operand(), "/usr/bin/dh_") || strings.HasPrefix(s.operand(), "/usr/bin/dpkg-"))
+func surveys(s *buildlog.Step) bool {
+	return s.Is(perls) && (strings.HasPrefix(operand(s), "/usr/bin/dh_") || strings.HasPrefix(operand(s), "/usr/bin/dpkg-"))
 }
 
 var (
@@ -151,15 +114,15 @@ var (
 )
 
 // isSource reports whether a file is one that reviewers read as code.
-func (f *File) isSource() bool {
-	return f.Form == Script || f.Form == Text && sourceName.MatchString(f.Name)
+func isSource(f *buildlog.File) bool {
+	return f.Form == buildlog.Script || f.Form == buildlog.Text && sourceName.MatchString(f.Name)
 }
 
-func (f *File) isTestData() bool {
-	return f.Origin == Original && !f.isSource() && testDirectory.MatchString(f.Name)
+func isTestData(f *buildlog.File) bool {
+	return f.Origin == buildlog.Original && !isSource(f) && testDirectory.MatchString(f.Name)
 }
 
 // isOpaque reports whether a file of the source can hold what no diff shows.
-func (f *File) isOpaque() bool {
-	return f.Origin == Original && (f.Form == Binary || f.Form == Encoded)
+func isOpaque(f *buildlog.File) bool {
+	return f.Origin == buildlog.Original && (f.Form == buildlog.Binary || f.Form == buildlog.Encoded)
 }

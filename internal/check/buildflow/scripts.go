@@ -6,27 +6,29 @@ import (
 	"slices"
 
 	"lilygate/internal/model/report"
+	"lilygate/internal/run/buildlog"
 )
 
 // scripts looks at the code that a step runs.
-func (s *search) scripts(id StepID) {
+func (s *search) scripts(id buildlog.StepID) {
 	step := &s.Steps[id]
 	for _, p := range s.Files[step.Image].Pieces {
-		if first := s.birth(&hop{file: step.Image, step: id}, p); s.compiler(first.file) == 0 && s.Files[first.file].Origin != System {
+		first := s.birth(&hop{file: step.Image, step: id}, p)
+		if s.Compiler(first.file) == 0 && s.Files[first.file].Origin != buildlog.System {
 			s.blame(report.RunsScript, s.unmask(first))
 		}
 	}
-	if !step.is(shells) && !step.is(interpreters) {
+	if !step.Is(shells) && !step.Is(interpreters) {
 		return
 	}
-	if step.Stdin != 0 && step.runsStdin() {
+	if step.Stdin != 0 && runsStdin(step) {
 		s.piped(&hop{file: step.Stdin, step: id})
 	}
 	for _, file := range step.Reads {
 		switch at, f := (&hop{file: file, step: id}), &s.Files[file]; {
-		case f.Origin == Pipe && step.is(shells):
+		case f.Origin == buildlog.Pipe && step.Is(shells):
 			s.substituted(at)
-		case f.Origin != System && f.Pieces == nil && (step.is(shells) || path.Base(f.Name) == path.Base(step.operand())):
+		case f.Origin != buildlog.System && f.Pieces == nil && (step.Is(shells) || path.Base(f.Name) == path.Base(operand(step))):
 			s.blame(report.RunsScript, s.hidden(s.flowInto(at, false)))
 		}
 	}
@@ -35,8 +37,8 @@ func (s *search) scripts(id StepID) {
 // piped looks at a script on standard input.
 func (s *search) piped(at *hop) {
 	f := s.flowInto(at, false)
-	carriers := slices.Concat(s.hidden(f), s.where(f, (*File).isTestData))
-	if i := slices.IndexFunc(f.steps, func(p passage) bool { return s.Steps[p.step].scrambles() }); i >= 0 && len(carriers) == 0 {
+	carriers := slices.Concat(s.hidden(f), s.where(f, isTestData))
+	if i := slices.IndexFunc(f.steps, func(p passage) bool { return scrambles(&s.Steps[p.step]) }); i >= 0 && len(carriers) == 0 {
 		carriers = []*hop{s.behind(f.steps[i])}
 	}
 	s.blame(report.RunsScript, carriers)
@@ -45,13 +47,14 @@ func (s *search) piped(at *hop) {
 // substituted looks at what a shell takes from a command. It cannot be seen
 // whether eval follows, so only decoded or raw bytes count.
 func (s *search) substituted(at *hop) {
-	if slices.ContainsFunc(s.Files[at.file].Writers, func(w StepID) bool { return s.Steps[w].decodes() || s.Steps[w].cutsBytes() }) {
+	isRaw := func(w buildlog.StepID) bool { return decodes(&s.Steps[w]) || cutsBytes(&s.Steps[w]) }
+	if slices.ContainsFunc(s.Files[at.file].Writers, isRaw) {
 		s.blame(report.RunsScript, s.hidden(s.flowInto(at, false)))
 	}
 }
 
 // network passes over hostname(1), which asks the name server about the machine itself.
-func (s *search) network(id StepID) {
+func (s *search) network(id buildlog.StepID) {
 	const domain = 53
 	for _, peer := range s.Steps[id].Peers {
 		place, err := netip.ParseAddrPort(peer)

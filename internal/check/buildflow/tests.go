@@ -5,23 +5,25 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"lilygate/internal/run/buildlog"
 )
 
 var (
-	makes       = programs(`g?make`)
-	testRunners = programs(`ctest`)
+	makes       = buildlog.Programs(`g?make`)
+	testRunners = buildlog.Programs(`ctest`)
 	testGoal    = regexp.MustCompile(`^(check|tests?|(\w+_)?dh_auto_test(-arch|-indep)?)$`)
 )
 
 // runsTests reports whether a step is the one with which a build starts its test suite.
-func (s *Step) runsTests() bool {
+func runsTests(s *buildlog.Step) bool {
 	switch {
-	case s.is(makes):
-		return slices.ContainsFunc(s.arguments(), testGoal.MatchString)
-	case s.is(perls):
-		return strings.HasPrefix(s.operand(), "/usr/bin/") && path.Base(s.operand()) == "dh_auto_test"
+	case s.Is(makes):
+		return slices.ContainsFunc(s.Arguments(), testGoal.MatchString)
+	case s.Is(perls):
+		return strings.HasPrefix(operand(s), "/usr/bin/") && path.Base(operand(s)) == "dh_auto_test"
 	default:
-		return s.is(testRunners)
+		return s.Is(testRunners)
 	}
 }
 
@@ -31,8 +33,8 @@ func (s *search) bystanders() []bool {
 	testing := make([]bool, len(s.Steps))
 	// A step comes after its parent.
 	for id := 1; id < len(s.Steps); id++ {
-		testing[id] = testing[s.Steps[id].Parent] || s.Steps[id].runsTests()
-		if testing[id] && s.contributed[StepID(id)] {
+		testing[id] = testing[s.Steps[id].Parent] || runsTests(&s.Steps[id])
+		if testing[id] && s.contributed[buildlog.StepID(id)] {
 			return make([]bool, len(s.Steps))
 		}
 	}
@@ -40,7 +42,7 @@ func (s *search) bystanders() []bool {
 }
 
 // credit notes that a file is on the way to being shipped.
-func (s *search) credit(file FileID) {
+func (s *search) credit(file buildlog.FileID) {
 	for _, writer := range s.Files[file].Writers {
 		s.contributed[writer] = true
 	}

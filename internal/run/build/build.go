@@ -14,10 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"lilygate/internal/check/buildflow"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/recipe"
+	"lilygate/internal/run/buildlog"
 	"lilygate/internal/run/chroot"
 	"lilygate/internal/run/sandbox"
 )
@@ -83,7 +83,7 @@ type Debs struct {
 	Layer sandbox.Layer
 	Log   digest.Digest
 	// Record is of a genuine build. It is packed, since it is large and seldom wanted.
-	Record    buildflow.Stored
+	Record    buildlog.Stored
 	Shortfall Shortfall
 	// Refusal is the log of an attempt that failed before, if there was one.
 	Refusal digest.Digest
@@ -92,7 +92,7 @@ type Debs struct {
 // outcome is what is kept of a build beside its layer.
 type outcome struct {
 	Log       digest.Digest
-	Record    buildflow.Stored
+	Record    buildlog.Stored
 	Shortfall Shortfall
 	Refusal   digest.Digest
 }
@@ -193,7 +193,7 @@ func (b Builder) join(all []outcome) (joined outcome, err error) {
 		return all[0], nil
 	}
 	var logs []io.Reader
-	var records []buildflow.Stored
+	var records []buildlog.Stored
 	for _, made := range all {
 		log, err := b.Workshop.Blobs.Open(made.Log)
 		if err != nil {
@@ -204,7 +204,7 @@ func (b Builder) join(all []outcome) (joined outcome, err error) {
 		joined.Shortfall = max(joined.Shortfall, made.Shortfall)
 		joined.Refusal = cmp.Or(joined.Refusal, made.Refusal)
 	}
-	if joined.Record, err = buildflow.Join(records...); err != nil {
+	if joined.Record, err = buildlog.Join(records...); err != nil {
 		return outcome{}, err
 	}
 	// Each log was bounded when it was written.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"lilygate/internal/check/buildflow"
 	"lilygate/internal/digest"
+	"lilygate/internal/run/buildlog"
 	"lilygate/internal/run/chroot"
 	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
@@ -57,7 +57,7 @@ func (b Builder) plan(f flavour, stages ...stage) plan {
 		p.files, p.inputs = withGCC.With(p.files), append(p.inputs, withGCC.Digest)
 	}
 	if p.watched {
-		p.inputs = append(p.inputs, buildflow.Version)
+		p.inputs = append(p.inputs, buildlog.Version)
 	}
 	return p
 }

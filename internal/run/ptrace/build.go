@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"lilygate/internal/check/buildflow"
+	"lilygate/internal/run/buildlog"
 	"lilygate/internal/run/sandbox"
 )
 
@@ -24,11 +24,11 @@ type Build struct {
 
 type built struct {
 	Status unix.WaitStatus
-	Record buildflow.Stored
+	Record buildlog.Stored
 }
 
 // Watch runs the commands, and returns what the one read, wrote and started.
-func (b Build) Watch(ctx context.Context, host *sandbox.Host, spec sandbox.Spec) (buildflow.Stored, error) {
+func (b Build) Watch(ctx context.Context, host *sandbox.Host, spec sandbox.Spec) (buildlog.Stored, error) {
 	result, err := buildAgent.Call(ctx, host, spec, b)
 	return result.Record, cmp.Or(err, sandbox.Failure(result.Status))
 }
@@ -51,11 +51,11 @@ func (b Build) watch(in *sandbox.Inside, stdio [3]uintptr) (result built, err er
 	if err != nil {
 		return result, err
 	}
-	w := &buildWatch{Recorder: buildflow.NewRecorder(originals), tree: b.Tree + "/"}
+	w := &buildWatch{Recorder: buildlog.NewRecorder(originals), tree: b.Tree + "/"}
 	if result.Status, err = runWatched(in, b.Watched, stdio, watchedCalls, w); err != nil || result.Status != 0 {
 		return result, err
 	}
-	var debs []buildflow.Handle
+	var debs []buildlog.Handle
 	names, _ := filepath.Glob(filepath.Dir(b.Tree) + "/*deb") // The pattern is well formed.
 	for _, name := range names {
 		if deb := w.handle(name); deb != nil {
@@ -66,13 +66,13 @@ func (b Build) watch(in *sandbox.Inside, stdio [3]uintptr) (result built, err er
 	return result, err
 }
 
-func listTree(tree string) (map[buildflow.Inode]string, error) {
-	files := map[buildflow.Inode]string{}
+func listTree(tree string) (map[buildlog.Inode]string, error) {
+	files := map[buildlog.Inode]string{}
 	return files, filepath.WalkDir(tree, func(path string, entry fs.DirEntry, err error) error {
 		var stat syscall.Stat_t
 		if err == nil && entry.Type().IsRegular() {
 			err = syscall.Lstat(path, &stat)
-			files[buildflow.Inode{Device: stat.Dev, Number: stat.Ino}] = strings.TrimPrefix(path, tree+"/")
+			files[buildlog.Inode{Device: stat.Dev, Number: stat.Ino}] = strings.TrimPrefix(path, tree+"/")
 		}
 		return err
 	})
@@ -80,6 +80,6 @@ func listTree(tree string) (map[buildflow.Inode]string, error) {
 
 // buildWatch knows each process by the step that it is part of.
 type buildWatch struct {
-	*buildflow.Recorder
+	*buildlog.Recorder
 	tree string
 }

@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"lilygate/internal/run/buildlog"
 
-	"lilygate/internal/check/buildflow"
+	"golang.org/x/sys/unix"
 )
 
 var watchedCalls = []string{"open", "openat", "openat2", "creat", "connect", "sendto", "sendmsg", "sendmmsg"}
 
-func (w *buildWatch) call(t tracee, step buildflow.StepID, info syscallInfo) func(int64) {
+func (w *buildWatch) call(t tracee, step buildlog.StepID, info syscallInfo) func(int64) {
 	args := info.args
 	switch info.name() {
 	case "open":
@@ -40,14 +40,14 @@ func (w *buildWatch) call(t tracee, step buildflow.StepID, info syscallInfo) fun
 	return nil
 }
 
-func (w *buildWatch) reach(t tracee, step buildflow.StepID, address uint64) {
+func (w *buildWatch) reach(t tracee, step buildlog.StepID, address uint64) {
 	data := t.read(address, unix.SizeofSockaddrInet6)
 	if peer := socketAddress(data); peer != "" && binary.NativeEndian.Uint16(data) != unix.AF_UNIX {
 		w.Reach(step, peer)
 	}
 }
 
-func (w *buildWatch) open(t tracee, step buildflow.StepID, name, flags uint64) func(int64) {
+func (w *buildWatch) open(t tracee, step buildlog.StepID, name, flags uint64) func(int64) {
 	mode := flags & unix.O_ACCMODE
 	if flags&(unix.O_DIRECTORY|unix.O_PATH) != 0 && flags&unix.O_TMPFILE != unix.O_TMPFILE {
 		return nil
@@ -80,7 +80,7 @@ func isSystemPath(name string, objectsToo bool) bool {
 		slices.ContainsFunc([]string{"/usr/", "/lib/", "/etc/"}, func(dir string) bool { return strings.HasPrefix(name, dir) })
 }
 
-func (w *buildWatch) exec(pid int, parent buildflow.StepID) buildflow.StepID {
+func (w *buildWatch) exec(pid int, parent buildlog.StepID) buildlog.StepID {
 	p := proc(pid)
 	program := w.handle(p.path("exe"))
 	if program == nil {
@@ -90,7 +90,7 @@ func (w *buildWatch) exec(pid int, parent buildflow.StepID) buildflow.StepID {
 }
 
 // handle returns nil for what is neither a file nor a pipe.
-func (w *buildWatch) handle(link string) *buildflow.Handle {
+func (w *buildWatch) handle(link string) *buildlog.Handle {
 	var stat unix.Stat_t
 	if unix.Stat(link, &stat) != nil {
 		return nil
@@ -99,8 +99,8 @@ func (w *buildWatch) handle(link string) *buildflow.Handle {
 	if format != unix.S_IFREG && format != unix.S_IFIFO {
 		return nil
 	}
-	return &buildflow.Handle{
-		Inode: buildflow.Inode{Device: stat.Dev, Number: stat.Ino}, Size: stat.Size, Modified: stat.Mtim.Nano(),
+	return &buildlog.Handle{
+		Inode: buildlog.Inode{Device: stat.Dev, Number: stat.Ino}, Size: stat.Size, Modified: stat.Mtim.Nano(),
 		Pipe: format == unix.S_IFIFO, System: stat.Uid == 0,
 		Name: func() string {
 			name, err := os.Readlink(link)

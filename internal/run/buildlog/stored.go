@@ -1,4 +1,4 @@
-package buildflow
+package buildlog
 
 import (
 	"bytes"

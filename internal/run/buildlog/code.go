@@ -1,4 +1,4 @@
-package buildflow
+package buildlog
 
 import (
 	"bytes"
@@ -19,7 +19,10 @@ type Piece struct {
 	Code, Data int64
 }
 
-var native = map[string][]elf.Machine{"amd64": {elf.EM_X86_64, elf.EM_386}, "arm64": {elf.EM_AARCH64, elf.EM_ARM}}[runtime.GOARCH]
+var native = map[string][]elf.Machine{
+	"amd64": {elf.EM_X86_64, elf.EM_386},
+	"arm64": {elf.EM_AARCH64, elf.EM_ARM},
+}[runtime.GOARCH]
 
 // pieces returns nothing for another processor's code, which is mere data here.
 func pieces(data []byte) (all []Piece) {
@@ -76,7 +79,8 @@ func sections(file *elf.File, data []byte) (code, rest, lto [][]byte) {
 			continue
 		}
 		*list = append(*list, data[s.Offset:s.Offset+s.FileSize])
-		if total += s.FileSize; total > uint64(len(data)) {
+		total += s.FileSize
+		if total > uint64(len(data)) {
 			panic("the sections overlap")
 		}
 	}
@@ -97,8 +101,8 @@ func pieceOf(code, rest [][]byte) (p Piece) {
 	return p
 }
 
-// sizes adds up a file's pieces.
-func (c *Content) sizes() (code, data int64) {
+// Sizes adds up a file's pieces.
+func (c *Content) Sizes() (code, data int64) {
 	for _, p := range c.Pieces {
 		code, data = code+p.Code, data+p.Data
 	}

@@ -1,4 +1,4 @@
-package buildflow
+package buildlog
 
 import (
 	"bytes"
@@ -52,7 +52,8 @@ func formOf(data []byte) Form {
 	var controls, invalid, inLongWords, word int
 	for i := 0; i < len(data); i++ {
 		b := data[i]
-		if word++; !isNameByte(b) && b != '+' && b != '/' && b != '=' {
+		word++
+		if !isNameByte(b) && b != '+' && b != '/' && b != '=' {
 			word = 0
 		} else if word == longWord {
 			inLongWords += word
@@ -66,7 +67,8 @@ func formOf(data []byte) Form {
 			controls++
 		case b >= utf8.RuneSelf:
 			r, size := utf8.DecodeRune(data[i:])
-			if i += size - 1; r == utf8.RuneError {
+			i += size - 1
+			if r == utf8.RuneError {
 				invalid++
 			}
 		}
@@ -146,6 +148,7 @@ func (c *Content) meet(word, after []byte, quoted bool) {
 	}
 }
 
-func (c *Content) mentions(name string) bool {
+// Mentions reports whether a text has one of the dangerous names, called or not.
+func (c *Content) Mentions(name string) bool {
 	return slices.Contains(c.Dangerous, name) || slices.Contains(c.Dangerous, name+"(")
 }

@@ -1,4 +1,4 @@
-package buildflow
+package buildlog
 
 import (
 	"fmt"
@@ -61,7 +61,8 @@ type inode struct {
 // NewRecorder starts with the source tree's files and their names.
 func NewRecorder(tree map[Inode]string) *Recorder {
 	r := &Recorder{
-		record: Record{Steps: make([]Step, 1), Files: make([]File, 1)}, opens: make([]map[FileID]int, 1), packing: make([]bool, 1),
+		record: Record{Steps: make([]Step, 1), Files: make([]File, 1)},
+		opens:  make([]map[FileID]int, 1), packing: make([]bool, 1),
 		inodes: map[Inode]*inode{}, alike: map[digest.Digest]FileID{},
 	}
 	for id, name := range tree {
@@ -73,7 +74,8 @@ func NewRecorder(tree map[Inode]string) *Recorder {
 // Err says that the build has passed a limit.
 func (r *Recorder) Err() error {
 	if len(r.record.Steps)+len(r.record.Files) > maxNodes || r.reads > maxReads {
-		return fmt.Errorf("the build is too large to watch: it has more than %d programs and files, or %d reads", maxNodes, maxReads)
+		return fmt.Errorf("the build is too large to watch: it has more than %d programs and files, or %d reads",
+			maxNodes, maxReads)
 	}
 	return nil
 }
@@ -88,12 +90,15 @@ func (r *Recorder) Exec(parent StepID, program Handle, args []string, stdin, std
 	}
 	if stdin != nil {
 		// A shell opens a redirection for its command, and does not read it itself.
-		if step.Stdin = r.current(*stdin); r.opens[parent][step.Stdin] > 0 {
+		step.Stdin = r.current(*stdin)
+		if r.opens[parent][step.Stdin] > 0 {
 			r.opens[parent][step.Stdin]--
 		}
 	}
 	r.record.Steps[parent].Children++
-	r.record.Steps, r.opens, r.packing = append(r.record.Steps, step), append(r.opens, nil), append(r.packing, r.packing[parent] || step.packs())
+	r.record.Steps = append(r.record.Steps, step)
+	r.opens = append(r.opens, nil)
+	r.packing = append(r.packing, r.packing[parent] || step.Packs())
 	if stdout != nil {
 		r.addWriter(id, *stdout)
 	}
@@ -107,7 +112,8 @@ func shorten(args []string) (kept []string) {
 		if len(arg) > max(room, shortest) {
 			arg = arg[:max(room, 0)] + "..."
 		}
-		if room -= len(arg) + 1; arg != "..." || len(kept) == 0 || !strings.HasSuffix(kept[len(kept)-1], "...") {
+		room -= len(arg) + 1
+		if arg != "..." || len(kept) == 0 || !strings.HasSuffix(kept[len(kept)-1], "...") {
 			kept = append(kept, strings.Clone(arg))
 		}
 	}
@@ -116,19 +122,20 @@ func shorten(args []string) (kept []string) {
 
 // IgnoresSystem reports whether a step's reading of the system's files says nothing.
 func (r *Recorder) IgnoresSystem(step StepID) bool {
-	return r.record.Steps[step].is(toolchain)
+	return r.record.Steps[step].Is(Toolchain)
 }
 
 // Read is told of a file that a step has opened to read.
 func (r *Recorder) Read(step StepID, h Handle) {
-	if known := r.inodes[h.Inode]; known != nil && slices.Contains(known.writers, step) && r.record.Steps[step].is(toolchain) {
+	if known := r.inodes[h.Inode]; known != nil && slices.Contains(known.writers, step) && r.record.Steps[step].Is(Toolchain) {
 		return // It is not finished.
 	}
 	file := r.current(h)
 	if r.opens[step] == nil {
 		r.opens[step] = map[FileID]int{}
 	}
-	if r.opens[step][file]++; r.opens[step][file] == 1 {
+	r.opens[step][file]++
+	if r.opens[step][file] == 1 {
 		r.reads++
 	}
 	if f := &r.record.Files[file]; r.packing[step] && (f.Pieces != nil || f.Form == Script) {
@@ -203,7 +210,7 @@ func (r *Recorder) add(file File, h Handle) FileID {
 	f := &r.record.Files[id]
 	switch {
 	case h.Pipe:
-	case r.record.compiler(id) != 0:
+	case r.record.Compiler(id) != 0:
 		h.View(func(data []byte) { f.Content = Content{Size: h.Size, Pieces: pieces(data)} })
 	default:
 		h.View(func(data []byte) { f.Content = describe(data) })
@@ -258,7 +265,7 @@ func (r *Recorder) joinLooseEnds() {
 			pipe.Writers = []StepID{steps[reader].Parent}
 		case reader == 0 && pipe.Writers != nil:
 			// A linker hears from its helpers which files to read, and no more.
-			if parent := &steps[steps[pipe.Writers[0]].Parent]; !parent.is(toolchain) {
+			if parent := &steps[steps[pipe.Writers[0]].Parent]; !parent.Is(Toolchain) {
 				parent.Reads = append(parent.Reads, FileID(id))
 			}
 		}

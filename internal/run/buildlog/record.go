@@ -1,10 +1,6 @@
-// Package buildflow owns the question of where a build's output came from. A
-// [Recorder] is told what each process opens and starts. From its [Record],
-// [Deeds] finds what an honest build has no need to do, and [News] what of that
-// the old version did not do.
-package buildflow
-
-import "slices"
+// Package buildlog owns the record of a build: which program read and wrote which file. A [Recorder] is told what
+// each process opens and starts, and describes each file as it was at that moment. It judges nothing.
+package buildlog
 
 // Version changes with what a Record holds, so that no cached build has an older one.
 const Version = "2"
@@ -81,45 +77,10 @@ func (r *Record) Opened() map[string]bool {
 	return names
 }
 
-// compiler returns the step that made a file, if that is a compiler, an assembler or a linker.
-func (r *Record) compiler(file FileID) StepID {
-	if f := &r.Files[file]; f.Base == 0 && len(f.Writers) == 1 && r.Steps[f.Writers[0]].is(toolchain) {
+// Compiler returns the step that made a file, if that is a compiler, an assembler or a linker.
+func (r *Record) Compiler(file FileID) StepID {
+	if f := &r.Files[file]; f.Base == 0 && len(f.Writers) == 1 && r.Steps[f.Writers[0]].Is(Toolchain) {
 		return f.Writers[0]
 	}
 	return 0
-}
-
-// inputs returns all that may have gone into what a step wrote.
-func (r *Record) inputs(step StepID) []FileID {
-	s := &r.Steps[step]
-	stdin := s.Stdin
-	if s.is(toolchain) && !s.compilesStdin() {
-		stdin = 0
-	}
-	surveys := s.surveys()
-	return slices.DeleteFunc(slices.Concat([]FileID{stdin}, s.Reads, []FileID{s.Image}), func(id FileID) bool {
-		f := &r.Files[id]
-		return id == 0 || surveys && f.Form != Script && !controlName.MatchString(f.Name)
-	})
-}
-
-// isBroad reports whether a step does so much that its inputs say little about any one output, as configure does.
-func (r *Record) isBroad(step StepID) bool {
-	const manyChildren, manyFiles = 100, 16
-	s := &r.Steps[step]
-	return s.Children > manyChildren || len(s.Reads) > manyFiles && s.Writes > manyFiles || r.readsTheTree(s)
-}
-
-// readsTheTree recognizes a step that goes through sources and data alike, as one does that takes the tree's checksum.
-func (r *Record) readsTheTree(s *Step) bool {
-	const many = 64
-	sources, data := 0, 0
-	for i := 0; len(s.Reads) >= 2*many && i < len(s.Reads); i++ {
-		if f := &r.Files[s.Reads[i]]; isOriginalSource(f) {
-			sources++
-		} else if f.isOpaque() || f.isTestData() {
-			data++
-		}
-	}
-	return min(sources, data) >= many
 }

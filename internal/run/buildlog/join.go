@@ -1,4 +1,4 @@
-package buildflow
+package buildlog
 
 // Join returns one record of builds that ran apart, as those of a source's two kinds of package do.
 // It is nil if they were not watched.

@@ -1,0 +1,39 @@
+package buildlog
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func BenchmarkLimitWatchedBuild(b *testing.B) {
+	program := Handle{System: true, Name: func() string { return "true" }}
+	for b.Loop() {
+		r := NewRecorder(nil)
+		for range maxNodes - 1 { // A record starts with one step and one file.
+			r.Exec(0, program, nil, nil, nil)
+		}
+		assert.ErrorContains(b, r.Err(), "more than 4000000 programs and files")
+	}
+}
+
+func BenchmarkLimitWatchedReads(b *testing.B) {
+	const files = 10_000
+	h := Handle{System: true, Name: func() string { return "true" }, View: func(func([]byte)) {}}
+	for b.Loop() {
+		r := NewRecorder(nil)
+		readAll := func(count uint64) {
+			step := r.Exec(0, h, nil, nil, nil)
+			for h.Number = range count {
+				r.Read(step, h)
+			}
+		}
+		for range maxReads / files {
+			readAll(files)
+		}
+		require.NoError(b, r.Err())
+		readAll(1)
+		assert.ErrorContains(b, r.Err(), "or 100000000 reads")
+	}
+}
