@@ -10,11 +10,11 @@ import (
 	"lilygate/internal/campaign"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/model/job"
-	"lilygate/internal/model/recipe"
 	"lilygate/internal/policy/review"
 	"lilygate/internal/service/vet"
 	"lilygate/internal/show/render"
 	"lilygate/internal/state/config"
+	"lilygate/internal/state/recipedir"
 )
 
 type commitFlags struct {
@@ -63,7 +63,7 @@ func (f *commitFlags) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	book, err := recipe.Open(c.RecipeDir)
+	book, err := recipedir.Open(c.RecipeDir)
 	if err != nil {
 		return usage(err)
 	}

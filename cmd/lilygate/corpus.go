@@ -11,11 +11,11 @@ import (
 
 	"lilygate/internal/debian/source"
 	"lilygate/internal/model/corpus"
-	"lilygate/internal/model/recipe"
 	"lilygate/internal/service/vet"
 	"lilygate/internal/service/watch"
 	"lilygate/internal/show/render"
 	"lilygate/internal/state/config"
+	"lilygate/internal/state/recipedir"
 )
 
 func newCorpus() *cobra.Command {
@@ -87,7 +87,7 @@ import only from someone you trust.`,
 		if err != nil {
 			return err
 		}
-		book, err := recipe.Open(c.RecipeDir)
+		book, err := recipedir.Open(c.RecipeDir)
 		if err != nil {
 			return usage(err)
 		}

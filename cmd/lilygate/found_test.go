@@ -31,6 +31,7 @@ import (
 	"lilygate/internal/run/chroot"
 	"lilygate/internal/run/diff"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/state/recipedir"
 )
 
 func TestFoundTargetsAreReusedAndWrittenOut(t *testing.T) {
@@ -125,7 +126,7 @@ func upstreamUpdates(b *testing.B, w *chroot.Workshop) (updates []job.Pair) {
 	b.Helper()
 	const largest = 2 << 20
 	foreign := regexp.MustCompile(`^(rust|golang|node|python|r|ruby|haskell|ocaml|php|lua|octave|fonts)-|-(perl|java|clojure)$`)
-	book, err := recipe.Open("")
+	book, err := recipedir.Open("")
 	require.NoError(b, err)
 	latest := func(suite string) map[string]job.Release {
 		snapshot := fixture.Snapshot(b, w, suite)

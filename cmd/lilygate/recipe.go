@@ -19,6 +19,7 @@ import (
 	"lilygate/internal/service/vet"
 	"lilygate/internal/show/render"
 	"lilygate/internal/state/config"
+	"lilygate/internal/state/recipedir"
 )
 
 func newRecipe() *cobra.Command {
@@ -35,7 +36,7 @@ func newRecipeList() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		book, err := recipe.Open(c.RecipeDir)
+		book, err := recipedir.Open(c.RecipeDir)
 		if err != nil {
 			return usage(err)
 		}
@@ -87,7 +88,7 @@ lilygate vet; a bare name is looked up in --suite.`,
 			} else if written, err = bench.Discover(ctx, j, watcher); err != nil {
 				return fmt.Errorf("%s: %w", j.New.Package, err)
 			}
-			return written.Write(dir)
+			return recipedir.Write(dir, written)
 		}, func(*vet.Bench, job.Job) (err error) {
 			if written.Origin, err = filepath.Abs(dir); err != nil {
 				return err

@@ -18,6 +18,7 @@ import (
 	"lilygate/internal/service/vet"
 	"lilygate/internal/show/render"
 	"lilygate/internal/state/config"
+	"lilygate/internal/state/recipedir"
 )
 
 type vetFlags struct {
@@ -159,10 +160,10 @@ func (f *vetFlags) withJob(ctx context.Context, args []string, work func(*vet.Be
 
 // chooser reads the recipes now, so that a bad one is refused before any download.
 func (f *vetFlags) chooser(c *config.Config) (func(job.Pair) *recipe.Recipe, error) {
-	book, err := recipe.Open(c.RecipeDir)
+	book, err := recipedir.Open(c.RecipeDir)
 	if err != nil || f.recipe == "" {
 		return func(pair job.Pair) *recipe.Recipe { return vet.RecipeFor(book, pair) }, err
 	}
-	named, err := book.Resolve(f.recipe)
+	named, err := recipedir.Resolve(book, f.recipe)
 	return func(job.Pair) *recipe.Recipe { return &named }, err
 }

@@ -17,11 +17,11 @@ import (
 	"lilygate/internal/fixture"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/job"
-	"lilygate/internal/model/recipe"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/chroot"
 	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/state/recipedir"
 )
 
 // repeated numbers each copy of a text at its "@".
@@ -58,7 +58,7 @@ func sproutJob(b *testing.B, older, newer fixture.Plants, sources ...string) (ch
 		require.NoError(b, err)
 		return job.Release{Package: pkg, Suite: snapshot}
 	}
-	r, err := recipe.Load(fixture.Path(b, "recipes", "sprout"))
+	r, err := recipedir.Load(fixture.Path(b, "recipes", "sprout"))
 	require.NoError(b, err)
 	return *w, job.Job{
 		Pair:     job.Pair{Old: new(release("1.0", older)), New: release("1.1", newer)},

@@ -12,8 +12,8 @@ import (
 	"lilygate/internal/fixture"
 	"lilygate/internal/model/budget"
 	"lilygate/internal/model/job"
-	"lilygate/internal/model/recipe"
 	"lilygate/internal/model/report"
+	"lilygate/internal/state/recipedir"
 )
 
 const hashedKey = `
@@ -30,7 +30,7 @@ func TestALockedBranchEarnsMoreTime(t *testing.T) {
 		require.NoError(t, err)
 		return job.Release{Package: pkg, Suite: fixture.Snapshot(t, w, fixture.Suite(t))}
 	}
-	r, err := recipe.Load(fixture.Path(t, "recipes", "sprout"))
+	r, err := recipedir.Load(fixture.Path(t, "recipes", "sprout"))
 	require.NoError(t, err)
 	policy := budget.Policy{Least: budget.Teatime, Most: budget.Bedtime, Durations: budget.Durations{budget.Teatime: 3 * time.Second, budget.Bedtime: time.Minute}}
 

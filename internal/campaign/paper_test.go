@@ -23,6 +23,7 @@ import (
 	"lilygate/internal/model/recipe"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/chroot"
+	"lilygate/internal/state/recipedir"
 )
 
 const (
@@ -203,7 +204,7 @@ func (f *field) try(b *testing.B, p plant.Plant, poison bool, scores map[string]
 // BenchmarkHarmless counts the false alarms of both modes, on real updates as Debian builds them and on harmless edits.
 func BenchmarkHarmless(b *testing.B) {
 	w, kinds, subjects := fixture.Workshop(b), plant.ReadKinds(b), plant.ReadSubjects(b)
-	book, err := recipe.Open("")
+	book, err := recipedir.Open("")
 	require.NoError(b, err)
 	harmlessCap := *plantCap * 2 / 3
 	alarmed := map[job.Mode]score{job.Default: {}, job.Paper: {}}

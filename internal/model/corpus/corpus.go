@@ -3,6 +3,7 @@ package corpus
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"lilygate/internal/debian/source"
@@ -67,4 +68,26 @@ type Label struct {
 // Compare orders the corpora of one source by version, and then by age.
 func (l Label) Compare(other Label) int {
 	return cmp.Or(source.Compare(l.Version, other.Version), l.Stored.Compare(other.Stored))
+}
+
+// With returns the corpus and those of the inputs that it lacks. They have not
+// been traced, so no profile of the result is cached.
+func (c Corpus) With(inputs [][]byte) Corpus {
+	c.Entries, c.Build = slices.Clone(c.Entries), ""
+	for _, input := range Distinct(slices.Concat(c.Inputs(), inputs))[len(Distinct(c.Inputs())):] {
+		c.Entries = append(c.Entries, Entry{Input: input})
+	}
+	return c
+}
+
+// Distinct returns each input once, in order, and none that is empty.
+func Distinct(inputs [][]byte) [][]byte {
+	var distinct [][]byte
+	seen := map[digest.Digest]bool{digest.Of(nil): true}
+	for _, input := range inputs {
+		if sum := digest.Of(input); !seen[sum] {
+			seen[sum], distinct = true, append(distinct, input)
+		}
+	}
+	return distinct
 }

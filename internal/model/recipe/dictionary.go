@@ -10,6 +10,13 @@ import (
 	"lilygate/internal/tomlfile"
 )
 
+const (
+	// MaxTokens is the most tokens in a dictionary.
+	MaxTokens = 20_000
+	// MaxTokenSize is the longest token that AFL++ takes, in bytes.
+	MaxTokenSize = 128
+)
+
 // entry matches an optional label, with AFL++'s optional level, and a token.
 // The token runs to the line's last quote, as it does for both fuzzers.
 var entry = regexp.MustCompile(`^(?:[\w.-]*(?:@\d+)?\s*=\s*)?"(.*)"$`)

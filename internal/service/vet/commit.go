@@ -15,6 +15,7 @@ import (
 	"lilygate/internal/model/recipe"
 	"lilygate/internal/model/report"
 	"lilygate/internal/policy/review"
+	"lilygate/internal/state/recipedir"
 )
 
 // maxAncestors is how far back a corpus is looked for.
@@ -62,18 +63,18 @@ func FindChange(rev Revision, book *recipe.Book, stateDir string) (_ *Change, er
 func (c *Change) chooseRecipe(named string, book *recipe.Book) (err error) {
 	trusted := cmp.Or(c.base, c.own)
 	names := trusted.Names()
-	dir, inTree := c.Within(strings.TrimSuffix(named, recipe.ManifestName))
+	dir, inTree := c.Within(strings.TrimSuffix(named, recipedir.ManifestName))
 	if _, known := book.For(strings.ToLower(named)); named == "" {
 		dir, inTree = git.RecipeDir, true
 	} else if known && !strings.Contains(named, "/") {
 		inTree = false
 	}
 	var chosen recipe.Recipe
-	switch manifest := path.Join(dir, recipe.ManifestName); {
+	switch manifest := path.Join(dir, recipedir.ManifestName); {
 	case inTree && trusted.Has(manifest):
-		files, err := trusted.Folder(dir, recipe.MaxRecipeSize)
+		files, err := trusted.Folder(dir, recipedir.MaxRecipeSize)
 		if c.recipeDir = dir; err == nil {
-			chosen, err = recipe.LoadFS(files, git.Short(trusted.ID())+":"+dir)
+			chosen, err = recipedir.LoadFS(files, git.Short(trusted.ID())+":"+dir)
 		}
 		if err != nil {
 			return err
@@ -83,7 +84,7 @@ func (c *Change) chooseRecipe(named string, book *recipe.Book) (err error) {
 	case inTree && c.own.Has(dir) && dir != ".":
 		return operandErrorf("the base has no recipe in %s, and a commit cannot bring its own; merge the recipe first, or keep it outside the repository", named)
 	default:
-		if chosen, err = book.Resolve(named); err != nil {
+		if chosen, err = recipedir.Resolve(book, named); err != nil {
 			return err
 		}
 	}

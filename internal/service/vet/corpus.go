@@ -13,6 +13,7 @@ import (
 	"lilygate/internal/debian/source"
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/recipe"
+	"lilygate/internal/state/corpusdir"
 	"lilygate/internal/state/statedir"
 	"lilygate/internal/state/store"
 )
@@ -42,16 +43,16 @@ func Export(set corpus.Set, dir string, zipped bool) error {
 	}
 	for target, c := range set {
 		if !zipped {
-			if err := c.WriteDir(filepath.Join(dir, target)); err != nil {
+			if err := corpusdir.Write(filepath.Join(dir, target), c.Inputs()); err != nil {
 				return err
 			}
 			continue
 		}
-		file, err := os.Create(filepath.Join(dir, target+corpus.ZipSuffix))
+		file, err := os.Create(filepath.Join(dir, target+corpusdir.ZipSuffix))
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(c.WriteZip(file), file.Close()); err != nil {
+		if err := errors.Join(corpusdir.WriteZip(file, c.Inputs()), file.Close()); err != nil {
 			return err
 		}
 	}
@@ -92,7 +93,7 @@ func (r *Reader) Import(pkg source.Package, rec recipe.Recipe, target, location 
 		if places[t.Name] == "" {
 			continue
 		}
-		inputs, skipped, err := corpus.Read(places[t.Name])
+		inputs, skipped, err := corpusdir.Read(places[t.Name])
 		if err == nil && len(inputs) == 0 {
 			err = fmt.Errorf("%s holds no input of 1 to %d bytes", places[t.Name], corpus.MaxInputSize)
 		}
@@ -119,13 +120,13 @@ func placesOf(rec recipe.Recipe, target, location string) (map[string]string, er
 		if target != "" && target != t.Name {
 			continue
 		}
-		if filepath.Base(location) == t.Name+corpus.ZipSuffix {
+		if filepath.Base(location) == t.Name+corpusdir.ZipSuffix {
 			places[t.Name] = location
 		}
 		if info, err := os.Stat(filepath.Join(location, t.Name)); err == nil && info.IsDir() {
 			places[t.Name] = filepath.Join(location, t.Name)
-		} else if _, err := os.Stat(filepath.Join(location, t.Name+corpus.ZipSuffix)); err == nil {
-			places[t.Name] = filepath.Join(location, t.Name+corpus.ZipSuffix)
+		} else if _, err := os.Stat(filepath.Join(location, t.Name+corpusdir.ZipSuffix)); err == nil {
+			places[t.Name] = filepath.Join(location, t.Name+corpusdir.ZipSuffix)
 		}
 	}
 	if len(names) == 1 {

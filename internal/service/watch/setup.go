@@ -17,6 +17,7 @@ import (
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/recipe"
 	"lilygate/internal/state/config"
+	"lilygate/internal/state/recipedir"
 )
 
 // Setup is a configuration, with all that it names. A reload replaces it whole.
@@ -38,7 +39,7 @@ func Load(path string) (*Setup, error) {
 		return nil, err
 	}
 	s := &Setup{Config: c}
-	if s.Book, err = recipe.Open(c.RecipeDir); err != nil {
+	if s.Book, err = recipedir.Open(c.RecipeDir); err != nil {
 		return nil, err
 	}
 	for _, via := range s.Routes() {

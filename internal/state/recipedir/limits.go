@@ -1,4 +1,4 @@
-package recipe
+package recipedir
 
 import "lilygate/internal/model/corpus"
 
@@ -17,8 +17,4 @@ const (
 	MaxTextSize = 4 << 20
 	// MaxSeedSize is the most bytes in a seed.
 	MaxSeedSize = corpus.MaxInputSize
-	// MaxTokens is the most tokens in a dictionary.
-	MaxTokens = 20_000
-	// MaxTokenSize is the longest token that AFL++ takes, in bytes.
-	MaxTokenSize = 128
 )

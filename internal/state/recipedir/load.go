@@ -1,4 +1,4 @@
-package recipe
+package recipedir
 
 import (
 	"errors"
@@ -11,58 +11,59 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/model/recipe"
 	"lilygate/internal/tomlfile"
 )
 
 // Load reads the recipe in the folder dir.
-func Load(dir string) (Recipe, error) {
+func Load(dir string) (recipe.Recipe, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
-		return Recipe{}, fmt.Errorf("find the recipe's folder: %w", err)
+		return recipe.Recipe{}, fmt.Errorf("find the recipe's folder: %w", err)
 	}
 	return LoadFS(os.DirFS(dir), dir)
 }
 
 // LoadFS reads the recipe at the top of a file system. origin names that in messages.
-func LoadFS(fsys fs.FS, origin string) (Recipe, error) {
+func LoadFS(fsys fs.FS, origin string) (recipe.Recipe, error) {
 	name := filepath.Join(origin, ManifestName)
 	data, err := tomlfile.ReadFile(fsys, ManifestName, tomlfile.MaxSize)
 	if err != nil {
-		return Recipe{}, fmt.Errorf("%s: %w; a recipe is a folder with a %s in it", name, err, ManifestName)
+		return recipe.Recipe{}, fmt.Errorf("%s: %w; a recipe is a folder with a %s in it", name, err, ManifestName)
 	}
 	var m manifest
 	at, err := tomlfile.Decode(name, data, &m)
 	if err != nil {
-		return Recipe{}, err
+		return recipe.Recipe{}, err
 	}
 	if err := tomlfile.Join(m.check(at)); err != nil {
-		return Recipe{}, err
+		return recipe.Recipe{}, err
 	}
 
-	recipe := Recipe{
+	r := recipe.Recipe{
 		Source: m.Source, Also: orNil(m.Also), Packages: orNil(m.Packages), Depends: orNil(m.Depends), Origin: origin,
 		Tests: m.Tests, Ensemble: m.Ensemble,
-		Trim: Trim{Profiles: orNil(m.Profiles), ArchOnly: m.ArchOnly, ScriptDepends: orNil(m.ScriptDepends)},
+		Trim: recipe.Trim{Profiles: orNil(m.Profiles), ArchOnly: m.ArchOnly, ScriptDepends: orNil(m.ScriptDepends)},
 	}
 	files := folder{fsys: fsys}
-	recipe.Tree = Tree{Names: orNil(m.Tree.Names), Depends: orNil(m.Tree.Depends), Options: orNil(m.Tree.Options)}
-	if recipe.Tree.Script, err = files.script(m.Tree.Build); err != nil {
-		return Recipe{}, at.At("tree").At("build").Errorf("%w", err)
+	r.Tree = recipe.Tree{Names: orNil(m.Tree.Names), Depends: orNil(m.Tree.Depends), Options: orNil(m.Tree.Options)}
+	if r.Tree.Script, err = files.script(m.Tree.Build); err != nil {
+		return recipe.Recipe{}, at.At("tree").At("build").Errorf("%w", err)
 	}
-	if recipe.Setup, err = files.script(m.Setup); err != nil {
-		return Recipe{}, at.At("setup").Errorf("%w", err)
+	if r.Setup, err = files.script(m.Setup); err != nil {
+		return recipe.Recipe{}, at.At("setup").Errorf("%w", err)
 	}
-	if recipe.Script, err = files.script(m.Build); err != nil {
-		return Recipe{}, at.At("build").Errorf("%w", err)
+	if r.Script, err = files.script(m.Build); err != nil {
+		return recipe.Recipe{}, at.At("build").Errorf("%w", err)
 	}
 	for i, given := range m.Targets {
 		target, err := files.target(at.At("target").Item(i), given)
 		if err != nil {
-			return Recipe{}, err
+			return recipe.Recipe{}, err
 		}
-		recipe.Targets = append(recipe.Targets, target)
+		r.Targets = append(r.Targets, target)
 	}
-	return recipe, nil
+	return r, nil
 }
 
 // orNil makes an empty list equal to one that has been through JSON.
@@ -79,8 +80,8 @@ type folder struct {
 	size int
 }
 
-func (f *folder) target(at tomlfile.Place, given manifestTarget) (Target, error) {
-	target := Target{
+func (f *folder) target(at tomlfile.Place, given manifestTarget) (recipe.Target, error) {
+	target := recipe.Target{
 		Name: given.Name, Harness: given.Harness, Command: orNil(given.Command), Feeding: given.Feeding,
 		PkgConfig: orNil(given.PkgConfig), CFlags: orNil(given.CFlags), Libs: orNil(given.Libs),
 		Interpreter: given.Interpreter, Internal: given.Internal, Rough: given.Rough,
@@ -88,17 +89,17 @@ func (f *folder) target(at tomlfile.Place, given manifestTarget) (Target, error)
 	var err error
 	if given.Harness != "" {
 		if target.Files, err = f.sources(append([]string{given.Harness}, given.Sources...)); err != nil {
-			return Target{}, at.At("harness").Errorf("%w", err)
+			return recipe.Target{}, at.At("harness").Errorf("%w", err)
 		}
 	}
 	if given.Seeds != "" {
 		if target.Seeds, err = f.seeds(given.Seeds); err != nil {
-			return Target{}, at.At("seeds").Errorf("%w", err)
+			return recipe.Target{}, at.At("seeds").Errorf("%w", err)
 		}
 	}
 	if given.Dictionary != "" {
 		if target.Dictionary, err = f.dictionary(given.Dictionary); err != nil {
-			return Target{}, at.At("dictionary").Errorf("%w", err)
+			return recipe.Target{}, at.At("dictionary").Errorf("%w", err)
 		}
 	}
 	return target, nil
@@ -110,7 +111,7 @@ func (f *folder) sources(names []string) (map[string][]byte, error) {
 		return nil, fmt.Errorf("the recipe's folder: %w", err)
 	}
 	for _, entry := range entries {
-		if slices.Contains(headerExtensions, path.Ext(entry.Name())) {
+		if recipe.HasHeaderSuffix(entry.Name()) {
 			names = append(names, entry.Name())
 		}
 	}
@@ -161,7 +162,7 @@ func (f *folder) dictionary(name string) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	tokens, err := ParseDictionary(data)
+	tokens, err := recipe.ParseDictionary(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -195,7 +196,8 @@ func (f *folder) read(name string, limit int) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if f.size += len(data); f.size > MaxRecipeSize {
-		return nil, fmt.Errorf("%s takes the recipe over the limit of %d bytes; minimize the seeds with afl-cmin", name, MaxRecipeSize)
+		return nil, fmt.Errorf("%s takes the recipe over the limit of %d bytes; minimize the seeds with afl-cmin",
+			name, MaxRecipeSize)
 	}
 	return data, nil
 }

@@ -1,16 +1,16 @@
-package recipe
+package recipedir
 
 import (
 	"fmt"
 	"io/fs"
-	"maps"
 	"strings"
 	"testing"
 	"testing/fstest"
 
+	"lilygate/internal/model/recipe"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 )
 
 const (
@@ -68,19 +68,19 @@ func folderWith(manifest string) fstest.MapFS {
 }
 
 func TestLoadEveryKey(t *testing.T) {
-	want := Recipe{
+	want := recipe.Recipe{
 		Source: "demo", Also: []string{"demo[0-9]*"}, Packages: []string{"libdemo*"}, Origin: "/demo",
-		Trim: Trim{Profiles: []string{"nodoc"}, ArchOnly: true}, Depends: []string{"libdemo-data"}, Setup: []byte("true\n"),
-		Tree: Tree{Names: []string{"libdemo"}, Depends: []string{"tcl"}, Options: []string{"-DTESTS=OFF"}},
-		Targets: []Target{
+		Trim: recipe.Trim{Profiles: []string{"nodoc"}, ArchOnly: true}, Depends: []string{"libdemo-data"}, Setup: []byte("true\n"),
+		Tree: recipe.Tree{Names: []string{"libdemo"}, Depends: []string{"tcl"}, Options: []string{"-DTESTS=OFF"}},
+		Targets: []recipe.Target{
 			{
 				Name: "one", Harness: "one.c", Files: map[string][]byte{"one.c": []byte("code"), "shared.h": []byte("header")},
 				PkgConfig: []string{"demo"}, CFlags: []string{"-DX"}, Libs: []string{"-lm"},
 				Seeds: [][]byte{[]byte("A"), []byte("B\r\n"), []byte("C")}, Dictionary: [][]byte{[]byte("token")},
 			},
-			{Name: "tool", Command: []string{"/usr/bin/demo", InputPlaceholder}},
-			{Name: "server", Command: []string{"/usr/sbin/demod"}, Feeding: Feeding{Input: Connection, Port: 21, User: "root"}},
-			{Name: "login", Command: []string{"/usr/bin/demo"}, Feeding: Feeding{Input: Arguments, Setuid: true, Password: "secret"}},
+			{Name: "tool", Command: []string{"/usr/bin/demo", recipe.InputPlaceholder}},
+			{Name: "server", Command: []string{"/usr/sbin/demod"}, Feeding: recipe.Feeding{Input: recipe.Connection, Port: 21, User: "root"}},
+			{Name: "login", Command: []string{"/usr/bin/demo"}, Feeding: recipe.Feeding{Input: recipe.Arguments, Setuid: true, Password: "secret"}},
 		},
 	}
 	for _, manifest := range []string{
@@ -163,46 +163,16 @@ func TestFileLimits(t *testing.T) {
 	assert.ErrorContains(t, err, "the recipe's folder: more than the limit of 10000 entries")
 }
 
-// Two targets share a digest exactly when the same thing runs.
-func TestDigest(t *testing.T) {
-	word := rapid.SampledFrom([]string{"a", "b", "ab"})
-	rapid.Check(t, func(t *rapid.T) {
-		words := rapid.SliceOfN(word, 1, 3).Draw(t, "words")
-		files := map[string][]byte{words[0]: []byte(word.Draw(t, "content"))}
-		edited := maps.Clone(files)
-		edited[words[0]] = []byte("edited")
-		targets := []Target{
-			{},
-			{Harness: words[0]},
-			{Files: files},
-			{Files: edited},
-			{PkgConfig: words},
-			{CFlags: words},
-			{Libs: words},
-			{Command: words},
-			{Command: words, Feeding: Feeding{Input: Connection}},
-			{Command: words, Feeding: Feeding{Input: Arguments}},
-			{Command: append([]string{""}, words...)},
-		}
-		for i, target := range targets {
-			target.Name, target.Seeds, target.Dictionary = "renamed", [][]byte{{1}}, [][]byte{{2}}
-			for j, other := range targets {
-				require.Equal(t, i == j, target.Digest() == other.Digest())
-			}
-		}
-	})
-}
-
 func FuzzLoad(f *testing.F) {
 	f.Add(everyKey)
 	f.Fuzz(func(t *testing.T, manifest string) {
-		recipe, err := LoadFS(folderWith(manifest), "/demo")
+		r, err := LoadFS(folderWith(manifest), "/demo")
 		if err != nil {
 			require.ErrorContains(t, err, "/demo/recipe.toml")
 			return
 		}
-		require.NotEmpty(t, recipe.Targets)
-		for _, target := range recipe.Targets {
+		require.NotEmpty(t, r.Targets)
+		for _, target := range r.Targets {
 			_, compiles := target.Files[target.Harness]
 			assert.NotEqual(t, compiles, len(target.Command) > 0)
 			assert.NotContains(t, target.Name+target.Harness, "/")

@@ -1,20 +1,17 @@
-package corpus
+// Package corpusdir owns inputs as other fuzzers keep them: in a folder, or in a zip file.
+package corpusdir
 
 import (
 	"archive/zip"
-	"crypto/sha1"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"lilygate/internal/digest"
+	"lilygate/internal/model/corpus"
 )
 
 // Limits on one import.
@@ -24,43 +21,6 @@ const (
 	// maxPathLength is PATH_MAX. A walk holds the path of every level, so its memory grows with the square of this.
 	maxPathLength = 4096
 )
-
-// ZipSuffix follows a target's name in OSS-Fuzz's name for its seeds.
-const ZipSuffix = "_seed_corpus.zip"
-
-// fileName is an input's SHA-1 sum, which is how libFuzzer and OSS-Fuzz name it.
-func fileName(input []byte) string {
-	sum := sha1.Sum(input)
-	return hex.EncodeToString(sum[:])
-}
-
-// WriteDir writes each input to a file of dir, which afl-fuzz -i can read.
-func (c Corpus) WriteDir(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	for _, input := range c.Inputs() {
-		if err := os.WriteFile(filepath.Join(dir, fileName(input)), input, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// WriteZip writes the inputs as OSS-Fuzz keeps seeds.
-func (c Corpus) WriteZip(w io.Writer) error {
-	archive := zip.NewWriter(w)
-	for _, input := range c.Inputs() {
-		file, err := archive.Create(fileName(input))
-		if err == nil {
-			_, err = file.Write(input)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return archive.Close()
-}
 
 // Read returns the inputs in a zip file or a folder, and the number of files
 // that are empty or too large for the fuzzer. Of an AFL++ output folder, it
@@ -114,13 +74,14 @@ func list(files fs.FS) (names []string, skipped int, err error) {
 		if err != nil {
 			return err
 		}
-		if size := info.Size(); size <= 0 || size > MaxInputSize {
+		if size := info.Size(); size <= 0 || size > corpus.MaxInputSize {
 			skipped++
 		} else {
 			names, total = append(names, name), total+size
 		}
 		if len(names)+skipped > MaxImportFiles || total > MaxImportSize {
-			return fmt.Errorf("the corpus has more than the limit of %d files or %d MiB; minimize it first, with afl-cmin", MaxImportFiles, MaxImportSize>>20)
+			return fmt.Errorf("the corpus has more than the limit of %d files or %d MiB; minimize it first, with afl-cmin",
+				MaxImportFiles, MaxImportSize>>20)
 		}
 		return nil
 	})
@@ -142,28 +103,6 @@ func readInput(files fs.FS, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	input, err := io.ReadAll(io.LimitReader(file, MaxInputSize))
+	input, err := io.ReadAll(io.LimitReader(file, corpus.MaxInputSize))
 	return input, errors.Join(err, file.Close())
-}
-
-// With returns the corpus and those of the inputs that it lacks. They have not
-// been traced, so no profile of the result is cached.
-func (c Corpus) With(inputs [][]byte) Corpus {
-	c.Entries, c.Build = slices.Clone(c.Entries), ""
-	for _, input := range Distinct(slices.Concat(c.Inputs(), inputs))[len(Distinct(c.Inputs())):] {
-		c.Entries = append(c.Entries, Entry{Input: input})
-	}
-	return c
-}
-
-// Distinct returns each input once, in order, and none that is empty.
-func Distinct(inputs [][]byte) [][]byte {
-	var distinct [][]byte
-	seen := map[digest.Digest]bool{digest.Of(nil): true}
-	for _, input := range inputs {
-		if sum := digest.Of(input); !seen[sum] {
-			seen[sum], distinct = true, append(distinct, input)
-		}
-	}
-	return distinct
 }

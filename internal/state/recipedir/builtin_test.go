@@ -1,4 +1,4 @@
-package recipe_test
+package recipedir_test
 
 import (
 	"encoding/json"
@@ -9,10 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/model/recipe"
+	"lilygate/internal/state/recipedir"
 )
 
 func TestBuiltInRecipesAreWhole(t *testing.T) {
-	book, err := recipe.Open("")
+	book, err := recipedir.Open("")
 	require.NoError(t, err)
 	require.NotEmpty(t, book.All())
 	for _, r := range book.All() {
@@ -33,12 +34,12 @@ func TestBuiltInRecipesAreWhole(t *testing.T) {
 			assert.Equal(t, r, carried)
 
 			dir := filepath.Join(t.TempDir(), "written")
-			require.NoError(t, r.Write(dir))
-			written, err := recipe.Load(dir)
+			require.NoError(t, recipedir.Write(dir, r))
+			written, err := recipedir.Load(dir)
 			require.NoError(t, err)
 			written.Origin = r.Origin
 			assert.Equal(t, r, written)
-			assert.Error(t, r.Write(dir), "a folder that exists is left alone")
+			assert.Error(t, recipedir.Write(dir, r), "a folder that exists is left alone")
 		})
 	}
 }

@@ -1,4 +1,4 @@
-package recipe
+package recipedir
 
 import (
 	"bytes"
@@ -10,12 +10,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"lilygate/internal/model/recipe"
+
 	"github.com/pelletier/go-toml/v2"
 )
 
-// Write saves the recipe as a new folder, which [Load] reads back.
-func (r Recipe) Write(dir string) error {
-	files, err := r.files()
+// Write saves a recipe as a new folder, which [Load] reads back.
+func Write(dir string, r recipe.Recipe) error {
+	files, err := filesOf(r)
 	if err != nil {
 		return err
 	}
@@ -31,7 +33,7 @@ func (r Recipe) Write(dir string) error {
 	return nil
 }
 
-func (r Recipe) files() (_ map[string][]byte, err error) {
+func filesOf(r recipe.Recipe) (_ map[string][]byte, err error) {
 	files := map[string][]byte{}
 	put := func(name string, content []byte) string {
 		if len(content) == 0 {
@@ -46,17 +48,19 @@ func (r Recipe) files() (_ map[string][]byte, err error) {
 		return name
 	}
 	m := manifest{
-		Source: r.Source, Also: r.Also, Packages: r.Packages, Trim: r.Trim, Depends: r.Depends, Tests: r.Tests, Ensemble: r.Ensemble,
-		Build: put("build.sh", r.Script), Setup: put("setup.sh", r.Setup), Tree: manifestTree{Tree: r.Tree, Build: put("tree.sh", r.Tree.Script)},
+		Source: r.Source, Also: r.Also, Packages: r.Packages, Trim: r.Trim, Depends: r.Depends,
+		Tests: r.Tests, Ensemble: r.Ensemble,
+		Build: put("build.sh", r.Script), Setup: put("setup.sh", r.Setup),
+		Tree: manifestTree{Tree: r.Tree, Build: put("tree.sh", r.Tree.Script)},
 	}
 	for _, t := range r.Targets {
 		written := manifestTarget{
 			Name: t.Name, Harness: t.Harness, PkgConfig: t.PkgConfig, CFlags: t.CFlags, Libs: t.Libs, Command: t.Command,
 			Interpreter: t.Interpreter, Internal: t.Internal, Rough: t.Rough, Feeding: t.Feeding,
-			Dictionary: put(t.Name+".dict", FormatDictionary(t.Dictionary)),
+			Dictionary: put(t.Name+".dict", recipe.FormatDictionary(t.Dictionary)),
 		}
 		for _, name := range slices.Sorted(maps.Keys(t.Files)) {
-			if put(name, t.Files[name]) != "" && name != t.Harness && IsSource(name) {
+			if put(name, t.Files[name]) != "" && name != t.Harness && recipe.IsSource(name) {
 				written.Sources = append(written.Sources, name)
 			}
 		}

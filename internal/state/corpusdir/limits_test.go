@@ -1,4 +1,4 @@
-package corpus
+package corpusdir
 
 import (
 	"archive/zip"
@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"lilygate/internal/model/corpus"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,7 +31,7 @@ func zipOf(tb testing.TB, prefix string, sizes []uint64) *zip.Reader {
 
 func TestAZipBombIsRefusedUnread(t *testing.T) {
 	for want, bomb := range map[string]*zip.Reader{
-		"or 1024 MiB":         zipOf(t, "", append(slices.Repeat([]uint64{MaxInputSize}, MaxImportSize/MaxInputSize), 1)),
+		"or 1024 MiB":         zipOf(t, "", append(slices.Repeat([]uint64{corpus.MaxInputSize}, MaxImportSize/corpus.MaxInputSize), 1)),
 		"limit of 4096 bytes": zipOf(t, strings.Repeat("a/", maxPathLength/2), []uint64{1}),
 	} {
 		_, _, err := read(bomb)
@@ -47,7 +49,7 @@ func BenchmarkLimitImportFiles(b *testing.B) {
 
 func FuzzReadZip(f *testing.F) {
 	var sample bytes.Buffer
-	require.NoError(f, Corpus{Entries: []Entry{{Input: []byte("one")}, {}}}.WriteZip(&sample))
+	require.NoError(f, WriteZip(&sample, [][]byte{[]byte("one"), nil}))
 	f.Add(sample.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
@@ -56,7 +58,7 @@ func FuzzReadZip(f *testing.F) {
 		}
 		inputs, _, _ := read(archive)
 		for _, input := range inputs {
-			assert.True(t, len(input) > 0 && len(input) <= MaxInputSize)
+			assert.True(t, len(input) > 0 && len(input) <= corpus.MaxInputSize)
 		}
 	})
 }

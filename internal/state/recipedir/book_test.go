@@ -1,4 +1,4 @@
-package recipe_test
+package recipedir_test
 
 import (
 	"os"
@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/model/recipe"
+	"lilygate/internal/state/recipedir"
 )
 
 // adminDir makes a recipe for each folder name, from the top of its manifest.
@@ -32,7 +33,7 @@ func TestForPrefersTheClosestMatch(t *testing.T) {
 		".git": "not a recipe",
 	})
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "README"), nil, 0o600))
-	book, err := recipe.Open(dir)
+	book, err := recipedir.Open(dir)
 	require.NoError(t, err)
 
 	for source, origin := range map[string]string{
@@ -58,7 +59,7 @@ func TestOpenRefusals(t *testing.T) {
 		"a/recipe.toml: line 1":   adminDir(t, map[string]string{"a": "sauce = 'xz'"}),
 		"is itself a recipe":      adminDir(t, map[string]string{"a": "source = 'xz'"}) + "/a",
 	} {
-		_, err := recipe.Open(dir)
+		_, err := recipedir.Open(dir)
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -66,31 +67,31 @@ func TestOpenRefusals(t *testing.T) {
 func TestResolve(t *testing.T) {
 	dir := adminDir(t, map[string]string{"cjson": "source = 'cjson'", "mine": "source = 'xz'"})
 	t.Chdir(dir)
-	book, err := recipe.Open("")
+	book, err := recipedir.Open("")
 	require.NoError(t, err)
 
 	for given, origin := range map[string]string{
 		"cjson": recipe.BuiltIn, "cJSON": recipe.BuiltIn, "./cjson": dir + "/cjson",
 		"mine": dir + "/mine", "mine/": dir + "/mine", "mine/recipe.toml": dir + "/mine",
 	} {
-		found, err := book.Resolve(given)
+		found, err := recipedir.Resolve(book, given)
 		require.NoError(t, err)
 		assert.Equal(t, origin, found.Origin, given)
 	}
 
-	_, err = book.Resolve("absent")
+	_, err = recipedir.Resolve(book, "absent")
 	assert.ErrorContains(t, err, "lilygate recipe list")
-	_, err = book.Resolve(".")
+	_, err = recipedir.Resolve(book, ".")
 	assert.ErrorContains(t, err, "a recipe is a folder with a recipe.toml")
 }
 
 func BenchmarkLimitRecipes(b *testing.B) {
 	dir := b.TempDir()
-	for i := range recipe.MaxRecipes + 1 {
+	for i := range recipedir.MaxRecipes + 1 {
 		require.NoError(b, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), nil, 0o600))
 	}
 	for b.Loop() {
-		_, err := recipe.Open(dir)
+		_, err := recipedir.Open(dir)
 		assert.ErrorContains(b, err, "more than the limit of 50000 entries")
 	}
 }

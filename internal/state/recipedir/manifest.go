@@ -1,4 +1,4 @@
-package recipe
+package recipedir
 
 import (
 	"io/fs"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/model/recipe"
 	"lilygate/internal/tomlfile"
 )
 
@@ -19,14 +20,19 @@ type manifest struct {
 	Source   string   `toml:"source,omitempty"`
 	Also     []string `toml:"also,omitempty"`
 	Packages []string `toml:"packages,omitempty"`
-	Trim
+	recipe.Trim
 	Build   string   `toml:"build,omitempty"`
 	Depends []string `toml:"depends,omitempty"`
 	Setup   string   `toml:"setup,omitempty"`
 	Tests   bool     `toml:"tests,omitempty"`
-	Ensemble
+	recipe.Ensemble
 	Tree    manifestTree     `toml:"tree,omitempty"`
 	Targets []manifestTarget `toml:"target,omitempty"`
+}
+
+type manifestTree struct {
+	recipe.Tree
+	Build string `toml:"build,omitempty"`
 }
 
 type manifestTarget struct {
@@ -42,16 +48,12 @@ type manifestTarget struct {
 	Internal    bool     `toml:"internal,omitempty"`
 	Rough       bool     `toml:"rough,omitempty"`
 	Sources     []string `toml:"sources,omitempty"`
-	Feeding
+	recipe.Feeding
 }
 
 var (
 	sourceName = regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]{1,127}$`)
-	// Targets and harnesses become file names and arguments in the sandbox.
-	plainName = regexp.MustCompile(`^\w[\w+.-]{0,63}$`)
-
-	harnessExtensions = []string{".c", ".cc", ".cpp"}
-	headerExtensions  = []string{".h", ".hh", ".hpp"}
+	option     = regexp.MustCompile(`^[\w-][\w=/.,:+-]{0,254}$`)
 )
 
 // check tidies the manifest's spelling, and returns everything wrong with it.
@@ -59,7 +61,8 @@ func (m *manifest) check(at tomlfile.Place) []error {
 	var problems []error
 	m.Source = strings.ToLower(strings.TrimSpace(m.Source))
 	if !sourceName.MatchString(m.Source) {
-		problems = append(problems, at.At("source").Errorf(`%.80q is not the name of a source package; write one such as source = "lua5.4"`, m.Source))
+		problems = append(problems, at.At("source").Errorf(
+			`%.80q is not the name of a source package; write one such as source = "lua5.4"`, m.Source))
 	}
 	problems = append(problems, tomlfile.PackageGlobs(at.At("also"), m.Also)...)
 	problems = append(problems, tomlfile.PackageGlobs(at.At("packages"), m.Packages)...)
@@ -79,11 +82,13 @@ func (m *manifest) check(at tomlfile.Place) []error {
 	for i := range m.Targets {
 		target := &m.Targets[i]
 		problems = append(problems, target.check(targets.Item(i))...)
-		if m.Tests && target.Name == TestSuite {
-			problems = append(problems, targets.Item(i).At("name").Errorf("with tests = true, that is the name of the test suite; choose another"))
+		if m.Tests && target.Name == recipe.TestSuite {
+			problems = append(problems, targets.Item(i).At("name").Errorf(
+				"with tests = true, that is the name of the test suite; choose another"))
 		}
 		if seen[target.Name] {
-			problems = append(problems, targets.Item(i).At("name").Errorf("two targets are called %.80q; rename one", target.Name))
+			problems = append(problems, targets.Item(i).At("name").Errorf("two targets are called %.80q; rename one",
+				target.Name))
 		}
 		seen[target.Name] = true
 	}
@@ -93,11 +98,29 @@ func (m *manifest) check(at tomlfile.Place) []error {
 func (m *manifest) checkBuild(at tomlfile.Place) []error {
 	problems := append(inside(at.At("build"), &m.Build), names(at.At("build_depends"), m.ScriptDepends, "a package")...)
 	if m.Build == "" && len(m.ScriptDepends) > 0 {
-		problems = append(problems, at.At("build_depends").Errorf("it is for a build script; add the key build, or remove this one"))
+		problems = append(problems, at.At("build_depends").Errorf(
+			"it is for a build script; add the key build, or remove this one"))
 	}
 	for _, key := range []string{"packages", "profiles", "arch_only"} {
 		if m.Build != "" && at.At(key).Given() {
-			problems = append(problems, at.At(key).Errorf("a build script takes the place of debian/rules and its packages; remove the key"))
+			problems = append(problems, at.At(key).Errorf(
+				"a build script takes the place of debian/rules and its packages; remove the key"))
+		}
+	}
+	return problems
+}
+
+func (t *manifestTree) check(at tomlfile.Place) []error {
+	problems := slices.Concat(
+		names(at.At("names"), t.Names, "a project"),
+		names(at.At("build_depends"), t.Depends, "a package"),
+		inside(at.At("build"), &t.Build),
+	)
+	for i, given := range t.Options {
+		if !option.MatchString(given) || t.Build != "" {
+			problems = append(problems, at.At("options").Item(i).Errorf(
+				"%.80q: options are single plain words, and only for a build that is detected; put it in a build script",
+				given))
 		}
 	}
 	return problems
@@ -105,8 +128,9 @@ func (m *manifest) checkBuild(at tomlfile.Place) []error {
 
 func (t *manifestTarget) check(at tomlfile.Place) []error {
 	var problems []error
-	if !plainName.MatchString(t.Name) {
-		problems = append(problems, at.At("name").Errorf("%.80q cannot name a target; use 1 to 64 ASCII letters, digits and _+.-", t.Name))
+	if !recipe.IsPlain(t.Name) {
+		problems = append(problems, at.At("name").Errorf(
+			"%.80q cannot name a target; use 1 to 64 ASCII letters, digits and _+.-", t.Name))
 	}
 	problems = append(problems, inside(at.At("seeds"), &t.Seeds)...)
 	problems = append(problems, inside(at.At("dictionary"), &t.Dictionary)...)
@@ -118,25 +142,17 @@ func (t *manifestTarget) check(at tomlfile.Place) []error {
 		return append(problems, t.checkCommand(at)...)
 	}
 	t.Harness = path.Clean(t.Harness)
-	if !IsSource(t.Harness) {
-		problems = append(problems, at.At("harness").Errorf("%.80q cannot be a harness; name a .c, .cc or .cpp file beside %s", t.Harness, ManifestName))
+	if !recipe.IsSource(t.Harness) {
+		problems = append(problems, at.At("harness").Errorf(
+			"%.80q cannot be a harness; name a .c, .cc or .cpp file beside %s", t.Harness, ManifestName))
 	}
 	for i, name := range t.Sources {
-		if !IsSource(name) {
-			problems = append(problems, at.At("sources").Item(i).Errorf("%.80q cannot be compiled; name a .c, .cc or .cpp file beside %s", name, ManifestName))
+		if !recipe.IsSource(name) {
+			problems = append(problems, at.At("sources").Item(i).Errorf(
+				"%.80q cannot be compiled; name a .c, .cc or .cpp file beside %s", name, ManifestName))
 		}
 	}
 	return problems
-}
-
-// IsSource reports whether a name suits a harness, or another source of one.
-func IsSource(name string) bool {
-	return plainName.MatchString(name) && slices.Contains(harnessExtensions, path.Ext(name))
-}
-
-// IsHeader reports whether a name suits a recipe's header.
-func IsHeader(name string) bool {
-	return plainName.MatchString(name) && slices.Contains(headerExtensions, path.Ext(name))
 }
 
 func (t *manifestTarget) checkCommand(at tomlfile.Place) []error {
@@ -154,20 +170,22 @@ func (t *manifestTarget) checkCommand(at tomlfile.Place) []error {
 }
 
 func (t *manifestTarget) checkFeeding(at tomlfile.Place) []error {
-	t.Input, t.User = Input(strings.ToLower(strings.TrimSpace(string(t.Input)))), strings.TrimSpace(t.User)
+	t.Input, t.User = recipe.Input(strings.ToLower(strings.TrimSpace(string(t.Input)))), strings.TrimSpace(t.User)
 	var problem error
 	switch {
-	case t.Feeding == Feeding{}:
+	case t.Feeding == recipe.Feeding{}:
 		return nil
-	case t.Input != Connection && t.Input != Arguments:
-		problem = at.At("input").Errorf(`port, user, setuid and password go with input = "connection" or "arguments"; give one of those`)
-	case len(t.Command) == 0 || slices.ContainsFunc(t.Command, func(word string) bool { return strings.Contains(word, InputPlaceholder) }):
-		problem = at.At("input").Errorf("it needs a command with no %s in it", InputPlaceholder)
-	case t.Port < 0 || t.Port > math.MaxUint16 || t.Port != 0 && t.Input != Connection:
+	case t.Input != recipe.Connection && t.Input != recipe.Arguments:
+		problem = at.At("input").Errorf(
+			`port, user, setuid and password go with input = "connection" or "arguments"; give one of those`)
+	case len(t.Command) == 0 || strings.Contains(strings.Join(t.Command, " "), recipe.InputPlaceholder):
+		problem = at.At("input").Errorf("it needs a command with no %s in it", recipe.InputPlaceholder)
+	case t.Port < 0 || t.Port > math.MaxUint16 || t.Port != 0 && t.Input != recipe.Connection:
 		problem = at.At("port").Errorf(`a server has a port from 1 to 65535, and input = "connection"`)
-	case t.Password != "" && t.Input != Arguments:
-		problem = at.At("password").Errorf(`only a program with input = "arguments" is checked for letting a wrong password in; remove the key`)
-	case t.User != "" && !plainName.MatchString(t.User):
+	case t.Password != "" && t.Input != recipe.Arguments:
+		problem = at.At("password").Errorf(
+			`only a program with input = "arguments" is checked for letting a wrong password in; remove the key`)
+	case t.User != "" && !recipe.IsPlain(t.User):
 		problem = at.At("user").Errorf("%.80q cannot name a user; give one that the package or the set-up script makes", t.User)
 	default:
 		return nil
@@ -179,7 +197,8 @@ func (t *manifestTarget) checkFeeding(at tomlfile.Place) []error {
 func names(at tomlfile.Place, list []string, what string) (problems []error) {
 	for i, name := range list {
 		if list[i] = strings.ToLower(strings.TrimSpace(name)); !sourceName.MatchString(list[i]) {
-			problems = append(problems, at.Item(i).Errorf("%.80q is not the name of %s; give each name apart, with no version", name, what))
+			problems = append(problems, at.Item(i).Errorf(
+				"%.80q is not the name of %s; give each name apart, with no version", name, what))
 		}
 	}
 	return problems
