@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/show/render"
-	"lilygate/internal/state/statedir"
+	"lilygate/internal/state/cache"
 	"lilygate/internal/state/upkeep"
 )
 
@@ -25,7 +25,7 @@ func newGC() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := statedir.Prepare(c.StateDir); err != nil {
+		if err := cache.Prepare(c.StateDir); err != nil {
 			return err
 		}
 		if span := time.Duration(*days) * 24 * time.Hour; command.Flags().Changed("days") {

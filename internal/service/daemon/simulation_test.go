@@ -29,6 +29,7 @@ import (
 	"lilygate/internal/service/control"
 	"lilygate/internal/service/vet"
 	"lilygate/internal/service/watch"
+	"lilygate/internal/state/cache"
 	"lilygate/internal/state/statedir"
 )
 
@@ -144,7 +145,7 @@ func (w *world) live(t *testing.T) {
 	synctest.Wait()
 	if w.random.IntN(2) == 0 {
 		w.tell("crash")
-		database := filepath.Join(w.reader.Dir, statedir.DatabaseName)
+		database := filepath.Join(w.reader.Dir, cache.DatabaseName)
 		before, err := os.ReadFile(database)
 		require.NoError(t, err)
 		stop()

@@ -148,7 +148,7 @@ func (d *Daemon) run(ctx context.Context, a *activity, j job.Job, priority queue
 
 func (d *Daemon) fulfilHere(ctx context.Context, order job.Order, a *activity) (campaign.Result, error) {
 	defer debug.FreeOSMemory()
-	workshop, err := vet.Workshop(ctx, &d.reader.Cache, d.reader.Archive, a.setup.Config)
+	workshop, err := d.reader.Workshop(ctx, d.reader.Archive, a.setup.Config)
 	if err != nil {
 		return campaign.Result{}, err
 	}

@@ -16,7 +16,7 @@ import (
 	"lilygate/internal/blob"
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/run/sandbox"
-	"lilygate/internal/state/statedir"
+	"lilygate/internal/state/cache"
 )
 
 // wantedSpace holds two suites' chroots with their compilers, and a few builds.
@@ -138,7 +138,7 @@ func readHostSuite(ctx context.Context, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	blobs, err := blob.Open(filepath.Join(dir, statedir.BlobsName))
+	blobs, err := blob.Open(filepath.Join(dir, cache.BlobsName))
 	if err != nil {
 		return "", err
 	}

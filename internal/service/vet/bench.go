@@ -9,7 +9,6 @@ import (
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/debian/dists"
 	"lilygate/internal/run/chroot"
-	"lilygate/internal/run/sandbox"
 	"lilygate/internal/state/config"
 	"lilygate/internal/state/statedir"
 )
@@ -64,25 +63,11 @@ type Bench struct {
 
 // Equip readies a sandbox with the limits of one campaign. The caller must close the bench.
 func (r *Reader) Equip(ctx context.Context, c *config.Config) (*Bench, error) {
-	workshop, err := Workshop(ctx, &r.Cache, r.Archive, c)
+	workshop, err := r.Workshop(ctx, r.Archive, c)
 	if err != nil {
 		return nil, err
 	}
 	return &Bench{Reader: r, Workshop: workshop}, nil
-}
-
-// Workshop is a bench with no database. The caller must close its sandbox.
-func Workshop(ctx context.Context, c *statedir.Cache, client *archive.Client, limits *config.Config) (chroot.Workshop, error) {
-	host, err := c.OpenSandbox(ctx)
-	if err != nil {
-		return chroot.Workshop{}, err
-	}
-	host.Ceiling = sandbox.Limits{Memory: limits.Campaign.Memory, Disk: limits.Campaign.Disk}
-	return chroot.Workshop{
-		Sandbox: host, Archive: client, Blobs: c.Blobs,
-		Limits:    sandbox.Limits{Time: limits.Build.Timeout, Silence: limits.Build.SilenceTimeout},
-		Allowance: limits.Build.ReleaseTimeout,
-	}, nil
 }
 
 // Close removes what the sandboxes left.

@@ -14,19 +14,17 @@ import (
 	"lilygate/internal/campaign"
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/service/cluster"
-	"lilygate/internal/service/vet"
 	"lilygate/internal/show/progress"
+	"lilygate/internal/state/cache"
 	"lilygate/internal/state/config"
 	"lilygate/internal/state/journal"
-	"lilygate/internal/state/statedir"
-	"lilygate/internal/state/upkeep"
 )
 
 const collectEvery = time.Hour
 
 type worker struct {
 	*config.Config
-	cache  *statedir.Cache
+	cache  *cache.Cache
 	member *cluster.Member
 	log    zerolog.Logger
 }
@@ -34,7 +32,7 @@ type worker struct {
 // Run works for the daemon until ctx ends, and then drains.
 func Run(ctx context.Context, c *config.Config, version string) (err error) {
 	w := &worker{Config: c, log: journal.New(c.Log.Format).Level(c.Log.Level).With().Str(journal.Worker, c.Cluster.Name).Logger()}
-	if w.cache, err = statedir.OpenCache(c.StateDir); err != nil {
+	if w.cache, err = cache.Open(c.StateDir); err != nil {
 		return err
 	}
 	w.member = &cluster.Member{
@@ -60,7 +58,8 @@ func Run(ctx context.Context, c *config.Config, version string) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	var chores sync.WaitGroup
 	chores.Go(func() { w.collectGarbage(ctx) })
-	journal.Started.In(w.log).Msgf("lilygate %s is the worker %s; campaigns at once: %d, cores for each: %d", version, c.Cluster.Name, w.member.Slots, c.Campaign.Cores)
+	journal.Started.In(w.log).Msgf("lilygate %s is the worker %s; campaigns at once: %d, cores for each: %d",
+		version, c.Cluster.Name, w.member.Slots, c.Campaign.Cores)
 	journal.Notify(systemd.SdNotifyReady)
 	err = w.member.Work(ctx)
 	stop()
@@ -80,7 +79,7 @@ func (w *worker) perform(ctx context.Context, a *cluster.Assignment) (campaign.R
 
 func (w *worker) fulfil(ctx context.Context, a *cluster.Assignment) (campaign.Result, error) {
 	// The workshop comes first, since garbage collection spares what is used while it is open.
-	workshop, err := vet.Workshop(ctx, w.cache, archive.NewRelayed(w.cache.Blobs, a.Relay), w.Config)
+	workshop, err := w.cache.Workshop(ctx, archive.NewRelayed(w.cache.Blobs, a.Relay), w.Config)
 	if err != nil {
 		return campaign.Result{}, err
 	}
@@ -116,9 +115,9 @@ func (w *worker) collectGarbage(ctx context.Context) {
 func (w *worker) collect(ctx context.Context, room int64) {
 	keep := w.Retention
 	keep.CacheSize = room
-	collected, err := upkeep.CollectCache(ctx, w.cache, keep, time.Now())
+	collected, err := w.cache.TrimUnclaimed(ctx, keep, time.Now())
 	if collected.Cached > 0 {
-		journal.Collected.In(w.log).Msg(collected.String())
+		journal.Collected.In(w.log).Msgf("removed %s", collected)
 	}
 	if ctx.Err() == nil {
 		journal.Complain(w.log, "collect garbage", err)

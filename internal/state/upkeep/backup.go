@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 
+	"lilygate/internal/state/cache"
 	"lilygate/internal/state/statedir"
 	"lilygate/internal/state/store"
 )
@@ -42,7 +43,7 @@ func Backup(ctx context.Context, state *statedir.State, w io.Writer) error {
 
 	archive := tar.NewWriter(w)
 	for _, name := range slices.Sorted(maps.Keys(held.Needed)) {
-		err := add(archive, path.Join(statedir.BlobsName, string(name)), state.Blobs.Path(name))
+		err := add(archive, path.Join(cache.BlobsName, string(name)), state.Blobs.Path(name))
 		if errors.Is(err, fs.ErrNotExist) && held.Needed[name] == "" {
 			continue
 		}
@@ -51,7 +52,7 @@ func Backup(ctx context.Context, state *statedir.State, w io.Writer) error {
 		}
 	}
 	// The database is last, so that a backup that was cut short has none.
-	if err := add(archive, statedir.DatabaseName, copied.Name()); err != nil {
+	if err := add(archive, cache.DatabaseName, copied.Name()); err != nil {
 		return err
 	}
 	return archive.Close()

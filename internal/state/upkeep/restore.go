@@ -13,6 +13,7 @@ import (
 
 	"lilygate/internal/blob"
 	"lilygate/internal/digest"
+	"lilygate/internal/state/cache"
 	"lilygate/internal/state/statedir"
 	"lilygate/internal/state/store"
 )
@@ -20,7 +21,7 @@ import (
 // Restore fills a state directory that has no database from a backup. The
 // database appears only once it and all its files have been verified.
 func Restore(ctx context.Context, dir string, r io.Reader) (health Health, err error) {
-	if err := statedir.Prepare(dir); err != nil {
+	if err := cache.Prepare(dir); err != nil {
 		return health, err
 	}
 	release, err := statedir.Claim(dir)
@@ -28,13 +29,13 @@ func Restore(ctx context.Context, dir string, r io.Reader) (health Health, err e
 		return health, err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	database := filepath.Join(dir, statedir.DatabaseName)
+	database := filepath.Join(dir, cache.DatabaseName)
 	if _, err := os.Lstat(database); err == nil {
 		return health, fmt.Errorf("%s exists, and is never overwritten; move it away first", database)
 	}
 
-	state := &statedir.State{Cache: statedir.Cache{Dir: dir}}
-	if state.Blobs, err = blob.Open(filepath.Join(dir, statedir.BlobsName)); err != nil {
+	state := &statedir.State{Cache: cache.Cache{Dir: dir}}
+	if state.Blobs, err = blob.Open(filepath.Join(dir, cache.BlobsName)); err != nil {
 		return health, err
 	}
 	candidate, err := os.CreateTemp(dir, copyPattern)
@@ -69,7 +70,7 @@ func unpack(ctx context.Context, backup *tar.Reader, blobs *blob.Store, database
 		if isSparse(header) {
 			return fmt.Errorf("%.100q is a sparse file, which could fill the disk", header.Name)
 		}
-		if header.Name == statedir.DatabaseName {
+		if header.Name == cache.DatabaseName {
 			_, err := io.Copy(database, backup)
 			return err
 		}

@@ -14,18 +14,18 @@ import (
 
 	"lilygate/internal/blob"
 	"lilygate/internal/digest"
-	"lilygate/internal/state/statedir"
+	"lilygate/internal/state/cache"
 )
 
 // bombs returns a backup whose database is 1 GiB of holes, in each of tar's sparse formats.
 func bombs(tb testing.TB) (backups [][]byte) {
 	tb.Helper()
-	database := filepath.Join(tb.TempDir(), statedir.DatabaseName)
+	database := filepath.Join(tb.TempDir(), cache.DatabaseName)
 	require.NoError(tb, os.WriteFile(database, nil, 0o600))
 	require.NoError(tb, os.Truncate(database, 1<<30))
 	for _, format := range []string{"gnu", "pax"} {
 		backup, err := exec.CommandContext(tb.Context(), "tar", "--create", "--sparse", "--blocking-factor=1", "--format="+format,
-			"--file=-", "--directory="+filepath.Dir(database), statedir.DatabaseName).Output()
+			"--file=-", "--directory="+filepath.Dir(database), cache.DatabaseName).Output()
 		require.NoError(tb, err)
 		backups = append(backups, backup)
 	}
@@ -43,7 +43,7 @@ func TestABackupBombIsRefused(t *testing.T) {
 func FuzzUnpack(f *testing.F) {
 	var sample bytes.Buffer
 	w := tar.NewWriter(&sample)
-	require.NoError(f, w.AddFS(fstest.MapFS{string(digest.Of([]byte("a"))): {Data: []byte("a")}, statedir.DatabaseName: {Data: []byte("b")}}))
+	require.NoError(f, w.AddFS(fstest.MapFS{string(digest.Of([]byte("a"))): {Data: []byte("a")}, cache.DatabaseName: {Data: []byte("b")}}))
 	require.NoError(f, w.Close())
 	for _, backup := range append(bombs(f), sample.Bytes()) {
 		f.Add(backup)

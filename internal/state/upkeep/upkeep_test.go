@@ -18,6 +18,7 @@ import (
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/state/cache"
 	"lilygate/internal/state/config"
 	"lilygate/internal/state/statedir"
 	"lilygate/internal/state/store"
@@ -91,7 +92,8 @@ func TestCollectSparesWhatIsStillNeeded(t *testing.T) {
 	keep := config.Retention{Reports: day, Evidence: day, Corpora: 0, Cache: 7 * day, CacheSize: 1 << 30}
 	collected, err := upkeep.Collect(t.Context(), state, keep, time.Now())
 	require.NoError(t, err)
-	assert.Equal(t, upkeep.Collected{Expired: store.Expired{Reports: 1, Evidence: 1, Corpora: 1}, Cached: 1, Bytes: 8}, collected)
+	assert.Equal(t, store.Expired{Reports: 1, Evidence: 1, Corpora: 1}, collected.Expired)
+	assert.Equal(t, cache.Evicted{Cached: 1, Bytes: 8}, collected.Evicted)
 	assert.NoFileExists(t, state.Blobs.Path(stale.Files[0]))
 	for _, name := range []digest.Digest{open.Files[0], lastPassed.Files[0], latest.Files[0], fetched, recent} {
 		assert.FileExists(t, state.Blobs.Path(name))
@@ -174,7 +176,7 @@ func TestBackupAndRestore(t *testing.T) {
 	for _, bad := range [][]byte{nil, whole[:1024], whole[:len(whole)/2], bytes.Replace(whole, []byte("sprout 2"), []byte("sprout 9"), 1)} {
 		_, err := upkeep.Restore(t.Context(), dir, bytes.NewReader(bad))
 		require.ErrorContains(t, err, "read the backup")
-		assert.NoFileExists(t, filepath.Join(dir, statedir.DatabaseName))
+		assert.NoFileExists(t, filepath.Join(dir, cache.DatabaseName))
 	}
 
 	health, err := upkeep.Restore(t.Context(), dir, bytes.NewReader(whole))
