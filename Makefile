@@ -50,6 +50,7 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT) build manual
 	CGO_ENABLED=0 go vet -trimpath -tags manual ./...
 	CGO_ENABLED=0 go build -trimpath ./...
 	CGO_ENABLED=0 GOFLAGS=-trimpath $(GOLANGCI_LINT) run
+	packaging/check-imports.sh
 	shellcheck --external-sources $(SCRIPTS)
 	$(ACTIONLINT) packaging/ci/github.yml
 	packaging/verify-units.sh
