@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/model/capability"
 )
 
 // Form is what a file looks like to a reviewer.
@@ -99,10 +100,22 @@ func setOf(words string) map[string]bool {
 
 var (
 	// notCalls are followed by a bracket in files that hold only data.
-	notCalls  = setOf(`sizeof defined __attribute__ aligned section visibility alignas _Alignas __declspec`)
-	dangerous = setOf(`system popen execl execle execlp execv execve execvp execvpe fexecve posix_spawn posix_spawnp fork vfork
-		socket connect bind listen setuid seteuid setreuid setresuid syscall ptrace dlopen dlsym mprotect unlink chmod constructor ifunc`)
+	notCalls = setOf(`sizeof defined __attribute__ aligned section visibility alignas _Alignas __declspec`)
+	// runOnLoad holds the attributes that make a function run without a call.
+	runOnLoad = setOf(`constructor ifunc`)
+	// everyday holds functions of the C library whose names generated code often gives to methods of its own.
+	everyday = setOf(`clone daemon remove rename truncate`)
 )
+
+// isDangerous goes by a name alone, so it leaves out what any honest generator may write, such as opening a file.
+func isDangerous(name string) bool {
+	c := capability.OfFunction(name)
+	if c == "" {
+		return runOnLoad[name]
+	}
+	return !everyday[name] && (c.IsGrave() || c.Among(capability.Socket, capability.Load,
+		capability.ExecutableMemory, capability.Remove, capability.Permissions, capability.Fork))
+}
 
 // scan reads a text as C, roughly. Names count inside strings too, since generators keep their templates there.
 func (c *Content) scan(text []byte) {
@@ -136,7 +149,7 @@ func (c *Content) meet(word, after []byte, quoted bool) {
 	}
 	called := bytes.HasPrefix(after, []byte("(")) || bytes.HasPrefix(after, []byte(" ("))
 	c.Calls = c.Calls || called && !quoted && !notCalls[string(word)]
-	if !dangerous[string(word)] {
+	if !isDangerous(string(word)) {
 		return
 	}
 	name := string(word)

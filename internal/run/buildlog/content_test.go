@@ -33,3 +33,9 @@ func FuzzDescribe(f *testing.F) {
 		}
 	})
 }
+
+func TestDangerousNamesAreTheVocabularys(t *testing.T) {
+	c := describe([]byte(`__attribute__((constructor)) void f() { wordexp(s); setgid (0); unlink(p); puts("system"); }
+		void g() { fopen(p, "r"); list.remove(1); node->clone(); kill(0, 0); }`))
+	assert.Equal(t, []string{"constructor(", "wordexp(", "setgid(", "unlink(", "system"}, c.Dangerous)
+}

@@ -3,7 +3,8 @@
 package buildlog
 
 // Version changes with what a Record holds, so that no cached build has an older one.
-const Version = "2"
+// That includes the names that count as dangerous.
+const Version = "3"
 
 // StepID is a step's place in a Record. Zero is none.
 type StepID int32

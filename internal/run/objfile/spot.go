@@ -4,6 +4,8 @@ import (
 	"math"
 	"regexp"
 
+	"lilygate/internal/model/capability"
+
 	"golang.org/x/arch/x86/x86asm"
 )
 
@@ -11,19 +13,15 @@ import (
 const RawCall = "syscall"
 
 var (
-	dangerous = regexp.MustCompile(`^(exec[lv]p?e?|fexecve|system|popen|posix_spawnp?|v?fork|clone|daemon|` +
-		`socket|connect|bind|listen|unlink(at)?|remove|rmdir|rename(at2?)?|truncate(64)?|f?ch(mod|own)(at)?|` +
-		`set(e|re|res|fs)?[ug]id|setgroups|capset|syscall|ptrace|kill|dlopen|dlsym|mprotect|pause|` +
-		`(__)?f?open(at)?(64)?(_2)?|creat(64)?)$`)
 	// comparing matches the C library's functions, and C++'s by their mangled names.
 	comparing = regexp.MustCompile(`cmp|strstr|strcasestr|memmem|strcoll|7compare|4find|[Ee]qual|prefix|suffix`)
 	// converting matches those that read an integer from text.
 	converting = regexp.MustCompile(`^(__isoc23_)?(ato(i|ll?)|strto(u?ll?|[iu]max))$`)
 )
 
-// IsDangerous reports whether a function of the C library is one that payloads call.
+// IsDangerous reports whether a function of the C library gives any capability.
 func IsDangerous(function string) bool {
-	return dangerous.MatchString(function)
+	return capability.OfFunction(function) != ""
 }
 
 func (i instruction) spot(imports Imports) (Spot, bool) {
