@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# shellcheck disable=SC2016 # $from is the template's.
 imports=$(go list -f '{{$from := .ImportPath}}{{range .Deps}}{{$from}} links {{.}}{{"\n"}}{{end}}' ./internal/...)
 status=0
 

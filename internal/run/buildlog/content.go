@@ -54,11 +54,12 @@ func formOf(data []byte) Form {
 	for i := 0; i < len(data); i++ {
 		b := data[i]
 		word++
-		if !isNameByte(b) && b != '+' && b != '/' && b != '=' {
+		switch {
+		case !isNameByte(b) && b != '+' && b != '/' && b != '=':
 			word = 0
-		} else if word == longWord {
+		case word == longWord:
 			inLongWords += word
-		} else if word > longWord {
+		case word > longWord:
 			inLongWords++
 		}
 		switch {
