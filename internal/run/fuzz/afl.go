@@ -19,9 +19,7 @@ import (
 // afl starts AFL++'s programs on one target, from inside its sandbox.
 type afl struct {
 	launcher string
-	// modern is false for AFL++ 2.
-	modern bool
-	env    []string
+	env      []string
 }
 
 // maxEdges is ten times what PHP has.
@@ -50,14 +48,10 @@ func newAFL(in *sandbox.Inside, program ptrace.Program, usual []string) (afl, er
 	case ptrace.Stdin, ptrace.Arguments, ptrace.Connection:
 	}
 	launcher, env, err := in.Launcher(launch)
-	binary, _ := os.ReadFile("/usr/bin/afl-fuzz") // Starting it says so, if it is missing.
-	modern := bytes.Contains(binary, []byte("-l cmplog_"))
-	if modern {
-		// It sizes its map only after inspecting the binary, but shrinks one that is too large.
-		env = append(env, "AFL_MAP_SIZE="+strconv.Itoa(maxEdges))
-	}
-	return afl{launcher: launcher, modern: modern, env: append(env,
+	return afl{launcher: launcher, env: append(env,
 		"PATH=/usr/bin",
+		// It sizes its map only after inspecting the binary, but shrinks one that is too large.
+		"AFL_MAP_SIZE="+strconv.Itoa(maxEdges),
 		// Each AFL++ knows only some of what follows, and would pause to say so.
 		"AFL_IGNORE_UNKNOWN_ENVS=1",
 		"AFL_SKIP_BIN_CHECK=1",

@@ -78,12 +78,7 @@ func (f *fleet) launch(tools afl, plan Plan) error {
 	if err := writeInputs(seedDir, plan.Seeds); err != nil {
 		return err
 	}
-	common := []string{"-i", seedDir, "-o", outputDir, "-c", "0"}
-	if tools.modern {
-		common = append(common, "-l", "2A")
-	} else {
-		common[len(common)-1] = tools.launcher // AFL++ 2 has neither -l nor "-c 0".
-	}
+	common := []string{"-i", seedDir, "-o", outputDir, "-c", "0", "-l", "2A"}
 	if len(plan.Dictionary) > 0 {
 		if err := os.WriteFile(dictionaryPath, plan.Dictionary, 0o600); err != nil {
 			return err

@@ -53,8 +53,6 @@ for arg; do
 	-specs=* | -fanalyzer | -fno-var-tracking* | -fvar-tracking* | -fipa-* | -fno-ipa-*) ;;
 	-ftree-* | -fno-tree-* | -fno-aggressive-loop-optimizations | -fconserve-stack) ;;
 	-Werror | -Werror=* | -pedantic-errors) ;;
-	# libtool has seen an old AFL++ link its runtime, and would add it a second time.
-	*/afl-llvm-rt.o) ;;
 	*) args+=("$arg") ;;
 	esac
 done

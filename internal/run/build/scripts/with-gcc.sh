@@ -45,7 +45,6 @@ with_gcc() {
 		esac
 	done
 	local runtime=/usr/lib/afl/afl-compiler-rt.o
-	[ -e "$runtime" ] || runtime=/usr/lib/afl/afl-llvm-rt.o
 	case $stage in
 	text)
 		hear "${gcc[@]}"
