@@ -27,7 +27,8 @@ var (
 type anchors map[string]string
 
 // parse reads one piece, behind a list that defines the aliases in it.
-func (a anchors) parse(text []byte) (*yaml.Node, error) {
+func (a anchors) parse(p piece) (*yaml.Node, error) {
+	text := p.text
 	if len(text) > maxItemSize {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxItemSize>>20)
 	}
@@ -52,7 +53,7 @@ func (a anchors) parse(text []byte) (*yaml.Node, error) {
 	tab := strings.Repeat(" ", min(max(len(dash.Find(bytes.TrimLeft(text, " \t"))), 2), maxTabWidth))
 	for line := range strings.Lines(unJSON.Replace(strings.Map(printable, string(text)))) {
 		rest := strings.TrimLeft(line, " \t")
-		indent := line[:min(len(line)-len(rest), maxLookahead)]
+		indent := line[:min(len(line)-len(rest), maxIndent)]
 		input.WriteString(" " + strings.ReplaceAll(indent, "\t", tab) + rest)
 	}
 
@@ -66,6 +67,12 @@ func (a anchors) parse(text []byte) (*yaml.Node, error) {
 	node := document.Content[0].Content[1]
 	a.remember(node)
 	return node, nil
+}
+
+// lineOf returns a node's line in the file.
+func (p piece) lineOf(node *yaml.Node) int {
+	const linesOfAliases = 2
+	return p.line + node.Line - 1 - linesOfAliases
 }
 
 // printable replaces what YAML refuses or takes for a line end, so that a

@@ -2,14 +2,15 @@
 // migration lists the packages that wait to move.
 //
 // A YAML library needs tens of times a file's size for its tree, and the real
-// file has tens of megabytes. So this package only cuts the stream into items,
-// and gives the library one at a time. That also keeps a malformed item from
-// hiding the others.
+// file has tens of megabytes. So this package cuts the list at its dashes, and
+// gives the library one item at a time. That also keeps a malformed item from
+// hiding the others. A list in brackets, which britney never writes, is read whole.
 package excuses
 
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -32,6 +33,7 @@ const (
 	maxMergeDepth = 4       // of "<<" keys
 	maxMergeWidth = 8
 	maxTabWidth   = 8
+	maxIndent     = 512
 )
 
 // Candidate is a source package that waits to migrate.
@@ -74,11 +76,16 @@ func read(ctx context.Context, r io.Reader) (*listing, digest.Digest, error) {
 	decoded := transform.NewReader(io.TeeReader(text, hash), unicode.BOMOverride(transform.Nop))
 
 	found := newListing()
-	if err := split(decoded, found); err != nil {
+	if err := split(decoded, found.take); err != nil {
 		return nil, "", err
 	}
+	if !found.hasSources {
+		return nil, "", errors.New(`it has no list named "sources"; name britney's excuses.yaml, not its HTML page`)
+	}
 	if found.malformed > 0 && found.malformed == found.items {
-		return nil, "", fmt.Errorf("no item under \"sources\" can be read: %w; check that britney wrote this file", found.firstFault)
+		return nil, "", fmt.Errorf(
+			"no item under \"sources\" can be read: %w; check that britney wrote this file, and that it is not cut short",
+			found.firstFault)
 	}
 	return found, digest.Sum(hash), nil
 }
