@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -29,7 +28,7 @@ const slack = 90 * time.Minute
 // activity is a running campaign. It watches the campaign for the log, the
 // status and the watchdog.
 type activity struct {
-	job   digest.Digest
+	id    digest.Digest
 	pkg   source.Package
 	setup *watch.Setup
 	log   zerolog.Logger
@@ -61,16 +60,9 @@ type step struct {
 	what  string
 }
 
-func newActivity(job digest.Digest, pkg source.Package, log zerolog.Logger, setup *watch.Setup) *activity {
+func newActivity(id digest.Digest, pkg source.Package, log zerolog.Logger, setup *watch.Setup) *activity {
 	now := time.Now()
-	return &activity{job: job, pkg: pkg, setup: setup, log: log, began: now, heard: now, story: progress.NewLog(log)}
-}
-
-// activityOf returns that of a job.
-func (d *Daemon) activityOf(e queue.Entry, via watch.Route, setup *watch.Setup) *activity {
-	a := newActivity(e.ID, e.New.Package, d.logFor(e), setup)
-	a.budget, a.urgent = cmp.Or(via.Duration, setup.Budget.Durations[via.Budget]), e.UrgentUpload
-	return a
+	return &activity{id: id, pkg: pkg, setup: setup, log: log, began: now, heard: now, story: progress.NewLog(log)}
 }
 
 // Begin implements [campaign.Watcher].
@@ -82,7 +74,8 @@ func (a *activity) Begin(stage campaign.Stage, what string) func() {
 	}
 	a.story.Begin(stage, what)
 	a.hear(func() {
-		if a.steps = append(a.steps, s); stage != campaign.Locating {
+		a.steps = append(a.steps, s)
+		if stage != campaign.Locating {
 			a.progress = campaign.Progress{}
 		}
 	})
@@ -98,7 +91,8 @@ func (a *activity) Progress(p campaign.Progress) {
 	a.hear(func() { a.progress = p })
 }
 
-// occupy says what the campaign has done with its slot for a while. One that grows a corpus gives way, and one that no worker has taken has none.
+// occupy says what the campaign has done with its slot for a while.
+// One that grows a corpus gives way, and one that no worker has taken has none.
 func (a *activity) occupy(while time.Duration) (_ queue.Occupant, occupies bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -106,7 +100,8 @@ func (a *activity) occupy(while time.Duration) (_ queue.Occupant, occupies bool)
 	if fuzzing {
 		a.budget -= while
 	}
-	return queue.Occupant{Source: a.pkg.Name, Fuzzing: fuzzing, Urgent: a.urgent}, a.job != growing && (!a.lent || a.worker != "")
+	occupies = a.id != growing && (!a.lent || a.worker != "")
+	return queue.Occupant{Source: a.pkg.Name, Fuzzing: fuzzing, Urgent: a.urgent}, occupies
 }
 
 // isUploaders reports whether the package decides how long a step takes.
@@ -146,12 +141,14 @@ func (a *activity) stalled(now time.Time) bool {
 func (a *activity) status() overview.Campaign {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	c := overview.Campaign{Source: a.pkg.Name, Version: a.pkg.Version, Began: a.began, Stage: string(campaign.Building), Worker: a.worker}
+	c := overview.Campaign{
+		Source: a.pkg.Name, Version: a.pkg.Version, Began: a.began, Stage: string(campaign.Building), Worker: a.worker,
+	}
 	if a.lent && a.worker == "" {
 		c.Stage, c.Step = overview.Offered, "waiting for a worker"
 	}
-	if a.job != growing {
-		c.Job = a.job
+	if a.id != growing {
+		c.Job = a.id
 	}
 	if len(a.steps) > 0 {
 		last := a.steps[len(a.steps)-1]
@@ -159,7 +156,8 @@ func (a *activity) status() overview.Campaign {
 	}
 	if p := a.progress; p.Duration > 0 {
 		c.Share = min(1, p.Elapsed.Seconds()/p.Duration.Seconds())
-		c.Figures = fmt.Sprintf("%s of %s, %s", p.Elapsed.Round(time.Second), p.Duration.Round(time.Second), progress.Figures(p))
+		c.Figures = fmt.Sprintf("%s of %s, %s",
+			p.Elapsed.Round(time.Second), p.Duration.Round(time.Second), progress.Figures(p))
 	}
 	return c
 }

@@ -16,12 +16,14 @@ import (
 )
 
 // pollBranch queues a branch's new commits. Their versions count them, since no date of a commit's can be trusted.
-func (d *Daemon) pollBranch(ctx context.Context, r *watch.Round, via watch.Route) error {
+func (u *upstreamPolls) pollBranch(ctx context.Context, r *watch.Round, via watch.Route) error {
 	jobs, err := r.History(via)
 	if err != nil {
 		return err
 	}
-	branch := tarball.Branch{Repository: via.GitRepository(), Source: via.Sources[0], Name: via.Branch, Each: via.Uploads == queue.All}
+	branch := tarball.Branch{
+		Repository: via.GitRepository(), Source: via.Sources[0], Name: via.Branch, Each: via.Uploads == queue.All,
+	}
 	var (
 		previous *job.Release
 		count    int
@@ -32,7 +34,7 @@ func (d *Daemon) pollBranch(ctx context.Context, r *watch.Round, via watch.Route
 		count, _ = strconv.Atoi(number) // It was made below.
 		branch.Seen = previous.Package.Commit.ID
 	}
-	commits, err := d.follow(ctx, r, via, branch)
+	commits, err := u.follow(ctx, r, via, branch)
 	var entries []queue.Entry
 	for i, pkg := range commits {
 		count++
@@ -44,17 +46,19 @@ func (d *Daemon) pollBranch(ctx context.Context, r *watch.Round, via watch.Route
 		previous = &p.New
 	}
 	if err == nil && entries != nil {
-		_, err = d.enqueue(entries, via.Uploads)
+		_, err = u.jobs.enqueue(entries, via.Uploads)
 	}
 	return err
 }
 
-func (d *Daemon) follow(ctx context.Context, r *watch.Round, via watch.Route, branch tarball.Branch) (commits []source.Package, err error) {
+func (u *upstreamPolls) follow(
+	ctx context.Context, r *watch.Round, via watch.Route, branch tarball.Branch,
+) (commits []source.Package, err error) {
 	snapshot, err := r.Snapshot(ctx, via.Shipped)
 	if err != nil {
 		return nil, err
 	}
-	bench, err := d.reader.Equip(ctx, r.Config)
+	bench, err := u.reader.Equip(ctx, r.Config)
 	if err != nil {
 		return nil, err
 	}

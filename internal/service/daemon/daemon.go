@@ -10,66 +10,32 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/rs/zerolog"
-	"golang.org/x/sync/semaphore"
-
-	"lilygate/internal/campaign"
 	"lilygate/internal/digest"
-	"lilygate/internal/model/job"
-	"lilygate/internal/policy/queue"
-	"lilygate/internal/policy/review"
-	"lilygate/internal/service/cluster"
-	"lilygate/internal/service/notify"
 	"lilygate/internal/service/vet"
 	"lilygate/internal/service/watch"
-	"lilygate/internal/state/journal"
 	"lilygate/internal/state/statedir"
 )
 
-// Daemon vets what its configuration watches.
+// Daemon vets what its configuration watches. It only starts and stops its parts.
 type Daemon struct {
-	version string
-	started time.Time
-	setup   atomic.Pointer[watch.Setup]
-	log     atomic.Pointer[zerolog.Logger]
-	reader  *vet.Reader
+	*instance
 	release func() error
-	metrics *metrics
 	// pool is nil if campaigns run here.
-	pool *cluster.Pool
-	// serving is false for a single pass.
-	serving bool
+	pool *pool
 
-	poller *watch.Poller
-	// archives and upstreams poll apart, since only the former has deadlines that the watchdog can go by.
-	archives, upstreams       *watch.Timetable
-	upstreamTurn, prefetching *semaphore.Weighted
-	// fulfil runs a campaign on this machine.
-	fulfil func(context.Context, job.Order, *activity) (campaign.Result, error)
-	// news wakes the dispatcher. crowded and untidy wake the garbage collector: for
-	// a full disk, and for the builds of a rejected release.
-	news, crowded, untidy chan struct{}
-	gateNews, outboxNews  chan struct{}
-	courier               *notify.Courier
-	tended                atomic.Pointer[error]
-	// reviewAddress is where the review pages are served, once they are.
-	reviewAddress string
-	campaigns     sync.WaitGroup
-
-	mu sync.Mutex
-	// running holds each campaign by its job's id; a run that grows a corpus has the id growing.
-	running map[digest.Digest]*activity
-	// tried holds the jobs that this process has started and that are still pending.
-	tried map[digest.Digest]bool
-	// resting holds when each source may next be grown, after a failure.
-	resting map[string]time.Time
-	// urgent holds, by source, the version that was announced as urgent and has not yet arrived.
-	urgent map[string]string
-	// faults are those of a single pass.
-	faults []error
+	polls      *polls
+	dispatcher *dispatcher
+	roster     *roster
+	vetter     *vetter
+	grower     *grower
+	gate       *gatekeeper
+	waits      *waitCounter
+	outbox     *outbox
+	collector  *collector
+	reporter   *reporter
+	servers    *servers
 }
 
 // Open claims the state directory, and proves that a sandbox can be made.
@@ -82,42 +48,74 @@ func Open(ctx context.Context, setup *watch.Setup, version string) (*Daemon, err
 	if err != nil {
 		return nil, err
 	}
-	d := newDaemon(reader, version)
-	if d.release, err = statedir.Claim(setup.StateDir); err != nil {
+	release, err := statedir.Claim(setup.StateDir)
+	if err != nil {
 		return nil, err
 	}
-	// This also clears away what a killed daemon left.
-	host, err := state.OpenSandbox(ctx)
-	if err == nil {
-		err = errors.Join(host.Close(), d.adopt(setup))
-	}
-	if err == nil {
-		err = d.openPool(ctx, setup)
-	}
+	d, err := open(ctx, newInstance(reader, setup, version))
 	if err != nil {
-		return nil, errors.Join(err, d.release())
+		return nil, errors.Join(err, release())
+	}
+	d.release = release
+	if err := d.adopt(setup); err != nil {
+		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
 }
 
-func newDaemon(reader *vet.Reader, version string) *Daemon {
-	d := &Daemon{
-		version: version, started: time.Now(), reader: reader,
-		archives: watch.NewTimetable(), upstreams: watch.NewTimetable(),
-		upstreamTurn: semaphore.NewWeighted(1), prefetching: semaphore.NewWeighted(prefetchers),
-		news: bell(), crowded: bell(), untidy: bell(), gateNews: bell(), outboxNews: bell(),
-		running: map[digest.Digest]*activity{}, tried: map[digest.Digest]bool{}, resting: map[string]time.Time{}, urgent: map[string]string{},
+func open(ctx context.Context, in *instance) (*Daemon, error) {
+	// This also clears away what a killed daemon left.
+	host, err := in.reader.OpenSandbox(ctx)
+	if err != nil {
+		return nil, err
 	}
-	d.poller = &watch.Poller{Reader: reader, Changed: d.changed, Escaped: func(n review.Notice) {
-		logEscape(d.logger(), n)
-		d.changed()
-	}}
-	d.metrics, d.courier, d.fulfil = newMetrics(d), d.newCourier(), d.fulfilHere
-	return d
+	if err := host.Close(); err != nil {
+		return nil, err
+	}
+	if in.setup().Cluster == nil {
+		return assemble(in, local{in}), nil
+	}
+	workers, err := openPool(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	d := assemble(in, workers)
+	d.pool, d.reporter.pool = workers, workers
+	in.metrics.registry.MustRegister(poolCollector{status: d.reporter.Progress})
+	return d, nil
 }
 
-func (d *Daemon) newRound() *watch.Round {
-	return watch.NewRound(d.setup.Load(), d.reader)
+// assemble makes the parts, each from those before it.
+func assemble(in *instance, r runner) *Daemon {
+	d := &Daemon{instance: in, roster: newRoster(in.bells.dispatch)}
+	in.metrics.countRunning(d.roster)
+	t := &turns{instance: in, roster: d.roster, tried: map[digest.Digest]bool{}}
+	j := &jobs{instance: in, turns: t}
+	d.polls = newPolls(in, j)
+	poller, archives := d.polls.archives.poller, d.polls.archives.timetable
+
+	s := &settler{instance: in, jobs: j, archives: archives, postponed: func(error) {}}
+	d.vetter = &vetter{instance: in, jobs: j, runner: r, poller: poller, settler: s}
+	d.grower = &grower{instance: in, roster: d.roster, runner: r, resting: map[string]time.Time{}}
+	d.dispatcher = &dispatcher{
+		instance: in, roster: d.roster, turns: t, runner: r, vetter: d.vetter, idle: func(context.Context, *watch.Setup) {},
+	}
+	d.collector = &collector{instance: in, roster: d.roster}
+
+	reviews := &site{instance: in}
+	d.gate = &gatekeeper{instance: in, poller: poller, archives: archives}
+	d.waits = &waitCounter{instance: in, roster: d.roster, runner: r}
+	d.outbox = newOutbox(in, reviews)
+	d.reporter = &reporter{
+		instance: in, started: time.Now(), roster: d.roster, gate: d.gate,
+		archives: archives, upstreams: d.polls.upstreams.timetable,
+	}
+	d.servers = &servers{
+		instance: in,
+		commands: commands{d.reporter, &queueCommands{in, j}, &enqueueCommand{in, j, d.polls.archives}, d.gate, reviews},
+		pages:    pages{in, d.reporter, d.gate, reviews},
+	}
+	return d
 }
 
 // Close gives up the state directory.
@@ -130,103 +128,53 @@ func (d *Daemon) Close() error {
 
 // adopt makes setup the configuration from now on.
 func (d *Daemon) adopt(setup *watch.Setup) error {
-	var (
-		keys                []digest.Digest
-		archives, upstreams []watch.Route
-	)
-	for _, via := range setup.Routes() {
+	var keys []digest.Digest
+	routes := setup.Routes()
+	for _, via := range routes {
 		keys = append(keys, via.Key())
-		if via.FromUpstream {
-			upstreams = append(upstreams, via)
-		} else {
-			archives = append(archives, via)
-		}
 	}
 	if err := d.reader.Store.KeepWatches(keys); err != nil {
 		return err
 	}
-	d.setup.Store(setup)
-	d.log.Store(new(journal.New(setup.Log.Format).Level(setup.Log.Level)))
-	d.archives.Reset(archives)
-	d.upstreams.Reset(upstreams)
-	d.changed()
-	d.wake()
+	d.configure(setup)
+	d.polls.reset(routes)
+	d.bells.changed()
+	d.bells.dispatch.ring()
 	return nil
 }
 
-// Once polls every watch and runs what is due. Its error holds each suite or
-// file that could not be read, verified or written; the other watches have gone on.
-func (d *Daemon) Once(ctx context.Context) error {
-	ctx, stopPool, err := d.servePool(ctx)
+// attend keeps the gate and the outbox, each at its own pace, so that a slow mail
+// server opens or shuts nothing late. The function that it returns ends that.
+func (d *Daemon) attend(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var chores sync.WaitGroup
+	chores.Go(func() { d.waits.run(ctx) })
+	chores.Go(func() { repeat(ctx, d.bells.gate, d.gate.tend) })
+	chores.Go(func() { repeat(ctx, d.bells.outbox, func() time.Time { return d.outbox.deliver(ctx) }) })
+	return func() {
+		cancel()
+		chores.Wait()
+	}
+}
+
+// servePool takes up the jobs that an earlier daemon left in the pool, and only then answers the workers.
+// Campaigns must run in the context that it returns, which stop ends.
+func (d *Daemon) servePool(ctx context.Context) (_ context.Context, stop func(), err error) {
+	if d.pool == nil {
+		return ctx, func() {}, nil
+	}
+	lent, err := d.reader.Store.Lent()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	defer stopPool()
-	if d.pool != nil {
-		if err := d.pool.Reach(ctx); err != nil {
-			return err
-		}
+	ctx, cancel := context.WithCancel(ctx)
+	for _, e := range lent {
+		d.pool.resume(ctx, e, d.dispatcher.turns, d.vetter)
 	}
-	// The archive's tools must be able to poll during a long pass.
-	if stopServer, err := d.listen(ctx, d.bindControl); err != nil {
-		d.Complain("take commands", err)
-	} else {
-		defer func() { d.Complain("stop listening", stopServer()) }()
-	}
-	stopAttending := d.attend(ctx)
-	lanes := watch.Lanes(d.setup.Load().Routes())
-	var glances sync.WaitGroup
-	for _, routes := range lanes {
-		glances.Go(func() { d.glance(ctx, routes) })
-	}
-	glances.Wait()
-	var errs []error
-	for _, routes := range lanes {
-		errs = append(errs, d.poll(ctx, routes)...)
-	}
-	for busy := true; busy && ctx.Err() == nil; {
-		_, err := d.dispatch(ctx)
-		errs = append(errs, err)
-		if busy = err == nil && len(d.activities()) > 0 || len(d.news) > 0; busy {
-			<-d.news
-		}
-	}
-	d.campaigns.Wait()
-	stopAttending()
-	d.tendGate()
-	d.deliver(ctx)
-	if diskFull := len(d.crowded) > 0; ctx.Err() == nil && (diskFull || d.collectionDue()) {
-		d.collect(ctx, diskFull)
-	}
-	return errors.Join(append(errs, append(d.faults, d.GateFault(), context.Cause(ctx))...)...)
-}
-
-func (d *Daemon) wake() {
-	signal(d.news)
-}
-
-func (d *Daemon) logger() zerolog.Logger {
-	return *d.log.Load()
-}
-
-// logFor returns a logger whose messages are part of a job's story.
-func (d *Daemon) logFor(e queue.Entry) zerolog.Logger {
-	return d.logger().With().Str(journal.Source, e.Source()).Str(journal.Version, e.New.Package.Version).Str(journal.Campaign, e.ID.Short()).Logger()
-}
-
-// Complain logs a chore that failed, unless err is nil.
-func (d *Daemon) Complain(chore string, err error) {
-	journal.Complain(d.logger(), chore, err)
-}
-
-func bell() chan struct{} {
-	return make(chan struct{}, 1)
-}
-
-// signal wakes whoever waits on a bell, now or next.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	stopServing := d.pool.Serve(ctx)
+	return ctx, func() {
+		cancel()
+		d.roster.wait()
+		stopServing()
+	}, nil
 }

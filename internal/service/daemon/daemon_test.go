@@ -31,6 +31,6 @@ func TestACampaignStallsOnlyPastItsOwnDeadlines(t *testing.T) {
 }
 
 func TestTheQueueIsListedUpToALimit(t *testing.T) {
-	_, err := new(Daemon).Queue(t.Context(), control.Caller{}, control.MaxPage+1)
+	_, err := new(queueCommands).Queue(t.Context(), control.Caller{}, control.MaxPage+1)
 	assert.ErrorContains(t, err, "from 1 to 10000")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"lilygate/internal/debian/source"
@@ -25,54 +26,67 @@ const (
 	nonePause   = time.Hour
 )
 
-// growIfIdle gives an empty queue's idle hours to a shipped version's corpus.
-func (d *Daemon) growIfIdle(ctx context.Context, setup *watch.Setup) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if now := time.Now(); d.serving && setup.Idle != nil && setup.Idle.Covers(now) && now.After(d.resting[""]) {
-		d.launch(ctx, newActivity(growing, source.Package{}, d.logger(), setup), d.grow)
+// grower gives an empty queue's idle hours to the corpora of shipped versions.
+type grower struct {
+	*instance
+	roster *roster
+	runner runner
+
+	mu sync.Mutex
+	// resting holds when each source may next be grown, after a failure.
+	resting map[string]time.Time
+}
+
+func (g *grower) startIfDue(ctx context.Context, setup *watch.Setup) {
+	if setup.Idle != nil && setup.Idle.Covers(time.Now()) && !g.rests("") {
+		a := newActivity(growing, source.Package{}, g.logger(), setup)
+		g.roster.launch(ctx, a, func(ctx context.Context) { g.grow(ctx, a) })
 	}
 }
 
-func (d *Daemon) grow(ctx context.Context, a *activity) {
-	r := d.newRound()
-	release, err := d.leastGrown(ctx, r)
+func (g *grower) grow(ctx context.Context, a *activity) {
+	r := g.newRound()
+	release, err := g.leastGrown(ctx, r)
 	name, pause := "", nonePause
 	if release != nil {
 		name, pause = release.Package.Name, failedPause
-		if err = d.growRelease(ctx, a, *release); err == nil {
+		if err = g.growRelease(ctx, a, *release); err == nil {
 			return
 		}
 	}
 	if ctx.Err() == nil {
-		d.Complain("grow a corpus", err)
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.resting[name] = time.Now().Add(pause)
+		g.Complain("grow a corpus", err)
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.resting[name] = time.Now().Add(pause)
 	}
 }
 
-func (d *Daemon) growRelease(ctx context.Context, a *activity, release job.Release) error {
-	a.rename(release.Package, d.logger().With().Str(journal.Source, release.Package.Name).Str(journal.Version, release.Package.Version).Logger())
-	j := job.Job{Pair: job.Pair{Old: &release, New: release}, Settings: job.Settings{Duration: a.setup.Idle.Duration, Cores: a.setup.Campaign.Cores * a.setup.Slots}}
+func (g *grower) growRelease(ctx context.Context, a *activity, release job.Release) error {
+	a.rename(release.Package, g.logAbout(release.Package.Name, release.Package.Version))
+	j := job.Job{
+		Pair:     job.Pair{Old: &release, New: release},
+		Settings: job.Settings{Duration: a.setup.Idle.Duration, Cores: a.setup.Campaign.Cores * a.setup.Slots},
+	}
 	j.Recipe = vet.RecipeFor(a.setup.Book, j.Pair)
-	result, err := d.run(ctx, a, j, queue.Backlog)
+	result, err := g.runner.run(ctx, a, j, queue.Backlog)
 	if err = errors.Join(err, result.Passing); err == nil {
-		err = d.reader.Store.PutCorpora(release.Package, result.Old)
+		err = g.reader.Store.PutCorpora(release.Package, result.Old)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", release.Package, err)
 	}
 	for target, corpus := range result.Old {
-		journal.Grown.In(a.log).Msgf("%s: the corpus of %s has %d inputs, after %s of fuzzing", release.Package, target, len(corpus.Entries), corpus.Fuzzed)
+		journal.Grown.In(a.log).Msgf("%s: the corpus of %s has %d inputs, after %s of fuzzing",
+			release.Package, target, len(corpus.Entries), corpus.Fuzzed)
 	}
 	return nil
 }
 
 // leastGrown returns the trusted, shipped release that has been fuzzed least, or nil.
-func (d *Daemon) leastGrown(ctx context.Context, r *watch.Round) (least *job.Release, err error) {
-	labels, labelsErr := d.reader.Store.Labels()
-	distrusted, err := d.reader.Store.Distrusted()
+func (g *grower) leastGrown(ctx context.Context, r *watch.Round) (least *job.Release, err error) {
+	labels, labelsErr := g.reader.Store.Labels()
+	distrusted, err := g.reader.Store.Distrusted()
 	if err := errors.Join(labelsErr, err); err != nil {
 		return nil, err
 	}
@@ -87,7 +101,8 @@ func (d *Daemon) leastGrown(ctx context.Context, r *watch.Round) (least *job.Rel
 		releases, _ := r.Usable(ctx, w.Shipped, r.Runnable(w.Matches, labels))
 		for name, release := range releases {
 			sum := release.Package.Digest()
-			if _, bad := distrusted[sum]; !bad && !d.rests(name) && (least == nil || fuzzed[sum] < fuzzed[least.Package.Digest()]) {
+			_, bad := distrusted[sum]
+			if !bad && !g.rests(name) && (least == nil || fuzzed[sum] < fuzzed[least.Package.Digest()]) {
 				least = &release
 			}
 		}
@@ -95,8 +110,8 @@ func (d *Daemon) leastGrown(ctx context.Context, r *watch.Round) (least *job.Rel
 	return least, nil
 }
 
-func (d *Daemon) rests(source string) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return time.Now().Before(d.resting[source])
+func (g *grower) rests(source string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return time.Now().Before(g.resting[source])
 }

@@ -19,24 +19,48 @@ import (
 // binder returns servers with their listeners. With an error, it returns those that it got.
 type binder func(context.Context, *watch.Setup) (map[*http.Server]net.Listener, error)
 
-func (d *Daemon) listen(ctx context.Context, bind binder) (stop func() error, err error) {
-	servers, err := bind(ctx, d.setup.Load())
+// commands implements [control.Service].
+type commands struct {
+	*reporter
+	*queueCommands
+	*enqueueCommand
+	*gatekeeper
+	*site
+}
+
+// pages implements [web.Daemon].
+type pages struct {
+	*instance
+	*reporter
+	*gatekeeper
+	*site
+}
+
+// servers listens for commands, for scrapes of the metrics, and for reviewers.
+type servers struct {
+	*instance
+	commands commands
+	pages    pages
+}
+
+func (s *servers) listen(ctx context.Context, bind binder) (stop func() error, err error) {
+	bound, err := bind(ctx, s.setup())
 	if err != nil {
-		for _, listener := range servers {
+		for _, listener := range bound {
 			err = errors.Join(err, listener.Close())
 		}
 		return nil, err
 	}
 	var serving sync.WaitGroup
-	for server, listener := range servers {
+	for server, listener := range bound {
 		serving.Go(func() {
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-				d.Complain("serve "+listener.Addr().String(), err)
+				s.Complain("serve "+listener.Addr().String(), err)
 			}
 		})
 	}
 	return func() (err error) {
-		for server := range servers {
+		for server := range bound {
 			err = errors.Join(err, server.Close())
 		}
 		serving.Wait()
@@ -45,7 +69,7 @@ func (d *Daemon) listen(ctx context.Context, bind binder) (stop func() error, er
 }
 
 // bindControl binds the control socket, which systemd may have opened.
-func (d *Daemon) bindControl(ctx context.Context, setup *watch.Setup) (map[*http.Server]net.Listener, error) {
+func (s *servers) bindControl(ctx context.Context, setup *watch.Setup) (map[*http.Server]net.Listener, error) {
 	passed, err := activation.Listeners()
 	if err != nil {
 		return nil, err
@@ -56,27 +80,29 @@ func (d *Daemon) bindControl(ctx context.Context, setup *watch.Setup) (map[*http
 	} else if listener, err = control.Listen(ctx, setup.Control.Socket); err != nil {
 		return nil, err
 	}
-	return map[*http.Server]net.Listener{control.NewServer(d, func() config.Control { return d.setup.Load().Control }): listener}, nil
+	server := control.NewServer(s.commands, func() config.Control { return s.setup().Control })
+	return map[*http.Server]net.Listener{server: listener}, nil
 }
 
 // bindAll adds the metrics and the review pages.
-func (d *Daemon) bindAll(ctx context.Context, setup *watch.Setup) (map[*http.Server]net.Listener, error) {
-	servers, err := d.bindControl(ctx, setup)
+func (s *servers) bindAll(ctx context.Context, setup *watch.Setup) (map[*http.Server]net.Listener, error) {
+	bound, err := s.bindControl(ctx, setup)
 	if err != nil {
 		return nil, err
 	}
 	var listener net.Listener
 	if setup.MetricsListen != "" {
 		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", setup.MetricsListen); err != nil {
-			return servers, fmt.Errorf("[metrics] listen: %w; choose another address", err)
+			return bound, fmt.Errorf("[metrics] listen: %w; choose another address", err)
 		}
-		servers[d.metrics.server()] = listener
+		bound[s.metrics.server()] = listener
 	}
 	if setup.Review.Listen != "" {
 		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", setup.Review.Listen); err != nil {
-			return servers, fmt.Errorf("[review] listen: %w; choose another address", err)
+			return bound, fmt.Errorf("[review] listen: %w; choose another address", err)
 		}
-		servers[web.NewServer(d)], d.reviewAddress = listener, listener.Addr().String()
+		bound[web.NewServer(s.pages)] = listener
+		s.pages.address = listener.Addr().String()
 	}
-	return servers, nil
+	return bound, nil
 }

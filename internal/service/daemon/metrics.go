@@ -13,6 +13,7 @@ import (
 	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/show/overview"
+	"lilygate/internal/state/store"
 )
 
 // metrics are served without a login, so none of them names a package.
@@ -25,14 +26,19 @@ type metrics struct {
 	held, lastGate, notices    prometheus.Gauge
 }
 
-func newMetrics(d *Daemon) *metrics {
+func newMetrics(database *store.Store) *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), queueCollector{d}, poolCollector{d})
+	process := collectors.NewProcessCollector(collectors.ProcessCollectorOpts{})
+	registry.MustRegister(collectors.NewGoCollector(), process, queueCollector{database})
 	with := promauto.With(prometheus.WrapRegistererWithPrefix("lilygate_", registry))
-	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "campaigns_running", Help: "Campaigns that are running."},
-		func() float64 { return float64(len(d.activities())) })
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
+		return with.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+	}
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reports_open", Help: "Reports that need a decision."}, func() float64 {
-		count, err := d.reader.Store.CountOpen()
+		count, err := database.CountOpen()
 		if err != nil {
 			return math.NaN()
 		}
@@ -40,19 +46,20 @@ func newMetrics(d *Daemon) *metrics {
 	})
 	m := &metrics{
 		registry: registry,
-		reports:  with.NewCounterVec(prometheus.CounterOpts{Name: "reports_total", Help: "Reports filed."}, []string{"verdict"}),
-		polls:    with.NewCounterVec(prometheus.CounterOpts{Name: "polls_total", Help: "Polls of a watch."}, []string{"watch", "result"}),
-		lastPoll: with.NewGaugeVec(prometheus.GaugeOpts{Name: "last_good_poll_timestamp_seconds", Help: "When a watch was last polled whole."}, []string{"watch"}),
-		faults:   with.NewCounter(prometheus.CounterOpts{Name: "passing_faults_total", Help: "Campaigns put off by a fault of the mirror or the disk."}),
-		losses:   with.NewCounter(prometheus.CounterOpts{Name: "worker_losses_total", Help: "Jobs that a worker took, and brought no usable result of."}),
-		held:     with.NewGauge(prometheus.GaugeOpts{Name: "releases_held", Help: "Releases that the gate holds."}),
-		lastGate: with.NewGauge(prometheus.GaugeOpts{Name: "last_good_gate_timestamp_seconds", Help: "When the gate's files were last known to be in step."}),
-		notices:  with.NewGauge(prometheus.GaugeOpts{Name: "notices_pending", Help: "Notices that the team has yet to get."}),
-		executions: with.NewCounter(prometheus.CounterOpts{
-			Name: "executions_total", Help: "The fuzzer's executions of new versions, counted when a report is filed.",
-		}),
+		reports:  counter("reports_total", "Reports filed.", "verdict"),
+		polls:    counter("polls_total", "Polls of a watch.", "watch", "result"),
+		lastPoll: gauge("last_good_poll_timestamp_seconds", "When a watch was last polled whole.", "watch"),
+		faults:   counter("passing_faults_total", "Campaigns put off by a fault of the mirror or the disk.").With(nil),
+		losses:   counter("worker_losses_total", "Jobs that a worker took, and brought no usable result of.").With(nil),
+		held:     gauge("releases_held", "Releases that the gate holds.").With(nil),
+		notices:  gauge("notices_pending", "Notices that the team has yet to get.").With(nil),
+		lastGate: gauge("last_good_gate_timestamp_seconds",
+			"When the gate's files were last known to be in step.").With(nil),
+		executions: counter("executions_total",
+			"The fuzzer's executions of new versions, counted when a report is filed.").With(nil),
 		seconds: with.NewHistogram(prometheus.HistogramOpts{
-			Name: "campaign_seconds", Help: "Length of campaigns, builds included.", Buckets: prometheus.ExponentialBuckets(30, 2, 12),
+			Name: "campaign_seconds", Help: "Length of campaigns, builds included.",
+			Buckets: prometheus.ExponentialBuckets(30, 2, 12),
 		}),
 	}
 	// An alert on an increase needs the series to exist before the first one.
@@ -60,6 +67,11 @@ func newMetrics(d *Daemon) *metrics {
 		m.reports.WithLabelValues(string(verdict))
 	}
 	return m
+}
+
+func (m *metrics) countRunning(r *roster) {
+	running := prometheus.GaugeOpts{Name: "lilygate_campaigns_running", Help: "Campaigns that are running."}
+	m.registry.MustRegister(prometheus.NewGaugeFunc(running, func() float64 { return float64(len(r.activities())) }))
 }
 
 func (m *metrics) server() *http.Server {
@@ -93,7 +105,7 @@ func (m *metrics) concluded(r report.Report) {
 
 // queueCollector reads the queue's length from the database at each scrape.
 type queueCollector struct {
-	daemon *Daemon
+	database *store.Store
 }
 
 var pendingJobs = prometheus.NewDesc("lilygate_jobs_pending", "Jobs that wait or run.", []string{"priority"}, nil)
@@ -103,19 +115,20 @@ func (queueCollector) Describe(descriptions chan<- *prometheus.Desc) {
 }
 
 func (c queueCollector) Collect(values chan<- prometheus.Metric) {
-	pending, err := c.daemon.reader.Store.Pending()
+	pending, err := c.database.Pending()
 	if err != nil {
 		values <- prometheus.NewInvalidMetric(pendingJobs, err)
 		return
 	}
 	for _, priority := range queue.Priorities() {
-		values <- prometheus.MustNewConstMetric(pendingJobs, prometheus.GaugeValue, float64(pending[priority]), string(priority))
+		count := float64(pending[priority])
+		values <- prometheus.MustNewConstMetric(pendingJobs, prometheus.GaugeValue, count, string(priority))
 	}
 }
 
-// poolCollector has nothing to say if campaigns run in the daemon.
+// poolCollector reads the state of the workers at each scrape.
 type poolCollector struct {
-	daemon *Daemon
+	status func() (overview.Status, error)
 }
 
 var (
@@ -132,17 +145,15 @@ func (poolCollector) Describe(descriptions chan<- *prometheus.Desc) {
 }
 
 func (c poolCollector) Collect(values chan<- prometheus.Metric) {
-	if c.daemon.pool == nil {
-		return
-	}
-	status, err := c.daemon.Progress()
+	status, err := c.status()
 	if err != nil {
 		return // The queue's collector tells of the error.
 	}
 	gauge := func(description *prometheus.Desc, value int, labels ...string) {
 		values <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
 	}
-	up, slots, counts := 1, 0, map[overview.WorkerState]int{overview.Ready: 0, overview.Resting: 0, overview.Draining: 0, overview.Refused: 0}
+	up, slots := 1, 0
+	counts := map[overview.WorkerState]int{overview.Ready: 0, overview.Resting: 0, overview.Draining: 0, overview.Refused: 0}
 	if status.Pool.Fault != "" {
 		up = 0
 	}

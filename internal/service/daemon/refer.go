@@ -14,18 +14,21 @@ import (
 
 // refer queues a job for each changed library of a package whose campaign has seen one of
 // them at work. If there is none, that must not pass unseen, and the campaign is inconclusive.
-func (d *Daemon) refer(ctx context.Context, r *watch.Round, via watch.Route, j job.Job, result *campaign.Result) error {
+func (v *vetter) refer(ctx context.Context, a *attempt, result *campaign.Result) error {
 	if len(result.Referred) == 0 {
 		return nil
 	}
+	r, via, j := a.round, a.via, a.job
 	pairs, err := r.ThroughPairs(ctx, via, func(name string) bool { return name == j.Old.Package.Name }, nil)
 	if err != nil {
 		return err
 	}
-	if pairs = slices.DeleteFunc(pairs, func(p job.Pair) bool { return p.Leads != nil }); len(pairs) == 0 {
+	pairs = slices.DeleteFunc(pairs, func(p job.Pair) bool { return p.Leads != nil })
+	if len(pairs) == 0 {
 		result.Report.Failures = append(result.Report.Failures, report.Failure{
-			Cause:  "a dependency makes it behave differently, and none of its libraries has a new source to vet",
-			Advice: fmt.Sprintf("Read the notes and the dependencies that differ. With dependents = 0 in its watch, a retest of %s shows this as a finding.", j.New.Package.Name),
+			Cause: "a dependency makes it behave differently, and none of its libraries has a new source to vet",
+			Advice: fmt.Sprintf("Read the notes and the dependencies that differ. "+
+				"With dependents = 0 in its watch, a retest of %s shows this as a finding.", j.New.Package.Name),
 		})
 		result.Report.Conclude()
 		return nil
@@ -35,13 +38,13 @@ func (d *Daemon) refer(ctx context.Context, r *watch.Round, via watch.Route, j j
 		p.Leads = result.Referred
 		entries[i] = via.Entry(p, queue.Urgent, "the campaign of "+j.New.Package.String())
 	}
-	if _, err := d.enqueue(entries, queue.All); err != nil {
+	if _, err := v.jobs.enqueue(entries, queue.All); err != nil {
 		return err
 	}
-	if err := d.poller.Forget(via); err != nil {
+	if err := v.poller.Forget(via); err != nil {
 		return err
 	}
 	// The libraries' candidates must wait for those jobs before this report is filed.
-	_, _, errs := d.poller.Pair(ctx, r.Setup, []watch.Route{via})
+	_, _, errs := v.poller.Pair(ctx, r.Setup, []watch.Route{via})
 	return errs[0]
 }

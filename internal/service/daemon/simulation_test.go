@@ -25,6 +25,7 @@ import (
 	"lilygate/internal/fixture/britneymodel"
 	"lilygate/internal/model/job"
 	"lilygate/internal/model/report"
+	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
 	"lilygate/internal/service/control"
 	"lilygate/internal/service/vet"
@@ -127,8 +128,7 @@ func (w *world) live(t *testing.T) {
 	w.publish()
 	setup, err := watch.Load(filepath.Join(w.dir, "lilygate.toml"))
 	require.NoError(t, err)
-	d := newDaemon(w.reader, "test")
-	d.fulfil = w.fulfil
+	d := assemble(newInstance(w.reader, setup, "test"), w)
 	require.NoError(t, d.adopt(setup))
 	d.log.Store(new(zerolog.Nop()))
 
@@ -179,7 +179,7 @@ func (w *world) act(d *Daemon) {
 	case "decide":
 		w.decide(d, name)
 	case "cancel":
-		_, err := d.Cancel(w.t.Context(), control.Caller{}, name)
+		_, err := d.servers.commands.Cancel(w.t.Context(), control.Caller{}, name)
 		w.tell("cancel %s: %v", name, err)
 	}
 	if w.random.IntN(3) > 0 {
@@ -225,7 +225,7 @@ func (w *world) decide(d *Daemon, name string) {
 			request.Report, found = v.Report, len(v.Findings) > 0
 		}
 	}
-	_, err = d.Record(review.Person{Name: "reviewer"}, request)
+	_, err = d.gate.Record(review.Person{Name: "reviewer"}, request)
 	w.tell("%s %s %s: %v", request.Action, name, u.version, err)
 	if _, refused := errors.AsType[*review.RefusedError](err); refused {
 		return
@@ -248,7 +248,7 @@ func (w *world) decide(d *Daemon, name string) {
 
 // migrate is britney in a freeze, where each upload has an unblock.
 func (w *world) migrate(d *Daemon) {
-	_, err := d.Poll(w.t.Context(), control.Caller{}, struct{}{})
+	_, err := d.gate.Poll(w.t.Context(), control.Caller{}, struct{}{})
 	require.NoError(w.t, err)
 	synctest.Wait()
 	hints, err := os.ReadFile(filepath.Join(w.dir, "hints"))
@@ -323,7 +323,15 @@ func (w *world) step(ctx context.Context, a *activity, u *upload, stage campaign
 	return sleep(ctx, length)
 }
 
-func (w *world) fulfil(ctx context.Context, order job.Order, a *activity) (campaign.Result, error) {
+func (*world) capacity(setup *watch.Setup) int {
+	return setup.Slots
+}
+
+func (w *world) run(ctx context.Context, a *activity, j job.Job, _ queue.Priority) (campaign.Result, error) {
+	order, err := orderFor(w.reader, a, j)
+	if err != nil {
+		return campaign.Result{}, err
+	}
 	w.mu.Lock()
 	u, outage := w.uploads[order.New.Package.Version], w.outage
 	w.mu.Unlock()

@@ -8,9 +8,9 @@ import (
 )
 
 func TestAPassNamesEachFaultOnce(t *testing.T) {
-	var d Daemon
+	var f faults
 	for _, text := range []string{"a: 404", "b: 404", "a: 404", "a: disk full"} {
-		d.noteFault(errors.New(text))
+		f.add(errors.New(text))
 	}
-	assert.EqualError(t, errors.Join(d.faults...), "a: 404\nb: 404\na: disk full")
+	assert.EqualError(t, errors.Join(f.all...), "a: 404\nb: 404\na: disk full")
 }

@@ -1,0 +1,39 @@
+package daemon
+
+import (
+	"sync"
+
+	"lilygate/internal/debian/source"
+	"lilygate/internal/policy/queue"
+	"lilygate/internal/service/control"
+)
+
+// maxAnnounced bounds the urgent uploads that are remembered until they arrive.
+const maxAnnounced = 10_000
+
+// announcements remembers the urgent uploads that are not in the indexes yet. They are kept in memory alone:
+// after a restart, the next poll finds an upload all the same.
+type announcements struct {
+	mu sync.Mutex
+	// urgent holds a version for each source.
+	urgent map[string]string
+}
+
+func (a *announcements) add(upload control.Upload) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if upload.Urgent && len(a.urgent) < maxAnnounced {
+		a.urgent[upload.Source] = upload.Version
+	}
+}
+
+// apply gives a job the urgency with which its upload was announced.
+func (a *announcements) apply(e *queue.Entry) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	version, announced := a.urgent[e.Source()]
+	if announced && source.Compare(version, e.New.Package.Version) == 0 {
+		e.Priority, e.UrgentUpload = queue.Urgent, true
+		delete(a.urgent, e.Source())
+	}
+}
