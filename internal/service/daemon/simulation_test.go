@@ -74,8 +74,8 @@ type world struct {
 	archive *archivetest.Archive
 	dir     string
 	reader  *vet.Reader
-	// passed counts the releases that migrated, by why they could.
-	passed map[string]int
+	// passed holds each reason for which a release has migrated.
+	passed *sync.Map
 
 	mu                sync.Mutex
 	story             []string
@@ -88,20 +88,27 @@ type world struct {
 }
 
 func TestNoSequenceOfEventsOpensTheGate(t *testing.T) {
-	passed := map[string]int{}
-	for seed := range uint64(12) {
-		w := newWorld(t, seed, passed)
-		// Each bubble's clock starts anew, so the date steps back as well as forward.
-		for range 4 {
-			synctest.Test(t, w.live)
+	fixture.InMemory(t)
+	var passed sync.Map
+	t.Run("seed", func(t *testing.T) {
+		for seed := range uint64(12) {
+			t.Run(fmt.Sprint(seed), func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t, seed, &passed)
+				// Each bubble's clock starts anew, so the date steps back as well as forward.
+				for range 4 {
+					synctest.Test(t, w.live)
+				}
+			})
 		}
-	}
+	})
 	for _, why := range []string{"clean", "answered", "expedited", "overdue"} {
-		assert.Positive(t, passed[why], "no release passed as %s, so that rule was not tried", why)
+		_, tried := passed.Load(why)
+		assert.True(t, tried, "no release passed as %s, so that rule was not tried", why)
 	}
 }
 
-func newWorld(t *testing.T, seed uint64, passed map[string]int) *world {
+func newWorld(t *testing.T, seed uint64, passed *sync.Map) *world {
 	t.Helper()
 	w := &world{
 		random: rand.New(rand.NewPCG(seed, 0)), dir: t.TempDir(), passed: passed, story: []string{fmt.Sprint("seed ", seed)},
@@ -206,7 +213,8 @@ func (w *world) publish() {
 		for _, name := range slices.Sorted(maps.Keys(uploads)) {
 			index.WriteString(uploads[name].stanza + "\n")
 		}
-		w.archive.PublishRelease(suite, archivetest.Release{Indexes: map[string]string{"main/source/Sources": index.String()}})
+		indexes := map[string]string{"main/source/Sources": index.String()}
+		w.archive.PublishRelease(suite, archivetest.Release{Indexes: indexes, Compression: "plain"})
 	}
 }
 
@@ -259,7 +267,7 @@ func (w *world) migrate(d *Daemon) {
 		if w.shipped[name] != u && britneymodel.Migrates(name, u.version, hints, "block block-udeb", "unblock "+name+"/"+u.version) {
 			why := u.mayPass()
 			assert.NotEmpty(w.t, why, "%s %s passes after:\n%s", name, u.version, strings.Join(w.story, "\n"))
-			w.passed[why]++
+			w.passed.Store(why, true)
 			w.shipped[name] = u
 			w.tell("%s %s migrates", name, u.version)
 		}

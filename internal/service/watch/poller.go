@@ -65,7 +65,7 @@ func (p *Poller) glance(ctx context.Context, r *Round, via Route, index digest.D
 	if err != nil || record.Glanced == index {
 		return err
 	}
-	defer frugally()()
+	defer r.frugally()()
 	pairs, err := r.Pairs(ctx, via, via.Matches, "")
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func (p *Poller) pair(ctx context.Context, r *Round, via Route, began time.Time)
 		return Pairing{}, err
 	}
 	found := Pairing{State: state, Pairs: sync.OnceValues(func() ([]job.Pair, error) {
-		defer frugally()()
+		defer r.frugally()()
 		own, err := r.Pairs(ctx, via, via.Matches, "")
 		if err != nil {
 			return nil, err

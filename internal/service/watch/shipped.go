@@ -29,7 +29,7 @@ func (p *Poller) lookAtShipped(ctx context.Context, r *Round, via Route) error {
 	if len(held) == 0 && !filters {
 		return nil
 	}
-	defer frugally()()
+	defer r.frugally()()
 	shipped, err := r.Releases(ctx, via.Shipped, func(name string) bool { return held[name] != nil || filters && via.Matches(name) })
 	if err != nil {
 		return err
