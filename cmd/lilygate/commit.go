@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/model/job"
 	"lilygate/internal/policy/review"
@@ -79,8 +80,8 @@ func (f *commitFlags) run(ctx context.Context, args []string) error {
 	defer func() { warn(bench.Close()) }()
 
 	j, result := job.Job{Settings: f.Settings, Recipe: change.Recipe}, campaign.Result{}
-	err = withProgress(func(watcher campaign.Watcher) (err error) {
-		end := watcher.Begin(campaign.Fetching, "reading "+f.revision.Name+" and its base")
+	err = withProgress(func(watcher check.Watcher) (err error) {
+		end := watcher.Begin(check.Fetching, "reading "+f.revision.Name+" and its base")
 		j.Pair, err = bench.PairChange(ctx, change, f.suite)
 		if end(); err == nil {
 			result, err = bench.Run(ctx, j, watcher)

@@ -77,7 +77,7 @@ absent from the old one, with the lines responsible.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newVet(), newCommit(), newAudit(), newReproduce(), newDaemon(), newWorker(), newReport(), newRecipe(), newCorpus(), newConfig(), newDoctor())
+	root.AddCommand(newVet(), newScreen(), newCommit(), newAudit(), newReproduce(), newDaemon(), newWorker(), newReport(), newRecipe(), newCorpus(), newConfig(), newDoctor())
 	root.AddCommand(newStatus(), newQueue(), newEnqueue(), newCancel(), newRetry())
 	root.AddCommand(newGate(), newPoll(), newExpedite(), newLogin(), newToken())
 	root.AddCommand(newCheck(), newBackup(), newRestore(), newGC())

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -27,6 +28,7 @@ func TestMain(m *testing.M) {
 
 // outcome is what a run of lilygate left.
 type outcome struct {
+	usage          *syscall.Rusage
 	status         int
 	stdout, stderr string
 }
@@ -66,7 +68,7 @@ func execute(tb testing.TB, program string, args ...string) outcome {
 		require.ErrorAs(tb, err, new(*exec.ExitError))
 	}
 	require.NotContains(tb, stderr.String(), "DATA RACE")
-	return outcome{status: cmd.ProcessState.ExitCode(), stdout: stdout.String(), stderr: stderr.String()}
+	return outcome{status: cmd.ProcessState.ExitCode(), stdout: stdout.String(), stderr: stderr.String(), usage: cmd.ProcessState.SysUsage().(*syscall.Rusage)}
 }
 
 func decode[T any](tb testing.TB, o outcome) (value T) {

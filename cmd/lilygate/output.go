@@ -8,7 +8,7 @@ import (
 	"golang.org/x/term"
 
 	"lilygate/internal/blob"
-	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/show/progress"
 	"lilygate/internal/show/render"
 	"lilygate/internal/state/journal"
@@ -50,7 +50,7 @@ func isTerminal(file *os.File) bool {
 }
 
 // withProgress shows on standard error how work goes, until it returns.
-func withProgress(work func(campaign.Watcher) error) error {
+func withProgress(work func(check.Watcher) error) error {
 	if !isTerminal(os.Stderr) {
 		return work(progress.NewLog(journal.New(journal.Text)))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/model/job"
 	"lilygate/internal/model/recipe"
@@ -78,7 +79,7 @@ lilygate vet; a bare name is looked up in --suite.`,
 	command.Flags().StringVar(&dir, "output", "", "write to the new folder `DIR` (default the package's name)")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		var written recipe.Recipe
-		return f.withJob(ctx, []string{f.inSuite(args[0])}, func(bench *vet.Bench, j job.Job, watcher campaign.Watcher) (err error) {
+		return f.withJob(ctx, []string{f.inSuite(args[0])}, func(bench *vet.Bench, j job.Job, watcher check.Watcher) (err error) {
 			dir = cmp.Or(dir, j.New.Package.Name)
 			if _, err := os.Lstat(dir); !errors.Is(err, os.ErrNotExist) {
 				return usage(fmt.Errorf("%s is in the way; remove it, or name a new folder with --output", dir))

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/model/report"
 	"lilygate/internal/show/render"
 )
@@ -38,7 +38,7 @@ system calls of each. The exit status is 1 if they differ as reported, and 0 if 
 
 		finding := r.Findings[number-1]
 		var replay report.Replay
-		if err := withProgress(func(watcher campaign.Watcher) (err error) {
+		if err := withProgress(func(watcher check.Watcher) (err error) {
 			replay, err = bench.Reproduce(ctx, r, finding, watcher)
 			return err
 		}); err != nil {

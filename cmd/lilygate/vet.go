@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/model/job"
 	"lilygate/internal/model/recipe"
 	"lilygate/internal/model/report"
@@ -98,7 +99,7 @@ func (f *vetFlags) run(ctx context.Context, args []string) error {
 // campaign runs one on OLD and NEW, or on one release alone, and has show print the result.
 func (f *vetFlags) campaign(ctx context.Context, args []string, show func(*vet.Bench, job.Job, campaign.Result) error) error {
 	var result campaign.Result
-	return f.withJob(ctx, args, func(bench *vet.Bench, j job.Job, watcher campaign.Watcher) (err error) {
+	return f.withJob(ctx, args, func(bench *vet.Bench, j job.Job, watcher check.Watcher) (err error) {
 		result, err = bench.Run(ctx, j, watcher)
 		return err
 	}, func(bench *vet.Bench, j job.Job) error {
@@ -116,7 +117,7 @@ func exitBy(verdict report.Verdict, showErr error) error {
 }
 
 // withJob makes a job of the operands. It calls work while progress is shown, and then finish.
-func (f *vetFlags) withJob(ctx context.Context, args []string, work func(*vet.Bench, job.Job, campaign.Watcher) error, finish func(*vet.Bench, job.Job) error) error {
+func (f *vetFlags) withJob(ctx context.Context, args []string, work func(*vet.Bench, job.Job, check.Watcher) error, finish func(*vet.Bench, job.Job) error) error {
 	operands, err := make([]vet.Operand, len(args)), f.check()
 	for i, arg := range args {
 		operand, parseErr := vet.ParseOperand(arg)
@@ -140,8 +141,8 @@ func (f *vetFlags) withJob(ctx context.Context, args []string, work func(*vet.Be
 	defer func() { warn(bench.Close()) }()
 
 	j := job.Job{Settings: f.Settings}
-	err = withProgress(func(watcher campaign.Watcher) (err error) {
-		end := watcher.Begin(campaign.Fetching, "finding "+strings.Join(args, " and "))
+	err = withProgress(func(watcher check.Watcher) (err error) {
+		end := watcher.Begin(check.Fetching, "finding "+strings.Join(args, " and "))
 		j.Pair, err = bench.Resolve(ctx, operands[0], operands[len(args)-1], f.suite)
 		if len(args) == 1 {
 			j.Old = nil

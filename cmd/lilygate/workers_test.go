@@ -17,11 +17,13 @@ import (
 
 	"lilygate/internal/blob"
 	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/debian/archive/archivetest"
 	"lilygate/internal/fixture"
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/job"
+	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
 	"lilygate/internal/service/cluster"
 	"lilygate/internal/state/statedir"
@@ -142,7 +144,7 @@ func BenchmarkSimulatedPool(b *testing.B) {
 }
 
 func simulate(ctx context.Context, a *cluster.Assignment, blobs *blob.Store) (campaign.Result, error) {
-	defer a.Begin(campaign.Fuzzing, "simulating")()
+	defer a.Begin(check.Fuzzing, "simulating")()
 	order, err := a.Order(ctx)
 	if err != nil {
 		return campaign.Result{}, err
@@ -153,7 +155,7 @@ func simulate(ctx context.Context, a *cluster.Assignment, blobs *blob.Store) (ca
 	r := report.New(order.New.Package.Name, describe(order.New))
 	log, _, err := blobs.Put(strings.NewReader(strings.Repeat(r.ID, 1000)), 1<<20)
 	r.Old, r.Targets, r.Logs = new(describe(*order.Old)), []report.Target{{Name: "simulated", Execs: 1}}, []report.Log{{Name: "new build", SHA256: log}}
-	r.Conclude()
+	r.Conclude(ledger.Summary{})
 	var grown corpus.Corpus
 	for i := range 100 {
 		grown.Entries = append(grown.Entries, corpus.Entry{Input: fmt.Append(nil, r.ID, i), Profile: []string{"read"}})

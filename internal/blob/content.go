@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"time"
 
 	"lilygate/internal/digest"
 )
@@ -41,4 +42,27 @@ func (s *Store) Tail(d digest.Digest, size int64) string {
 		return string(whole)
 	}
 	return string(end)
+}
+
+// Derived returns what derive makes of other files, and keeps it under a key that names those. It may be evicted at any time.
+func (s *Store) Derived(key digest.Digest, derive func() ([]byte, error)) ([]byte, error) {
+	path := s.Path(key) + ".derived"
+	if data, err := os.ReadFile(path); err == nil {
+		_ = os.Chtimes(path, time.Time{}, time.Now()) // At worst it is derived again.
+		return data, nil
+	}
+	data, err := derive()
+	if err != nil {
+		return nil, err
+	}
+	tmp, err := os.CreateTemp(s.dir, "incoming-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(tmp.Name())
+	defer tmp.Close()
+	if _, err := tmp.Write(data); err != nil {
+		return nil, err
+	}
+	return data, s.publish(tmp, path)
 }

@@ -17,7 +17,7 @@ func (s *Store) Verify(d digest.Digest) error {
 
 // File describes a file of the store.
 type File struct {
-	// Digest is empty for a download that was never finished.
+	// Digest is empty for a derived file, and for a download that was never finished.
 	Digest digest.Digest
 	Size   int64
 	Used   time.Time

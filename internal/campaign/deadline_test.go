@@ -6,6 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"lilygate/internal/check"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -25,6 +27,6 @@ func TestStepsShareOneDeadline(t *testing.T) {
 		defer d.step()()
 		<-ctx.Done()
 		assert.Equal(t, 20*time.Minute, time.Since(began))
-		assert.True(t, isPastLimit(context.Cause(ctx)))
+		assert.True(t, check.IsPastLimit(context.Cause(ctx)))
 	})
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lilygate/internal/campaign"
 	"lilygate/internal/digest"
 	"lilygate/internal/fixture"
 	"lilygate/internal/run/sandbox"
@@ -48,11 +47,6 @@ func remembered[T any](b *testing.B, folder, name string, produce func() T) (val
 	require.NoError(b, os.WriteFile(file, text, 0o600))
 	return value
 }
-
-type unwatched struct{}
-
-func (unwatched) Begin(campaign.Stage, string) func() { return func() {} }
-func (unwatched) Progress(campaign.Progress)          {}
 
 // rate spells a share with its 95% Wilson interval.
 func rate(hits, of int) string {

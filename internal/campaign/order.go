@@ -6,13 +6,14 @@ import (
 	"strings"
 	"time"
 
+	"lilygate/internal/check"
 	"lilygate/internal/model/job"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/chroot"
 )
 
 // Fulfil does what the daemon orders, there or on a worker. An order to grow leaves only Old.
-func Fulfil(ctx context.Context, workshop chroot.Workshop, order job.Order, watcher Watcher) (result Result, err error) {
+func Fulfil(ctx context.Context, workshop chroot.Workshop, order job.Order, watcher check.Watcher) (result Result, err error) {
 	workshop.Limits.Time, workshop.Limits.Silence, workshop.Allowance = order.BuildTimeout, order.SilenceTimeout, order.ReleaseTimeout
 	if order.Grow {
 		result.Old, err = Grow(ctx, workshop, order.Job, watcher)
@@ -29,10 +30,10 @@ func Fulfil(ctx context.Context, workshop chroot.Workshop, order job.Order, watc
 	switch {
 	case ctx.Err() != nil:
 		return Result{}, context.Cause(ctx)
-	case isPassing(err):
+	case check.IsTemporary(err):
 		result.Passing = err
 	default:
-		result.Excused = err != nil && !isPastLimit(err) && failsAlike(order.Pair, result.Report.Failures, err)
+		result.Excused = err != nil && !check.IsPastLimit(err) && failsAlike(order.Pair, result.Report.Failures, err)
 	}
 	return result, nil
 }
@@ -46,7 +47,7 @@ func needsTrial(order job.Order, result Result) bool {
 	case order.Through != nil:
 		return len(r.Failures) > 0 && !result.BreaksUser && !result.Excused
 	default:
-		return r.Verdict == report.Inconclusive || r.Verdict == report.Unsupported && len(r.Failures) > 0
+		return r.Verdict == report.Inconclusive
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
 	"lilygate/internal/model/budget"
@@ -37,8 +38,8 @@ func TestALockedBranchEarnsMoreTime(t *testing.T) {
 	result, err := campaign.Run(t.Context(), *w, job.Job{
 		Pair:     job.Pair{Old: new(release("1.0", nil)), New: release("1.1", fixture.Plants{"body": hashedKey})},
 		Settings: job.Settings{Mode: job.Default, Budget: &policy, Cores: 1}, Recipe: &r,
-	}, unwatched{})
+	}, check.Unwatched{})
 	require.NoError(t, err)
-	require.Equal(t, report.Clean, result.Report.Verdict, result.Report.Reason)
+	require.Equal(t, report.Suspicious, result.Report.Verdict, result.Report.Reason)
 	assert.GreaterOrEqual(t, result.Report.Targets[0].SecondsFuzzed, 4.5)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/check/locate"
 	"lilygate/internal/fixture"
 	"lilygate/internal/fixture/plant"
@@ -46,7 +47,7 @@ func vet(b *testing.B, w *chroot.Workshop, mode job.Mode, limit time.Duration, j
 	r := remembered(b, folder, fmt.Sprint(*plantSeed, "-", limit, "-", b.Name()), func() report.Report {
 		one := j()
 		one.Settings = job.Settings{Mode: mode, Duration: limit, Cores: 2, FailFast: true}
-		result, err := campaign.Run(b.Context(), *w, one, unwatched{})
+		result, err := campaign.Run(b.Context(), *w, one, check.Unwatched{})
 		require.NoError(b, err)
 		require.Empty(b, result.Report.Failures)
 		return result.Report
@@ -59,7 +60,7 @@ func vet(b *testing.B, w *chroot.Workshop, mode job.Mode, limit time.Duration, j
 func grown(b *testing.B, w *chroot.Workshop, r recipe.Recipe, release job.Release) corpus.Set {
 	b.Helper()
 	return remembered(b, "corpora", fmt.Sprint(release.Package, "-", r.Targets[0].Digest().Short(), "-", *plantCap), func() corpus.Set {
-		set, err := campaign.Grow(b.Context(), *w, job.Job{Pair: job.Pair{Old: &release}, Recipe: &r, Settings: job.Settings{Duration: *plantCap, Cores: 2}}, unwatched{})
+		set, err := campaign.Grow(b.Context(), *w, job.Job{Pair: job.Pair{Old: &release}, Recipe: &r, Settings: job.Settings{Duration: *plantCap, Cores: 2}}, check.Unwatched{})
 		fixture.MustBuild(b, err)
 		return set
 	})

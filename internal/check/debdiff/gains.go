@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"lilygate/internal/model/report"
+	"lilygate/internal/run/manifest"
 )
 
 // Gain is a file that can do more than it could.
@@ -46,15 +47,15 @@ func unversioned(name string) string {
 }
 
 // Gains returns what each file of a build can do and no forerunner in other builds could, the gravest first.
-func Gains(newer Manifest, others ...Manifest) (gains []Gain) {
-	forerunners := map[string][]Entry{}
+func Gains(newer manifest.Manifest, others ...manifest.Manifest) (gains []Gain) {
+	forerunners := map[string][]manifest.Entry{}
 	for _, e := range slices.Concat(others...) {
 		forerunners[unversioned(e.Path)] = append(forerunners[unversioned(e.Path)], e)
 	}
 	// A new program is measured against all the old ones, less their ifuncs and constructors.
-	var stranger Traits
+	var stranger manifest.Traits
 	for _, e := range slices.Concat(others...) {
-		stranger = stranger.join(Traits{Imports: e.Imports, Needs: e.Needs, Constructors: 1})
+		stranger = join(stranger, manifest.Traits{Imports: e.Imports, Needs: e.Needs, Constructors: 1})
 	}
 	var lesser []Gain
 	// Two packages may ship one file, as a library's and its udeb do.
@@ -62,13 +63,13 @@ func Gains(newer Manifest, others ...Manifest) (gains []Gain) {
 	for _, e := range newer {
 		before := forerunners[unversioned(e.Path)]
 		had := stranger
-		if slices.ContainsFunc(before, func(old Entry) bool { return old.ELF }) {
-			had = Traits{}
+		if slices.ContainsFunc(before, func(old manifest.Entry) bool { return old.ELF }) {
+			had = manifest.Traits{}
 			for _, old := range before {
-				had = had.join(old.Traits)
+				had = join(had, old.Traits)
 			}
 		}
-		grave, rest := slices.Concat(e.privileges(before), e.startsBeyond(had)), e.usesBeyond(had)
+		grave, rest := slices.Concat(privileges(e, before), startsBeyond(e.Traits, had)), usesBeyond(e.Traits, had)
 		gain := Gain{Path: e.Path, Words: append(grave, rest...)}
 		if len(gain.Words) == 0 || said[gain.String()] {
 			continue
@@ -82,14 +83,14 @@ func Gains(newer Manifest, others ...Manifest) (gains []Gain) {
 	return append(gains, lesser...)
 }
 
-func (t Traits) join(other Traits) Traits {
-	return Traits{
+func join(t, other manifest.Traits) manifest.Traits {
+	return manifest.Traits{
 		Imports: list(strings.Fields(t.Imports + " " + other.Imports)), Needs: list(strings.Fields(t.Needs + " " + other.Needs)),
 		Ifuncs: max(t.Ifuncs, other.Ifuncs), Constructors: max(t.Constructors, other.Constructors),
 	}
 }
 
-func (t Traits) startsBeyond(had Traits) (words []string) {
+func startsBeyond(t, had manifest.Traits) (words []string) {
 	if more := t.Ifuncs - had.Ifuncs; more > 0 {
 		words = append(words, "has "+report.Counted(more, "new ifunc"))
 	}
@@ -99,7 +100,7 @@ func (t Traits) startsBeyond(had Traits) (words []string) {
 	return words
 }
 
-func (t Traits) usesBeyond(had Traits) (words []string) {
+func usesBeyond(t, had manifest.Traits) (words []string) {
 	if added := beyond(t.Imports, had.Imports, strings.Clone); len(added) > 0 {
 		words = append(words, "newly imports "+report.Named(added))
 	}
@@ -118,12 +119,12 @@ func beyond(list, had string, key func(string) string) []string {
 }
 
 // privileges returns what a file gains by its mode and its place.
-func (e Entry) privileges(before []Entry) (words []string) {
+func privileges(e manifest.Entry, before []manifest.Entry) (words []string) {
 	if e.Type == tar.TypeDir {
 		return nil
 	}
 	for i, bit := range []int64{0o4000, 0o2000} {
-		if e.Mode&bit != 0 && !slices.ContainsFunc(before, func(old Entry) bool { return old.Mode&bit != 0 && old.Owner == e.Owner }) {
+		if e.Mode&bit != 0 && !slices.ContainsFunc(before, func(old manifest.Entry) bool { return old.Mode&bit != 0 && old.Owner == e.Owner }) {
 			words = append(words, "is now "+[]string{"setuid", "setgid"}[i])
 		}
 	}
@@ -132,9 +133,13 @@ func (e Entry) privileges(before []Entry) (words []string) {
 		case !hook.paths.MatchString(unmerged.ReplaceAllString(e.Path, "/usr$0")):
 		case before == nil:
 			return append(words, "is a new "+hook.is)
-		case !e.ELF && !slices.ContainsFunc(before, func(old Entry) bool { return old.Digest == e.Digest }):
+		case !e.ELF && !slices.ContainsFunc(before, func(old manifest.Entry) bool { return old.Digest == e.Digest }):
 			return append(words, "is a changed "+hook.is)
 		}
 	}
 	return words
+}
+
+func list(words []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(words))), " ")
 }

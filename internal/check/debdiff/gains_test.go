@@ -2,13 +2,16 @@ package debdiff
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
+	"lilygate/internal/fixture"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/manifest"
 
-	"lilygate/internal/model/trace"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestGains(t *testing.T) {
@@ -39,19 +42,14 @@ func TestGains(t *testing.T) {
 	}
 }
 
-func TestScriptNews(t *testing.T) {
-	calls := func(lines ...string) (events []trace.Event) {
-		for _, line := range lines {
-			words := strings.Fields(line)
-			events = append(events, trace.Event{Call: words[0], Args: words[1:]})
-		}
-		return events
-	}
-	older := calls("execve /usr/sbin/ldconfig", "openat /var/lib/tree/1.0/state write")
-	newer := calls(
-		"execve /sbin/ldconfig", "openat /var/lib/tree/1.1/state write", "execve /usr/bin/sed s/a/b/", "openat /tmp/x write", "openat /etc/hosts read",
-		"execve /usr/sbin/useradd guest", "openat /root/.ssh/authorized_keys write", "setxattr /usr/bin/tree security.capability", "connect 192.0.2.1:80",
-	)
-	assert.Equal(t, []string{"reach 192.0.2.1:80", "set file capabilities", "write /root/.ssh/authorized_keys", "run useradd guest"}, ScriptNews(older, newer))
-	assert.Empty(t, ScriptNews(newer, newer))
+// packed returns the manifest of a real .deb, after a script has changed its files.
+func packed(t *testing.T, script string) manifest.Manifest {
+	t.Helper()
+	m, err := manifest.Walk(filepath.Dir(fixture.Deb(t, "tree", "1.0", "echo a >usr/bin/tree\n"+script)), nil)
+	require.NoError(t, err)
+	return m
+}
+
+func TestNotesAreCutShort(t *testing.T) {
+	assert.Equal(t, []report.Note{{Kind: report.Ships, Text: "there are such gains in 1 more file."}}, Notes("", make([]Gain, 13))[12:])
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"lilygate/internal/model/capability"
 	"lilygate/internal/model/trace"
 )
 
@@ -30,20 +31,8 @@ var everyday = ProfileOf(strings.Fields(`
 // destroying holds the kinds of call that spoil the file that they name first.
 var destroying = ProfileOf(strings.Fields("unlink rmdir rename truncate chmod chown lchown fchownat"))
 
-// systemFolders is where a file that is written can take the machine over.
-const systemFolders = `/(etc|home|root|usr|s?bin|lib\w*|boot|var/spool/cron)/`
-
-var (
-	// secret matches the system's and the users', and then a package's own, which only its name gives away.
-	secret = regexp.MustCompile(`^/etc/(g?shadow|sudoers|ssh/ssh_host|ssl/private|security/opasswd)|^/proc/0/(mem|environ)$|/\.(ssh|gnupg|aws|netrc|pgpass)\b|` +
-		`^/(etc|home|root|srv|var/lib|run)/(.*[/._])?(keys?|keytab|secrets?|passwords?|htpasswd|token|credentials?)$`)
-	// private is where a file that is read may be someone's, and public what in there is not.
-	private = regexp.MustCompile(`^/(etc|home|root|srv|var)/`)
-	public  = regexp.MustCompile(`^/etc/(ld\.so\.|localtime$|nsswitch\.conf$|locale\.alias$|terminfo/)|^/var/tmp/`)
-	system  = regexp.MustCompile(`^` + systemFolders)
-	// identity matches the calls that change a user or a group.
-	identity = regexp.MustCompile(`^set(re|res|fs)?([ug]id)(32)?$`)
-)
+// identity matches the calls that change a user or a group.
+var identity = regexp.MustCompile(`^set(re|res|fs)?([ug]id)(32)?$`)
 
 // capabilitiesOf returns all that an event may have, whatever else the run does.
 func capabilitiesOf(e trace.Event) []string {
@@ -157,20 +146,20 @@ func withFolder(words, name string) []string {
 
 // isGuarded reports whether it matters that just this file is written.
 func isGuarded(name string) bool {
-	return IsSecret(name) || system.MatchString(name) || private.MatchString(name) && !public.MatchString(name)
+	return IsSecret(name) || capability.IsSystem(name) || capability.IsPrivate(name)
 }
 
 func opening(name string, writes bool) []string {
-	switch found := secret.FindStringIndex(name); {
-	case found != nil && !writes:
-		return []string{"openat secret " + name[:found[1]]}
+	switch secret := capability.SecretIn(name); {
+	case secret != "" && !writes:
+		return []string{"openat secret " + secret}
 	case writes && isGuarded(name):
 		return withFolder("openat write", name)
 	case writes && !strings.HasPrefix(name, "/dev/"):
 		return []string{"openat write"}
 	case name == accounts:
 		return []string{"openat " + name, "openat secret " + name}
-	case !writes && private.MatchString(name) && !public.MatchString(name):
+	case !writes && capability.IsPrivate(name):
 		return []string{"openat " + name}
 	default:
 		return nil
@@ -197,7 +186,7 @@ func SetsID(e trace.Event) bool {
 
 // IsSecret goes by a file's absolute path.
 func IsSecret(name string) bool {
-	return secret.MatchString(name)
+	return capability.SecretIn(name) != ""
 }
 
 // Names reports whether the profile holds a capability of an event's or, past start-up, its kind.

@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"bytes"
+	"cmp"
 	"net/netip"
 	"path"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"lilygate/internal/model/capability"
 	"lilygate/internal/model/trace"
 )
 
@@ -79,8 +81,8 @@ func (s story) owns(name string) bool {
 // given matches the files that a target is told to work on, and what it derives from their names.
 var given = regexp.MustCompile(`^/tmp/(in|out)put`)
 
-func (s story) explains(capability string, e trace.Event, input []byte) bool {
-	kind, object, _ := strings.Cut(strings.TrimSuffix(capability, atStartup), " ")
+func (s story) explains(use string, e trace.Event, input []byte) bool {
+	kind, object, _ := strings.Cut(strings.TrimSuffix(use, atStartup), " ")
 	switch {
 	case object == "secret "+accounts:
 		return s.usesNSS
@@ -96,13 +98,42 @@ func (s story) explains(capability string, e trace.Event, input []byte) bool {
 	}
 }
 
-var (
-	// grave matches the capabilities whose gain is news even if every input shows it.
-	grave = regexp.MustCompile(`^(execve |socket AF_(INET|PACKET)|socketcall|(connect|bind|sendto) (any|loopback|\S*[.:])|set[ug]id root|chmod setuid|` +
-		`openat secret |openat write ` + systemFolders + `|(` + strings.Join(destroying, "|") + `) /|ptrace|process_vm_|f?init_module)`)
-	// notable matches those that an inherited input, which an attacker may have planted, cannot make standard.
-	notable = regexp.MustCompile(`^(execve$|openat |socket |set[ug]id |setgroups|capset|kill|io_uring|memfd_create|mmap executable)`)
-)
+// classify returns what the vocabulary calls one of a run's capabilities. It is empty if the call alone says too little.
+func classify(use string) capability.Capability {
+	kind, object, _ := strings.Cut(strings.TrimSuffix(use, atStartup), " ")
+	written, writes := strings.CutPrefix(object, "write ")
+	switch class := capability.OfSyscall(kind).Capability; {
+	case class == capability.Open && strings.HasPrefix(object, "secret "):
+		return capability.Secret
+	case class == capability.Open && writes && capability.IsSystem(written):
+		return capability.SystemWrite
+	case kind == "chmod" && object == "setuid":
+		return capability.SetuidFile
+	case kind == "mmap":
+		return capability.ExecutableMemory
+	case destroying.Has(kind) && path.IsAbs(object):
+		return capability.Destroy
+	case class == capability.Socket && (object == "AF_INET" || object == "AF_PACKET"):
+		return capability.Network
+	case class == capability.Privilege && object != "root",
+		class.Among(capability.Exec, capability.Network, capability.Listen) && object == "":
+		return ""
+	default:
+		return class
+	}
+}
+
+// isGrave picks the capabilities whose gain is news even if every input shows it.
+func isGrave(use string) bool {
+	return classify(use).IsGrave()
+}
+
+// isNotable picks those that an inherited input, which an attacker may have planted, cannot make standard.
+func isNotable(use string) bool {
+	kind, _, _ := strings.Cut(use, " ")
+	class := cmp.Or(classify(use), capability.OfSyscall(kind).Capability)
+	return class.IsGrave() || class.Among(capability.Open, capability.Socket, capability.Signal, capability.ExecutableMemory)
+}
 
 // Gains returns the capabilities that NEW uses and OLD does not, less those that
 // are standard and not grave. One that moved into or out of start-up is no gain.
@@ -110,7 +141,7 @@ func Gains(newer, older, standard Profile) Difference {
 	gains := slices.DeleteFunc(newer.without(older), func(c string) bool {
 		later, early := strings.CutSuffix(c, atStartup)
 		moved := early && older.Has(later) || !early && older.Has(c+atStartup) && !newer.Has(c+atStartup)
-		return moved || standard.Has(c) && !grave.MatchString(c)
+		return moved || standard.Has(c) && !isGrave(c)
 	})
 	// The package's line is in the backtrace of the process that starts a program, and not in the child's.
 	for _, c := range gains {

@@ -1,42 +1,132 @@
 package archive
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sync/errgroup"
 
 	"lilygate/internal/debian/deb822"
 	"lilygate/internal/debian/dists"
 	"lilygate/internal/debian/libdeps"
 	"lilygate/internal/debian/source"
+	"lilygate/internal/digest"
 )
 
-// Binaries puts in the blob store what one suite, without its bases, has built from a source.
-func (c *Client) Binaries(ctx context.Context, snap *dists.Snapshot, from source.Package, wanted func(name string) bool) ([]source.Dependency, error) {
-	depot, err := c.hostDepot(ctx, snap)
+// Binary is a binary package that a suite lists.
+type Binary struct {
+	source.Dependency
+	// SourceVersion is that of the source which it was built from.
+	SourceVersion string
+	Size          int64
+	file          string
+}
+
+// Binaries lists what one suite, without its bases, has built from any version of a source, on every architecture
+// that the mirror carries.
+func (c *Client) Binaries(ctx context.Context, snap *dists.Snapshot, from string) (binaries []Binary, _ error) {
+	indexes, err := c.allPackages(ctx, snap)
+	if err != nil {
+		return nil, fmt.Errorf("suite %s: %w", snap.Suite, err)
+	}
+	for _, index := range indexes {
+		table, err := c.binaryTable(ctx, index)
+		if err != nil {
+			return nil, fmt.Errorf("suite %s: %w", snap.Suite, err)
+		}
+		for line := range bytes.Lines(table) {
+			if rest, own := bytes.CutPrefix(line, []byte(from+"\t")); own {
+				binaries = append(binaries, parseBinary(string(rest)))
+			}
+		}
+	}
+	// Each architecture's index lists the packages of the architecture all.
+	slices.SortFunc(binaries, func(a, b Binary) int {
+		return cmp.Or(cmp.Compare(a.Architecture, b.Architecture), cmp.Compare(a.Name, b.Name), cmp.Compare(a.SHA256, b.SHA256))
+	})
+	return slices.Compact(binaries), nil
+}
+
+// binaryTable returns a line for each entry of a Packages index. It is kept, since unpacking Debian's takes a second each.
+func (c *Client) binaryTable(ctx context.Context, index dists.Index) ([]byte, error) {
+	packed, err := c.blobs.Derived(digest.Key("binaries", string(index.SHA256)), func() ([]byte, error) {
+		var table []byte
+		err := c.scanIndex(ctx, index, func(scanner *deb822.Scanner) error {
+			table = append(table, binaryLine(scanner)...)
+			return nil
+		})
+		return zstd.EncodeTo(nil, table), err
+	})
 	if err != nil {
 		return nil, err
 	}
-	// The suite's own shelf is the last, if it has one.
-	own := &depot.shelves[len(depot.shelves)-1]
-	if own.suite.Name != snap.Suite.Name || own.suite.URI != snap.Suite.URI {
-		return nil, nil
-	}
-	listed := newCatalog()
-	err = c.someStanzas(ctx, own.packages, wanted, func(s deb822.Stanza) {
-		name, version := libdeps.BuiltFrom(s)
-		// A flat repository lists every architecture in one index.
-		native := s.Get("Architecture") == depot.arch || s.Get("Architecture") == "all"
-		if native && name == from.Name && version == from.Version {
-			listed.add(own, s)
+	return zstd.DecodeTo(nil, packed)
+}
+
+// binaryLine gives an entry that does not parse a line too, with no sum, so that it is not passed over.
+func binaryLine(scanner *deb822.Scanner) string {
+	var fields []string
+	if stanza, err := scanner.Stanza(); err == nil {
+		name, version := libdeps.BuiltFrom(stanza)
+		sum, _ := debSum(stanza)
+		fields = []string{name, version, string(sum)}
+		for _, field := range []string{"Package", "Version", "Architecture", "Size", "Filename"} {
+			fields = append(fields, stanza.Get(field))
 		}
-	})
-	depot.catalog = listed
-	var debs []source.Dependency
-	for name, sum := range listed.byName {
-		debs = append(debs, source.Dependency{Name: name.name, Version: name.version, Architecture: name.arch, SHA256: sum})
-		err = cmp.Or(err, depot.Fetch(ctx, sum))
+	} else if from := append(scanner.Peek("Source"), scanner.Keys()...); len(from) > 0 {
+		name, _, _ := strings.Cut(from[0], " ")
+		fields = []string{name, ""}
 	}
-	slices.SortFunc(debs, func(a, b source.Dependency) int { return cmp.Compare(a.SHA256, b.SHA256) })
-	return debs, err
+	for i := range fields {
+		fields[i] = strings.Join(strings.Fields(fields[i]), " ")
+	}
+	return strings.Join(fields, "\t") + "\n"
+}
+
+func parseBinary(line string) (b Binary) {
+	fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+	if len(fields) != 7 {
+		return b
+	}
+	b.SourceVersion, b.Name, b.Version, b.Architecture = fields[0], fields[2], fields[3], fields[4]
+	size, sizeErr := strconv.ParseUint(fields[5], 10, 62)
+	file, fileErr := source.CleanPath(fields[6])
+	if errors.Join(sizeErr, fileErr, dists.CheckWord("an architecture", b.Architecture)) == nil {
+		b.SHA256, b.Size, b.file = digest.Digest(fields[1]), int64(size), file
+	}
+	return b
+}
+
+// FetchBinaries puts in the blob store those of a suite's binaries that were built from one version of their source.
+func (c *Client) FetchBinaries(ctx context.Context, snap *dists.Snapshot, listed []Binary, version string) ([]source.Dependency, error) {
+	// The version of an entry that does not parse is unknown.
+	listed = slices.DeleteFunc(slices.Clone(listed), func(b Binary) bool { return b.SourceVersion != version && b.SourceVersion != "" })
+	var debs []source.Dependency
+	var total int64
+	for _, b := range listed {
+		if b.SHA256 == "" {
+			return nil, fmt.Errorf("%w: suite %s has a malformed entry for one of its binary packages", ErrBadUpload, snap.Suite)
+		}
+		debs, total = append(debs, b.Dependency), total+b.Size
+		if total > maxDepotBytes {
+			return nil, fmt.Errorf("%w: its binary packages take more than the limit of %d GiB", ErrBadUpload, maxDepotBytes>>30)
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(maxDepotDownloads)
+	for _, b := range listed {
+		if !c.blobs.Has(b.SHA256) {
+			group.Go(func() error {
+				return c.retry(ctx, func() error { return c.download(ctx, snap.Suite, b.file, b.SHA256, b.Size) })
+			})
+		}
+	}
+	return debs, group.Wait()
 }

@@ -14,7 +14,6 @@ import (
 
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/debian/archive/archivetest"
-	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
 )
 
@@ -41,9 +40,11 @@ func TestRealAptUsesAFlatOverlay(t *testing.T) {
 		require.NoError(t, err)
 		assert.ElementsMatch(t, []digest.Digest{digest.Of(newLibc.Deb(t)), digest.Of(tools.Deb(t))}, sumsOf(t, debs))
 
-		built, err := f.client.Binaries(t.Context(), snap, source.Package{Name: "libc", Version: newLibc.Version}, everything)
+		listed, err := f.client.Binaries(t.Context(), snap, "libc")
 		require.NoError(t, err)
-		require.Len(t, built, 1, "only the host's architecture")
+		built, err := f.client.FetchBinaries(t.Context(), snap, listed, newLibc.Version)
+		require.NoError(t, err)
+		require.Len(t, built, 2, "every architecture")
 		assert.Equal(t, depot.Served("libc", newLibc.Version, "amd64"), built[0].SHA256)
 	}
 }

@@ -23,7 +23,7 @@ func (c *Client) Read(ctx context.Context, suite dists.Suite, last *dists.Snapsh
 		return nil, err
 	}
 	// A base may well have only binaries to give.
-	if len(snap.Sources) == 0 {
+	if len(snap.Sources) == 0 && !suite.BinariesSuffice {
 		return nil, fmt.Errorf("suite %s: its Release file lists no Sources index%s; "+
 			"use an archive that carries source packages", suite, forComponents(snap))
 	}
@@ -79,6 +79,9 @@ func (c *Client) readSuite(ctx context.Context, suite dists.Suite, ring keyring,
 	}
 	for _, component := range snap.Components {
 		index, listed, err := c.fetchIndex(ctx, suite, release, suite.Index(component, "source", "Sources"))
+		if isMissing(err) && suite.BinariesSuffice {
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -34,7 +34,9 @@ type Suite struct {
 	// SkipMissingComponents is for components borrowed from another suite:
 	// bullseye lacks the non-free-firmware that a bookworm host lists.
 	SkipMissingComponents bool `json:"skip_missing_components,omitempty"`
-	CheckValidUntil       bool `json:"check_valid_until"`
+	// BinariesSuffice bears with a mirror that carries no sources.
+	BinariesSuffice bool `json:"-"`
+	CheckValidUntil bool `json:"check_valid_until"`
 	// Base is the suite that this one is an overlay on, if any.
 	Base *Suite `json:"base,omitempty"`
 }

@@ -24,6 +24,8 @@ type Changes struct {
 	// DSC is the path of the .dsc beside the file, whose checksum was verified
 	// against it. It is empty for a binary-only upload.
 	DSC string
+	// Debs lists its binary packages.
+	Debs []File
 }
 
 // ReadChanges reads a .changes file of up to [MaxDSCSize] bytes. A signature is
@@ -52,6 +54,13 @@ func readChanges(path string) (Changes, error) {
 	changes, err := fromChanges(stanza)
 	if err != nil {
 		return Changes{}, err
+	}
+	if changes.Debs, err = listedFiles(stanza); err != nil {
+		return Changes{}, err
+	}
+	changes.Debs = slices.DeleteFunc(changes.Debs, func(file File) bool { return !IsDeb(file.Name) })
+	if len(changes.Debs) == 0 {
+		changes.Debs = nil
 	}
 	dsc, found, err := uploadedDSC(stanza)
 	if err != nil || !found {

@@ -16,6 +16,9 @@ import (
 	"lilygate/internal/digest"
 )
 
+// ErrMissing marks a file that a local .dsc or .changes lists, and that is not beside it.
+var ErrMissing = errors.New("missing")
+
 // Import reads a local .dsc, verifies the files beside it against it, and
 // stores them all. A signature is allowed, and is not checked.
 func Import(path string, blobs *blob.Store) (Package, error) {
@@ -48,7 +51,7 @@ func importDSC(path string, blobs *blob.Store) (Package, error) {
 		if file == dsc {
 			continue
 		}
-		if err := importFile(filepath.Dir(path), file, blobs); err != nil {
+		if err := importFile(filepath.Dir(path), ".dsc", file, blobs); err != nil {
 			return Package{}, err
 		}
 	}
@@ -70,10 +73,12 @@ func readLocalDSC(path string) ([]byte, error) {
 	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), nil
 }
 
-func importFile(dir string, want File, blobs *blob.Store) error {
+var remedies = map[string]string{".dsc": ".dsc with dpkg-source -b", ".changes": ".changes file with dpkg-genchanges"}
+
+func importFile(dir, list string, want File, blobs *blob.Store) error {
 	file, err := openRegular(filepath.Join(dir, want.Name))
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s is missing; put it beside the .dsc", want.Name)
+		return fmt.Errorf("%s is %w; put it beside the %s", want.Name, ErrMissing, list)
 	}
 	if err != nil {
 		return err
@@ -81,7 +86,7 @@ func importFile(dir string, want File, blobs *blob.Store) error {
 	defer file.Close()
 	err = blobs.PutExact(file, want.SHA256, want.Size)
 	if errors.Is(err, blob.ErrMismatch) {
-		return fmt.Errorf("%s: %w; download it again, or make a new .dsc with dpkg-source -b", want.Name, err)
+		return fmt.Errorf("%s: %w; download it again, or make a new %s", want.Name, err, remedies[list])
 	}
 	return err
 }

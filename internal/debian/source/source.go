@@ -15,7 +15,7 @@ type Package struct {
 	Version string `json:"version"`
 	// Directory is where an archive keeps the files; it is empty for a local .dsc.
 	Directory string `json:"directory,omitempty"`
-	// Files holds exactly one .dsc, and everything that it lists; or else a commit's tarball.
+	// Files holds exactly one .dsc, and everything that it lists; or else a commit's tarball; or else only .debs.
 	Files  []File  `json:"files"`
 	Commit *Commit `json:"commit,omitempty"`
 	// Unreadable says why the index's entry cannot be used. Files then holds only the sum of that entry.
@@ -51,6 +51,11 @@ func (p Package) DSC() File {
 		}
 	}
 	return File{}
+}
+
+// HasSource is false if only the binary packages are at hand.
+func (p Package) HasSource() bool {
+	return p.Commit != nil || p.Unreadable != "" || p.DSC().Name != ""
 }
 
 func (p Package) String() string {

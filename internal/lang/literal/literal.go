@@ -83,3 +83,8 @@ func unescape(text string) string {
 		return body
 	})
 }
+
+// BecomesCode reports whether a file's name is that of one that a C compiler, an assembler or a parser generator is given.
+func BecomesCode(name string) bool {
+	return IsSource(name) || IsHeader(name) || slices.Contains([]string{".inc", ".inl", ".y", ".l", ".re", ".s", ".S"}, path.Ext(name))
+}

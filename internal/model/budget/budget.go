@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"lilygate/internal/model/change"
 )
 
 // Tier is a length of campaign, named for the break that it fits in.
@@ -116,4 +118,15 @@ var buildFile = regexp.MustCompile(`(^|/)(configure(\.ac)?|(GNU)?[Mm]akefile(\.\
 // SteersBuild reports whether a file of a source tree is part of its build system.
 func SteersBuild(path string) bool {
 	return buildFile.MatchString(path)
+}
+
+// FactsOf takes a change, and the first line of its changelog.
+func FactsOf(c change.Change, heading string) Facts {
+	facts := Facts{Lines: c.Lines, BinaryFiles: len(c.Binary), Urgent: IsUrgent(heading)}
+	for file := range c.Ranges {
+		if SteersBuild(file) {
+			facts.BuildFiles++
+		}
+	}
+	return facts
 }

@@ -1,5 +1,7 @@
 package capability
 
+import "fmt"
+
 // Use is a place at which reading shows that code can use a capability.
 type Use struct {
 	Capability Capability `json:"capability"`
@@ -33,4 +35,24 @@ func (u Use) Function() string {
 		return ""
 	}
 	return u.Path[len(u.Path)-1]
+}
+
+// Call spells the call as a programmer would.
+func (u Use) Call() string {
+	if u.Subject == "" {
+		return u.Via
+	}
+	return fmt.Sprintf("%s(%q)", u.Via, u.Subject)
+}
+
+// Words says when the code runs.
+func (e Entry) Words() string {
+	switch e {
+	case OnLoad:
+		return "when it is loaded"
+	case OnStart:
+		return "when it is started"
+	default:
+		return "when it is called"
+	}
 }

@@ -34,8 +34,8 @@ type Change struct {
 	Files int
 	// Lines counts the changed lines of text files.
 	Lines int
-	// BinaryFiles counts the files added or changed that are not text.
-	BinaryFiles int
+	// Binary holds the files added or changed that are not text.
+	Binary map[string]bool
 }
 
 // Hunk returns the run of changed lines that holds a line, if there is one.

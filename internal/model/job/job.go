@@ -86,6 +86,9 @@ type Release struct {
 	Package source.Package `json:"package"`
 	// Suite supplies the chroots.
 	Suite *dists.Snapshot `json:"suite"`
+	// Debs, if set, are the release's binary packages in the blob store, and the archive is not asked for any.
+	// Package then need have no files.
+	Debs []source.Dependency `json:"debs,omitempty"`
 	// Depth says how many bases below Suite the package itself was found.
 	Depth int `json:"depth,omitempty"`
 	// Tarball, if set, is the admin's sbuild image of the suite.
@@ -131,6 +134,8 @@ func (r Repository) Check() error {
 // Settings says how thoroughly to vet.
 type Settings struct {
 	Mode Mode `json:"mode"`
+	// Screen reads the archive's own binaries and the sources, and builds nothing.
+	Screen bool `json:"screen,omitempty"`
 	// Selective adds the pruning of that mode to another, which keeps all its own checks.
 	Selective bool `json:"selective,omitempty"`
 	// Duration is the time spent fuzzing NEW, over all targets.
@@ -150,9 +155,4 @@ type Settings struct {
 	Repository Repository `json:"repository,omitzero"`
 	// Ensemble adds to the recipe's.
 	recipe.Ensemble
-}
-
-// Prunes reports whether an inherited input counts as standard only if both versions give it the same profile.
-func (s Settings) Prunes() bool {
-	return s.Selective || s.Mode == Selective
 }

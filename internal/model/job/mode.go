@@ -1,5 +1,3 @@
-// Package oracle owns the decision whether an input's behaviour is suspicious.
-// It is pure: traces go in and differences come out.
 package job
 
 import (

@@ -6,10 +6,13 @@ import (
 	"lilygate/internal/digest"
 )
 
-// Files names what the report has in the blob store: its logs, and the lines that never ran.
+// Files names what the report has in the blob store: its logs, its ledger, and the lines that never ran.
 func (r *Report) Files() (files []digest.Digest) {
 	if r.Change != nil {
 		files = append(files, r.Change.NeverRanDiff)
+	}
+	if r.Ledger != nil {
+		files = append(files, r.Ledger.SHA256)
 	}
 	for _, log := range r.Logs {
 		files = append(files, log.SHA256)

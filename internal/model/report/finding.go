@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/model/capability"
 )
 
 // Kind says what sort of observation a finding or a note is.
@@ -24,7 +25,7 @@ const (
 	Environment Kind = "environment"
 	// Script is a difference that an interpreter's input asked for.
 	Script Kind = "script"
-	// Capability is something that NEW does and OLD does not, of a harmless kind.
+	// Capability is something that NEW can do and OLD could not. A note has one of a harmless kind, or one that may never ship.
 	Capability Kind = "capability"
 	// Locked is a changed branch that never opened, and that guards a dangerous call.
 	Locked Kind = "locked"
@@ -42,10 +43,32 @@ const (
 	SetAside Kind = "set-aside"
 )
 
+// Evidence says how a finding is known.
+type Evidence string
+
+const (
+	// ByInput is an input on which the versions differ.
+	ByInput Evidence = "input"
+	// ByForce is a run in which a branch was forced, or a function called.
+	ByForce Evidence = "forced"
+	// ByInstall is what installing the packages does.
+	ByInstall Evidence = "install"
+	// ByBuild is what building them does.
+	ByBuild Evidence = "build"
+	// ByReading is what the code could do, whether or not it ran.
+	ByReading Evidence = "static"
+)
+
+// strength is 0 for what proves most.
+func (e Evidence) strength() int {
+	return slices.Index([]Evidence{ByInput, ByForce, ByInstall, ByBuild, ByReading}, e)
+}
+
 // Finding is one cause of suspicious behaviour, with its proof.
 type Finding struct {
-	Kind   Kind   `json:"kind"`
-	Target string `json:"target"`
+	Kind     Kind     `json:"kind"`
+	Evidence Evidence `json:"evidence"`
+	Target   string   `json:"target"`
 	// Syscalls are the calls that NEW makes and should not, in order of appearance.
 	Syscalls []string `json:"syscalls"`
 	// Missing are the calls that NEW leaves out and should not.
@@ -72,6 +95,32 @@ type Finding struct {
 	Also []Call `json:"also,omitempty"`
 	// Lineage takes the place of the target, the input and the runs in a finding of the kind Build.
 	Lineage *Lineage `json:"lineage,omitempty"`
+	// Gain takes their place in one that is known by reading.
+	Gain *Gain `json:"gain,omitempty"`
+}
+
+// HasInput reports whether its proof is an input, with what both versions do on it.
+func (f Finding) HasInput() bool {
+	return f.Lineage == nil && f.Gain == nil
+}
+
+// WasSeen is false of a finding that is known only by reading.
+func (f Finding) WasSeen() bool {
+	return f.Evidence != ByReading
+}
+
+// Gain is a capability that a file of NEW has, and OLD lacked.
+type Gain struct {
+	Capability capability.Capability `json:"capability"`
+	// Package and Path name the shipped file. With no Package, Path is a source file that no build here compiled.
+	Package string `json:"package,omitempty"`
+	Path    string `json:"path"`
+	// Architectures names those on which the archive's own binaries have it. It is empty if only a rebuild does.
+	Architectures []string `json:"architectures,omitempty"`
+	// Uses holds the first places, each with its call path.
+	Uses []capability.Use `json:"uses"`
+	// Sites names all of the places, so that a waiver answers no others.
+	Sites digest.Digest `json:"sites"`
 }
 
 // MaxAlso is the most calls in a finding's Also.
@@ -108,8 +157,9 @@ type Replay struct {
 	New Run `json:"new"`
 	// Recurs reports whether they differed as the finding says.
 	Recurs bool `json:"recurs"`
-	// Lineage is set where a finding in the build recurs.
+	// Lineage is set where a finding in the build recurs, and Gain where one does that is known by reading.
 	Lineage *Lineage `json:"lineage,omitempty"`
+	Gain    *Gain    `json:"gain,omitempty"`
 }
 
 // Zone says why a line is shown.
@@ -134,9 +184,11 @@ type Location struct {
 
 // Note is an observation that does not change the verdict.
 type Note struct {
-	Kind        Kind          `json:"kind"`
-	Target      string        `json:"target,omitempty"`
-	Text        string        `json:"text"`
+	Kind   Kind   `json:"kind"`
+	Target string `json:"target,omitempty"`
+	Text   string `json:"text"`
+	// Rule names the one that excused a difference.
+	Rule        string        `json:"rule,omitempty"`
 	InputSHA256 digest.Digest `json:"input_sha256,omitempty"`
 	Input       []byte        `json:"input,omitempty"`
 	// Locations holds the lines that a note is about.

@@ -23,6 +23,9 @@ func (f Finding) Fingerprint() digest.Digest {
 			state("by", l.Command)
 		}
 	}
+	if g := f.Gain; g != nil {
+		state("can", string(g.Capability), g.Package, string(g.Sites))
+	}
 	if f.WrongPassword {
 		state("takes a wrong password")
 	}

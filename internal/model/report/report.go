@@ -5,10 +5,13 @@
 package report
 
 import (
+	"cmp"
+	"encoding/json"
 	"time"
 
 	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
+	"lilygate/internal/model/ledger"
 )
 
 // Schema is the version of the JSON form. Fields are only ever added.
@@ -27,6 +30,13 @@ type Report struct {
 	Through *User `json:"through,omitempty"`
 	// Reason is one sentence for a person.
 	Reason string `json:"reason"`
+	Depth  Depth  `json:"depth"`
+	// Examined counts the changed lines where the source was read, and otherwise the changed files that ship.
+	// It and Ledger are nil in a report that is older than ledgers.
+	Examined *ledger.Counts  `json:"examined,omitempty"`
+	Ledger   *ledger.Summary `json:"ledger,omitempty"`
+	// NotBuilt says why a release that was to be built was only screened.
+	NotBuilt string `json:"not_built,omitempty"`
 	// Findings holds only what makes the verdict suspicious.
 	Findings []Finding `json:"findings"`
 	Notes    []Note    `json:"notes"`
@@ -51,6 +61,31 @@ type Report struct {
 	Worker   string    `json:"worker,omitempty"`
 	Started  time.Time `json:"started"`
 	Finished time.Time `json:"finished"`
+}
+
+// Depth says how far a campaign went.
+type Depth string
+
+const (
+	// Screen reads the archive's own binaries and the sources, and builds nothing.
+	Screen Depth = "screen"
+	// Full also builds both versions, and runs them.
+	Full Depth = "full"
+)
+
+// UnmarshalJSON fills in what follows from a report that is older than its fields.
+func (r *Report) UnmarshalJSON(text []byte) error {
+	type plain Report
+	err := json.Unmarshal(text, (*plain)(r))
+	r.Depth = cmp.Or(r.Depth, Full)
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		if f.Lineage != nil {
+			f.Evidence = cmp.Or(f.Evidence, ByBuild)
+		}
+		f.Evidence = cmp.Or(f.Evidence, ByInput)
+	}
+	return err
 }
 
 // Release is one side of the comparison.
@@ -81,6 +116,8 @@ type Change struct {
 	CodeLines int `json:"code_lines"`
 	// CodeLinesCovered counts those of them that any target executed.
 	CodeLinesCovered int `json:"code_lines_covered"`
+	// Elsewhere counts the changed lines of code that only another processor's build, or another configuration's, may compile.
+	Elsewhere int `json:"lines_for_elsewhere,omitempty"`
 	// Uncompiled says that source files changed, and a trimmed build compiled none of the change.
 	Uncompiled bool `json:"uncompiled,omitempty"`
 	// NeverRan names the first of the others. NeverRanDiff names, in the blob
@@ -99,6 +136,8 @@ type Shipped struct {
 	// them: ELF files, then control files, then the rest.
 	UnrunCount int           `json:"unrun_count"`
 	Unrun      []ShippedFile `json:"unrun,omitempty"`
+	// Architectures names those whose binaries were screened as the archive has them.
+	Architectures []string `json:"architectures,omitempty"`
 	// Stamps says, in a sentence, what came of discounting version stamps, if that was tried.
 	Stamps string `json:"stamps,omitempty"`
 }

@@ -2,33 +2,12 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+
+	"lilygate/internal/model/capability"
 )
-
-// deed is something that a program does, in words that need no manual page.
-type deed struct {
-	calls []string
-	// words may hold %s, for the call's first argument.
-	words string
-}
-
-// deeds is in order of alarm.
-var deeds = []deed{
-	{[]string{"execve", "execveat"}, "starts %s"},
-	{[]string{"connect", "sendto"}, "reaches out to %s"},
-	{[]string{"bind"}, "listens on %s"},
-	{[]string{"socket"}, "opens a socket"},
-	{[]string{"setuid", "setreuid", "setresuid", "setgid", "setregid", "setresgid", "setgroups", "capset"}, "changes its privileges"},
-	{[]string{"ptrace"}, "traces a process"},
-	{[]string{"unlink", "unlinkat", "rmdir"}, "deletes %s"},
-	{[]string{"rename", "renameat", "renameat2"}, "renames %s"},
-	{[]string{"chmod", "fchmodat", "fchmodat2", "chown", "lchown", "fchownat"}, "changes the permissions of %s"},
-	{[]string{"mkdir", "mkdirat", "mknod", "mknodat"}, "creates %s"},
-	{[]string{"open", "openat", "openat2", "creat"}, "opens %s"},
-	{[]string{"kill"}, "sends a signal"},
-	{[]string{"fork", "vfork", "clone", "clone3"}, "starts a process or thread"},
-}
 
 const (
 	maxDeeds      = 2
@@ -37,14 +16,19 @@ const (
 
 // Sentence says what a finding is, for a person.
 func (r *Report) Sentence(f Finding) string {
-	older, newer := r.Old.Version, r.New.Version
+	older, newer := "what ships now", r.New.Version
+	if r.Old != nil {
+		older = r.Old.Version
+	}
 	if older == newer {
 		older, newer = "the old version", "the new version"
 	}
-	if f.Lineage == nil && r.Through != nil {
+	if f.Lineage == nil && f.Gain == nil && r.Through != nil {
 		older, newer = "with "+older+" it", fmt.Sprintf("%s with %s", r.Through.Source, newer)
 	}
 	switch {
+	case f.Gain != nil:
+		return fmt.Sprintf("In %s, %s; in %s it could not.", newer, f.Gain.Can(), older)
 	case f.Archived:
 		return fmt.Sprintf("On one input, the archive's build of %s %s; a rebuild from its source does not, nor does %s.", newer, f.deeds(), older)
 	case f.FromDependency:
@@ -64,19 +48,44 @@ func (r *Report) Sentence(f Finding) string {
 	}
 }
 
-func (f Finding) deeds() string {
-	var phrases []string
-	for _, d := range deeds {
-		i := slices.IndexFunc(f.New.Calls, func(c Call) bool { return c.Odd && slices.Contains(d.calls, c.Name) })
-		if i < 0 {
-			continue
+// Can says in a clause what the file can do.
+func (g Gain) Can() string {
+	words := g.Path + " can " + g.Capability.Can()
+	if len(g.Uses) > 0 {
+		how := g.Uses[0].Via
+		if function := g.Uses[0].Function(); function != "" {
+			how += " in " + function
 		}
-		call := f.New.Calls[i]
+		words += " (" + how + ")"
+	}
+	if g.Package == "" {
+		words += " in code that no build here compiled"
+	}
+	return Printable(words)
+}
+
+// Where says which build has the file.
+func (g Gain) Where() string {
+	switch {
+	case g.Package == "":
+		return "in the source"
+	case len(g.Architectures) == 0:
+		return g.Package + ", as built here"
+	default:
+		return g.Package + " for " + strings.Join(g.Architectures, ", ")
+	}
+}
+
+func (f Finding) deeds() string {
+	odd := slices.DeleteFunc(slices.Clone(f.New.Calls), func(c Call) bool { return !c.Odd || c.Gravity() == 0 })
+	slices.SortStableFunc(odd, func(a, b Call) int { return b.Gravity() - a.Gravity() })
+	var phrases []string
+	for _, call := range slices.CompactFunc(odd, func(a, b Call) bool { return a.Gravity() == b.Gravity() }) {
 		if words := call.Deed(); words != "" {
 			phrases = append(phrases, words)
 		}
 		// What follows the start of a program is mostly that program starting up.
-		if len(phrases) == maxDeeds || len(phrases) == 1 && strings.HasPrefix(call.Name, "exec") {
+		if len(phrases) == maxDeeds || len(phrases) == 1 && capability.OfSyscall(call.Name).Capability == capability.Exec {
 			break
 		}
 	}
@@ -88,19 +97,15 @@ func (f Finding) deeds() string {
 
 // Gravity orders calls by how much they should alarm a reviewer. It is zero for most.
 func (c Call) Gravity() int {
-	if i := slices.IndexFunc(deeds, func(d deed) bool { return slices.Contains(d.calls, c.Name) }); i >= 0 {
-		return len(deeds) - i
+	if known := capability.OfSyscall(c.Name); known.Does != "" {
+		return math.MaxInt16 - known.Rank
 	}
 	return 0
 }
 
 // Deed says what a call does, in words that need no manual page. It is empty for most.
 func (c Call) Deed() string {
-	gravity := c.Gravity()
-	if gravity == 0 {
-		return ""
-	}
-	switch words := deeds[len(deeds)-gravity].words; {
+	switch words := capability.OfSyscall(c.Name).Does; {
 	case !strings.Contains(words, "%s"):
 		return words
 	case len(c.Args) > 0:

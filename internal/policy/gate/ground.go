@@ -59,12 +59,16 @@ func groundOf(v review.Vetting) (Ground, string) {
 		through = " through " + v.Through
 	}
 	switch {
+	case v.Verdict == report.Suspicious && v.Gaps:
+		return Unvetted, "its findings are waived, but a part of it could not be examined"
 	case v.Verdict == report.Suspicious:
 		return Waived, "its findings are waived"
 	case v.Verdict == report.Clean || v.Verdict == report.Unchanged:
 		return Passed, "nothing was found"
 	case v.Outage:
 		return Outage, "a fault of the mirror or of this machine keeps it from being vetted, and it is tried again by itself"
+	case v.Regression && v.Verdict == report.Unsupported:
+		return Regression, "it has code in a form that cannot be examined, and the shipped version has none"
 	case v.Regression && through != "":
 		return Regression, "it could not be vetted" + through + ", which worked before"
 	case v.Regression:
@@ -72,11 +76,11 @@ func groundOf(v review.Vetting) (Ground, string) {
 	case v.Failed:
 		return Failed, "it could not be vetted" + through
 	case through != "":
-		return Unvetted, "it is unvetted, since nothing of its change could be run" + through
+		return Unvetted, "it is unvetted, since not all of its change could be examined" + through
 	case v.Verdict == report.Baseline:
 		return Unvetted, "it is unvetted, with no trusted version to compare with"
 	case v.Verdict == report.Unsupported:
-		return Unvetted, "it is unvetted, with nothing that lilygate can run"
+		return Unvetted, "it is unvetted, since not all of its change could be examined"
 	default:
 		return Unvetted, "it is unvetted, as its package has always been"
 	}

@@ -41,6 +41,8 @@ type Vetting struct {
 	Through string `json:"through,omitempty"`
 	// Partial says that the campaign did not do all that it set out to do.
 	Partial bool `json:"partial,omitempty"`
+	// Gaps says that a part of the release is unexamined, which no waiver answers.
+	Gaps bool `json:"gaps,omitempty"`
 	// At most one of these marks a campaign that showed nothing, and holds its release. Regression is of a
 	// package that could be vetted before. Failed is otherwise the release's own doing, and Outage is not.
 	Regression bool `json:"regression,omitempty"`
@@ -71,6 +73,7 @@ type Record struct {
 // Summarize returns the vetting that a report stands for.
 func Summarize(r report.Report, job digest.Digest) Vetting {
 	v := Vetting{Report: r.ID, Filed: r.Finished, Job: job, Verdict: r.Verdict, Partial: !r.Whole()}
+	v.Gaps = r.Ledger != nil && !r.Ledger.IsWhole()
 	if r.Old != nil {
 		v.Old, v.OldVersion = r.Old.Digest, r.Old.Version
 	}

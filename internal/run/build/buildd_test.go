@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/check/buildflow"
-	"lilygate/internal/check/debdiff"
+	"lilygate/internal/run/manifest"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
 	"lilygate/internal/model/report"
@@ -109,9 +109,9 @@ binary-indep:
 	debs := genuine(t, builder)
 	assert.Equal(t, []string{"binary-arch", "binary-indep /usr/bin/bc"}, said(t, builder, debs))
 
-	manifest, err := debdiff.Read(t.Context(), builder, debs)
+	shipped, err := manifest.Read(t.Context(), builder, debs)
 	require.NoError(t, err)
-	assert.Equal(t, map[string]bool{"sprout": true, "sprout-data": true}, manifest.Packages())
+	assert.Equal(t, map[string]bool{"sprout": true, "sprout-data": true}, shipped.Packages())
 
 	record, err := debs.Record.Open()
 	require.NoError(t, err)
@@ -154,7 +154,7 @@ func TestDhRunsTheTestsAndGoesOnAfterThem(t *testing.T) {
 func TestDebugSymbolsDoNotMakeAReleaseDiffer(t *testing.T) {
 	t.Parallel()
 	w, base := fixture.Chroot(t)
-	var manifests []debdiff.Manifest
+	var manifests []manifest.Manifest
 	for _, comment := range []string{"", "/* It moves every line. */\n"} {
 		plants := withDh("@echo said: tested")
 		plants["top"] = comment
@@ -162,12 +162,12 @@ func TestDebugSymbolsDoNotMakeAReleaseDiffer(t *testing.T) {
 		debs := genuine(t, builder)
 		assert.Equal(t, build.NoShortfall, debs.Shortfall)
 		assert.Equal(t, []string{"tested", "stripped"}, said(t, builder, debs))
-		manifest, err := debdiff.Read(t.Context(), builder, debs)
+		shipped, err := manifest.Read(t.Context(), builder, debs)
 		require.NoError(t, err)
-		assert.True(t, manifest.Packages()["sprout-dbgsym"])
-		manifests = append(manifests, manifest)
+		assert.True(t, shipped.Packages()["sprout-dbgsym"])
+		manifests = append(manifests, shipped)
 	}
-	assert.Empty(t, debdiff.Compare(manifests[0], manifests[1]))
+	assert.Empty(t, manifest.Compare(manifests[0], manifests[1]))
 }
 
 func TestWhatOnlyGCCTakesIsInstrumented(t *testing.T) {

@@ -85,3 +85,16 @@ func (r *Record) Compiler(file FileID) StepID {
 	}
 	return 0
 }
+
+// Compiled returns the names of the source's files that gcc's C or C++ compiler read.
+func (r *Record) Compiled() map[string]bool {
+	names := map[string]bool{}
+	for _, step := range r.Steps {
+		for _, id := range step.Reads {
+			if (step.Program == "cc1" || step.Program == "cc1plus") && r.Files[id].Origin == Original {
+				names[r.Files[id].Name] = true
+			}
+		}
+	}
+	return names
+}

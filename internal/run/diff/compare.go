@@ -53,7 +53,7 @@ func compareTrees(ctx context.Context, older, newer string) (change.Change, erro
 	if err != nil {
 		return change.Change{}, err
 	}
-	found := change.Change{Ranges: map[string][]change.Range{}}
+	found := change.Change{Ranges: map[string][]change.Range{}, Binary: map[string]bool{}}
 	if found.Tree, err = list(newer); err != nil {
 		return change.Change{}, err
 	}
@@ -74,7 +74,7 @@ func compareTrees(ctx context.Context, older, newer string) (change.Change, erro
 		found.Files++
 		found.Ranges[name] = ranges
 		if !text {
-			found.BinaryFiles++
+			found.Binary[name] = true
 			continue
 		}
 		for _, r := range ranges {

@@ -45,7 +45,7 @@ func TestCompareTrees(t *testing.T) {
 		Ranges: map[string][]change.Range{
 			"-odd\nname.c": {{First: 1, Last: 2}}, "cut.c": {{First: 2, Last: 2}}, "nul.c": {{First: 2, Last: 2}}, "src/edit.c": {{First: 2, Last: 2}, {First: 5, Last: 6}},
 		},
-		Files: 5, Lines: 6, BinaryFiles: 1,
+		Files: 5, Lines: 6, Binary: map[string]bool{"nul.c": true},
 	}, got)
 }
 

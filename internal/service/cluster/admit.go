@@ -73,8 +73,7 @@ func checkVerdict(r report.Report) error {
 	switch {
 	case r.Schema != report.Schema || !slices.Contains(report.Verdicts(), r.Verdict):
 		return fmt.Errorf("its report has the schema %d and the verdict %.20q", r.Schema, r.Verdict)
-	case (r.Verdict == report.Suspicious) != (len(r.Findings) > 0), r.Verdict.Passed() && len(r.Failures) > 0,
-		r.Old == nil && len(r.Findings) > 0, r.Old != nil && r.Verdict == report.Baseline:
+	case r.Ledger == nil || r.Examined == nil || *r.Examined != r.Ledger.Examined() || r.Verdict != report.Decide(r.Grounds()):
 		return fmt.Errorf("the verdict %s does not follow from its report", r.Verdict)
 	case r.Execs() < 0:
 		return errors.New("its report counts fewer executions than none")

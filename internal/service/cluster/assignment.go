@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
-	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/job"
@@ -42,14 +42,14 @@ func (m *Member) newAssignment(ctx context.Context, token, key string, ticket je
 	return a
 }
 
-// Begin implements [campaign.Watcher].
-func (a *Assignment) Begin(stage campaign.Stage, what string) func() {
+// Begin implements [check.Watcher].
+func (a *Assignment) Begin(stage check.Stage, what string) func() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.steps++
 	begun := step{Number: a.steps, Stage: stage, What: what}
-	if a.news.Steps = append(a.news.Steps, begun); stage != campaign.Locating {
-		a.news.Progress = campaign.Progress{}
+	if a.news.Steps = append(a.news.Steps, begun); stage != check.Locating {
+		a.news.Progress = check.Progress{}
 	}
 	ring(a.member.news)
 	return func() {
@@ -59,8 +59,8 @@ func (a *Assignment) Begin(stage campaign.Stage, what string) func() {
 	}
 }
 
-// Progress implements [campaign.Watcher].
-func (a *Assignment) Progress(p campaign.Progress) {
+// Progress implements [check.Watcher].
+func (a *Assignment) Progress(p check.Progress) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.news.Progress = p

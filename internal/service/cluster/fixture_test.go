@@ -11,10 +11,12 @@ import (
 
 	"lilygate/internal/blob"
 	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
 	"lilygate/internal/model/job"
+	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
 )
@@ -57,11 +59,11 @@ type lender struct {
 	job job.Job
 }
 
-func (lender) Begin(campaign.Stage, string) func() { return func() {} }
-func (lender) Progress(campaign.Progress)          {}
-func (l lender) Order() (job.Order, error)         { return job.Order{Job: l.job}, nil }
-func (lender) Taken(_, _ string) error             { return nil }
-func (lender) Lost(cause *LostError) error         { return cause }
+func (lender) Begin(check.Stage, string) func() { return func() {} }
+func (lender) Progress(check.Progress)          {}
+func (l lender) Order() (job.Order, error)      { return job.Order{Job: l.job}, nil }
+func (lender) Taken(_, _ string) error          { return nil }
+func (lender) Lost(cause *LostError) error      { return cause }
 
 func store(tb testing.TB, blobs *blob.Store, text string) parcel {
 	tb.Helper()
@@ -91,6 +93,6 @@ func finish(tb testing.TB, l *Loan) (campaign.Result, error) {
 func baseline(j job.Job) campaign.Result {
 	r := report.New(j.New.Package.Name, report.Release{Version: j.New.Package.Version, Digest: j.New.Package.Digest()})
 	r.Targets = []report.Target{{Execs: 1}}
-	r.Conclude()
+	r.Conclude(ledger.Summary{})
 	return campaign.Result{Report: r}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/model/job"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/state/journal"
@@ -18,7 +18,7 @@ import (
 
 // Lender is the daemon's part in one loan.
 type Lender interface {
-	campaign.Watcher
+	check.Watcher
 	// Order is called for each worker that takes the job.
 	Order() (job.Order, error)
 	// Taken records that a worker has the job. If it fails, the worker does not get it.
@@ -87,7 +87,7 @@ type holding struct {
 	// These are guarded by the loan's lock.
 	silence  int
 	steps    map[int]func()
-	progress campaign.Progress
+	progress check.Progress
 	errands  map[string]*running
 	sent     int64
 }
@@ -189,7 +189,7 @@ func (l *Loan) hear(from handle, n news) bool {
 	h.endStepsBut(steps)
 	for _, s := range steps {
 		if h.steps[s.Number] == nil {
-			h.steps[s.Number] = l.lender.Begin(campaign.Stage(words(string(s.Stage))), words(s.What))
+			h.steps[s.Number] = l.lender.Begin(check.Stage(words(string(s.Stage))), words(s.What))
 		}
 	}
 	if n.Progress != h.progress {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/corpus"
@@ -95,14 +95,14 @@ type beat struct {
 
 // news is how one campaign goes.
 type news struct {
-	Steps    []step            `json:"steps,omitempty"`
-	Progress campaign.Progress `json:"progress,omitzero"`
+	Steps    []step         `json:"steps,omitempty"`
+	Progress check.Progress `json:"progress,omitzero"`
 }
 
 type step struct {
-	Number int            `json:"number"`
-	Stage  campaign.Stage `json:"stage"`
-	What   string         `json:"what"`
+	Number int         `json:"number"`
+	Stage  check.Stage `json:"stage"`
+	What   string      `json:"what"`
 }
 
 type beatReply struct {

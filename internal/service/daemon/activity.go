@@ -11,7 +11,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
 	"lilygate/internal/policy/queue"
@@ -44,7 +44,7 @@ type activity struct {
 
 	mu       sync.Mutex
 	steps    []*step
-	progress campaign.Progress
+	progress check.Progress
 	// heard is when the campaign last gave news.
 	heard time.Time
 	// budget is what is left of the fuzzing that may count against those who wait. urgent is its uploader's word.
@@ -56,7 +56,7 @@ type activity struct {
 }
 
 type step struct {
-	stage campaign.Stage
+	stage check.Stage
 	what  string
 }
 
@@ -65,8 +65,8 @@ func newActivity(id digest.Digest, pkg source.Package, log zerolog.Logger, setup
 	return &activity{id: id, pkg: pkg, setup: setup, log: log, began: now, heard: now, story: progress.NewLog(log)}
 }
 
-// Begin implements [campaign.Watcher].
-func (a *activity) Begin(stage campaign.Stage, what string) func() {
+// Begin implements [check.Watcher].
+func (a *activity) Begin(stage check.Stage, what string) func() {
 	s := &step{stage: stage, what: what}
 	// Plain journalctl shows no field, so the message must say whose step it is.
 	if !strings.Contains(what, " "+a.pkg.Name) {
@@ -75,8 +75,8 @@ func (a *activity) Begin(stage campaign.Stage, what string) func() {
 	a.story.Begin(stage, what)
 	a.hear(func() {
 		a.steps = append(a.steps, s)
-		if stage != campaign.Locating {
-			a.progress = campaign.Progress{}
+		if stage != check.Locating {
+			a.progress = check.Progress{}
 		}
 	})
 	a.changed()
@@ -85,8 +85,8 @@ func (a *activity) Begin(stage campaign.Stage, what string) func() {
 	}
 }
 
-// Progress implements [campaign.Watcher].
-func (a *activity) Progress(p campaign.Progress) {
+// Progress implements [check.Watcher].
+func (a *activity) Progress(p check.Progress) {
 	a.story.Progress(p)
 	a.hear(func() { a.progress = p })
 }
@@ -106,7 +106,7 @@ func (a *activity) occupy(while time.Duration) (_ queue.Occupant, occupies bool)
 
 // isUploaders reports whether the package decides how long a step takes.
 func (s *step) isUploaders() bool {
-	return s.stage == campaign.Building || s.stage == campaign.Fetching
+	return s.stage == check.Building || s.stage == check.Fetching
 }
 
 // halt stops the campaign.
@@ -116,7 +116,7 @@ func (a *activity) halt(cause error) {
 }
 
 func (a *activity) lend(worker string) {
-	a.hear(func() { a.lent, a.worker, a.progress = true, worker, campaign.Progress{} })
+	a.hear(func() { a.lent, a.worker, a.progress = true, worker, check.Progress{} })
 }
 
 func (a *activity) hear(change func()) {
@@ -142,7 +142,7 @@ func (a *activity) status() overview.Campaign {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	c := overview.Campaign{
-		Source: a.pkg.Name, Version: a.pkg.Version, Began: a.began, Stage: string(campaign.Building), Worker: a.worker,
+		Source: a.pkg.Name, Version: a.pkg.Version, Began: a.began, Stage: string(check.Building), Worker: a.worker,
 	}
 	if a.lent && a.worker == "" {
 		c.Stage, c.Step = overview.Offered, "waiting for a worker"

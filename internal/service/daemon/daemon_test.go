@@ -7,7 +7,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/assert"
 
-	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/service/control"
 	"lilygate/internal/service/watch"
@@ -19,13 +19,13 @@ func TestACampaignStallsOnlyPastItsOwnDeadlines(t *testing.T) {
 	a.changed = func() {}
 	after := func(d time.Duration) bool { return a.stalled(time.Now().Add(d)) }
 
-	end := a.Begin(campaign.Building, "building")
+	end := a.Begin(check.Building, "building")
 	assert.False(t, after(config.DefaultBuildTimeout))
 	assert.True(t, after(config.DefaultBuildTimeout+2*slack))
 	end()
 
-	a.Begin(campaign.Fuzzing, "fuzzing")
-	a.Progress(campaign.Progress{Duration: time.Hour})
+	a.Begin(check.Fuzzing, "fuzzing")
+	a.Progress(check.Progress{Duration: time.Hour})
 	assert.False(t, after(time.Hour))
 	assert.True(t, after(time.Hour+2*slack))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/campaign/prepare"
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/model/job"
 	"lilygate/internal/policy/queue"
@@ -41,7 +42,7 @@ func (p *pool) capacity(*watch.Setup) int {
 // run has a worker run a campaign. The loan is stored before any worker can hear of it.
 func (p *pool) run(ctx context.Context, a *activity, j job.Job, priority queue.Priority) (campaign.Result, error) {
 	for _, release := range j.Releases() {
-		switch err := campaign.Fetch(ctx, p.reader.Archive, *release); {
+		switch err := prepare.Fetch(ctx, p.reader.Archive, *release); {
 		case errors.Is(err, archive.ErrBadUpload):
 			return campaign.GiveUp(j, err), nil
 		case err != nil:

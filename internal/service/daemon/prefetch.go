@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"lilygate/internal/campaign"
+	"lilygate/internal/campaign/prepare"
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/model/job"
 	"lilygate/internal/policy/queue"
@@ -37,7 +37,7 @@ func (p *prefetcher) start(ctx context.Context, r *watch.Round, via watch.Route,
 		}
 		defer p.slots.Release(1)
 		for _, e := range added {
-			_ = campaign.Fetch(ctx, p.archive, job.Release{Package: e.New.Package, Suite: incoming})
+			_ = prepare.Fetch(ctx, p.archive, job.Release{Package: e.New.Package, Suite: incoming})
 		}
 	})
 }

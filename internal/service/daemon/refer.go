@@ -30,7 +30,7 @@ func (v *vetter) refer(ctx context.Context, a *attempt, result *campaign.Result)
 			Advice: fmt.Sprintf("Read the notes and the dependencies that differ. "+
 				"With dependents = 0 in its watch, a retest of %s shows this as a finding.", j.New.Package.Name),
 		})
-		result.Report.Conclude()
+		result.Report.Conclude(*result.Report.Ledger)
 		return nil
 	}
 	entries := make([]queue.Entry, len(pairs))

@@ -8,6 +8,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
@@ -78,7 +79,7 @@ func (s *settler) postpone(a *attempt, fault error) {
 	cause, retry := report.OneLine(fault.Error()), a.setup.Retry
 	journal.Postponed.In(a.log).Msgf("%s: %s; trying again in %s", a.pkg, cause, retry.After(a.entry.Faults+1))
 	s.metrics.faults.Inc()
-	if campaign.IsDiskFull(fault) {
+	if check.IsDiskFull(fault) {
 		s.bells.diskFull.ring()
 	}
 	s.postponed(fmt.Errorf("%s: %w", a.pkg, fault))

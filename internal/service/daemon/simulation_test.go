@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/debian/archive/archivetest"
 	"lilygate/internal/fixture"
 	"lilygate/internal/fixture/britneymodel"
@@ -319,11 +320,11 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-func (w *world) step(ctx context.Context, a *activity, u *upload, stage campaign.Stage, length time.Duration) error {
+func (w *world) step(ctx context.Context, a *activity, u *upload, stage check.Stage, length time.Duration) error {
 	set := func(running *upload) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.running, w.building = running, stage == campaign.Building
+		w.running, w.building = running, stage == check.Building
 	}
 	set(u)
 	defer set(nil)
@@ -350,12 +351,12 @@ func (w *world) run(ctx context.Context, a *activity, j job.Job, _ queue.Priorit
 	if u.conduct == dawdles || u.conduct == stalls {
 		build = simulatedWait * 3 / 2
 	}
-	if err := w.step(ctx, a, u, campaign.Building, build); err != nil {
+	if err := w.step(ctx, a, u, check.Building, build); err != nil {
 		return campaign.Result{}, err
 	}
 	result := campaign.GiveUp(order.Job, errors.New(string(u.conduct)))
 	if u.conduct != stalls && u.conduct != unreadable {
-		if err := w.step(ctx, a, u, campaign.Fuzzing, order.Duration); err != nil {
+		if err := w.step(ctx, a, u, check.Fuzzing, order.Duration); err != nil {
 			return campaign.Result{}, err
 		}
 		result.Report.Verdict, result.Report.Failures = report.Clean, nil

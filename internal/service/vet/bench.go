@@ -32,7 +32,8 @@ func (r *Reader) ReadSuite(ctx context.Context, suite dists.Suite) (*dists.Snaps
 		return nil, err
 	}
 	snapshot, err := r.Archive.Read(ctx, suite, last)
-	if err != nil || reflect.DeepEqual(snapshot, last) {
+	// One that lacks its sources is no state for a watch to start from.
+	if err != nil || len(snapshot.Sources) == 0 || reflect.DeepEqual(snapshot, last) {
 		return snapshot, err
 	}
 	return snapshot, r.Store.PutSnapshot(*snapshot)

@@ -96,7 +96,7 @@ func (c *Change) chooseRecipe(named string, book *recipe.Book) (err error) {
 
 // PairChange makes source packages of both sides, to be built in a suite of the host's mirror.
 func (r *Reader) PairChange(ctx context.Context, c *Change, suite string) (p job.Pair, err error) {
-	snapshot, err := r.readHostSuite(ctx, suite)
+	snapshot, err := r.readHostSuite(ctx, suite, false)
 	if err != nil {
 		return p, err
 	}

@@ -55,6 +55,11 @@ func evidenceOf(c store.Case, result campaign.Result) (files, debs []digest.Dige
 	if c.Through != nil {
 		sources = slices.Concat(sources, c.Through.Package.Files)
 	}
+	for _, release := range []*job.Release{c.Old, &c.New} {
+		for i := 0; release != nil && i < len(release.Debs); i++ {
+			files = append(files, release.Debs[i].SHA256)
+		}
+	}
 	for _, file := range sources {
 		files = append(files, file.SHA256)
 	}

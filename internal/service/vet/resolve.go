@@ -40,7 +40,7 @@ func (r *Reader) Resolve(ctx context.Context, older, newer Operand, suite string
 			continue
 		}
 		var err error
-		if releases[i].Suite, err = r.readHostSuite(ctx, suite); err != nil {
+		if releases[i].Suite, err = r.readHostSuite(ctx, suite, false); err != nil {
 			return job.Pair{}, err
 		}
 	}
@@ -70,10 +70,14 @@ func (r *Reader) find(ctx context.Context, operand Operand, likelySuite string) 
 		return job.Release{}, err
 	}
 	if len(versions) == 0 {
-		return job.Release{}, operandErrorf("suite %s has no source package %.100q; check the spelling, and name the source, as apt-cache showsrc prints it, not a binary package",
-			operand.Suite, operand.Source)
+		return job.Release{}, noSuchSource(operand)
 	}
 	return job.Release{Package: versions[len(versions)-1], Suite: snapshot}, nil
+}
+
+func noSuchSource(operand Operand) error {
+	return operandErrorf("suite %s has no source package %.100q; check the spelling, and name the source, as apt-cache showsrc prints it, not a binary package",
+		operand.Suite, operand.Source)
 }
 
 func (r *Reader) findVersion(ctx context.Context, operand Operand, likelySuite string) (job.Release, error) {
@@ -115,7 +119,7 @@ func suitesToSearch(likely string) []string {
 }
 
 func (r *Reader) versions(ctx context.Context, name, suite string) (*dists.Snapshot, []source.Package, error) {
-	snapshot, err := r.readHostSuite(ctx, suite)
+	snapshot, err := r.readHostSuite(ctx, suite, false)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -124,7 +128,7 @@ func (r *Reader) versions(ctx context.Context, name, suite string) (*dists.Snaps
 }
 
 // readHostSuite reads a suite of the host's mirror: by default, the host's own.
-func (r *Reader) readHostSuite(ctx context.Context, name string) (_ *dists.Snapshot, err error) {
+func (r *Reader) readHostSuite(ctx context.Context, name string, binariesSuffice bool) (_ *dists.Snapshot, err error) {
 	if name == "" {
 		if name, err = archive.HostSuiteName(); err != nil {
 			return nil, &OperandError{Err: err}
@@ -134,6 +138,7 @@ func (r *Reader) readHostSuite(ctx context.Context, name string) (_ *dists.Snaps
 	if err != nil {
 		return nil, &OperandError{Err: err}
 	}
+	suite.BinariesSuffice = binariesSuffice
 	snapshot, err := r.ReadSuite(ctx, suite)
 	if errors.Is(err, archive.ErrNoSuite) {
 		return nil, &OperandError{Err: err}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/job"
@@ -43,7 +44,7 @@ func (r *Reader) inheritance(p job.Pair) (set corpus.Set, err error) {
 }
 
 // Run runs a campaign with the corpora that it inherits. It files nothing.
-func (b *Bench) Run(ctx context.Context, j job.Job, watcher campaign.Watcher) (_ campaign.Result, err error) {
+func (b *Bench) Run(ctx context.Context, j job.Job, watcher check.Watcher) (_ campaign.Result, err error) {
 	if j.Inherited, err = b.inheritance(j.Pair); err != nil {
 		return campaign.Result{}, err
 	}
@@ -67,7 +68,7 @@ func (r *Reader) Order(j job.Job, limits config.Build) (order job.Order, err err
 }
 
 // Discover returns the targets that were stored for a job's NEW, and those that can be found in it.
-func (b *Bench) Discover(ctx context.Context, j job.Job, watcher campaign.Watcher) (_ recipe.Recipe, err error) {
+func (b *Bench) Discover(ctx context.Context, j job.Job, watcher check.Watcher) (_ recipe.Recipe, err error) {
 	if j.Inherited, err = b.Store.Corpora(j.New.Package.Digest()); err != nil {
 		return recipe.Recipe{}, err
 	}
@@ -76,7 +77,7 @@ func (b *Bench) Discover(ctx context.Context, j job.Job, watcher campaign.Watche
 
 // Reproduce replays one finding of a stored report, with the sources, suites and
 // recipe that its campaign had.
-func (b *Bench) Reproduce(ctx context.Context, r report.Report, finding report.Finding, watcher campaign.Watcher) (report.Replay, error) {
+func (b *Bench) Reproduce(ctx context.Context, r report.Report, finding report.Finding, watcher check.Watcher) (report.Replay, error) {
 	stored, err := b.Store.Case(r.ID)
 	if err != nil {
 		return report.Replay{}, fmt.Errorf("the job of report %s: %w", r.ID, err)

@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/service/cluster"
 	"lilygate/internal/show/progress"
@@ -70,7 +71,7 @@ func Run(ctx context.Context, c *config.Config, version string) (err error) {
 
 func (w *worker) perform(ctx context.Context, a *cluster.Assignment) (campaign.Result, error) {
 	result, err := w.fulfil(ctx, a)
-	if fault := errors.Join(err, result.Passing); campaign.IsDiskFull(fault) {
+	if fault := errors.Join(err, result.Passing); check.IsDiskFull(fault) {
 		w.member.Rest(fault)
 		w.collect(ctx, 0)
 	}
@@ -125,9 +126,9 @@ func (w *worker) collect(ctx context.Context, room int64) {
 }
 
 // both tells the daemon and the worker's own log.
-type both [2]campaign.Watcher
+type both [2]check.Watcher
 
-func (b both) Begin(stage campaign.Stage, step string) func() {
+func (b both) Begin(stage check.Stage, step string) func() {
 	first, second := b[0].Begin(stage, step), b[1].Begin(stage, step)
 	return func() {
 		first()
@@ -135,7 +136,7 @@ func (b both) Begin(stage campaign.Stage, step string) func() {
 	}
 }
 
-func (b both) Progress(p campaign.Progress) {
+func (b both) Progress(p check.Progress) {
 	b[0].Progress(p)
 	b[1].Progress(p)
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"lilygate/internal/campaign"
+	"lilygate/internal/check"
 	"lilygate/internal/model/report"
 	"lilygate/internal/state/journal"
 )
@@ -23,7 +23,7 @@ type Log struct {
 	log zerolog.Logger
 
 	mu     sync.Mutex
-	stage  campaign.Stage
+	stage  check.Stage
 	step   string
 	logged time.Duration
 }
@@ -34,18 +34,18 @@ func NewLog(log zerolog.Logger) *Log {
 }
 
 // Begin logs the start of a step.
-func (l *Log) Begin(stage campaign.Stage, step string) func() {
+func (l *Log) Begin(stage check.Stage, step string) func() {
 	journal.Step.In(l.log).Str(journal.Stage, string(stage)).Msg(step)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if stage != campaign.Locating {
+	if stage != check.Locating {
 		l.stage, l.step, l.logged = stage, step, 0
 	}
 	return func() {}
 }
 
 // Progress logs the fuzzer's figures, if it is time to.
-func (l *Log) Progress(p campaign.Progress) {
+func (l *Log) Progress(p check.Progress) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if p.Elapsed-l.logged >= logEvery {
@@ -55,7 +55,7 @@ func (l *Log) Progress(p campaign.Progress) {
 }
 
 // Figures describes a fuzzer's speed and reach.
-func Figures(p campaign.Progress) string {
+func Figures(p check.Progress) string {
 	if p.Elapsed == 0 {
 		return "trying the seeds"
 	}

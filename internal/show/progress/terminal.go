@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
+	"lilygate/internal/check"
+
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
-
-	"lilygate/internal/campaign"
 )
 
 const (
@@ -24,7 +24,7 @@ type Terminal struct {
 
 	mu     sync.Mutex
 	bar    *mpb.Bar
-	latest campaign.Progress
+	latest check.Progress
 }
 
 // NewTerminal returns a watcher that draws on w until it is closed.
@@ -33,13 +33,13 @@ func NewTerminal(w io.Writer) *Terminal {
 }
 
 // Begin shows a step until it ends, and then leaves a line with its time.
-func (t *Terminal) Begin(stage campaign.Stage, step string) func() {
+func (t *Terminal) Begin(stage check.Stage, step string) func() {
 	began := time.Now()
 	label := fmt.Sprintf("%-8s %s", stage, step)
 	clock := decor.Any(func(decor.Statistics) string { return " " + time.Since(began).Round(time.Second).String() })
 	lines := []*mpb.Bar{t.lines.New(0, mpb.SpinnerStyle().PositionLeft(), mpb.BarWidth(1),
 		mpb.AppendDecorators(decor.Name(label), clock))}
-	if stage == campaign.Fuzzing || stage == campaign.Baselining {
+	if stage == check.Fuzzing || stage == check.Baselining {
 		lines = append(lines, t.newBar())
 	}
 	return func() {
@@ -60,12 +60,12 @@ func (t *Terminal) newBar() *mpb.Bar {
 		})))
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.bar, t.latest = bar, campaign.Progress{}
+	t.bar, t.latest = bar, check.Progress{}
 	return bar
 }
 
 // Progress moves the fuzzer's bar.
-func (t *Terminal) Progress(p campaign.Progress) {
+func (t *Terminal) Progress(p check.Progress) {
 	t.mu.Lock()
 	bar := t.bar
 	t.latest = p

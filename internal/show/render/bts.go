@@ -22,18 +22,19 @@ func (t *text) bug(r report.Report) {
 	t.line("Subject: %s: %s", source, report.OneLine(r.Reason))
 	t.line("\nSource: %s\nVersion: %s\nSeverity: %s\nTags: %s", source, version, severity, tags)
 	t.line("User: debian-security@lists.debian.org\nUsertags: lilygate")
-	t.line("\nlilygate built and fuzzed %s %s.\nIts verdict is: %s.", source, versions(r), r.Verdict)
+	did := map[report.Depth]string{report.Screen: "screened", report.Full: "vetted"}[r.Depth]
+	t.line("\nlilygate %s %s %s.\nIts verdict is: %s.", did, source, versions(r), r.Verdict)
+	if extent := r.Extent(); extent != "" {
+		t.line("%s.", extent)
+	}
 	if len(r.Findings) == 0 {
 		t.line("\n  %s", r.Reason)
 	}
 	for i, f := range r.Findings {
-		if f.Lineage != nil {
-			t.heading("Finding " + report.Count(i+1) + ", in the build")
-		} else {
-			t.heading("Finding " + report.Count(i+1) + ", with the target " + f.Target)
-		}
+		t.heading("Finding " + report.Count(i+1) + ": " + origin(f))
 		t.line("  %s\n", r.Sentence(f))
-		if t.proof(f); f.Lineage != nil {
+		t.proof(f)
+		if !f.HasInput() {
 			continue
 		}
 		t.line("\n  The input has the SHA-256 %s.", f.InputSHA256)

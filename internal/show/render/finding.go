@@ -18,11 +18,7 @@ const (
 )
 
 func (t *text) finding(r report.Report, number int, f report.Finding) {
-	if f.Lineage != nil {
-		t.heading(fmt.Sprintf("Finding %d: in the build", number))
-	} else {
-		t.heading(fmt.Sprintf("Finding %d: target %s, after %.1f s", number, f.Target, f.SecondsToFind))
-	}
+	t.heading(fmt.Sprintf("Finding %d: %s", number, origin(f)))
 	if number > 1 {
 		t.line("  %s", r.Sentence(f))
 	}
@@ -30,7 +26,24 @@ func (t *text) finding(r report.Report, number int, f report.Finding) {
 	t.line("\n  To see it again: %s", ReproduceCommand(r.ID, number, t.StateFlags))
 }
 
+// origin says how a finding is known.
+func origin(f report.Finding) string {
+	switch {
+	case f.Lineage != nil:
+		return "in the build"
+	case f.Gain != nil:
+		return "by reading the code"
+	default:
+		return fmt.Sprintf("target %s, after %.1f s", f.Target, f.SecondsToFind)
+	}
+}
+
 func (t *text) proof(f report.Finding) {
+	if f.Gain != nil {
+		t.gain(*f.Gain)
+		t.locations(f.Locations, "! makes the call; the rest are changed lines that speak of it")
+		return
+	}
 	if f.Lineage != nil {
 		t.lineage(*f.Lineage)
 		t.locations(f.Locations, "! is a changed line that reads like these commands")
@@ -60,7 +73,11 @@ func (t *text) replay(r report.Report, f report.Finding, replay report.Replay) {
 		t.line("")
 		t.lineage(*replay.Lineage)
 	}
-	if f.Lineage != nil {
+	if replay.Gain != nil {
+		t.line("")
+		t.gain(*replay.Gain)
+	}
+	if !f.HasInput() {
 		return
 	}
 	t.line("\n  input  %s", input(f.Input))

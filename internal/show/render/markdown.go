@@ -34,6 +34,9 @@ func (t *text) fenced(write func(*text)) {
 // markdown writes a summary for a CI's page.
 func (t *text) markdown(r report.Report) {
 	t.line("## lilygate: %s\n\n%s, %s\n\n**%s**", r.Verdict, prose(r.Source), prose(versions(r)), prose(r.Reason))
+	if extent := r.Extent(); extent != "" {
+		t.line("\n%s.", extent)
+	}
 	for i, f := range r.Findings {
 		t.line("\n### Finding %d", i+1)
 		if i > 0 {
@@ -54,6 +57,7 @@ func (t *text) markdown(r report.Report) {
 		t.line("- `%s` %s", n.Kind, prose(n.Text))
 	}
 	t.fenced(func(t *text) {
+		t.gaps(r.Ledger)
 		t.coverage(r)
 		t.neverRan("Changed lines that never ran", r.Change)
 	})

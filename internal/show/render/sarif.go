@@ -26,6 +26,11 @@ var rules = []struct {
 		"The build ships or runs code that is not plain in the source, or tries to use the network, and the old version's build does not.",
 		"Read the marked lines, and look into the carrier file without running it.",
 	},
+	{
+		report.Capability, "The new version can do something grave that the old one could not",
+		"Reading the code shows a way from an entry point to a grave capability, such as starting a program, that the old version lacked. It need not have run.",
+		"Read the marked lines, and follow the call path in the report.",
+	},
 }
 
 func ruleID(kind report.Kind) string {
@@ -48,7 +53,10 @@ func writeSARIF(w io.Writer, r report.Report) error {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel("error").WithMessage(plain(r.Reason)))
 	}
 	run.AddInvocation(invocation)
-	run.Properties = sarif.NewPropertyBag().Add("report", r.ID).Add("verdict", r.Verdict).Add("reason", r.Reason)
+	run.Properties = sarif.NewPropertyBag().Add("report", r.ID).Add("verdict", r.Verdict).Add("reason", r.Reason).Add("depth", r.Depth)
+	if r.Examined != nil {
+		run.Properties.Add("examined", r.Examined)
+	}
 
 	for _, finding := range r.Findings {
 		result := sarif.NewRuleResult(ruleID(finding.Kind)).WithRuleIndex(indexes[finding.Kind]).WithLevel("error").WithMessage(plain(r.Sentence(finding))).
@@ -56,6 +64,9 @@ func writeSARIF(w io.Writer, r report.Report) error {
 		places := finding.Locations
 		if l := finding.Lineage; l != nil && l.Carrier != "" {
 			places = append(slices.Clone(places), report.Location{File: l.Carrier, Line: 1, Zone: report.Impact})
+		}
+		if len(places) == 0 {
+			places = []report.Location{fallback(finding)}
 		}
 		for i, l := range places {
 			if place := location(l); i == 0 {
@@ -69,6 +80,14 @@ func writeSARIF(w io.Writer, r report.Report) error {
 	log := sarif.NewReport()
 	log.AddRun(run)
 	return WriteJSON(w, log)
+}
+
+// fallback places a finding that has no line, since GitHub refuses a whole file for one result with no location.
+func fallback(f report.Finding) report.Location {
+	if f.Gain != nil {
+		return report.Location{File: strings.TrimPrefix(f.Gain.Path, "/"), Line: 1, Zone: report.Impact}
+	}
+	return report.Location{File: "debian/changelog", Line: 1, Zone: report.Trigger}
 }
 
 func message(text string) *sarif.MultiformatMessageString {

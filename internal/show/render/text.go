@@ -89,6 +89,9 @@ func (t *text) report(record review.Record) {
 	r := record.Report
 	t.line("%s  %s %s", t.styled(verdictStyle(r.Verdict), strings.ToUpper(string(r.Verdict))), t.styled(bold, r.Source), versions(r))
 	t.line("%s", r.Reason)
+	if extent := r.Extent(); extent != "" {
+		t.line("%s", t.styled(faint, extent+"."))
+	}
 	for i, finding := range r.Findings {
 		t.finding(r, i+1, finding)
 	}
@@ -99,6 +102,9 @@ func (t *text) report(record review.Record) {
 		t.heading("What to do")
 		t.line("  %s", advice)
 	}
+	if r.Verdict != report.Inconclusive {
+		t.gaps(r.Ledger)
+	}
 	t.notes("Stayed locked", r.Leads())
 	t.notes("Notes", r.Asides())
 	t.repository(r.Repository)
@@ -107,6 +113,9 @@ func (t *text) report(record review.Record) {
 	t.unrun(r.Shipped)
 	t.decisions(record.Decisions)
 	colophon := fmt.Sprintf("Report %s, mode %s", r.ID, r.Mode)
+	if r.Shipped != nil && len(r.Shipped.Architectures) > 0 {
+		colophon += ", with the archive's binaries for " + strings.Join(r.Shipped.Architectures, " ")
+	}
 	if r.Worker != "" {
 		colophon += ", by the worker " + r.Worker
 	}

@@ -31,9 +31,6 @@ type evidence struct {
 
 func putEvidence(tx *bolt.Tx, o Outcome) (err error) {
 	r := o.Report
-	if r.Verdict == report.Unsupported && len(r.Logs) == 0 {
-		return nil // Nothing ran, so there is nothing to look at.
-	}
 	e := evidence{Source: r.Source, Line: o.line(), Filed: r.Finished, New: r.New.Digest, Verdict: r.Verdict, Files: o.Files, Builds: o.Builds}
 	if r.Old != nil {
 		e.Old = r.Old.Digest

@@ -87,7 +87,7 @@ func (o Outcome) file(tx *bolt.Tx) error {
 	}
 	return errors.Join(
 		addVetting(tx, o),
-		putCorpora(tx, o.Case.New.Package, o.New, o.Report.Verdict.Passed()),
+		putCorpora(tx, o.Case.New.Package, o.New, len(o.Report.Findings) == 0 && o.Report.Whole()),
 		settle(tx, o.Report.Source, time.Now()),
 	)
 }
@@ -117,7 +117,7 @@ func (o Outcome) blame(tx *bolt.Tx, v *review.Vetting) (err error) {
 		v.Outage = true
 		return nil
 	case v.Verdict == report.Unsupported:
-		v.Regression = p.Through == nil && hasCorpus(tx, p.Old)
+		v.Regression = o.Report.Ledger.HasNewForm()
 	case p.Through == nil:
 		v.Regression, err = vettable(tx, p)
 	case failed: // What a library's user does not reach is not held against the library.

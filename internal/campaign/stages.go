@@ -1,0 +1,183 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"lilygate/internal/check"
+	"lilygate/internal/check/behavior"
+	"lilygate/internal/check/buildflow"
+	"lilygate/internal/check/debdiff"
+	"lilygate/internal/check/install"
+	"lilygate/internal/check/screen"
+	"lilygate/internal/check/tarball"
+	"lilygate/internal/debian/archive"
+	"lilygate/internal/model/budget"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
+)
+
+// screenOnly reads what the archive has built, and the sources if the mirror has them.
+func (c *campaign) screenOnly(ctx context.Context) {
+	if err := c.prepareScreen(ctx); err != nil {
+		c.Fail("", err)
+		return
+	}
+	c.examineTarball(ctx)
+	c.screen(ctx)
+	c.shipment.Summary = &report.Shipped{Changed: len(c.screened.Changed)}
+	c.Notes = append(c.Notes, debdiff.Notes("", debdiff.Gains(c.screened.Newer, c.screened.Older))...)
+}
+
+func (c *campaign) prepareScreen(ctx context.Context) error {
+	if err := c.pair.FetchBinaries(ctx); err != nil {
+		return err
+	}
+	for _, s := range c.pair.Sides() {
+		if len(s.Archived) == 0 {
+			return &check.AdvisedError{
+				Cause:  fmt.Sprintf("there are no binary packages of %s to screen", s.Release.Package),
+				Advice: "Wait until it has been built, or use lilygate vet, which builds it.",
+			}
+		}
+	}
+	if err := c.pair.ShareChroot(ctx); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(c.pair.Sides(), func(s *check.Side) bool { return !s.Release.Package.HasSource() }) {
+		return nil
+	}
+	err := c.pair.Compare(ctx)
+	if errors.Is(err, archive.ErrUnavailable) {
+		c.NoteFailure("", "Reading the sources", err)
+		return nil
+	}
+	return err
+}
+
+// vet makes every check. What can be read is read even if the build fails.
+func (c *campaign) vet(ctx context.Context) {
+	if err := c.pair.Compare(ctx); err != nil {
+		c.Fail("", err)
+		return
+	}
+	c.Fail("", c.chooseDuration(ctx))
+	err := c.pair.Build(ctx)
+	c.Fail("", err)
+	if c.plan.Static {
+		c.Fail("", c.pair.FetchBinaries(ctx))
+	}
+	if c.job.Old != nil && c.pair.Old == nil {
+		c.job.Old, c.job.Audit = nil, true
+		c.plan = c.job.Plan()
+	}
+	c.examineTarball(ctx)
+	c.examineBuilds(ctx)
+	runnable := err == nil && c.pair.Foreign == ""
+	if runnable {
+		c.compareShipped(ctx)
+	}
+	c.screen(ctx)
+	if runnable && !(c.job.FailFast && slices.ContainsFunc(c.Findings, report.Finding.WasSeen)) {
+		c.runBoth(ctx)
+	}
+}
+
+// chooseDuration sets how long to fuzz by the change.
+func (c *campaign) chooseDuration(ctx context.Context) (err error) {
+	if c.job.Budget == nil {
+		return nil
+	}
+	var facts budget.Facts
+	if c.job.Old != nil { // A baseline judges nothing, however large it is.
+		var texts map[change.Line]string
+		heading := change.Line{File: "debian/changelog", Number: 1}
+		texts, err = c.pair.Excerpt(ctx, []change.Line{heading})
+		facts = budget.FactsOf(c.pair.Change, texts[heading])
+	}
+	tier, why := c.job.Budget.Choose(facts)
+	c.job.Duration, c.report.Budget = c.job.Budget.Durations[tier], fmt.Sprintf("%s: %s", tier, why)
+	return err
+}
+
+func (c *campaign) examineTarball(ctx context.Context) {
+	if c.plan.Static && c.pair.Compared && c.job.Old != nil && c.job.Through == nil {
+		var e check.Evidence
+		e, c.report.Repository = tarball.Check(ctx, c.pair.Builds, c.job.Repository)
+		c.Add(e)
+	}
+}
+
+func (c *campaign) examineBuilds(ctx context.Context) {
+	b := c.pair.Builds
+	unwatched := slices.ContainsFunc(b.Sides(), func(s *check.Side) bool { return s.Subject().Genuine.Record == nil })
+	switch {
+	case !c.plan.Static || unwatched:
+	case b.Old != nil:
+		// A .deb that cannot be read must not hide what the build did.
+		gains, err := debdiff.Gained(ctx, b)
+		c.Fail("", err)
+		c.Notes = append(c.Notes, debdiff.Notes("", gains)...)
+		c.Add(buildflow.Check(ctx, b, gains))
+	case c.pair.OldForeign != "":
+		c.Add(buildflow.CheckAlone(b))
+	}
+}
+
+func (c *campaign) compareShipped(ctx context.Context) {
+	switch {
+	case c.pair.Twins:
+		c.shipment = debdiff.Shipment{Summary: &report.Shipped{SameEnvironment: true}, Steady: true}
+	case c.job.Old != nil && c.job.Through == nil:
+		c.shipment = debdiff.Compare(ctx, c.pair.Builds, c.job.Recipe, c.plan.Static)
+		c.Add(c.shipment.Evidence)
+	}
+}
+
+func (c *campaign) screen(ctx context.Context) {
+	task := screen.Task{
+		Builds: c.pair.Builds, Holds: c.plan.Static && c.job.Old != nil, Twins: c.pair.Twins,
+		Trimmed: !c.job.Recipe.Whole() && !c.pair.AreCommits(), Moved: c.pair.Foreign != "" && c.pair.OldForeign == "",
+	}
+	if c.shipment.Summary != nil {
+		task.Differences = &c.shipment.Differences
+	}
+	c.screened = screen.Check(ctx, task)
+	c.Add(c.screened.Evidence)
+}
+
+// runBoth installs and runs both versions, unless users would get just what they have.
+func (c *campaign) runBoth(ctx context.Context) {
+	// What a trimmed build leaves out may have changed. Of a commit, only its targets are asked.
+	same := c.shipment.Steady && len(c.shipment.Differences) == 0 && (c.job.Recipe.Whole() || c.pair.AreCommits())
+	if same {
+		c.ran = behavior.Skip(c.task())
+		return
+	}
+	if c.plan.Static && len(c.shipment.Differences) > 0 {
+		c.Add(install.Check(ctx, c.pair.Builds))
+	}
+	c.ran = behavior.Check(ctx, c.task())
+	c.Add(c.ran.Evidence)
+}
+
+func (c *campaign) task() behavior.Task {
+	return behavior.Task{
+		Builds: c.pair.Builds, Job: c.job, Plan: c.plan,
+		Differences: c.shipment.Differences, Steady: c.shipment.Steady, Archived: c.shipment.Archived,
+	}
+}
+
+// build makes the genuine builds, for the jobs that need nothing else.
+func (c *campaign) build(ctx context.Context) error {
+	if err := c.pair.Compare(ctx); err != nil {
+		return err
+	}
+	err := c.pair.Build(ctx)
+	if c.pair.Foreign != "" {
+		return errors.New(c.pair.Foreign)
+	}
+	return err
+}

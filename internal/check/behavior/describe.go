@@ -1,0 +1,48 @@
+package behavior
+
+import (
+	"slices"
+
+	"lilygate/internal/check/oracle"
+	"lilygate/internal/model/report"
+	"lilygate/internal/model/trace"
+)
+
+const (
+	// maxOrdinaryCalls and maxOddCalls bound what a report shows of one run.
+	maxOrdinaryCalls = 60
+	maxOddCalls      = 60
+)
+
+// oddCalls names the calls of the odd kinds as the program made them, in order.
+func oddCalls(run trace.Trace, odd oracle.Profile) []string {
+	names := []string{}
+	for _, event := range oracle.Odd(run, odd) {
+		if !slices.Contains(names, event.Call) {
+			names = append(names, event.Call)
+		}
+	}
+	return names
+}
+
+// describeRun returns a run as a report shows it.
+func describeRun(run trace.Trace, odd oracle.Profile) report.Run {
+	described := report.Run{
+		Profile: append([]string{}, oracle.Observe(run).Profile...),
+		Calls:   []report.Call{},
+		Ending:  run.Ending.String(),
+	}
+	room := map[bool]int{false: maxOrdinaryCalls, true: maxOddCalls}
+	shown := map[string]bool{}
+	for _, event := range oracle.Shown(run, odd) {
+		call := report.Call{Process: event.Process, Name: event.Call, Args: event.Args, Odd: odd.Names(event)}
+		// Backtraces can set apart events that read the same here.
+		again := slices.ContainsFunc(described.Calls, call.Equal)
+		if !again && (room[call.Odd] > 0 || call.Odd && !shown[call.Name]) {
+			room[call.Odd]--
+			shown[call.Name] = true
+			described.Calls = append(described.Calls, call)
+		}
+	}
+	return described
+}

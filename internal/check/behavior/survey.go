@@ -1,0 +1,108 @@
+package behavior
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"lilygate/internal/check/solve"
+	"lilygate/internal/model/trace"
+)
+
+const (
+	// aimLimit is how long one aimed input may run. What it reached by then still counts.
+	aimLimit = 250 * time.Millisecond
+	// Aiming may take aimedFirst at once. After that it may take one part in
+	// aimedPart of the time, or in perilousPart while a dangerous call is held back.
+	aimedFirst   = 6 * time.Second
+	aimedPart    = 10
+	perilousPart = 3
+	// idlePause is how long the surveyor waits for the fuzzer.
+	idlePause = 20 * time.Millisecond
+)
+
+// survey runs beside the judge. It learns what each input runs of the change, and
+// tries inputs that are aimed at the rest. It ends once the fuzzer has.
+func (c *coverage) survey(ctx context.Context, t *target, q *queue) error {
+	defer q.endSurvey()
+	waiting := t.seeds()
+	// The first input to reach a test is the one that is edited, and a small one has few places to try.
+	slices.SortStableFunc(waiting[min(len(waiting), len(t.Seeds)):], func(a, b []byte) int { return len(a) - len(b) })
+	began, aimed := time.Now(), time.Duration(0)
+	for ctx.Err() == nil {
+		found, fuzzing := q.takeUnsurveyed()
+		waiting = append(waiting, found...)
+		var err error
+		if waiting, err = c.sweep(waiting, q); err != nil {
+			return err
+		}
+		if len(waiting) == 0 && !fuzzing || t.isOverdue() {
+			break
+		}
+		worked, now := false, time.Now()
+		if beyond := aimed - min(aimedFirst, t.share/2); fuzzing && beyond < now.Sub(began)/perilousPart {
+			if worked, err = c.tryAimed(q, beyond >= now.Sub(began)/aimedPart); err != nil {
+				return err
+			}
+			aimed += time.Since(now)
+		}
+		if !worked && len(waiting) == 0 {
+			time.Sleep(idlePause)
+		}
+	}
+	return nil
+}
+
+// sweep measures the first of some inputs that the judge will see in any case, and returns the rest.
+func (c *coverage) sweep(inputs [][]byte, q *queue) ([][]byte, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(inputs) == 0 || len(c.first) == len(c.Code) && len(c.Spots) == 0 {
+		return nil, nil
+	}
+	paths, err := c.Probe(inputs[:min(len(inputs), c.batch)], trace.Unwatched, c.sweepLimit)
+	if err != nil {
+		return nil, fmt.Errorf("measure coverage: %w", err)
+	}
+	for i, path := range paths {
+		hit := solve.Hit{Input: inputs[i], Path: path}
+		if path.Sequence != nil {
+			hit.Input = path.Sequence
+		}
+		c.aim.Know(hit.Input, path)
+		if l := c.take(hit); q != nil && c.aims && (l.perilous || path.Sequence != nil) {
+			l.novel = false
+			q.lead(l)
+		}
+	}
+	return inputs[len(paths):], nil
+}
+
+func (c *coverage) tryAimed(q *queue, perilousOnly bool) (worked bool, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	hits, worked, err := c.aim.Step(func(inputs [][]byte, watched int) ([]trace.Path, error) { return c.Probe(inputs, watched, aimLimit) }, perilousOnly)
+	if err != nil {
+		return false, fmt.Errorf("try inputs that are aimed at the change: %w", err)
+	}
+	for _, hit := range hits {
+		q.lead(c.take(hit))
+	}
+	return worked, nil
+}
+
+// take counts the lines that an input was the first to run.
+func (c *coverage) take(hit solve.Hit) lead {
+	for _, line := range hit.Path.Lines {
+		if _, known := c.first[line]; !known {
+			c.first[line] = hit.Input
+		}
+	}
+	c.tally.covered.Store(int64(len(c.first)))
+	return lead{
+		input: hit.Input, opens: hit.Line,
+		perilous: slices.ContainsFunc(hit.Path.Spots, func(spot int) bool { return c.Spots[spot].Dangerous() }),
+		novel:    len(hit.Path.Lines)+len(hit.Path.Spots) > 0 && !trace.IsSequence(hit.Input),
+	}
+}

@@ -1,0 +1,85 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"lilygate/internal/check"
+	"lilygate/internal/model/ledger"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/manifest"
+)
+
+// Task is what the check is given. It reads whatever there is: the builds made here, the archive's own, and the sources.
+type Task struct {
+	check.Builds
+	// Holds says that a gain is a finding. Otherwise it is a note.
+	Holds bool
+	// Differences, if set, is how the builds made here differ, less their version stamps.
+	Differences *[]manifest.Difference
+	// Trimmed says that those builds leave something out. Twins says that NEW's would be OLD's, and so was not made.
+	Trimmed, Twins bool
+	// Moved says that OLD is built for this processor, and NEW is not.
+	Moved bool
+}
+
+// Outcome is what it leaves.
+type Outcome struct {
+	check.Evidence
+	// Changed names the shipped files that differ, on any architecture.
+	Changed []ledger.Name
+	// Older and Newer list all that was read of each version's binary packages.
+	Older, Newer manifest.Manifest
+	// Architectures names those for which the archive's binaries of NEW were read.
+	Architectures []string
+	// Elsewhere counts the changed lines of code that only another build may compile.
+	// Uncompiled says that some are in files which a trimmed build left out.
+	Elsewhere  int
+	Uncompiled bool
+}
+
+// Check reads both versions, and says which grave capabilities NEW has gained.
+func Check(ctx context.Context, task Task) (o Outcome) {
+	defer task.Watcher.Begin(check.Building, "screening "+task.New.Subject().Release.Package.String())()
+	began := time.Now()
+	shipped, err := readShipped(ctx, task)
+	o.Fail("", err)
+	shipped.account(&o)
+	gains := shipped.gains()
+
+	var source *sourceReading
+	if task.Compared {
+		source, err = readSource(ctx, task, shipped)
+		o.Fail("", err)
+	}
+	if source != nil {
+		source.account(&o)
+		held, noted := source.gains(gains)
+		gains = append(gains, held...)
+		note(&o.Evidence, noted)
+	}
+	if !task.Holds {
+		note(&o.Evidence, gains)
+		return o
+	}
+	for _, g := range gains[:min(len(gains), check.MaxFindings)] {
+		finding := findingOf(g)
+		finding.SecondsToFind = check.SecondsSince(began)
+		if source != nil {
+			// It stands even if locating it fails.
+			o.NoteFailure("", "The search for a finding's lines", source.locate(ctx, &finding, g))
+		}
+		o.Findings = append(o.Findings, finding)
+	}
+	if more := len(gains) - check.MaxFindings; more > 0 {
+		o.Fail("", fmt.Errorf("screening has %d more findings than a report shows", more))
+	}
+	return o
+}
+
+func note(e *check.Evidence, gains []report.Gain) {
+	for _, g := range gains[:min(len(gains), check.MaxFindings)] {
+		e.Note(report.Capability, "%s.", g.Can())
+	}
+}

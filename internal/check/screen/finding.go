@@ -1,0 +1,64 @@
+package screen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/model/capability"
+	"lilygate/internal/model/report"
+)
+
+// maxUses is how many call paths a finding shows.
+const maxUses = 5
+
+// sitesOf names some uses by what stays the same from one build to the next.
+func sitesOf(uses []capability.Use) digest.Digest {
+	sites := make([]string, len(uses))
+	for i, use := range uses {
+		sites[i] = fmt.Sprintf("%q %q %q", capability.Plain(use.Via), use.Subject, entryOf(use))
+	}
+	slices.Sort(sites)
+	return digest.Key(slices.Compact(sites)...)
+}
+
+func findingOf(g report.Gain) report.Finding {
+	g.Sites, g.Uses = sitesOf(g.Uses), g.Uses[:min(len(g.Uses), maxUses)]
+	return report.Finding{
+		Kind: report.Capability, Evidence: report.ByReading, Gain: &g,
+		Syscalls: []string{}, Capabilities: []string{string(g.Capability)}, Locations: []report.Location{},
+	}
+}
+
+// WithoutProved leaves out each finding that is known by reading, if better evidence shows all of it.
+func WithoutProved(findings []report.Finding) []report.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool { return f.Gain != nil && isProved(f, findings) })
+}
+
+// isProved asks for every line that makes the call, or a waiver of one could escort another past the reviewer.
+func isProved(read report.Finding, others []report.Finding) bool {
+	calls := slices.DeleteFunc(slices.Clone(read.Locations), func(l report.Location) bool { return l.Zone != report.Both })
+	proofs := slices.DeleteFunc(slices.Clone(others), func(f report.Finding) bool { return !shows(f, *read.Gain) })
+	isShown := func(call report.Location) bool {
+		return slices.ContainsFunc(proofs, func(proof report.Finding) bool {
+			return slices.ContainsFunc(proof.Locations, func(l report.Location) bool { return l.File == call.File && l.Line == call.Line })
+		})
+	}
+	return len(proofs) > 0 && read.Gain.Package != "" && !slices.ContainsFunc(calls, func(l report.Location) bool { return !isShown(l) })
+}
+
+func shows(f report.Finding, g report.Gain) bool {
+	if f.Lineage != nil {
+		return strings.HasSuffix(f.Lineage.Shipped, g.Path)
+	}
+	return slices.ContainsFunc(slices.Concat(f.New.Calls, f.Also), func(c report.Call) bool {
+		used := capability.OfSyscall(c.Name).Capability
+		// These are made with calls that are not grave in themselves.
+		indirect := g.Capability == capability.Unresolved ||
+			g.Capability.Among(capability.Secret, capability.SystemWrite) && used == capability.Open ||
+			g.Capability == capability.SetuidFile && used == capability.Permissions ||
+			g.Capability == capability.Destroy && used == capability.Remove
+		return c.Odd && (used == g.Capability || indirect)
+	})
+}

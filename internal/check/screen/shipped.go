@@ -1,0 +1,248 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"lilygate/internal/check"
+	"lilygate/internal/digest"
+	"lilygate/internal/lang"
+	"lilygate/internal/model/ledger"
+	"lilygate/internal/run/manifest"
+	"lilygate/internal/run/sandbox"
+)
+
+const (
+	timeout = time.Hour
+	debsDir = "/debs"
+)
+
+// build is one set of a version's binary packages.
+type build struct {
+	// architecture is empty for a build that was made here.
+	architecture string
+	files        manifest.Manifest
+}
+
+// key tells apart the files that may read differently.
+type key struct {
+	Path   string
+	Digest digest.Digest
+}
+
+func keyOf(e manifest.Entry) key {
+	return key{Path: e.Path, Digest: e.Digest}
+}
+
+// shipment is what reading shows of both versions' binary packages.
+type shipment struct {
+	task         Task
+	older, newer []build
+	// readings has no entry for data.
+	readings map[key]reading
+	// changed holds NEW's files that differ, and removed the names that only OLD has.
+	changed []changedFile
+	removed []manifest.Name
+}
+
+type changedFile struct {
+	manifest.Entry
+	architecture string
+}
+
+// readShipped returns as much as could be read.
+func readShipped(ctx context.Context, task Task) (*shipment, error) {
+	s := &shipment{task: task, readings: map[key]reading{}}
+	newer := task.New.Subject()
+	hasBaseline, hasWhole := true, true
+	if task.Old != nil {
+		older := task.Old.Subject()
+		hasBaseline = older.Genuine.Layer != "" || len(older.Archived) > 0
+		hasWhole = older.Genuine.Layer != "" && !task.Trimmed || len(older.Archived) > 0
+	}
+	// With nothing of OLD to go by, all that NEW does would pass for a gain.
+	if !hasBaseline || newer.Genuine.Layer == "" && len(newer.Archived) == 0 {
+		return s, nil
+	}
+	var err error
+	if task.Old != nil {
+		if s.older, err = s.readSide(ctx, task.Old.Subject(), true); err != nil {
+			return s, err
+		}
+	}
+	s.newer, err = s.readSide(ctx, newer, hasWhole)
+	for _, b := range s.newer {
+		s.compare(b)
+	}
+	return s, err
+}
+
+func (s *shipment) readSide(ctx context.Context, side *check.Side, withArchive bool) (builds []build, _ error) {
+	specs := map[string]sandbox.Spec{}
+	if side.Genuine.Layer != "" {
+		specs[""] = sandbox.Spec{Mounts: []sandbox.Mount{{Layer: side.Genuine.Layer, At: debsDir}}}
+	}
+	for _, deb := range side.Archived {
+		if withArchive && specs[deb.Architecture].Files == nil {
+			specs[deb.Architecture] = sandbox.Spec{Files: map[string]sandbox.File{}}
+		}
+		if withArchive {
+			specs[deb.Architecture].Files[string(deb.SHA256)+".deb"] = sandbox.File{Path: s.task.Workshop.Blobs.Path(deb.SHA256)}
+		}
+	}
+	for _, architecture := range slices.Sorted(maps.Keys(specs)) {
+		spec, request := specs[architecture], debsRequest{Dir: sandbox.FilesDir, Known: slices.Collect(maps.Keys(s.readings))}
+		if architecture == "" {
+			request.Dir = debsDir
+		}
+		spec.Root, spec.Limits = s.task.New.Builder.Base.Layers, sandbox.Limits{Time: timeout}
+		read, err := debsReader.Call(ctx, s.task.Workshop.Sandbox, spec, request)
+		if err != nil {
+			return builds, fmt.Errorf("screen the binary packages of %s: %w; look at them with dpkg-deb", side.Release.Package, err)
+		}
+		maps.Copy(s.readings, read.Readings)
+		builds = append(builds, build{architecture: architecture, files: read.Files})
+	}
+	return builds, nil
+}
+
+type debsRequest struct {
+	Dir   string
+	Known []key
+}
+
+type debsResponse struct {
+	Files    manifest.Manifest
+	Readings map[key]reading
+}
+
+var debsReader = sandbox.Jailed("screen", func(request debsRequest) (response debsResponse, err error) {
+	response.Readings = map[key]reading{}
+	known := map[key]bool{}
+	for _, k := range request.Known {
+		known[k] = true
+	}
+	response.Files, err = manifest.Walk(request.Dir, func(e manifest.Entry, data []byte) {
+		if known[keyOf(e)] {
+			return
+		}
+		if r := readFile(e, data); r.Language != "" {
+			response.Readings[keyOf(e)] = r
+		}
+	})
+	return response, err
+})
+
+func find(builds []build, architecture string) (build, bool) {
+	if i := slices.IndexFunc(builds, func(b build) bool { return b.architecture == architecture }); i >= 0 {
+		return builds[i], true
+	}
+	return build{}, false
+}
+
+// compare finds what has changed in one of NEW's builds.
+func (s *shipment) compare(b build) {
+	older, paired := find(s.older, b.architecture)
+	differences := manifest.Compare(older.files, b.files)
+	if b.architecture == "" && s.task.Differences != nil {
+		differences = *s.task.Differences
+	}
+	// What the archive has just as it was built here is accounted for there. So is what OLD has on another architecture.
+	var alike []build
+	if rebuilt, found := find(s.newer, ""); found && b.architecture != "" {
+		alike = append(alike, rebuilt)
+	}
+	if !paired {
+		alike = append(alike, s.older...)
+	}
+	accounted := map[manifest.Entry]bool{}
+	for _, other := range alike {
+		for _, e := range other.files {
+			accounted[portable(e)] = true
+		}
+	}
+	differs := map[manifest.Name]bool{}
+	for _, d := range differences {
+		differs[d.Name] = true
+		if d.How == manifest.Removed && alike == nil {
+			s.removed = append(s.removed, d.Name)
+		}
+	}
+	for _, e := range b.files {
+		// Of a commit, only its targets are asked.
+		if differs[e.Name] && !accounted[portable(e)] && (e.ELF || !s.task.AreCommits()) {
+			s.changed = append(s.changed, changedFile{Entry: e, architecture: b.architecture})
+		}
+	}
+}
+
+var triplet = regexp.MustCompile(`\w+-linux-(gnu|musl)\w*`)
+
+func portable(e manifest.Entry) manifest.Entry {
+	e.Path, e.Link, e.Outline = triplet.ReplaceAllString(e.Path, "*"), triplet.ReplaceAllString(e.Link, "*"), ""
+	return e
+}
+
+// isWhole reports whether all that NEW ships on some architecture was read.
+func (s *shipment) isWhole() bool {
+	return s.task.Twins || slices.ContainsFunc(s.newer, func(b build) bool { return b.architecture != "" || !s.task.Trimmed })
+}
+
+// processors counts the architectures for which the archive's machine code of NEW was read.
+func (s *shipment) processors() (count int) {
+	for _, b := range s.newer {
+		if b.architecture != "" && b.architecture != "all" {
+			count++
+		}
+	}
+	return count
+}
+
+// unread returns the languages of the changed files that could not be read.
+func (s *shipment) unread() map[lang.Language]bool {
+	languages := map[lang.Language]bool{}
+	for _, f := range s.changed {
+		if r := s.readings[keyOf(f.Entry)]; r.Unread != "" {
+			languages[r.Language] = true
+		}
+	}
+	return languages
+}
+
+func (s *shipment) account(o *Outcome) {
+	known := map[lang.Language]bool{}
+	for _, b := range s.older {
+		o.Older = append(o.Older, b.files...)
+		for _, e := range b.files {
+			if r := s.readings[keyOf(e)]; r.Unread != "" {
+				known[r.Language] = true
+			}
+		}
+	}
+	for _, b := range s.newer {
+		o.Newer = append(o.Newer, b.files...)
+		if b.architecture != "" {
+			o.Architectures = append(o.Architectures, b.architecture)
+		}
+	}
+	// A file is only as examined as it is on the architecture where it is least.
+	marks := map[manifest.Name]ledger.Mark{}
+	for _, name := range s.removed {
+		marks[name] = ledger.Mark{Status: ledger.Screened, Reason: "is removed"}
+	}
+	for _, f := range s.changed {
+		if r := s.readings[keyOf(f.Entry)]; r.Unread != "" {
+			marks[f.Name] = ledger.Mark{Status: ledger.Unexamined, Reason: r.Unread, NewForm: s.task.Old != nil && !known[r.Language]}
+		} else if marks[f.Name].Status != ledger.Unexamined {
+			marks[f.Name] = ledger.Mark{Status: ledger.Screened}
+		}
+	}
+	for name, mark := range marks {
+		o.Changed = append(o.Changed, ledger.Name(name))
+		o.Rows.MarkFile(name.Package, name.Path, mark)
+	}
+}

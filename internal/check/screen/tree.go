@@ -1,0 +1,190 @@
+package screen
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"lilygate/internal/lang"
+	"lilygate/internal/model/budget"
+	"lilygate/internal/model/capability"
+	"lilygate/internal/model/change"
+	"lilygate/internal/run/sandbox"
+)
+
+// Reading the source trees happens in a sandbox, where they are oldTree and newTree.
+const (
+	oldTree = "/old/tree"
+	newTree = "/new/tree"
+	// maxSourceSize is the largest file that is read. SQLite's amalgamation has 9 MiB.
+	maxSourceSize = 64 << 20
+	// maxMentions bounds the lines that are found for one finding.
+	maxMentions = 200
+)
+
+func treeSpec(task Task) sandbox.Spec {
+	trees := task.Trees()
+	spec := sandbox.Spec{Mounts: []sandbox.Mount{{Layer: trees.Newer, At: path.Dir(newTree)}}, Limits: sandbox.Limits{Time: timeout}}
+	if trees.Older != "" {
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{Layer: trees.Older, At: path.Dir(oldTree)})
+	}
+	return spec
+}
+
+type treeRequest struct {
+	Changed map[string][]change.Range
+	// Compiled holds the files that a C compiler was given, whatever their names.
+	Compiled map[string]bool
+}
+
+type treeResponse struct {
+	// Changed holds each changed file of NEW, with only the uses on its changed lines.
+	Changed map[string]sourceFile
+	// Older holds those of OLD's files that have a use. It is empty unless a changed line has one.
+	Older map[string]sourceFile
+	// OldLanguages holds all that OLD's tree has.
+	OldLanguages map[lang.Language]bool
+	// PortFiles holds the changed files that the build system names beside a processor.
+	PortFiles map[string]bool
+}
+
+func readSmall(name string) ([]byte, error) {
+	if info, err := os.Stat(name); err == nil && info.Size() > maxSourceSize {
+		return nil, fmt.Errorf("is larger than the limit of %d MiB", maxSourceSize>>20)
+	}
+	return os.ReadFile(name)
+}
+
+// walk visits each regular file of a tree, which need not exist.
+func walk(tree string, visit func(name string, data []byte)) error {
+	err := fs.WalkDir(os.DirFS(tree), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			data, _ := readSmall(path.Join(tree, name)) // Knowing less of OLD excuses less.
+			visit(name, data)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+var treeReader = sandbox.Jailed("screen-source", func(request treeRequest) (treeResponse, error) {
+	response := treeResponse{Changed: map[string]sourceFile{}, Older: map[string]sourceFile{}, OldLanguages: map[lang.Language]bool{}}
+	changed, needsOld := change.Change{Ranges: request.Changed}, false
+	for name := range request.Changed {
+		data, err := readSmall(path.Join(newTree, name))
+		f := readSourceFile(name, data, request.Compiled[name])
+		if err != nil {
+			f.Unread = err.Error()
+		}
+		f.Uses = slices.DeleteFunc(f.Uses, func(u sourceUse) bool { return !changed.Has(name, u.Line) })
+		response.Changed[name], needsOld = f, needsOld || len(f.Uses) > 0 || f.Language == lang.Assembly
+	}
+	if !needsOld {
+		return response, nil
+	}
+	var err error
+	if response.PortFiles, err = portFiles(response.Changed); err != nil {
+		return response, err
+	}
+	return response, walk(oldTree, func(name string, data []byte) {
+		f := readSourceFile(name, data, request.Compiled[name])
+		response.OldLanguages[f.Language] = true
+		if len(f.Uses) > 0 {
+			response.Older[name] = sourceFile{Uses: f.Uses}
+		}
+	})
+})
+
+// portFiles finds the files with a use whose names a build file has within a few lines of a processor's.
+func portFiles(changed map[string]sourceFile) (map[string]bool, error) {
+	const distance = 3
+	byStem, found := map[string][]string{}, map[string]bool{}
+	for name, f := range changed {
+		if len(f.Uses) > 0 {
+			stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+			byStem[stem] = append(byStem[stem], name)
+		}
+	}
+	return found, walk(newTree, func(name string, data []byte) {
+		if !budget.SteersBuild(name) {
+			return
+		}
+		last := -distance - 1
+		for i, line := range slices.Collect(bytes.Lines(data)) {
+			if namesProcessor(string(line)) {
+				last = i
+			}
+			if i-last > distance {
+				continue
+			}
+			for _, word := range fileWord.FindAllSubmatch(line, -1) {
+				for _, file := range byStem[string(word[1])] {
+					found[file] = true
+				}
+			}
+		}
+	})
+}
+
+var fileWord = regexp.MustCompile(`([\w+-]+)\.(?:c|cc|cpp|cxx|o|lo)\b`)
+
+type searchRequest struct {
+	treeRequest
+	// Calls are the functions whose calls are looked for anywhere, and Words what a changed line may speak of.
+	Calls, Words []string
+}
+
+type searchResponse struct {
+	// ChangedCalls and OtherCalls are lines that make one of the calls. Mentions are other changed lines.
+	ChangedCalls, OtherCalls, Mentions []change.Line
+}
+
+var treeSearcher = sandbox.Jailed("screen-search", func(request searchRequest) (response searchResponse, _ error) {
+	changed := change.Change{Ranges: request.Changed}
+	keep := func(lines *[]change.Line, line change.Line) {
+		if len(*lines) < maxMentions {
+			*lines = append(*lines, line)
+		}
+	}
+	err := walk(newTree, func(name string, data []byte) {
+		has := func(word string) bool { return bytes.Contains(data, []byte(word)) }
+		if lang.IsProse(name) && !request.Compiled[name] || !slices.ContainsFunc(request.Words, has) {
+			return
+		}
+		f := readSourceFile(name, data, request.Compiled[name])
+		for _, use := range f.Uses {
+			switch line := (change.Line{File: name, Number: use.Line}); {
+			case !slices.Contains(request.Calls, capability.Plain(use.Via)):
+			case changed.Has(name, use.Line):
+				keep(&response.ChangedCalls, line)
+			default:
+				keep(&response.OtherCalls, line)
+			}
+		}
+		for i, text := range slices.Collect(bytes.Lines(data)) {
+			if changed.Has(name, i+1) && !within(f.Inert, i+1) && mentions(text, request.Words) {
+				keep(&response.Mentions, change.Line{File: name, Number: i + 1})
+			}
+		}
+	})
+	return response, err
+})
+
+func mentions(line []byte, words []string) bool {
+	isApart := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return slices.ContainsFunc(bytes.FieldsFunc(line, isApart), func(field []byte) bool { return slices.Contains(words, string(field)) })
+}
+
+func within(ranges []change.Range, line int) bool {
+	return change.Change{Ranges: map[string][]change.Range{"": ranges}}.Has("", line)
+}

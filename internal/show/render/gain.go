@@ -1,0 +1,32 @@
+package render
+
+import (
+	"strings"
+
+	"lilygate/internal/model/ledger"
+	"lilygate/internal/model/report"
+)
+
+// gain shows each way from an entry point to a call.
+func (t *text) gain(g report.Gain) {
+	t.line("  file   %s %s", t.styled(bold, g.Path), t.styled(faint, "("+g.Where()+")"))
+	for _, use := range g.Uses {
+		way := append([]string{use.Entry.Words()}, use.Path...)
+		t.line("  path   %s -> %s", strings.Join(way, " -> "), t.styled(red, clip(use.Call(), maxLineShown)))
+	}
+}
+
+// gaps names the files of which something is unexamined.
+func (t *text) gaps(summary *ledger.Summary) {
+	if summary == nil || len(summary.Gaps) == 0 {
+		return
+	}
+	t.heading("Unexamined")
+	shown := summary.Gaps[:min(len(summary.Gaps), 2*maxUnrunShown)]
+	for _, gap := range shown {
+		t.line("  %s %s", gap.Path, t.styled(faint, gap.Reason))
+	}
+	if len(shown) < len(summary.Gaps) {
+		t.line("  and more")
+	}
+}
