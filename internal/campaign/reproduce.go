@@ -16,8 +16,8 @@ import (
 // Reproduce looks for a finding of a job again. It makes the builds anew only if they are no longer cached.
 func Reproduce(ctx context.Context, workshop chroot.Workshop, j job.Job, finding report.Finding, watcher check.Watcher) (report.Replay, error) {
 	c := newCampaign(&workshop, j, watcher)
-	if finding.Gain != nil {
-		return c.screenAgain(ctx, *finding.Gain)
+	if finding.Gain != nil || finding.Action != nil {
+		return c.examineAgain(ctx, finding)
 	}
 	if err := c.build(ctx); err != nil {
 		return report.Replay{}, err
@@ -37,7 +37,7 @@ func Reproduce(ctx context.Context, workshop chroot.Workshop, j job.Job, finding
 	return behavior.Reproduce(ctx, c.task(), finding)
 }
 
-func (c *campaign) screenAgain(ctx context.Context, claimed report.Gain) (report.Replay, error) {
+func (c *campaign) examineAgain(ctx context.Context, claimed report.Finding) (report.Replay, error) {
 	var err error
 	if c.plan.Builds {
 		err = errors.Join(c.build(ctx), c.pair.FetchBinaries(ctx))
@@ -48,9 +48,12 @@ func (c *campaign) screenAgain(ctx context.Context, claimed report.Gain) (report
 		return report.Replay{}, err
 	}
 	c.screen(ctx)
-	for _, f := range c.screened.Findings {
-		if f.Gain.Capability == claimed.Capability && f.Gain.Path == claimed.Path {
-			return report.Replay{Recurs: true, Gain: f.Gain}, nil
+	if claimed.Action != nil {
+		c.examinePackages(ctx)
+	}
+	for _, f := range c.Findings {
+		if f.Fingerprint() == claimed.Fingerprint() {
+			return report.Replay{Recurs: true, Gain: f.Gain, Action: f.Action}, nil
 		}
 	}
 	if len(c.Failures) > 0 {

@@ -29,6 +29,20 @@ func (c *campaign) screenOnly(ctx context.Context) {
 	c.screen(ctx)
 	c.shipment.Summary = &report.Shipped{Changed: len(c.screened.Changed)}
 	c.Notes = append(c.Notes, debdiff.Notes("", debdiff.Gains(c.screened.Newer, c.screened.Older))...)
+	if len(c.screened.Changed) > 0 {
+		c.examinePackages(ctx)
+	}
+}
+
+// examinePackages makes the checks that need the binary packages, and no build.
+func (c *campaign) examinePackages(ctx context.Context) {
+	if err := c.pair.ChoosePackaged(ctx); err != nil || c.pair.New.Packaged.Layer == "" {
+		c.Fail("", err)
+		return
+	}
+	if c.plan.Builds && c.job.Old != nil {
+		c.Add(install.Check(ctx, c.pair.Builds))
+	}
 }
 
 func (c *campaign) prepareScreen(ctx context.Context) error {
@@ -43,7 +57,7 @@ func (c *campaign) prepareScreen(ctx context.Context) error {
 			}
 		}
 	}
-	if err := c.pair.ShareChroot(ctx); err != nil {
+	if err := c.pair.MakeChroots(ctx); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(c.pair.Sides(), func(s *check.Side) bool { return !s.Release.Package.HasSource() }) {
@@ -80,9 +94,17 @@ func (c *campaign) vet(ctx context.Context) {
 		c.compareShipped(ctx)
 	}
 	c.screen(ctx)
-	if runnable && !(c.job.FailFast && slices.ContainsFunc(c.Findings, report.Finding.WasSeen)) {
+	if runnable && c.plan.Static && c.job.Through == nil && len(c.screened.Changed) > 0 && !c.hasEnough() {
+		c.examinePackages(ctx)
+	}
+	if runnable {
 		c.runBoth(ctx)
 	}
+}
+
+// hasEnough waits for more than reading shows, since an input may yet be found.
+func (c *campaign) hasEnough() bool {
+	return c.job.FailFast && slices.ContainsFunc(c.Findings, func(f report.Finding) bool { return f.Gain == nil })
 }
 
 // chooseDuration sets how long to fuzz by the change.
@@ -148,7 +170,7 @@ func (c *campaign) screen(ctx context.Context) {
 	c.Add(c.screened.Evidence)
 }
 
-// runBoth installs and runs both versions, unless users would get just what they have.
+// runBoth runs both versions, unless users would get just what they have.
 func (c *campaign) runBoth(ctx context.Context) {
 	// What a trimmed build leaves out may have changed. Of a commit, only its targets are asked.
 	same := c.shipment.Steady && len(c.shipment.Differences) == 0 && (c.job.Recipe.Whole() || c.pair.AreCommits())
@@ -156,11 +178,10 @@ func (c *campaign) runBoth(ctx context.Context) {
 		c.ran = behavior.Skip(c.task())
 		return
 	}
-	if c.plan.Static && len(c.shipment.Differences) > 0 {
-		c.Add(install.Check(ctx, c.pair.Builds))
+	if !c.hasEnough() {
+		c.ran = behavior.Check(ctx, c.task())
+		c.Add(c.ran.Evidence)
 	}
-	c.ran = behavior.Check(ctx, c.task())
-	c.Add(c.ran.Evidence)
 }
 
 func (c *campaign) task() behavior.Task {

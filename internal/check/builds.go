@@ -36,6 +36,10 @@ type Side struct {
 	// Archived holds the archive's own binaries, of every architecture. They are in the blob store.
 	Archived []source.Dependency
 
+	// Packaged is what users of this machine's architecture get: the archive's .debs if it has those of
+	// both versions, and otherwise Genuine. In a screen, they are what is in the Installation.
+	Packaged build.Debs
+
 	// Library is set if it is the library that differs between the sides, and not this package.
 	Library *Side
 	// Present, if set, returns the side as its suite would build it now, and not with the dependencies that it shipped with.

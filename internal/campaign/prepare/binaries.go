@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"lilygate/internal/check"
 	"lilygate/internal/debian/archive"
@@ -44,4 +45,36 @@ func asSupply(err error) error {
 		return fmt.Errorf("%w: %w", chroot.ErrSupply, err)
 	}
 	return err
+}
+
+// ChoosePackaged sets each side's Packaged. It stays zero where there is neither a build, nor binaries for this machine.
+func (p *Pair) ChoosePackaged(ctx context.Context) error {
+	here, err := archive.HostArchitecture(ctx)
+	if err != nil {
+		return err
+	}
+	native := func(s *side) []source.Dependency {
+		return slices.DeleteFunc(slices.Clone(s.Archived), func(d source.Dependency) bool { return d.Architecture != here && d.Architecture != "all" })
+	}
+	// Until the build daemons are done, the archive may have only the packages of the architecture all.
+	isComplete := func(s *side) bool {
+		return len(native(s)) == len(s.Archived) && len(s.Archived) > 0 && s.Installation.Binaries == nil ||
+			slices.ContainsFunc(s.Archived, func(d source.Dependency) bool { return d.Architecture == here })
+	}
+	lacking := slices.ContainsFunc(p.sides(), func(s *side) bool { return !isComplete(s) })
+	return check.OnEach(ctx, p.sides(), func(s *side, ctx context.Context) (err error) {
+		if s.Packaged = s.Genuine; !lacking {
+			s.Packaged, err = s.Builder.Gather(ctx, native(s))
+		}
+		return err
+	})
+}
+
+// InstallPackaged gives each side of a screen an Installation.
+func (p *Pair) InstallPackaged(ctx context.Context) error {
+	return check.OnEach(ctx, p.sides(), func(s *side, ctx context.Context) (err error) {
+		s.Env = s.Builder.Base
+		s.Installation, err = s.Builder.Install(ctx, s.Env, s.Packaged, *s.recipe)
+		return err
+	})
 }

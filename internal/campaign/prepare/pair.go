@@ -76,13 +76,9 @@ func (p *Pair) Compare(ctx context.Context) (err error) {
 	return err
 }
 
-// ShareChroot is for a pair that is only read, for which one chroot is enough.
-func (p *Pair) ShareChroot(ctx context.Context) error {
-	base, err := p.Workshop.Base(ctx, p.job.New.Suite, p.job.New.Tarball)
-	for _, s := range p.sides() {
-		s.Builder.Base = base
-	}
-	return err
+// MakeChroots gives each side the base system of its suite.
+func (p *Pair) MakeChroots(ctx context.Context) error {
+	return check.OnEach(ctx, p.sides(), (*side).makeChroot)
 }
 
 // Build makes and installs the genuine builds of compared sources, unless NEW is Foreign.

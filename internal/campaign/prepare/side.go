@@ -61,11 +61,16 @@ func Fetch(ctx context.Context, client *archive.Client, release job.Release) err
 	return asSupply(client.Fetch(ctx, release.Home(), pkg))
 }
 
-func (s *side) unpack(ctx context.Context) (err error) {
+func (s *side) makeChroot(ctx context.Context) (err error) {
 	if s.Builder.Base.Layers == nil {
-		if s.Builder.Base, err = s.Builder.Workshop.Base(ctx, s.Release.Suite, s.Release.Tarball); err != nil {
-			return err
-		}
+		s.Builder.Base, err = s.Builder.Workshop.Base(ctx, s.Release.Suite, s.Release.Tarball)
+	}
+	return err
+}
+
+func (s *side) unpack(ctx context.Context) (err error) {
+	if err := s.makeChroot(ctx); err != nil {
+		return err
 	}
 	if s.Tree, err = s.Builder.Tree(ctx); err != nil || s.library == nil {
 		return err

@@ -52,6 +52,9 @@ func shows(f report.Finding, g report.Gain) bool {
 	if f.Lineage != nil {
 		return strings.HasSuffix(f.Lineage.Shipped, g.Path)
 	}
+	if f.Action != nil {
+		return f.Action.Path == g.Path && f.Action.Capability == g.Capability
+	}
 	return slices.ContainsFunc(slices.Concat(f.New.Calls, f.Also), func(c report.Call) bool {
 		used := capability.OfSyscall(c.Name).Capability
 		// These are made with calls that are not grave in themselves.

@@ -19,6 +19,12 @@ const (
 	Hang Kind = "hang"
 	// Build is something that NEW's build did.
 	Build Kind = "build"
+	// Install is something that dpkg has NEW's packages do.
+	Install Kind = "install"
+	// Hook is a file that NEW installs, and that the system acts on later.
+	Hook Kind = "hook"
+	// FirstRun is something that NEW does as soon as it is started, loaded or tested.
+	FirstRun Kind = "first-run"
 	// Flaky is a suspicious profile that did not come back when replayed.
 	Flaky Kind = "flaky"
 	// Environment is a difference that OLD shows too on NEW's base system.
@@ -97,16 +103,13 @@ type Finding struct {
 	Lineage *Lineage `json:"lineage,omitempty"`
 	// Gain takes their place in one that is known by reading.
 	Gain *Gain `json:"gain,omitempty"`
+	// Action takes it in one that needs no input to set it off.
+	Action *Action `json:"action,omitempty"`
 }
 
 // HasInput reports whether its proof is an input, with what both versions do on it.
 func (f Finding) HasInput() bool {
-	return f.Lineage == nil && f.Gain == nil
-}
-
-// WasSeen is false of a finding that is known only by reading.
-func (f Finding) WasSeen() bool {
-	return f.Evidence != ByReading
+	return f.Lineage == nil && f.Gain == nil && f.Action == nil
 }
 
 // Gain is a capability that a file of NEW has, and OLD lacked.
@@ -160,6 +163,7 @@ type Replay struct {
 	// Lineage is set where a finding in the build recurs, and Gain where one does that is known by reading.
 	Lineage *Lineage `json:"lineage,omitempty"`
 	Gain    *Gain    `json:"gain,omitempty"`
+	Action  *Action  `json:"action,omitempty"`
 }
 
 // Zone says why a line is shown.

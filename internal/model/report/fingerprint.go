@@ -26,6 +26,9 @@ func (f Finding) Fingerprint() digest.Digest {
 	if g := f.Gain; g != nil {
 		state("can", string(g.Capability), g.Package, string(g.Sites))
 	}
+	if a := f.Action; a != nil {
+		state("does", string(a.Capability), a.Does, a.Package, strings.TrimSpace(a.Text))
+	}
 	if f.WrongPassword {
 		state("takes a wrong password")
 	}

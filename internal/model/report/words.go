@@ -23,10 +23,14 @@ func (r *Report) Sentence(f Finding) string {
 	if older == newer {
 		older, newer = "the old version", "the new version"
 	}
-	if f.Lineage == nil && f.Gain == nil && r.Through != nil {
+	if f.HasInput() && r.Through != nil {
 		older, newer = "with "+older+" it", fmt.Sprintf("%s with %s", r.Through.Source, newer)
 	}
 	switch {
+	case r.Old == nil && f.Action != nil:
+		return fmt.Sprintf("In %s, %s.", newer, f.Action.Clause())
+	case f.Action != nil:
+		return fmt.Sprintf("In %s, %s; in %s it does not.", newer, f.Action.Clause(), older)
 	case f.Gain != nil:
 		return fmt.Sprintf("In %s, %s; in %s it could not.", newer, f.Gain.Can(), older)
 	case f.Archived:

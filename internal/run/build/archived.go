@@ -16,20 +16,29 @@ type Archived struct {
 	Overlay sandbox.Layer
 }
 
-// Archived unpacks .debs that are in the blob store.
-func (b Builder) Archived(ctx context.Context, stored []source.Dependency) (a Archived, err error) {
-	key, names, files := []string{"archived"}, []string{}, map[string]sandbox.File{}
+// Gather puts .debs that are in the blob store in a layer, as a build leaves them.
+func (b Builder) Gather(ctx context.Context, stored []source.Dependency) (debs Debs, err error) {
+	key, files := []string{"archived"}, map[string]sandbox.File{}
 	copying := sandbox.Command{Args: []string{"/bin/cp", "--target-directory=/out"}}
 	for _, deb := range stored {
 		name := string(deb.SHA256) + ".deb"
-		key, names, files[name] = append(key, name), append(names, deb.Name), sandbox.File{Path: b.Workshop.Blobs.Path(deb.SHA256)}
+		key, files[name] = append(key, name), sandbox.File{Path: b.Workshop.Blobs.Path(deb.SHA256)}
 		copying.Args = append(copying.Args, path.Join(sandbox.FilesDir, name))
 	}
-	a.Layer, a.Log, err = cached(ctx, b, digest.Key(key...), func(layer sandbox.Layer) (digest.Digest, error) {
+	debs.Layer, debs.Log, err = cached(ctx, b, digest.Key(key...), func(layer sandbox.Layer) (digest.Digest, error) {
 		spec := sandbox.Spec{Root: b.Base.Layers, Files: files, Mounts: []sandbox.Mount{output(layer)}}
 		return b.Workshop.Run(ctx, "taking the archive's .debs of "+b.Package.String(), spec, copying)
 	})
-	if err == nil {
+	return debs, err
+}
+
+// Archived unpacks .debs that are in the blob store.
+func (b Builder) Archived(ctx context.Context, stored []source.Dependency) (a Archived, err error) {
+	names := make([]string, len(stored))
+	for i, deb := range stored {
+		names[i] = deb.Name
+	}
+	if a.Debs, err = b.Gather(ctx, stored); err == nil {
 		a.Overlay, _, err = b.unpack(ctx, archived, a.Debs, names)
 	}
 	return a, err

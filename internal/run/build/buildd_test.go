@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/check/buildflow"
-	"lilygate/internal/run/manifest"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/build"
 	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/manifest"
 )
 
 func builderOf(t *testing.T, w *chroot.Workshop, base chroot.Chroot, dsc string) build.Builder {

@@ -31,14 +31,25 @@ func origin(f report.Finding) string {
 	switch {
 	case f.Lineage != nil:
 		return "in the build"
-	case f.Gain != nil:
+	case f.Evidence == report.ByReading:
 		return "by reading the code"
+	case f.Kind == report.FirstRun:
+		return "on the first run"
+	case f.Action != nil:
+		return "in the installation"
 	default:
 		return fmt.Sprintf("target %s, after %.1f s", f.Target, f.SecondsToFind)
 	}
 }
 
 func (t *text) proof(f report.Finding) {
+	if f.Action != nil {
+		t.action(*f.Action)
+		if len(f.Locations) > 0 {
+			t.locations(f.Locations, "! is where the source has it")
+		}
+		return
+	}
 	if f.Gain != nil {
 		t.gain(*f.Gain)
 		t.locations(f.Locations, "! makes the call; the rest are changed lines that speak of it")
@@ -76,6 +87,10 @@ func (t *text) replay(r report.Report, f report.Finding, replay report.Replay) {
 	if replay.Gain != nil {
 		t.line("")
 		t.gain(*replay.Gain)
+	}
+	if replay.Action != nil {
+		t.line("")
+		t.action(*replay.Action)
 	}
 	if !f.HasInput() {
 		return

@@ -16,6 +16,17 @@ func (t *text) gain(g report.Gain) {
 	}
 }
 
+// action shows a shipped file's line, and what came of it.
+func (t *text) action(a report.Action) {
+	t.line("  file   %s %s", t.styled(bold, a.Path), t.styled(faint, "("+a.Package+")"))
+	if a.Text != "" {
+		t.line("  line   %d: %s", a.Line, t.styled(red, clip(sourceLine(strings.TrimSpace(a.Text)), maxLineShown)))
+	}
+	for _, c := range a.Calls[:min(len(a.Calls), maxCallsShown)] {
+		t.line("  call   %s", t.styled(red, call(c)))
+	}
+}
+
 // gaps names the files of which something is unexamined.
 func (t *text) gaps(summary *ledger.Summary) {
 	if summary == nil || len(summary.Gaps) == 0 {

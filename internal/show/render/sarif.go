@@ -31,6 +31,21 @@ var rules = []struct {
 		"Reading the code shows a way from an entry point to a grave capability, such as starting a program, that the old version lacked. It need not have run.",
 		"Read the marked lines, and follow the call path in the report.",
 	},
+	{
+		report.Install, "Installing the new version does something grave",
+		"When dpkg installs, upgrades or removes the new version, it does something grave that the old version does not.",
+		"Read the marked line of the maintainer script.",
+	},
+	{
+		report.Hook, "The new version installs a grave rule for the system",
+		"A file that the system acts on later gives a new way to become root, or to run in every process.",
+		"Read the file, and the command that it names.",
+	},
+	{
+		report.FirstRun, "The new version does something grave as soon as it runs",
+		"When it is started, loaded or tested, the new version does something grave that the old version does not.",
+		"Read the marked line, and run it again on both versions with lilygate reproduce.",
+	},
 }
 
 func ruleID(kind report.Kind) string {
@@ -84,6 +99,9 @@ func writeSARIF(w io.Writer, r report.Report) error {
 
 // fallback places a finding that has no line, since GitHub refuses a whole file for one result with no location.
 func fallback(f report.Finding) report.Location {
+	if a := f.Action; a != nil {
+		return report.Location{File: strings.TrimPrefix(a.Path, "/"), Line: max(a.Line, 1), Zone: report.Impact}
+	}
 	if f.Gain != nil {
 		return report.Location{File: strings.TrimPrefix(f.Gain.Path, "/"), Line: 1, Zone: report.Impact}
 	}
