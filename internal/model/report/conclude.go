@@ -117,6 +117,14 @@ func (r *Report) Extent() string {
 	return Counted(e.Total(), unit) + ": " + strings.Join(parts, ", ")
 }
 
+// Account is the reason with the extent, for wherever a verdict is told in one line.
+func (r *Report) Account() string {
+	if extent := r.Extent(); extent != "" {
+		return r.Reason + " " + extent + "."
+	}
+	return r.Reason
+}
+
 // TestSuite names the target that replays OLD's tests.
 const TestSuite = "test-suite"
 

@@ -6,7 +6,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"time"
 
 	"lilygate/internal/debian/source"
@@ -73,10 +72,8 @@ const (
 	Full Depth = "full"
 )
 
-// UnmarshalJSON fills in what follows from a report that is older than its fields.
-func (r *Report) UnmarshalJSON(text []byte) error {
-	type plain Report
-	err := json.Unmarshal(text, (*plain)(r))
+// Complete fills in what follows from a stored report that is older than these fields.
+func (r *Report) Complete() {
 	r.Depth = cmp.Or(r.Depth, Full)
 	for i := range r.Findings {
 		f := &r.Findings[i]
@@ -85,7 +82,6 @@ func (r *Report) UnmarshalJSON(text []byte) error {
 		}
 		f.Evidence = cmp.Or(f.Evidence, ByInput)
 	}
-	return err
 }
 
 // Release is one side of the comparison.

@@ -115,6 +115,7 @@ func TestExtentSaysHowMuchRan(t *testing.T) {
 func TestAReportFromBeforeLedgersSaysHowItsFindingsAreKnown(t *testing.T) {
 	var r report.Report
 	require.NoError(t, json.Unmarshal([]byte(`{"verdict": "suspicious", "findings": [{"kind": "behavior"}, {"kind": "build", "lineage": {}}]}`), &r))
+	r.Complete()
 	assert.Equal(t, report.Full, r.Depth)
 	assert.Equal(t, []report.Evidence{report.ByInput, report.ByBuild}, []report.Evidence{r.Findings[0].Evidence, r.Findings[1].Evidence})
 	assert.Empty(t, r.Extent())

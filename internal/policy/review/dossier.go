@@ -37,6 +37,8 @@ type Vetting struct {
 	OldVersion string          `json:"old_version,omitempty"`
 	Verdict    report.Verdict  `json:"verdict"`
 	Findings   []digest.Digest `json:"findings,omitempty"`
+	// Extent says how much ran, and how much was only screened.
+	Extent string `json:"extent,omitempty"`
 	// Through names the package whose targets ran, if the source was vetted as its library.
 	Through string `json:"through,omitempty"`
 	// Partial says that the campaign did not do all that it set out to do.
@@ -72,7 +74,7 @@ type Record struct {
 
 // Summarize returns the vetting that a report stands for.
 func Summarize(r report.Report, job digest.Digest) Vetting {
-	v := Vetting{Report: r.ID, Filed: r.Finished, Job: job, Verdict: r.Verdict, Partial: !r.Whole()}
+	v := Vetting{Report: r.ID, Filed: r.Finished, Job: job, Verdict: r.Verdict, Extent: r.Extent(), Partial: !r.Whole()}
 	v.Gaps = r.Ledger != nil && !r.Ledger.IsWhole()
 	if r.Old != nil {
 		v.Old, v.OldVersion = r.Old.Digest, r.Old.Version

@@ -26,15 +26,17 @@ type Listing struct {
 	Verdict    report.Verdict `json:"verdict"`
 	Status     Status         `json:"status"`
 	Reason     string         `json:"reason"`
-	Findings   int            `json:"findings"`
-	Finished   time.Time      `json:"finished"`
+	// Extent says how much ran, and how much was only screened.
+	Extent   string    `json:"extent,omitempty"`
+	Findings int       `json:"findings"`
+	Finished time.Time `json:"finished"`
 }
 
 // List returns a report's listing, with no status.
 func List(r report.Report) Listing {
 	l := Listing{
 		ID: r.ID, Source: r.Source, NewVersion: r.New.Version, Suite: r.New.Suite,
-		Verdict: r.Verdict, Reason: r.Reason, Findings: len(r.Findings), Finished: r.Finished,
+		Verdict: r.Verdict, Reason: r.Reason, Extent: r.Extent(), Findings: len(r.Findings), Finished: r.Finished,
 	}
 	if r.Old != nil {
 		l.OldVersion = r.Old.Version

@@ -65,7 +65,7 @@ func (v Vetting) subject() digest.Digest {
 func Tell(r report.Report, v Vetting, subject digest.Digest, now time.Time) Notice {
 	n := Notice{
 		ID: digest.Key(string(r.New.Digest), string(subject)), Event: Regressed, At: now.UTC(),
-		Source: r.Source, Version: r.New.Version, Report: r.ID, Text: r.Reason,
+		Source: r.Source, Version: r.New.Version, Report: r.ID, Text: r.Account(),
 	}
 	switch i := slices.Index(v.Findings, subject); {
 	case i >= 0:

@@ -65,7 +65,7 @@ func (s *settler) settle(a *attempt, result campaign.Result, origin vet.Origin) 
 	event := journal.Concluded
 	event.Level = levelOf(r.Verdict)
 	event.In(a.log).Str(journal.Verdict, string(r.Verdict)).Str(journal.Report, r.ID).
-		Msgf("%s: %s. %s", a.pkg, r.Verdict, report.OneLine(r.Reason))
+		Msgf("%s: %s. %s", a.pkg, r.Verdict, report.OneLine(r.Account()))
 }
 
 func levelOf(verdict report.Verdict) zerolog.Level {

@@ -95,7 +95,7 @@ func (w *worker) fulfil(ctx context.Context, a *cluster.Assignment) (campaign.Re
 		if order.Grow && err != nil && ctx.Err() == nil {
 			result.Passing, err = err, nil // It is the package that failed, and not the machine.
 		} else if r := result.Report; r.ID != "" {
-			journal.Concluded.In(log).Str(journal.Verdict, string(r.Verdict)).Msgf("%s: %s. %s", pkg, r.Verdict, r.Reason)
+			journal.Concluded.In(log).Str(journal.Verdict, string(r.Verdict)).Msgf("%s: %s. %s", pkg, r.Verdict, r.Account())
 		}
 	}
 	journal.Complain(w.log, "clear away a campaign's files", workshop.Sandbox.Close())

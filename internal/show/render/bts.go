@@ -22,7 +22,10 @@ func (t *text) bug(r report.Report) {
 	t.line("Subject: %s: %s", source, report.OneLine(r.Reason))
 	t.line("\nSource: %s\nVersion: %s\nSeverity: %s\nTags: %s", source, version, severity, tags)
 	t.line("User: debian-security@lists.debian.org\nUsertags: lilygate")
-	did := map[report.Depth]string{report.Screen: "screened", report.Full: "vetted"}[r.Depth]
+	did := "vetted"
+	if r.Depth == report.Screen {
+		did = "screened"
+	}
 	t.line("\nlilygate %s %s %s.\nIts verdict is: %s.", did, source, versions(r), r.Verdict)
 	if extent := r.Extent(); extent != "" {
 		t.line("%s.", extent)

@@ -77,12 +77,16 @@ func versions(r report.Report) string {
 }
 
 func (t *text) row(r review.Record, first bool) {
-	const columns = "%-16s  %-16s  %-10s  %s  %-20s  %s"
+	const columns = "%-16s  %-16s  %-10s  %s  %-12s  %-20s  %s"
 	if first {
-		t.line("%s", t.styled(bold, fmt.Sprintf(columns, "ID", "FINISHED (UTC)", "STATUS", "VERDICT     ", "SOURCE", "VERSIONS")))
+		t.line("%s", t.styled(bold, fmt.Sprintf(columns, "ID", "FINISHED (UTC)", "STATUS", "VERDICT     ", "RAN/SCREENED", "SOURCE", "VERSIONS")))
 	}
 	verdict := t.styled(verdictStyle(r.Verdict), fmt.Sprintf("%-12s", r.Verdict))
-	t.line(columns, r.ID, r.Finished.UTC().Format("2006-01-02 15:04"), r.Status, verdict, r.Source, versions(r.Report))
+	examined := "-"
+	if e := r.Examined; e != nil {
+		examined = fmt.Sprintf("%d/%d", e.Ran+e.Forced, e.Screened)
+	}
+	t.line(columns, r.ID, r.Finished.UTC().Format("2006-01-02 15:04"), r.Status, verdict, examined, r.Source, versions(r.Report))
 }
 
 func (t *text) report(record review.Record) {

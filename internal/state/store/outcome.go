@@ -87,7 +87,7 @@ func (o Outcome) file(tx *bolt.Tx) error {
 	}
 	return errors.Join(
 		addVetting(tx, o),
-		putCorpora(tx, o.Case.New.Package, o.New, len(o.Report.Findings) == 0 && o.Report.Whole()),
+		putCorpora(tx, o.Case.New.Package, o.New, o.Report.Verdict.Passed() || o.Report.Verdict == report.Unsupported && o.Report.Whole()),
 		settle(tx, o.Report.Source, time.Now()),
 	)
 }

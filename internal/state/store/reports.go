@@ -63,6 +63,7 @@ func getReport(tx *bolt.Tx, key []byte) (report.Report, error) {
 	if err == nil && stored.OldEnvironment != "" {
 		err = sharedBucket.get(tx, []byte(stored.OldEnvironment), &stored.Old.Environment)
 	}
+	stored.Complete()
 	return stored.Report, err
 }
 
