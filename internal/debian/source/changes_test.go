@@ -52,7 +52,8 @@ func TestReadChangesOfARebuild(t *testing.T) {
 	got, err := source.ReadChanges(writeChanges(t, "Source: hello (1.0)\nVersion: 1.0+b1\nArchitecture: amd64\nDistribution: sid\n"+
 		"Checksums-Sha256:\n "+tarballSum+" 20 hello_1.0+b1_amd64.deb\n"))
 	require.NoError(t, err)
-	assert.Equal(t, source.Changes{Source: "hello", Version: "1.0", Distribution: "sid"}, got)
+	debs := []source.File{{Name: "hello_1.0+b1_amd64.deb", Size: 20, SHA256: digest.Digest(tarballSum)}}
+	assert.Equal(t, source.Changes{Source: "hello", Version: "1.0", Distribution: "sid", Debs: debs}, got)
 }
 
 func TestReadChangesRefuses(t *testing.T) {
