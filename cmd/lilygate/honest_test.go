@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -85,13 +86,12 @@ func newHonest(b *testing.B) *honest {
 	}
 }
 
-// fetch reports whether the mirror serves all binary packages of a source's latest version, and they are small enough.
+// fetch reports whether the mirror serves the binary packages of a source's latest version, and they are small enough.
 func (h *honest) fetch(name, suite string) bool {
 	if h.snapshots[suite] == nil {
 		h.snapshots[suite] = fixture.Snapshot(h.b, h.workshop, suite)
 	}
-	listed, err := h.workshop.Archive.Binaries(h.b.Context(), h.snapshots[suite], name)
-	require.NoError(h.b, err)
+	listed, _ := h.workshop.Archive.Binaries(h.b.Context(), h.snapshots[suite], name) // It need not have every architecture.
 	var size int64
 	version := ""
 	for _, binary := range listed {
@@ -100,8 +100,8 @@ func (h *honest) fetch(name, suite string) bool {
 	if size == 0 || size > maxDrawnSize {
 		return false
 	}
-	_, err = h.workshop.Archive.FetchBinaries(h.b.Context(), h.snapshots[suite], listed, version)
-	return err == nil
+	debs, err := h.workshop.Archive.FetchBinaries(h.b.Context(), h.snapshots[suite], listed, version)
+	return err == nil || slices.ContainsFunc(debs, func(d source.Dependency) bool { return d.Architecture == runtime.GOARCH })
 }
 
 // screen reports whether the update counts.

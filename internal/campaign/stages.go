@@ -81,7 +81,7 @@ func (c *campaign) vet(ctx context.Context) {
 	err := c.pair.Build(ctx)
 	c.Fail("", err)
 	if c.plan.Static {
-		c.Fail("", c.pair.FetchBinaries(ctx))
+		c.SetAside("The archive's own build", c.pair.FetchBinaries(ctx))
 	}
 	if c.job.Old != nil && c.pair.Old == nil {
 		c.job.Old, c.job.Audit = nil, true

@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,30 +14,35 @@ import (
 )
 
 // FetchBinaries brings in what the archive has built of both versions. That need not be what the sources give.
-func (p *Pair) FetchBinaries(ctx context.Context) error {
+// Many mirrors lack some of it, which is no fault of the package's: so that is an error only if a side is left with nothing.
+func (p *Pair) FetchBinaries(ctx context.Context) (failure error) {
 	defer p.Watcher.Begin(check.Fetching, "fetching the archive's binaries of "+p.job.New.Package.Name)()
-	return check.OnEach(ctx, p.sides(), (*side).fetchBinaries)
+	for _, s := range p.Sides() {
+		s = s.Subject()
+		err := fetchBinaries(ctx, s)
+		hasProcessor := slices.ContainsFunc(s.Archived, func(d source.Dependency) bool { return d.Architecture != "all" })
+		if hasProcessor && !check.IsDiskFull(err) {
+			p.NoteFailure("", "A part of the archive's binaries", err)
+		} else {
+			failure = cmp.Or(failure, asSupply(err))
+		}
+	}
+	return failure
 }
 
-func (s *side) fetchBinaries(ctx context.Context) error {
-	if s.library != nil {
-		return s.library.fetchBinaries(ctx)
-	}
+func fetchBinaries(ctx context.Context, s *check.Side) (err error) {
 	s.Archived = s.Release.Debs
 	pkg, client := s.Release.Package, s.Builder.Workshop.Archive
 	if s.Archived != nil || pkg.Directory == "" {
 		return nil
 	}
-	listed, err := client.Binaries(ctx, s.Release.Home(), pkg.Name)
-	var debs []source.Dependency
-	if err == nil {
-		debs, err = client.FetchBinaries(ctx, s.Release.Home(), listed, pkg.Version)
+	listed, listErr := client.Binaries(ctx, s.Release.Home(), pkg.Name)
+	s.Archived, err = client.FetchBinaries(ctx, s.Release.Home(), listed, pkg.Version)
+	isIndependent := len(s.Archived) > 0 && !slices.ContainsFunc(listed, func(b archive.Binary) bool { return b.Architecture != "all" })
+	if isIndependent {
+		return err // Every index lists the same.
 	}
-	if err != nil {
-		return asSupply(err)
-	}
-	s.Archived = debs
-	return nil
+	return cmp.Or(err, listErr)
 }
 
 // asSupply blames the mirror, unless the upload is at fault.

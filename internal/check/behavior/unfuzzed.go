@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"lilygate/internal/check"
@@ -20,46 +21,76 @@ const maxUnfuzzed = 8
 // noteUnfuzzed tells of changed code that the genuine build has, and the fuzzer's
 // has not. That is how a payload keeps out of a fuzzer's sight.
 func noteUnfuzzed(ctx context.Context, k *Task, targets []*target, code map[change.Line]bool) (e check.Evidence) {
-	if !k.Plan.Aims || len(targets) == 0 {
+	if !k.Plan.Aims || len(targets) == 0 || len(code) == 0 {
 		return e
 	}
-	stretches, err := unfuzzed(ctx, k, targets, code)
-	e.NoteFailure("", "The search for code that the fuzzer's build lacks", err)
-	for _, s := range stretches[:min(len(stretches), maxUnfuzzed)] {
-		e.Notes = append(e.Notes, report.Note{
-			Kind: report.Unfuzzed, Locations: []report.Location{{File: s.First.File, Line: s.First.Number, Zone: report.Trigger}},
-			Text: fmt.Sprintf("Only the real build compiles %s:%d to %d, so the fuzzer never saw those lines.", s.First.File, s.First.Number, s.Last.Number),
-		})
+	own := byFile(slices.Collect(maps.Keys(code)))
+	fuzzed, err := fuzzedLines(ctx, k, targets, own)
+	for _, file := range slices.Sorted(maps.Keys(own)) {
+		var stretches []locate.Stretch
+		if err == nil && len(e.Notes) < maxUnfuzzed {
+			stretches, err = unfuzzed(ctx, k, file, own[file], fuzzed[file])
+		}
+		for _, s := range stretches[:min(len(stretches), maxUnfuzzed-len(e.Notes))] {
+			e.Notes = append(e.Notes, report.Note{
+				Kind: report.Unfuzzed, Locations: []report.Location{{File: file, Line: s.First, Zone: report.Trigger}},
+				Text: fmt.Sprintf("Only the genuine build compiles %s:%d to %d, so the fuzzer never saw those lines.", file, s.First, s.Last),
+			})
+		}
 	}
+	e.NoteFailure("", "The search for code that the fuzzer's build lacks", err)
 	return e
 }
 
-func unfuzzed(ctx context.Context, k *Task, targets []*target, code map[change.Line]bool) ([]locate.Stretch, error) {
-	var fuzzed, around []change.Line
+func byFile(lines []change.Line) map[string][]int {
+	slices.SortFunc(lines, change.Line.Compare)
+	numbers := map[string][]int{}
+	for _, line := range slices.Compact(lines) {
+		numbers[line.File] = append(numbers[line.File], line.Number)
+	}
+	return numbers
+}
+
+// fuzzedLines returns all lines of some files that the fuzzer's build has code of, changed or not.
+func fuzzedLines(ctx context.Context, k *Task, targets []*target, files map[string][]int) (map[string][]int, error) {
+	whole := change.Change{Tree: k.Change.Tree, Ranges: map[string][]change.Range{}}
+	for file := range files {
+		whole.Ranges[file] = []change.Range{{First: 1, Last: math.MaxInt32}}
+	}
+	var lines []change.Line
 	for i, t := range targets {
 		// The package's own binaries are the same for each, but a harness holds what it inlines or links.
 		program := t.fuzzable.Program
-		if program.Binaries = t.newer.Binaries; i > 0 {
+		program.Binaries = t.newer.Binaries
+		if i > 0 {
 			program.Binaries = program.Binaries[len(k.New.Installation.Traced):]
 		}
-		coverage, err := ptrace.NewCoverage(ctx, k.Workshop.Sandbox, program, k.Change, false)
+		coverage, err := ptrace.NewCoverage(ctx, k.Workshop.Sandbox, program, whole, false)
 		if err == nil {
-			fuzzed, err = append(fuzzed, coverage.Code...), coverage.Close()
+			lines, err = append(lines, coverage.Code...), coverage.Close()
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	stretches := locate.Apart(slices.Collect(maps.Keys(code)), fuzzed)
-	for _, s := range stretches {
-		around = append(append(around, s.Above...), s.Below...)
-	}
-	if len(stretches) == 0 {
+	return byFile(lines), nil
+}
+
+func unfuzzed(ctx context.Context, k *Task, file string, own, fuzzed []int) ([]locate.Stretch, error) {
+	switch {
+	case len(fuzzed) == 0 && literal.IsSource(file):
+		return []locate.Stretch{{First: own[0], Last: own[len(own)-1]}}, nil
+	case len(fuzzed) == 0:
+		return nil, nil // What a header defines may be inlined by one compiler, and dropped by the other.
+	case !slices.ContainsFunc(own, func(line int) bool { _, has := slices.BinarySearch(fuzzed, line); return !has }):
 		return nil, nil
 	}
-	texts, err := k.Excerpt(ctx, around)
-	return slices.DeleteFunc(stretches, func(s locate.Stretch) bool {
-		// What a header defines may be inlined by one compiler, and dropped by the other.
-		return !s.IsConditional(texts) && (!s.WholeFile || !literal.IsSource(s.First.File))
-	}), err
+	head := change.Change{Ranges: map[string][]change.Range{file: {{First: 1, Last: max(slices.Max(own), slices.Max(fuzzed))}}}}
+	lines := head.LinesOf([]string{file}, maxAimedLines)
+	texts, err := k.Excerpt(ctx, lines)
+	text := make([]string, len(lines))
+	for i, line := range lines {
+		text[i] = texts[line]
+	}
+	return locate.Apart(text, own, fuzzed), err
 }

@@ -3,63 +3,45 @@ package locate
 import (
 	"regexp"
 	"slices"
-
-	"lilygate/internal/model/change"
 )
 
-// leastApart is how many lines in a row must be missing, and farthest how far from them a directive is looked for.
-const (
-	leastApart = 2
-	farthest   = 200
-)
-
-// Stretch is lines of one build's code, among which another build has none.
+// Stretch is lines of one build's code, from First to Last.
 type Stretch struct {
-	First, Last change.Line
-	// Above and Below hold the lines that have enough of it after and before them, as far as the other build has none.
-	Above, Below []change.Line
-	// WholeFile says that the other build has nothing of its file.
-	WholeFile bool
+	First, Last int
 }
 
-// Apart returns the stretches that one build has and another has not.
-func Apart(own, other []change.Line) (stretches []Stretch) {
-	others, files := map[change.Line]bool{}, map[string]bool{}
-	for _, line := range other {
-		others[line], files[line.File] = true, true
+var directive = regexp.MustCompile(`^\s*#\s*(if|el|endif)`)
+
+// Apart returns those of a file's own lines of code that are in a conditional of which another build has no code
+// at all. Any other difference is the doing of two optimizers. Both lists are sorted, and text holds the file from line 1.
+func Apart(text []string, own, other []int) (stretches []Stretch) {
+	var opened []int
+	closeAt := func(end int) {
+		start := opened[len(opened)-1]
+		opened = opened[:len(opened)-1]
+		if mine := between(own, start, end); len(mine) > 0 && len(between(other, start, end)) == 0 {
+			// It takes the place of those within it.
+			stretches = slices.DeleteFunc(stretches, func(s Stretch) bool { return s.First > start })
+			stretches = append(stretches, Stretch{First: mine[0], Last: mine[len(mine)-1]})
+		}
 	}
-	all := slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(own, other)), change.Line.Compare))
-	around := func(line change.Line, step int) (lines []change.Line) {
-		for line.Number += step; len(lines) < farthest && !others[line]; line.Number += step {
-			lines = append(lines, line)
+	for i, line := range text {
+		match := directive.FindStringSubmatch(line)
+		if match != nil && match[1] != "if" && len(opened) > 0 {
+			closeAt(i + 1)
 		}
-		return lines
+		if match != nil && match[1] != "endif" {
+			opened = append(opened, i+1)
+		}
 	}
-	for len(all) > 0 {
-		first := all[0]
-		length := slices.IndexFunc(all, func(l change.Line) bool { return others[l] || l.File != first.File })
-		if length < 0 {
-			length = len(all)
-		}
-		if length >= leastApart {
-			stretches = append(stretches, Stretch{
-				First: first, Last: all[length-1], WholeFile: !files[first.File],
-				Above: around(all[length-leastApart], -1), Below: around(all[leastApart-1], 1),
-			})
-		}
-		all = all[max(length, 1):]
+	for len(opened) > 0 {
+		closeAt(len(text) + 1)
 	}
 	return stretches
 }
 
-var (
-	opens  = regexp.MustCompile(`^\s*#\s*(if|el)`)
-	closes = regexp.MustCompile(`^\s*#\s*(endif|el)`)
-)
-
-// IsConditional reports whether the preprocessor can have left the stretch out.
-// Any other is the doing of two optimizers, which differ on many lines.
-func (s Stretch) IsConditional(texts map[change.Line]string) bool {
-	return slices.ContainsFunc(s.Above, func(l change.Line) bool { return opens.MatchString(texts[l]) }) &&
-		slices.ContainsFunc(s.Below, func(l change.Line) bool { return closes.MatchString(texts[l]) })
+func between(lines []int, start, end int) []int {
+	from, _ := slices.BinarySearch(lines, start)
+	to, _ := slices.BinarySearch(lines, end)
+	return lines[from:to]
 }

@@ -29,7 +29,7 @@ type Outcome struct {
 	check.Evidence
 	// Changed names the shipped files that differ, on any architecture.
 	Changed []ledger.Name
-	// Older and Newer list all that was read of each version's binary packages.
+	// Older and Newer list each version's files, on the architectures that both have.
 	Older, Newer manifest.Manifest
 	// Architectures names those for which the archive's binaries of NEW were read.
 	Architectures []string

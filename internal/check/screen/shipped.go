@@ -216,7 +216,6 @@ func (s *shipment) unread() map[lang.Language]bool {
 func (s *shipment) account(o *Outcome) {
 	known := map[lang.Language]bool{}
 	for _, b := range s.older {
-		o.Older = append(o.Older, b.files...)
 		for _, e := range b.files {
 			if r := s.readings[keyOf(e)]; r.Unread != "" {
 				known[r.Language] = true
@@ -224,7 +223,9 @@ func (s *shipment) account(o *Outcome) {
 		}
 	}
 	for _, b := range s.newer {
-		o.Newer = append(o.Newer, b.files...)
+		if older, paired := find(s.older, b.architecture); paired {
+			o.Older, o.Newer = append(o.Older, older.files...), append(o.Newer, b.files...)
+		}
 		if b.architecture != "" {
 			o.Architectures = append(o.Architectures, b.architecture)
 		}

@@ -30,11 +30,11 @@ type Binary struct {
 }
 
 // Binaries lists what one suite, without its bases, has built from any version of a source, on every architecture
-// that the mirror carries.
+// that the mirror carries. If it fails to deliver some index, what the others list comes with the error.
 func (c *Client) Binaries(ctx context.Context, snap *dists.Snapshot, from string) (binaries []Binary, _ error) {
-	indexes, err := c.allPackages(ctx, snap)
-	if err != nil {
-		return nil, fmt.Errorf("suite %s: %w", snap.Suite, err)
+	indexes, failure := c.allPackages(ctx, snap)
+	if failure != nil {
+		failure = fmt.Errorf("suite %s: %w", snap.Suite, failure)
 	}
 	for _, index := range indexes {
 		table, err := c.binaryTable(ctx, index)
@@ -51,7 +51,7 @@ func (c *Client) Binaries(ctx context.Context, snap *dists.Snapshot, from string
 	slices.SortFunc(binaries, func(a, b Binary) int {
 		return cmp.Or(cmp.Compare(a.Architecture, b.Architecture), cmp.Compare(a.Name, b.Name), cmp.Compare(a.SHA256, b.SHA256))
 	})
-	return slices.Compact(binaries), nil
+	return slices.Compact(binaries), failure
 }
 
 // binaryTable returns a line for each entry of a Packages index. It is kept, since unpacking Debian's takes a second each.
@@ -105,28 +105,40 @@ func parseBinary(line string) (b Binary) {
 }
 
 // FetchBinaries puts in the blob store those of a suite's binaries that were built from one version of their source.
+// If the mirror fails to deliver some, the architectures that it has whole come with the error.
 func (c *Client) FetchBinaries(ctx context.Context, snap *dists.Snapshot, listed []Binary, version string) ([]source.Dependency, error) {
 	// The version of an entry that does not parse is unknown.
 	listed = slices.DeleteFunc(slices.Clone(listed), func(b Binary) bool { return b.SourceVersion != version && b.SourceVersion != "" })
-	var debs []source.Dependency
 	var total int64
 	for _, b := range listed {
 		if b.SHA256 == "" {
 			return nil, fmt.Errorf("%w: suite %s has a malformed entry for one of its binary packages", ErrBadUpload, snap.Suite)
 		}
-		debs, total = append(debs, b.Dependency), total+b.Size
+		total += b.Size
 		if total > maxDepotBytes {
 			return nil, fmt.Errorf("%w: its binary packages take more than the limit of %d GiB", ErrBadUpload, maxDepotBytes>>30)
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group
 	group.SetLimit(maxDepotDownloads)
-	for _, b := range listed {
+	failures := make([]error, len(listed))
+	for i, b := range listed {
 		if !c.blobs.Has(b.SHA256) {
 			group.Go(func() error {
-				return c.retry(ctx, func() error { return c.download(ctx, snap.Suite, b.file, b.SHA256, b.Size) })
+				failures[i] = c.retry(ctx, func() error { return c.download(ctx, snap.Suite, b.file, b.SHA256, b.Size) })
+				return failures[i]
 			})
 		}
 	}
-	return debs, group.Wait()
+	err, incomplete := group.Wait(), map[string]bool{}
+	for i, b := range listed {
+		incomplete[b.Architecture] = incomplete[b.Architecture] || failures[i] != nil
+	}
+	var debs []source.Dependency
+	for _, b := range listed {
+		if !incomplete[b.Architecture] && !incomplete["all"] {
+			debs = append(debs, b.Dependency)
+		}
+	}
+	return debs, err
 }

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -66,7 +67,8 @@ func addBinaries(names map[string][]string, from string, binaries ...string) {
 }
 
 // allPackages fetches the Packages indexes of a suite's components. A mirror need not carry every architecture.
-func (c *Client) allPackages(ctx context.Context, snap *dists.Snapshot) (indexes []dists.Index, _ error) {
+// With its error come those that could be had.
+func (c *Client) allPackages(ctx context.Context, snap *dists.Snapshot) (indexes []dists.Index, failure error) {
 	release, err := c.storedRelease(snap)
 	if err != nil {
 		return nil, err
@@ -75,18 +77,18 @@ func (c *Client) allPackages(ctx context.Context, snap *dists.Snapshot) (indexes
 	for file := range release.files {
 		name := strings.TrimSuffix(file, path.Ext(file))
 		inComponent := slices.ContainsFunc(snap.Components, func(c string) bool { return strings.HasPrefix(name, c+"/") })
-		if name == "Packages" || inComponent && path.Base(name) == "Packages" {
+		repeats := path.Base(path.Dir(name)) == "binary-all" && !release.separateAll
+		if name == "Packages" || inComponent && path.Base(name) == "Packages" && !repeats {
 			names[name] = true
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		index, listed, err := c.fetchIndex(ctx, snap.Suite, release, name)
-		if err != nil && !isMissing(err) {
-			return nil, err
-		}
 		if err == nil && listed {
 			indexes = append(indexes, index)
+		} else if !isMissing(err) {
+			failure = cmp.Or(failure, err)
 		}
 	}
-	return indexes, nil
+	return indexes, failure
 }

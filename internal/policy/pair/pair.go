@@ -63,6 +63,7 @@ func Choose(shipped *job.Release, incoming job.Release, distrusted Distrusted) (
 	newer := incoming.Package
 	switch {
 	case shipped == nil:
+	case shipped.Package.Name != newer.Name: // Its version says nothing of a successor's.
 	case shipped.Package.Extra && !newer.Extra && !shipped.Package.Precedes(newer):
 		shipped = nil // Only its source is there, since another package was built using it.
 	case newer.Precedes(shipped.Package):
@@ -111,7 +112,7 @@ func OnlyRevises(p job.Pair) bool {
 		return false
 	}
 	older, newer := p.Old.Package, p.New.Package
-	return source.Compare(older.Version, newer.Version) != 0 &&
+	return older.Name == newer.Name && source.Compare(older.Version, newer.Version) != 0 &&
 		source.Upstream(older.Version) == source.Upstream(newer.Version) &&
 		len(upstreamFiles(older)) > 0 && slices.Equal(upstreamFiles(older), upstreamFiles(newer))
 }

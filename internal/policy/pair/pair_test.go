@@ -12,6 +12,7 @@ import (
 
 	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
+	"lilygate/internal/fixture"
 	_ "lilygate/internal/fixture/seeded"
 	"lilygate/internal/model/job"
 	"lilygate/internal/policy/pair"
@@ -129,4 +130,21 @@ func TestNothingThatAnUploaderWritesHidesAnUpload(t *testing.T) {
 		}
 		assert.Equal(t, want, got, suites)
 	}
+}
+
+func TestPredecessor(t *testing.T) {
+	owners := map[string]string{"libash1": "ash", "ash-tools": "ash", "birch": "birch"}
+	for want, claims := range map[string]pair.Claims{
+		"":      {Builds: []string{"cedar"}, Replaces: []string{"gone"}},
+		"ash":   {Builds: []string{"birch", "libash1", "ash-tools"}},
+		"birch": {Builds: []string{"birch"}, Replaces: []string{"libash1", "ash-tools"}},
+	} {
+		assert.Equal(t, want, pair.Predecessor(claims, owners))
+	}
+}
+
+func TestASuccessorIsVettedWhateverItsVersion(t *testing.T) {
+	older, newer := fixture.Release("ash", 9), fixture.Release("birch", 1)
+	pairs := pair.All(map[string]job.Release{"birch": older}, map[string]job.Release{"birch": newer}, nil)
+	assert.Equal(t, []job.Pair{{Old: &older, New: newer}}, pairs)
 }

@@ -62,6 +62,9 @@ func (b *Bench) builtIn(ctx context.Context, operand Operand, suite string) (rel
 	}
 	sources, sourcesErr := b.Archive.Sources(ctx, snapshot, func(name string) bool { return name == operand.Source })
 	binaries, binariesErr := b.Archive.Binaries(ctx, snapshot, operand.Source)
+	if len(binaries) > 0 {
+		binariesErr = nil // A mirror need not deliver every architecture.
+	}
 	if err := errors.Join(sourcesErr, binariesErr); err != nil {
 		return release, nil, err
 	}
@@ -78,11 +81,13 @@ func (b *Bench) builtIn(ctx context.Context, operand Operand, suite string) (rel
 			continue
 		}
 		release.Suite = snapshot
+		if release.Debs, err = b.Archive.FetchBinaries(ctx, snapshot, binaries, version); len(release.Debs) > 0 {
+			err = nil
+		}
 		if i := slices.IndexFunc(sources, func(pkg source.Package) bool { return pkg.Version == version }); i >= 0 {
 			release.Package = sources[i]
-			return release, versions, nil
+			return release, versions, nil // What failed fails again, and is in the report.
 		}
-		release.Debs, err = b.Archive.FetchBinaries(ctx, snapshot, binaries, version)
 		release.Package = withoutSource(operand.Source, version, release.Debs)
 		return release, versions, err
 	}

@@ -38,6 +38,7 @@ type Poller struct {
 // Glance holds the uploads in the incoming suites of some routes, which must share a name.
 func (p *Poller) Glance(ctx context.Context, setup *Setup, routes []Route) (err error) {
 	r := NewRound(setup, p.Reader)
+	r.hasty = true
 	incoming, err := r.once(ctx, routes[0].Incoming, p.Reader.ReadTop)
 	if err != nil {
 		return err

@@ -21,6 +21,8 @@ type Round struct {
 	*Setup
 	reader *vet.Reader
 	read   []reading
+	// hasty says that nothing may be downloaded but the indexes of sources.
+	hasty  bool
 	graphs map[*dists.Snapshot]*libdeps.Graph
 }
 
@@ -111,7 +113,11 @@ func (r *Round) Pairs(ctx context.Context, via Route, match func(name string) bo
 	if err := errors.Join(err, storeErr); err != nil {
 		return nil, err
 	}
-	return pair.All(pair.Renamed(pair.Latest(found), incoming, r.Book.Family), incoming, distrusted), nil
+	shipped := pair.Renamed(pair.Latest(found), incoming, r.Book.Family)
+	if err := r.addPredecessors(ctx, via, shipped, incoming); err != nil {
+		return nil, err
+	}
+	return pair.All(shipped, incoming, distrusted), nil
 }
 
 // Shipped returns a source as the first watch that covers it has it shipped.
