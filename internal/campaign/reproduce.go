@@ -16,7 +16,7 @@ import (
 // Reproduce looks for a finding of a job again. It makes the builds anew only if they are no longer cached.
 func Reproduce(ctx context.Context, workshop chroot.Workshop, j job.Job, finding report.Finding, watcher check.Watcher) (report.Replay, error) {
 	c := newCampaign(&workshop, j, watcher)
-	if finding.Gain != nil || finding.Action != nil {
+	if finding.Gain != nil || finding.Action != nil || finding.Newcomer != "" {
 		return c.examineAgain(ctx, finding)
 	}
 	if err := c.build(ctx); err != nil {
@@ -48,12 +48,14 @@ func (c *campaign) examineAgain(ctx context.Context, claimed report.Finding) (re
 		return report.Replay{}, err
 	}
 	c.screen(ctx)
-	if claimed.Action != nil {
+	if claimed.Newcomer != "" {
+		c.examineNewcomers(ctx)
+	} else if claimed.Action != nil {
 		c.examinePackages(ctx)
 	}
 	for _, f := range c.Findings {
 		if f.Fingerprint() == claimed.Fingerprint() {
-			return report.Replay{Recurs: true, Gain: f.Gain, Action: f.Action}, nil
+			return report.Replay{Recurs: true, Lineage: f.Lineage, Gain: f.Gain, Action: f.Action}, nil
 		}
 	}
 	if len(c.Failures) > 0 {

@@ -32,6 +32,7 @@ func (c *campaign) screenOnly(ctx context.Context) {
 	if len(c.screened.Changed) > 0 {
 		c.examinePackages(ctx)
 	}
+	c.examineNewcomers(ctx)
 }
 
 // examinePackages makes the checks that need the binary packages, and no build.
@@ -71,11 +72,21 @@ func (c *campaign) prepareScreen(ctx context.Context) error {
 	return err
 }
 
-// vet makes every check. What can be read is read even if the build fails.
+// vet makes every check.
 func (c *campaign) vet(ctx context.Context) {
+	runnable := c.examine(ctx)
+	c.examineNewcomers(ctx)
+	if runnable {
+		c.runBoth(ctx)
+	}
+}
+
+// examine makes those that need no target, and reports whether there are builds to run.
+// What can be read is read even if the build fails.
+func (c *campaign) examine(ctx context.Context) bool {
 	if err := c.pair.Compare(ctx); err != nil {
 		c.Fail("", err)
-		return
+		return false
 	}
 	c.Fail("", c.chooseDuration(ctx))
 	err := c.pair.Build(ctx)
@@ -97,9 +108,7 @@ func (c *campaign) vet(ctx context.Context) {
 	if runnable && c.plan.Static && c.job.Through == nil && len(c.screened.Changed) > 0 && !c.hasEnough() {
 		c.examinePackages(ctx)
 	}
-	if runnable {
-		c.runBoth(ctx)
-	}
+	return runnable
 }
 
 // hasEnough waits for more than reading shows, since an input may yet be found.

@@ -31,6 +31,8 @@ type Outcome struct {
 	Changed []ledger.Name
 	// Older and Newer list each version's files, on the architectures that both have.
 	Older, Newer manifest.Manifest
+	// OldNeeds and NewNeeds name what those depend on or recommend.
+	OldNeeds, NewNeeds []string
 	// Architectures names those for which the archive's binaries of NEW were read.
 	Architectures []string
 	// Elsewhere counts the changed lines of code that only another build may compile.

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"lilygate/internal/check"
+	"lilygate/internal/debian/deb822"
+	"lilygate/internal/debian/libdeps"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/model/ledger"
@@ -26,6 +28,7 @@ type build struct {
 	// architecture is empty for a build that was made here.
 	architecture string
 	files        manifest.Manifest
+	needs        []string
 }
 
 // key tells apart the files that may read differently.
@@ -105,7 +108,7 @@ func (s *shipment) readSide(ctx context.Context, side *check.Side, withArchive b
 			return builds, fmt.Errorf("screen the binary packages of %s: %w; look at them with dpkg-deb", side.Release.Package, err)
 		}
 		maps.Copy(s.readings, read.Readings)
-		builds = append(builds, build{architecture: architecture, files: read.Files})
+		builds = append(builds, build{architecture: architecture, files: read.Files, needs: read.Needs})
 	}
 	return builds, nil
 }
@@ -118,6 +121,7 @@ type debsRequest struct {
 type debsResponse struct {
 	Files    manifest.Manifest
 	Readings map[key]reading
+	Needs    []string
 }
 
 var debsReader = sandbox.Jailed("screen", func(request debsRequest) (response debsResponse, err error) {
@@ -127,6 +131,10 @@ var debsReader = sandbox.Jailed("screen", func(request debsRequest) (response de
 		known[k] = true
 	}
 	response.Files, err = manifest.Walk(request.Dir, func(e manifest.Entry, data []byte) {
+		if e.Path == "DEBIAN/control" {
+			stanza, _ := deb822.Parse(data) // The manifest has just read it.
+			response.Needs = append(response.Needs, libdeps.Names(stanza.Get("Pre-Depends")+","+stanza.Get("Depends")+","+stanza.Get("Recommends"))...)
+		}
 		if known[keyOf(e)] {
 			return
 		}
@@ -216,6 +224,7 @@ func (s *shipment) unread() map[lang.Language]bool {
 func (s *shipment) account(o *Outcome) {
 	known := map[lang.Language]bool{}
 	for _, b := range s.older {
+		o.OldNeeds = append(o.OldNeeds, b.needs...)
 		for _, e := range b.files {
 			if r := s.readings[keyOf(e)]; r.Unread != "" {
 				known[r.Language] = true
@@ -223,6 +232,7 @@ func (s *shipment) account(o *Outcome) {
 		}
 	}
 	for _, b := range s.newer {
+		o.NewNeeds = append(o.NewNeeds, b.needs...)
 		if older, paired := find(s.older, b.architecture); paired {
 			o.Older, o.Newer = append(o.Older, older.files...), append(o.Newer, b.files...)
 		}

@@ -45,3 +45,49 @@ func (c *Client) Replaced(ctx context.Context, snap *dists.Snapshot, names map[s
 		addBinaries(names, from, libdeps.Names(s.Get("Replaces"))...)
 	})
 }
+
+// Offer is what a suite and its bases have for this machine.
+type Offer struct {
+	// Sources maps each binary package to its source.
+	Sources map[string]string
+	built   map[string][]Binary
+	homes   map[string]*dists.Snapshot
+}
+
+// Offer reads those of the suite's indexes that its chroots are made from.
+func (c *Client) Offer(ctx context.Context, snap *dists.Snapshot, wanted func(binary, source string) bool) (Offer, error) {
+	offer := Offer{Sources: map[string]string{}, built: map[string][]Binary{}, homes: map[string]*dists.Snapshot{}}
+	depot, err := c.hostDepot(ctx, snap)
+	if err != nil {
+		return offer, err
+	}
+	for _, s := range depot.shelves {
+		for _, index := range s.packages {
+			table, err := c.binaryTable(ctx, index)
+			if err != nil {
+				return offer, fmt.Errorf("suite %s: %w", s.suite, err)
+			}
+			for line := range strings.Lines(string(table)) {
+				from, rest, _ := strings.Cut(line, "\t")
+				b := parseBinary(rest)
+				if (b.Architecture == depot.arch || b.Architecture == "all") && wanted(b.Name, from) {
+					offer.add(snap.Of(s.suite), from, b)
+				}
+			}
+		}
+	}
+	return offer, nil
+}
+
+// add lets an overlay's packages take the place of its base's.
+func (o Offer) add(home *dists.Snapshot, from string, b Binary) {
+	if o.homes[from] != home {
+		o.homes[from], o.built[from] = home, nil
+	}
+	o.Sources[b.Name], o.built[from] = from, append(o.built[from], b)
+}
+
+// Built returns the suite that has binaries of a source, and those of them that were wanted.
+func (o Offer) Built(from string) (*dists.Snapshot, []Binary) {
+	return o.homes[from], o.built[from]
+}

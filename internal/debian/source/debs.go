@@ -40,3 +40,12 @@ func (c Changes) ImportDebs(dir string, blobs *blob.Store) error {
 	}
 	return nil
 }
+
+// OfDebs names a release whose source is not at hand by its binary packages.
+func OfDebs(name, version string, debs []Dependency) Package {
+	pkg := Package{Name: name, Version: version}
+	for _, deb := range debs {
+		pkg.Files = append(pkg.Files, File{Name: string(deb.SHA256) + ".deb", SHA256: deb.SHA256})
+	}
+	return pkg
+}

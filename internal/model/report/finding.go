@@ -88,6 +88,8 @@ type Finding struct {
 	FromDependency bool `json:"from_dependency,omitempty"`
 	// Archived says that New is a run of the archive's own binaries, and that a rebuild does not do the same.
 	Archived bool `json:"archived,omitempty"`
+	// Newcomer names the source that it is in, with its version, if that is a dependency which is new to the archive.
+	Newcomer string `json:"newcomer,omitempty"`
 	// Input is the proof of concept.
 	Input         []byte     `json:"input"`
 	SecondsToFind float64    `json:"seconds_to_find"`

@@ -16,6 +16,11 @@ const (
 
 // Sentence says what a finding is, for a person.
 func (r *Report) Sentence(f Finding) string {
+	if name := f.Newcomer; name != "" {
+		f.Newcomer = ""
+		alone := Report{New: Release{Version: name}}
+		return fmt.Sprintf("%s brings a new dependency into the archive. %s", r.New.Version, alone.Sentence(f))
+	}
 	older, newer := "what ships now", r.New.Version
 	if r.Old != nil {
 		older = r.Old.Version
@@ -27,6 +32,8 @@ func (r *Report) Sentence(f Finding) string {
 		older, newer = "with "+older+" it", fmt.Sprintf("%s with %s", r.Through.Source, newer)
 	}
 	switch {
+	case r.Old == nil && f.Gain != nil:
+		return fmt.Sprintf("In %s, %s.", newer, f.Gain.Can())
 	case r.Old == nil && f.Action != nil:
 		return fmt.Sprintf("In %s, %s.", newer, f.Action.Clause())
 	case f.Action != nil:

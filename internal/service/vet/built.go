@@ -88,19 +88,10 @@ func (b *Bench) builtIn(ctx context.Context, operand Operand, suite string) (rel
 			release.Package = sources[i]
 			return release, versions, nil // What failed fails again, and is in the report.
 		}
-		release.Package = withoutSource(operand.Source, version, release.Debs)
+		release.Package = source.OfDebs(operand.Source, version, release.Debs)
 		return release, versions, err
 	}
 	return release, versions, nil
-}
-
-// withoutSource names a release by its binary packages.
-func withoutSource(name, version string, debs []source.Dependency) source.Package {
-	pkg := source.Package{Name: name, Version: version}
-	for _, deb := range debs {
-		pkg.Files = append(pkg.Files, source.File{Name: string(deb.SHA256) + ".deb", SHA256: deb.SHA256})
-	}
-	return pkg
 }
 
 // importBuilt reads local packages in a chroot of the suite, which is by default the host's.
@@ -126,7 +117,7 @@ func (b *Bench) importBuilt(ctx context.Context, path, suite string) (release jo
 	}
 	release.Package = pkg
 	if !pkg.HasSource() {
-		release.Package = withoutSource(pkg.Name, pkg.Version, release.Debs)
+		release.Package = source.OfDebs(pkg.Name, pkg.Version, release.Debs)
 	}
 	return release, nil
 }
