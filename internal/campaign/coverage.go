@@ -13,6 +13,7 @@ import (
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/job"
 	"lilygate/internal/run/diff"
+	"lilygate/internal/run/probe"
 	"lilygate/internal/run/ptrace"
 )
 
@@ -29,7 +30,7 @@ const (
 // and aims at the others. The surveyor and the judge share it.
 type coverage struct {
 	mu sync.Mutex
-	*ptrace.Coverage
+	*probe.Coverage
 	// first holds, for each line that ran, the first input to run it.
 	first map[change.Line][]byte
 	tally *tally
@@ -50,7 +51,7 @@ func (c *campaign) steers() bool {
 }
 
 func (c *campaign) newCoverage(ctx context.Context, program ptrace.Program, tally *tally) (*coverage, error) {
-	measure, err := ptrace.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, c.steers())
+	measure, err := probe.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, c.steers())
 	if err != nil {
 		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
 	}

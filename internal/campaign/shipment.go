@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/model/report"
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/build"
+	"lilygate/internal/run/probe"
 	"lilygate/internal/run/ptrace"
 )
 
@@ -94,7 +95,7 @@ func (c *campaign) restampOld(ctx context.Context, genuine debdiff.Manifest) (de
 		return nil, err
 	}
 	installed := ptrace.Program{Root: c.newer.installation.Layers, Binaries: c.newer.installation.Binaries, SourceDir: build.SourceDir}
-	coverage, err := ptrace.NewCoverage(ctx, c.workshop.Sandbox, installed, c.change, false)
+	coverage, err := probe.NewCoverage(ctx, c.workshop.Sandbox, installed, c.change, false)
 	if err != nil {
 		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
 	}

@@ -11,7 +11,7 @@ import (
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/diff"
-	"lilygate/internal/run/ptrace"
+	"lilygate/internal/run/probe"
 )
 
 // maxUnfuzzed is how many stretches of such code a report names.
@@ -43,7 +43,7 @@ func (c *campaign) unfuzzed(ctx context.Context, targets []*target) ([]locate.St
 		if program.Binaries = t.newer.Binaries; i > 0 {
 			program.Binaries = program.Binaries[len(c.newer.installation.Traced):]
 		}
-		coverage, err := ptrace.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, false)
+		coverage, err := probe.NewCoverage(ctx, c.workshop.Sandbox, program, c.change, false)
 		if err == nil {
 			fuzzed, err = append(fuzzed, coverage.Code...), coverage.Close()
 		}

@@ -14,8 +14,8 @@ import (
 	"lilygate/internal/fixture"
 	"lilygate/internal/run/build"
 	"lilygate/internal/run/chroot"
-	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/run/watched"
 )
 
 func TestMain(m *testing.M) {
@@ -40,7 +40,7 @@ func TestBuildsAreWatched(t *testing.T) {
 	script := func(name string) sandbox.Command {
 		return sandbox.Command{Args: []string{"/bin/bash", "-e", sandbox.FilesDir + "/" + name}, Dir: build.SourceDir, User: sandbox.Account(chroot.Builder)}
 	}
-	steps := ptrace.Build{
+	steps := watched.Build{
 		Before:  []sandbox.Command{{Args: []string{"/usr/bin/install", "-d", "-o", "builder", "/build", build.SourceDir}}, script("tree")},
 		Watched: script("build"), Tree: build.SourceDir,
 	}

@@ -17,7 +17,7 @@ import (
 	"lilygate/internal/run/build"
 	"lilygate/internal/run/chroot"
 	"lilygate/internal/run/diff"
-	"lilygate/internal/run/ptrace"
+	"lilygate/internal/run/probe"
 	"lilygate/internal/run/sandbox"
 )
 
@@ -92,7 +92,7 @@ func (s *Scout) Barren() string {
 
 // trial runs one target on input after input.
 type trial struct {
-	*ptrace.Coverage
+	*probe.Coverage
 	deadline time.Time
 	// err is the first fault of the sandbox. Later runs do nothing.
 	err error
@@ -106,7 +106,7 @@ func (s *Scout) try(ctx context.Context, target recipe.Target, limit time.Durati
 	} else if err != nil {
 		return err
 	}
-	coverage, err := ptrace.NewCoverage(ctx, s.builder.Workshop.Sandbox, program, s.whole, false)
+	coverage, err := probe.NewCoverage(ctx, s.builder.Workshop.Sandbox, program, s.whole, false)
 	if err != nil {
 		return err
 	}

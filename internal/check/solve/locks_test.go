@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/probe"
 	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
 )
@@ -45,7 +46,7 @@ func TestOpensLocksOfARealProgram(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			coverage, err := ptrace.NewCoverage(t.Context(), w.Sandbox, program, change.Change{Tree: []string{file}, Ranges: map[string][]change.Range{file: {span}}}, true)
+			coverage, err := probe.NewCoverage(t.Context(), w.Sandbox, program, change.Change{Tree: []string{file}, Ranges: map[string][]change.Range{file: {span}}}, true)
 			require.NoError(t, err)
 			defer coverage.Close()
 			a := solve.New(texts, coverage.Code, coverage.Spots, 4)
@@ -63,7 +64,7 @@ func TestOpensLocksOfARealProgram(t *testing.T) {
 }
 
 // work starts from one input, and returns the lines that aimed ones run.
-func work(t *testing.T, a *solve.Aim, coverage *ptrace.Coverage) map[change.Line]bool {
+func work(t *testing.T, a *solve.Aim, coverage *probe.Coverage) map[change.Line]bool {
 	t.Helper()
 	seed, err := coverage.Add([]byte("user 12"), time.Minute)
 	require.NoError(t, err)

@@ -11,8 +11,8 @@ import (
 	"lilygate/internal/model/recipe"
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/chroot"
-	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/run/watched"
 )
 
 // Installation is a system with the genuine build installed.
@@ -60,7 +60,7 @@ func (b Builder) WatchScripts(ctx context.Context, env chroot.Chroot, debs Debs,
 	_, events, err := cached(ctx, b, key, func(sandbox.Layer) (events []trace.Event, err error) {
 		spec := env.Spec(chroot.Step{Files: used.With(nil), Mounts: []sandbox.Mount{{Layer: debs.Layer, At: "/debs"}}})
 		_, err = b.Workshop.Do(ctx, "watching the maintainer scripts of "+b.Package.String(), spec, func(spec sandbox.Spec) (err error) {
-			events, err = ptrace.Installation{Command: chroot.Script("cycle.sh", packages...), Packages: packages}.Watch(ctx, b.Workshop.Sandbox, spec)
+			events, err = watched.Installation{Command: chroot.Script("cycle.sh", packages...), Packages: packages}.Watch(ctx, b.Workshop.Sandbox, spec)
 			return err
 		})
 		return events, err

@@ -8,8 +8,8 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/run/buildlog"
 	"lilygate/internal/run/chroot"
-	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/run/watched"
 )
 
 // plan is how one flavour is built.
@@ -67,11 +67,11 @@ func (b Builder) testSeconds() string {
 }
 
 // commands returns what one attempt at a stage runs.
-func (b Builder) commands(p plan, s stage, a attempt) ptrace.Build {
+func (b Builder) commands(p plan, s stage, a attempt) watched.Build {
 	f, lenient := string(p.flavour), strconv.FormatBool(a.lenient)
 	arguments := slices.Concat([]string{f, strconv.Itoa(a.jobs), lenient, string(s.part)}, b.Trim.Profiles)
 	keepsTree := b.KeepTree && s.part == p.stages[0].part
-	c := ptrace.Build{
+	c := watched.Build{
 		Before:  []sandbox.Command{chroot.Script("prepare.sh", f, lenient, strconv.FormatBool(a.onlyGCC), b.testSeconds())},
 		Watched: asBuilder(chroot.Script("build.sh", arguments...)),
 		After:   []sandbox.Command{chroot.Script("collect.sh", string(s.part), strconv.FormatBool(keepsTree))},

@@ -13,6 +13,7 @@ import (
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/run/tracee"
 )
 
 const (
@@ -52,7 +53,7 @@ func (s *sentinel) meet(launched sandbox.Launched) func(sandbox.Call) {
 		return input
 	}
 	return func(call sandbox.Call) {
-		event := ptrace.Describe(call)
+		event := tracee.Describe(call)
 		key := event.Call + "(" + strings.Join(event.Args, "\x00")
 		s.mu.Lock()
 		defer s.mu.Unlock()

@@ -1,7 +1,8 @@
-// Package objfile owns the reading of x86-64 machine code: which instructions
-// of the changed lines compare something, what they compare, and which call
-// something dangerous. The code has what the source hides behind macros and
-// conditional compilation. The package is pure.
+// Package objfile owns the reading of ELF files: their code, call frames and debug information. Of x86-64 code, it
+// finds which instructions of the changed lines compare something, what they compare, and which call something
+// dangerous. The code has what the source hides behind macros and conditional compilation.
+//
+// The files are the package's, so they are opened only inside a sandbox.
 package objfile
 
 import (

@@ -2,12 +2,9 @@ package ptrace
 
 import (
 	"math"
-	"unsafe"
 
 	"github.com/go-delve/delve/pkg/dwarf/frame"
 	"golang.org/x/sys/unix"
-
-	"lilygate/internal/run/objfile"
 )
 
 // DWARF register numbers.
@@ -16,12 +13,6 @@ const (
 	returnRegister = 16
 )
 
-// trapLength is how far a breakpoint leaves the program counter past itself.
-const trapLength = 1
-
-// breakpoint is int3.
-var breakpoint = []byte{0xcc}
-
 // leafRules unwinds a function that has pushed nothing.
 var leafRules = &frame.FrameContext{
 	CFA:        frame.DWRule{Rule: frame.RuleCFA, Reg: stackRegister, Offset: 8},
@@ -29,9 +20,9 @@ var leafRules = &frame.FrameContext{
 	RetAddrReg: returnRegister,
 }
 
-func (t tracee) frameState() (frameState, error) {
+func (t stopped) frameState() (frameState, error) {
 	var r unix.PtraceRegs
-	err := unix.PtraceGetRegs(t.pid, &r)
+	err := unix.PtraceGetRegs(t.PID, &r)
 	state := frameState{pc: r.Rip, registers: map[uint64]uint64{}}
 	for number, value := range []uint64{
 		r.Rax, r.Rdx, r.Rcx, r.Rbx, r.Rsi, r.Rdi, r.Rbp, r.Rsp,
@@ -63,28 +54,10 @@ func beforeClone(r unix.PtraceRegs, flags, tidAddress uint64) unix.PtraceRegs {
 }
 
 // succeed makes the call that has just ended return zero.
-func (t tracee) succeed() {
+func (t stopped) succeed() {
 	var r unix.PtraceRegs
-	if unix.PtraceGetRegs(t.pid, &r) == nil {
+	if unix.PtraceGetRegs(t.PID, &r) == nil {
 		r.Rax = 0
-		_ = unix.PtraceSetRegs(t.pid, &r)
+		_ = unix.PtraceSetRegs(t.PID, &r)
 	}
-}
-
-func (t tracee) cpu(r *unix.PtraceRegs) objfile.CPU {
-	return objfile.CPU{
-		PC: r.Rip, Memory: t.read, Vector: t.vector,
-		Registers: [16]uint64{r.Rax, r.Rcx, r.Rdx, r.Rbx, r.Rsp, r.Rbp, r.Rsi, r.Rdi, r.R8, r.R9, r.R10, r.R11, r.R12, r.R13, r.R14, r.R15},
-	}
-}
-
-func (t tracee) vector(number int) uint64 {
-	// This is struct user_fpregs_struct.
-	var state struct {
-		_   [20]uint64
-		xmm [16][2]uint64
-		_   [12]uint64
-	}
-	_, _, _ = unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GETFPREGS, uintptr(t.pid), 0, uintptr(unsafe.Pointer(&state)), 0, 0)
-	return state.xmm[number][0]
 }

@@ -3,8 +3,6 @@ package ptrace
 import (
 	"github.com/go-delve/delve/pkg/dwarf/frame"
 	"golang.org/x/sys/unix"
-
-	"lilygate/internal/run/objfile"
 )
 
 // DWARF register numbers.
@@ -13,21 +11,15 @@ const (
 	stackRegister  = 31
 )
 
-// trapLength is how far a breakpoint leaves the program counter past itself.
-const trapLength = 0
-
-// breakpoint is brk #0.
-var breakpoint = []byte{0x00, 0x00, 0x20, 0xd4}
-
 // leafRules unwinds a function that has pushed nothing.
 var leafRules = &frame.FrameContext{
 	CFA:        frame.DWRule{Rule: frame.RuleCFA, Reg: stackRegister},
 	RetAddrReg: returnRegister,
 }
 
-func (t tracee) frameState() (frameState, error) {
+func (t stopped) frameState() (frameState, error) {
 	var r unix.PtraceRegs
-	err := unix.PtraceGetRegs(t.pid, &r)
+	err := unix.PtraceGetRegs(t.PID, &r)
 	state := frameState{pc: r.Pc, registers: map[uint64]uint64{stackRegister: r.Sp}}
 	for number, value := range r.Regs {
 		state.registers[uint64(number)] = value
@@ -45,13 +37,10 @@ func beforeCall(r unix.PtraceRegs) unix.PtraceRegs { return r }
 func beforeClone(r unix.PtraceRegs, _, _ uint64) unix.PtraceRegs { return r }
 
 // succeed makes the call that has just ended return zero.
-func (t tracee) succeed() {
+func (t stopped) succeed() {
 	var r unix.PtraceRegs
-	if unix.PtraceGetRegs(t.pid, &r) == nil {
+	if unix.PtraceGetRegs(t.PID, &r) == nil {
 		r.Regs[0] = 0
-		_ = unix.PtraceSetRegs(t.pid, &r)
+		_ = unix.PtraceSetRegs(t.PID, &r)
 	}
 }
-
-// cpu is never called, since only x86-64 code is searched for tests.
-func (tracee) cpu(*unix.PtraceRegs) objfile.CPU { return objfile.CPU{} }

@@ -21,7 +21,7 @@ type disguise struct {
 }
 
 // call returns what must be done when a call is over, or nil.
-func (d *disguise) call(t tracee, e trace.Event, args [6]uint64) func(result int64) {
+func (d *disguise) call(t stopped, e trace.Event, args [6]uint64) func(result int64) {
 	switch e.Call {
 	case "open", "openat", "openat2":
 		d.curious = d.curious || strings.HasSuffix(e.Args[0], "status")
@@ -43,32 +43,27 @@ func (d *disguise) call(t tracee, e trace.Event, args [6]uint64) func(result int
 	return nil
 }
 
-func (t tracee) hideTracer(buffer uint64, size int64) {
+func (t stopped) hideTracer(buffer uint64, size int64) {
 	const label, largest = "TracerPid:\t", 4096
-	head, rest, found := bytes.Cut(t.read(buffer, int(min(size, largest))), []byte(label))
+	head, rest, found := bytes.Cut(t.Read(buffer, int(min(size, largest))), []byte(label))
 	if digits := bytes.IndexByte(rest, '\n'); found && digits > 0 {
-		t.write(buffer+uint64(len(head)+len(label)), append([]byte("0"), bytes.Repeat([]byte(" "), digits-1)...))
+		t.Write(buffer+uint64(len(head)+len(label)), append([]byte("0"), bytes.Repeat([]byte(" "), digits-1)...))
 	}
 }
 
 // hurry shortens a struct timespec for the length of a call.
-func (t tracee) hurry(address uint64) func(int64) {
-	seconds, nanoseconds := t.word(address), t.word(address+8)
+func (t stopped) hurry(address uint64) func(int64) {
+	seconds, nanoseconds := t.Word(address), t.Word(address+8)
 	if seconds == 0 && nanoseconds <= uint64(longestSleep) {
 		return nil
 	}
 	timespec := func(seconds, nanoseconds uint64) []byte {
 		return binary.NativeEndian.AppendUint64(binary.NativeEndian.AppendUint64(nil, seconds), nanoseconds)
 	}
-	t.write(address, timespec(0, uint64(longestSleep)))
+	t.Write(address, timespec(0, uint64(longestSleep)))
 	return func(result int64) {
 		if result == 0 { // An interrupted call may have put the time left there.
-			t.write(address, timespec(seconds, nanoseconds))
+			t.Write(address, timespec(seconds, nanoseconds))
 		}
 	}
-}
-
-// write works on code and constants too. It fails only for a process that is gone, or a wild pointer.
-func (t tracee) write(address uint64, data []byte) {
-	_, _ = unix.PtracePokeData(t.pid, uintptr(address), data)
 }

@@ -11,27 +11,28 @@ import (
 
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/run/tracee"
 )
 
-// hooks are what a run is followed for. Any may be nil.
-type hooks struct {
+// Hooks are what a run is followed for. Any may be nil.
+type Hooks struct {
 	// call is told of each system call, and may return what to do when that is over.
-	call func(t tracee, info syscallInfo) (then func(result int64))
-	// trap is told of each SIGTRAP, and reports whether it was its own. It may
+	call func(t stopped, info tracee.Call) (then func(result int64))
+	// Trap is told of each SIGTRAP, and reports whether it was its own. It may
 	// return what to do after one more instruction.
-	trap func(t tracee) (own bool, then func())
-	// next is told when a harness goes on to the next input of a batch, and
+	Trap func(t tracee.Thread) (own bool, then func())
+	// Next is told when a harness goes on to the next input of a batch, and
 	// reports whether there is one.
-	next func(t tracee) bool
+	Next func(t tracee.Thread) bool
 	// parked is told when the process is set aside as the fork server.
 	parked func()
 	// stderr receives standard error.
 	stderr *os.File
 }
 
-// tracee is a thread that is stopped.
-type tracee struct {
-	pid int
+// stopped is a thread of a run, at one of its stops.
+type stopped struct {
+	tracee.Thread
 	// process is its place in the order of birth.
 	process int
 	run     *run
@@ -47,8 +48,8 @@ type thread struct {
 
 // run is the following of one input.
 type run struct {
-	hooks
-	runner *runner
+	Hooks
+	runner *Runner
 	// seeking says that the first process is to become the fork server.
 	seeking *forkPoint
 	first   int
@@ -62,12 +63,6 @@ type run struct {
 	late     atomic.Bool
 }
 
-const ptraceOptions = unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACEEXEC |
-	unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK | unix.PTRACE_O_TRACECLONE
-
-// syscallStop is the stop signal under PTRACE_O_TRACESYSGOOD.
-const syscallStop = unix.SIGTRAP | 0x80
-
 // follow lets the first process, which is stopped, run until the last one ends or time is up.
 func (r *run) follow() (trace.Ending, error) {
 	killed := make(chan struct{})
@@ -79,7 +74,7 @@ func (r *run) follow() (trace.Ending, error) {
 	defer func() {
 		if !r.deadline.Stop() {
 			<-killed // Or it could hit the next run.
-			r.runner.stop()
+			r.runner.Stop()
 		}
 	}()
 	for r.alive > 0 {
@@ -116,7 +111,8 @@ func (r *run) forget(pid int) {
 }
 
 func (r *run) end(pid int, status unix.WaitStatus) {
-	switch r.forget(pid); {
+	r.forget(pid)
+	switch {
 	case pid != r.first:
 	case status.Exited():
 		r.ending.Status = status.ExitStatus()
@@ -130,13 +126,14 @@ func (r *run) end(pid int, status unix.WaitStatus) {
 // resume deals with one stop.
 func (r *run) resume(pid int, status unix.WaitStatus) error {
 	th := r.meet(pid)
-	t, signal := tracee{pid: pid, process: th.process, run: r}, status.StopSignal()
+	t, signal := stopped{Thread: tracee.Thread{PID: pid}, process: th.process, run: r}, status.StopSignal()
 	if th.ended { // Its id has been used again.
 		*th, r.alive = thread{process: th.process}, r.alive+1
 	}
 	if stepped := th.afterStep; stepped != nil {
 		th.afterStep = nil
-		if stepped(); signal == unix.SIGTRAP {
+		stepped()
+		if signal == unix.SIGTRAP {
 			return r.proceed(pid, 0)
 		}
 	}
@@ -144,20 +141,22 @@ func (r *run) resume(pid int, status unix.WaitStatus) error {
 	case !th.started:
 		// The first stop is the tracer's doing: after exec, or at birth.
 		th.started = true
-		if err := unix.PtraceSetOptions(pid, ptraceOptions); err != nil {
+		if err := unix.PtraceSetOptions(pid, tracee.Options); err != nil {
 			return err
 		}
-	case signal == syscallStop:
+	case signal == tracee.SyscallStop:
 		return r.atCall(t, th)
 	case status.TrapCause() > 0:
 		r.atEvent(pid, status.TrapCause())
-	case signal == unix.SIGSTOP && pid == r.first && r.next != nil && r.next(t):
+	case signal == unix.SIGSTOP && pid == r.first && r.Next != nil && r.Next(t.Thread):
 		r.unhurried(func() {})
-	case signal == unix.SIGTRAP && r.trap != nil:
-		var own bool
-		if own, th.afterStep = r.trap(t); th.afterStep != nil {
+	case signal == unix.SIGTRAP && r.Trap != nil:
+		own, then := r.Trap(t.Thread)
+		if then != nil {
+			th.afterStep = then
 			return unix.PtraceSingleStep(pid)
-		} else if !own {
+		}
+		if !own {
 			return r.proceed(pid, signal)
 		}
 	default:
@@ -166,21 +165,23 @@ func (r *run) resume(pid int, status unix.WaitStatus) error {
 	return r.proceed(pid, 0)
 }
 
-func (r *run) atCall(t tracee, th *thread) error {
-	info, entering := t.syscallInfo()
+func (r *run) atCall(t stopped, th *thread) error {
+	info, entering := t.Call()
 	switch returned := th.afterCall; {
 	case !entering:
-		if th.afterCall = nil; returned != nil {
-			returned(int64(info.number))
+		th.afterCall = nil
+		if returned != nil {
+			returned(int64(info.Number))
 		}
-	case r.seeking != nil && t.pid == r.first && r.seeking.isAt(t, info):
+	case r.seeking != nil && t.PID == r.first && r.seeking.isAt(t, info):
 		return r.park(t)
 	case r.call != nil:
-		if th.afterCall = r.call(t, info); r.pause != nil && r.pause.pid == t.pid {
+		th.afterCall = r.call(t, info)
+		if r.pause != nil && r.pause.pid == t.PID {
 			return nil
 		}
 	}
-	return r.proceed(t.pid, 0)
+	return r.proceed(t.PID, 0)
 }
 
 func (r *run) atEvent(pid, event int) {
@@ -205,7 +206,8 @@ func (r *run) proceed(pid int, deliver unix.Signal) error {
 // unhurried does the tracer's own work off the clock, and starts that again.
 func (r *run) unhurried(work func()) {
 	running := r.deadline.Stop()
-	if work(); running {
+	work()
+	if running {
 		r.deadline.Reset(r.timeout)
 	}
 }

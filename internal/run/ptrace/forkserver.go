@@ -6,6 +6,8 @@ import (
 	"path"
 	"strings"
 
+	"lilygate/internal/run/tracee"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -18,7 +20,7 @@ type forkServer struct {
 	held unix.PtraceRegs
 	// tidAddress is where the C library keeps the thread's id.
 	tidAddress uint64
-	space      addressSpace
+	space      tracee.AddressSpace
 }
 
 // forkPoint finds the call at which to hold a process. For a harness that is the
@@ -26,54 +28,56 @@ type forkServer struct {
 // when nothing has been opened or started yet.
 type forkPoint struct {
 	late       bool
-	loader     mapping
+	loader     tracee.Mapping
 	tidAddress uint64
 }
 
-func (p *forkPoint) isAt(t tracee, info syscallInfo) bool {
-	if !canFork || !info.isNative() || len(t.run.threads) > 1 {
+func (p *forkPoint) isAt(t stopped, info tracee.Call) bool {
+	if !canFork || !info.IsNative() || len(t.run.threads) > 1 {
 		t.run.runner.early, t.run.seeking = true, nil
 		return false
 	}
-	if info.number == unix.SYS_SET_TID_ADDRESS {
-		p.tidAddress = info.args[0]
+	if info.Number == unix.SYS_SET_TID_ADDRESS {
+		p.tidAddress = info.Args[0]
 	}
 	if p.late {
-		if info.number != markCall {
+		if info.Number != markCall {
 			return false
 		}
-		open, _ := os.ReadDir(proc(t.pid).path("fd"))
+		open, _ := os.ReadDir(t.Proc().Path("fd"))
 		if len(open) != 3 || len(litter()) > 0 {
 			t.run.runner.early, t.run.seeking = true, nil
 		}
 		return t.run.seeking != nil
 	}
-	if p.loader.path == "" {
-		if p.loader, _ = t.addressSpace().at(info.pc); !strings.HasPrefix(path.Base(p.loader.path), "ld-") {
+	if p.loader.Path == "" {
+		p.loader, _ = t.AddressSpace().At(info.PC)
+		if !strings.HasPrefix(path.Base(p.loader.Path), "ld-") {
 			t.run.seeking = nil // It is linked statically.
 			return false
 		}
 	}
-	return info.pc < p.loader.start || info.pc >= p.loader.end
+	return info.PC < p.loader.Start || info.PC >= p.loader.End
 }
 
 // park makes a server of the first process, and goes on with a child in its place.
-func (r *run) park(t tracee) error {
-	s := &forkServer{pid: t.pid, tidAddress: r.seeking.tidAddress, space: t.addressSpace()}
+func (r *run) park(t stopped) error {
+	s := &forkServer{pid: t.PID, tidAddress: r.seeking.tidAddress, space: t.AddressSpace()}
 	r.seeking = nil
 	if err := unix.PtraceGetRegs(s.pid, &s.held); err != nil {
 		return err
 	}
 	err := unix.PtraceSetRegs(s.pid, new(withoutCall(s.held)))
 	if err == nil {
-		err = s.advance(unix.PtraceSyscall, syscallStop)
+		err = s.advance(unix.PtraceSyscall, tracee.SyscallStop)
 	}
-	if r.runner.server = s; err == nil {
+	r.runner.server = s
+	if err == nil {
 		err = r.adopt()
 	}
 	if err != nil {
 		// It was killed, as at the deadline, and its end may have been collected.
-		r.runner.stop()
+		r.runner.Stop()
 		r.end(r.first, unix.WaitStatus(unix.SIGKILL))
 	} else if r.parked != nil {
 		r.parked()
@@ -104,7 +108,7 @@ func (s *forkServer) fork() (int, error) {
 	message, err := unix.PtraceGetEventMsg(s.pid)
 	child := int(message)
 	if err == nil {
-		err = s.advance(unix.PtraceSyscall, syscallStop)
+		err = s.advance(unix.PtraceSyscall, tracee.SyscallStop)
 	}
 	if err == nil {
 		err = await(child, unix.SIGSTOP)

@@ -13,8 +13,10 @@ import (
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/chroot"
 	"lilygate/internal/run/objfile"
+	"lilygate/internal/run/probe"
 	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/run/watched"
 )
 
 // greedy is limits.c.
@@ -58,7 +60,7 @@ func TestLimits(t *testing.T) {
 	})
 	t.Run("readings of a test", func(t *testing.T) {
 		source := change.Change{Tree: []string{"limits.c"}, Ranges: map[string][]change.Range{"limits.c": {{First: 1, Last: 1000}}}}
-		coverage, err := ptrace.NewCoverage(t.Context(), g.host, g.taking("tests", 49), source, true)
+		coverage, err := probe.NewCoverage(t.Context(), g.host, g.taking("tests", 49), source, true)
 		require.NoError(t, err)
 		defer coverage.Close()
 		watched := slices.IndexFunc(coverage.Spots, func(s objfile.Spot) bool { return s.Magic && s.Call == "" })
@@ -84,7 +86,7 @@ func BenchmarkLimitScriptCalls(b *testing.B) {
 	script := g.taking("calls", 100_001).Command
 	script.Env = []string{"DPKG_MAINTSCRIPT_PACKAGE=greedy"}
 	for b.Loop() {
-		_, err := ptrace.Installation{Command: script, Packages: []string{"greedy"}}.Watch(b.Context(), g.host, sandbox.Spec{Root: g.root})
+		_, err := watched.Installation{Command: script, Packages: []string{"greedy"}}.Watch(b.Context(), g.host, sandbox.Spec{Root: g.root})
 		assert.EqualError(b, err, "the maintainer scripts make more than 100000 distinct calls")
 	}
 }

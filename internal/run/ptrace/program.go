@@ -10,8 +10,8 @@ import (
 // and on both sides.
 const InputPath = "/tmp/input"
 
-// batchMark parts inputs as [trace.Sequence] does, and makes the driver stop for the tracer as well.
-var batchMark = []byte("\n--lilygate: meanwhile--\n")
+// BatchMark parts inputs as [trace.Sequence] does, and makes the driver stop for the tracer as well.
+var BatchMark = []byte("\n--lilygate: meanwhile--\n")
 
 // Feed is how a program takes its input.
 type Feed uint8
@@ -40,5 +40,5 @@ type Program struct {
 	SourceDir string
 }
 
-// limits bounds a tracer's sandbox. Each run has its own, short deadline.
-var limits = sandbox.Limits{Time: 30 * 24 * time.Hour, Memory: 4 << 30, Disk: 8 << 30, Processes: 512}
+// Limits bounds a tracer's sandbox. Each run has its own, short deadline.
+var Limits = sandbox.Limits{Time: 30 * 24 * time.Hour, Memory: 4 << 30, Disk: 8 << 30, Processes: 512}

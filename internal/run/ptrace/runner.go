@@ -5,17 +5,18 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/run/tracee"
 )
 
-// runner starts one program again and again, with no trace of the run before.
-type runner struct {
+// Runner starts one program again and again, with no trace of the run before.
+type Runner struct {
 	jail    *sandbox.Jail
 	program Program
 	// input is at InputPath. It is standard input for a File program too, as it is under AFL++.
@@ -25,43 +26,26 @@ type runner struct {
 	execs int
 	// early says that a harness's start-up leaves what a fork would lose or share.
 	early bool
-	// beforeExec, if set, is called when no process is left, and a new one is to start.
-	beforeExec func() error
+	// BeforeExec, if set, is called when no process is left, and a new one is to start.
+	BeforeExec func() error
 }
 
-func newRunner(jail *sandbox.Jail, program Program) *runner {
-	ignoreChildSignals()
-	askForShortTurns()
-	return &runner{jail: jail, program: program}
+// NewRunner is for the first process of a sandbox, on the thread that has entered the jail.
+func NewRunner(jail *sandbox.Jail, program Program) *Runner {
+	tracee.BecomeTracer()
+	return &Runner{jail: jail, program: program}
 }
 
-// ignoreChildSignals removes Go's handler, which would be run at every stop of a tracee to do nothing.
-func ignoreChildSignals() {
-	var byDefault [4]uint64
-	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), uintptr(unsafe.Pointer(&byDefault)), 0, 8, 0, 0)
-}
-
-// askForShortTurns is for this thread and the targets that it starts. They wake each
-// other at every call, and would wait out a fuzzer's turn on the core each time. Their
-// share of it stays the same. Linux before 6.12 takes no notice.
-func askForShortTurns() {
-	const shortest = 100 * time.Microsecond
-	if attr, err := unix.SchedGetAttr(0, 0); err == nil {
-		attr.Runtime = uint64(shortest)
-		_ = unix.SchedSetAttr(0, attr, 0) // It is only slower without.
-	}
-}
-
-// run runs the program on an input: in a process of the fork server's, unless it is to be fresh.
-func (r *runner) run(input []byte, timeout time.Duration, fresh bool, h hooks) (trace.Ending, error) {
+// Run runs the program on an input: in a process of the fork server's, unless it is to be fresh.
+func (r *Runner) Run(input []byte, timeout time.Duration, fresh bool, h Hooks) (trace.Ending, error) {
 	if err := r.prepare(input); err != nil {
 		return trace.Ending{}, err
 	}
-	one := &run{hooks: h, runner: r, timeout: timeout, threads: map[int]*thread{}}
+	one := &run{Hooks: h, runner: r, timeout: timeout, threads: map[int]*thread{}}
 	if r.server != nil && !fresh && one.adopt() == nil {
 		return one.follow()
 	}
-	r.stop()
+	r.Stop()
 	if !fresh {
 		one.seeking = &forkPoint{late: r.program.Feed == Harness && !r.early}
 	}
@@ -73,8 +57,24 @@ func (r *runner) run(input []byte, timeout time.Duration, fresh bool, h hooks) (
 	return one.follow()
 }
 
-// stop ends the fork server.
-func (r *runner) stop() {
+// Use makes later runs start the program with other arguments.
+func (r *Runner) Use(args []string) {
+	if !slices.Equal(r.program.Command.Args, args) {
+		r.program.Command.Args = args
+		r.Stop()
+	}
+}
+
+// Server returns the process from which runs are forked, if there is one now.
+func (r *Runner) Server() (server tracee.Thread, space tracee.AddressSpace, running bool) {
+	if r.server == nil {
+		return tracee.Thread{}, nil, false
+	}
+	return tracee.Thread{PID: r.server.pid}, r.server.space, true
+}
+
+// Stop ends the fork server.
+func (r *Runner) Stop() {
 	r.server = nil
 	sandbox.KillAll()
 	for err := error(nil); err == nil; {
@@ -82,9 +82,10 @@ func (r *runner) stop() {
 	}
 }
 
-func (r *runner) exec(stderr *os.File) (int, error) {
-	if r.execs++; r.beforeExec != nil {
-		if err := r.beforeExec(); err != nil {
+func (r *Runner) exec(stderr *os.File) (int, error) {
+	r.execs++
+	if r.BeforeExec != nil {
+		if err := r.BeforeExec(); err != nil {
 			return 0, err
 		}
 	}
@@ -96,7 +97,7 @@ func (r *runner) exec(stderr *os.File) (int, error) {
 	return r.jail.Start(r.program.Command, [3]uintptr{r.stdin.Fd(), null.Fd(), cmp.Or(stderr, null).Fd()}, true)
 }
 
-func (r *runner) prepare(input []byte) (err error) {
+func (r *Runner) prepare(input []byte) (err error) {
 	for _, name := range litter() {
 		if err := os.RemoveAll(name); err != nil {
 			return err
@@ -116,14 +117,14 @@ func (r *runner) prepare(input []byte) (err error) {
 const inputMode = 0o644
 
 // inputIsIntact is false at first, and once a target that runs as root has meddled with it.
-func (r *runner) inputIsIntact() bool {
+func (r *Runner) inputIsIntact() bool {
 	var named, held unix.Stat_t
 	return r.input != nil && unix.Lstat(InputPath, &named) == nil && unix.Fstat(int(r.input.Fd()), &held) == nil &&
 		named.Ino == held.Ino && named.Mode == unix.S_IFREG|inputMode && named.Uid == 0
 }
 
-func (r *runner) makeInput() (err error) {
-	r.stop()
+func (r *Runner) makeInput() (err error) {
+	r.Stop()
 	_, _ = r.input.Close(), r.stdin.Close() // They are nil at first.
 	if err := os.RemoveAll(InputPath); err != nil {
 		return err

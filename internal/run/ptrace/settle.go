@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/run/tracee"
 )
 
 const (
@@ -24,12 +25,12 @@ type pause struct {
 }
 
 // settle calls then when the other threads all wait, and lets this one go on only after that.
-func (t tracee) settle(then func()) {
-	if t.run.pause != nil || t.run.othersRest(t.pid) {
+func (t stopped) settle(then func()) {
+	if t.run.pause != nil || t.run.othersRest(t.PID) {
 		then()
 		return
 	}
-	t.run.pause = &pause{pid: t.pid, until: time.Now().Add(min(longestPause, t.run.timeout/4)), then: then}
+	t.run.pause = &pause{pid: t.PID, until: time.Now().Add(min(longestPause, t.run.timeout/4)), then: then}
 }
 
 // wait returns the next stop or end, and ends a pause meanwhile if it may.
@@ -60,7 +61,7 @@ func (r *run) othersRest(own int) bool {
 }
 
 func sleeps(pid int) bool {
-	stat := proc(pid).read("stat")
+	stat := tracee.Proc(pid).Read("stat")
 	// The state follows the name, which may hold anything.
 	return bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" S"))
 }

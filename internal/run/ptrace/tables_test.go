@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/model/trace"
+	"lilygate/internal/run/tracee"
 )
 
 func TestATableHidesNoOtherFile(t *testing.T) {
@@ -23,7 +24,7 @@ func TestATableHidesNoOtherFile(t *testing.T) {
 	}
 	var run tables
 	loads := func(values [6]uint64, call string, args ...string) bool {
-		return run.loadedBy(proc(os.Getpid()), trace.Event{Call: call, Args: args}, values)
+		return run.loadedBy(tracee.Proc(os.Getpid()), trace.Event{Call: call, Args: args}, values)
 	}
 	converter, other := descriptor(converters[0]), descriptor("/etc/passwd")
 

@@ -1,6 +1,5 @@
 // Package ptrace owns the observation of a package's real build: the system
-// calls that it makes on an input, where in the source it makes them, and
-// which lines it executes. It also records what a build and its maintainer scripts do.
+// calls that it makes on an input, and where in the source it makes them.
 //
 // The tracer runs as the first process of a sandbox, out of the target's reach,
 // and follows every thread and child process.
@@ -18,6 +17,7 @@ import (
 
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/trace"
+	"lilygate/internal/run/objfile"
 	"lilygate/internal/run/sandbox"
 )
 
@@ -60,7 +60,7 @@ type response struct {
 // NewTracer starts a tracer. Backtraces name the files of source, which may be
 // empty if none will be asked for.
 func NewTracer(ctx context.Context, host *sandbox.Host, program Program, source change.Change) (*Tracer, error) {
-	session, err := tracerAgent.Start(ctx, host, sandbox.Spec{Root: program.Root, Limits: limits})
+	session, err := tracerAgent.Start(ctx, host, sandbox.Spec{Root: program.Root, Limits: Limits})
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ var tracerAgent = sandbox.NewAgent("trace", func(in *sandbox.Inside, link *sandb
 		return err
 	}
 	return in.Enter(func(jail *sandbox.Jail) error {
-		objects, starter := newObjects(setUp.Program, setUp.Change), newRunner(jail, setUp.Program)
+		objects, starter := objfile.NewProgram(setUp.Program.SourceDir, setUp.Change), NewRunner(jail, setUp.Program)
 		for {
 			run, err := link.Receive()
 			if err != nil {
@@ -112,9 +112,9 @@ var tracerAgent = sandbox.NewAgent("trace", func(in *sandbox.Inside, link *sandb
 // maxErrors is how much of standard error is kept.
 const maxErrors = 256 << 10
 
-func record(starter *runner, run request, objects *objects) (answer response, err error) {
+func record(starter *Runner, run request, objects *objfile.Program) (answer response, err error) {
 	recorder := newRecorder(starter.program.Feed, run.Options.Stacks, objects)
-	h := hooks{call: recorder.call, parked: func() { answer.Startup = len(recorder.trace.Events) }}
+	h := Hooks{call: recorder.call, parked: func() { answer.Startup = len(recorder.trace.Events) }}
 	if run.Options.Errors {
 		if h.stderr, err = boundedFile(maxErrors); err != nil {
 			return response{}, err
@@ -122,7 +122,7 @@ func record(starter *runner, run request, objects *objects) (answer response, er
 		defer h.stderr.Close()
 	}
 	fresh, execs := run.Options.Fresh || run.Options.Errors || len(run.Options.Stacks) > 0, starter.execs
-	recorder.trace.Ending, err = starter.run(run.Input, run.Options.Timeout, fresh, h)
+	recorder.trace.Ending, err = starter.Run(run.Input, run.Options.Timeout, fresh, h)
 	if h.stderr != nil {
 		written, _ := h.stderr.Seek(0, io.SeekCurrent)
 		recorder.trace.Errors, _ = io.ReadAll(io.NewSectionReader(h.stderr, 0, written))

@@ -7,6 +7,7 @@ import (
 	"github.com/go-delve/delve/pkg/dwarf/frame"
 
 	"lilygate/internal/model/change"
+	"lilygate/internal/run/objfile"
 )
 
 const maxFrames = 64
@@ -19,24 +20,24 @@ type frameState struct {
 
 // backtrace unwinds a stopped thread with the call frame information that C++
 // exceptions use, which even stripped libraries keep.
-func (o *objects) backtrace(t tracee) []change.Line {
+func (t stopped) backtrace(program *objfile.Program) []change.Line {
 	state, err := t.frameState()
 	if err != nil {
 		return nil
 	}
-	space := t.addressSpace()
+	space := t.AddressSpace()
 	var lines []change.Line
 	for depth := range maxFrames {
 		// The program counter is just past the call, perhaps in another line.
-		at, mapped := space.find(state.pc - 1)
-		if !mapped || o.open(at.path) == nil {
+		at, mapped := space.Find(state.pc - 1)
+		if !mapped || program.Open(at.Path) == nil {
 			break
 		}
-		obj := o.open(at.path)
-		address := obj.address(at.offset)
-		lines = append(lines, o.linesAt(obj, address)...)
+		obj := program.Open(at.Path)
+		address := obj.Address(at.Offset)
+		lines = append(lines, program.LinesAt(obj, address)...)
 
-		rules := unlessMalformed(func() (*frame.FrameContext, error) { return obj.rulesAt(address) })
+		rules := obj.RulesAt(address)
 		if rules == nil && depth == 0 {
 			// glibc's clone ends its frame description before the call.
 			rules = leafRules
@@ -48,17 +49,9 @@ func (o *objects) backtrace(t tracee) []change.Line {
 	return lines
 }
 
-func (obj *object) rulesAt(address uint64) (*frame.FrameContext, error) {
-	entry, err := obj.frames().FDEForPC(address)
-	if err != nil {
-		return nil, err
-	}
-	return entry.EstablishFrame(address)
-}
-
 var errOutermost = errors.New("no caller can be found")
 
-func (t tracee) caller(callee frameState, rules *frame.FrameContext) (frameState, error) {
+func (t stopped) caller(callee frameState, rules *frame.FrameContext) (frameState, error) {
 	if rules == nil || rules.CFA.Rule != frame.RuleCFA {
 		return frameState{}, errOutermost
 	}
@@ -67,7 +60,7 @@ func (t tracee) caller(callee frameState, rules *frame.FrameContext) (frameState
 	for register, rule := range rules.Regs {
 		switch rule.Rule {
 		case frame.RuleOffset:
-			registers[register] = t.word(cfa + uint64(rule.Offset))
+			registers[register] = t.Word(cfa + uint64(rule.Offset))
 		case frame.RuleRegister:
 			registers[register] = callee.registers[rule.Reg]
 		case frame.RuleSameVal:

@@ -1,4 +1,4 @@
-package ptrace
+package probe
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/trace"
+	"lilygate/internal/run/ptrace"
+	"lilygate/internal/run/tracee"
 )
 
 const (
@@ -24,6 +26,7 @@ const (
 // prober runs inputs on a program with breakpoints.
 type prober struct {
 	*breakpoints
+	feed    ptrace.Feed
 	timeout time.Duration
 	// watched is the index of the spot whose operands are wanted, or Unwatched.
 	watched int
@@ -46,13 +49,15 @@ func (p prober) all(inputs [][]byte) (paths []trace.Path, err error) {
 	for hangs := 0; len(paths) < len(inputs) && hangs < maxHangs && err == nil; {
 		some := make([]trace.Path, 1)
 		// What a start-up hits must be spent before a batch can be told from it.
-		started := len(paths) > 0 || p.runner.server != nil
-		if batch := fitting(inputs[len(paths):]); len(batch) > 1 && p.runner.program.Feed == Harness && started {
+		_, _, forks := p.runner.Server()
+		started := len(paths) > 0 || forks
+		if batch := fitting(inputs[len(paths):]); len(batch) > 1 && p.feed == ptrace.Harness && started {
 			some, err = p.batch(batch)
 		} else {
 			some[0], err = p.alone(inputs[len(paths)])
 		}
-		if paths = append(paths, some...); err == nil && paths[len(paths)-1].Ending.TimedOut {
+		paths = append(paths, some...)
+		if err == nil && paths[len(paths)-1].Ending.TimedOut {
 			hangs++
 		}
 	}
@@ -62,7 +67,8 @@ func (p prober) all(inputs [][]byte) (paths []trace.Path, err error) {
 func fitting(inputs [][]byte) [][]byte {
 	size := 0
 	for n, input := range inputs {
-		if size += len(input) + len(batchMark); size > maxInput || n == maxBatch {
+		size += len(input) + len(ptrace.BatchMark)
+		if size > maxInput || n == maxBatch {
 			return inputs[:n]
 		}
 	}
@@ -128,7 +134,8 @@ func (p prober) sequence(inputs [][]byte, hit []*site) (path trace.Path, err err
 		}
 	}
 	pair := trace.Sequence(inputs[from], inputs[last])
-	if path, err = p.alone(pair); len(path.Lines)+len(path.Spots) > 0 {
+	path, err = p.alone(pair)
+	if len(path.Lines)+len(path.Spots) > 0 {
 		path.Sequence = pair
 	}
 	for _, s := range hit {
@@ -141,7 +148,7 @@ func (p prober) sequence(inputs [][]byte, hit []*site) (path trace.Path, err err
 
 // whole returns all that an input hits, and spends nothing.
 func (p prober) whole(input []byte) (trace.Path, error) {
-	p.runner.stop()
+	p.runner.Stop()
 	for _, s := range p.sites.all {
 		if s.spent {
 			p.set(s, true)
@@ -161,37 +168,39 @@ func (p prober) whole(input []byte) (trace.Path, error) {
 func (p prober) pass(inputs [][]byte, fresh bool) ([]passage, error) {
 	var (
 		passages = make([]passage, 1, len(inputs))
-		spaces   = map[int]addressSpace{}
+		spaces   = map[int]tracee.AddressSpace{}
 		// reads counts those of the watched test in this input, which is at address.
 		reads   int
 		address uint64
 	)
-	next := func(t tracee) bool {
+	next := func(t tracee.Thread) bool {
 		if len(passages) == len(inputs) {
 			return false
 		}
 		if reads >= maxWatched {
-			t.write(address, breakpoint)
+			t.Write(address, breakpoint)
 		}
 		passages, reads = append(passages, passage{}), 0
 		return true
 	}
-	trap := func(t tracee) (bool, func()) {
+	trap := func(t tracee.Thread) (bool, func()) {
 		var registers unix.PtraceRegs
 		s, now := p.stepOver(t, spaces, &registers), &passages[len(passages)-1]
 		if s == nil {
 			return false, nil
 		}
-		if now.hit = append(now.hit, s); p.watched == trace.Unwatched || s != p.ofSpot[p.watched] {
+		now.hit = append(now.hit, s)
+		if p.watched == trace.Unwatched || s != p.ofSpot[p.watched] {
 			return true, nil
 		}
-		now.comparisons = append(now.comparisons, p.spots[p.watched].Operands(t.cpu(&registers))...)
-		if address, reads = registers.PC(), reads+1; reads >= maxWatched {
+		now.comparisons = append(now.comparisons, p.spots[p.watched].Operands(cpu(t, &registers))...)
+		address, reads = registers.PC(), reads+1
+		if reads >= maxWatched {
 			return true, nil
 		}
-		return true, func() { t.write(address, breakpoint) }
+		return true, func() { t.Write(address, breakpoint) }
 	}
-	ending, err := p.runner.run(bytes.Join(inputs, batchMark), p.timeout, fresh, hooks{trap: trap, next: next})
+	ending, err := p.runner.Run(bytes.Join(inputs, ptrace.BatchMark), p.timeout, fresh, ptrace.Hooks{Trap: trap, Next: next})
 	passages[len(passages)-1].ending = ending
 	return passages, err
 }

@@ -1,13 +1,10 @@
-package ptrace
+package tracee
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 const sampleMaps = `55d0c0a00000-55d0c0a01000 r--p 00000000 00:2a 77   /opt/a program
@@ -17,11 +14,11 @@ const sampleMaps = `55d0c0a00000-55d0c0a01000 r--p 00000000 00:2a 77   /opt/a pr
 
 func TestAddressSpaceFindsCodeOnly(t *testing.T) {
 	space := parseMaps(sampleMaps)
-	at, found := space.find(0x55d0c0a02010)
+	at, found := space.Find(0x55d0c0a02010)
 	assert.True(t, found)
-	assert.Equal(t, place{path: "/opt/a program", offset: 0x2010}, at)
+	assert.Equal(t, Place{Path: "/opt/a program", Offset: 0x2010}, at)
 	for _, address := range []uint64{0x55d0c0a00010, 0x55d0c0a03000, 0x7ffd5a5f2000} {
-		_, found := space.find(address)
+		_, found := space.Find(address)
 		assert.False(t, found, "%x", address)
 	}
 }
@@ -30,7 +27,7 @@ func FuzzParseMaps(f *testing.F) {
 	f.Add(sampleMaps)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, m := range parseMaps(text) {
-			assert.True(t, strings.HasPrefix(m.path, "/"))
+			assert.True(t, strings.HasPrefix(m.Path, "/"))
 		}
 	})
 }
@@ -39,21 +36,6 @@ func FuzzSocketAddress(f *testing.F) {
 	f.Add([]byte("\x01\x00/run/socket\x00\x00\x00\x00"))
 	f.Add([]byte("\x0a\x00\x00\x50too short for six"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		assert.NotContains(t, socketAddress(data), "\x00")
-	})
-}
-
-func FuzzReadObject(f *testing.F) {
-	program, err := os.ReadFile("/bin/true")
-	require.NoError(f, err)
-	f.Add(program, uint64(0x2000))
-	f.Fuzz(func(t *testing.T, data []byte, offset uint64) {
-		path := filepath.Join(t.TempDir(), "object")
-		require.NoError(t, os.WriteFile(path, data, 0o600))
-		if obj := readObject(path); obj != nil {
-			_, _ = obj.frames(), obj.debug()
-			address := obj.address(offset)
-			assert.LessOrEqual(t, len(obj.bytes(address, 16)), 16)
-		}
+		assert.NotContains(t, SocketAddress(data), "\x00")
 	})
 }

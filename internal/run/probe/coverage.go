@@ -1,14 +1,15 @@
-package ptrace
+// Package probe owns the question of which changed lines a target executes, and what its tests compare.
+package probe
 
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/objfile"
+	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
 )
 
@@ -21,13 +22,13 @@ type Coverage struct {
 	Code []change.Line
 	// Spots lists their tests and dangerous calls, if those were asked for.
 	Spots   []objfile.Spot
-	session *sandbox.Session[probe, probed]
+	session *sandbox.Session[request, response]
 	args    []string
 }
 
-// probe is a set-up in the first message to the agent, and some runs in the rest.
-type probe struct {
-	Program Program
+// request is a set-up in the first message to the agent, and some runs in the rest.
+type request struct {
+	Program ptrace.Program
 	Change  change.Change
 	Spots   bool
 
@@ -39,18 +40,20 @@ type probe struct {
 	Whole bool
 }
 
-type probed struct {
+type response struct {
 	Paths []trace.Path
 	Spots []objfile.Spot
 }
 
 // NewCoverage starts measuring the lines of source on program and, if asked to, its spots.
-func NewCoverage(ctx context.Context, host *sandbox.Host, program Program, source change.Change, spots bool) (*Coverage, error) {
-	session, err := coverageAgent.Start(ctx, host, sandbox.Spec{Root: program.Root, Limits: limits})
+func NewCoverage(
+	ctx context.Context, host *sandbox.Host, program ptrace.Program, source change.Change, spots bool,
+) (*Coverage, error) {
+	session, err := coverageAgent.Start(ctx, host, sandbox.Spec{Root: program.Root, Limits: ptrace.Limits})
 	if err != nil {
 		return nil, err
 	}
-	found, err := session.Ask(probe{Program: program, Change: source, Spots: spots})
+	found, err := session.Ask(request{Program: program, Change: source, Spots: spots})
 	if err != nil {
 		return nil, errors.Join(err, session.Close())
 	}
@@ -66,7 +69,7 @@ func (c *Coverage) Use(args []string) {
 // with the operands of the watched spot. The time limit is for each. It returns
 // fewer paths, and leaves the last inputs untried, if several hang.
 func (c *Coverage) Probe(inputs [][]byte, watched int, timeout time.Duration) ([]trace.Path, error) {
-	answer, err := c.session.Ask(probe{Args: c.args, Inputs: inputs, Timeout: timeout, Watched: watched})
+	answer, err := c.session.Ask(request{Args: c.args, Inputs: inputs, Timeout: timeout, Watched: watched})
 	return answer.Paths, err
 }
 
@@ -77,7 +80,8 @@ func (c *Coverage) Add(input []byte, timeout time.Duration) (trace.Path, error) 
 
 // Of returns every changed line that an input executes. It has no effect on Probe.
 func (c *Coverage) Of(input []byte, timeout time.Duration) (trace.Path, error) {
-	answer, err := c.session.Ask(probe{Args: c.args, Inputs: [][]byte{input}, Timeout: timeout, Watched: trace.Unwatched, Whole: true})
+	asked := request{Args: c.args, Inputs: [][]byte{input}, Timeout: timeout, Watched: trace.Unwatched, Whole: true}
+	answer, err := c.session.Ask(asked)
 	return only(answer.Paths, err)
 }
 
@@ -93,15 +97,16 @@ func (c *Coverage) Close() error {
 	return c.session.Close()
 }
 
-var coverageAgent = sandbox.NewAgent("coverage", func(in *sandbox.Inside, link *sandbox.Link[probe, probed]) error {
+var coverageAgent = sandbox.NewAgent("coverage", func(in *sandbox.Inside, link *sandbox.Link[request, response]) error {
 	setUp, err := link.Receive()
 	if err != nil {
 		return err
 	}
 	return in.Enter(func(jail *sandbox.Jail) error {
-		found := findSites(newObjects(setUp.Program, setUp.Change), setUp.Program.Binaries, setUp.Spots)
-		points := newBreakpoints(found, newRunner(jail, setUp.Program))
-		for answer := (probed{Paths: []trace.Path{pathOf(found.all)}, Spots: found.spots}); ; {
+		files := objfile.NewProgram(setUp.Program.SourceDir, setUp.Change)
+		found := findSites(files, setUp.Program.Binaries, setUp.Spots)
+		points := newBreakpoints(found, ptrace.NewRunner(jail, setUp.Program))
+		for answer := (response{Paths: []trace.Path{pathOf(found.all)}, Spots: found.spots}); ; {
 			if err := link.Send(answer); err != nil {
 				return err
 			}
@@ -109,23 +114,20 @@ var coverageAgent = sandbox.NewAgent("coverage", func(in *sandbox.Inside, link *
 			if err != nil {
 				return err
 			}
-			if answer, err = points.answer(asked); err != nil {
+			if answer, err = points.answer(asked, setUp.Program.Feed); err != nil {
 				return err
 			}
 		}
 	})
 })
 
-func (b *breakpoints) answer(asked probe) (probed, error) {
-	if command := &b.runner.program.Command; !slices.Equal(command.Args, asked.Args) {
-		command.Args = asked.Args
-		b.runner.stop()
-	}
-	p := prober{breakpoints: b, timeout: asked.Timeout, watched: asked.Watched}
+func (b *breakpoints) answer(asked request, feed ptrace.Feed) (response, error) {
+	b.runner.Use(asked.Args)
+	p := prober{breakpoints: b, feed: feed, timeout: asked.Timeout, watched: asked.Watched}
 	if asked.Whole {
 		path, err := p.whole(asked.Inputs[0])
-		return probed{Paths: []trace.Path{path}}, err
+		return response{Paths: []trace.Path{path}}, err
 	}
 	paths, err := p.all(asked.Inputs)
-	return probed{Paths: paths}, err
+	return response{Paths: paths}, err
 }

@@ -1,4 +1,6 @@
-package ptrace
+// Package watched owns the running of builds and installations under a tracer. They run at full speed but for the
+// few system calls that show what they read, write and start.
+package watched
 
 import (
 	"errors"
@@ -7,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/run/tracee"
 )
 
 // observer is told of a few calls of a command that otherwise runs at full speed.
@@ -14,7 +17,7 @@ import (
 type observer[Role any] interface {
 	exec(pid int, was Role) Role
 	// call returns what to do when the call is over, if that matters.
-	call(t tracee, role Role, info syscallInfo) func(result int64)
+	call(t tracee.Thread, role Role, info tracee.Call) func(result int64)
 	// Err ends the watch.
 	Err() error
 }
@@ -32,10 +35,11 @@ type worker[Role any] struct {
 }
 
 // runWatched returns when the first process ends. Any other then stays stopped.
-func runWatched[Role any](in *sandbox.Inside, c sandbox.Command, stdio [3]uintptr, calls []string, o observer[Role]) (unix.WaitStatus, error) {
-	ignoreChildSignals()
-	askForShortTurns()
-	first, err := in.StartWatched(c, stdio, calls, ptraceOptions)
+func runWatched[Role any](
+	in *sandbox.Inside, c sandbox.Command, stdio [3]uintptr, calls []string, o observer[Role],
+) (unix.WaitStatus, error) {
+	tracee.BecomeTracer()
+	first, err := in.StartWatched(c, stdio, calls, tracee.Options)
 	if err != nil {
 		return 0, err
 	}
@@ -61,15 +65,16 @@ func runWatched[Role any](in *sandbox.Inside, c sandbox.Command, stdio [3]uintpt
 }
 
 func (w watch[Role]) resume(pid int, status unix.WaitStatus) error {
-	th, t := w.workers[pid], tracee{pid: pid}
+	th, t := w.workers[pid], tracee.Thread{PID: pid}
 	if th == nil {
 		w.workers[pid] = &worker[Role]{}
 		return nil
 	}
 	switch event := int(status >> 16); event {
 	case unix.PTRACE_EVENT_SECCOMP:
-		info, _ := t.syscallInfo()
-		if th.afterCall = w.call(t, th.role, info); th.afterCall != nil {
+		info, _ := t.Call()
+		th.afterCall = w.call(t, th.role, info)
+		if th.afterCall != nil {
 			return unix.PtraceSyscall(pid, 0)
 		}
 	case unix.PTRACE_EVENT_FORK, unix.PTRACE_EVENT_VFORK, unix.PTRACE_EVENT_CLONE:
@@ -83,11 +88,11 @@ func (w watch[Role]) resume(pid int, status unix.WaitStatus) error {
 			return nil
 		}
 	default:
-		if status.StopSignal() != syscallStop {
+		if status.StopSignal() != tracee.SyscallStop {
 			return unix.PtraceCont(pid, int(status.StopSignal()))
 		}
-		if info, _ := t.syscallInfo(); th.afterCall != nil {
-			th.afterCall(int64(info.number))
+		if info, _ := t.Call(); th.afterCall != nil {
+			th.afterCall(int64(info.Number))
 		}
 	}
 	return unix.PtraceCont(pid, 0)

@@ -1,4 +1,4 @@
-package ptrace
+package watched
 
 import (
 	"encoding/binary"
@@ -9,21 +9,22 @@ import (
 	"strings"
 
 	"lilygate/internal/run/buildlog"
+	"lilygate/internal/run/tracee"
 
 	"golang.org/x/sys/unix"
 )
 
 var watchedCalls = []string{"open", "openat", "openat2", "creat", "connect", "sendto", "sendmsg", "sendmmsg"}
 
-func (w *buildWatch) call(t tracee, step buildlog.StepID, info syscallInfo) func(int64) {
-	args := info.args
-	switch info.name() {
+func (w *buildWatch) call(t tracee.Thread, step buildlog.StepID, info tracee.Call) func(int64) {
+	args := info.Args
+	switch info.Name() {
 	case "open":
 		return w.open(t, step, args[0], args[1])
 	case "openat":
 		return w.open(t, step, args[1], args[2])
 	case "openat2":
-		return w.open(t, step, args[1], t.word(args[2]))
+		return w.open(t, step, args[1], t.Word(args[2]))
 	case "creat":
 		return w.open(t, step, args[0], unix.O_WRONLY)
 	case "connect":
@@ -31,7 +32,7 @@ func (w *buildWatch) call(t tracee, step buildlog.StepID, info syscallInfo) func
 	case "sendto":
 		w.reach(t, step, args[4])
 	default: // A struct msghdr begins with the address.
-		if pointer := t.word(args[1]); info.isNative() {
+		if pointer := t.Word(args[1]); info.IsNative() {
 			w.reach(t, step, pointer)
 		} else {
 			w.reach(t, step, uint64(uint32(pointer)))
@@ -40,27 +41,28 @@ func (w *buildWatch) call(t tracee, step buildlog.StepID, info syscallInfo) func
 	return nil
 }
 
-func (w *buildWatch) reach(t tracee, step buildlog.StepID, address uint64) {
-	data := t.read(address, unix.SizeofSockaddrInet6)
-	if peer := socketAddress(data); peer != "" && binary.NativeEndian.Uint16(data) != unix.AF_UNIX {
+func (w *buildWatch) reach(t tracee.Thread, step buildlog.StepID, address uint64) {
+	data := t.Read(address, unix.SizeofSockaddrInet6)
+	if peer := tracee.SocketAddress(data); peer != "" && binary.NativeEndian.Uint16(data) != unix.AF_UNIX {
 		w.Reach(step, peer)
 	}
 }
 
-func (w *buildWatch) open(t tracee, step buildlog.StepID, name, flags uint64) func(int64) {
+func (w *buildWatch) open(t tracee.Thread, step buildlog.StepID, name, flags uint64) func(int64) {
 	mode := flags & unix.O_ACCMODE
 	if flags&(unix.O_DIRECTORY|unix.O_PATH) != 0 && flags&unix.O_TMPFILE != unix.O_TMPFILE {
 		return nil
 	}
 	// Most calls are these: headers, and what loaders and interpreters open for themselves.
-	if mode == unix.O_RDONLY && (flags&unix.O_CLOEXEC != 0 || w.IgnoresSystem(step)) && isSystemPath(text(t, name)[0], w.IgnoresSystem(step)) {
+	ignores := w.IgnoresSystem(step)
+	if mode == unix.O_RDONLY && (flags&unix.O_CLOEXEC != 0 || ignores) && isSystemPath(t.Text(name), ignores) {
 		return nil
 	}
 	return func(fd int64) {
 		if fd < 0 {
 			return
 		}
-		switch h := w.handle(proc(t.pid).descriptor(int32(fd))); {
+		switch h := w.handle(t.Proc().Descriptor(int32(fd))); {
 		case h == nil:
 		case mode == unix.O_RDONLY:
 			w.Read(step, *h)
@@ -76,17 +78,18 @@ func (w *buildWatch) open(t tracee, step buildlog.StepID, name, flags uint64) fu
 // isSystemPath is false of objects, which a build may copy, unless they are wanted too.
 func isSystemPath(name string, objectsToo bool) bool {
 	name = path.Clean(name)
-	return len(name) < maxString-1 && (objectsToo || !strings.HasSuffix(name, ".a") && !strings.HasSuffix(name, ".o")) &&
+	isObject := strings.HasSuffix(name, ".a") || strings.HasSuffix(name, ".o")
+	return len(name) < tracee.MaxString-1 && (objectsToo || !isObject) &&
 		slices.ContainsFunc([]string{"/usr/", "/lib/", "/etc/"}, func(dir string) bool { return strings.HasPrefix(name, dir) })
 }
 
 func (w *buildWatch) exec(pid int, parent buildlog.StepID) buildlog.StepID {
-	p := proc(pid)
-	program := w.handle(p.path("exe"))
+	p := tracee.Proc(pid)
+	program := w.handle(p.Path("exe"))
 	if program == nil {
 		return parent // It has been killed.
 	}
-	return w.Exec(parent, *program, p.words("cmdline"), w.handle(p.descriptor(0)), w.handle(p.descriptor(1)))
+	return w.Exec(parent, *program, p.Words("cmdline"), w.handle(p.Descriptor(0)), w.handle(p.Descriptor(1)))
 }
 
 // handle returns nil for what is neither a file nor a pipe.

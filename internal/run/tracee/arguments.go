@@ -1,4 +1,4 @@
-package ptrace
+package tracee
 
 import (
 	"bytes"
@@ -14,13 +14,14 @@ import (
 	"lilygate/internal/model/trace"
 )
 
+// What is kept of a string, and of a command line.
 const (
-	maxString    = 256
-	maxArguments = 8
+	MaxString    = 256
+	MaxArguments = 8
 )
 
 // decoder describes one argument of a stopped call. A nil one skips it.
-type decoder func(t tracee, value uint64) []string
+type decoder func(t Thread, value uint64) []string
 
 // decoders lists, for the calls whose arguments tell something, how to read each.
 var decoders = map[string][]decoder{}
@@ -67,7 +68,8 @@ func init() {
 	}
 }
 
-func (t tracee) describe(call string, values [6]uint64) []string {
+// Describe spells the arguments that say what a call acts on.
+func (t Thread) Describe(call string, values [6]uint64) []string {
 	var args []string
 	for i, decode := range decoders[call] {
 		if decode != nil {
@@ -77,19 +79,19 @@ func (t tracee) describe(call string, values [6]uint64) []string {
 	return args
 }
 
-// directory returns what a call's first path is relative to, or "".
-func (t tracee) directory(e trace.Event, values [6]uint64) string {
-	if !slices.Contains(takesPath, e.Call) || path.IsAbs(e.Args[0]) {
+// Directory returns what a call's first path is relative to, or "".
+func (t Thread) Directory(e trace.Event, values [6]uint64) string {
+	if !slices.Contains(TakesPath, e.Call) || path.IsAbs(e.Args[0]) {
 		return ""
 	}
 	if takesDescriptor := decoders[e.Call][0] == nil; takesDescriptor {
-		return proc(t.pid).fileAt(int32(values[0]))
+		return t.Proc().FileAt(int32(values[0]))
 	}
-	return proc(t.pid).fileAt(unix.AT_FDCWD)
+	return t.Proc().FileAt(unix.AT_FDCWD)
 }
 
-// destination returns the name that a call gives to a file, or "".
-func (t tracee) destination(e trace.Event, values [6]uint64) string {
+// Destination returns the name that a call gives to a file, or "".
+func (t Thread) Destination(e trace.Event, values [6]uint64) string {
 	folder := int32(unix.AT_FDCWD)
 	switch e.Call {
 	case "rename", "link", "symlink":
@@ -103,48 +105,22 @@ func (t tracee) destination(e trace.Event, values [6]uint64) string {
 	if path.IsAbs(e.Args[1]) {
 		return e.Args[1]
 	}
-	return proc(t.pid).fileAt(folder) + "/" + e.Args[1]
+	return t.Proc().FileAt(folder) + "/" + e.Args[1]
 }
 
-// takesPath lists the calls for which it matters which file is meant.
-var takesPath = strings.Fields("open openat openat2 creat unlink unlinkat rmdir truncate rename renameat renameat2 chmod fchmodat fchmodat2 chown lchown fchownat")
+// TakesPath lists the calls for which it matters which file is meant.
+var TakesPath = strings.Fields(`open openat openat2 creat unlink unlinkat rmdir truncate rename renameat renameat2
+	chmod fchmodat fchmodat2 chown lchown fchownat`)
 
-// read returns up to size bytes of the tracee's memory.
-func (t tracee) read(address uint64, size int) []byte {
-	if size <= 0 {
-		return nil
-	}
-	// A transfer stops at the first piece that fails, so split at the page's end.
-	first := min(size, unix.Getpagesize()-int(address%uint64(unix.Getpagesize())))
-	remote := []unix.RemoteIovec{{Base: uintptr(address), Len: first}, {Base: uintptr(address) + uintptr(first), Len: size - first}}
-	buffer := make([]byte, size)
-	local := []unix.Iovec{{Base: &buffer[0]}}
-	local[0].SetLen(size)
-	n, err := unix.ProcessVMReadv(t.pid, local, remote, 0)
-	if err != nil {
-		return nil
-	}
-	return buffer[:n]
-}
-
-// word returns zero where it cannot read.
-func (t tracee) word(address uint64) uint64 {
-	if data := t.read(address, 8); len(data) == 8 {
-		return binary.NativeEndian.Uint64(data)
-	}
-	return 0
-}
-
-func text(t tracee, pointer uint64) []string {
-	data, _, _ := bytes.Cut(t.read(pointer, maxString), []byte{0})
-	return []string{string(data)}
+func text(t Thread, pointer uint64) []string {
+	return []string{t.Text(pointer)}
 }
 
 // vector describes an argument list, less the program's name.
-func vector(t tracee, pointer uint64) []string {
+func vector(t Thread, pointer uint64) []string {
 	var args []string
-	for i := range uint64(maxArguments) {
-		arg := t.word(pointer + 8*i)
+	for i := range uint64(MaxArguments) {
+		arg := t.Word(pointer + 8*i)
 		if arg == 0 {
 			break
 		}
@@ -155,15 +131,15 @@ func vector(t tracee, pointer uint64) []string {
 	return args
 }
 
-func number(_ tracee, value uint64) []string {
+func number(_ Thread, value uint64) []string {
 	return []string{strconv.Itoa(int(int32(value)))}
 }
 
-func octal(_ tracee, value uint64) []string {
+func octal(_ Thread, value uint64) []string {
 	return []string{"0" + strconv.FormatUint(value&0o7777, 8)}
 }
 
-func access(_ tracee, flags uint64) []string {
+func access(_ Thread, flags uint64) []string {
 	if flags&(unix.O_ACCMODE|unix.O_CREAT|unix.O_TRUNC) == unix.O_RDONLY {
 		return []string{"read"}
 	}
@@ -171,18 +147,18 @@ func access(_ tracee, flags uint64) []string {
 }
 
 // how describes a struct open_how, whose first word is the flags.
-func how(t tracee, pointer uint64) []string {
-	return access(t, t.word(pointer))
+func how(t Thread, pointer uint64) []string {
+	return access(t, t.Word(pointer))
 }
 
-func protection(_ tracee, flags uint64) []string {
+func protection(_ Thread, flags uint64) []string {
 	if flags&unix.PROT_EXEC != 0 {
 		return []string{trace.Executable}
 	}
 	return nil
 }
 
-func backing(_ tracee, flags uint64) []string {
+func backing(_ Thread, flags uint64) []string {
 	if flags&unix.MAP_ANONYMOUS != 0 {
 		return []string{trace.Anonymous}
 	}
@@ -194,22 +170,22 @@ var families = map[uint64]string{
 	unix.AF_NETLINK: "AF_NETLINK", unix.AF_PACKET: "AF_PACKET", unix.AF_VSOCK: "AF_VSOCK",
 }
 
-func family(t tracee, value uint64) []string {
+func family(t Thread, value uint64) []string {
 	if name, known := families[uint64(uint32(value))]; known {
 		return []string{name}
 	}
 	return number(t, value)
 }
 
-func address(t tracee, pointer uint64) []string {
-	if name := socketAddress(t.read(pointer, unix.SizeofSockaddrUnix)); name != "" {
+func address(t Thread, pointer uint64) []string {
+	if name := SocketAddress(t.Read(pointer, unix.SizeofSockaddrUnix)); name != "" {
 		return []string{name}
 	}
 	return nil
 }
 
-// socketAddress spells a struct sockaddr, or returns "" if it cannot.
-func socketAddress(data []byte) string {
+// SocketAddress spells a struct sockaddr, or returns "" if it cannot.
+func SocketAddress(data []byte) string {
 	if len(data) < unix.SizeofSockaddrInet4 {
 		return ""
 	}

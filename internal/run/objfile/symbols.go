@@ -1,22 +1,20 @@
-package ptrace
+package objfile
 
 import (
 	"debug/elf"
 	"slices"
-
-	"lilygate/internal/run/objfile"
 )
 
-func (obj *object) isAMD64() bool {
-	return obj.elf.Machine == elf.EM_X86_64 && obj.elf.Class == elf.ELFCLASS64
+func (f *File) isAMD64() bool {
+	return f.elf.Machine == elf.EM_X86_64 && f.elf.Class == elf.ELFCLASS64
 }
 
 // starts holds the addresses of an object's functions, in order.
 type starts []uint64
 
-func (obj *object) functions() starts {
+func (f *File) functions() starts {
 	all := starts{0}
-	symbols, _ := obj.elf.Symbols() // With none, all the code is one function.
+	symbols, _ := f.elf.Symbols() // With none, all the code is one function.
 	for _, symbol := range symbols {
 		if elf.ST_TYPE(symbol.Info) == elf.STT_FUNC {
 			all = append(all, symbol.Value)
@@ -32,17 +30,17 @@ func (s starts) startOf(address uint64) uint64 {
 }
 
 // imports leaves out the object's own functions, which a library calls through stubs too.
-func (obj *object) imports() objfile.Imports {
+func (f *File) imports() Imports {
 	const relocationSize, stubSize = 24, 16
 	slots := map[uint64]string{}
-	symbols, _ := obj.elf.DynamicSymbols()
-	for _, section := range obj.elf.Sections {
+	symbols, _ := f.elf.DynamicSymbols()
+	for _, section := range f.elf.Sections {
 		if section.Type != elf.SHT_RELA {
 			continue
 		}
 		table, _ := section.Data()
 		for ; len(table) >= relocationSize; table = table[relocationSize:] {
-			slot, info := obj.elf.ByteOrder.Uint64(table), obj.elf.ByteOrder.Uint64(table[8:])
+			slot, info := f.elf.ByteOrder.Uint64(table), f.elf.ByteOrder.Uint64(table[8:])
 			if n := int(elf.R_SYM64(info)) - 1; 0 <= n && n < len(symbols) && symbols[n].Section == elf.SHN_UNDEF {
 				slots[slot] = symbols[n].Name
 			}
@@ -52,6 +50,6 @@ func (obj *object) imports() objfile.Imports {
 		if name := slots[address]; name != "" {
 			return name
 		}
-		return slots[objfile.Slot(obj.bytes(address, stubSize), address)]
+		return slots[Slot(f.Bytes(address, stubSize), address)]
 	}
 }

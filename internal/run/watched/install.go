@@ -1,4 +1,4 @@
-package ptrace
+package watched
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/run/tracee"
 )
 
 // maxScriptCalls is how many distinct calls of maintainer scripts are kept.
@@ -35,7 +36,8 @@ func (i Installation) Watch(ctx context.Context, host *sandbox.Host, spec sandbo
 	return result.Events, cmp.Or(err, sandbox.Failure(result.Status))
 }
 
-var scriptCalls = append(strings.Fields("connect bind sendto link linkat symlink symlinkat setxattr fsetxattr"), takesPath...)
+var scriptCalls = slices.Concat(tracee.TakesPath,
+	strings.Fields("connect bind sendto link linkat symlink symlinkat setxattr fsetxattr"))
 
 var installAgent = sandbox.NewFunc("install", func(in *sandbox.Inside, i Installation) (result installed, err error) {
 	w := &scriptWatch{packages: i.Packages, seen: map[string]bool{}}
@@ -56,29 +58,29 @@ type scriptWatch struct {
 func (w *scriptWatch) exec(pid int, inScript bool) bool {
 	if inScript {
 		// The kernel puts a script's interpreter before it, and names the process for the script.
-		args, name := proc(pid).words("cmdline"), strings.TrimSpace(string(proc(pid).read("comm")))
+		args, name := tracee.Proc(pid).Words("cmdline"), strings.TrimSpace(string(tracee.Proc(pid).Read("comm")))
 		args = args[max(0, slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(path.Base(arg), name) })):]
-		w.add(trace.Event{Call: "execve", Args: args[:min(len(args), maxArguments)]})
+		w.add(trace.Event{Call: "execve", Args: args[:min(len(args), tracee.MaxArguments)]})
 	}
-	return inScript || slices.ContainsFunc(proc(pid).words("environ"), func(variable string) bool {
+	return inScript || slices.ContainsFunc(tracee.Proc(pid).Words("environ"), func(variable string) bool {
 		name, set := strings.CutPrefix(variable, "DPKG_MAINTSCRIPT_PACKAGE=")
 		return set && slices.Contains(w.packages, name)
 	})
 }
 
-func (w *scriptWatch) call(t tracee, inScript bool, info syscallInfo) func(int64) {
+func (w *scriptWatch) call(t tracee.Thread, inScript bool, info tracee.Call) func(int64) {
 	if !inScript {
 		return nil
 	}
-	e := trace.Event{Call: info.name(), Args: t.describe(info.name(), info.args)}
-	e.Dir = t.directory(e, info.args)
+	e := trace.Event{Call: info.Name(), Args: t.Describe(info.Name(), info.Args)}
+	e.Dir = t.Directory(e, info.Args)
 	w.add(e)
 	return nil
 }
 
 func (w *scriptWatch) add(e trace.Event) {
 	for i, arg := range e.Args {
-		e.Args[i] = strings.Clone(arg[:min(len(arg), maxString)])
+		e.Args[i] = strings.Clone(arg[:min(len(arg), tracee.MaxString)])
 	}
 	if key := fmt.Sprint(e); !w.seen[key] {
 		w.seen[key], w.events = true, append(w.events, e)

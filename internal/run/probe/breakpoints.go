@@ -1,9 +1,12 @@
-package ptrace
+package probe
 
 import (
 	"bytes"
 	"errors"
 	"os"
+
+	"lilygate/internal/run/ptrace"
+	"lilygate/internal/run/tracee"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,18 +16,18 @@ import (
 // server, whose files are busy, they change in its memory.
 type breakpoints struct {
 	*sites
-	runner *runner
+	runner *ptrace.Runner
 	// unwritten says whether each site is to be armed, where its file may not say so yet.
 	unwritten map[*site]bool
 	files     map[string]*os.File
 }
 
-func newBreakpoints(s *sites, r *runner) *breakpoints {
+func newBreakpoints(s *sites, r *ptrace.Runner) *breakpoints {
 	b := &breakpoints{sites: s, runner: r, unwritten: map[*site]bool{}, files: map[string]*os.File{}}
 	for _, site := range s.all {
 		b.unwritten[site] = true
 	}
-	r.beforeExec = b.flush
+	r.BeforeExec = b.flush
 	return b
 }
 
@@ -38,11 +41,11 @@ func (s *site) code(armed bool) []byte {
 // set takes effect at the next run. A breakpoint that lingers in a file costs only a stop.
 func (b *breakpoints) set(s *site, armed bool) {
 	b.unwritten[s] = armed
-	if server := b.runner.server; server != nil {
-		if address, mapped := server.space.address(s.at); mapped {
-			tracee{pid: server.pid}.write(address, s.code(armed))
+	if server, space, running := b.runner.Server(); running {
+		if address, mapped := space.Address(s.at); mapped {
+			server.Write(address, s.code(armed))
 		} else if b.write(s, armed) != nil || b.closeFiles() != nil {
-			b.runner.stop() // The next exec tries again, and says what is wrong.
+			b.runner.Stop() // The next exec tries again, and says what is wrong.
 		}
 	}
 }
@@ -58,14 +61,14 @@ func (b *breakpoints) flush() error {
 }
 
 func (b *breakpoints) write(s *site, armed bool) error {
-	if b.files[s.at.path] == nil {
-		file, err := os.OpenFile(s.at.path, os.O_RDWR, 0)
+	if b.files[s.at.Path] == nil {
+		file, err := os.OpenFile(s.at.Path, os.O_RDWR, 0)
 		if err != nil {
 			return err
 		}
-		b.files[s.at.path] = file
+		b.files[s.at.Path] = file
 	}
-	_, err := b.files[s.at.path].WriteAt(s.code(armed), int64(s.at.offset))
+	_, err := b.files[s.at.Path].WriteAt(s.code(armed), int64(s.at.Offset))
 	return err
 }
 
@@ -81,25 +84,26 @@ func (b *breakpoints) closeFiles() (err error) {
 // stepOver lets a thread that stopped at a site go on as if there were no
 // breakpoint. It returns nil if the trap was the program's own. spaces holds each
 // thread's mappings as last read, since reading them costs more than all the rest.
-func (b *breakpoints) stepOver(t tracee, spaces map[int]addressSpace, registers *unix.PtraceRegs) *site {
-	if unix.PtraceGetRegs(t.pid, registers) != nil {
+func (b *breakpoints) stepOver(t tracee.Thread, spaces map[int]tracee.AddressSpace, registers *unix.PtraceRegs) *site {
+	if unix.PtraceGetRegs(t.PID, registers) != nil {
 		return nil
 	}
-	if server := b.runner.server; spaces[t.pid] == nil && server != nil {
-		spaces[t.pid] = server.space
+	if spaces[t.PID] == nil {
+		_, spaces[t.PID], _ = b.runner.Server()
 	}
 	pc := registers.PC() - trapLength
-	at, _ := spaces[t.pid].find(pc)
+	at, _ := spaces[t.PID].Find(pc)
 	if b.byPlace[at] == nil {
-		spaces[t.pid] = t.addressSpace()
-		at, _ = spaces[t.pid].find(pc)
+		spaces[t.PID] = t.AddressSpace()
+		at, _ = spaces[t.PID].Find(pc)
 	}
 	s := b.byPlace[at]
 	if s == nil || bytes.Equal(s.original, breakpoint) {
 		return nil
 	}
 	registers.SetPC(pc)
-	if t.write(pc, s.original); unix.PtraceSetRegs(t.pid, registers) != nil {
+	t.Write(pc, s.original)
+	if unix.PtraceSetRegs(t.PID, registers) != nil {
 		return nil
 	}
 	return s
