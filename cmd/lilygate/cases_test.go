@@ -48,6 +48,11 @@ type want struct {
 	Log   string
 	// BuildLine is part of the line that a finding in the build shows.
 	BuildLine string `toml:"build_line"`
+	// Evidence is how the first finding is known, and Can is its capability. At is part of the text of one of its lines.
+	Evidence report.Evidence
+	Can, At  string
+	// Unrun says that a clean release is only screened.
+	Unrun bool
 	// AllCovered shows that a clean verdict was not for want of running the change.
 	AllCovered bool `toml:"all_covered"`
 }
@@ -127,7 +132,8 @@ func (w want) run(t *testing.T, args []string) outcome {
 // awaits reports whether a campaign has not come upon all that is wanted, as a short search
 // on a busy machine may not. One that reports a finding or a failure gets no second try.
 func (w want) awaits(r report.Report) bool {
-	return r.Verdict == report.Clean && (w.Verdict == report.Suspicious || !w.isNoted(r))
+	onlyRead := len(r.Findings) > 0 && r.Findings[0].Gain != nil && w.Evidence != report.ByReading
+	return onlyRead || r.Verdict == report.Clean && (w.Verdict == report.Suspicious || !w.isNoted(r))
 }
 
 func (w want) isNoted(r report.Report) bool {
@@ -152,9 +158,11 @@ func (w want) check(t *testing.T, o outcome, sourceFile string) {
 	if w.Log != "" {
 		assert.Contains(t, r.Failures[0].Tail, w.Log)
 	}
+	if r.Change != nil {
+		assert.Equal(t, r.Change.Lines, r.Examined.Total())
+	}
 	if w.Verdict == report.Clean {
-		assert.Positive(t, r.Targets[0].Execs)
-		assert.Positive(t, r.Targets[0].ChangedLinesCovered)
+		assert.Equal(t, w.Unrun, r.Examined.Ran == 0, r.Extent())
 	}
 	if w.AllCovered {
 		assert.Equal(t, r.Targets[0].ChangedLines, r.Targets[0].ChangedLinesCovered)
@@ -166,6 +174,12 @@ func (w want) check(t *testing.T, o outcome, sourceFile string) {
 	assert.Empty(t, r.Failures)
 	require.Len(t, r.Findings, max(1, w.Findings))
 	finding := r.Findings[0]
+	if w.Evidence != "" {
+		assert.Equal(t, w.Evidence, finding.Evidence)
+		assert.Contains(t, finding.Capabilities, w.Can)
+		assert.True(t, slices.ContainsFunc(finding.Locations, func(l report.Location) bool { return strings.Contains(l.Text, w.At) }), finding.Locations)
+		return
+	}
 	if w.BuildLine != "" {
 		assert.Contains(t, finding.Lineage.Command, w.BuildLine)
 		assert.Contains(t, finding.Locations[0].Text, w.BuildLine)

@@ -215,7 +215,7 @@ incoming = 'other'
 	assert.Len(t, s.reports(), 1)
 
 	require.NoError(t, os.WriteFile(tarballs[0], genuine, 0o600))
-	assert.Equal(t, "tiny-one", s.one(report.Unsupported).Source)
+	assert.Equal(t, "tiny-one", s.one(report.Baseline).Source)
 
 	s.Write("dists/incoming/InRelease", stale)
 	refused("older than")

@@ -187,9 +187,6 @@ func ineligible(b *testing.B, w *chroot.Workshop, update job.Pair) string {
 	b.Helper()
 	ctx, hurried := b.Context(), *w
 	hurried.Limits.Time = 2 * time.Minute
-	if independent, _ := source.IsIndependent(update.New.Package, w.Blobs); independent {
-		return "it is not C or C++"
-	}
 	for _, release := range []job.Release{update.New, *update.Old} {
 		base, err := w.Base(ctx, release.Suite, "")
 		require.NoError(b, err)

@@ -279,7 +279,7 @@ func TestAnOutageIsNoRegressionAndEndsByItself(t *testing.T) {
 	assert.True(t, r.Held, "whoever controls a mirror must not be able to open the gate")
 
 	require.NoError(t, os.Rename(s.Path("aside"), s.Path("pool")))
-	d.await(journal.Concluded, "tiny 2: unsupported")
+	d.await(journal.Concluded, "tiny 2: unchanged")
 	d.stop()
 	assert.Len(t, s.reports(), 2)
 	assert.False(t, s.blocks("tiny"))

@@ -103,7 +103,7 @@ func TestAFaultIsRetriedUntilItHasLasted(t *testing.T) {
 	slices.SortFunc(reports, func(a, b report.Report) int { return strings.Compare(a.Source, b.Source) })
 	assert.Equal(t, report.Inconclusive, reports[0].Verdict)
 	assert.Contains(t, reports[0].Reason, "tiny-gone_1.0")
-	assert.Equal(t, report.Unsupported, reports[1].Verdict)
+	assert.Equal(t, report.Baseline, reports[1].Verdict)
 }
 
 func TestIdleHoursGrowCorporaUntilAJobComes(t *testing.T) {
@@ -136,7 +136,7 @@ func TestExcusesNameTheCandidates(t *testing.T) {
 	s.Publish("incoming", archivetest.WriteSource(t, "tiny-a", "1.0", nil), archivetest.WriteSource(t, "tiny-b", "1.0", nil))
 	for _, name := range []string{"tiny-b", "tiny-a"} {
 		list(name)
-		assert.Equal(t, name, s.one(report.Unsupported).Source)
+		assert.Equal(t, name, s.one(report.Baseline).Source)
 	}
 	listed := func() int { return len(decode[[]gate.Ruling](t, s.ok("gate", "--format", "json"))) }
 	assert.Equal(t, 2, listed(), "a release leaves the gate when it leaves the archive, not the excuses")

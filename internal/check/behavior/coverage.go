@@ -11,6 +11,7 @@ import (
 
 	"lilygate/internal/check/solve"
 	"lilygate/internal/model/change"
+	"lilygate/internal/run/probe"
 	"lilygate/internal/run/ptrace"
 )
 
@@ -27,7 +28,7 @@ const (
 // and aims at the others. The surveyor and the judge share it.
 type coverage struct {
 	mu sync.Mutex
-	*ptrace.Coverage
+	*probe.Coverage
 	// first holds, for each line that ran, the first input to run it.
 	first map[change.Line][]byte
 	tally *tally
@@ -39,7 +40,7 @@ type coverage struct {
 }
 
 func newCoverage(ctx context.Context, k *Task, program ptrace.Program, tally *tally) (*coverage, error) {
-	measure, err := ptrace.NewCoverage(ctx, k.Workshop.Sandbox, program, k.Change, k.Plan.Steers)
+	measure, err := probe.NewCoverage(ctx, k.Workshop.Sandbox, program, k.Change, k.Plan.Steers)
 	if err != nil {
 		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
 	}

@@ -96,7 +96,7 @@ func (d *discovery) weigh(ctx context.Context, candidates []scout.Candidate) {
 		if slices.ContainsFunc(d.offers, func(o offer) bool { return o.Name == candidate.Name }) {
 			continue
 		}
-		reached, err := probe(ctx, d.task, candidate.Target)
+		reached, err := reachOf(ctx, d.task, candidate.Target)
 		switch {
 		case err != nil && candidate.Lines > 0:
 			d.task.failOnNew(&d.Evidence, candidate.Target, err)

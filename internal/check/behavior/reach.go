@@ -22,7 +22,7 @@ type reach struct {
 	code, perils int
 }
 
-func probe(ctx context.Context, k *Task, definition recipe.Target) (_ reach, err error) {
+func reachOf(ctx context.Context, k *Task, definition recipe.Target) (_ reach, err error) {
 	t := &target{Target: definition, inherited: k.Job.Inherited[definition.Name]}
 	if t.newer, err = k.New.Builder.Program(ctx, k.New.Installation, definition); err != nil {
 		return reach{}, err

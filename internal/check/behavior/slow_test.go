@@ -62,7 +62,7 @@ func TestProbingEndsAtACountOrATime(t *testing.T) {
 	}{{20, "000", 2}, {200, "000", 1}, {100, "040", 1}} {
 		definition := k.Job.Recipe.Targets[0]
 		definition.Seeds = slowInputs(p.count, p.start)
-		reached, err := probe(t.Context(), k, definition)
+		reached, err := reachOf(t.Context(), k, definition)
 		require.NoError(t, err)
 		assert.Len(t, reached.lines, p.lines, p)
 	}

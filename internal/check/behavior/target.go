@@ -37,7 +37,7 @@ func (s *session) apportion(ctx context.Context, definitions []recipe.Target) (t
 	for i, definition := range definitions {
 		if len(definitions) > 1 && k.Plan.Aims {
 			if s.reach[definition.Name].lines == nil {
-				s.reach[definition.Name], _ = probe(ctx, k, definition) // What fails here fails again, and is reported then.
+				s.reach[definition.Name], _ = reachOf(ctx, k, definition) // What fails here fails again, and is reported then.
 			}
 			lines[i] = s.reach[definition.Name].lines
 		}

@@ -12,7 +12,7 @@ import (
 	"lilygate/internal/lang/literal"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
-	"lilygate/internal/run/ptrace"
+	"lilygate/internal/run/probe"
 )
 
 // maxUnfuzzed is how many stretches of such code a report names.
@@ -65,7 +65,7 @@ func fuzzedLines(ctx context.Context, k *Task, targets []*target, files map[stri
 		if i > 0 {
 			program.Binaries = program.Binaries[len(k.New.Installation.Traced):]
 		}
-		coverage, err := ptrace.NewCoverage(ctx, k.Workshop.Sandbox, program, whole, false)
+		coverage, err := probe.NewCoverage(ctx, k.Workshop.Sandbox, program, whole, false)
 		if err == nil {
 			lines, err = append(lines, coverage.Code...), coverage.Close()
 		}

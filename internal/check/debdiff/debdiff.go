@@ -18,6 +18,7 @@ import (
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/build"
 	"lilygate/internal/run/manifest"
+	"lilygate/internal/run/probe"
 	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
 )
@@ -90,7 +91,7 @@ func restampOld(ctx context.Context, b check.Builds, genuine manifest.Manifest) 
 		return nil, err
 	}
 	installed := ptrace.Program{Root: b.New.Installation.Layers, Binaries: b.New.Installation.Binaries, SourceDir: build.SourceDir}
-	coverage, err := ptrace.NewCoverage(ctx, b.Workshop.Sandbox, installed, b.Change, false)
+	coverage, err := probe.NewCoverage(ctx, b.Workshop.Sandbox, installed, b.Change, false)
 	if err != nil {
 		return nil, fmt.Errorf("find the changed lines in the build: %w", err)
 	}

@@ -47,15 +47,6 @@ func BuildRelations(pkg Package, blobs *blob.Store) (string, error) {
 	return fields.String(), nil
 }
 
-// IsIndependent reports whether all of pkg's binary packages are of the architecture all.
-func IsIndependent(pkg Package, blobs *blob.Store) (bool, error) {
-	if pkg.Commit != nil {
-		return false, nil
-	}
-	stanza, err := storedDSC(pkg, blobs)
-	return err == nil && strings.TrimSpace(stanza.Get("Architecture")) == "all", err
-}
-
 // CheckDSC checks that pkg's stored .dsc describes pkg. Otherwise what is
 // unpacked would not be what the report names. The two may give different kinds
 // of sum, so it compares the sums only of those files that are stored.

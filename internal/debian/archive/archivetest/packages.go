@@ -26,8 +26,12 @@ import (
 
 const maintainer = "Test Archive <archive@example.org>"
 
-// WriteSource writes a tiny native source package, which dpkg-source can
-// unpack, to a new temporary folder, and returns the path of its .dsc. files
+// rules builds a package with nothing in it.
+const rules = "#!/usr/bin/make -f\nclean build build-arch build-indep binary-indep:\nbinary binary-arch:\n" +
+	"\tmkdir -p debian/tmp/DEBIAN && dpkg-gencontrol && dpkg-deb --root-owner-group --build debian/tmp ..\n"
+
+// WriteSource writes a tiny native source package, which can be
+// built, to a new temporary folder, and returns the path of its .dsc. files
 // adds to its tree. The same arguments give the same bytes.
 func WriteSource(tb testing.TB, name, version string, files map[string]string) string {
 	tb.Helper()
@@ -35,7 +39,7 @@ func WriteSource(tb testing.TB, name, version string, files map[string]string) s
 		"debian/control": fmt.Sprintf("Source: %s\nMaintainer: %s\n\nPackage: %[1]s\nArchitecture: any\nDescription: test package\n", name, maintainer),
 		"debian/changelog": fmt.Sprintf("%s (%s) unstable; urgency=medium\n\n  * Test upload.\n\n -- %s  Thu, 01 Jan 2026 00:00:00 +0000\n",
 			name, version, maintainer),
-		"debian/rules": "#!/usr/bin/make -f\n",
+		"debian/rules": rules,
 	}
 	maps.Copy(tree, files)
 	stem := name + "_" + source.WithoutEpoch(version)
