@@ -1,0 +1,65 @@
+package flow
+
+import "lilygate/internal/lang/machine/isa"
+
+// note records where an event leads, and claims that for a start.
+func (p *Program) note(f *Function, e event, v value) {
+	leaves := e.op.Kind == isa.Call || e.op.Kind == isa.Jump
+	if v.kind == page || v.kind == number && !leaves && !p.isAddress(e, v) {
+		return
+	}
+	if v.kind == copied {
+		f.Takes = append(f.Takes, v.n)
+	}
+	if v.kind == number && (leaves || p.image.Code.Has(v.n)) {
+		v = p.walker.stubs.resolve(v)
+	}
+	// Constants that only happen to decode lead nowhere.
+	isCode := e.state.certain || p.image.Code.Has(e.pc)
+	if v.kind == symbol && (isCode || leaves) {
+		f.Symbols = append(f.Symbols, v.index)
+	}
+	address, within := p.walker.address(v)
+	switch {
+	case !within:
+	case !leaves && isCode:
+		f.Takes = append(f.Takes, address)
+		if !p.walker.body.holds(address) || !p.image.Frames.Has(address) && e.state.certain {
+			p.claimPointer(address)
+		}
+	case !leaves:
+	case !p.image.IsExecutable(address):
+		f.Unusual = f.Unusual || p.isStray(e, v)
+	case isCode:
+		f.Calls = append(f.Calls, address)
+		p.claimTarget(e, address)
+	}
+}
+
+// isAddress tells one from a number of the same value. Code that can be loaded anywhere has to compute it.
+func (p *Program) isAddress(e event, v value) bool {
+	return e.op.Kind != isa.Store && p.image.RegionAt(v.n) != nil && (p.image.IsFixed() || v.placed)
+}
+
+func (p *Program) claimTarget(e event, address uint64) {
+	frame, framed := p.image.Frames.Around(address)
+	isInside := framed && frame.Start != p.image.ISA.Place(address)
+	switch {
+	case !e.state.certain && (isInside || e.op.Kind == isa.Jump || !p.image.Code.Has(address)):
+	case isInside && e.op.Kind == isa.Jump:
+		p.enter(address, entriesOf)
+	default:
+		p.claim(address)
+	}
+}
+
+// isStray reports a call or a jump to memory that the file has, and does not declare as code.
+func (p *Program) isStray(e event, v value) bool {
+	const largestPage = 1 << 16
+	address, within := p.walker.address(v)
+	if !within || v.open || !e.state.certain || p.image.IsExecutable(address) || !p.image.Frames.Has(e.pc) {
+		return false
+	}
+	// The rest of a page that a segment ends in is mapped with it.
+	return p.image.RegionAt(address) != nil && address > 0 || p.image.IsExecutable(address&^(largestPage-1)) && v.placed
+}

@@ -1,0 +1,43 @@
+package machine
+
+import (
+	"bytes"
+	"sort"
+
+	"lilygate/internal/lang/libc"
+	"lilygate/internal/lang/machine/image"
+)
+
+// addMentions finds the strings that give a capability away, however they come to be used.
+func (s *searcher) addMentions() {
+	var places image.Ranges
+	var found []finding
+	used := map[string]bool{}
+	for _, f := range s.found {
+		used[f.Subject] = used[f.Subject] || f.Capability.IsGrave()
+	}
+	for _, r := range s.image.Regions {
+		address := r.Address
+		for text := range bytes.SplitSeq(r.Data, []byte{0}) {
+			// A string may follow a constant that does not end with a zero.
+			start := bytes.LastIndexFunc(text, func(r rune) bool { return r < '\t' || r > '~' }) + 1
+			if tail := text[start:]; len(tail) > 4 && bytes.IndexByte(tail, '/') >= 0 && !used[string(tail)] && !s.isFull() {
+				if use, gives := libc.Mention(string(tail)); gives {
+					used[use.Subject] = true
+					places = append(places, image.Range{Start: address + uint64(start), End: address + uint64(len(text))})
+					found = append(found, finding{Use: use, owner: none})
+				}
+			}
+			address += uint64(len(text)) + 1
+		}
+	}
+	for i, f := range s.program.Functions {
+		for _, address := range f.Takes {
+			at := sort.Search(len(places), func(i int) bool { return places[i].End > address })
+			if at < len(places) && places[at].Start <= address && found[at].owner == none {
+				found[at].owner, found[at].at = int32(i), f.Start
+			}
+		}
+	}
+	s.found = append(s.found, found...)
+}
