@@ -1,6 +1,10 @@
 package flow
 
-import "lilygate/internal/lang/machine/isa"
+import (
+	"debug/elf"
+
+	"lilygate/internal/lang/machine/isa"
+)
 
 // note records where an event leads, and claims that for a start.
 func (p *Program) note(f *Function, e event, v value) {
@@ -58,6 +62,9 @@ func (p *Program) isStray(e event, v value) bool {
 	const largestPage = 1 << 16
 	address, within := p.walker.address(v)
 	if !within || v.open || !e.state.certain || p.image.IsExecutable(address) || !p.image.Frames.Has(e.pc) {
+		return false
+	}
+	if e.op.Maybe || e.op.Kind == isa.Jump && p.image.Type == elf.ET_REL { // Text decodes to many short jumps.
 		return false
 	}
 	// The rest of a page that a segment ends in is mapped with it.
