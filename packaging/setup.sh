@@ -7,9 +7,9 @@ cd "$(dirname "$0")/.."
 
 packages=(ca-certificates debian-archive-keyring dpkg-dev mmdebstrap uidmap util-linux xz-utils)
 case ${1-} in
-test) packages+=(autoconf automake bzip2 chromium g++ gcc git libc6-dev nats-server python3-aiosmtpd reprepro) ;;
+test) packages+=(autoconf automake bzip2 chromium clang-19 g++ gcc git libc6-dev lld-19 nats-server python3-aiosmtpd reprepro) ;;
 lint) packages+=(man-db shellcheck systemd) ;;
-bench) packages+=(gcc git libc6-dev nats-server python3-apt) ;;
+bench) packages+=(gcc git libc6-dev lld-19 nats-server python3-apt) ;;
 deb) packages+=(build-essential debhelper lintian pkgconf systemd) ;;
 test-systemd) packages+=(apt-utils e2fsprogs gpg gpg-agent qemu-system-x86) ;;
 esac

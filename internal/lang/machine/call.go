@@ -28,6 +28,8 @@ type call struct {
 
 	at    uint64
 	chain []int32
+	// judged says that it has been, with any arguments.
+	judged bool
 }
 
 func (s *searcher) callAt(site *flow.Site, name string) *call {

@@ -29,8 +29,6 @@ type node struct {
 	// root says how it is entered from outside, if it is. entry is the most alarming way in, which leads through parent.
 	root, entry capability.Entry
 	parent      int32
-	// taken says that it may be called through a pointer, with any arguments.
-	taken bool
 }
 
 func newGraph(m *image.Image, p *flow.Program) *graph {
@@ -44,7 +42,6 @@ func newGraph(m *image.Image, p *flow.Program) *graph {
 		for _, address := range f.Takes {
 			if to := p.At(address); to != none && to != i && m.Code.Has(address) {
 				g.connect(i, to)
-				g.nodes[to].taken = true
 			}
 		}
 		for _, index := range f.Symbols {
@@ -74,7 +71,7 @@ func (g *graph) findRoots(m *image.Image, p *flow.Program) {
 			return none
 		}
 		n := &g.nodes[at]
-		n.root, n.taken = entry, true
+		n.root = entry
 		if n.name == "" && kind != "" {
 			n.name = fmt.Sprintf("%s at %#x", kind, n.address)
 		}

@@ -67,8 +67,8 @@ func debugInformation(data []byte) *dwarf.Data {
 
 // locateIn returns how many rows it has read.
 func locateIn(lines *dwarf.LineReader, wanted []*finding) (rows int) {
-	// own is the last row of the package's, since the C library's headers wrap many calls in inline functions.
-	var row, last, own dwarf.LineEntry
+	// The C library's headers wrap many calls in inline functions. There own is the package's last statement.
+	var row, last, own, statement dwarf.LineEntry
 	for ; lines.Next(&row) == nil; rows++ {
 		if own.File != nil && !last.EndSequence {
 			at, _ := slices.BinarySearchFunc(wanted, last.Address, func(f *finding, a uint64) int { return cmp.Compare(f.at, a) })
@@ -78,9 +78,14 @@ func locateIn(lines *dwarf.LineReader, wanted []*finding) (rows int) {
 			}
 		}
 		last = row
-		if row.EndSequence {
-			own.File = nil
-		} else if row.File != nil && row.Line > 0 && !strings.HasPrefix(row.File.Name, "/usr/include/") {
+		switch {
+		case row.EndSequence:
+			own.File, statement.File = nil, nil
+		case row.File == nil || row.Line == 0 || strings.HasPrefix(row.File.Name, "/usr/include/"):
+			own = statement
+		case row.IsStmt:
+			own, statement = row, row
+		default:
 			own = row
 		}
 	}

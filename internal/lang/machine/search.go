@@ -13,9 +13,6 @@ import (
 	"lilygate/internal/model/capability"
 )
 
-// deepestWrapper bounds the functions through which an argument is followed. Beyond it, it counts as computed.
-const deepestWrapper = 6
-
 // finding is a use with its place in the graph.
 type finding struct {
 	capability.Use
@@ -135,56 +132,6 @@ func (s *searcher) visit(at int32) {
 		if name := s.symbols[index]; name != "" && !called[index] {
 			s.called[index] = true
 			s.add(libc.Uses(name, nil), finding{owner: at, at: f.Start})
-		}
-	}
-}
-
-// settle judges a call whose arguments a function gives, and keeps any other for that function's callers.
-func (s *searcher) settle(c *call, owner int32) {
-	if s.isFull() {
-		return
-	}
-	place, n := finding{owner: owner, at: c.at, chain: c.chain}, s.graph.nodes[owner]
-	if !c.inherits() || len(n.callers) == 0 || len(c.chain) == deepestWrapper {
-		s.add(s.judge(c), place)
-		return
-	}
-	if key := c.key(owner); !s.asked[key] {
-		s.asked[key] = true
-		s.open[owner] = append(s.open[owner], c)
-		if n.taken {
-			place.outside = n.root != ""
-			s.add(s.judge(c), place)
-		}
-	}
-}
-
-func (s *searcher) askCallers() {
-	open, callers := s.open, map[int32]bool{}
-	s.open = map[int32][]*call{}
-	for wrapper := range open {
-		for _, caller := range s.graph.nodes[wrapper].callers {
-			callers[caller] = true
-		}
-	}
-	answered := map[int32]bool{}
-	for _, caller := range slices.Sorted(maps.Keys(callers)) {
-		s.program.Sites(s.program.Functions[caller], func(site *flow.Site) {
-			wrapper := int32(s.program.At(site.Address))
-			if site.Kind != flow.Call || wrapper == none || s.program.Functions[wrapper].Start != site.Address {
-				return
-			}
-			answered[wrapper] = true
-			for _, c := range open[wrapper] {
-				s.settle(c.from(site, wrapper), caller)
-			}
-		})
-	}
-	for _, wrapper := range slices.Sorted(maps.Keys(open)) {
-		for _, c := range open[wrapper] {
-			if !answered[wrapper] && !s.graph.nodes[wrapper].taken {
-				s.add(s.judge(c), finding{owner: wrapper, at: c.at, chain: c.chain})
-			}
 		}
 	}
 }

@@ -26,6 +26,7 @@ func (p *Program) note(f *Function, e event, v value) {
 	address, within := p.walker.address(v)
 	switch {
 	case !within:
+		f.Unusual = f.Unusual || leaves && p.isStray(e, v)
 	case !leaves && isCode:
 		f.Takes = append(f.Takes, address)
 		if !p.walker.body.holds(address) || !p.image.Frames.Has(address) && e.state.certain {
@@ -57,11 +58,14 @@ func (p *Program) claimTarget(e event, address uint64) {
 	}
 }
 
-// isStray reports a call or a jump to memory that the file has, and does not declare as code.
+// isStray reports a call or a jump to memory that the file does not declare as code, or to an offset from an import.
 func (p *Program) isStray(e event, v value) bool {
 	const largestPage = 1 << 16
 	address, within := p.walker.address(v)
-	if !within || v.open || !e.state.certain || p.image.IsExecutable(address) || !p.image.Frames.Has(e.pc) {
+	if !within {
+		return v.kind == symbol && v.n != 0 && !v.open && e.state.certain
+	}
+	if v.open || !e.state.certain || p.image.IsExecutable(address) || !p.image.Frames.Has(e.pc) {
 		return false
 	}
 	if e.op.Maybe || e.op.Kind == isa.Jump && p.image.Type == elf.ET_REL { // Text decodes to many short jumps.

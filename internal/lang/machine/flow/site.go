@@ -10,6 +10,9 @@ import (
 // longestText bounds the strings that are read.
 const longestText = 1024
 
+// lowestAddress is the first that Linux lets a program map.
+const lowestAddress = 1 << 16
+
 // SiteKind says how code leaves its function.
 type SiteKind uint8
 
@@ -18,7 +21,7 @@ const (
 	Call SiteKind = iota
 	// Syscall enters the kernel.
 	Syscall
-	// Escape hands a symbol's address on, so that it can be called where that is not seen.
+	// Escape hands a function's address on, so that it can be called where that is not seen.
 	Escape
 	// Stray is a call to memory that holds no code, or to an offset from an import.
 	Stray
@@ -108,7 +111,7 @@ func (p *Program) showCalls(site Site, e event, show func(*Site)) {
 		if to.kind == symbol {
 			site.Symbol = to.index
 		}
-		if p.isStray(e, to.opened(e.value.open)) || to.kind == symbol && !within && to.n != 0 && !e.value.open {
+		if p.isStray(e, to.opened(e.value.open)) {
 			site.Kind = Stray
 		}
 		show(&site)
@@ -126,8 +129,14 @@ func (p *Program) showEscapes(site Site, v value, show func(*Site)) {
 		if member.kind == number && p.image.IsFixed() {
 			member = p.walker.stubs.resolve(member)
 		}
+		site.Kind, site.Symbol, site.Address = Escape, 0, 0
 		if member.kind == symbol {
-			site.Kind, site.Symbol, site.Address = Escape, member.index, 0
+			site.Symbol = member.index
+		}
+		if address, within := p.walker.address(member); within && p.image.Code.Has(address) {
+			site.Address = address
+		}
+		if site.Symbol != 0 || site.Address != 0 {
 			show(&site)
 		}
 	}
@@ -164,11 +173,11 @@ func (s *Site) operand(v value) Operand {
 			o.Computed = true
 		default:
 			o.Numbers = append(o.Numbers, address)
-			isAddress := member.placed || member.kind == symbol || w.image.IsFixed()
+			isAddress := member.placed || member.kind == symbol || w.image.IsFixed() && address >= lowestAddress
 			if r := w.image.RegionAt(address); r != nil && isAddress {
 				data := r.Data[address-r.Address:]
 				o.Memory = append(o.Memory, Memory{data[:min(len(data), longestText)], r.Writable})
-			} else if isAddress && address > 1<<16 || member.placed { // Such as .bss.
+			} else if isAddress { // Such as .bss.
 				o.Memory = append(o.Memory, Memory{Mutable: true})
 			}
 		}

@@ -148,6 +148,9 @@ func (t *stepper) store(s *state, op isa.Op) {
 		s.doubtShared()
 		return
 	}
+	if v.isNumber() && size < 8 {
+		v.n &= 1<<(8*size) - 1
+	}
 	if op.Maybe {
 		v = t.join(s.load(int64(to.n), size), v)
 	}

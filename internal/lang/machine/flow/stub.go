@@ -55,7 +55,7 @@ func (t *stubs) follow(pc uint64) value {
 			if op.Kind != isa.Jump || op.Maybe || changed(arch.Stack) || slices.ContainsFunc(arch.Arguments, changed) {
 				return value{}
 			}
-			if to.kind == symbol && !to.open {
+			if to.kind == symbol && !to.open && to.n == 0 {
 				return to
 			}
 			if arch.Machine != elf.EM_ARM || pc&1 == 0 || to != place(pc+1) {

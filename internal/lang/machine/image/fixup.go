@@ -41,7 +41,7 @@ func (l *linker) effectOf(kind uint32) effect {
 		ignored: has("NONE", "RELAX", "ALIGN", "RISCV_PCREL_LO12", "RISCV_ADD", "RISCV_SUB", "RISCV_SET", "LARCH_ADD",
 			"LARCH_SUB", "JALR", "MIPS_GPREL", "V4BX", "386_GOTPC", "PPC64_REL16", "PREL31"),
 		viaTable: has("GOT", "MIPS_CALL", "PPC64_PLT16") && !has("GOTOFF", "GOT_OFST"),
-		relative: has("PC32", "PC64", "PC16", "PLT32", "PCREL", "ARM_REL32", "_PREL", "GOTENT"),
+		relative: has("_PC32", "_PC64", "_PC16", "PLT32", "PCREL", "ARM_REL32", "_PREL", "GOTENT"),
 		based:    has("GOTOFF", "GOT_BREL", "ARM_GOT32"),
 		whole: slices.Contains([]string{
 			"R_X86_64_64", "R_386_32", "R_AARCH64_ABS64", "R_ARM_ABS32", "R_ARM_TARGET1", "R_PPC64_ADDR64",
@@ -69,7 +69,9 @@ func (l *linker) relocate(o *object) error {
 			if r.symbol >= uint64(len(o.symbols)) || r.at > o.Sections[s.Info].FileSize {
 				return fmt.Errorf("a relocation in %s names no symbol, or lies outside its section", s.Name)
 			}
-			l.apply(r, o.addresses[s.Info]+r.at, o.symbols[r.symbol])
+			to := o.symbols[r.symbol]
+			to.InTable = o.Sections[s.Info].Name == ".toc"
+			l.apply(r, o.addresses[s.Info]+r.at, to)
 			return nil
 		})
 		if err != nil {

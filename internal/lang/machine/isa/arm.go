@@ -155,7 +155,7 @@ func (in armInst) arm(w uint32) {
 	switch {
 	case w&0xfe000000 == 0xfa000000:
 		in.call(from(in.pc, target+bits(w, 24, 24)*2+1))
-	case w>>28 == 15, w&0x0fff0000 == 0x03200000: // Vector instructions and hints.
+	case w>>28 == 15, w&0x0fff0000 == 0x03200000, w == 0xd4d4d4d4: // Vector instructions, hints, and lld's padding.
 	case w&0x0f000000 == 0x0b000000:
 		in.call(from(in.pc, target))
 	case w&0x0f000000 == 0x0a000000:

@@ -87,7 +87,7 @@ func (in *x86Inst) value(arg x86asm.Arg) sum {
 		in.d.load(Target, in.address(arg), in.MemBytes)
 		return plus(Target, 0)
 	}
-	if reg, size := x86Reg(arg); size >= 4 {
+	if reg, size := x86Reg(arg); size >= 4 || size > 0 && in.Op == x86asm.MOV && in.MemBytes == size {
 		return plus(reg, 0)
 	}
 	in.d.forget(Target)

@@ -1,0 +1,72 @@
+package machine
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"lilygate/internal/model/capability"
+)
+
+var targets = map[string]string{
+	"amd64":    "x86_64-linux-gnu",
+	"i386":     "i686-linux-gnu",
+	"arm64":    "aarch64-linux-gnu",
+	"armel":    "armv5te-linux-gnueabi",
+	"armhf":    "armv7a-linux-gnueabihf -mthumb -fomit-frame-pointer",
+	"ppc64el":  "powerpc64le-linux-gnu",
+	"s390x":    "s390x-linux-gnu",
+	"riscv64":  "riscv64-linux-gnu",
+	"mips64el": "mips64el-linux-gnuabi64",
+	"loong64":  "loongarch64-linux-gnu",
+}
+
+func clangFor(architecture string) string {
+	return "clang-19 -ffreestanding -nostdlib -fPIC -fuse-ld=lld-19 --target=" + targets[architecture]
+}
+
+func checkCalls(t *testing.T, command string) {
+	t.Helper()
+	source := string(contents(t, "testdata/calls.c"))
+	file := mustRead(t, compile(t, source, command))
+	all := []string{"exec system at-load"}
+	for line := range strings.Lines(source) {
+		if rest, isWanted := strings.CutPrefix(line, "// want "); isWanted {
+			export, use, _ := strings.Cut(rest, ":")
+			want := slices.DeleteFunc([]string{strings.TrimSpace(use)}, func(s string) bool { return s == "" })
+			all = append(all, want...)
+			assert.Equal(t, want, grave(file.Uses, func(u capability.Use) bool { return slices.Contains(u.Path, export) }), export)
+			assert.Len(t, file.Exports[export], len(want), export)
+		}
+	}
+	slices.Sort(all)
+	assert.Equal(t, slices.Compact(all), grave(file.Uses, nil))
+	assert.Equal(t, []string{"exec system at-load"}, grave(file.Uses, onLoad))
+	assert.Equal(t, Library, file.Role)
+}
+
+func TestEveryProcessor(t *testing.T) {
+	for architecture := range targets {
+		for name, options := range map[string]string{"library": "-O2 -shared -s", "object": "-O2 -c"} {
+			t.Run(architecture+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				checkCalls(t, clangFor(architecture)+" "+options)
+			})
+		}
+	}
+}
+
+func TestEveryLayoutOfGCC(t *testing.T) {
+	for _, options := range []string{
+		"-O0 -shared", "-O2 -shared -s", "-Os -shared -s -fno-plt", "-O2 -c", "-O2 -c -ffunction-sections",
+		"-O2 -shared -s -fcf-protection -Wl,-z,ibtplt,-z,now -fstack-protector-all",
+		"-O2 -shared -s -fno-asynchronous-unwind-tables -Wl,-z,noseparate-code,-z,pack-relative-relocs",
+	} {
+		t.Run(options, func(t *testing.T) {
+			t.Parallel()
+			checkCalls(t, "gcc -fPIC -fno-builtin "+options)
+		})
+	}
+}
