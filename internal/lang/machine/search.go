@@ -95,8 +95,10 @@ func plainName(symbol string) string {
 // static program has that library within it.
 func (s *searcher) findNames() {
 	for index, symbol := range s.image.Symbols {
-		isCode := !symbol.Defined || s.image.IsExecutable(symbol.Address)
-		if name := plainName(symbol.Name); name != "" && isCode {
+		if symbol.Defined && (!s.image.IsExecutable(symbol.Address) || strings.HasPrefix(symbol.Name, "_Z")) {
+			continue
+		}
+		if name := plainName(symbol.Name); name != "" {
 			s.symbols[int32(index)] = name
 		}
 	}

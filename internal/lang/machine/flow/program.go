@@ -167,7 +167,8 @@ func (p *Program) Pointers() func(yield func(uint64) bool) {
 }
 
 func (p *Program) claimPointer(address uint64) {
-	if !p.image.Code.Has(address) || p.walker.stubs.isStub(address) {
+	isAligned := p.image.ISA.Place(address)%uint64(p.image.ISA.Alignment) == 0
+	if !isAligned || !p.image.Code.Has(address) || p.walker.stubs.isStub(address) {
 		return
 	}
 	if frame, framed := p.image.Frames.Around(address); framed && frame.Start != p.image.ISA.Place(address) {
@@ -245,7 +246,7 @@ func (p *Program) read(f *Function) {
 	w := &p.walker
 	w.walk(f, true, func(e event) {
 		if e.op.Kind == isa.Syscall {
-			f.Unusual = true
+			f.Unusual = f.Unusual || e.state.certain || e.value.isNumber() || e.value.kind == several
 		} else if e.value.kind == several {
 			for _, member := range w.of(e.value) {
 				p.note(f, e, member)

@@ -80,7 +80,9 @@ func Argument(arch *isa.ISA, n int) Place {
 // Sites shows each site of a function.
 func (p *Program) Sites(f *Function, show func(*Site)) {
 	w := &p.walker
-	w.walk(f, false, func(e event) {
+	// Constants decode to a tangle that takes long to come to rest.
+	once := !f.certain && !p.image.Code.Has(f.Start)
+	w.walk(f, once, func(e event) {
 		site := Site{At: e.pc, Certain: e.state.certain, walker: w, state: e.state}
 		switch e.op.Kind {
 		case isa.Syscall:

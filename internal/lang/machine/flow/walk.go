@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 
 	"lilygate/internal/lang/machine/isa"
@@ -38,7 +39,7 @@ type event struct {
 // walk shows each event to watch: as it goes if once is set, and otherwise when the states have come to rest.
 func (w *walker) walk(f *Function, once bool, watch func(event)) {
 	w.reset(f)
-	w.once, w.watch = once, nil
+	w.once, w.watch = true, nil
 	if once {
 		w.watch = watch
 	}
@@ -59,11 +60,18 @@ func (w *walker) walk(f *Function, once bool, watch func(event)) {
 	if once {
 		return
 	}
-	w.once, w.watch = true, watch
+	var leaders []int32
 	for i := range w.body.insts {
 		if w.body.insts[i].before != nil {
-			w.run(int32(i))
+			leaders = append(leaders, int32(i))
 		}
+	}
+	slices.SortFunc(leaders, func(a, b int32) int { return cmp.Compare(w.body.insts[b].pc, w.body.insts[a].pc) })
+	w.once, w.queue = false, append(w.queue[:0], leaders...)
+	w.drain()
+	w.once, w.watch = true, watch
+	for _, i := range slices.Backward(leaders) {
+		w.run(i)
 	}
 }
 

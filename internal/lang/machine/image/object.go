@@ -136,13 +136,14 @@ func (l *linker) addressIn(o *object, record symbolRecord, index uint64) uint64 
 }
 
 func (l *linker) describe(record symbolRecord, name string, address uint64) {
-	if address == 0 || record.kind() != elf.STT_FUNC && !record.isIfunc() {
+	isFunction := record.kind() == elf.STT_FUNC || record.isIfunc()
+	if !l.IsExecutable(address) || !isFunction && record.isLocal() {
 		return
 	}
 	l.addName(address, Name{name, record.isLocal()})
 	start := l.ISA.Place(address)
 	l.Thumb = l.Thumb || start != address
-	if l.ISA.Machine != elf.EM_ARM { // There constants lie among the code, and a start needs its mode.
+	if isFunction && l.ISA.Machine != elf.EM_ARM { // There constants lie among the code, and a start needs its mode.
 		l.Frames = append(l.Frames, Range{start, start + record.size})
 	}
 	if record.isIfunc() {
