@@ -41,6 +41,7 @@ require (
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0
 	golang.org/x/text v0.45.0
+	mvdan.cc/sh/v3 v3.15.0
 	pault.ag/go/debian v0.21.4
 	pgregory.net/rapid v1.3.0
 )
