@@ -31,6 +31,9 @@ func (r *reader) builtin(name string, args []string) bool {
 	case "read", "mapfile", "readarray":
 		r.read(args)
 	case "set":
+		if len(args) == 0 {
+			r.print(anything)
+		}
 		if i := slices.IndexFunc(args, func(a string) bool { return a == "--" || strings.IndexAny(a, "-+") != 0 }); i == 0 || i > 0 && args[i] == "--" {
 			r.set(arguments, values{listOf(operands(args[i:]))})
 		}

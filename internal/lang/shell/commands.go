@@ -24,7 +24,7 @@ type rule struct {
 	Writes, Removes string
 	Into, Skips     string
 	Prints          string
-	Blind           bool
+	Blind, Saves    bool
 	Wraps           *int
 	After, Program  string
 	Script, Code    string
@@ -147,7 +147,7 @@ func (r *reader) changeFiles(name string, rule *rule, c command, content values)
 			}
 		}
 	}
-	if rule.Prints == "fetched" {
+	if rule.Saves {
 		for _, address := range c.operands {
 			if base := path.Base(address); isKnown(base) {
 				written = append(written, base, "./"+base)
