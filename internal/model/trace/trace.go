@@ -1,5 +1,5 @@
 // Package trace says what one run of a target did: its system calls, its ending, and
-// its path through the change. Package ptrace observes these, and the pure packages judge them.
+// its path through the change. Packages ptrace and probe observe these, and the checks judge them.
 package trace
 
 import (
