@@ -169,7 +169,7 @@ func (c *campaign) compareShipped(ctx context.Context) {
 
 func (c *campaign) screen(ctx context.Context) {
 	task := screen.Task{
-		Builds: c.pair.Builds, Holds: c.plan.Static && c.job.Old != nil, Twins: c.pair.Twins,
+		Builds: c.pair.Builds, Holds: c.plan.Static, Twins: c.pair.Twins,
 		Trimmed: !c.job.Recipe.Whole() && !c.pair.AreCommits(), Moved: c.pair.Foreign != "" && c.pair.OldForeign == "",
 	}
 	if c.shipment.Summary != nil {

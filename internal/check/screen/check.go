@@ -29,7 +29,7 @@ type Outcome struct {
 	check.Evidence
 	// Changed names the shipped files that differ, on any architecture.
 	Changed []ledger.Name
-	// Older and Newer list each version's files, on the architectures that both have.
+	// Older and Newer list each version's files, for the first processor that both are built for.
 	Older, Newer manifest.Manifest
 	// OldNeeds and NewNeeds name what those depend on or recommend.
 	OldNeeds, NewNeeds []string
@@ -48,7 +48,7 @@ func Check(ctx context.Context, task Task) (o Outcome) {
 	shipped, err := readShipped(ctx, task)
 	o.Fail("", err)
 	shipped.account(&o)
-	gains := shipped.gains()
+	gains, remarks := shipped.gains()
 
 	var source *sourceReading
 	if task.Compared {
@@ -58,12 +58,13 @@ func Check(ctx context.Context, task Task) (o Outcome) {
 	if source != nil {
 		source.account(&o)
 		held, noted := source.gains(gains)
-		gains = append(gains, held...)
-		note(&o.Evidence, noted)
+		gains, remarks = append(gains, held...), append(remarks, sentences(noted)...)
 	}
 	if !task.Holds {
-		note(&o.Evidence, gains)
-		return o
+		gains, remarks = nil, append(sentences(gains), remarks...)
+	}
+	for _, remark := range remarks[:min(len(remarks), maxNotes)] {
+		o.Note(report.Capability, "%s", remark)
 	}
 	for _, g := range gains[:min(len(gains), check.MaxFindings)] {
 		finding := findingOf(g)
@@ -80,8 +81,12 @@ func Check(ctx context.Context, task Task) (o Outcome) {
 	return o
 }
 
-func note(e *check.Evidence, gains []report.Gain) {
-	for _, g := range gains[:min(len(gains), check.MaxFindings)] {
-		e.Note(report.Capability, "%s.", g.Can())
+// maxNotes is how many gains that hold nothing a report tells of.
+const maxNotes = 20
+
+func sentences(gains []report.Gain) (all []string) {
+	for _, g := range gains {
+		all = append(all, g.Can()+".")
 	}
+	return all
 }

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,18 +14,23 @@ import (
 // maxUses is how many call paths a finding shows.
 const maxUses = 5
 
-// sitesOf names some uses by what stays the same from one build to the next.
+// siteOf names a use by what stays the same from one build to the next, as addresses do not.
+func siteOf(use capability.Use) string {
+	named := slices.DeleteFunc(slices.Clone(use.Path), func(function string) bool { return strings.Contains(function, "0x") })
+	return fmt.Sprintf("%q %q %q", capability.Plain(use.Via), use.Subject, named[max(0, len(named)-1):])
+}
+
 func sitesOf(uses []capability.Use) digest.Digest {
 	sites := make([]string, len(uses))
 	for i, use := range uses {
-		sites[i] = fmt.Sprintf("%q %q %q", capability.Plain(use.Via), use.Subject, entryOf(use))
+		sites[i] = siteOf(use)
 	}
 	slices.Sort(sites)
 	return digest.Key(slices.Compact(sites)...)
 }
 
 func findingOf(g report.Gain) report.Finding {
-	g.Sites, g.Uses = sitesOf(g.Uses), g.Uses[:min(len(g.Uses), maxUses)]
+	g.Sites, g.Uses = cmp.Or(g.Sites, sitesOf(g.Uses)), g.Uses[:min(len(g.Uses), maxUses)]
 	return report.Finding{
 		Kind: report.Capability, Evidence: report.ByReading, Gain: &g,
 		Syscalls: []string{}, Capabilities: []string{string(g.Capability)}, Locations: []report.Location{},

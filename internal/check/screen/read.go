@@ -1,35 +1,104 @@
 package screen
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"lilygate/internal/lang"
+	"lilygate/internal/lang/c"
+	"lilygate/internal/lang/machine"
+	"lilygate/internal/lang/shell"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
-	"lilygate/internal/model/report"
 	"lilygate/internal/run/manifest"
 )
 
 // reading is what a shipped file's code can do.
 type reading struct {
 	Language lang.Language
-	Uses     []capability.Use
-	// Unread completes "the file ...", if it could not be read.
+	Code     File
+	// Unread completes "the file ...", if it could not be read. Broken says that its language can be.
 	Unread string
+	Broken bool
+
+	// linkable stays in the sandbox.
+	linkable *machine.File
 }
+
+// Forms that only reading tells apart.
+const (
+	foreignCode lang.Language = "machine code for no processor of Debian's"
+	hugeFile    lang.Language = "a file of more than 512 MiB"
+)
 
 func cannotRead(language lang.Language) string {
 	return fmt.Sprintf("is in %s, which lilygate cannot read", language)
 }
 
+func couldNotRead(err error) string {
+	return fmt.Sprintf("could not be read: %.200s", err)
+}
+
+// readFile leaves the language of data empty.
 func readFile(e manifest.Entry, data []byte) reading {
-	r := reading{Language: lang.Identify(e.Path, e.Mode&0o111 != 0, data)}
+	const executableBits = 0o111
+	r, executable := reading{Language: hugeFile}, e.Mode&executableBits != 0
+	if data != nil {
+		r.Language = lang.Identify(e.Path, executable, data)
+	}
+	r.Code = File{Path: e.Path, Language: string(r.Language), Role: Library, Size: len(data)}
+	if executable {
+		r.Code.Role = Program
+	}
+	var err error
 	switch r.Language {
-	case "", lang.Machine, lang.C:
+	case "":
+	case lang.Machine:
+		r.linkable, err = machine.Read(data)
+	case lang.C, lang.Assembly:
+		r.Code.Uses, err = readHeader(e.Path, data)
+	case lang.Shell:
+		r.Code.Uses, err = shell.Read(data)
 	default:
 		r.Unread = cannotRead(r.Language)
 	}
+	if errors.Is(err, machine.ErrForeign) {
+		r.Language, r.Unread = foreignCode, cannotRead(foreignCode)
+	} else if err != nil {
+		r.Unread, r.Broken = couldNotRead(err), true
+	}
 	return r
+}
+
+// readHeader is for C that ships as source, and so is compiled into others' programs.
+func readHeader(name string, data []byte) ([]capability.Use, error) {
+	read, err := c.Read(name, data)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(read.Uses, func(u capability.Use) bool { return read.Line(u.Line).Foreign }), nil
+}
+
+// link follows the calls between one build's files of machine code, and fills in what each can do.
+func link(readings map[key]reading) {
+	keys := slices.SortedFunc(maps.Keys(readings), func(a, b key) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Digest, b.Digest)) })
+	keys = slices.DeleteFunc(keys, func(k key) bool { return readings[k].linkable == nil })
+	files := make([]*machine.File, len(keys))
+	for i, k := range keys {
+		files[i] = readings[k].linkable
+	}
+	machine.Link(files)
+	for i, f := range files {
+		r := readings[keys[i]]
+		r.Code = File{
+			Path: keys[i].Path, Architecture: f.Architecture, Language: f.Language, Role: Role(f.Role), Size: f.Size,
+			Uses: f.Uses, Borrowed: f.Borrowed, Exports: f.Exports,
+		}
+		readings[keys[i]] = r
+	}
 }
 
 // sourceFile is what reading shows of a file of the source.
@@ -49,13 +118,39 @@ type sourceUse struct {
 	Conditional, ForProcessor bool
 }
 
+// readSourceFile reads only what becomes machine code. Any other language is read where it ships.
 func readSourceFile(name string, data []byte, compiled bool) sourceFile {
-	return sourceFile{Language: lang.Identify(name, false, data)}
+	f := sourceFile{Language: lang.Identify(name, false, data), ForProcessor: c.NamesProcessor(name), ForOtherSystem: c.IsPort(name)}
+	if compiled && f.Language != lang.Assembly {
+		f.Language = lang.C
+	}
+	if f.Language != lang.C && f.Language != lang.Assembly {
+		return f
+	}
+	read, err := c.Read(name, data)
+	if err != nil {
+		f.Unread = couldNotRead(err)
+		return f
+	}
+	for i, line := range read.Lines {
+		if line.Blank || line.Foreign {
+			f.Inert = extend(f.Inert, i+1)
+		} else if line.Conditional {
+			f.Conditional = extend(f.Conditional, i+1)
+		}
+	}
+	for _, use := range read.Uses {
+		if line := read.Line(use.Line); use.Capability.IsGrave() && !line.Foreign {
+			f.Uses = append(f.Uses, sourceUse{Use: use, Conditional: line.Conditional, ForProcessor: line.Processor})
+		}
+	}
+	return f
 }
 
-func namesProcessor(string) bool         { return false }
-func entryOf(capability.Use) string      { return "" }
-func (s *shipment) gains() []report.Gain { return nil }
-func (s *shipment) oldCapabilities() map[capability.Capability]bool {
-	return map[capability.Capability]bool{}
+func extend(ranges []change.Range, line int) []change.Range {
+	if last := len(ranges) - 1; last >= 0 && ranges[last].Last == line-1 {
+		ranges[last].Last = line
+		return ranges
+	}
+	return append(ranges, change.Range{First: line, Last: line})
 }

@@ -13,7 +13,6 @@ import (
 	"lilygate/internal/debian/libdeps"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
-	"lilygate/internal/model/ledger"
 	"lilygate/internal/run/manifest"
 	"lilygate/internal/run/sandbox"
 )
@@ -29,6 +28,8 @@ type build struct {
 	architecture string
 	files        manifest.Manifest
 	needs        []string
+	// readings has no entry for data.
+	readings map[key]reading
 }
 
 // key tells apart the files that may read differently.
@@ -45,8 +46,6 @@ func keyOf(e manifest.Entry) key {
 type shipment struct {
 	task         Task
 	older, newer []build
-	// readings has no entry for data.
-	readings map[key]reading
 	// changed holds NEW's files that differ, and removed the names that only OLD has.
 	changed []changedFile
 	removed []manifest.Name
@@ -54,12 +53,12 @@ type shipment struct {
 
 type changedFile struct {
 	manifest.Entry
-	architecture string
+	reading
 }
 
 // readShipped returns as much as could be read.
 func readShipped(ctx context.Context, task Task) (*shipment, error) {
-	s := &shipment{task: task, readings: map[key]reading{}}
+	s := &shipment{task: task}
 	newer := task.New.Subject()
 	hasBaseline, hasWhole := true, true
 	if task.Old != nil {
@@ -98,24 +97,18 @@ func (s *shipment) readSide(ctx context.Context, side *check.Side, withArchive b
 		}
 	}
 	for _, architecture := range slices.Sorted(maps.Keys(specs)) {
-		spec, request := specs[architecture], debsRequest{Dir: sandbox.FilesDir, Known: slices.Collect(maps.Keys(s.readings))}
+		spec, dir := specs[architecture], sandbox.FilesDir
 		if architecture == "" {
-			request.Dir = debsDir
+			dir = debsDir
 		}
 		spec.Root, spec.Limits = s.task.New.Builder.Base.Layers, sandbox.Limits{Time: timeout}
-		read, err := debsReader.Call(ctx, s.task.Workshop.Sandbox, spec, request)
+		read, err := debsReader.Call(ctx, s.task.Workshop.Sandbox, spec, dir)
 		if err != nil {
 			return builds, fmt.Errorf("screen the binary packages of %s: %w; look at them with dpkg-deb", side.Release.Package, err)
 		}
-		maps.Copy(s.readings, read.Readings)
-		builds = append(builds, build{architecture: architecture, files: read.Files, needs: read.Needs})
+		builds = append(builds, build{architecture: architecture, files: read.Files, needs: read.Needs, readings: read.Readings})
 	}
 	return builds, nil
-}
-
-type debsRequest struct {
-	Dir   string
-	Known []key
 }
 
 type debsResponse struct {
@@ -124,24 +117,21 @@ type debsResponse struct {
 	Needs    []string
 }
 
-var debsReader = sandbox.Jailed("screen", func(request debsRequest) (response debsResponse, err error) {
+var debsReader = sandbox.Jailed("screen", func(dir string) (response debsResponse, err error) {
 	response.Readings = map[key]reading{}
-	known := map[key]bool{}
-	for _, k := range request.Known {
-		known[k] = true
-	}
-	response.Files, err = manifest.Walk(request.Dir, func(e manifest.Entry, data []byte) {
+	response.Files, err = manifest.Walk(dir, func(e manifest.Entry, data []byte) {
 		if e.Path == "DEBIAN/control" {
 			stanza, _ := deb822.Parse(data) // The manifest has just read it.
 			response.Needs = append(response.Needs, libdeps.Names(stanza.Get("Pre-Depends")+","+stanza.Get("Depends")+","+stanza.Get("Recommends"))...)
 		}
-		if known[keyOf(e)] {
+		if _, known := response.Readings[keyOf(e)]; known {
 			return
 		}
 		if r := readFile(e, data); r.Language != "" {
 			response.Readings[keyOf(e)] = r
 		}
 	})
+	link(response.Readings)
 	return response, err
 })
 
@@ -183,7 +173,7 @@ func (s *shipment) compare(b build) {
 	for _, e := range b.files {
 		// Of a commit, only its targets are asked.
 		if differs[e.Name] && !accounted[portable(e)] && (e.ELF || !s.task.AreCommits()) {
-			s.changed = append(s.changed, changedFile{Entry: e, architecture: b.architecture})
+			s.changed = append(s.changed, changedFile{Entry: e, reading: b.readings[keyOf(e)]})
 		}
 	}
 }
@@ -214,46 +204,9 @@ func (s *shipment) processors() (count int) {
 func (s *shipment) unread() map[lang.Language]bool {
 	languages := map[lang.Language]bool{}
 	for _, f := range s.changed {
-		if r := s.readings[keyOf(f.Entry)]; r.Unread != "" {
-			languages[r.Language] = true
+		if f.Unread != "" && !f.Broken {
+			languages[f.Language] = true
 		}
 	}
 	return languages
-}
-
-func (s *shipment) account(o *Outcome) {
-	known := map[lang.Language]bool{}
-	for _, b := range s.older {
-		o.OldNeeds = append(o.OldNeeds, b.needs...)
-		for _, e := range b.files {
-			if r := s.readings[keyOf(e)]; r.Unread != "" {
-				known[r.Language] = true
-			}
-		}
-	}
-	for _, b := range s.newer {
-		o.NewNeeds = append(o.NewNeeds, b.needs...)
-		if older, paired := find(s.older, b.architecture); paired {
-			o.Older, o.Newer = append(o.Older, older.files...), append(o.Newer, b.files...)
-		}
-		if b.architecture != "" {
-			o.Architectures = append(o.Architectures, b.architecture)
-		}
-	}
-	// A file is only as examined as it is on the architecture where it is least.
-	marks := map[manifest.Name]ledger.Mark{}
-	for _, name := range s.removed {
-		marks[name] = ledger.Mark{Status: ledger.Screened, Reason: "is removed"}
-	}
-	for _, f := range s.changed {
-		if r := s.readings[keyOf(f.Entry)]; r.Unread != "" {
-			marks[f.Name] = ledger.Mark{Status: ledger.Unexamined, Reason: r.Unread, NewForm: s.task.Old != nil && !known[r.Language]}
-		} else if marks[f.Name].Status != ledger.Unexamined {
-			marks[f.Name] = ledger.Mark{Status: ledger.Screened}
-		}
-	}
-	for name, mark := range marks {
-		o.Changed = append(o.Changed, ledger.Name(name))
-		o.Rows.MarkFile(name.Package, name.Path, mark)
-	}
 }

@@ -132,6 +132,9 @@ func (s *sourceReading) markOf(name string, f sourceFile, unread map[lang.Langua
 // gains returns the grave capabilities of changed lines that OLD had nowhere, less those that the binaries already show.
 // They are held if another build may well compile them, and otherwise only noted.
 func (s *sourceReading) gains(known []report.Gain) (held, noted []report.Gain) {
+	if s.task.Old == nil {
+		return nil, nil
+	}
 	had := s.shipped.oldCapabilities()
 	for name, f := range s.Older {
 		for _, use := range f.Uses {
@@ -144,6 +147,7 @@ func (s *sourceReading) gains(known []report.Gain) (held, noted []report.Gain) {
 			same := func(other sourceUse) bool { return other.Capability == use.Capability }
 			shown := func(g report.Gain) bool { return g.Capability == use.Capability }
 			switch {
+			case f.ForOtherSystem && !s.request.Compiled[name] && !s.PortFiles[name]:
 			case had[use.Capability] || slices.ContainsFunc(s.Older[name].Uses, same) || slices.ContainsFunc(known, shown):
 			case s.mayShip(name, f, use):
 				held = addUse(held, name, use.Use)

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"lilygate/internal/lang"
+	"lilygate/internal/lang/c"
 	"lilygate/internal/model/budget"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
@@ -121,7 +122,7 @@ func portFiles(changed map[string]sourceFile) (map[string]bool, error) {
 		}
 		last := -distance - 1
 		for i, line := range slices.Collect(bytes.Lines(data)) {
-			if namesProcessor(string(line)) {
+			if c.NamesProcessor(string(line)) {
 				last = i
 			}
 			if i-last > distance {

@@ -122,6 +122,8 @@ type Gain struct {
 	Path    string `json:"path"`
 	// Architectures names those on which the archive's own binaries have it. It is empty if only a rebuild does.
 	Architectures []string `json:"architectures,omitempty"`
+	// Why says, in a sentence without its full stop, what is new about it.
+	Why string `json:"why,omitempty"`
 	// Uses holds the first places, each with its call path.
 	Uses []capability.Use `json:"uses"`
 	// Sites names all of the places, so that a waiver answers no others.

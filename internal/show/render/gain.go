@@ -10,6 +10,9 @@ import (
 // gain shows each way from an entry point to a call.
 func (t *text) gain(g report.Gain) {
 	t.line("  file   %s %s", t.styled(bold, g.Path), t.styled(faint, "("+g.Where()+")"))
+	if g.Why != "" {
+		t.line("  why    %s.", g.Why)
+	}
 	for _, use := range g.Uses {
 		way := append([]string{use.Entry.Words()}, use.Path...)
 		t.line("  path   %s -> %s", strings.Join(way, " -> "), t.styled(red, clip(use.Call(), maxLineShown)))
