@@ -207,7 +207,7 @@ func (s *sourceReading) locate(ctx context.Context, f *report.Finding, g report.
 }
 
 func (s *sourceReading) search(ctx context.Context, g report.Gain) (found searchResponse, err error) {
-	request := searchRequest{treeRequest: s.request}
+	request := searchRequest{Tree: s.request}
 	for _, use := range g.Uses {
 		if g.Package == "" {
 			found.ChangedCalls = append(found.ChangedCalls, change.Line{File: g.Path, Number: use.Line})

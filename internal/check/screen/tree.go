@@ -140,7 +140,7 @@ func portFiles(changed map[string]sourceFile) (map[string]bool, error) {
 var fileWord = regexp.MustCompile(`([\w+-]+)\.(?:c|cc|cpp|cxx|o|lo)\b`)
 
 type searchRequest struct {
-	treeRequest
+	Tree treeRequest
 	// Calls are the functions whose calls are looked for anywhere, and Words what a changed line may speak of.
 	Calls, Words []string
 }
@@ -151,7 +151,7 @@ type searchResponse struct {
 }
 
 var treeSearcher = sandbox.Jailed("screen-search", func(request searchRequest) (response searchResponse, _ error) {
-	changed := change.Change{Ranges: request.Changed}
+	changed := change.Change{Ranges: request.Tree.Changed}
 	keep := func(lines *[]change.Line, line change.Line) {
 		if len(*lines) < maxMentions {
 			*lines = append(*lines, line)
@@ -159,10 +159,10 @@ var treeSearcher = sandbox.Jailed("screen-search", func(request searchRequest) (
 	}
 	err := walk(newTree, func(name string, data []byte) {
 		has := func(word string) bool { return bytes.Contains(data, []byte(word)) }
-		if lang.IsProse(name) && !request.Compiled[name] || !slices.ContainsFunc(request.Words, has) {
+		if lang.IsProse(name) && !request.Tree.Compiled[name] || !slices.ContainsFunc(request.Words, has) {
 			return
 		}
-		f := readSourceFile(name, data, request.Compiled[name])
+		f := readSourceFile(name, data, request.Tree.Compiled[name])
 		for _, use := range f.Uses {
 			switch line := (change.Line{File: name, Number: use.Line}); {
 			case !slices.Contains(request.Calls, capability.Plain(use.Via)):
