@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/run/failpoint"
 )
 
 // Layer is a tree of files that a sandbox made. Its value is the path of a
@@ -123,5 +124,6 @@ func publish(fresh Layer, note any, path string, sameFilesystem *os.File) error 
 	if err := unix.Syncfs(int(sameFilesystem.Fd())); err != nil {
 		return err
 	}
+	failpoint.Pass("publish a layer")
 	return os.Rename(string(fresh), path)
 }

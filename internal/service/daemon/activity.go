@@ -15,6 +15,7 @@ import (
 	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
 	"lilygate/internal/policy/queue"
+	"lilygate/internal/run/failpoint"
 	"lilygate/internal/service/cluster"
 	"lilygate/internal/service/watch"
 	"lilygate/internal/show/overview"
@@ -73,6 +74,7 @@ func (a *activity) Begin(stage campaign.Stage, what string) func() {
 		what = a.pkg.String() + ": " + what
 	}
 	a.story.Begin(stage, what)
+	failpoint.Pass("step: " + what)
 	a.hear(func() {
 		a.steps = append(a.steps, s)
 		if stage != campaign.Locating {

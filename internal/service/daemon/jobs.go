@@ -6,6 +6,7 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
+	"lilygate/internal/run/failpoint"
 	"lilygate/internal/state/journal"
 	"lilygate/internal/state/store"
 )
@@ -22,6 +23,7 @@ func (j *jobs) enqueue(entries []queue.Entry, policy queue.Policy) (store.Admiss
 	if err != nil {
 		return store.Admission{}, err
 	}
+	failpoint.Pass("job: queued")
 	backlog := 0
 	for _, e := range admission.Added {
 		if e.Priority == queue.Backlog {

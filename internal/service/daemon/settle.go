@@ -11,6 +11,7 @@ import (
 	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
+	"lilygate/internal/run/failpoint"
 	"lilygate/internal/service/vet"
 	"lilygate/internal/service/watch"
 	"lilygate/internal/state/journal"
@@ -46,10 +47,12 @@ func (s *settler) retryOrSettle(a *attempt, result campaign.Result) {
 
 // settle files the report.
 func (s *settler) settle(a *attempt, result campaign.Result, origin vet.Origin) {
+	failpoint.Pass("job: about to be filed")
 	if err := s.reader.File(a.job, result, origin); err != nil {
 		s.postpone(a, fmt.Errorf("store the report: %w", err))
 		return
 	}
+	failpoint.Pass("job: filed")
 	if origin == vet.Retried {
 		s.postpone(a, result.Passing)
 	} else {

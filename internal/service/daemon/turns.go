@@ -13,6 +13,7 @@ import (
 	"lilygate/internal/model/job"
 	"lilygate/internal/policy/gate"
 	"lilygate/internal/policy/queue"
+	"lilygate/internal/run/failpoint"
 	"lilygate/internal/service/watch"
 	"lilygate/internal/state/journal"
 )
@@ -92,6 +93,7 @@ func (t *turns) start(ctx context.Context, setup *watch.Setup, id digest.Digest,
 		journal.Withdrawn.In(t.logFor(e)).Msgf("%s: dropped, since no watch covers it any more", e.New.Package)
 		return nil
 	}
+	failpoint.Pass("job: marked as running")
 	t.tried[id] = true
 	a := t.newAttempt(e, via, setup)
 	t.roster.launch(ctx, a.activity, func(ctx context.Context) { work(ctx, a) })

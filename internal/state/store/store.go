@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"lilygate/internal/run/failpoint"
+
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 )
@@ -81,7 +83,13 @@ func (s *Store) view(f func(*bolt.Tx) error) error {
 func (s *Store) update(f func(*bolt.Tx) error) error {
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	return s.use(false, func(db *bolt.DB) error { return db.Update(f) })
+	return s.use(false, func(db *bolt.DB) error {
+		defer failpoint.Pass("transaction: over")
+		return db.Update(func(tx *bolt.Tx) error {
+			defer failpoint.Pass("transaction: about to commit")
+			return f(tx)
+		})
+	})
 }
 
 func (s *Store) use(readOnly bool, f func(*bolt.DB) error) (err error) {
@@ -115,7 +123,13 @@ func (s *Store) use(readOnly bool, f func(*bolt.DB) error) (err error) {
 	case err != nil:
 		return s.damaged(err)
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
+	defer func() {
+		// bbolt leaves a reader's lock to close(2), so a child that is between fork and exec would keep it.
+		if readOnly {
+			err = errors.Join(err, syscall.Flock(int(file.Fd()), syscall.LOCK_UN))
+		}
+		err = errors.Join(err, db.Close())
+	}()
 	if err := db.View(s.checkSchema); err != nil {
 		return err
 	}
