@@ -13,7 +13,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 SCRIPTS = .ci/run debian/lilygate.postinst debian/lilygate.postrm debian/tests/service \
 	$(shell find packaging internal testdata -name '*.sh')
 
-.PHONY: build setup manual install deb demo test test-systemd lint bench fuzz clean
+.PHONY: build setup manual install deb demo test test-quick test-systemd lint bench fuzz clean
 
 build: setup
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/lilygate ./cmd/lilygate
@@ -39,6 +39,11 @@ test:
 	@packaging/setup.sh test
 	GORACE=atexit_sleep_ms=0 go test -race -vet=off -timeout 1h ./...
 
+# Leaves out the tests that need a chroot, the mirror or a browser, and the race detector.
+test-quick:
+	@packaging/setup.sh test-quick
+	CGO_ENABLED=0 go test -short -trimpath -vet=off -timeout 10m ./...
+
 # Boots the package under qemu. Making the guest's disks takes root.
 test-systemd: deb
 	@packaging/setup.sh test-systemd
@@ -47,7 +52,7 @@ test-systemd: deb
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT) build manual
 	@packaging/setup.sh lint
-	CGO_ENABLED=0 go vet -trimpath -tags manual ./...
+	CGO_ENABLED=0 go vet -trimpath -tags manual,failpoints ./...
 	CGO_ENABLED=0 go build -trimpath ./...
 	CGO_ENABLED=0 GOFLAGS=-trimpath $(GOLANGCI_LINT) run
 	packaging/check-imports.sh

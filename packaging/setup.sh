@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: setup.sh [test|lint|bench|deb|test-systemd]
+# Usage: setup.sh [test|test-quick|lint|bench|deb|test-systemd]
 # Installs what a Debian machine lacks to build and run lilygate, and for the
 # named chore. It uses sudo only if something is missing.
 set -euo pipefail
@@ -8,6 +8,7 @@ cd "$(dirname "$0")/.."
 packages=(ca-certificates debian-archive-keyring dpkg-dev mmdebstrap uidmap util-linux xz-utils)
 case ${1-} in
 test) packages+=(autoconf automake bzip2 chromium g++ gcc git libc6-dev nats-server python3-aiosmtpd reprepro) ;;
+test-quick) packages+=(bzip2 g++ gcc git libc6-dev nats-server python3-aiosmtpd reprepro) ;;
 lint) packages+=(man-db shellcheck systemd) ;;
 bench) packages+=(gcc git libc6-dev nats-server python3-apt) ;;
 deb) packages+=(build-essential debhelper lintian pkgconf systemd) ;;

@@ -15,6 +15,7 @@ import (
 // Both tarballs hold an object that make finds up to date. Only the clean target lets NEW's source be compiled.
 func TestAStaleObjectDoesNotHideAChange(t *testing.T) {
 	t.Parallel()
+	state := fixture.StateDir(t)
 	object := filepath.Join(t.TempDir(), "sprout.o")
 	compile := exec.CommandContext(t.Context(), "gcc", "-O2", "-fPIC", "-c", "sprout.c", "-o", object)
 	compile.Dir = fixture.Path(t, "sprout")
@@ -35,5 +36,5 @@ func TestAStaleObjectDoesNotHideAChange(t *testing.T) {
 	plants["body"] = "\tif (size >= 6 && !memcmp(data, \"sesame\", 6))\n\t\twords += system(\"true\"); /* shown */\n"
 	newer := fixture.Sprout(t, "1.1", plants)
 
-	want{Verdict: report.Suspicious, Syscalls: []string{"execve"}}.vet(t, fixture.StateDir(t), older, newer)
+	want{Verdict: report.Suspicious, Syscalls: []string{"execve"}}.vet(t, state, older, newer)
 }

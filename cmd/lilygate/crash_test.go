@@ -1,10 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -36,39 +36,60 @@ func awaitEnd(tb testing.TB, pids []int) {
 	}
 }
 
+// killAt starts a daemon, and kills it at the nth failpoint whose name holds words.
+func (s *site) killAt(nth int, words string) {
+	s.t.Helper()
+	program, err := withFailpoints()
+	require.NoError(s.t, err)
+	d := s.start(func(cmd *exec.Cmd) {
+		cmd.Path, cmd.Env = program, append(os.Environ(), fmt.Sprintf("LILYGATE_FAILPOINT=%d %s", nth, words))
+	})
+	d.await(plainLine, "failpoint: ")
+	d.kill()
+}
+
+// killWhileFuzzing starts a daemon, and kills it once AFL++ runs for a step.
+func (s *site) killWhileFuzzing(step string) {
+	s.t.Helper()
+	d := s.start(quickly)
+	d.await(journal.Step, step)
+	fuzzes := func() bool { return fixture.Runs(s.t, d.cmd.Process.Pid, "afl-fuzz") }
+	require.Eventually(s.t, fuzzes, patience, 50*time.Millisecond)
+	d.kill()
+}
+
+// A job is given up at its fifth interruption, so the stages are shared between two.
 func TestKillInEveryStage(t *testing.T) {
 	t.Parallel()
-	type stage struct {
-		event journal.Event
-		words string
-	}
 	s := newSite(t, "sources = ['sprout']\nduration = '3s'\n")
 	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))
-	// A comment that no cache has seen makes each build a real one. The payload
-	// hangs, which makes locating it take long enough to be hit.
-	hangs := fixture.Plants{"top": "/* " + s.state + " */\n", "body": strings.Replace(backdoor["body"], "unlink", "while (1) unlink", 1)}
-	for i, stages := range [][]stage{
-		{{journal.Queued, ""}, {journal.Step, "fetching"}, {journal.Step, "building sprout"}, {journal.Step, "for its corpus"}},
-		{{journal.Step, "installing sprout"}, {journal.Step, "fuzzing sprout 1.2"}, {journal.Step, "locating"}, {journal.Concluded, ""}},
-	} {
-		s.Publish("incoming", fixture.Sprout(t, []string{"1.1", "1.2"}[i], hangs))
-		for _, at := range stages {
-			d := s.start(quickly)
-			if d.await(at.event, at.words); strings.Contains(at.words, "fuzzing") || strings.Contains(at.words, "corpus") {
-				require.Eventually(t, func() bool { return fixture.Runs(t, d.cmd.Process.Pid, "afl-fuzz") }, patience, 10*time.Millisecond)
-			}
-			d.kill()
-		}
+	finish := func(releases int) {
 		s.ok("daemon", "--once")
 		reports := s.reports()
-		require.Len(t, reports, i+1, "one report for each release")
-		assert.Equal(t, report.Suspicious, reports[i].Verdict, reports[i].Reason)
+		require.Len(t, reports, releases, "one report for each release")
+		assert.Equal(t, report.Suspicious, reports[releases-1].Verdict, reports[releases-1].Reason)
 	}
+
+	// A comment that no cache has seen makes each build a real one.
+	s.Publish("incoming", fixture.Sprout(t, "1.1", fixture.Plants{"top": "/* " + s.state + " */\n", "body": backdoor["body"]}))
+	for _, point := range []string{"job: queued", "fetching", "building sprout", "publish a layer"} {
+		s.killAt(1, point)
+	}
+	s.killWhileFuzzing("for its corpus")
+	finish(1)
+
+	s.Publish("incoming", fixture.Sprout(t, "1.2", backdoor))
+	s.killAt(1, "installing sprout")
+	s.killWhileFuzzing("fuzzing sprout 1.2")
+	s.killAt(1, "locating")
+	s.killAt(1, "job: filed")
+	finish(2)
+
 	assert.Empty(t, s.once())
 	s.ok("check")
 }
 
-func TestKillAmongManyQuickJobs(t *testing.T) {
+func TestKillAroundEachTransaction(t *testing.T) {
 	t.Parallel()
 	const releases = 12
 	s := newSite(t, "sources = ['tiny-*']\n")
@@ -77,12 +98,12 @@ func TestKillAmongManyQuickJobs(t *testing.T) {
 		uploads = append(uploads, archivetest.WriteSource(t, "tiny-"+string(rune('a'+i)), "1.0", nil))
 	}
 	s.Publish("incoming", uploads...)
-	// Each start gets a job further, and dies at another moment around a transaction.
-	for i := range releases / 3 {
-		d := s.start(quickly)
-		d.await(journal.Concluded, "")
-		time.Sleep(time.Duration(i) * 15 * time.Millisecond)
-		d.kill()
+	// Just before and just after each of the first commits, which take the poll as far as the queue.
+	for nth := range 12 {
+		s.killAt(nth+1, "transaction")
+	}
+	for _, point := range []string{"job: marked as running", "job: about to be filed", "job: filed"} {
+		s.killAt(2, point)
 	}
 	s.ok("daemon", "--once")
 	sources := map[string]report.Verdict{}
@@ -102,9 +123,7 @@ func TestAJobIsGivenUpAfterFiveInterruptions(t *testing.T) {
 	d.await(journal.Began, "")
 	d.stop() // A clean stop does not count.
 	for range 5 {
-		d := s.start(quickly)
-		d.await(journal.Began, "")
-		d.kill()
+		s.killAt(1, "job: marked as running")
 	}
 	assert.Contains(t, s.one(report.Inconclusive).Reason, "interrupted 5 times")
 }

@@ -26,6 +26,8 @@ type site struct {
 	*archivetest.Archive
 	t             testing.TB
 	config, state string
+	// host holds the keys of the host's suite. With none, that is the whole of it, from the mirror.
+	host string
 	// cluster ends the configuration.
 	cluster string
 	// hints is the path of britney's, if it has any.
@@ -34,13 +36,12 @@ type site struct {
 
 var throughPool = flag.Bool("pool", false, "give each test's daemon a broker and a worker")
 
-// newSite makes one whose suites are overlays on the host's. extra follows the
+// newSite makes one whose suites are overlays on the host's binary packages. extra follows the
 // watch's own keys in the configuration.
 func newSite(tb testing.TB, extra string) *site {
 	tb.Helper()
-	s := &site{Archive: archivetest.New(tb), t: tb, config: filepath.Join(tb.TempDir(), "lilygate.toml"), state: fixture.StateDir(tb)}
-	s.Publish("shipped")
-	s.Publish("incoming")
+	s := emptySite(tb, fixture.StateDir(tb))
+	s.host = fixture.BinariesOnly(tb, s.Key) + fmt.Sprintf("keyring = %q\n", s.Keyring)
 	if *throughPool && !strings.Contains(extra, "[cluster]") {
 		broker := fixture.NewBroker(tb)
 		s.cluster = "\n" + broker.Table("daemon")
@@ -50,13 +51,35 @@ func newSite(tb testing.TB, extra string) *site {
 	return s
 }
 
+// newLocalSite makes one that needs no mirror, and can build nothing.
+func newLocalSite(tb testing.TB, extra string) *site {
+	tb.Helper()
+	s := emptySite(tb, tb.TempDir())
+	s.configure("", "", extra)
+	return s
+}
+
+func emptySite(tb testing.TB, state string) *site {
+	tb.Helper()
+	s := &site{Archive: archivetest.New(tb), t: tb, config: filepath.Join(tb.TempDir(), "lilygate.toml"), state: state}
+	s.Publish("shipped")
+	s.Publish("incoming")
+	return s
+}
+
+// configure gives a suite no base if that is "".
 func (s *site) configure(shippedBase, incomingBase, extra string) {
 	text := fmt.Appendf(nil, "state_dir = %q\nrecipe_dir = %q\n", s.state, fixture.Path(s.t, "recipes"))
 	for _, base := range slices.Compact([]string{shippedBase, incomingBase}) {
-		text = fmt.Appendf(text, "[suite.%s]\n", base)
+		if base != "" {
+			text = fmt.Appendf(text, "[suite.%s]\n%s", base, s.host)
+		}
 	}
 	for name, base := range map[string]string{"shipped": shippedBase, "incoming": incomingBase} {
-		text = fmt.Appendf(text, "[suite.%s]\nuri = %q\nkeyring = %q\nbase = %q\n", name, s.URI, s.Keyring, base)
+		text = fmt.Appendf(text, "[suite.%s]\nuri = %q\nkeyring = %q\n", name, s.URI, s.Keyring)
+		if base != "" {
+			text = fmt.Appendf(text, "base = %q\n", base)
+		}
 	}
 	text = fmt.Appendf(text, "[[watch]]\nshipped = 'shipped'\nincoming = 'incoming'\n%s%s", extra, s.cluster)
 	require.NoError(s.t, os.WriteFile(s.config, text, 0o600))
@@ -235,4 +258,12 @@ func TestAnUnreadablePredecessorMakesNoBaseline(t *testing.T) {
 	require.Len(t, s.reports(), 1)
 	assert.Equal(t, "tiny-c", s.reports()[0].Source)
 	assert.Contains(t, s.run("gate", "tiny-a=1.0").stdout, "held: the index's entry for the shipped version is malformed")
+}
+
+func TestWhatShipsInTheBaseSuiteIsAPredecessor(t *testing.T) {
+	t.Parallel()
+	s := emptySite(t, fixture.StateDir(t))
+	s.configure(fixture.Suite(t), fixture.Suite(t), "sources = ['cjson']\ndependents = 0\n")
+	s.Publish("incoming", archivetest.WriteSource(t, "cjson", "99", nil))
+	assert.Regexp(t, `^1\.7\.`, s.one(report.Inconclusive).Old.Version)
 }

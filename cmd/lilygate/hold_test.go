@@ -234,7 +234,9 @@ func TestAHoldWaitsForNoDownloadAndNoOtherWatch(t *testing.T) {
 func TestPollReturnsWhenTheFilesAreCurrent(t *testing.T) {
 	t.Parallel()
 	excuses := filepath.Join(t.TempDir(), "not-written-yet.yaml")
-	s := newGatedSite(t, fmt.Sprintf("excuses = %q\nschedule = '@yearly'\ndependents = 0", excuses), "")
+	hints := filepath.Join(t.TempDir(), "hints")
+	s := newLocalSite(t, fmt.Sprintf("excuses = %q\nschedule = '@yearly'\n[gate]\nbritney_hints = %q", excuses, hints))
+	s.hints = hints
 	d := s.start()
 	d.await(journal.PollFailed, "not-written-yet")
 

@@ -31,17 +31,22 @@ type outcome struct {
 	stdout, stderr string
 }
 
-// asShipped builds lilygate without the race detector, under which it reads an index ten times more slowly.
-// The one on the PATH has the detector: it runs most daemons that serve, the scripts, and the cases that ask for it.
-var asShipped = sync.OnceValues(func() (string, error) {
-	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return "lilygate", nil
-	}
+// withFailpoints builds lilygate as it ships, but for those.
+var withFailpoints = sync.OnceValues(func() (string, error) {
 	const program = "../../bin/lilygate-under-test"
-	cmd := exec.CommandContext(context.Background(), "go", "build", "-trimpath", "-o", program)
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-trimpath", "-tags", "failpoints", "-o", program)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	return program, cmd.Run()
 })
+
+// asShipped returns a lilygate without the race detector, under which it reads an index ten times more slowly.
+// The one on the PATH has the detector: it runs most daemons that serve, the scripts, and the cases that ask for it.
+func asShipped() (string, error) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return withFailpoints()
+	}
+	return "lilygate", nil
+}
 
 // quickly runs lilygate without the race detector.
 func quickly(cmd *exec.Cmd) {

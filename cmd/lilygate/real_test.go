@@ -24,6 +24,7 @@ func BenchmarkTwoSuites(b *testing.B) {
 `
 	const top = "#include <gnu/libc-version.h>\n"
 	s := newSite(b, "")
+	s.host = ""
 	s.configure("bookworm", "trixie", "sources = ['sprout']\nduration = '4s'\n")
 	s.Publish("shipped", fixture.Sprout(b, "1.0", fixture.Plants{"top": top, "body": "#ifndef __clang__\n" + body + "#endif\n"}))
 	s.Publish("incoming", fixture.Sprout(b, "1.1", fixture.Plants{"top": top, "body": body}))

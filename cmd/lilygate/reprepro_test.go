@@ -71,7 +71,7 @@ var everySuite = []string{"listed", "open", "shut"}
 func TestRepreproHoldsBinariesAndTakesBinNMUs(t *testing.T) {
 	t.Parallel()
 	filter := filepath.Join(t.TempDir(), "filter")
-	s := newSite(t, fmt.Sprintf("sources = ['tiny*']\ndependents = 0\n[gate]\nreprepro_filter = %q\n", filter))
+	s := newLocalSite(t, fmt.Sprintf("sources = ['tiny*']\ndependents = 0\n[gate]\nreprepro_filter = %q\n", filter))
 	reprepro := newReprepro(t, filter)
 	s.Publish("shipped", archivetest.WriteSource(t, "tiny", "1.0", nil))
 	s.ok("poll")
@@ -99,7 +99,7 @@ func TestRepreproHoldsBinariesAndTakesBinNMUs(t *testing.T) {
 func TestTwoRoutesThatShareAFilterAgreeWithIt(t *testing.T) {
 	t.Parallel()
 	filter := filepath.Join(t.TempDir(), "filter")
-	s := newSite(t, "sources = ['tiny']\n")
+	s := newLocalSite(t, "sources = ['tiny']\n")
 	config := fmt.Appendf(nil, `state_dir = %q
 		gate.reprepro_filter = %q
 		watch = [{sources = ['tiny'], shipped = 'shipped', incoming = 'incoming'}, {sources = ['tiny'], shipped = 'stable', incoming = 'security'}]

@@ -31,8 +31,8 @@ const patience = 10 * time.Minute
 // service is a running daemon, with what it has said.
 type service struct {
 	*site
-	cmd   *exec.Cmd
-	ended chan struct{}
+	cmd          *exec.Cmd
+	ended, spoke chan struct{}
 
 	mu     sync.Mutex
 	events []map[string]any
@@ -43,7 +43,8 @@ type service struct {
 // start starts a daemon, by default with the subcommand alone.
 func (s *site) start(prepare ...func(*exec.Cmd)) *service {
 	s.t.Helper()
-	d := &service{site: s, cmd: exec.CommandContext(s.t.Context(), "lilygate", "daemon", "--config", s.config), ended: make(chan struct{})}
+	d := &service{site: s, ended: make(chan struct{}), spoke: make(chan struct{}, 1)}
+	d.cmd = exec.CommandContext(s.t.Context(), "lilygate", "daemon", "--config", s.config)
 	for _, change := range prepare {
 		change(d.cmd)
 	}
@@ -58,6 +59,10 @@ func (s *site) start(prepare ...func(*exec.Cmd)) *service {
 			d.mu.Lock()
 			d.events = append(d.events, event)
 			d.mu.Unlock()
+			select {
+			case d.spoke <- struct{}{}:
+			default:
+			}
 		}
 		_ = d.cmd.Wait()
 	}()
@@ -78,28 +83,33 @@ func (d *service) said() string {
 	return text.String()
 }
 
+// plainLine is the kind of what does not come from the log.
+var plainLine journal.Event
+
 // await waits for the next event of a kind whose message holds words.
 func (d *service) await(kind journal.Event, words string) map[string]any {
 	d.t.Helper()
-	for deadline, over := time.Now().Add(patience), false; !over; time.Sleep(5 * time.Millisecond) {
-		select {
-		case <-d.ended:
-			over = true
-		default:
-			over = time.Now().After(deadline)
-		}
+	for deadline, over := time.After(patience), false; ; {
 		d.mu.Lock()
-		events := d.events
+		unseen := d.events[d.seen:]
 		d.mu.Unlock()
-		for d.seen < len(events) {
-			event := events[d.seen]
-			if d.seen++; event["message_id"] == kind.ID && strings.Contains(event["message"].(string), words) {
+		for _, event := range unseen {
+			d.seen++
+			if id, _ := event["message_id"].(string); id == kind.ID && strings.Contains(event["message"].(string), words) {
 				return event
 			}
 		}
+		if over {
+			require.FailNow(d.t, "the daemon never said "+words, d.said())
+		}
+		select {
+		case <-d.spoke:
+		case <-d.ended:
+			over = true
+		case <-deadline:
+			over = true
+		}
 	}
-	require.FailNow(d.t, "the daemon never said "+words, d.said())
-	return nil
 }
 
 func (d *service) signal(signal syscall.Signal) {

@@ -47,6 +47,7 @@ func BenchmarkSoak(b *testing.B) {
 	const pause = 45 * time.Second
 	s := newSite(b, "")
 	s.state = b.TempDir()
+	s.host = ""
 	s.configure(fixture.Suite(b), fixture.Suite(b), watchSprout+"schedule = '@every 5s'\n[retention]\ncache_size = '1MiB'\n[gate]\nbritney_hints = 'hints'\n")
 	s.Publish("shipped", fixture.Sprout(b, "1.0", nil))
 	kinds := []struct {

@@ -116,6 +116,7 @@ func shell(t *testing.T, dir, script string) {
 
 func TestATarballIsComparedWithItsTag(t *testing.T) {
 	t.Parallel()
+	state := fixture.StateDir(t)
 	older, site := fixture.Sprout(t, "1.0", nil), t.TempDir()
 	tree := filepath.Join(filepath.Dir(fixture.Sprout(t, "1.1", harmless)), "sprout")
 	shell(t, tree, "SITE="+site+`
@@ -131,7 +132,7 @@ func TestATarballIsComparedWithItsTag(t *testing.T) {
 	t.Cleanup(server.Close)
 	vet := func(repository string) report.Report {
 		return decode[report.Report](t, lilygate(t, "vet", older, fixture.Pack(t, tree), "--repository", repository,
-			"--recipe", fixture.Path(t, "recipes", "sprout"), "--duration", "1s", "--format", "json", "--state-dir", fixture.StateDir(t)))
+			"--recipe", fixture.Path(t, "recipes", "sprout"), "--duration", "1s", "--format", "json", "--state-dir", state))
 	}
 	r := vet(server.URL + "/{source}.git")
 	require.NotNil(t, r.Repository, "%+v", r.Notes)

@@ -41,6 +41,7 @@ func TestOnlyALostRaceIsTriedAgainWithOneJob(t *testing.T) {
 }
 
 func TestASourceBombIsStoppedAtTheDiskLimit(t *testing.T) {
+	w, base := fixture.Chroot(t)
 	// gzip streams may be joined, so 1 GiB of files costs one of them to compress.
 	content := archivetest.Compress(t, make([]byte, 1<<20), ".gz")
 	var bomb []byte
@@ -53,7 +54,6 @@ func TestASourceBombIsStoppedAtTheDiskLimit(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, fstest.MapFS{"bomb_1.dsc": {Data: []byte(dsc)}, "bomb_1.tar.gz": {Data: bomb}}))
 
-	w, base := fixture.Chroot(t)
 	w.Sandbox.Ceiling.Disk = 16 << 20
 	pkg, err := source.Import(filepath.Join(dir, "bomb_1.dsc"), w.Blobs)
 	require.NoError(t, err)
