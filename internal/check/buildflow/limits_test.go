@@ -80,22 +80,28 @@ func TestALongChainIsShownInPartOrRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "more than 20000 files went into made")
 }
 
+// tangled follows a build that copies a carrier again and again, and runs the last copy again and again.
+func tangled(tb testing.TB, copies, runs int) {
+	tb.Helper()
+	g := newGraph()
+	file := g.carrier("tests/bad.xz")
+	for range copies {
+		file = g.cat(file)
+	}
+	for range runs {
+		g.run(file)
+	}
+	found, err := Deeds(g.Record)
+	assert.ErrorContains(tb, err, "more than 100000 chains, or 20000000 files in them all")
+	assert.NotEmpty(tb, found)
+}
+
+func TestTooManyChainsAreRefused(t *testing.T) {
+	tangled(t, 1, maxDeeds+2)
+}
+
 func BenchmarkLimitChains(b *testing.B) {
-	for name, c := range map[string]struct{ copies, runs int }{"many": {1, maxDeeds + 2}, "long": {maxVisits, maxHops / maxVisits}} {
-		g := newGraph()
-		file := g.carrier("tests/bad.xz")
-		for range c.copies {
-			file = g.cat(file)
-		}
-		for range c.runs {
-			g.run(file)
-		}
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				found, err := Deeds(g.Record)
-				assert.ErrorContains(b, err, "more than 100000 chains, or 20000000 files in them all")
-				assert.NotEmpty(b, found)
-			}
-		})
+	for b.Loop() {
+		tangled(b, maxVisits, maxHops/maxVisits)
 	}
 }

@@ -145,20 +145,6 @@ func TestAnItemPastTheLimitIsMalformed(t *testing.T) {
 	assert.ErrorContains(t, err, "the item at line 2: it is larger than the limit of 4 MiB")
 }
 
-func BenchmarkLimitExcuses(b *testing.B) {
-	for want, text := range map[string]string{
-		"1024 MiB unpacked": archivetest.Bomb(b, ".zst"),
-		"200000 items":      "sources:\n" + strings.Repeat("- {source: sprout, new-version: 1}\n", 200_001),
-	} {
-		b.Run(want, func(b *testing.B) {
-			for b.Loop() {
-				_, err := excuses.ReadExcuses(strings.NewReader(text))
-				assert.ErrorContains(b, err, want)
-			}
-		})
-	}
-}
-
 func TestNoTextInAnItemMovesItsBounds(t *testing.T) {
 	words := rapid.SampledFrom([]string{
 		"\n", " ", "- ", "#", "'", `"`, `\`, "[", "]", "{", "}", ",", ": ", "*a", "&a", "---", "sources:", "- source: decoy", "word",
@@ -228,4 +214,26 @@ func FuzzReadExcuses(f *testing.F) {
 			assert.NotEqual(t, c.OldVersion, c.NewVersion)
 		}
 	})
+}
+
+func TestTooManyItemsAreRefused(t *testing.T) {
+	const item = "- {source: sprout, new-version: 1}\n"
+	full := "sources: [" + strings.Repeat("0,", 199_999) + "]\nsources:\n" + item
+	_, err := excuses.ReadExcuses(strings.NewReader(full))
+	require.NoError(t, err)
+	_, err = excuses.ReadExcuses(strings.NewReader(full + item))
+	assert.ErrorContains(t, err, "200000 items")
+}
+
+func TestAListInBracketsIsHeldToTheSizeOfAnItem(t *testing.T) {
+	_, err := excuses.ReadExcuses(strings.NewReader(`{"sources": [` + strings.Repeat("{},\n", 1<<20) + "]}"))
+	assert.ErrorContains(t, err, "larger than the limit of 4 MiB")
+}
+
+func BenchmarkLimitExcuses(b *testing.B) {
+	bomb := archivetest.Bomb(b, ".zst")
+	for b.Loop() {
+		_, err := excuses.ReadExcuses(strings.NewReader(bomb))
+		assert.ErrorContains(b, err, "1024 MiB unpacked")
+	}
 }

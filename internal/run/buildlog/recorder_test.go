@@ -18,22 +18,14 @@ func BenchmarkLimitWatchedBuild(b *testing.B) {
 	}
 }
 
-func BenchmarkLimitWatchedReads(b *testing.B) {
-	const files = 10_000
+func TestTooManyReadsEndTheWatch(t *testing.T) {
 	h := Handle{System: true, Name: func() string { return "true" }, View: func(func([]byte)) {}}
-	for b.Loop() {
-		r := NewRecorder(nil)
-		readAll := func(count uint64) {
-			step := r.Exec(0, h, nil, nil, nil)
-			for h.Number = range count {
-				r.Read(step, h)
-			}
-		}
-		for range maxReads / files {
-			readAll(files)
-		}
-		require.NoError(b, r.Err())
-		readAll(1)
-		assert.ErrorContains(b, r.Err(), "or 100000000 reads")
-	}
+	r := NewRecorder(nil)
+	r.reads = maxReads - 1
+	step := r.Exec(0, h, nil, nil, nil)
+	r.Read(step, h)
+	r.Read(step, h)
+	require.NoError(t, r.Err(), "a step's reading of one file counts once")
+	r.Read(r.Exec(0, h, nil, nil, nil), h)
+	assert.ErrorContains(t, r.Err(), "or 100000000 reads")
 }

@@ -78,23 +78,6 @@ func TestSeedsThatTakeTooLongAreRefused(t *testing.T) {
 	})
 }
 
-func BenchmarkLimitHarvest(b *testing.B) {
-	dir := b.TempDir()
-	queue := filepath.Join(dir, "afl0", "queue")
-	require.NoError(b, os.MkdirAll(queue, 0o700))
-	for i := range maxHarvest/corpus.MaxInputSize + 2 {
-		name := fmt.Sprint(queue, "/id:", i)
-		require.NoError(b, os.WriteFile(name, []byte(name), 0o600))
-		require.NoError(b, os.Truncate(name, corpus.MaxInputSize))
-	}
-	for b.Loop() {
-		h := newHarvest(dir, nil)
-		_, err := h.collect(0)
-		assert.EqualError(b, err, "AFL++ kept more than 1024 MiB of inputs")
-		assert.Equal(b, maxHarvest+corpus.MaxInputSize, h.size, "it reads no further")
-	}
-}
-
 // A target can fill a folder beside libFuzzer's corpus, and show it all at once.
 func BenchmarkLimitLibFuzzer(b *testing.B) {
 	w, base := fixture.Chroot(b)
@@ -138,4 +121,20 @@ func TestTheSentinelKeepsFewInputsOfACall(t *testing.T) {
 	}
 	kept, _ = s.take()
 	assert.Len(t, kept, 200-3)
+}
+
+func TestTooLargeAHarvestIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	queue := filepath.Join(dir, "afl0", "queue")
+	require.NoError(t, os.MkdirAll(queue, 0o700))
+	for i := range 3 {
+		name := fmt.Sprint(queue, "/id:", i)
+		require.NoError(t, os.WriteFile(name, []byte(name), 0o600))
+		require.NoError(t, os.Truncate(name, corpus.MaxInputSize))
+	}
+	h := newHarvest(dir, nil)
+	h.size = maxHarvest - corpus.MaxInputSize
+	_, err := h.collect(0)
+	assert.EqualError(t, err, "AFL++ kept more than 1024 MiB of inputs")
+	assert.Equal(t, maxHarvest+corpus.MaxInputSize, h.size, "it reads no further")
 }

@@ -265,14 +265,16 @@ func BenchmarkLimitSilentBroker(b *testing.B) {
 	}
 }
 
-func BenchmarkLimitAbsentBroker(b *testing.B) {
-	broker := fixture.NewBroker(b)
+func TestAnAbsentBrokerIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	broker := fixture.NewBroker(t)
 	broker.Stop()
-	p, err := NewPool(newEnd(b, broker, "daemon"), nil, func() {})
-	require.NoError(b, err)
-	defer p.Close()
-	defer p.Serve(b.Context())()
-	for b.Loop() {
-		assert.ErrorContains(b, p.Reach(b.Context()), "out of reach")
-	}
+	synctest.Test(t, func(t *testing.T) {
+		p, err := NewPool(newEnd(t, broker, "daemon"), nil, func() {})
+		require.NoError(t, err)
+		defer time.Sleep(time.Minute) // The client's own goroutines must end first.
+		defer p.Close()
+		defer p.Serve(t.Context())()
+		assert.ErrorContains(t, p.Reach(t.Context()), "out of reach")
+	})
 }

@@ -39,14 +39,6 @@ func TestAZipBombIsRefusedUnread(t *testing.T) {
 	}
 }
 
-func BenchmarkLimitImportFiles(b *testing.B) {
-	bomb := zipOf(b, "", make([]uint64, MaxImportFiles+1))
-	for b.Loop() {
-		_, _, err := read(bomb)
-		assert.ErrorContains(b, err, "limit of 200000 files")
-	}
-}
-
 func FuzzReadZip(f *testing.F) {
 	var sample bytes.Buffer
 	require.NoError(f, WriteZip(&sample, [][]byte{[]byte("one"), nil}))
@@ -61,4 +53,9 @@ func FuzzReadZip(f *testing.F) {
 			assert.True(t, len(input) > 0 && len(input) <= corpus.MaxInputSize)
 		}
 	})
+}
+
+func TestTooManyFilesAreRefused(t *testing.T) {
+	_, _, err := read(zipOf(t, "", make([]uint64, MaxImportFiles+1)))
+	assert.ErrorContains(t, err, "limit of 200000 files")
 }

@@ -4,11 +4,13 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"lilygate/internal/fixture"
 	"lilygate/internal/model/recipe"
 	"lilygate/internal/state/recipedir"
 )
@@ -85,13 +87,12 @@ func TestResolve(t *testing.T) {
 	assert.ErrorContains(t, err, "a recipe is a folder with a recipe.toml")
 }
 
-func BenchmarkLimitRecipes(b *testing.B) {
-	dir := b.TempDir()
+func TestTooManyEntriesAreRefused(t *testing.T) {
+	fixture.InMemory(t)
+	dir := t.TempDir()
 	for i := range recipedir.MaxRecipes + 1 {
-		require.NoError(b, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), nil, 0o600))
+		require.NoError(t, syscall.Mknod(filepath.Join(dir, strconv.Itoa(i)), syscall.S_IFREG, 0))
 	}
-	for b.Loop() {
-		_, err := recipedir.Open(dir)
-		assert.ErrorContains(b, err, "more than the limit of 50000 entries")
-	}
+	_, err := recipedir.Open(dir)
+	assert.ErrorContains(t, err, "more than the limit of 50000 entries")
 }
