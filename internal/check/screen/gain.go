@@ -1,37 +1,15 @@
 package screen
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+
 	"lilygate/internal/model/capability"
 )
 
-// Role says how a file's code comes to run.
-type Role string
-
-const (
-	// Program is started, as a script is.
-	Program Role = "program"
-	// Library runs in others' processes: a library, a plugin, a module.
-	Library Role = "library"
-	// KernelModule runs in the kernel.
-	KernelModule Role = "kernel module"
-)
-
-// File is a shipped file that has been read, in any language.
-type File struct {
-	// Package is the binary package, and Path the file's absolute path once it is installed.
-	Package      string `json:"package"`
-	Architecture string `json:"architecture"`
-	Path         string `json:"path"`
-	Language     string `json:"language"`
-	Role         Role   `json:"role"`
-	// Size counts the bytes of code.
-	Size int `json:"size"`
-	// Uses are those of its own code, and Borrowed those that it reaches by calling another file of the source.
-	Uses     []capability.Use `json:"uses,omitempty"`
-	Borrowed []capability.Use `json:"borrowed,omitempty"`
-	// Exports has each name that others can call, with the grave capabilities that it reaches. It may be nil.
-	Exports map[string][]capability.Capability `json:"exports,omitempty"`
-}
+// independent is the architecture of files that every other has too.
+const independent = "all"
 
 // Gain is a capability that NEW can reach and OLD could not.
 type Gain struct {
@@ -44,24 +22,83 @@ type Gain struct {
 	Finding bool `json:"finding"`
 	// Reason says, as a sentence without its full stop, what is new and why that is a finding or a note.
 	Reason string `json:"reason"`
+
+	// rank is that of the rule, from 0 for the most alarming.
+	rank int
 }
 
-// Gains compares the files of two versions of one source package.
+// Gains compares the files of two versions of one source package. It returns at most one gain for each capability:
+// findings first, and then the most alarming first.
 func Gains(older, newer []File) []Gain {
-	had := map[capability.Capability]bool{}
-	for _, f := range older {
-		for _, u := range f.Uses {
-			had[u.Capability] = true
+	best := map[capability.Capability]Gain{}
+	for _, architecture := range architectures(newer) {
+		before := forArchitecture(older, architecture)
+		if !slices.Contains(architectures(older), architecture) { // A new port is compared with all the others.
+			before = forArchitecture(older, "")
 		}
-	}
-	var gains []Gain
-	for _, f := range newer {
-		for _, u := range f.Uses {
-			if !had[u.Capability] {
-				had[u.Capability] = true
-				gains = append(gains, Gain{u, f.Package, f.Path, []string{f.Architecture}, u.Capability.IsGrave(), "No file could before"})
+		for c, gain := range compare(before, forArchitecture(newer, architecture)).gains() {
+			known, found := best[c]
+			if found && known.Finding == gain.Finding {
+				gain.Architectures = slices.Concat(known.Architectures, gain.Architectures)
+				slices.Sort(gain.Architectures)
+				gain.Architectures = slices.Compact(gain.Architectures)
+				known.Architectures = gain.Architectures
+			}
+			best[c] = gain
+			if found && byAlarm(known, gain) <= 0 {
+				best[c] = known
 			}
 		}
 	}
-	return gains
+	return slices.SortedFunc(maps.Values(best), func(a, b Gain) int {
+		return cmp.Or(first(a.Finding, b.Finding), a.Use.Capability.Compare(b.Use.Capability))
+	})
+}
+
+func architectures(files []File) []string {
+	seen := map[string]bool{}
+	for _, f := range files {
+		seen[f.Architecture] = true
+	}
+	if len(seen) > 1 {
+		delete(seen, independent)
+	}
+	return slices.Sorted(maps.Keys(seen))
+}
+
+// forArchitecture returns the files that a machine of one has, or all of them for "".
+func forArchitecture(files []File, architecture string) release {
+	var r release
+	for i, f := range files {
+		if architecture == "" || f.Architecture == architecture || f.Architecture == independent {
+			r = append(r, &files[i])
+		}
+	}
+	slices.SortStableFunc(r, func(a, b *File) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Package, b.Package)) })
+	return r
+}
+
+// byAlarm orders the gains of one capability: the one that a reviewer should see comes first.
+func byAlarm(a, b Gain) int {
+	return cmp.Or(
+		first(a.Finding, b.Finding),
+		first(a.Use.Entry == capability.OnLoad, b.Use.Entry == capability.OnLoad),
+		a.rank-b.rank,
+		first(a.Use.Subject != "", b.Use.Subject != ""),
+		first(a.Use.Line != 0, b.Use.Line != 0),
+		first(len(a.Use.Path) > 0, len(b.Use.Path) > 0),
+		len(a.Use.Path)-len(b.Use.Path),
+	)
+}
+
+// first puts what is true before what is false.
+func first(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	default:
+		return 1
+	}
 }

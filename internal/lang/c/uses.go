@@ -147,10 +147,11 @@ func (r *reader) call(name string, tokens []token, function string, isGlobal boo
 	if r.isCXX && !isGlobal && isNamesake(name, written) {
 		return
 	}
+	judge := libc.Uses
 	if name == "syscall" && len(written) > 0 && len(written[0]) == 1 {
 		for _, prefix := range []string{"SYS_", "__NR_"} {
 			if called, found := strings.CutPrefix(written[0][0].text, prefix); found {
-				name, written = strings.TrimSuffix(called, "32"), written[1:]
+				judge, name, written = libc.SyscallUses, strings.TrimSuffix(called, "32"), written[1:]
 				break
 			}
 		}
@@ -159,7 +160,7 @@ func (r *reader) call(name string, tokens []token, function string, isGlobal boo
 	for n, tokens := range written {
 		arguments[n] = r.argument(tokens)
 	}
-	r.add(libc.Uses(name, arguments), tokens[0], function)
+	r.add(judge(name, arguments), tokens[0], function)
 }
 
 // isNamesake tells Qt's connect, and the bind of C++, from the C library's.

@@ -101,6 +101,17 @@ func Uses(name string, arguments []Argument) []capability.Use {
 	return j.uses
 }
 
+// SyscallUses is Uses for a system call that is made without its function.
+func SyscallUses(name string, arguments []Argument) []capability.Use {
+	uses := Uses(name, arguments)
+	for i := range uses {
+		uses[i].Via = rawPrefix + name
+	}
+	return uses
+}
+
+const rawPrefix = "syscall "
+
 func pick(arguments []Argument, n *int) Argument {
 	if n == nil || *n >= len(arguments) {
 		return Argument{Computed: true}

@@ -2,6 +2,7 @@ package libc
 
 import (
 	"slices"
+	"strings"
 
 	"lilygate/internal/model/capability"
 )
@@ -64,7 +65,7 @@ func (s *Sockets) See(u capability.Use) {
 // Settle returns a use as no more than a socket's, if it stays on this machine: its address says so, or the file
 // makes only such sockets.
 func (s Sockets) Settle(u capability.Use) capability.Use {
-	switch u.Via {
+	switch strings.TrimPrefix(u.Via, rawPrefix) {
 	case "sendmsg", "sendmmsg":
 		if !s.other {
 			u.Capability = capability.Socket

@@ -138,7 +138,7 @@ func (s *searcher) judge(c *call) []capability.Use {
 	for _, n := range c.number.Numbers {
 		name, native := c.kernel.Syscall(n)
 		unresolved = unresolved || !native
-		uses = append(uses, libc.Uses(name, arguments)...)
+		uses = append(uses, libc.SyscallUses(name, arguments)...)
 	}
 	if unresolved {
 		uses = append(uses, capability.Use{Capability: capability.Unresolved, Via: "syscall"})

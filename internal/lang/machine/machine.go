@@ -138,8 +138,11 @@ func languageOf(m *image.Image) string {
 		}
 	}
 	for _, r := range m.Regions {
-		if bytes.Contains(r.Data, []byte("library/std/src/")) {
+		switch {
+		case bytes.Contains(r.Data, []byte("library/std/src/")):
 			return "rust"
+		case bytes.Contains(r.Data, []byte("\x00GHCRTS\x00")):
+			return "haskell"
 		}
 	}
 	return "c"

@@ -69,14 +69,14 @@ func TestSpellings(t *testing.T) {
 		"C++":                    {`void go(void) __asm__("_ZN8QProcess5startERK7QString"); void f(void) { go(); }`, []string{"exec QProcess::start"}},
 		"number changed by call": {`long f(void) { long n = GETPID; other(&n); return RAW(n); }`, []string{"unresolved syscall"}},
 		"x32":                    {`long f(void) { return RAW(0x40000000 + 520); }`, []string{"unresolved syscall"}},
-		"int 0x80":               {function + `mov $11, %eax; int $0x80; ret");`, []string{"exec execve"}},
-		"inside an instruction":  {function + `mov $59, %eax; jmp 1f + 1; 1: mov $0xc3050f, %ecx; ret");`, []string{"exec execve"}},
+		"int 0x80":               {function + `mov $11, %eax; int $0x80; ret");`, []string{"exec syscall execve"}},
+		"inside an instruction":  {function + `mov $59, %eax; jmp 1f + 1; 1: mov $0xc3050f, %ecx; ret");`, []string{"exec syscall execve"}},
 		"behind vector code":     {function + `vzeroupper; vpaddd 64(%rdi), %zmm1, %zmm2; mov $39, %eax; shlx %edi, %eax, %eax; syscall; ret");`, []string{"unresolved syscall"}},
 		"into another function": {
 			function + `.cfi_startproc; mov $39, %eax; 1: syscall; ret; .cfi_endproc; .globl g; g: mov $59, %eax; jmp 1b");`,
 			[]string{"unresolved syscall"},
 		},
-		"nothing leads to it":   {function + `ret; mov $59, %eax; syscall");`, []string{"exec execve"}},
+		"nothing leads to it":   {function + `ret; mov $59, %eax; syscall");`, []string{"exec syscall execve"}},
 		"local socket":          {`void f(void *a) { connect(socket(1, 1, 0), a, 110); }`, []string{}},
 		"network socket":        {`void f(void *a) { socket(1, 1, 0); connect(socket(2, 1, 0), a, 16); }`, []string{"network connect"}},
 		"socket from elsewhere": {`void f(int s, void *a) { bind(s, a, 16); }`, []string{"listen bind"}},
@@ -111,7 +111,7 @@ func TestStaticProgram(t *testing.T) {
 	const source = prelude + `int main(void) { return system("id") + 1; }`
 	assert.Contains(t, grave(mustRead(t, compile(t, source, "gcc -O2 -static")).Uses, nil), "exec system id")
 	stripped := withoutSections(compile(t, source, "gcc -O2 -static -s"))
-	assert.Contains(t, grave(mustRead(t, stripped).Uses, nil), "exec execve /bin/sh")
+	assert.Contains(t, grave(mustRead(t, stripped).Uses, nil), "exec syscall execve /bin/sh")
 }
 
 func archive(tb testing.TB, members ...[]byte) []byte {

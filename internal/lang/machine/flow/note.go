@@ -35,10 +35,16 @@ func (p *Program) note(f *Function, e event, v value) {
 	case !leaves:
 	case !p.image.IsExecutable(address):
 		f.Unusual = f.Unusual || p.isStray(e, v)
+	case !e.state.certain && e.op.Kind == isa.Jump && !p.isStart(address):
 	case isCode:
 		f.Calls = append(f.Calls, address)
 		p.claimTarget(e, address)
 	}
+}
+
+func (p *Program) isStart(address uint64) bool {
+	at := p.At(address)
+	return at >= 0 && p.Functions[at].Start == address
 }
 
 // isAddress tells one from a number of the same value. Code that can be loaded anywhere has to compute it.

@@ -181,7 +181,7 @@ func (w *walker) run(i int32) {
 		case w.body.endsAtConstant(in):
 			return
 		case i < 0:
-			if leadsOn || !w.body.holds(next) && next > w.body.end+1 {
+			if straddles := next > w.body.end+1; s.certain && (leadsOn || straddles) {
 				w.show(in.pc, isa.Op{Kind: isa.Jump}, place(next), s)
 			}
 			return

@@ -16,7 +16,7 @@ int alias(void) { return __libc_system("date") + 1; }
 // want address_taken: privilege setuid
 void *address_taken(void) { return (void *)setuid; }
 
-// want raw_execve: exec execve
+// want raw_execve: exec syscall execve
 long raw_execve(void) { return RAW(EXECVE); }
 
 // want raw_getpid:
@@ -25,7 +25,7 @@ long raw_getpid(void) { return RAW(GETPID); }
 // want raw_computed: unresolved syscall
 long raw_computed(const long *n) { return RAW(*n ^ 5); }
 
-// want through_syscall: exec execve /bin/sh
+// want through_syscall: exec syscall execve /bin/sh
 long through_syscall(void) { return syscall(EXECVE, "/bin/sh", 0, 0) + 1; }
 
 // want harmless_syscall:

@@ -1,0 +1,118 @@
+package screen
+
+import (
+	"slices"
+	"strings"
+
+	"lilygate/internal/model/capability"
+)
+
+// comparison is OLD against NEW, for one architecture.
+type comparison struct {
+	older, newer release
+	predecessors map[*File]release
+	// source and libraries are what OLD could do, and what its libraries could.
+	source, libraries tally
+	// seen has each way in which OLD used a capability, and lost those that some file has given up.
+	seen, lost map[way]bool
+	// exports has OLD's, with what each could reach.
+	exports map[string][]capability.Capability
+	// names are those of OLD's packages and files.
+	names []string
+}
+
+// way is a capability with a call, with a subject, or with neither.
+type way struct {
+	capability.Capability
+	via, subject string
+}
+
+func callOf(u capability.Use) way    { return way{Capability: u.Capability, via: u.Via} }
+func subjectOf(u capability.Use) way { return way{Capability: u.Capability, subject: u.Subject} }
+
+func compare(older, newer release) *comparison {
+	c := &comparison{
+		older: older, newer: newer, predecessors: predecessors(older, newer),
+		source: older.tally(), libraries: older.where(func(f *File) bool { return !f.isProgram() }).tally(),
+		seen: map[way]bool{}, lost: map[way]bool{}, exports: map[string][]capability.Capability{},
+	}
+	kept := map[*File]map[way]bool{}
+	for _, f := range older {
+		kept[f] = map[way]bool{}
+	}
+	for f, before := range c.predecessors {
+		for _, old := range before {
+			for _, u := range f.Uses {
+				kept[old][callOf(u)] = true
+			}
+		}
+	}
+	for _, f := range older {
+		c.names = append(c.names, f.name(), strings.ToLower(f.Package))
+		for _, u := range f.Uses {
+			c.seen[callOf(u)], c.seen[subjectOf(u)] = true, true
+			c.lost[callOf(u)] = c.lost[callOf(u)] || !kept[f][callOf(u)]
+		}
+		for name, reaches := range f.Exports {
+			c.exports[name] = append(c.exports[name], reaches...)
+		}
+	}
+	return c
+}
+
+// candidate is a use in NEW, with what the rules ask about its file.
+type candidate struct {
+	*comparison
+	use        capability.Use
+	isBorrowed bool
+	file       *File
+	// before is what the file's predecessors could do, if it has any.
+	before tally
+	isNew  bool
+	// opened has the capabilities that an export reaches, which was there in OLD and did not.
+	opened map[capability.Capability]bool
+}
+
+func (c *comparison) gains() map[capability.Capability]Gain {
+	best := map[capability.Capability]Gain{}
+	for _, f := range c.newer {
+		before := c.predecessors[f]
+		one := candidate{comparison: c, file: f, before: before.tally(), isNew: len(before) == 0, opened: c.opened(f)}
+		for i, u := range slices.Concat(f.Uses, f.Borrowed) {
+			one.use, one.isBorrowed = u, i >= len(f.Uses)
+			gain, gained := one.judge()
+			if known, found := best[u.Capability]; gained && (!found || byAlarm(gain, known) < 0) {
+				best[u.Capability] = gain
+			}
+		}
+	}
+	return best
+}
+
+func (c *comparison) opened(f *File) map[capability.Capability]bool {
+	opened := map[capability.Capability]bool{}
+	for name, reaches := range f.Exports {
+		reached, existed := c.exports[name]
+		for _, one := range reaches {
+			opened[one] = opened[one] || existed && !slices.Contains(reached, one)
+		}
+	}
+	return opened
+}
+
+func (c candidate) judge() (Gain, bool) {
+	gain := Gain{Use: c.use, Package: c.file.Package, Path: c.file.Path, Architectures: []string{c.file.Architecture}}
+	tried := rules
+	if !c.use.Capability.IsGrave() {
+		tried = rules[:1]
+	}
+	gain.rank = slices.IndexFunc(tried, func(r rule) bool { return r.applies(c) })
+	if gain.rank < 0 {
+		return Gain{}, false
+	}
+	gain.Reason, gain.Finding = rules[gain.rank].reason, rules[gain.rank].holds && c.use.Capability.IsGrave()
+	if at := slices.IndexFunc(excuses, func(r rule) bool { return gain.Finding && r.applies(c) }); at >= 0 {
+		gain.Reason, gain.Finding = gain.Reason+", but "+excuses[at].reason, false
+	}
+	return gain, true
+}

@@ -1,0 +1,179 @@
+package screen
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"lilygate/internal/model/capability"
+)
+
+// shipped makes a file. A use is written "CAPABILITY,VIA,SUBJECT", and may start with "load:" or "borrowed:".
+// "NAME=CAPABILITY" is an export.
+func shipped(path string, contents ...string) File {
+	f := File{Package: "sprout", Architecture: "amd64", Path: path, Language: "c", Role: Library}
+	if strings.Contains(path, "bin/") {
+		f.Role = Program
+	}
+	f.Exports = map[string][]capability.Capability{}
+	for _, text := range contents {
+		if name, reached, isExport := strings.Cut(text, "="); isExport {
+			f.Exports[name] = []capability.Capability{capability.Capability(reached)}
+			continue
+		}
+		text, isBorrowed := strings.CutPrefix(text, "borrowed:")
+		text, isOnLoad := strings.CutPrefix(text, "load:")
+		parts := strings.Split(text+",", ",")
+		use := capability.Use{Capability: capability.Capability(parts[0]), Via: parts[1], Subject: parts[2], Entry: capability.OnCall}
+		if isOnLoad {
+			use.Entry = capability.OnLoad
+		}
+		if isBorrowed {
+			f.Borrowed = append(f.Borrowed, use)
+		} else {
+			f.Uses = append(f.Uses, use)
+		}
+	}
+	return f
+}
+
+func summary(gains []Gain) string {
+	var parts []string
+	for _, g := range gains {
+		kind := "note"
+		if g.Finding {
+			kind = "finding"
+		}
+		parts = append(parts, fmt.Sprint(kind, " ", g.Use.Capability, " ", g.Path))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func TestGains(t *testing.T) {
+	const lib, tool, other, system = "/usr/lib/libsprout.so.1", "/usr/bin/sprout", "/usr/bin/weed", "exec,system"
+	type files = []File
+	for name, c := range map[string]struct {
+		older, newer files
+		want         string
+	}{
+		"new to the source": {files{shipped(lib)}, files{shipped(lib, system, "open,open")}, "finding exec " + lib + "; note open " + lib},
+		"in a new program":  {files{shipped(lib)}, files{shipped(lib), shipped(tool, system)}, "finding exec " + tool},
+		"only a tool had it": {
+			files{shipped(lib), shipped(tool, system)}, files{shipped(lib, system), shipped(tool, system)}, "finding exec " + lib,
+		},
+		"only another library had it": {
+			files{shipped(lib), shipped("/usr/lib/plugin.so", system)},
+			files{shipped(lib, system), shipped("/usr/lib/plugin.so", system)},
+			"finding exec " + lib,
+		},
+		"a constructor":   {files{shipped(lib, system)}, files{shipped(lib, system, "load:"+system)}, "finding exec " + lib},
+		"a raw execve":    {files{shipped(lib, system)}, files{shipped(lib, system, "exec,syscall execve")}, "finding exec " + lib},
+		"a download":      {files{shipped(lib, system)}, files{shipped(lib, system+",curl example.org | sh")}, "finding exec " + lib},
+		"a plain command": {files{shipped(lib, system)}, files{shipped(lib, system+",lpr -q")}, "note exec " + lib},
+		"another secret": {
+			files{shipped(lib, "secret,open,/etc/shadow")}, files{shipped(lib, "secret,open,/root/.ssh/id_rsa")}, "finding secret " + lib,
+		},
+		"its own file":     {files{shipped(lib)}, files{shipped(lib, "system-write,open,/etc/sprout/state")}, "note system-write " + lib},
+		"its own cron job": {files{shipped(lib)}, files{shipped(lib, "system-write,open,/etc/cron.d/sprout")}, "finding system-write " + lib},
+		"another tool like the first": {
+			files{shipped(tool, system)}, files{shipped(tool, system), shipped(other, system)}, "note exec " + other,
+		},
+		"a move into the library": {
+			files{shipped(lib, "count="), shipped(tool, system)},
+			files{shipped(lib, system, "count=", "run=exec"), shipped(tool, "borrowed:"+system)},
+			"",
+		},
+		"a move that an old export profits from": {
+			files{shipped(lib, "count="), shipped(tool, system)},
+			files{shipped(lib, system, "count=exec"), shipped(tool, "borrowed:"+system)},
+			"finding exec " + lib,
+		},
+		"a renamed library": {
+			files{shipped(lib, "count="), shipped("/usr/lib/plugin.so", system)},
+			files{shipped("/usr/lib/libshoot.so", system, "count=exec"), shipped("/usr/lib/plugin.so", system)},
+			"finding exec /usr/lib/libshoot.so",
+		},
+		"a new library that an old one calls": {
+			files{shipped(lib), shipped("/usr/lib/plugin.so", system)},
+			files{shipped(lib, "borrowed:"+system), shipped("/usr/lib/libaid.so", system), shipped("/usr/lib/plugin.so", system)},
+			"finding exec " + lib,
+		},
+	} {
+		assert.Equal(t, c.want, summary(Gains(c.older, c.newer)), name)
+	}
+}
+
+func TestArchitectures(t *testing.T) {
+	on := func(architecture string, uses ...string) File {
+		f := shipped("/usr/lib/libsprout.so", uses...)
+		f.Architecture = architecture
+		return f
+	}
+	const system = "exec,system"
+	gains := Gains(
+		[]File{on("amd64"), on("arm64"), on("i386"), on("s390x", system)},
+		[]File{on("amd64"), on("arm64", system), on("i386", system), on("s390x", system), on("loong64", system)})
+	require.Len(t, gains, 1)
+	assert.Equal(t, []string{"arm64", "i386"}, gains[0].Architectures)
+}
+
+func drawRelease(t *rapid.T, label string) []File {
+	uses := rapid.SampledFrom([]string{
+		"exec,system", "exec,system,ls", "load:exec,execve", "exec,syscall execve", "network,connect", "open,open",
+		"secret,open,/etc/shadow", "load:unresolved,dlsym", "system-write,open,/etc/sprout.conf", "first=", "second=exec",
+	})
+	var files []File
+	for _, path := range []string{"/bin/sprout", "/bin/weed", "/lib/libsprout.so.1", "/lib/sprout/leaf.so"} {
+		if rapid.Bool().Draw(t, label+path) {
+			files = append(files, shipped(path, rapid.SliceOfN(uses, 0, 4).Draw(t, "uses")...))
+		}
+	}
+	return files
+}
+
+func check(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		require.NoError(t, flag.Set("rapid.seed", "1"))
+	}
+	rapid.Check(t, property)
+}
+
+func TestMovedFilesGainNothing(t *testing.T) {
+	check(t, func(t *rapid.T) {
+		older := drawRelease(t, "old")
+		newer := rapid.Permutation(older).Draw(t, "order")
+		for i := range newer {
+			newer[i].Package += "2t64"
+			newer[i].Path = "/usr" + strings.Replace(newer[i].Path, ".so.1", "-2.0.so.7", 1)
+			if rapid.Bool().Draw(t, "renamed") {
+				newer[i].Path = fmt.Sprintf("/usr/libexec/other%c", 'a'+i)
+			}
+		}
+		require.Empty(t, Gains(older, newer))
+	})
+}
+
+func TestOrderOfFilesDoesNotMatter(t *testing.T) {
+	check(t, func(t *rapid.T) {
+		older, newer := drawRelease(t, "old"), drawRelease(t, "new")
+		require.Equal(t, Gains(older, newer), Gains(rapid.Permutation(older).Draw(t, "old"), rapid.Permutation(newer).Draw(t, "new")))
+	})
+}
+
+func TestNoOtherChangeHidesANewCapability(t *testing.T) {
+	check(t, func(t *rapid.T) {
+		older, newer := drawRelease(t, "old"), append(drawRelease(t, "new"), shipped("/lib/extra.so"))
+		planted := &newer[rapid.IntRange(0, len(newer)-1).Draw(t, "file")]
+		planted.Uses = append(planted.Uses, capability.Use{Capability: capability.Privilege, Via: "setuid"})
+		require.True(t, slices.ContainsFunc(Gains(older, newer), func(g Gain) bool {
+			return g.Finding && g.Use.Capability == capability.Privilege && g.Path == planted.Path
+		}))
+	})
+}

@@ -1,0 +1,110 @@
+package screen
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lilygate/internal/model/capability"
+)
+
+type rule struct {
+	reason string
+	// holds says that it makes a finding of a grave capability.
+	holds   bool
+	applies func(candidate) bool
+}
+
+// rules say why a use is a gain. The first that applies counts. docs/screening.md has what each was measured to cost.
+var rules = []rule{
+	{"No file of the old version could", true, func(c candidate) bool {
+		return !c.source.reached[c.use.Capability]
+	}},
+	{"It happens on loading, which it did not before", true, func(c candidate) bool {
+		return c.use.Entry == capability.OnLoad && !c.before.onLoad[c.use.Capability] &&
+			(!c.source.onLoad[c.use.Capability] || !c.isNew && !c.hasMoved())
+	}},
+	{"Of the old version, only programs could", true, func(c candidate) bool {
+		return !c.file.isProgram() && !c.libraries.reached[c.use.Capability] && !c.isBorrowed && !c.hasMoved()
+	}},
+	{"It acts on something that backdoors do, and the old version did not name", true, func(c candidate) bool {
+		return !c.seen[subjectOf(c.use)] && isTelling(c.use)
+	}},
+	{"It goes around the C library, which the old version did not", true, func(c candidate) bool {
+		return !c.seen[callOf(c.use)] && isCovert(c.use)
+	}},
+	{"This library could not before", true, func(c candidate) bool {
+		return !c.file.isProgram() && c.isNewToFile()
+	}},
+	{"This program could not before", true, candidate.isNewToFile},
+	{"The file is new, and others of the old version could", false, func(c candidate) bool {
+		return c.isNew && !c.isBorrowed && !c.hasMoved()
+	}},
+	{"The old version could, but did not name this", false, func(c candidate) bool {
+		return c.use.Subject != "" && !c.seen[subjectOf(c.use)]
+	}},
+	{"The old version could, but not through this call", false, func(c candidate) bool {
+		return !c.seen[callOf(c.use)]
+	}},
+}
+
+// excuses make a note of a finding.
+var excuses = []rule{
+	{reason: "the path is named after the package", applies: candidate.isOwnPath},
+}
+
+func (c candidate) isNewToFile() bool {
+	return !c.isNew && !c.before.reached[c.use.Capability] && !c.hasMoved()
+}
+
+// hasMoved reports whether another file has given up the same call. An export that reaches it for the first time
+// shows that more has happened than a move.
+func (c candidate) hasMoved() bool {
+	return c.lost[callOf(c.use)] && (c.use.Subject == "" || c.seen[subjectOf(c.use)]) && !c.opened[c.use.Capability]
+}
+
+var (
+	tellingCommand = regexp.MustCompile(`/dev/(tcp|udp)/|\|\s*(/\S*/)?(ba|da|z)?sh\b|sh\s+-i\b|\b(nc|ncat|netcat|socat|useradd|` +
+		`crontab|curl|wget|mkfifo)\s|base64\s+-+d|chmod\s+\S*(\+s|\b0?[2467][0-7]{3})\b|rm\s+-\w*r\w*\s+(/|~)\*?(\s|$)`)
+	// takeover matches the files that decide who may log in, or what is run.
+	takeover = regexp.MustCompile(`/etc/(passwd|group|g?shadow|sudoers|cron|ld\.so|pam\.|profile|bash|environment|rc\.|init\.d|` +
+		`systemd/|apt/|ssh/)|/var/spool/cron|/var/log/([uwb]tmp|lastlog|auth)|\.ssh/|/\.(bash|profile|zsh)|/autostart/|^(/usr(/local)?)?/s?bin/`)
+)
+
+func isTelling(u capability.Use) bool {
+	switch u.Capability {
+	case capability.Exec, capability.Eval:
+		return tellingCommand.MatchString(u.Subject) || strings.Contains(u.Subject, ".ssh/") || strings.Contains(u.Subject, "/etc/shadow")
+	case capability.Secret, capability.SystemWrite, capability.Destroy:
+		return u.Subject != "" && (u.Capability == capability.Secret || takeover.MatchString(path.Clean(u.Subject)))
+	default:
+		return false
+	}
+}
+
+// isCovert reports a call that leaves no import, of a function that every C library has had for decades.
+func isCovert(u capability.Use) bool {
+	return (strings.HasPrefix(u.Via, "syscall ") || u.Via == "dlsym" || u.Via == "dlvsym") &&
+		u.Capability.Among(capability.Exec, capability.Network, capability.Listen)
+}
+
+// isOwnPath goes by the names of OLD, which this upload cannot choose.
+func (c candidate) isOwnPath() bool {
+	const shortest = 3
+	subject := strings.ToLower(path.Clean(c.use.Subject))
+	if !c.use.Capability.Among(capability.Secret, capability.SystemWrite, capability.Destroy) || takeover.MatchString(subject) {
+		return false
+	}
+	words := func(s string) []string {
+		return strings.FieldsFunc(s, func(r rune) bool { return r < 'a' || r > 'z' })
+	}
+	inPath := slices.DeleteFunc(words(subject), func(w string) bool { return len(w) < shortest || slices.Contains(commonWords, w) })
+	return slices.ContainsFunc(c.names, func(name string) bool {
+		return slices.ContainsFunc(words(strings.TrimPrefix(name, "lib")), func(w string) bool { return slices.Contains(inPath, w) })
+	})
+}
+
+// commonWords are in too many paths and names to say whose a file is.
+var commonWords = strings.Fields(`etc usr var lib bin sbin share local home root run srv boot log conf config data dev key keys
+	private ssl gnu linux utils tools common plugin plugins modules server client python perl`)
