@@ -33,7 +33,7 @@ type Scanner struct {
 	keys     []string
 	tooLarge bool
 	overflow hash.Hash // of what a stanza that is too large has beyond text
-	first    int // the line on which the stanza starts
+	first    int       // the line on which the stanza starts
 	lines    int
 	err      error
 }

@@ -1,6 +1,8 @@
 package screen
 
 import (
+	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -71,6 +73,8 @@ type candidate struct {
 	isNew  bool
 	// opened has the capabilities that an export reaches, which was there in OLD and did not.
 	opened map[capability.Capability]bool
+	// added counts the uses that it has more than before. It is nil unless the file has barely changed.
+	added map[capability.Capability]int
 }
 
 func (c *comparison) gains() map[capability.Capability]Gain {
@@ -78,6 +82,7 @@ func (c *comparison) gains() map[capability.Capability]Gain {
 	for _, f := range c.newer {
 		before := c.predecessors[f]
 		one := candidate{comparison: c, file: f, before: before.tally(), isNew: len(before) == 0, opened: c.opened(f)}
+		one.added = added(before, f)
 		for i, u := range slices.Concat(f.Uses, f.Borrowed) {
 			one.use, one.isBorrowed = u, i >= len(f.Uses)
 			gain, gained := one.judge()
@@ -100,8 +105,30 @@ func (c *comparison) opened(f *File) map[capability.Capability]bool {
 	return opened
 }
 
+// A file has barely changed if its code has grown or shrunk by no more than this many bytes, or this share.
+const barelyBytes, barelyShare = 4096, 0.02
+
+// added compares with whichever predecessor had the most, since a static and a shared library have one name.
+func added(before release, f *File) map[capability.Capability]int {
+	isClose := func(old *File) bool {
+		return old.Size > 0 && math.Abs(float64(f.Size-old.Size)) <= max(barelyBytes, barelyShare*float64(old.Size))
+	}
+	if !slices.ContainsFunc(before, isClose) {
+		return nil
+	}
+	counts := release{f}.tally().own
+	more := maps.Clone(counts)
+	for _, old := range before {
+		for c, count := range (release{old}).tally().own {
+			more[c] = min(more[c], counts[c]-count)
+		}
+	}
+	return more
+}
+
 func (c candidate) judge() (Gain, bool) {
 	gain := Gain{Use: c.use, Package: c.file.Package, Path: c.file.Path, Architectures: []string{c.file.Architecture}}
+	gain.isFamiliar = c.before.places[placeOf(c.use)]
 	tried := rules
 	if !c.use.Capability.IsGrave() {
 		tried = rules[:1]

@@ -91,19 +91,33 @@ func predecessors(older, newer release) map[*File]release {
 
 // tally is what some files can do.
 type tally struct {
-	// own has the uses of their own code. reached and onLoad count borrowed ones too.
-	own             map[capability.Capability][]capability.Use
+	// own counts the uses of their own code. The rest have borrowed ones too.
+	own             map[capability.Capability]int
 	reached, onLoad map[capability.Capability]bool
+	places          map[place]bool
+}
+
+// place is a call in a function. Where functions have no names, few stay the same.
+type place struct{ function, via, subject string }
+
+func placeOf(u capability.Use) place {
+	if len(u.Path) > 1 { // The last may be a wrapper that many call.
+		return place{strings.Join(u.Path[len(u.Path)-2:], " "), u.Via, u.Subject}
+	}
+	return place{u.Function(), u.Via, u.Subject}
 }
 
 func (r release) tally() tally {
-	t := tally{map[capability.Capability][]capability.Use{}, map[capability.Capability]bool{}, map[capability.Capability]bool{}}
+	t := tally{
+		own: map[capability.Capability]int{}, places: map[place]bool{},
+		reached: map[capability.Capability]bool{}, onLoad: map[capability.Capability]bool{},
+	}
 	for _, f := range r {
 		for _, u := range f.Uses {
-			t.own[u.Capability] = append(t.own[u.Capability], u)
+			t.own[u.Capability]++
 		}
 		for _, u := range slices.Concat(f.Uses, f.Borrowed) {
-			t.reached[u.Capability] = true
+			t.reached[u.Capability], t.places[placeOf(u)] = true, true
 			t.onLoad[u.Capability] = t.onLoad[u.Capability] || u.Entry == capability.OnLoad
 		}
 	}

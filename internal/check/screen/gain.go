@@ -25,6 +25,8 @@ type Gain struct {
 
 	// rank is that of the rule, from 0 for the most alarming.
 	rank int
+	// isFamiliar says that the same function made the same call in OLD.
+	isFamiliar bool
 }
 
 // Gains compares the files of two versions of one source package. It returns at most one gain for each capability:
@@ -84,6 +86,7 @@ func byAlarm(a, b Gain) int {
 		first(a.Finding, b.Finding),
 		first(a.Use.Entry == capability.OnLoad, b.Use.Entry == capability.OnLoad),
 		a.rank-b.rank,
+		first(b.isFamiliar, a.isFamiliar),
 		first(a.Use.Subject != "", b.Use.Subject != ""),
 		first(a.Use.Line != 0, b.Use.Line != 0),
 		first(len(a.Use.Path) > 0, len(b.Use.Path) > 0),

@@ -38,6 +38,12 @@ var rules = []rule{
 		return !c.file.isProgram() && c.isNewToFile()
 	}},
 	{"This program could not before", true, candidate.isNewToFile},
+	{"Little else in the file has changed, and the old one did not name this", true, func(c candidate) bool {
+		return c.standsOut() && c.use.Subject != "" && !c.seen[subjectOf(c.use)]
+	}},
+	{"Little else in the file has changed, and it has more such calls than before", true, func(c candidate) bool {
+		return c.standsOut() && c.added[c.use.Capability] > 0 && !c.hasMoved()
+	}},
 	{"The file is new, and others of the old version could", false, func(c candidate) bool {
 		return c.isNew && !c.isBorrowed && !c.hasMoved()
 	}},
@@ -46,6 +52,9 @@ var rules = []rule{
 	}},
 	{"The old version could, but not through this call", false, func(c candidate) bool {
 		return !c.seen[callOf(c.use)]
+	}},
+	{"The old version could, but a function that it exported could not", false, func(c candidate) bool {
+		return c.opened[c.use.Capability]
 	}},
 }
 
@@ -56,6 +65,11 @@ var excuses = []rule{
 
 func (c candidate) isNewToFile() bool {
 	return !c.isNew && !c.before.reached[c.use.Capability] && !c.hasMoved()
+}
+
+// standsOut reports a use in a file that has barely changed. Code that drops privileges is often made more thorough.
+func (c candidate) standsOut() bool {
+	return c.added != nil && !c.isBorrowed && c.use.Capability != capability.Privilege
 }
 
 // hasMoved reports whether another file has given up the same call. An export that reaches it for the first time

@@ -2,6 +2,7 @@ package libc
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,7 @@ var rules = map[string]func(*judgement){
 	"fopen":      (*judgement).fopen,
 	"remove":     (*judgement).remove,
 	"chmod":      (*judgement).chmod,
+	"load":       (*judgement).load,
 	"lookup":     (*judgement).lookup,
 	"protect":    (*judgement).protect,
 	"socket":     (*judgement).socket,
@@ -118,8 +120,24 @@ func (j *judgement) protect() {
 	if j.detail.hasBit(protExec) {
 		j.add(capability.Eval, "PROT_EXEC")
 	} else if j.detail.Computed {
-		j.add(j.usual(), "")
+		j.add(capability.ExecutableMemory, "")
 	}
+}
+
+var (
+	// unshipped matches where no package has put a library.
+	unshipped = regexp.MustCompile(`^/(proc|dev|tmp|var/tmp)/`)
+	// startup matches the files whose content is run unasked, and that little honest code has reason to name.
+	startup = regexp.MustCompile(`^/(etc/(ld\.so\.preload|cron|rc\.local|bash\.bashrc)|var/spool/cron)|/\.(bashrc|bash_profile|zshrc)$`)
+)
+
+func (j *judgement) load() {
+	j.eachText(func(text string) capability.Capability {
+		if unshipped.MatchString(Absolute(text)) {
+			return capability.Eval
+		}
+		return capability.Load
+	})
 }
 
 // Mention returns what it gives that code holds a string, which it may use in a way that is not followed.
@@ -128,5 +146,10 @@ func Mention(text string) (capability.Use, bool) {
 	if len(text) > longest || !strings.Contains(text, "/") || strings.ContainsAny(text, " \t\n") {
 		return capability.Use{}, false
 	}
-	return capability.Use{Capability: capability.Secret, Via: "a string", Subject: text}, capability.SecretIn(Absolute(text)) != ""
+	use := capability.Use{Capability: capability.Secret, Via: "a string", Subject: text}
+	if startup.MatchString(Absolute(text)) {
+		use.Capability = capability.SystemWrite
+		return use, true
+	}
+	return use, capability.SecretIn(Absolute(text)) != ""
 }

@@ -15,14 +15,14 @@ func (f *File) describe() {
 		capability.Capability
 		via, subject string
 		entry        capability.Entry
-		owner        int32
+		at           uint64
 	}
 	g, seen := f.graph, map[identity]bool{}
 	f.Uses, f.Borrowed = nil, nil
 	for _, found := range g.found {
-		id := identity{found.Capability, found.Via, found.Subject, g.entryOf(found), found.owner}
+		id := identity{found.Capability, found.Via, found.Subject, g.entryOf(found), found.at}
 		if !found.Capability.IsGrave() {
-			id.subject, id.owner = "", none
+			id.subject, id.at = "", 0
 		}
 		if seen[id] {
 			continue

@@ -93,6 +93,6 @@ func (g *graph) borrow(name string, lender *graph, hops []hop, export int32) {
 	path := slices.Concat(lender.names(steps), lender.names(theirs.chain), theirs.lent)
 	path = path[:min(len(path), 2*longest)]
 	for _, caller := range g.imports[name] {
-		g.found = append(g.found, finding{Use: theirs.Use, owner: caller, lent: path})
+		g.found = append(g.found, finding{Use: theirs.Use, owner: caller, at: g.nodes[caller].address, lent: path})
 	}
 }

@@ -52,7 +52,7 @@ type File struct {
 	Needs    []string `json:"needs,omitempty"`
 	// Size counts the bytes of code.
 	Size int `json:"size"`
-	// Uses are those of its own code, the most alarming first. Of those that are not grave, only examples are kept.
+	// Uses are those of its own code, the most alarming first: each call that is grave, and examples of the rest.
 	Uses []capability.Use `json:"uses,omitempty"`
 	// Borrowed are those that it reaches by calling another file. Link finds them.
 	Borrowed []capability.Use `json:"borrowed,omitempty"`

@@ -9,7 +9,7 @@ import (
 // note records where an event leads, and claims that for a start.
 func (p *Program) note(f *Function, e event, v value) {
 	leaves := e.op.Kind == isa.Call || e.op.Kind == isa.Jump
-	if v.kind == page || v.kind == number && !leaves && !p.isAddress(e, v) {
+	if v.kind == page || v.kind == number && !p.isAddress(e, v) {
 		return
 	}
 	if v.kind == copied {
@@ -49,7 +49,14 @@ func (p *Program) isStart(address uint64) bool {
 
 // isAddress tells one from a number of the same value. Code that can be loaded anywhere has to compute it.
 func (p *Program) isAddress(e event, v value) bool {
-	return e.op.Kind != isa.Store && p.image.RegionAt(v.n) != nil && (p.image.IsFixed() || v.placed)
+	switch {
+	case !v.placed && !p.image.IsFixed(), e.op.Kind == isa.Store:
+		return false
+	case e.op.Kind == isa.Call, e.op.Kind == isa.Jump: // What a variable starts with need not be a function.
+		return !v.open || p.image.Code.Has(v.n)
+	default:
+		return p.image.RegionAt(v.n) != nil
+	}
 }
 
 func (p *Program) claimTarget(e event, address uint64) {
@@ -68,6 +75,9 @@ func (p *Program) claimTarget(e event, address uint64) {
 func (p *Program) isStray(e event, v value) bool {
 	const largestPage = 1 << 16
 	address, within := p.walker.address(v)
+	if v.kind != symbol && !p.isAddress(e, v) {
+		return false
+	}
 	if !within {
 		return v.kind == symbol && v.n != 0 && !v.open && e.state.certain
 	}

@@ -77,7 +77,7 @@ func power(d *Decoder, code []byte, pc uint64) int {
 		return decoded
 	})
 	switch {
-	case encoding == 0: // It starts the traceback table that follows a function.
+	case uint32(encoding)>>26 == 0: // A traceback table, or the offsets of a switch's cases.
 		d.stop()
 	case powerFlow(d, in, pc):
 	case powerReg(in.Args[0]) == powerTOC && (in.Op == ppc.LD || in.Op == ppc.ADDI || in.Op == ppc.ADDIS):

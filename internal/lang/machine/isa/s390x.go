@@ -73,6 +73,10 @@ func s390xAddress(r Reg) Reg {
 }
 
 func s390x(d *Decoder, code []byte, pc uint64) int {
+	if code[0] == 0 { // No instruction starts so, but the number in each entry of the PLT does.
+		d.stop()
+		return 4
+	}
 	var window [8]byte
 	size := [4]int{2, 4, 4, 6}[code[0]>>6]
 	copy(window[:size], code)
