@@ -11,7 +11,7 @@ import (
 
 // StartWatched starts a command whose processes stop for the calling thread at
 // some system calls, with PTRACE_EVENT_SECCOMP, and run freely otherwise.
-// Those cannot include execve, by which it starts.
+// Those cannot include execve, ptrace or waitid, by which it starts.
 func (in *Inside) StartWatched(c Command, stdio [3]uintptr, calls []string, options int) (pid int, err error) {
 	// The filter binds the thread that starts the command too, so that is another
 	// one. It hands the command over stopped, before its first instruction.
@@ -24,7 +24,7 @@ func (in *Inside) StartWatched(c Command, stdio [3]uintptr, calls []string, opti
 			pid, err = jail.Start(c, stdio, true)
 		}
 		if err == nil {
-			_, err = WaitFor(pid)
+			err = awaitStop(pid)
 		}
 		if err != nil {
 			return err
@@ -32,8 +32,7 @@ func (in *Inside) StartWatched(c Command, stdio [3]uintptr, calls []string, opti
 		if err := errors.Join(unix.Kill(pid, unix.SIGSTOP), unix.PtraceDetach(pid)); err != nil {
 			return err
 		}
-		_, err = unix.Wait4(pid, nil, unix.WUNTRACED, nil)
-		return err
+		return awaitStop(pid)
 	})
 	if err != nil {
 		return 0, err
@@ -42,6 +41,15 @@ func (in *Inside) StartWatched(c Command, stdio [3]uintptr, calls []string, opti
 		return 0, fmt.Errorf("watch %s: %w", c.Args[0], errno)
 	}
 	return pid, unix.Kill(pid, unix.SIGCONT)
+}
+
+// awaitStop does without wait4, which may be among the watched calls.
+func awaitStop(pid int) error {
+	for {
+		if err := unix.Waitid(unix.P_PID, pid, nil, unix.WSTOPPED|unix.WEXITED, nil); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
 }
 
 // watchFilter refuses a listener of the command's own, whose answer would outrank the stop.
