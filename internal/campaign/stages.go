@@ -41,9 +41,7 @@ func (c *campaign) examinePackages(ctx context.Context) {
 		c.Fail("", err)
 		return
 	}
-	if c.plan.Builds && c.job.Old != nil {
-		c.Add(install.Check(ctx, c.pair.Builds))
-	}
+	c.Add(install.Check(ctx, c.pair.Builds))
 }
 
 func (c *campaign) prepareScreen(ctx context.Context) error {

@@ -69,7 +69,7 @@ func (p *Pair) ChoosePackaged(ctx context.Context) error {
 	}
 	lacking := slices.ContainsFunc(p.sides(), func(s *side) bool { return !isComplete(s) })
 	return check.OnEach(ctx, p.sides(), func(s *side, ctx context.Context) (err error) {
-		if s.Packaged = s.Genuine; !lacking {
+		if s.Packaged = s.Genuine; !lacking || s.Genuine.Layer == "" && len(native(s)) > 0 {
 			s.Packaged, err = s.Builder.Gather(ctx, native(s))
 		}
 		return err

@@ -59,6 +59,7 @@ type Syscall struct {
 
 type vocabulary struct {
 	Capability []definition
+	Groups     map[string]int
 	Paths      struct{ Secret, System, Private, Public, Access, Run string }
 
 	ranks     map[Capability]int

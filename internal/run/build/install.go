@@ -9,10 +9,8 @@ import (
 
 	"lilygate/internal/digest"
 	"lilygate/internal/model/recipe"
-	"lilygate/internal/model/trace"
 	"lilygate/internal/run/chroot"
 	"lilygate/internal/run/sandbox"
-	"lilygate/internal/run/watched"
 )
 
 // Installation is a system with the genuine build installed.
@@ -51,21 +49,6 @@ func (b Builder) Install(ctx context.Context, env chroot.Chroot, debs Debs, r re
 		installed, err = b.setUp(ctx, installed, r)
 	}
 	return Installation{Chroot: installed, Binaries: binaries, Traced: binaries, Files: files, built: debs.Layer}, err
-}
-
-// WatchScripts installs, upgrades and purges some of a build's packages, and returns what their maintainer scripts do.
-func (b Builder) WatchScripts(ctx context.Context, env chroot.Chroot, debs Debs, packages []string) ([]trace.Event, error) {
-	used := own.Only("cycle.sh", "install.sh", "select.sh")
-	key := digest.Key(slices.Concat([]string{"scripts", used.Digest, env.Top().Key(), debs.Layer.Key()}, packages)...)
-	_, events, err := cached(ctx, b, key, func(sandbox.Layer) (events []trace.Event, err error) {
-		spec := env.Spec(chroot.Step{Files: used.With(nil), Mounts: []sandbox.Mount{{Layer: debs.Layer, At: "/debs"}}})
-		_, err = b.Workshop.Do(ctx, "watching the maintainer scripts of "+b.Package.String(), spec, func(spec sandbox.Spec) (err error) {
-			events, err = watched.Installation{Command: chroot.Script("cycle.sh", packages...), Packages: packages}.Watch(ctx, b.Workshop.Sandbox, spec)
-			return err
-		})
-		return events, err
-	})
-	return events, err
 }
 
 // setUp adds what a recipe's targets need around them: other packages, users, settings.

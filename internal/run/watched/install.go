@@ -1,95 +1,60 @@
 package watched
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"path"
-	"slices"
-	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
-	"lilygate/internal/model/trace"
 	"lilygate/internal/run/sandbox"
-	"lilygate/internal/run/tracee"
+	"lilygate/internal/run/scriptlog"
 )
 
-// maxScriptCalls is how many distinct calls of maintainer scripts are kept.
-const maxScriptCalls = 100_000
-
-// Installation is a command that has dpkg run maintainer scripts.
+// Installation is some commands that have dpkg run maintainer scripts, one after the other on the same system.
+// To dpkg every script seems to succeed, so that one which fails does not keep the next from running.
 type Installation struct {
-	Command sandbox.Command
+	Commands []sandbox.Command
 	// Packages names those whose scripts are of interest.
 	Packages []string
+	// Patience is how long one script may run, and dpkg between two.
+	Patience time.Duration
 }
 
-type installed struct {
-	Status unix.WaitStatus
-	Events []trace.Event
+// Watch returns a record for each command.
+func (i Installation) Watch(ctx context.Context, host *sandbox.Host, spec sandbox.Spec) ([]scriptlog.Record, error) {
+	spec.Files = probeFiles.With(spec.Files)
+	return installAgent.Call(ctx, host, spec, i)
 }
 
-// Watch runs the command. It returns the calls by which the scripts, and all that they start, act on the system.
-func (i Installation) Watch(ctx context.Context, host *sandbox.Host, spec sandbox.Spec) ([]trace.Event, error) {
-	result, err := installAgent.Call(ctx, host, spec, i)
-	return result.Events, cmp.Or(err, sandbox.Failure(result.Status))
-}
-
-var scriptCalls = slices.Concat(tracee.TakesPath,
-	strings.Fields("connect bind sendto link linkat symlink symlinkat setxattr fsetxattr"))
-
-var installAgent = sandbox.NewFunc("install", func(in *sandbox.Inside, i Installation) (result installed, err error) {
-	w := &scriptWatch{packages: i.Packages, seen: map[string]bool{}}
-	err = in.EnterLogged(func(_ *sandbox.Jail, stdio [3]uintptr) (err error) {
-		result.Status, err = runWatched(in, i.Command, stdio, scriptCalls, w)
-		return err
+var installAgent = sandbox.NewFunc("install", func(in *sandbox.Inside, i Installation) (records []scriptlog.Record, err error) {
+	err = in.EnterLogged(func(_ *sandbox.Jail, stdio [3]uintptr) error {
+		recorder, shells := scriptlog.NewRecorder(i.Packages), probeShells(in, stdio)
+		for _, command := range i.Commands {
+			w := newScriptWatch(recorder, shells, i)
+			status, err := runWatched(in, command, stdio, scriptCalls, w)
+			if err != nil && w.Err() == nil {
+				return err
+			}
+			records = append(records, w.finish(status))
+			endAll()
+		}
+		return nil
 	})
-	return installed{Status: result.Status, Events: w.events}, err
+	return records, err
 })
 
-// scriptWatch knows of a process only whether it works for a script of interest.
-type scriptWatch struct {
-	packages []string
-	seen     map[string]bool
-	events   []trace.Event
-}
-
-func (w *scriptWatch) exec(pid int, inScript bool) bool {
-	if inScript {
-		// The kernel puts a script's interpreter before it, and names the process for the script.
-		args, name := tracee.Proc(pid).Words("cmdline"), strings.TrimSpace(string(tracee.Proc(pid).Read("comm")))
-		args = args[max(0, slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(path.Base(arg), name) })):]
-		w.add(trace.Event{Call: "execve", Args: args[:min(len(args), tracee.MaxArguments)]})
-	}
-	return inScript || slices.ContainsFunc(tracee.Proc(pid).Words("environ"), func(variable string) bool {
-		name, set := strings.CutPrefix(variable, "DPKG_MAINTSCRIPT_PACKAGE=")
-		return set && slices.Contains(w.packages, name)
-	})
-}
-
-func (w *scriptWatch) call(t tracee.Thread, inScript bool, info tracee.Call) func(int64) {
-	if !inScript {
-		return nil
-	}
-	e := trace.Event{Call: info.Name(), Args: t.Describe(info.Name(), info.Args)}
-	e.Dir = t.Directory(e, info.Args)
-	w.add(e)
-	return nil
-}
-
-func (w *scriptWatch) add(e trace.Event) {
-	for i, arg := range e.Args {
-		e.Args[i] = strings.Clone(arg[:min(len(arg), tracee.MaxString)])
-	}
-	if key := fmt.Sprint(e); !w.seen[key] {
-		w.seen[key], w.events = true, append(w.events, e)
+// endAll leaves no process for the next watch to be told of.
+func endAll() {
+	for sandbox.KillAll() {
+		if _, _, err := sandbox.Wait(); err != nil {
+			return
+		}
 	}
 }
 
-func (w *scriptWatch) Err() error {
-	if len(w.events) > maxScriptCalls {
-		return fmt.Errorf("the maintainer scripts make more than %d distinct calls", maxScriptCalls)
+func failure(status unix.WaitStatus) string {
+	if err := sandbox.Failure(status); err != nil {
+		return "ends with " + err.Error()
 	}
-	return nil
+	return ""
 }

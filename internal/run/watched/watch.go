@@ -22,9 +22,19 @@ type observer[Role any] interface {
 	Err() error
 }
 
+// closeObserver is an observer that keeps something for each thread.
+type closeObserver[Role any] interface {
+	fork(child int, parent Role) Role
+	end(pid int)
+	// awaitsExec reports whether call is to be told of a thread's execve too, for which it must stop at every call.
+	awaitsExec(role Role) bool
+}
+
 // watch follows the processes of a command.
 type watch[Role any] struct {
 	observer[Role]
+	// close is nil unless the observer is one.
+	close   closeObserver[Role]
 	workers map[int]*worker[Role]
 }
 
@@ -45,6 +55,7 @@ func runWatched[Role any](
 	}
 	var none Role
 	w := watch[Role]{observer: o, workers: map[int]*worker[Role]{first: {role: o.exec(first, none)}}}
+	w.close, _ = o.(closeObserver[Role])
 	for w.Err() == nil {
 		pid, status, err := sandbox.Wait()
 		switch {
@@ -59,6 +70,9 @@ func runWatched[Role any](
 			return status, nil
 		default:
 			delete(w.workers, pid)
+			if w.close != nil {
+				w.close.end(pid)
+			}
 		}
 	}
 	return 0, w.Err()
@@ -89,21 +103,43 @@ func (w watch[Role]) resume(pid int, status unix.WaitStatus) error {
 		}
 	default:
 		if status.StopSignal() != tracee.SyscallStop {
-			return unix.PtraceCont(pid, int(status.StopSignal()))
+			return w.proceed(pid, th.role, status.StopSignal())
 		}
-		if info, _ := t.Call(); th.afterCall != nil {
-			th.afterCall(int64(info.Number))
-		}
+		w.atCall(t, th)
 	}
-	return unix.PtraceCont(pid, 0)
+	return w.proceed(pid, th.role, 0)
+}
+
+func (w watch[Role]) atCall(t tracee.Thread, th *worker[Role]) {
+	info, entering := t.Call()
+	switch returned := th.afterCall; {
+	case entering && info.Name() == "execve":
+		w.call(t, th.role, info)
+	case !entering && returned != nil:
+		th.afterCall = nil
+		returned(int64(info.Number))
+	}
+}
+
+func (w watch[Role]) proceed(pid int, role Role, deliver unix.Signal) error {
+	if w.close != nil && w.close.awaitsExec(role) {
+		return unix.PtraceSyscall(pid, int(deliver))
+	}
+	return unix.PtraceCont(pid, int(deliver))
 }
 
 // birth lets a child go on that has stopped already.
 func (w watch[Role]) birth(parent int, role Role) {
-	if child, err := unix.PtraceGetEventMsg(parent); err == nil {
-		if waiting := w.workers[int(child)]; waiting != nil {
-			_ = unix.PtraceCont(int(child), 0) // It may have been killed.
-		}
-		w.workers[int(child)] = &worker[Role]{role: role}
+	message, err := unix.PtraceGetEventMsg(parent)
+	if err != nil {
+		return
 	}
+	child := int(message)
+	if w.close != nil {
+		role = w.close.fork(child, role)
+	}
+	if waiting := w.workers[child]; waiting != nil {
+		_ = w.proceed(child, role, 0) // It may have been killed.
+	}
+	w.workers[child] = &worker[Role]{role: role}
 }
