@@ -18,7 +18,7 @@ import (
 type deed struct {
 	// Its Capability is empty if it is only worth a note.
 	report.Action
-	// subject is what it is about. A report has one finding for each.
+	// subject is what it is about. A report has one finding for each, and each capability.
 	subject string
 	// like, if set, is compared with the old version's in the place of Does. All the details must be known too.
 	like    string
@@ -124,10 +124,11 @@ func news(newer, older []deed, hasOld bool) (held []report.Action, noted []strin
 	})
 	slices.SortStableFunc(newer, func(a, b deed) int { return rank(a) - rank(b) })
 	for _, d := range newer {
-		if shown[d.subject] {
+		// A note has no capability, so any finding on its subject takes its place.
+		if shown[d.subject+string(d.Capability)] {
 			continue
 		}
-		shown[d.subject] = true
+		shown[d.subject], shown[d.subject+string(d.Capability)] = true, true
 		if d.isGrave() && (hasOld || !d.usual) {
 			held = append(held, d.Action)
 			continue

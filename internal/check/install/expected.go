@@ -37,6 +37,7 @@ var expected = func() (table struct {
 // isExpected is never true of a file that is left setuid.
 func isExpected(a scriptlog.Act) bool {
 	return !a.After.SetsID() && slices.ContainsFunc(expected.Act, func(c custom) bool {
-		return slices.Contains(c.Verbs, a.Verb) && c.Path.MatchString(a.Subject) && (c.Program == nil || c.Program.MatchString(a.Program))
+		isByIt := c.Program == nil || !a.ByOwnProgram && c.Program.MatchString(a.Program)
+		return isByIt && slices.Contains(c.Verbs, a.Verb) && c.Path.MatchString(a.Subject)
 	})
 }

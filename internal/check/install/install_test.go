@@ -75,9 +75,19 @@ func TestStall(t *testing.T) {
 	assert.Empty(t, e.Rows.Files)
 }
 
+func BenchmarkLimitActs(b *testing.B) {
+	w, base := fixture.Chroot(b)
+	archive := txtar.Parse([]byte("-- new/oak/DEBIAN/preinst --\n#!/usr/bin/perl\nunlink map { qq(/none/$_) } 1 .. 200_001;\n"))
+	for b.Loop() {
+		e := Check(b.Context(), check.Builds{Workshop: w, New: pack(b, w, base, archive, "new", "1.1")})
+		require.Len(b, e.Failures, 1)
+		assert.Contains(b, e.Failures[0].Cause, "the preinst of oak acts on more than 200000 files")
+	}
+}
+
 // pack returns nil if a case has no package of a side.
-func pack(t *testing.T, w *chroot.Workshop, base chroot.Chroot, archive *txtar.Archive, side, version string) *check.Side {
-	t.Helper()
+func pack(tb testing.TB, w *chroot.Workshop, base chroot.Chroot, archive *txtar.Archive, side, version string) *check.Side {
+	tb.Helper()
 	trees := map[string]string{}
 	for _, section := range archive.Files {
 		parts := strings.SplitN(section.Name, "/", 3)
@@ -85,28 +95,28 @@ func pack(t *testing.T, w *chroot.Workshop, base chroot.Chroot, archive *txtar.A
 			continue
 		}
 		if trees[parts[1]] == "" {
-			trees[parts[1]] = t.TempDir()
+			trees[parts[1]] = tb.TempDir()
 		}
 		file, mode := filepath.Join(trees[parts[1]], parts[2]), os.FileMode(0o644)
 		if strings.HasPrefix(string(section.Data), "#!") {
 			mode = 0o755
 		}
-		require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o755))
-		require.NoError(t, os.WriteFile(file, section.Data, mode))
+		require.NoError(tb, os.MkdirAll(filepath.Dir(file), 0o755))
+		require.NoError(tb, os.WriteFile(file, section.Data, mode))
 	}
 	var debs []source.Dependency
 	for _, name := range slices.Sorted(maps.Keys(trees)) {
-		file, err := os.Open(fixture.Deb(t, name, version, fmt.Sprintf("cp -R %q/. .; [ ! -e fields ] || { cat fields >>DEBIAN/control; rm fields; }", trees[name])))
-		require.NoError(t, err)
+		file, err := os.Open(fixture.Deb(tb, name, version, fmt.Sprintf("cp -R %q/. .; [ ! -e fields ] || { cat fields >>DEBIAN/control; rm fields; }", trees[name])))
+		require.NoError(tb, err)
 		sum, _, err := w.Blobs.Put(file, 1<<20)
-		require.NoError(t, err)
-		require.NoError(t, file.Close())
+		require.NoError(tb, err)
+		require.NoError(tb, file.Close())
 		debs = append(debs, source.Dependency{SHA256: sum})
 	}
 	if debs == nil {
 		return nil
 	}
-	return sideOf(t, w, base, source.Package{Name: "oak", Version: version}, debs)
+	return sideOf(tb, w, base, source.Package{Name: "oak", Version: version}, debs)
 }
 
 func sideOf(tb testing.TB, w *chroot.Workshop, base chroot.Chroot, pkg source.Package, debs []source.Dependency) *check.Side {

@@ -116,8 +116,10 @@ func (g group) predecessors(older group) (had group) {
 		}
 	}
 	for _, old := range older {
-		isRenamed := slices.ContainsFunc(g, func(b binary) bool { return names(b.Replaces, old.Name) && !older.has(b.Name) })
-		if with := had.with(old, older); isRenamed && !with.hasRivals(len(had)) {
+		if !slices.ContainsFunc(g, func(b binary) bool { return names(b.Replaces, old.Name) && !older.has(b.Name) }) {
+			continue
+		}
+		if with := had.with(old, older); !with.hasRivals(len(had)) {
 			had = with
 		}
 	}

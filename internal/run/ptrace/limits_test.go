@@ -16,7 +16,6 @@ import (
 	"lilygate/internal/run/probe"
 	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
-	"lilygate/internal/run/watched"
 )
 
 // greedy is limits.c.
@@ -78,15 +77,5 @@ func BenchmarkLimitTracer(b *testing.B) {
 		assert.EqualError(b, err, "stopped because it used more than 4096 MiB of memory")
 		_, err = g.trace(b, "disk", 8192+1)
 		assert.EqualError(b, err, "stopped because it wrote more than 8192 MiB to disk")
-	}
-}
-
-func BenchmarkLimitScriptCalls(b *testing.B) {
-	g := newGreedy(b)
-	script := g.taking("calls", 100_001).Command
-	script.Env = []string{"DPKG_MAINTSCRIPT_PACKAGE=greedy"}
-	for b.Loop() {
-		_, err := watched.Installation{Command: script, Packages: []string{"greedy"}}.Watch(b.Context(), g.host, sandbox.Spec{Root: g.root})
-		assert.EqualError(b, err, "the maintainer scripts make more than 100000 distinct calls")
 	}
 }

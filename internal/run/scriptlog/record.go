@@ -93,6 +93,8 @@ type Act struct {
 	Detail  string `json:",omitempty"`
 	// Syscall is the first that shows it.
 	Syscall string `json:",omitempty"`
+	// ByOwnProgram says that the Program is one that this source ships, or that its scripts made.
+	ByOwnProgram bool `json:",omitempty"`
 
 	Standing
 	Before File `json:",omitzero"`

@@ -170,6 +170,7 @@ func (r *Recorder) Take() Record {
 	for i := range r.Acts {
 		a := &r.Acts[i]
 		a.Standing, a.After.OfTarget = r.standing(merged(a.Subject)), r.standing(a.After.Target)
+		a.ByOwnProgram = r.owners.shipped[a.Program] || r.made[a.Program]
 	}
 	taken := r.Record
 	r.Record, r.seen, r.settled = Record{}, map[plainAct]bool{}, 0
