@@ -21,6 +21,7 @@ type plan struct {
 	// Upper is the layer that receives the jail's changes.
 	Upper    string
 	Mounts   []Mount
+	HasFiles bool
 	Listen   bool
 	Hostname string
 	Limits   Limits
@@ -48,6 +49,7 @@ func (h *Host) plan(agent string, spec Spec, scratch Layer) plan {
 		Scratch:   h.relative(string(scratch)),
 		Upper:     h.relative(string(scratch)),
 		Hostname:  cmp.Or(spec.Hostname, "localhost"),
+		HasFiles:  len(spec.Files) > 0,
 		Listen:    spec.Server != nil,
 		Limits:    spec.Limits.within(h.Ceiling),
 	}

@@ -63,7 +63,10 @@ func (m *mounter) jail(root string, p plan) {
 	m.mount("proc", root+"/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "hidepid=invisible")
 	m.devices(root+"/dev", p.Limits)
 	m.tmpfs(root+"/tmp", "mode=1777", p.Limits.Memory/4)
-	m.bind(path.Join(m.dirs.path(p.Scratch), scratchFiles), root+FilesDir, unix.MOUNT_ATTR_RDONLY)
+	// With nothing mounted there, an agent can remove the folder, whose name gives the sandbox away.
+	if p.HasFiles {
+		m.bind(path.Join(m.dirs.path(p.Scratch), scratchFiles), root+FilesDir, unix.MOUNT_ATTR_RDONLY)
+	}
 	for i, mount := range p.Mounts {
 		files := m.dirs.files(string(mount.Layer))
 		if !mount.Writable {
