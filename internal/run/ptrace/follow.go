@@ -26,6 +26,8 @@ type Hooks struct {
 	Next func(t tracee.Thread) bool
 	// parked is told when the process is set aside as the fork server.
 	parked func()
+	// born is told of a new thread or process, while its parent is still stopped.
+	born func(pid int)
 	// stderr receives standard error.
 	stderr *os.File
 }
@@ -190,6 +192,9 @@ func (r *run) atEvent(pid, event int) {
 	case err != nil:
 	case event != unix.PTRACE_EVENT_EXEC:
 		r.meet(int(other))
+		if r.born != nil {
+			r.born(int(other))
+		}
 	case int(other) != pid:
 		r.forget(int(other)) // A thread that calls exec takes its process's id.
 	}

@@ -72,7 +72,7 @@ func (r *recorder) call(t stopped, info tracee.Call) func(result int64) {
 	}
 	if budget := r.stacksLeft[event.Call]; budget != nil && budget[event.Phase] > 0 {
 		budget[event.Phase]--
-		t.run.unhurried(func() { event.Stack = t.backtrace(r.objects) })
+		t.run.unhurried(func() { event.Stack, _ = t.backtrace(r.objects) })
 	}
 	r.add(event)
 	if !info.IsNative() {

@@ -18,15 +18,14 @@ type frameState struct {
 	registers map[uint64]uint64
 }
 
-// backtrace unwinds a stopped thread with the call frame information that C++
-// exceptions use, which even stripped libraries keep.
-func (t stopped) backtrace(program *objfile.Program) []change.Line {
+// backtrace unwinds a stopped thread with the call frame information that C++ exceptions use, which
+// even stripped libraries keep. It returns the source's lines, and the file of each frame.
+func (t stopped) backtrace(program *objfile.Program) (lines []change.Line, files []string) {
 	state, err := t.frameState()
 	if err != nil {
-		return nil
+		return nil, nil
 	}
 	space := t.AddressSpace()
-	var lines []change.Line
 	for depth := range maxFrames {
 		// The program counter is just past the call, perhaps in another line.
 		at, mapped := space.Find(state.pc - 1)
@@ -35,7 +34,7 @@ func (t stopped) backtrace(program *objfile.Program) []change.Line {
 		}
 		obj := program.Open(at.Path)
 		address := obj.Address(at.Offset)
-		lines = append(lines, program.LinesAt(obj, address)...)
+		lines, files = append(lines, program.LinesAt(obj, address)...), append(files, at.Path)
 
 		rules := obj.RulesAt(address)
 		if rules == nil && depth == 0 {
@@ -46,7 +45,7 @@ func (t stopped) backtrace(program *objfile.Program) []change.Line {
 			break
 		}
 	}
-	return lines
+	return lines, files
 }
 
 var errOutermost = errors.New("no caller can be found")

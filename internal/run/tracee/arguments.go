@@ -79,6 +79,16 @@ func (t Thread) Describe(call string, values [6]uint64) []string {
 	return args
 }
 
+// WholePath returns a call's first path, which [Thread.Describe] may have cut short.
+func (t Thread) WholePath(call string, values [6]uint64) string {
+	pointer := values[0]
+	if takesDescriptor := decoders[call][0] == nil; takesDescriptor {
+		pointer = values[1]
+	}
+	whole, _, _ := bytes.Cut(t.Read(pointer, unix.PathMax), []byte{0})
+	return string(whole)
+}
+
 // Directory returns what a call's first path is relative to, or "".
 func (t Thread) Directory(e trace.Event, values [6]uint64) string {
 	if !slices.Contains(TakesPath, e.Call) || path.IsAbs(e.Args[0]) {
