@@ -59,7 +59,7 @@ type Syscall struct {
 
 type vocabulary struct {
 	Capability []definition
-	Paths      struct{ Secret, System, Private, Public string }
+	Paths      struct{ Secret, System, Private, Public, Access, Run string }
 
 	ranks     map[Capability]int
 	functions map[string]Capability
