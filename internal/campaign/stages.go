@@ -10,6 +10,7 @@ import (
 	"lilygate/internal/check/behavior"
 	"lilygate/internal/check/buildflow"
 	"lilygate/internal/check/debdiff"
+	"lilygate/internal/check/firstrun"
 	"lilygate/internal/check/install"
 	"lilygate/internal/check/screen"
 	"lilygate/internal/check/tarball"
@@ -43,6 +44,9 @@ func (c *campaign) examinePackages(ctx context.Context) {
 	}
 	if c.plan.Builds && c.job.Old != nil {
 		c.Add(install.Check(ctx, c.pair.Builds))
+	}
+	if !c.pair.AreCommits() {
+		c.Add(firstrun.Check(ctx, c.pair.Builds, firstrun.Hooks{}))
 	}
 }
 

@@ -1,0 +1,119 @@
+package firstrun
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"lilygate/internal/check"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/sandbox"
+)
+
+const (
+	// maxLocating is how long the search for lines may take. A finding stands without them.
+	maxLocating = 5 * time.Minute
+	// maxLineLength is as much of a line as a finding shows.
+	maxLineLength = 400
+)
+
+// report makes findings of what is held.
+func (t *trial) report(ctx context.Context, held []sighting, began time.Time) {
+	if len(held) == 0 {
+		return
+	}
+	t.NoteFailure("", "The search for a finding's lines", t.locate(ctx, held))
+	actions := actionsOf(held, t.newer.owners())
+	proofs := make([]report.Action, len(actions))
+	for i, a := range actions {
+		proofs[i] = a.Action
+	}
+	shown := proofs[:min(len(proofs), check.MaxFindings)]
+	spec := sandbox.Spec{Root: t.newer.system.Layers, Limits: sandbox.Limits{Time: time.Minute}}
+	if quoted, err := quoter.Call(ctx, t.Workshop.Sandbox, spec, shown); err == nil {
+		copy(proofs, quoted)
+	}
+	first := len(t.Findings)
+	t.Report(ctx, t.Builds, report.FirstRun, report.ByInput, proofs, began)
+	for i := range t.Findings[first:] {
+		t.locateInSource(ctx, &t.Findings[first+i], actions[i].at.Source)
+	}
+}
+
+// locate runs the probes of the first sightings once more, each alone, and gives them their places.
+func (t *trial) locate(ctx context.Context, held []sighting) error {
+	ctx, cancel := context.WithTimeout(ctx, maxLocating)
+	defer cancel()
+	o := order{Locate: true, Changed: map[string]string{}, Source: change.Change{Tree: t.Change.Tree}}
+	for _, e := range t.newer.Files {
+		if name := merged(e.Path); t.changed[name] && e.Digest != "" {
+			o.Changed[name], o.Changed[e.Path] = e.Path, e.Path
+		}
+	}
+	again := map[string]outcome{}
+	for i, seen := range held {
+		key := fmt.Sprint(seen.Probe)
+		if _, ran := again[key]; !ran && len(again) < check.MaxFindings {
+			var err error
+			if o.Probes = []probe{seen.Probe}; seen.Probe.Occasion == onTest {
+				again[key], err = t.newer.runOn(ctx, t.testing, o)
+			} else {
+				again[key], err = t.newer.run(ctx, o)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		held[i].At = placeOf(seen, again[key].Sightings)
+	}
+	return nil
+}
+
+// placeOf returns nil unless the same act was seen again.
+func placeOf(seen sighting, again []sighting) *place {
+	if i := slices.IndexFunc(again, func(s sighting) bool { return s.Act.Does == seen.Act.Does }); i >= 0 {
+		return again[i].At
+	}
+	return nil
+}
+
+// locateInSource shows the innermost line of a backtrace through machine code, or the innermost that has changed.
+func (t *trial) locateInSource(ctx context.Context, f *report.Finding, stack []change.Line) {
+	if len(stack) == 0 {
+		return
+	}
+	line := stack[max(0, slices.IndexFunc(stack, func(l change.Line) bool {
+		_, changed := t.Change.Hunk(l.File, l.Number)
+		return changed
+	}))]
+	f.Locations = []report.Location{{File: line.File, Line: line.Number, Zone: report.Both}}
+	t.NoteFailure("", "The search for a finding's lines", t.Quote(ctx, f))
+}
+
+var quoter = sandbox.Jailed("quote", func(actions []report.Action) ([]report.Action, error) {
+	for i, a := range actions {
+		actions[i].Text = lineOf(a.Path, a.Line)
+	}
+	return actions, nil
+})
+
+// lineOf returns "" for a line that cannot be read.
+func lineOf(name string, number int) string {
+	file, err := os.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, 64<<20)
+	for n := 1; n <= number && lines.Scan(); n++ {
+		if n == number {
+			return fmt.Sprintf("%.*s", maxLineLength, lines.Text())
+		}
+	}
+	return ""
+}

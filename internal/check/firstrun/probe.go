@@ -1,0 +1,100 @@
+package firstrun
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/lang"
+	"lilygate/internal/lang/javascript"
+	"lilygate/internal/lang/native"
+	"lilygate/internal/lang/perl"
+	"lilygate/internal/lang/php"
+	"lilygate/internal/lang/python"
+	"lilygate/internal/lang/ruby"
+	"lilygate/internal/lang/shell"
+)
+
+// loaders are asked in order whether a file is theirs.
+var loaders = []lang.Loader{python.Loader, ruby.Loader, javascript.Loader, php.Loader, perl.Loader, shell.Loader, native.Loader}
+
+func loaderOf(language lang.Language) (lang.Loader, bool) {
+	if i := slices.IndexFunc(loaders, func(l lang.Loader) bool { return l.Language == language }); i >= 0 {
+		return loaders[i], true
+	}
+	return lang.Loader{}, false
+}
+
+// claimant returns the loader that takes a file by its name.
+func claimant(name string) (lang.Loader, bool) {
+	if i := slices.IndexFunc(loaders, func(l lang.Loader) bool { return l.Modules.MatchString(name) }); i >= 0 {
+		return loaders[i], true
+	}
+	return lang.Loader{}, false
+}
+
+// occasion is the way in which a file comes to run. They are tried in this order.
+type occasion int
+
+const (
+	onLoad occasion = iota
+	onStart
+	onHook
+	onTest
+)
+
+// probe is one thing to run.
+type probe struct {
+	Occasion occasion
+	// Package and Path name the file. A test is of no package.
+	Package, Path string
+	// Line is that of a hook's command.
+	Line int
+	// Language is the loader's, or a script's own.
+	Language lang.Language
+	// Args is the command, less --help or --version. It is empty for a module.
+	Args []string
+	// Sum is that of the file as it ships, if it is to be found so on the system.
+	Sum digest.Digest
+}
+
+var versions = regexp.MustCompile(`\d+(\.\d+)*`)
+
+// name is the same for a probe and its counterpart in the other version.
+func (p probe) name() string {
+	return fmt.Sprint(p.Occasion, versions.ReplaceAllString(merged(p.Path), "0"))
+}
+
+var unmerged = regexp.MustCompile(`^/(s?bin|lib|lib64)/`)
+
+// merged returns where a file is on a system with a merged /usr.
+func merged(name string) string {
+	return unmerged.ReplaceAllString(name, "/usr$0")
+}
+
+// Hook is a command that an installed file has the system run: a cron job's, a unit's, a udev rule's.
+type Hook struct {
+	// Package, Path and Line say where the command stands.
+	Package, Path string
+	Line          int
+	// Shell is text for sh. If it is empty, Args is the command.
+	Shell string
+	Args  []string
+}
+
+// Hooks holds the commands of the hook files that have changed, as each version has them.
+type Hooks struct {
+	Old, New []Hook
+}
+
+func hookProbes(hooks []Hook) (probes []probe) {
+	for _, h := range hooks {
+		p := probe{Occasion: onHook, Package: h.Package, Path: h.Path, Line: h.Line, Args: []string{"/bin/sh", "-c", h.Shell}}
+		if h.Shell == "" {
+			p.Args = append([]string{"/usr/bin/env", "--"}, h.Args...)
+		}
+		probes = append(probes, p)
+	}
+	return probes
+}
