@@ -229,7 +229,7 @@ func (w *witness) locateNative(c ptrace.Call, p *process) {
 	if p.at.Line > 0 {
 		return
 	}
-	files, lines := c.Backtrace()
+	lines, files := c.Backtrace()
 	if i := slices.IndexFunc(files, func(file string) bool { return w.Changed[file] != "" }); i >= 0 {
 		p.at = &place{File: w.Changed[files[i]], Source: lines}
 	}

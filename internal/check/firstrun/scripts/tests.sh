@@ -11,7 +11,9 @@ cd /srv/ci/source
 apt-mark hold "$@" || true
 
 # autodep8 prints the package's own tests too.
-bash /lilygate/satisfy.sh autodep8
+if [ ! -f debian/tests/control ] || grep -q autopkgtest-pkg- debian/control; then
+	bash /lilygate/satisfy.sh autodep8
+fi
 autodep8 >/tmp/control || cp debian/tests/control /tmp/control || : >/tmp/control
 perl /lilygate/tests.pl /tmp/control "$@" >/tmp/needs || true
 mapfile -t needs </tmp/needs
