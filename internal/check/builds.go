@@ -37,7 +37,7 @@ type Side struct {
 	Archived []source.Dependency
 
 	// Packaged is what users of this machine's architecture get: the archive's .debs if it has those of
-	// both versions, and otherwise Genuine. In a screen, they are what is in the Installation.
+	// both versions, and otherwise Genuine.
 	Packaged build.Debs
 
 	// Library is set if it is the library that differs between the sides, and not this package.

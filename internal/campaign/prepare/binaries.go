@@ -75,12 +75,3 @@ func (p *Pair) ChoosePackaged(ctx context.Context) error {
 		return err
 	})
 }
-
-// InstallPackaged gives each side of a screen an Installation.
-func (p *Pair) InstallPackaged(ctx context.Context) error {
-	return check.OnEach(ctx, p.sides(), func(s *side, ctx context.Context) (err error) {
-		s.Env = s.Builder.Base
-		s.Installation, err = s.Builder.Install(ctx, s.Env, s.Packaged, *s.recipe)
-		return err
-	})
-}
