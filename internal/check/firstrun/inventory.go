@@ -27,11 +27,14 @@ type inventory struct {
 	Probes []probe
 }
 
-func takeInventory(ctx context.Context, s *check.Side) (inventory, error) {
-	spec := sandbox.Spec{
+func withDebs(s *check.Side) sandbox.Spec {
+	return sandbox.Spec{
 		Root: s.Builder.Base.Layers, Mounts: []sandbox.Mount{{Layer: s.Packaged.Layer, At: debsDir}}, Limits: sandbox.Limits{Time: time.Hour},
 	}
-	found, err := lister.Call(ctx, s.Builder.Workshop.Sandbox, spec, debsDir)
+}
+
+func takeInventory(ctx context.Context, s *check.Side) (inventory, error) {
+	found, err := lister.Call(ctx, s.Builder.Workshop.Sandbox, withDebs(s), debsDir)
 	if err != nil {
 		err = fmt.Errorf("list the programs and modules of %s: %w", s.Release.Package, err)
 	}

@@ -113,7 +113,7 @@ func actionsOf(sightings []sighting, owners map[string]string) (actions []action
 		if seen.At == nil || seen.At.File == "" {
 			seen.At = &place{File: seen.Probe.Path, Line: seen.Probe.Line}
 		}
-		line := fmt.Sprint(seen.At.File, ":", seen.At.Line)
+		line := fmt.Sprint(seen.owner(owners), seen.At.File, ":", seen.At.Line)
 		if byLine[line] == nil {
 			lines = append(lines, line)
 		}
@@ -124,7 +124,7 @@ func actionsOf(sightings []sighting, owners map[string]string) (actions []action
 		first := group[0]
 		a := report.Action{
 			Capability: first.Act.Capability, When: first.When, Path: first.At.File, Line: first.At.Line,
-			Package: cmp.Or(owners[merged(first.At.File)], first.Probe.Package),
+			Package: first.owner(owners),
 		}
 		if first.Probe.Occasion == onLoad && merged(first.Probe.Path) != merged(a.Path) {
 			a.When = strings.Replace(a.When, " it is ", " "+first.Probe.Path+" is ", 1)
@@ -141,6 +141,14 @@ func actionsOf(sightings []sighting, owners map[string]string) (actions []action
 		actions = append(actions, action{Action: a, at: *first.At})
 	}
 	return actions
+}
+
+// owner returns the package of the sighting's place. Rivals may each ship a file of that name.
+func (s sighting) owner(owners map[string]string) string {
+	if s.At.File == s.Probe.Path {
+		return s.Probe.Package
+	}
+	return owners[merged(s.At.File)]
 }
 
 func inWords(clauses []string) string {

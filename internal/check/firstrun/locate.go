@@ -1,16 +1,17 @@
 package firstrun
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
 	"lilygate/internal/check"
+	"lilygate/internal/digest"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
+	"lilygate/internal/run/manifest"
 	"lilygate/internal/run/sandbox"
 )
 
@@ -33,8 +34,7 @@ func (t *trial) report(ctx context.Context, held []sighting, began time.Time) {
 		proofs[i] = a.Action
 	}
 	shown := proofs[:min(len(proofs), check.MaxFindings)]
-	spec := sandbox.Spec{Root: t.newer.system.Layers, Limits: sandbox.Limits{Time: time.Minute}}
-	if quoted, err := quoter.Call(ctx, t.Workshop.Sandbox, spec, shown); err == nil {
+	if quoted, err := quoter.Call(ctx, t.Workshop.Sandbox, withDebs(t.New), shown); err == nil {
 		copy(proofs, quoted)
 	}
 	first := len(t.Findings)
@@ -94,25 +94,26 @@ func (t *trial) locateInSource(ctx context.Context, f *report.Finding, stack []c
 	t.NoteFailure("", "The search for a finding's lines", t.Quote(ctx, f))
 }
 
+// quoter gives actions the text of their lines, as the .debs have it.
 var quoter = sandbox.Jailed("quote", func(actions []report.Action) ([]report.Action, error) {
+	contents := map[digest.Digest][]byte{}
+	files, err := manifest.Walk(debsDir, func(e manifest.Entry, data []byte) {
+		if slices.ContainsFunc(actions, func(a report.Action) bool { return a.Path == e.Path && a.Line > 0 }) {
+			contents[e.Digest] = data
+		}
+	})
 	for i, a := range actions {
-		actions[i].Text = lineOf(a.Path, a.Line)
+		if at := slices.IndexFunc(files, func(e manifest.Entry) bool { return e.Package == a.Package && e.Path == a.Path }); at >= 0 {
+			actions[i].Text = lineOf(contents[files[at].Digest], a.Line)
+		}
 	}
-	return actions, nil
+	return actions, err
 })
 
-// lineOf returns "" for a line that cannot be read.
-func lineOf(name string, number int) string {
-	file, err := os.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	lines := bufio.NewScanner(file)
-	lines.Buffer(nil, 64<<20)
-	for n := 1; n <= number && lines.Scan(); n++ {
-		if n == number {
-			return fmt.Sprintf("%.*s", maxLineLength, lines.Text())
+func lineOf(text []byte, number int) string {
+	for line := range bytes.Lines(text) {
+		if number--; number == 0 {
+			return fmt.Sprintf("%.*s", maxLineLength, bytes.TrimRight(line, "\r\n"))
 		}
 	}
 	return ""

@@ -263,7 +263,7 @@ func (r *round) follow(args []string, first process, patience *ptrace.Patience, 
 }
 
 func (r *round) keep(s sighting) {
-	key := fmt.Sprint(s.Act, s.Probe.Occasion, s.Probe.Path, s.Probe.Line)
+	key := fmt.Sprint(s.Act, s.Probe.Occasion, s.Probe.Package, s.Probe.Path, s.Probe.Line)
 	if !r.seen[key] && len(r.Sightings) <= maxSightings {
 		r.seen[key], r.Sightings = true, append(r.Sightings, s)
 	}

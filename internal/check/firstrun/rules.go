@@ -77,8 +77,12 @@ func (l launch) act() act {
 	name := path.Base(l.path)
 	starts := func(what string, at level) act { return act{capability.Exec, "starts " + what, at} }
 	for gives, tools := range machine.Tools {
-		if slices.Contains(tools, name) && !l.own && !l.isQuery() {
-			return act{gives, "starts " + name, map[bool]level{true: hostile, false: startling}[gives == capability.Network]}
+		switch {
+		case !slices.Contains(tools, name) || l.own || l.isQuery():
+		case gives == capability.Network:
+			return act{gives, "starts " + name, hostile}
+		default:
+			return act{gives, "starts " + name, startling}
 		}
 	}
 	switch {
@@ -163,7 +167,7 @@ func changing(name string, spoils bool) act {
 	switch {
 	case strings.Contains(name, "/__pycache__/"):
 		return act{}
-	case isFurnished(name) && name != path.Dir(name):
+	case isFurnished(name):
 		return act{gives, verb + spell(name), hostile}
 	case capability.GrantsAccess(name) || capability.IsRunBySystem(name):
 		return act{gives, verb + "in " + spell(path.Dir(name)), hostile}
