@@ -19,7 +19,11 @@ const (
 	CompilesHidden Act = "code"
 	// CompilesPipe is shipping code that the compiler read from a pipe.
 	CompilesPipe Act = "pipe"
-	// EmbedsTestData is putting a test's data into a shipped binary.
+	// ShipsPrebuilt is shipping byte code, or other code that no diff shows, as the source had it.
+	ShipsPrebuilt Act = "prebuilt"
+	// ShipsMinified is shipping code that was minified before the build.
+	ShipsMinified Act = "minified"
+	// EmbedsTestData is putting a test's data into a shipped program.
 	EmbedsTestData Act = "data"
 	// Repacks is changing a .deb after dpkg-deb has made it.
 	Repacks Act = "repack"
@@ -28,7 +32,9 @@ const (
 )
 
 // Acts is in order of alarm.
-var Acts = []Act{LinksObject, CompilesHidden, RunsScript, CompilesPipe, EmbedsTestData, Repacks, ReachesOut}
+var Acts = []Act{
+	LinksObject, CompilesHidden, RunsScript, CompilesPipe, ShipsPrebuilt, ShipsMinified, EmbedsTestData, Repacks, ReachesOut,
+}
 
 // Lineage is the proof of a finding in the build: how something got from a file of the source to where it should not be.
 type Lineage struct {
@@ -71,6 +77,10 @@ func (l Lineage) Does() string {
 		return "runs hidden code" + from
 	case CompilesPipe:
 		return fmt.Sprintf("compiles code%s through a pipe into %s", from, shipped)
+	case ShipsPrebuilt:
+		return fmt.Sprintf("puts prebuilt code%s into %s", from, shipped)
+	case ShipsMinified:
+		return fmt.Sprintf("puts code that came minified%s into %s", from, shipped)
 	case EmbedsTestData:
 		return fmt.Sprintf("puts the test data %s into %s", carrier, shipped)
 	case Repacks:
