@@ -37,6 +37,8 @@ func (r *Report) Sentence(f Finding) string {
 		return fmt.Sprintf("On one input, the archive's build of %s %s; a rebuild from its source does not, nor does %s.", newer, f.deeds(), older)
 	case f.FromDependency:
 		return fmt.Sprintf("On one input, %s %s. A dependency brings that: %s does it too with the new ones.", newer, f.deeds(), older)
+	case f.Lineage != nil && r.Old == nil:
+		return fmt.Sprintf("The build of %s %s. No honest package needs that.", newer, f.Lineage.Does())
 	case f.Lineage != nil && f.Lineage.Changed:
 		return fmt.Sprintf("The build of %s %s; that file is not what it was in %s.", newer, f.Lineage.Does(), older)
 	case f.Lineage != nil:
