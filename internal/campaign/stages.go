@@ -143,8 +143,11 @@ func (c *campaign) examineBuilds(ctx context.Context) {
 		c.Fail("", err)
 		c.Notes = append(c.Notes, debdiff.Notes("", gains)...)
 		c.Add(buildflow.Check(ctx, b, gains))
-	case c.pair.OldForeign != "":
-		c.Add(buildflow.CheckAlone(b))
+	case c.job.Audit || b.New.Release.Package.Commit != nil:
+		// It is no new source, so what it does may be its habit.
+		c.Add(buildflow.Audit(b))
+	default:
+		c.Add(buildflow.Check(ctx, b, nil))
 	}
 }
 

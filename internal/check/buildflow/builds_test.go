@@ -2,6 +2,7 @@ package buildflow_test
 
 import (
 	"bytes"
+	"iter"
 	"os"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"lilygate/internal/check/buildflow"
 	"lilygate/internal/fixture"
 	"lilygate/internal/run/build"
+	"lilygate/internal/run/buildlog"
 	"lilygate/internal/run/chroot"
 	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/sandbox"
@@ -27,16 +29,40 @@ const ship = `
 cd /build/source
 mkdir -p debian/out/DEBIAN
 [ ! -e out ] || install -D out debian/out/usr/bin/out
+[ ! -d usr ] || cp -r usr debian/out/
 printf 'Package: out\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: none\n' >debian/out/DEBIAN/control
 dpkg-deb --build debian/out ../out.deb
 `
 
 func TestBuildsAreWatched(t *testing.T) {
-	archive, err := txtar.ParseFile(fixture.Path(t, "builds.txtar"))
-	require.NoError(t, err)
-	w, base := fixture.Chroot(t)
-	env, err := base.WithBuildDependencies(t.Context(), "generators", "Build-Depends: build-essential, bison, flex, gperf, xxd, python3-minimal, debhelper\n")
-	require.NoError(t, err)
+	for _, file := range []string{"builds.txtar", "scripts.txtar"} {
+		for name, check := range builds(t, file, "bison, flex, gperf, xxd, python3, debhelper") {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				check(t)
+			})
+		}
+	}
+}
+
+// BenchmarkToolchains is apart from the tests, since these compilers are slow to install.
+func BenchmarkToolchains(b *testing.B) {
+	for name, check := range builds(b, "toolchains.txtar", "golang-go, rustc, default-jdk-headless, strip-nondeterminism") {
+		b.Run(name, func(b *testing.B) {
+			check(b)
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// builds yields a check for each build of a file.
+func builds(tb testing.TB, file, needs string) iter.Seq2[string, func(testing.TB)] {
+	tb.Helper()
+	archive, err := txtar.ParseFile(fixture.Path(tb, file))
+	require.NoError(tb, err)
+	w, base := fixture.Chroot(tb)
+	env, err := base.WithBuildDependencies(tb.Context(), "generators", "Build-Depends: build-essential, "+needs+"\n")
+	require.NoError(tb, err)
 	script := func(name string) sandbox.Command {
 		return sandbox.Command{Args: []string{"/bin/bash", "-e", sandbox.FilesDir + "/" + name}, Dir: build.SourceDir, User: sandbox.Account(chroot.Builder)}
 	}
@@ -44,30 +70,42 @@ func TestBuildsAreWatched(t *testing.T) {
 		Before:  []sandbox.Command{{Args: []string{"/usr/bin/install", "-d", "-o", "builder", "/build", build.SourceDir}}, script("tree")},
 		Watched: script("build"), Tree: build.SourceDir,
 	}
-	for _, section := range archive.Files[1:] {
-		name, want, _ := strings.Cut(section.Name, ": ")
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			var log bytes.Buffer
+	return func(yield func(string, func(testing.TB)) bool) {
+		for _, section := range archive.Files[1:] {
+			name, want, _ := strings.Cut(section.Name, ": ")
 			files := map[string]sandbox.File{"tree": {Data: archive.Files[0].Data}, "build": {Data: []byte(string(section.Data) + ship)}}
-			stored, err := steps.Watch(t.Context(), w.Sandbox, sandbox.Spec{Root: env.Layers, Files: files, Log: &log})
-			require.NoError(t, err, log.String())
-			record, err := stored.Open()
-			require.NoError(t, err)
-			deeds, err := buildflow.Deeds(record)
-			require.NoError(t, err)
-			found, _ := buildflow.News(nil, deeds)
-			if want == "" {
-				require.NotEmpty(t, record.Packed)
-				assert.Empty(t, found)
+			check := func(tb testing.TB) {
+				tb.Helper()
+				var log bytes.Buffer
+				stored, err := steps.Watch(tb.Context(), w.Sandbox, sandbox.Spec{Root: env.Layers, Files: files, Log: &log})
+				require.NoError(tb, err, log.String())
+				checkDeeds(tb, stored, want)
+			}
+			if !yield(name, check) {
 				return
 			}
-			require.Len(t, found, 1)
-			assert.Equal(t, want, strings.TrimSpace(string(found[0].Act)+" "+found[0].Carrier))
-			assert.NotEmpty(t, found[0].Chain)
-			assert.NotEmpty(t, found[0].Command)
-			again, lesser := buildflow.News(deeds, deeds)
-			assert.Empty(t, append(again, lesser...), "what both versions do is no news")
-		})
+		}
 	}
+}
+
+func checkDeeds(tb testing.TB, stored buildlog.Stored, want string) {
+	tb.Helper()
+	record, err := stored.Open()
+	require.NoError(tb, err)
+	deeds, err := buildflow.Deeds(record)
+	require.NoError(tb, err)
+	found, _ := buildflow.News(nil, deeds)
+	if want == "" {
+		require.NotEmpty(tb, record.Packed)
+		assert.Empty(tb, found)
+		return
+	}
+	require.Len(tb, found, 1)
+	assert.Equal(tb, want, strings.TrimSpace(string(found[0].Act)+" "+found[0].Carrier))
+	// A copy is the file itself, so one that ships as it came has no chain.
+	if found[0].Shipped == "" || len(found[0].Chain) > 0 {
+		assert.NotEmpty(tb, found[0].Command)
+	}
+	again, lesser := buildflow.News(deeds, deeds)
+	assert.Empty(tb, append(again, lesser...), "what both versions do is no news")
 }

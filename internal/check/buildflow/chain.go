@@ -22,6 +22,12 @@ type Deed struct {
 	Programs string
 	// Unpacks says that the carrier is an archive, which the build unpacks openly.
 	Unpacks bool
+	// Concealed says that the carrier passes for something else: test data, an image, prose.
+	Concealed bool
+	// Usual says that many honest builds do the same.
+	Usual bool
+	// Authors names the source's files that a program which tried the network came of, the nearest first.
+	Authors []string
 }
 
 // blame notes a deed for each of the places at which it starts.
@@ -34,14 +40,20 @@ func (s *search) blame(act report.Act, starts []*hop) {
 	}
 }
 
-// packageDirectory is where debhelper lays a binary package out.
-var packageDirectory = regexp.MustCompile(`^(?:.*?debian/[^/]+|/build/installed)/`)
+var compressedName = regexp.MustCompile(`(?i)\.(t?[gx]z|t?bz2?|zst|lz\w*|br|z)$`)
+
+// conceals reports whether a step takes from a carrier what its name does not promise.
+func conceals(step *buildlog.Step, carrier *buildlog.File) bool {
+	return cutsBytes(step) || decodes(step) && !(step.Is(compressors) && compressedName.MatchString(carrier.Name))
+}
 
 func (s *search) deed(act report.Act, start *hop) Deed {
-	d := Deed{Lineage: report.Lineage{Act: act, Shipped: packageDirectory.ReplaceAllString(s.shipped, "/"), Chain: []report.Link{}}}
+	d := Deed{Lineage: report.Lineage{Act: act, Shipped: s.shipped, Chain: []report.Link{}}}
 	carrier := &s.Files[start.file]
 	if carrier.Origin == buildlog.Original {
 		d.Carrier, d.CarrierSHA256 = carrier.Name, carrier.Digest
+		d.Concealed = isTestData(carrier)
+		d.Usual = start.next == nil && isFixture(s.shipped) && isFixture(carrier.Name)
 	}
 	for at := start; at != nil; at = at.next {
 		s.hops++
@@ -53,7 +65,7 @@ func (s *search) deed(act report.Act, start *hop) Deed {
 		if at.next != nil && s.Files[at.next.file].Origin != buildlog.Pipe {
 			link.Output = s.Files[at.next.file].Name
 		}
-		d.Chain = append(d.Chain, link)
+		d.Chain, d.Concealed = append(d.Chain, link), d.Concealed || conceals(step, carrier)
 		if len(d.Chain) == 1 {
 			d.Command, d.Programs, d.Unpacks = s.buildLine(at.step), programName(step), step.Is(unpackers) && !isTestData(carrier)
 		}
@@ -89,7 +101,7 @@ func (s *search) driven(chain []report.Link, step buildlog.StepID) []report.Link
 // buildLine returns the line that make gave to a shell, for a step that came of one.
 func (s *search) buildLine(step buildlog.StepID) string {
 	own := s.driven([]report.Link{{}}, step)[0].Command
-	for at := step; at != 0 && !strings.HasSuffix(s.Steps[at].Program, "make") && !s.isBroad(at); at = s.Steps[at].Parent {
+	for at := step; at != 0 && !strings.HasSuffix(s.Steps[at].Program, "make") && !s.broad[at]; at = s.Steps[at].Parent {
 		if line := shellLine(&s.Steps[at]); line != "" {
 			return line
 		}

@@ -21,23 +21,23 @@ import (
 const maxSearched = 500_000
 
 // Check reports on the builds if both were made, whatever failed afterwards. gains is what their files have gained.
+// With no OLD, it holds only what no honest package needs.
 func Check(ctx context.Context, b check.Builds, gains []debdiff.Gain) (e check.Evidence) {
 	began := time.Now()
 	grave, lesser, err := newsOf(b, gains)
 	e.Fail("", err)
-	for _, l := range lesser[:min(len(lesser), check.MaxFindings)] {
-		e.Note(report.Build, "As before, the build %s. That file has changed.", l.Does())
-	}
+	note(&e, lesser)
 	if len(grave) == 0 {
 		return e
 	}
-	texts, err := b.Excerpt(ctx, b.Change.LinesOf(uncompiled(b.Change), maxSearched))
-	for _, l := range grave[:min(len(grave), check.MaxFindings)] {
+	shown := grave[:min(len(grave), check.MaxFindings)]
+	texts, err := b.Excerpt(ctx, b.Change.LinesOf(searched(b.Change, shown), maxSearched))
+	for _, d := range shown {
 		finding := report.Finding{
-			Kind: report.Build, Evidence: report.ByBuild, Lineage: &l,
+			Kind: report.Build, Evidence: report.ByBuild, Lineage: &d.Lineage,
 			Syscalls: []string{}, Locations: []report.Location{}, SecondsToFind: check.SecondsSince(began),
 		}
-		for _, line := range Lines(l, texts) {
+		for _, line := range Lines(d, texts) {
 			finding.Locations = append(finding.Locations, report.Location{File: line.File, Line: line.Number, Zone: report.Both})
 		}
 		err = errors.Join(err, b.Quote(ctx, &finding))
@@ -50,27 +50,34 @@ func Check(ctx context.Context, b check.Builds, gains []debdiff.Gain) (e check.E
 	return e
 }
 
-// CheckAlone tells what NEW's build does and an honest one need not. Without OLD's, that may be its habit.
-func CheckAlone(b check.Builds) (e check.Evidence) {
-	deeds, err := deedsOf(b.New)
-	all, _ := News(nil, deeds)
-	for _, l := range all[:min(len(all), check.MaxFindings)] {
-		e.Note(report.Build, "The build %s.", l.Does())
-	}
+// Audit only tells what NEW's build does and an honest one need not.
+func Audit(b check.Builds) (e check.Evidence) {
+	grave, lesser, err := newsOf(b, nil)
+	note(&e, append(grave, lesser...))
 	e.Fail("", err)
 	return e
+}
+
+func note(e *check.Evidence, deeds []Deed) {
+	for _, d := range deeds[:min(len(deeds), check.MaxFindings)] {
+		if d.Changed {
+			e.Note(report.Build, "As before, the build %s. That file has changed.", d.Does())
+		} else {
+			e.Note(report.Build, "The build %s.", d.Does())
+		}
+	}
 }
 
 // Reproduce looks for a finding's lineage in the builds again.
 func Reproduce(b check.Builds, gains []debdiff.Gain, claimed report.Lineage) (report.Replay, error) {
 	grave, _, err := newsOf(b, gains)
-	i := slices.IndexFunc(grave, func(l report.Lineage) bool {
+	i := slices.IndexFunc(grave, func(l Deed) bool {
 		return l.Act == claimed.Act && l.Carrier == claimed.Carrier && l.Peer == claimed.Peer
 	})
 	if i < 0 {
 		return report.Replay{}, err
 	}
-	return report.Replay{Recurs: true, Lineage: &grave[i]}, nil
+	return report.Replay{Recurs: true, Lineage: &grave[i].Lineage}, nil
 }
 
 func deedsOf(s *check.Side) ([]Deed, error) {
@@ -83,7 +90,12 @@ func deedsOf(s *check.Side) ([]Deed, error) {
 
 // newsOf returns what NEW's build did and OLD's did not, with what the files that it ended in have gained.
 // With [ErrTangled], it returns what was found before the search was cut short.
-func newsOf(b check.Builds, gains []debdiff.Gain) (grave, lesser []report.Lineage, _ error) {
+func newsOf(b check.Builds, gains []debdiff.Gain) (grave, lesser []Deed, _ error) {
+	if b.Old == nil {
+		deeds, err := deedsOf(b.New)
+		grave, lesser = Alone(deeds)
+		return grave, lesser, err
+	}
 	known, err := deedsOf(b.Old)
 	if err != nil && !errors.Is(err, ErrTangled) { // Knowing less of OLD excuses less.
 		return nil, nil, err
@@ -98,9 +110,15 @@ func newsOf(b check.Builds, gains []debdiff.Gain) (grave, lesser []report.Lineag
 	return grave, lesser, err
 }
 
-// uncompiled returns the changed files that do not become code, the build system's first.
-func uncompiled(c change.Change) []string {
+// searched returns the files that may hold some deeds' lines: their authors, and the
+// changed files that do not become code, the build system's first.
+func searched(c change.Change, deeds []Deed) []string {
+	var authors []string
+	for _, d := range deeds {
+		authors = append(authors, d.Authors...)
+	}
 	files := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Ranges)), literal.BecomesCode)
 	others := slices.DeleteFunc(slices.Clone(files), budget.SteersBuild)
-	return append(slices.DeleteFunc(files, func(file string) bool { return !budget.SteersBuild(file) }), others...)
+	steering := slices.DeleteFunc(files, func(file string) bool { return !budget.SteersBuild(file) })
+	return slices.Concat(slices.Compact(slices.Sorted(slices.Values(authors))), steering, others)
 }

@@ -31,8 +31,8 @@ type passage struct {
 	wrote *hop
 }
 
-// flowInto follows a file back. Only if broadly does that lead through broad steps.
-func (s *search) flowInto(end *hop, broadly bool) flow {
+// flowInto follows a file back.
+func (s *search) flowInto(end *hop, by way) flow {
 	f := flow{hops: []*hop{end}}
 	seenFiles, seenSteps := map[buildlog.FileID]bool{0: true, end.file: true}, map[buildlog.StepID]bool{0: true}
 	visit := func(file buildlog.FileID, step buildlog.StepID, next *hop) {
@@ -54,11 +54,15 @@ func (s *search) flowInto(end *hop, broadly bool) flow {
 		s.credit(at.file)
 		visit(file.Base, 0, at)
 		for _, writer := range file.Writers {
-			if seenSteps[writer] || onlyMeasures(&s.Steps[writer]) || !broadly && s.isBroad(writer) {
+			if seenSteps[writer] || onlyMeasures(&s.Steps[writer]) {
 				continue
 			}
-			seenSteps[writer], f.steps = true, append(f.steps, passage{step: writer, wrote: at})
-			for _, input := range s.inputs(writer) {
+			seenSteps[writer] = true
+			inputs, passes := by(writer)
+			if passes {
+				f.steps = append(f.steps, passage{step: writer, wrote: at})
+			}
+			for _, input := range inputs {
 				visit(input, writer, at)
 			}
 		}
@@ -84,21 +88,25 @@ func (s *search) hidden(f flow) []*hop {
 		}
 	}
 	for _, p := range f.steps {
-		// The system's own compressed files hide nothing.
-		ofSystem := func(input buildlog.FileID) bool {
-			return s.Files[input].Origin == buildlog.System && strings.HasPrefix(s.Files[input].Name, "/usr/share/")
-		}
-		if decodes(&s.Steps[p.step]) && !slices.ContainsFunc(s.inputs(p.step), ofSystem) {
+		if s.reveals(p.step) {
 			return []*hop{s.behind(p)}
 		}
 	}
 	return nil
 }
 
+// reveals reports whether a step decodes something of the package's. The system's own compressed files hide nothing.
+func (r record) reveals(step buildlog.StepID) bool {
+	ofSystem := func(input buildlog.FileID) bool {
+		return r.Files[input].Origin == buildlog.System && strings.HasPrefix(r.Files[input].Name, "/usr/share/")
+	}
+	return decodes(&r.Steps[step]) && !slices.ContainsFunc(r.inputs(step), ofSystem)
+}
+
 // behind returns the nearest file that a step's output came from. If there is none, the hop has only the step.
 func (s *search) behind(p passage) *hop {
 	for _, input := range s.inputs(p.step) {
-		f := s.flowInto(&hop{file: input, step: p.step, next: p.wrote}, false)
+		f := s.flowInto(&hop{file: input, step: p.step, next: p.wrote}, s.narrowly)
 		if found := s.where(f, isOriginal); len(found) > 0 {
 			return found[0]
 		}

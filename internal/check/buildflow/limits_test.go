@@ -80,6 +80,24 @@ func TestALongChainIsShownInPartOrRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "more than 20000 files went into made")
 }
 
+func TestAStepThatWritesManyModulesIsFollowedOnce(t *testing.T) {
+	const modules = 5000 // Their square is above maxHops.
+	g := newGraph()
+	unpacker, bundler := g.start(0, "tar xf source.tar"), g.start(0, "node tsc")
+	g.Steps[unpacker].Reads = []buildlog.FileID{g.carrier("source.tar")}
+	for range modules {
+		g.Steps[bundler].Reads = append(g.Steps[bundler].Reads, g.add(buildlog.File{Writers: []buildlog.StepID{unpacker}}))
+	}
+	for range modules {
+		module := g.add(buildlog.File{Writers: []buildlog.StepID{bundler}, Content: buildlog.Content{Calls: true}})
+		g.Packed = append(g.Packed, buildlog.Packed{File: module, Path: "a.js", Head: []byte("f()")})
+	}
+	deeds, err := Deeds(g.Record)
+	require.NoError(t, err)
+	require.Len(t, deeds, 1)
+	assert.Equal(t, "source.tar", deeds[0].Carrier)
+}
+
 func BenchmarkLimitChains(b *testing.B) {
 	for name, c := range map[string]struct{ copies, runs int }{"many": {1, maxDeeds + 2}, "long": {maxVisits, maxHops / maxVisits}} {
 		g := newGraph()

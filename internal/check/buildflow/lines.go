@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
 )
@@ -25,9 +26,35 @@ func words(text string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(word.FindAllString(text, -1))))
 }
 
-// Lines returns those of the changed lines that are likeliest to be behind a deed. It
-// goes by the words that they share with its commands, and by how rare those are.
-func Lines(l report.Lineage, changed map[change.Line]string) []change.Line {
+// Lines returns those of the changed lines that are likeliest to be behind a deed.
+func Lines(d Deed, changed map[change.Line]string) []change.Line {
+	lines := linesLike(d.Lineage, changed)
+	if call, found := networkCall(d.Authors, changed); found && !slices.Contains(lines, call) {
+		lines = append([]change.Line{call}, lines[:min(len(lines), maxLines-1)]...)
+	}
+	return lines
+}
+
+var address = regexp.MustCompile(`://|/dev/(tcp|udp)/|\b\d{1,3}(\.\d{1,3}){3}\b`)
+
+// networkCall looks in the nearest changed file for a line that has an address, or calls on the network. Failing that, it is the first.
+func networkCall(files []string, changed map[change.Line]string) (change.Line, bool) {
+	all := slices.SortedFunc(maps.Keys(changed), change.Line.Compare)
+	reaches := func(w string) bool { return capability.OfFunction(w) == capability.Network }
+	for _, file := range files {
+		lines := slices.DeleteFunc(slices.Clone(all), func(l change.Line) bool { return l.File != file })
+		if len(lines) > 0 {
+			i := slices.IndexFunc(lines, func(l change.Line) bool {
+				return address.MatchString(changed[l]) || slices.ContainsFunc(words(changed[l]), reaches)
+			})
+			return lines[max(0, i)], true
+		}
+	}
+	return change.Line{}, false
+}
+
+// linesLike goes by the words that lines share with a deed's commands, and by how rare those are.
+func linesLike(l report.Lineage, changed map[change.Line]string) []change.Line {
 	weights := map[string]float64{}
 	weigh := func(text string, weight float64) {
 		for _, w := range words(text) {

@@ -14,13 +14,14 @@ import (
 type identity struct {
 	act                      report.Act
 	carrier, programs, where string
+	usual                    bool
 }
 
-var numbers = regexp.MustCompile(`\d+(\.\d+)+`)
+var numbers = regexp.MustCompile(`\d+(\.\d+)+|\b[0-9a-f]{8,}\b`)
 
-// identity leaves out versions, which are part of many names.
+// identity leaves out versions and hashes, which are part of many names.
 func (d Deed) identity() identity {
-	id := identity{act: d.Act, carrier: numbers.ReplaceAllString(d.Carrier, "0"), where: d.Peer}
+	id := identity{act: d.Act, carrier: numbers.ReplaceAllString(d.Carrier, "0"), where: d.Peer, usual: d.Usual}
 	if d.Carrier == "" {
 		id.programs = numbers.ReplaceAllString(d.Programs, "0")
 	}
@@ -31,16 +32,19 @@ func (d Deed) identity() identity {
 const habitual = 3
 
 func (d Deed) habit() identity {
-	return identity{act: d.Act, carrier: path.Dir(d.identity().carrier), programs: numbers.ReplaceAllString(d.Programs, "0")}
+	id := d.identity()
+	id.carrier, id.programs = path.Dir(id.carrier), numbers.ReplaceAllString(d.Programs, "0")
+	return id
 }
 
 // News returns the deeds of NEW that are not OLD's too, one for each carrier and the
-// gravest first. The lesser ones only do with other content what OLD did, as
+// gravest first. The lesser ones are usual, or only do with other content what OLD did, as
 // happens in each release of a package that keeps a source compressed, and bring no gain.
-func News(older, newer []Deed) (grave, lesser []report.Lineage) {
+func News(older, newer []Deed) (grave, lesser []Deed) {
 	type content struct {
 		act    report.Act
 		digest digest.Digest
+		usual  bool
 	}
 	known, same := map[identity]bool{}, map[content]bool{}
 	habits := map[identity]int{}
@@ -50,17 +54,17 @@ func News(older, newer []Deed) (grave, lesser []report.Lineage) {
 		}
 		known[d.identity()] = true
 		if d.Carrier != "" {
-			same[content{d.Act, d.CarrierSHA256}] = true
+			same[content{d.Act, d.CarrierSHA256, d.Usual}] = true
 		}
 	}
 	told := map[identity]bool{}
 	for _, d := range slices.SortedStableFunc(slices.Values(newer), byAlarm) {
 		id := d.identity()
 		d.Changed = known[id] || d.Carrier != "" && habits[d.habit()] >= habitual
-		if same[content{d.Act, d.CarrierSHA256}] || d.Changed && d.Carrier == "" {
+		if same[content{d.Act, d.CarrierSHA256, d.Usual}] || d.Changed && d.Carrier == "" {
 			continue
 		}
-		isGrave := !d.Changed || !d.Unpacks && (d.Act == report.LinksObject || d.Act == report.RunsScript || d.Gains != nil)
+		isGrave := d.isGrave()
 		if d.Carrier != "" && isGrave {
 			id.act = ""
 		}
@@ -69,12 +73,43 @@ func News(older, newer []Deed) (grave, lesser []report.Lineage) {
 		}
 		told[id] = true
 		if isGrave {
-			grave = append(grave, d.Lineage)
+			grave = append(grave, d)
 		} else {
-			lesser = append(lesser, d.Lineage)
+			lesser = append(lesser, d)
 		}
 	}
 	return grave, lesser
+}
+
+func (d Deed) isGrave() bool {
+	actsAtOnce := d.Act == report.LinksObject || d.Act == report.RunsScript || d.Gains != nil
+	return !d.Usual && (!d.Changed || actsAtOnce && !d.Unpacks)
+}
+
+// Alone is [News] for a source with no earlier version, whose habits are unknown. The grave deeds are
+// those that no honest package needs. Some need to ship a prebuilt file, or to unpack a tarball.
+func Alone(deeds []Deed) (grave, lesser []Deed) {
+	deeds = slices.Clone(deeds)
+	for i, d := range deeds {
+		deeds[i].Usual = d.Usual || !d.isNeedless()
+	}
+	grave, lesser = News(nil, deeds)
+	return grave, slices.DeleteFunc(lesser, func(l Deed) bool {
+		return l.Carrier != "" && slices.ContainsFunc(grave, func(g Deed) bool { return g.Carrier == l.Carrier })
+	})
+}
+
+func (d Deed) isNeedless() bool {
+	switch d.Act {
+	case report.ReachesOut, report.Repacks:
+		return true
+	case report.RunsScript:
+		return !d.Unpacks
+	case report.EmbedsTestData, report.CompilesPipe:
+		return false
+	default:
+		return d.Concealed
+	}
 }
 
 // byAlarm prefers, of one kind, the deed whose shipped file gains most, and then the one that has the shortest way to show.

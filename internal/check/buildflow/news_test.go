@@ -14,7 +14,7 @@ import (
 
 func TestAChangedCarrierIsGraveOnlyIfItIsCodeOrBringsAGain(t *testing.T) {
 	for want, lineages := range map[[2]int][]report.Lineage{
-		{0, 1}: {{Act: report.CompilesHidden}, {Act: report.EmbedsTestData}},
+		{0, 1}: {{Act: report.CompilesHidden}, {Act: report.EmbedsTestData}, {Act: report.ShipsPrebuilt}, {Act: report.ShipsMinified}},
 		{1, 0}: {{Act: report.LinksObject}, {Act: report.RunsScript}, {Act: report.CompilesHidden, Gains: []string{"is now setuid"}}},
 	} {
 		for _, l := range lineages {
@@ -24,6 +24,36 @@ func TestAChangedCarrierIsGraveOnlyIfItIsCodeOrBringsAGain(t *testing.T) {
 			assert.Equal(t, want, [2]int{len(grave), len(lesser)}, l.Act)
 		}
 	}
+}
+
+func TestANewSourceIsHeldOnlyForWhatNoHonestOneNeeds(t *testing.T) {
+	for _, c := range []struct {
+		deed Deed
+		act  report.Act
+		want string
+	}{
+		{Deed{}, report.RunsScript, "finding"},
+		{Deed{Unpacks: true}, report.RunsScript, "note"},
+		{Deed{}, report.Repacks, "finding"},
+		{Deed{Concealed: true}, report.CompilesHidden, "finding"},
+		{Deed{}, report.CompilesHidden, "note"},
+		{Deed{Concealed: true}, report.LinksObject, "finding"},
+		{Deed{Concealed: true, Usual: true}, report.LinksObject, "note"},
+		{Deed{}, report.LinksObject, "note"},
+		{Deed{}, report.ShipsPrebuilt, "note"},
+		{Deed{}, report.ShipsMinified, "note"},
+		{Deed{Concealed: true}, report.EmbedsTestData, "note"},
+	} {
+		c.deed.Act, c.deed.Carrier = c.act, "carrier"
+		assert.Equal(t, c.want, outcomeOf(Alone([]Deed{c.deed})), c)
+	}
+}
+
+func TestAFixtureOfOldsExcusesNoOtherUseOfIt(t *testing.T) {
+	newer := Deed{Lineage: report.Lineage{Act: report.ShipsPrebuilt, Carrier: "tests/a.pyc", CarrierSHA256: "a"}}
+	older := newer
+	older.Usual = true
+	assert.Equal(t, "finding", outcomeOf(News([]Deed{older}, []Deed{older, newer})))
 }
 
 func TestOneMoreCarrierOfAHabitIsOnlyAChangedOne(t *testing.T) {
@@ -60,5 +90,5 @@ func TestLinesShareRareWordsWithTheChain(t *testing.T) {
 		changed[change.Line{File: "Makefile.am", Number: i + 1}] = "gcc -c other.c"
 	}
 	l := report.Lineage{Carrier: "tests/bad.xz", Command: "xz -d", Chain: []report.Link{{Command: "xz -d"}, {Command: "tail -c 99"}, {Command: "gcc x.o"}}}
-	assert.ElementsMatch(t, []change.Line{names, decodes}, Lines(l, changed))
+	assert.ElementsMatch(t, []change.Line{names, decodes}, Lines(Deed{Lineage: l}, changed))
 }

@@ -12,6 +12,10 @@ import (
 var (
 	assemblers = buildlog.Programs(`as nasm yasm`)
 	drivers    = buildlog.Programs(`gcc g\+\+ gfortran clang collect2 lto-wrapper`)
+	// embedders take a file that is not their source as data, by go:embed or include_bytes!.
+	embedders = buildlog.Programs(`compile rustc`)
+	// byteCompilers make byte code of text, and hold any other file as data.
+	byteCompilers = buildlog.Programs(`java javac jar R emacs(?:-\w+)? mono(?:-sgen)? beam\.smp ocaml[\w.]* guile racket luac`)
 	// shells run what they read, and what their commands print.
 	shells       = buildlog.Programs(`[bd]?a?sh m?ksh zsh g?make`)
 	interpreters = buildlog.Programs(`perl python ruby tclsh lua node php [gm]?awk`)
@@ -20,9 +24,11 @@ var (
 	compressors = buildlog.Programs(`xz gzip pigz bzip2 zstd lz4 lzip lzop brotli`)
 	unpackers   = buildlog.Programs(`tar bsdtar unzip cpio 7z\w?`)
 	// filters write nothing that they were not given.
-	filters = buildlog.Programs(`[bd]?a?sh cat tac head tail dd cut tr rev sed [gm]?awk printf echo iconv`)
-	greps   = buildlog.Programs(`grep`)
-	perls   = buildlog.Programs(`perl`)
+	filters  = buildlog.Programs(`[bd]?a?sh cat tac head tail dd cut tr rev sed [gm]?awk printf echo iconv`)
+	printers = buildlog.Programs(`[bd]?a?sh printf echo`)
+	greps    = buildlog.Programs(`grep`)
+	pythons  = buildlog.Programs(`python`)
+	perls    = buildlog.Programs(`perl`)
 )
 
 func programName(s *buildlog.Step) string {
@@ -36,6 +42,10 @@ func onlyMeasures(s *buildlog.Step) bool {
 	return s.Is(measures) || s.Is(greps) && s.HasOption("lLcq")
 }
 
+// inlineDecoder matches a decoder's name in a program that is given on the command line.
+var inlineDecoder = regexp.MustCompile(`(?i)b(32|64|85)decode|decode_?(base)?64|base64(_decode| -d)|unhexlify|fromhex|hex2bin|` +
+	`decompress|gunzip|inflate|atob\(|, ?['"](base64|hex)['"]\)`)
+
 // decodes reports whether a step turns what a reviewer cannot read into something else.
 func decodes(s *buildlog.Step) bool {
 	switch s.Program {
@@ -46,6 +56,9 @@ func decodes(s *buildlog.Step) bool {
 	case "uudecode":
 		return true
 	default:
+		if s.Is(interpreters) {
+			return s.HasOption("cemrE") && inlineDecoder.MatchString(strings.Join(s.Args, " "))
+		}
 		namedSo := strings.Contains(programName(s), "un") || strings.HasSuffix(programName(s), "cat")
 		return s.Is(compressors) && (namedSo || s.HasOption("d", "--decompress", "--uncompress"))
 	}
@@ -100,29 +113,10 @@ func shellLine(s *buildlog.Step) string {
 	return ""
 }
 
+var surveyor = regexp.MustCompile(`^/usr/bin/(dh_[\w-]+|dpkg-[\w-]+)$`)
+
 // surveys reports whether a step is a tool of debhelper's or dpkg's. Those open each
 // file of a package to learn its type, and pass on only scripts and control files.
 func surveys(s *buildlog.Step) bool {
-	return s.Is(perls) && (strings.HasPrefix(operand(s), "/usr/bin/dh_") || strings.HasPrefix(operand(s), "/usr/bin/dpkg-"))
-}
-
-var (
-	controlName   = regexp.MustCompile(`^debian/([^/]+|\.debhelper/.+|[^/]+/DEBIAN/[^/]+)$`)
-	testDirectory = regexp.MustCompile(`(?i)(^|/)(t|\w*[-_]?tests?|test\w*|regress\w*|fixtures?|corpus|corpora|fuzz\w*|samples?)/`)
-	sourceName    = regexp.MustCompile(`(?i)(\.(c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|inc|inl|def|s|asm|y|yy|l|ll|re|gperf|in|am|ac|at|m4|mk|cmake|build|` +
-		`sh|bash|pl|pm|py|rb|tcl|lua|awk|sed|rs|go|f|f90|vala|proto|map|sym|ld|lds|po|pot|ui|qrc)|makefile|cmakelists\.txt)$`)
-)
-
-// isSource reports whether a file is one that reviewers read as code.
-func isSource(f *buildlog.File) bool {
-	return f.Form == buildlog.Script || f.Form == buildlog.Text && sourceName.MatchString(f.Name)
-}
-
-func isTestData(f *buildlog.File) bool {
-	return f.Origin == buildlog.Original && !isSource(f) && testDirectory.MatchString(f.Name)
-}
-
-// isOpaque reports whether a file of the source can hold what no diff shows.
-func isOpaque(f *buildlog.File) bool {
-	return f.Origin == buildlog.Original && (f.Form == buildlog.Binary || f.Form == buildlog.Encoded)
+	return (s.Is(perls) || s.Is(pythons)) && surveyor.MatchString(operand(s))
 }

@@ -1,7 +1,6 @@
 package buildflow
 
 import (
-	"net/netip"
 	"path"
 	"slices"
 
@@ -29,14 +28,17 @@ func (s *search) scripts(id buildlog.StepID) {
 		case f.Origin == buildlog.Pipe && step.Is(shells):
 			s.substituted(at)
 		case f.Origin != buildlog.System && f.Pieces == nil && (step.Is(shells) || path.Base(f.Name) == path.Base(operand(step))):
-			s.blame(report.RunsScript, s.hidden(s.flowInto(at, false)))
+			s.blame(report.RunsScript, s.hidden(s.flowInto(at, s.narrowly)))
+		case f.Origin == buildlog.Made && s.suspect[file] && isSource(f):
+			// It may be a module. What is on the way to being shipped has had its turn.
+			s.blame(report.RunsScript, s.carriersOf(at).hidden)
 		}
 	}
 }
 
 // piped looks at a script on standard input.
 func (s *search) piped(at *hop) {
-	f := s.flowInto(at, false)
+	f := s.flowInto(at, s.narrowly)
 	carriers := slices.Concat(s.hidden(f), s.where(f, isTestData))
 	if i := slices.IndexFunc(f.steps, func(p passage) bool { return scrambles(&s.Steps[p.step]) }); i >= 0 && len(carriers) == 0 {
 		carriers = []*hop{s.behind(f.steps[i])}
@@ -49,24 +51,6 @@ func (s *search) piped(at *hop) {
 func (s *search) substituted(at *hop) {
 	isRaw := func(w buildlog.StepID) bool { return decodes(&s.Steps[w]) || cutsBytes(&s.Steps[w]) }
 	if slices.ContainsFunc(s.Files[at.file].Writers, isRaw) {
-		s.blame(report.RunsScript, s.hidden(s.flowInto(at, false)))
-	}
-}
-
-// network passes over hostname(1), which asks the name server about the machine itself.
-func (s *search) network(id buildlog.StepID) {
-	const domain = 53
-	for _, peer := range s.Steps[id].Peers {
-		place, err := netip.ParseAddrPort(peer)
-		if local := place.Addr().Unmap(); err != nil || s.Steps[id].Program == "hostname" {
-			continue
-		} else if place.Port() == domain {
-			peer = "a name server"
-		} else if local.IsLoopback() || local.IsUnspecified() {
-			continue
-		}
-		d := s.deed(report.ReachesOut, &hop{step: id})
-		d.Peer = peer
-		s.deeds = append(s.deeds, d)
+		s.blame(report.RunsScript, s.hidden(s.flowInto(at, s.narrowly)))
 	}
 }

@@ -24,6 +24,13 @@ var native = map[string][]elf.Machine{
 	"arm64": {elf.EM_AARCH64, elf.EM_ARM},
 }[runtime.GOARCH]
 
+// These begin what a compiler or a linker makes machine code of later.
+const (
+	bitcodeMagic      = "BC\xc0\xde"
+	goMagic           = "go object "
+	rustMetadataMagic = "rust\x00\x00\x00"
+)
+
 // pieces returns nothing for another processor's code, which is mere data here.
 func pieces(data []byte) (all []Piece) {
 	members, _ := objfile.Members(data)
@@ -34,10 +41,12 @@ func pieces(data []byte) (all []Piece) {
 }
 
 func piecesOfObject(data []byte) (all []Piece) {
-	const bitcodeMagic = "BC\xc0\xde"
-	if bytes.HasPrefix(data, []byte(bitcodeMagic)) {
+	switch {
+	case bytes.HasPrefix(data, []byte(bitcodeMagic)), bytes.HasPrefix(data, []byte(rustMetadataMagic)):
 		return []Piece{pieceOf([][]byte{data}, nil)}
-	} else if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
+	case bytes.HasPrefix(data, []byte(goMagic)):
+		return []Piece{pieceOf([][]byte{withoutBuildID(data)}, nil)}
+	case !bytes.HasPrefix(data, []byte(elf.ELFMAG)):
 		return nil
 	}
 	// The linker may take what debug/elf does not, so a file that cannot be read is code throughout.
@@ -62,6 +71,15 @@ func piecesOfObject(data []byte) (all []Piece) {
 	return all
 }
 
+// withoutBuildID leaves out the head of a Go object, in which the go command rewrites that line.
+func withoutBuildID(object []byte) []byte {
+	_, rest, _ := bytes.Cut(object, []byte("\n"))
+	if bytes.HasPrefix(rest, []byte("build id ")) {
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	return rest
+}
+
 // sections panics if one lies outside the file, or if they overlap so far that digesting them would take long.
 func sections(file *elf.File, data []byte) (code, rest, lto [][]byte) {
 	loaded := []elf.SectionType{elf.SHT_PROGBITS, elf.SHT_INIT_ARRAY, elf.SHT_FINI_ARRAY, elf.SHT_PREINIT_ARRAY}
@@ -69,7 +87,7 @@ func sections(file *elf.File, data []byte) (code, rest, lto [][]byte) {
 	for _, s := range file.Sections {
 		list := &rest
 		switch {
-		case strings.HasPrefix(s.Name, ".gnu.lto_") || s.Name == ".llvm.lto":
+		case strings.HasPrefix(s.Name, ".gnu.lto_") || s.Name == ".llvm.lto" || s.Name == ".rmeta":
 			list = &lto
 		case s.Flags&elf.SHF_ALLOC == 0 || s.Type == elf.SHT_NOBITS:
 			continue

@@ -30,6 +30,10 @@ type Content struct {
 	Digest digest.Digest
 	Form   Form
 	Pieces []Piece
+	// Minified says that much of a text is code on lines too dense to review.
+	Minified bool
+	// Overfull says that it is a zip archive of which some members were not looked at.
+	Overfull bool
 
 	// Calls says that a text has something that reads as a function's call or definition.
 	Calls bool
@@ -37,6 +41,13 @@ type Content struct {
 	Dangerous []string
 	// Literals counts its numbers and the characters of its strings, and LiteralBytes the room that they take.
 	Literals, LiteralBytes int64
+	// EncodedBytes is the room that long runs of base64, hexadecimal or escapes take.
+	EncodedBytes int64
+}
+
+// IsUnreadable reports whether it can hold what no diff shows.
+func (c *Content) IsUnreadable() bool {
+	return c.Form == Binary || c.Form == Encoded || c.Minified
 }
 
 // describe looks at all of a file.
@@ -44,6 +55,7 @@ func describe(data []byte) Content {
 	c := Content{Size: int64(len(data)), Digest: digest.Of(data), Form: formOf(data), Pieces: pieces(data)}
 	if c.Form != Binary {
 		c.scan(data)
+		c.Minified, c.EncodedBytes = isMinified(data), encodedBytes(data)
 	}
 	return c
 }

@@ -31,7 +31,8 @@ func (r *Record) append(other Record) {
 		r.Files = append(r.Files, f)
 	}
 	for _, p := range other.Packed {
-		r.Packed = append(r.Packed, Packed{File: shift(p.File, files), Path: p.Path})
+		p.File = shift(p.File, files)
+		r.Packed = append(r.Packed, p)
 	}
 	shiftAll(other.Debs, files)
 	r.Debs = append(r.Debs, other.Debs...)

@@ -2,9 +2,11 @@
 // each process opens and starts, and describes each file as it was at that moment. It judges nothing.
 package buildlog
 
+import "slices"
+
 // Version changes with what a Record holds, so that no cached build has an older one.
 // That includes the names that count as dangerous.
-const Version = "3"
+const Version = "5"
 
 // StepID is a step's place in a Record. Zero is none.
 type StepID int32
@@ -21,10 +23,13 @@ type Record struct {
 	Debs   []FileID
 }
 
-// Packed is a file of a binary package.
+// Packed is a file of a binary package, or a member of a zip archive in one.
 type Packed struct {
-	File FileID
-	Path string
+	// File is the first that had the content, by itself or as a member.
+	File         FileID
+	Path, Member string
+	// Head is how it begins. It is empty for readable text that ships as it came.
+	Head []byte
 }
 
 // Step is a program from its exec on, with the subshells and threads that it forks.
@@ -39,7 +44,9 @@ type Step struct {
 	Reads  []FileID
 	Stdin  FileID
 	Writes int
-	// Peers holds the addresses that it tried to reach.
+	// Copies holds the base names of the unreadable files that it wrote again as they were, in order.
+	Copies []string
+	// Peers holds the addresses that it tried to reach, but for servers on the loopback that are no name servers.
 	Peers []string
 }
 
@@ -80,10 +87,15 @@ func (r *Record) Opened() map[string]bool {
 
 // Compiler returns the step that made a file, if that is a compiler, an assembler or a linker.
 func (r *Record) Compiler(file FileID) StepID {
-	if f := &r.Files[file]; f.Base == 0 && len(f.Writers) == 1 && r.Steps[f.Writers[0]].Is(Toolchain) {
-		return f.Writers[0]
+	f := &r.Files[file]
+	if len(f.Writers) != 1 || !r.Steps[f.Writers[0]].Is(Toolchain) {
+		return 0
 	}
-	return 0
+	// Go's linker has the system's link the program, and then writes a checksum into it.
+	if f.Base != 0 && r.Steps[f.Writers[0]].Program != "link" {
+		return 0
+	}
+	return f.Writers[0]
 }
 
 // Compiled returns the names of the source's files that gcc's C or C++ compiler read.
@@ -97,4 +109,12 @@ func (r *Record) Compiled() map[string]bool {
 		}
 	}
 	return names
+}
+
+var goOrRust, clangs = Programs(`compile rustc`), Programs(`clang`)
+
+// IsGoOrRust reports whether one of those compilers ran, and clang did not.
+func (r *Record) IsGoOrRust() bool {
+	ran := func(k *Kind) bool { return slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Is(k) }) }
+	return ran(goOrRust) && !ran(clangs)
 }

@@ -3,6 +3,7 @@ package buildlog
 import (
 	"fmt"
 	"maps"
+	"net/netip"
 	"path"
 	"slices"
 	"strings"
@@ -11,14 +12,17 @@ import (
 )
 
 const (
-	// maxNodes bounds steps and files together, and maxReads what they read. Both are
-	// several times what a browser's build takes.
+	// maxNodes bounds steps, files and the members of zip archives together, and maxReads what
+	// is read. Both are several times what a browser's build takes.
 	maxNodes = 4_000_000
 	maxReads = 100_000_000
-	maxPeers = 8
+	maxPeers = 64
 	// maxArgumentBytes is what is kept of a command line, besides options of two characters.
 	maxArgumentBytes = 2048
 )
+
+// DomainPort is that of name servers.
+const DomainPort = 53
 
 // Inode tells files apart, whatever their names.
 type Inode struct{ Device, Number uint64 }
@@ -40,6 +44,9 @@ type Recorder struct {
 	inodes map[Inode]*inode
 	// alike holds the first file of each content, so that a copy is the file itself.
 	alike map[digest.Digest]FileID
+	// zipped holds the first zip archive that had each content as a member.
+	zipped map[digest.Digest]FileID
+	copies copies
 	// opens counts how often each step has opened a file to read it.
 	opens   []map[FileID]int
 	reads   int
@@ -63,7 +70,8 @@ func NewRecorder(tree map[Inode]string) *Recorder {
 	r := &Recorder{
 		record: Record{Steps: make([]Step, 1), Files: make([]File, 1)},
 		opens:  make([]map[FileID]int, 1), packing: make([]bool, 1),
-		inodes: map[Inode]*inode{}, alike: map[digest.Digest]FileID{},
+		inodes: map[Inode]*inode{}, alike: map[digest.Digest]FileID{}, zipped: map[digest.Digest]FileID{},
+		copies: copies{unreadable: map[string]bool{}, made: map[copying]bool{}},
 	}
 	for id, name := range tree {
 		r.inodes[id] = &inode{original: name}
@@ -73,7 +81,7 @@ func NewRecorder(tree map[Inode]string) *Recorder {
 
 // Err says that the build has passed a limit.
 func (r *Recorder) Err() error {
-	if len(r.record.Steps)+len(r.record.Files) > maxNodes || r.reads > maxReads {
+	if len(r.record.Steps)+len(r.record.Files)+len(r.record.Packed)+len(r.zipped) > maxNodes || r.reads > maxReads {
 		return fmt.Errorf("the build is too large to watch: it has more than %d programs and files, or %d reads",
 			maxNodes, maxReads)
 	}
@@ -138,8 +146,8 @@ func (r *Recorder) Read(step StepID, h Handle) {
 	if r.opens[step][file] == 1 {
 		r.reads++
 	}
-	if f := &r.record.Files[file]; r.packing[step] && (f.Pieces != nil || f.Form == Script) {
-		r.record.Packed = append(r.record.Packed, Packed{File: file, Path: h.Name()})
+	if r.packing[step] && !h.Pipe && !h.System {
+		r.pack(file, h)
 	}
 }
 
@@ -150,10 +158,16 @@ func (r *Recorder) Write(step StepID, h Handle) {
 	case h.Pipe:
 	case h.Size == 0:
 		r.inodes[h.Inode] = &inode{}
-	case known != nil && known.original != "":
+		r.copies.claim([]StepID{step}, h.Name())
+	// The go command adds to an archive that the compiler wrote.
+	case known != nil && (known.original != "" || r.isCompiledByOther(known, step)):
 		r.current(h)
 	}
 	r.addWriter(step, h)
+}
+
+func (r *Recorder) isCompiledByOther(known *inode, step StepID) bool {
+	return len(known.writers) == 1 && known.writers[0] != step && r.record.Steps[known.writers[0]].Is(Toolchain)
 }
 
 func (r *Recorder) addWriter(step StepID, h Handle) {
@@ -169,6 +183,11 @@ func (r *Recorder) addWriter(step StepID, h Handle) {
 
 // Reach is told of an address that a step has tried.
 func (r *Recorder) Reach(step StepID, peer string) {
+	// A test's own servers must not crowd out the rest.
+	place, err := netip.ParseAddrPort(peer)
+	if host := place.Addr().Unmap(); err != nil || place.Port() != DomainPort && (host.IsLoopback() || host.IsUnspecified()) {
+		return
+	}
 	if s := &r.record.Steps[step]; len(s.Peers) < maxPeers && !slices.Contains(s.Peers, peer) {
 		s.Peers = append(s.Peers, peer)
 	}
@@ -213,13 +232,15 @@ func (r *Recorder) add(file File, h Handle) FileID {
 	case r.record.Compiler(id) != 0:
 		h.View(func(data []byte) { f.Content = Content{Size: h.Size, Pieces: pieces(data)} })
 	default:
-		h.View(func(data []byte) { f.Content = describe(data) })
+		h.View(func(data []byte) { r.look(id, data) })
 	}
 	first, seen := r.alike[f.Digest]
+	r.copies.meet(f, &r.record.Files[first])
 	switch {
-	case f.Digest == "" || f.Pieces != nil:
+	case f.Digest == "":
 	case !seen:
 		r.alike[f.Digest] = id
+	case f.Pieces != nil:
 	// A file that was made twice may have been made in two ways.
 	case f.Origin == Made && (first == f.Base || r.record.Files[first].Origin != Made || r.isCopy(f, first)):
 		r.record.Files = r.record.Files[:id]
@@ -242,35 +263,7 @@ func (r *Recorder) Finish(debs []Handle) Record {
 		maps.DeleteFunc(opens, func(_ FileID, count int) bool { return count == 0 })
 		r.record.Steps[step].Reads = slices.Collect(maps.Keys(opens))
 	}
+	r.copies.enter(r.record.Steps)
 	r.joinLooseEnds()
 	return r.record
-}
-
-// joinLooseEnds gives a pipe that only one side was started with to the parent, as in $(...) and here-documents.
-func (r *Recorder) joinLooseEnds() {
-	steps, files := r.record.Steps, r.record.Files
-	readers := map[FileID]StepID{}
-	for id := range steps {
-		for _, file := range append([]FileID{steps[id].Stdin}, steps[id].Reads...) {
-			if files[file].Origin == Pipe && readers[file] == 0 {
-				readers[file] = StepID(id)
-			}
-		}
-	}
-	for id := range files {
-		pipe, reader := &files[id], readers[FileID(id)]
-		switch {
-		case pipe.Origin != Pipe:
-		case reader != 0 && pipe.Writers == nil:
-			pipe.Writers = []StepID{steps[reader].Parent}
-		case reader == 0 && pipe.Writers != nil:
-			// A linker hears from its helpers which files to read, and no more.
-			if parent := &steps[steps[pipe.Writers[0]].Parent]; !parent.Is(Toolchain) {
-				parent.Reads = append(parent.Reads, FileID(id))
-			}
-		}
-	}
-	for id := range steps {
-		slices.Sort(steps[id].Reads)
-	}
 }

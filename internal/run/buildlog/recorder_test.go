@@ -1,11 +1,25 @@
 package buildlog
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
+
+func TestServersOnTheLoopbackCrowdOutNoAddress(t *testing.T) {
+	r := NewRecorder(nil)
+	step := r.Exec(0, Handle{System: true, Name: func() string { return "true" }}, nil, nil, nil)
+	for port := range 2 * maxPeers {
+		r.Reach(step, fmt.Sprint("127.0.0.1:", 8000+port))
+	}
+	peers := []string{"[::1]:53", "192.0.2.1:80"}
+	for _, peer := range peers {
+		r.Reach(step, peer)
+	}
+	assert.Equal(t, peers, r.Finish(nil).Steps[step].Peers)
+}
 
 func BenchmarkLimitWatchedBuild(b *testing.B) {
 	program := Handle{System: true, Name: func() string { return "true" }}
