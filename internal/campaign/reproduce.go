@@ -22,8 +22,11 @@ func Reproduce(ctx context.Context, workshop chroot.Workshop, j job.Job, finding
 	if err := c.build(ctx); err != nil {
 		return report.Replay{}, err
 	}
-	if finding.Lineage != nil && j.Old != nil {
-		gains, _ := debdiff.Gained(ctx, c.pair.Builds) // A finding that needs them then does not recur.
+	if finding.Lineage != nil {
+		var gains []debdiff.Gain
+		if c.pair.Old != nil {
+			gains, _ = debdiff.Gained(ctx, c.pair.Builds) // A finding that needs them then does not recur.
+		}
 		return buildflow.Reproduce(c.pair.Builds, gains, *finding.Lineage)
 	}
 	if finding.Archived {
