@@ -55,11 +55,9 @@ func whyUnfit(s *check.Side, c change.Change) string {
 	if len(s.Installation.Binaries) == 0 {
 		return fmt.Sprintf("%s ships no machine code", s.Release.Package)
 	}
-	if slices.ContainsFunc(c.Tree, literal.IsSource) {
-		return ""
-	}
+	// C that a Go or Rust package only carries along does not count.
 	record, err := s.Genuine.Record.Open()
-	if err != nil || len(record.Compiled()) > 0 {
+	if err != nil || len(record.Compiled()) > 0 || slices.ContainsFunc(c.Tree, literal.IsSource) && !record.IsGoOrRust() {
 		return ""
 	}
 	return "it is not written in C or C++"
