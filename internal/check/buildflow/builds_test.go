@@ -47,7 +47,7 @@ func TestBuildsAreWatched(t *testing.T) {
 
 // BenchmarkToolchains is apart from the tests, since these compilers are slow to install.
 func BenchmarkToolchains(b *testing.B) {
-	for name, check := range builds(b, "toolchains.txtar", "golang-go, rustc, default-jdk-headless, strip-nondeterminism") {
+	for name, check := range builds(b, "toolchains.txtar", "golang-go, cargo, default-jdk-headless, strip-nondeterminism") {
 		b.Run(name, func(b *testing.B) {
 			check(b)
 			b.ReportMetric(0, "ns/op")

@@ -72,6 +72,10 @@ func (r record) inputs(step buildlog.StepID) []buildlog.FileID {
 	surveys := surveys(s)
 	return slices.DeleteFunc(slices.Concat([]buildlog.FileID{stdin}, s.Reads, []buildlog.FileID{s.Image}), func(id buildlog.FileID) bool {
 		f := &r.Files[id]
+		// A pipe that a compiler also writes is a job server's. It would never end as a source.
+		if f.Origin == buildlog.Pipe && s.Is(buildlog.Toolchain) && slices.Contains(f.Writers, step) {
+			return true
+		}
 		return id == 0 || surveys && f.Form != buildlog.Script && !f.Overfull && !controlName.MatchString(f.Name)
 	})
 }

@@ -98,6 +98,20 @@ func TestAStepThatWritesManyModulesIsFollowedOnce(t *testing.T) {
 	assert.Equal(t, "source.tar", deeds[0].Carrier)
 }
 
+func TestAJobServerIsNoSource(t *testing.T) {
+	for want, writers := range map[int][]buildlog.StepID{0: {1, 2}, 1: {1}} {
+		g := newGraph()
+		g.start(0, "rustc lib.rs")
+		compiler := g.start(0, "rustc main.rs")
+		g.Steps[compiler].Reads = []buildlog.FileID{g.add(buildlog.File{Origin: buildlog.Pipe, Writers: writers})}
+		code := buildlog.Content{Pieces: []buildlog.Piece{{Code: 1}}}
+		g.Packed = []buildlog.Packed{{File: g.add(buildlog.File{Writers: []buildlog.StepID{compiler}, Content: code})}}
+		deeds, err := Deeds(g.Record)
+		require.NoError(t, err)
+		assert.Len(t, deeds, want)
+	}
+}
+
 func BenchmarkLimitChains(b *testing.B) {
 	for name, c := range map[string]struct{ copies, runs int }{"many": {1, maxDeeds + 2}, "long": {maxVisits, maxHops / maxVisits}} {
 		g := newGraph()
