@@ -2,6 +2,7 @@ package buildflow
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,7 +54,7 @@ func (s *search) deed(act report.Act, start *hop) Deed {
 	if carrier.Origin == buildlog.Original {
 		d.Carrier, d.CarrierSHA256 = carrier.Name, carrier.Digest
 		d.Concealed = isTestData(carrier)
-		d.Usual = start.next == nil && isFixture(s.shipped) && isFixture(carrier.Name)
+		d.Usual = isFixture(s.shipped) && isFixture(carrier.Name) && path.Base(s.shipped) == path.Base(carrier.Name)
 	}
 	for at := start; at != nil; at = at.next {
 		s.hops++

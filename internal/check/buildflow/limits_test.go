@@ -101,7 +101,7 @@ func TestAStepThatWritesManyModulesIsFollowedOnce(t *testing.T) {
 func TestAJobServerIsNoSource(t *testing.T) {
 	for want, writers := range map[int][]buildlog.StepID{0: {1, 2}, 1: {1}} {
 		g := newGraph()
-		g.start(0, "rustc lib.rs")
+		g.start(0, "cargo build")
 		compiler := g.start(0, "rustc main.rs")
 		g.Steps[compiler].Reads = []buildlog.FileID{g.add(buildlog.File{Origin: buildlog.Pipe, Writers: writers})}
 		code := buildlog.Content{Pieces: []buildlog.Piece{{Code: 1}}}

@@ -44,7 +44,7 @@ func onlyMeasures(s *buildlog.Step) bool {
 
 // inlineDecoder matches a decoder's name in a program that is given on the command line.
 var inlineDecoder = regexp.MustCompile(`(?i)b(32|64|85)decode|decode_?(base)?64|base64(_decode| -d)|unhexlify|fromhex|hex2bin|` +
-	`decompress|gunzip|inflate|atob\(|, ?['"](base64|hex)['"]\)`)
+	`(decompress|gunzip|inflate|atob)(sync)?\(|Uncompress::|, ?['"](base64|hex)['"]\)`)
 
 // decodes reports whether a step turns what a reviewer cannot read into something else.
 func decodes(s *buildlog.Step) bool {
