@@ -100,6 +100,38 @@ func TestTooManyChainsAreRefused(t *testing.T) {
 	tangled(t, 1, maxDeeds+2)
 }
 
+func TestAStepThatWritesManyModulesIsFollowedOnce(t *testing.T) {
+	const modules = 5000 // Their square is above maxHops.
+	g := newGraph()
+	unpacker, bundler := g.start(0, "tar xf source.tar"), g.start(0, "node tsc")
+	g.Steps[unpacker].Reads = []buildlog.FileID{g.carrier("source.tar")}
+	for range modules {
+		g.Steps[bundler].Reads = append(g.Steps[bundler].Reads, g.add(buildlog.File{Writers: []buildlog.StepID{unpacker}}))
+	}
+	for range modules {
+		module := g.add(buildlog.File{Writers: []buildlog.StepID{bundler}, Content: buildlog.Content{Calls: true}})
+		g.Packed = append(g.Packed, buildlog.Packed{File: module, Path: "a.js", Head: []byte("f()")})
+	}
+	deeds, err := Deeds(g.Record)
+	require.NoError(t, err)
+	require.Len(t, deeds, 1)
+	assert.Equal(t, "source.tar", deeds[0].Carrier)
+}
+
+func TestAJobServerIsNoSource(t *testing.T) {
+	for want, writers := range map[int][]buildlog.StepID{0: {1, 2}, 1: {1}} {
+		g := newGraph()
+		g.start(0, "cargo build")
+		compiler := g.start(0, "rustc main.rs")
+		g.Steps[compiler].Reads = []buildlog.FileID{g.add(buildlog.File{Origin: buildlog.Pipe, Writers: writers})}
+		code := buildlog.Content{Pieces: []buildlog.Piece{{Code: 1}}}
+		g.Packed = []buildlog.Packed{{File: g.add(buildlog.File{Writers: []buildlog.StepID{compiler}, Content: code})}}
+		deeds, err := Deeds(g.Record)
+		require.NoError(t, err)
+		assert.Len(t, deeds, want)
+	}
+}
+
 func BenchmarkLimitChains(b *testing.B) {
 	for b.Loop() {
 		tangled(b, maxVisits, maxHops/maxVisits)
