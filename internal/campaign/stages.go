@@ -10,6 +10,7 @@ import (
 	"lilygate/internal/check/behavior"
 	"lilygate/internal/check/buildflow"
 	"lilygate/internal/check/debdiff"
+	"lilygate/internal/check/hooks"
 	"lilygate/internal/check/install"
 	"lilygate/internal/check/screen"
 	"lilygate/internal/check/tarball"
@@ -36,13 +37,20 @@ func (c *campaign) screenOnly(ctx context.Context) {
 
 // examinePackages makes the checks that need the binary packages, and no build.
 func (c *campaign) examinePackages(ctx context.Context) {
-	if err := c.pair.ChoosePackaged(ctx); err != nil || c.pair.New.Packaged.Layer == "" {
-		c.Fail("", err)
+	err := c.pair.ChoosePackaged(ctx)
+	c.Fail("", err)
+	c.examineHooks(ctx)
+	if err != nil || c.pair.New.Packaged.Layer == "" {
 		return
 	}
 	if c.plan.Builds && c.job.Old != nil {
 		c.Add(install.Check(ctx, c.pair.Builds))
 	}
+}
+
+// examineHooks needs no binaries for this machine.
+func (c *campaign) examineHooks(ctx context.Context) {
+	c.Add(hooks.Check(ctx, c.pair.Builds).Evidence)
 }
 
 func (c *campaign) prepareScreen(ctx context.Context) error {
@@ -94,8 +102,12 @@ func (c *campaign) vet(ctx context.Context) {
 		c.compareShipped(ctx)
 	}
 	c.screen(ctx)
-	if runnable && c.plan.Static && c.job.Through == nil && len(c.screened.Changed) > 0 && !c.hasEnough() {
-		c.examinePackages(ctx)
+	if c.plan.Static && c.job.Through == nil && len(c.screened.Changed) > 0 && !c.hasEnough() {
+		if runnable {
+			c.examinePackages(ctx)
+		} else {
+			c.examineHooks(ctx)
+		}
 	}
 	if runnable {
 		c.runBoth(ctx)

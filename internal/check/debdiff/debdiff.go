@@ -1,5 +1,5 @@
-// Package debdiff owns the comparison of what two builds ship: which files differ, and what they gain by their mode,
-// their place and what they ask of the loader.
+// Package debdiff owns the comparison of what two builds ship: which files differ, and what they newly
+// ask of the loader.
 package debdiff
 
 import (

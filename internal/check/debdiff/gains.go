@@ -1,7 +1,6 @@
 package debdiff
 
 import (
-	"archive/tar"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,19 +20,6 @@ type Gain struct {
 
 func (g Gain) String() string {
 	return report.Printable(g.Path + " " + english.OxfordWordSeries(g.Words, "and"))
-}
-
-// hooks are the places from which the system runs what it finds, or takes orders.
-var hooks = []struct {
-	paths *regexp.Regexp
-	is    string
-}{
-	{regexp.MustCompile(`^/(etc|usr/lib)/systemd/(system|user)(-generators)?/`), "systemd unit"},
-	{regexp.MustCompile(`^/etc/cron|^/var/spool/cron/`), "cron job"},
-	{regexp.MustCompile(`^/etc/(init\.d|profile\.d|xdg/autostart|X11/Xsession\.d)/`), "start-up script"},
-	{regexp.MustCompile(`^/(etc|usr/lib)/(udev/rules|tmpfiles|sysusers|modules-load)\.d/|^/usr/share/dbus-1/system-services/`), "rule for the system"},
-	{regexp.MustCompile(`^/etc/(ld\.so\.|apt/|dpkg/)`), "setting of the loader or of apt"},
-	{regexp.MustCompile(`^/etc/(sudoers|pam\.d/|ssh/|security/)|/polkit-1/|/\.ssh/`), "rule for access"},
 }
 
 var (
@@ -69,7 +55,7 @@ func Gains(newer manifest.Manifest, others ...manifest.Manifest) (gains []Gain) 
 				had = join(had, old.Traits)
 			}
 		}
-		grave, rest := slices.Concat(privileges(e, before), startsBeyond(e.Traits, had)), usesBeyond(e.Traits, had)
+		grave, rest := startsBeyond(e.Traits, had), usesBeyond(e.Traits, had)
 		gain := Gain{Path: e.Path, Words: append(grave, rest...)}
 		if len(gain.Words) == 0 || said[gain.String()] {
 			continue
@@ -116,28 +102,6 @@ func beyond(list, had string, key func(string) string) []string {
 		known[key(word)] = true
 	}
 	return slices.DeleteFunc(strings.Fields(list), func(word string) bool { return known[key(word)] })
-}
-
-// privileges returns what a file gains by its mode and its place.
-func privileges(e manifest.Entry, before []manifest.Entry) (words []string) {
-	if e.Type == tar.TypeDir {
-		return nil
-	}
-	for i, bit := range []int64{0o4000, 0o2000} {
-		if e.Mode&bit != 0 && !slices.ContainsFunc(before, func(old manifest.Entry) bool { return old.Mode&bit != 0 && old.Owner == e.Owner }) {
-			words = append(words, "is now "+[]string{"setuid", "setgid"}[i])
-		}
-	}
-	for _, hook := range hooks {
-		switch {
-		case !hook.paths.MatchString(unmerged.ReplaceAllString(e.Path, "/usr$0")):
-		case before == nil:
-			return append(words, "is a new "+hook.is)
-		case !e.ELF && !slices.ContainsFunc(before, func(old manifest.Entry) bool { return old.Digest == e.Digest }):
-			return append(words, "is a changed "+hook.is)
-		}
-	}
-	return words
 }
 
 func list(words []string) string {

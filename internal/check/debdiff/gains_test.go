@@ -18,16 +18,11 @@ func TestGains(t *testing.T) {
 	compile := func(code, flags string) string {
 		return fmt.Sprintf("echo '#include <stdlib.h>\n%s' | gcc -shared -fPIC -xc - %s -o usr/bin/tree\n", code, flags)
 	}
-	const unit = "mkdir -p usr/lib/systemd/system; echo >usr/lib/systemd/system/tree.service "
 	const plain = `int f(void) { return rand(); }`
 	const resolved = plain + ` static void *pick(void) { return f; } %s int g(void) __attribute__((ifunc("pick"))); int h(void) { return g(); }`
-	older := packed(t, compile(plain, "")+"mkdir -p lib/systemd/system; echo a >lib/systemd/system/tree.service")
+	older := packed(t, compile(plain, ""))
 	for script, want := range map[string]string{
-		compile(`int f(void) { return atoi("1"); }`, ""): "",
-		unit + "a":                             "",
-		unit + "b":                             "/usr/lib/systemd/system/tree.service is a changed systemd unit",
-		"install -D /dev/null etc/cron.d/tree": "/etc/cron.d/tree is a new cron job",
-		"chmod u+s usr/bin/tree":               "/usr/bin/tree is now setuid",
+		compile(`int f(void) { return atoi("1"); }`, ""):                        "",
 		compile(`int f(void) { return system("true"); }`, ""):                   "/usr/bin/tree newly imports system",
 		compile(plain, "-Wl,--no-as-needed -lm"):                                "/usr/bin/tree newly needs libm.so.6",
 		compile(`__attribute__((constructor)) void f(void) { rand(); }`, ""):    "/usr/bin/tree has 1 new constructor",

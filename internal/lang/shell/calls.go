@@ -180,7 +180,7 @@ func (r *reader) execute(args []string) {
 	}
 	for _, content := range r.variables[contentOf+args[0]] {
 		if strings.Contains(args[0], "/") && content != unknown {
-			r.handOver(args[0], content, args[1:])
+			r.handOver(args[0], content, args)
 		}
 	}
 	// A variable that is not set adds nothing to a name, and makes none.
@@ -226,14 +226,18 @@ func (r *reader) script(via, text string) {
 	r.pinned, r.handedTo = pinned, handedTo
 }
 
-// handOver follows text that the script gives to another shell.
+// handOver follows text that the script gives to another shell, with the arguments from $0 on.
 func (r *reader) handOver(via, text string, args []string) {
 	r.subshell(func() {
 		r.within(func() {
 			r.declareLocal(arguments)
-			r.put(arguments, values{listOf(args)})
-			if len(args) == 0 {
-				r.put(arguments, anything)
+			r.declareLocal("0")
+			r.put(arguments, anything)
+			if len(args) > 0 {
+				r.put("0", values{args[0]})
+			}
+			if len(args) > 1 {
+				r.put(arguments, values{listOf(args[1:])})
 			}
 			r.script(via, text)
 		})

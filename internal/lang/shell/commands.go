@@ -154,7 +154,7 @@ func (r *reader) changeFiles(name string, rule *rule, c command, content values)
 			}
 		}
 	}
-	if rule.Prints != "" || rule.Into != "" || name == "tee" {
+	if rule.Prints != "" || rule.Saves || rule.Into != "" || name == "tee" {
 		r.store(written, content)
 	}
 	return slices.Concat(c.pick(rule.Writes), removed)

@@ -17,6 +17,9 @@ func (r *reader) places(name string) (places values) {
 		places = r.get("PWD").each(func(dir string) string { return path.Join(dir, name) })
 	}
 	for _, place := range places {
+		if rest, isBelow := strings.CutPrefix(place, unknown+"/."); isBelow && strings.HasPrefix(name, unknown) {
+			places = append(places, home+"/."+rest)
+		}
 		if emptied := path.Clean(strings.ReplaceAll(place, unknown, "")); isNamed(emptied) && emptied != place {
 			places = append(places, emptied)
 		}

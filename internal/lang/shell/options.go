@@ -18,7 +18,7 @@ func parseOptions(args []string, rule *rule) command {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		// What follows a wrapper's own operands, or a script's name, is not for this program.
-		if arg == "--" || rule.Wraps != nil && !isOption(arg) && len(c.operands) >= *rule.Wraps || rule.Interprets && !isOption(arg) {
+		if arg == "--" || rule.Wraps != nil && !isOption(arg) && len(c.operands) >= *rule.Wraps || rule.Interprets && !isOption(arg) && !strings.HasPrefix(arg, "+") {
 			if arg == "--" {
 				i++
 			}
@@ -27,6 +27,7 @@ func parseOptions(args []string, rule *rule) command {
 		}
 		name, value, hasValue := option(arg, valued)
 		switch {
+		case name == "" && rule.Interprets: // As in sh +x.
 		case name == "":
 			c.operands = append(c.operands, arg)
 		case hasValue:

@@ -69,6 +69,10 @@ func Follow(data []byte) (Script, error) {
 	}
 	// A shell drops NUL bytes, and minds no encoding.
 	text := strings.ToValidUTF8(string(bytes.ReplaceAll(data, []byte{0}, nil)), "\ufffd")
+	// A first line such as #!/usr/bin/env -S sh -c '...' is a command too.
+	if first, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "#!") && strings.Contains(first, "-S") {
+		text = strings.Replace(text[len("#!"):], "-S", "", 1)
+	}
 	found := &results{seen: map[string]bool{}}
 	interpreter := lang.Interpreter(data)
 	err := newReader(found, interpreter).file(text)

@@ -191,7 +191,7 @@ func (r *reader) cases(c *syntax.CaseClause) {
 
 func (r *reader) iterate(loop syntax.Loop) {
 	switch over, isList := loop.(*syntax.WordIter); {
-	case !isList:
+	case !isList || over.Name == nil: // zsh takes several names.
 		r.substitutions(loop)
 	case over.InPos.IsValid():
 		var all []values

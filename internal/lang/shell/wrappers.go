@@ -86,7 +86,7 @@ func (r *reader) interpret(name string, rule *rule, c command) (isShell bool) {
 		switch {
 		case file == "-" && !r.isFed && text == unknown:
 		case isShell:
-			r.handOver(name, text, c.pick("rest"))
+			r.handOver(name, text, append([]string{file}, c.pick("rest")...))
 		case text == unknown:
 			r.evaluates(name, unknown)
 		default:

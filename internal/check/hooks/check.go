@@ -1,0 +1,117 @@
+// Package hooks owns the reading of what a package has the system do: the files that the system acts on once they are
+// installed, and the maintainer scripts, in every branch. It runs none of them.
+package hooks
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"lilygate/internal/check"
+	"lilygate/internal/debian/archive"
+	"lilygate/internal/model/ledger"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/sandbox"
+)
+
+const (
+	timeout = time.Hour
+	debsDir = "/debs"
+	// maxNotes is how many files a report's notes name.
+	maxNotes = 12
+)
+
+// Command is what a hook has the system run.
+type Command struct {
+	// Package, Path and Line name the hook. The line is 0 if the whole file is the program.
+	Package, Path string
+	Line          int
+	// Args is for execvp. Text for a shell comes after /bin/sh -c.
+	Args []string
+	// User is empty if it runs as whoever logs in, or starts an interpreter.
+	User string
+}
+
+// Outcome is what the check leaves.
+type Outcome struct {
+	check.Evidence
+	// New holds the commands of the hooks that are new or changed in NEW's Packaged, and Old those of their forerunners.
+	Old, New []Command
+}
+
+// Check compares what both versions have the system do. With no OLD, it holds only what no honest package needs.
+func Check(ctx context.Context, b check.Builds) (o Outcome) {
+	defer b.Watcher.Begin(check.Building, "reading the hooks and maintainer scripts")()
+	began := time.Now()
+	newer, err := readSide(ctx, b, b.New)
+	var older *reading
+	if err == nil && b.Old != nil {
+		older, err = readSide(ctx, b, b.Old)
+	}
+	// With nothing of OLD to go by, all that NEW does would pass for new.
+	if err != nil || newer == nil || b.Old != nil && older == nil {
+		o.Fail("", err)
+		return o
+	}
+	c := compare(b.New.Release.Package.Name, older, newer)
+	o.Report(ctx, b, report.Hook, report.ByInstall, c.hooks, began)
+	o.Report(ctx, b, report.Install, report.ByReading, c.scripts, began)
+	for _, text := range c.notes[:min(len(c.notes), maxNotes)] {
+		o.Note(report.Ships, "%s.", text)
+	}
+	if more := len(c.notes) - maxNotes; more > 0 {
+		o.Note(report.Ships, "There is more of this kind in %s.", report.Counted(more, "other place"))
+	}
+	for name, whole := range newer.Read {
+		if whole {
+			o.Rows.MarkFile(name.Package, name.Path, ledger.Mark{Status: ledger.Screened})
+		}
+	}
+	o.Old, o.New = c.oldCommands, c.newCommands
+	return o
+}
+
+// readSide returns nil if the side has no binary packages.
+func readSide(ctx context.Context, b check.Builds, side *check.Side) (all *reading, _ error) {
+	here, err := archive.HostArchitecture(ctx)
+	if err != nil {
+		return nil, err
+	}
+	specs := map[string]sandbox.Spec{}
+	if side.Packaged.Layer != "" {
+		specs[""] = sandbox.Spec{Mounts: []sandbox.Mount{{Layer: side.Packaged.Layer, At: debsDir}}}
+	}
+	isArchived := side.Packaged.Layer != "" && side.Packaged.Layer != side.Genuine.Layer
+	for _, deb := range side.Archived {
+		if isArchived && (deb.Architecture == here || deb.Architecture == "all") {
+			continue
+		}
+		if specs[deb.Architecture].Files == nil {
+			specs[deb.Architecture] = sandbox.Spec{Files: map[string]sandbox.File{}}
+		}
+		specs[deb.Architecture].Files[string(deb.SHA256)+".deb"] = sandbox.File{Path: b.Workshop.Blobs.Path(deb.SHA256)}
+	}
+	for _, architecture := range slices.Sorted(maps.Keys(specs)) {
+		spec, dir := specs[architecture], sandbox.FilesDir
+		if architecture == "" {
+			dir = debsDir
+		}
+		spec.Root, spec.Limits = b.New.Builder.Base.Layers, sandbox.Limits{Time: timeout}
+		read, err := debsReader.Call(ctx, b.Workshop.Sandbox, spec, dir)
+		if err != nil {
+			return nil, fmt.Errorf("read the hooks of %s: %w; look at its .debs with dpkg-deb", side.Release.Package, err)
+		}
+		if architecture != "" {
+			read.Commands = nil
+		}
+		if all == nil {
+			all = newReading()
+		}
+		all.add(read)
+	}
+	return all, nil
+}
+
+var debsReader = sandbox.Jailed("hooks", readDebs)

@@ -1,0 +1,86 @@
+package hooks
+
+import (
+	"embed"
+	"regexp"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"lilygate/internal/model/capability"
+)
+
+//go:embed places.toml uses.toml
+var tables embed.FS
+
+// place is a row of places.toml, which describes the fields.
+type place struct {
+	Is         string
+	Paths      *regexp.Regexp
+	Capability capability.Capability
+	Level      level
+	Form       string
+	Continues  bool
+	Starts     []string
+	User       string
+	Everywhere bool
+	Line       []lineRule
+}
+
+type lineRule struct {
+	Match, Unless *regexp.Regexp
+	Level         level
+	Ordered       bool
+}
+
+// useRule is a row of uses.toml, which describes the fields.
+type useRule struct {
+	Capability   capability.Capability
+	Via, Subject *regexp.Regexp
+	Access       bool
+	Script       bool
+	Level, Own   level
+	Taken        bool
+}
+
+type ruleTables struct {
+	Place   []*place
+	Use     []useRule
+	Does    map[capability.Capability]string
+	Program []struct {
+		Match *regexp.Regexp
+		Level level
+		Does  string
+	}
+	Names struct{ Packages, Files, Generic, Shared, Guarded, Plumbing, Injecting, HarmlessToApt *regexp.Regexp }
+}
+
+var rules = loadRules()
+
+func loadRules() (t ruleTables) {
+	for _, name := range []string{"places.toml", "uses.toml"} {
+		file, err := tables.Open(name)
+		if err == nil {
+			err = toml.NewDecoder(file).DisallowUnknownFields().Decode(&t)
+		}
+		if err != nil {
+			panic(err) // The files are part of the program.
+		}
+	}
+	return t
+}
+
+// scriptsPlace stands for that of the maintainer scripts.
+var scriptsPlace = &place{User: "root"}
+
+// one names a file of the place, with its article.
+func (p *place) one() string {
+	if strings.ContainsAny(p.Is[:1], "aeio") {
+		return "an " + p.Is
+	}
+	return "a " + p.Is
+}
+
+func matches(pattern *regexp.Regexp, text string) bool {
+	return pattern == nil || pattern.MatchString(text)
+}
