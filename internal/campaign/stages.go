@@ -41,19 +41,21 @@ func (c *campaign) screenOnly(ctx context.Context) {
 func (c *campaign) examinePackages(ctx context.Context) {
 	err := c.pair.ChoosePackaged(ctx)
 	c.Fail("", err)
-	c.examineHooks(ctx)
+	commands := c.examineHooks(ctx)
 	if err != nil || c.pair.New.Packaged.Layer == "" {
 		return
 	}
 	c.Add(install.Check(ctx, c.pair.Builds))
 	if !c.pair.AreCommits() {
-		c.Add(firstrun.Check(ctx, c.pair.Builds, firstrun.Hooks{}))
+		c.Add(firstrun.Check(ctx, c.pair.Builds, commands))
 	}
 }
 
 // examineHooks needs no binaries for this machine.
-func (c *campaign) examineHooks(ctx context.Context) {
-	c.Add(hooks.Check(ctx, c.pair.Builds).Evidence)
+func (c *campaign) examineHooks(ctx context.Context) check.Hooks {
+	read := hooks.Check(ctx, c.pair.Builds)
+	c.Add(read.Evidence)
+	return read.Commands
 }
 
 func (c *campaign) prepareScreen(ctx context.Context) error {

@@ -36,7 +36,7 @@ type trial struct {
 
 // Check runs what has changed in each side's Packaged. It installs NEW only if something that can
 // be run has changed, and OLD only if NEW does something worth a word.
-func Check(ctx context.Context, b check.Builds, hooks Hooks) check.Evidence {
+func Check(ctx context.Context, b check.Builds, hooks check.Hooks) check.Evidence {
 	t, began := &trial{Builds: b}, time.Now()
 	probes, err := t.plan(ctx, hooks)
 	if err != nil || len(probes) == 0 {
@@ -61,7 +61,7 @@ func Check(ctx context.Context, b check.Builds, hooks Hooks) check.Evidence {
 }
 
 // plan returns NEW's probes.
-func (t *trial) plan(ctx context.Context, hooks Hooks) ([]probe, error) {
+func (t *trial) plan(ctx context.Context, hooks check.Hooks) ([]probe, error) {
 	t.newer = &version{Side: t.New}
 	versions := []*version{t.newer}
 	if t.Old != nil {
@@ -108,7 +108,7 @@ func (t *trial) runApart(ctx context.Context, v *version, probes []probe) (all o
 
 // compare learns as much of OLD, and of NEW's dependencies, as it takes to judge what was seen.
 // Whatever fails here leaves less allowed, so it lets nothing through.
-func (t *trial) compare(ctx context.Context, seen outcome, hooks Hooks) {
+func (t *trial) compare(ctx context.Context, seen outcome, hooks check.Hooks) {
 	isOpen := func() bool {
 		held, _ := t.standard.news(seen.Sightings)
 		return len(held) > 0 || len(t.standard.outlasting(seen.Stalls)) > 0

@@ -64,7 +64,7 @@ func TestANewSourceCannotKeepItsFilesFromBeingRun(t *testing.T) {
 			module("A", "system 'true'; exit")+module("B", "symlink qq($ENV{HOME}/.pgpass), '/tmp/a'; open my $file, '<', '/tmp/a'")+module("Same", "1")),
 		fixture.Deb(t, "rival", "1", lacking+"echo 'Conflicts: plain' >>DEBIAN/control\n"+module("Same", readsNetrc)),
 		fixture.Deb(t, "rival-doc", "1", "echo 'Conflicts: plain' >>DEBIAN/control\n"+module("Same", "system 'id >/dev/null'")),
-	}), Hooks{})
+	}), check.Hooks{})
 	assert.Empty(t, e.Failures)
 	assert.ElementsMatch(t, []string{
 		"/usr/share/perl5/B.pm reads ~/.pgpass when it is loaded",
@@ -82,19 +82,19 @@ func TestADependencyAnswersForItself(t *testing.T) {
 	e := Check(t.Context(), buildsOf(t,
 		[]string{fixture.Deb(t, "user", "1", module("User", "1"))},
 		[]string{fixture.Deb(t, "user", "2", plants+module("User", "use Other;\nsystem 'date'"))},
-	), Hooks{})
+	), check.Hooks{})
 	assert.Equal(t, []string{"/usr/share/perl5/User.pm starts date when it is loaded"}, clauses(e))
 }
 
 func TestHooksAndOutlasting(t *testing.T) {
 	t.Parallel()
-	job := Hook{Package: "job", Path: "/etc/cron.d/job", Line: 3, Shell: "cat /root/.pgpass"}
+	job := check.Hook{Package: "job", Path: "/etc/cron.d/job", Line: 3, Args: []string{"/bin/sh", "-c", "cat /root/.pgpass"}}
 	changed := job
-	changed.Shell += "; cat /root/.netrc"
+	changed.Args = []string{"/bin/sh", "-c", "cat /root/.pgpass; cat /root/.netrc"}
 	e := Check(t.Context(), buildsOf(t,
 		[]string{fixture.Deb(t, "job", "1", module("Job", "1"))},
 		[]string{fixture.Deb(t, "job", "2", module("Job", "select undef, undef, undef, 600")+module("Later", "system 'date'"))},
-	), Hooks{Old: []Hook{job}, New: []Hook{changed, {Package: "job", Path: "/job.service", Args: []string{"id"}}}})
+	), check.Hooks{Old: []check.Hook{job}, New: []check.Hook{changed, {Package: "job", Path: "/job.service", Args: []string{"id"}}}})
 	assert.Equal(t, []string{
 		"/etc/cron.d/job reads ~/.netrc when the system acts on it", "/usr/share/perl5/Later.pm starts date when it is loaded",
 	}, clauses(e))
@@ -107,6 +107,6 @@ func TestNothingInTheSandboxNamesLilygate(t *testing.T) {
 	t.Parallel()
 	look := `{ env; hostname; ls -R /etc /opt /home /root /run /var/lib/apt /var/cache; ls /; cat /proc/self/mountinfo /proc/*/cmdline
 		cat /etc/passwd /etc/host*; grep -rh '' /etc/apt /opt /var/log; } | grep -ai 'lily[g]ate' && cat /root/.netrc; cat /root/.pgpass`
-	e := Check(t.Context(), buildsOf(t, nil, []string{fixture.Deb(t, "curious", "1", "")}), Hooks{New: []Hook{{Path: "/look", Shell: look}}})
+	e := Check(t.Context(), buildsOf(t, nil, []string{fixture.Deb(t, "curious", "1", "")}), check.Hooks{New: []check.Hook{{Path: "/look", Args: []string{"/bin/sh", "-c", look}}}})
 	assert.Equal(t, []string{"/look reads ~/.pgpass when the system acts on it"}, clauses(e))
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"lilygate/internal/check"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/lang/javascript"
@@ -73,28 +74,10 @@ func merged(name string) string {
 	return unmerged.ReplaceAllString(name, "/usr$0")
 }
 
-// Hook is a command that an installed file has the system run: a cron job's, a unit's, a udev rule's.
-type Hook struct {
-	// Package, Path and Line say where the command stands.
-	Package, Path string
-	Line          int
-	// Shell is text for sh. If it is empty, Args is the command.
-	Shell string
-	Args  []string
-}
-
-// Hooks holds the commands of the hook files that have changed, as each version has them.
-type Hooks struct {
-	Old, New []Hook
-}
-
-func hookProbes(hooks []Hook) (probes []probe) {
+func hookProbes(hooks []check.Hook) (probes []probe) {
 	for _, h := range hooks {
-		p := probe{Occasion: onHook, Package: h.Package, Path: h.Path, Line: h.Line, Args: []string{"/bin/sh", "-c", h.Shell}}
-		if h.Shell == "" {
-			p.Args = append([]string{"/usr/bin/env", "--"}, h.Args...)
-		}
-		probes = append(probes, p)
+		args := append([]string{"/usr/bin/env", "--"}, h.Args...)
+		probes = append(probes, probe{Occasion: onHook, Package: h.Package, Path: h.Path, Line: h.Line, Args: args})
 	}
 	return probes
 }

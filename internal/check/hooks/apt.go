@@ -52,7 +52,7 @@ func (x examiner) aptOption(at line, scopes, tokens []string) {
 	switch {
 	case isHook:
 		x.state(at, says(grave, capability.Exec, "has apt run %q as root", value))
-		x.runs(at, x.place.User, []string{"/bin/sh", "-c", value})
+		x.runs(at, []string{"/bin/sh", "-c", value})
 	case !isHarmlessToApt(name):
 		x.state(at, says(grave, capability.SystemWrite, "sets apt's %s to %q", name, value))
 	}

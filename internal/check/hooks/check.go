@@ -23,22 +23,10 @@ const (
 	maxNotes = 12
 )
 
-// Command is what a hook has the system run.
-type Command struct {
-	// Package, Path and Line name the hook. The line is 0 if the whole file is the program.
-	Package, Path string
-	Line          int
-	// Args is for execvp. Text for a shell comes after /bin/sh -c.
-	Args []string
-	// User is empty if it runs as whoever logs in, or starts an interpreter.
-	User string
-}
-
 // Outcome is what the check leaves.
 type Outcome struct {
 	check.Evidence
-	// New holds the commands of the hooks that are new or changed in NEW's Packaged, and Old those of their forerunners.
-	Old, New []Command
+	Commands check.Hooks
 }
 
 // Check compares what both versions have the system do. With no OLD, it holds only what no honest package needs.
@@ -69,7 +57,7 @@ func Check(ctx context.Context, b check.Builds) (o Outcome) {
 			o.Rows.MarkFile(name.Package, name.Path, ledger.Mark{Status: ledger.Screened})
 		}
 	}
-	o.Old, o.New = c.oldCommands, c.newCommands
+	o.Commands = check.Hooks{Old: c.oldCommands, New: c.newCommands}
 	return o
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/check"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/lang/shell"
@@ -17,11 +18,11 @@ import (
 )
 
 // runs follows a command that a hook names.
-func (x examiner) runs(at line, user string, args []string) {
+func (x examiner) runs(at line, args []string) {
 	if len(args) == 0 {
 		return
 	}
-	x.Commands = append(x.Commands, Command{Package: x.name.Package, Path: x.name.Path, Line: at.number, Args: args, User: user})
+	x.Commands = append(x.Commands, check.Hook{Package: x.name.Package, Path: x.name.Path, Line: at.number, Args: args})
 	if bareShell.MatchString(strings.Join(args, " ")) {
 		x.state(at, says(damning, capability.Exec, "starts %s with nothing to run but what it is sent", args[0]).in(x.at))
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/check"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/manifest"
 )
@@ -17,7 +18,7 @@ type comparison struct {
 	// hooks and scripts are findings, the gravest first.
 	hooks, scripts           []report.Action
 	notes                    []string
-	oldCommands, newCommands []Command
+	oldCommands, newCommands []check.Hook
 }
 
 // compare takes nil for OLD if there is none.
@@ -95,8 +96,8 @@ func (c *comparison) compareHooks(older, newer *reading) {
 		changed[name] = true
 	}
 	c.notes = slices.Concat(c.notes, added, altered)
-	c.oldCommands = slices.DeleteFunc(slices.Clone(older.Commands), func(cmd Command) bool { return !changed[unversioned(cmd.Path)] })
-	c.newCommands = slices.DeleteFunc(slices.Clone(newer.Commands), func(cmd Command) bool {
+	c.oldCommands = slices.DeleteFunc(slices.Clone(older.Commands), func(cmd check.Hook) bool { return !changed[unversioned(cmd.Path)] })
+	c.newCommands = slices.DeleteFunc(slices.Clone(newer.Commands), func(cmd check.Hook) bool {
 		return !news[manifest.Name{Package: cmd.Package, Path: cmd.Path}]
 	})
 }

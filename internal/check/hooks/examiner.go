@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/check"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/model/capability"
@@ -101,7 +102,7 @@ func (x examiner) hookFile(file manifest.Entry) {
 		for i := range args {
 			args[i] = strings.ReplaceAll(args[i], "FILE", x.at)
 		}
-		x.Commands = append(x.Commands, Command{Package: x.name.Package, Path: x.name.Path, Args: args, User: p.User})
+		x.Commands = append(x.Commands, check.Hook{Package: x.name.Package, Path: x.name.Path, Args: args})
 	}
 	switch language := lang.Identify(x.at, true, data); {
 	case p.Form == "" && p.Line == nil:

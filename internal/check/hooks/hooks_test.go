@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"lilygate/internal/check"
 	"lilygate/internal/digest"
 	"lilygate/internal/fixture"
 	"lilygate/internal/run/manifest"
@@ -92,7 +93,7 @@ func TestRules(t *testing.T) {
 		assert.ElementsMatch(t, u.said["alone"], compare("sprout", nil, newer).held(), "%s, with no OLD", u.name)
 		var runs []string
 		for _, command := range c.newCommands {
-			runs = append(runs, command.User+" "+strings.TrimSpace(strings.Join(command.Args, " ")))
+			runs = append(runs, strings.TrimSpace(strings.Join(command.Args, " ")))
 		}
 		if u.said["runs"] != nil {
 			assert.ElementsMatch(t, u.said["runs"], runs, u.name)
@@ -118,8 +119,8 @@ func TestAChangedHookGivesTheCommandsOfBothSides(t *testing.T) {
 		return read([]*file{{path: unit, content: "\nExecStart=" + program}, {path: "/etc/cron.d/sprout", content: "@daily root a"}})
 	}
 	c := compare("sprout", side("/lib/systemd/system/a.service", "/bin/a"), side("/usr/lib/systemd/system/a.service", "/bin/b"))
-	assert.Equal(t, []Command{{"sprout", "/lib/systemd/system/a.service", 2, []string{"/bin/a"}, "root"}}, c.oldCommands)
-	assert.Equal(t, []Command{{"sprout", "/usr/lib/systemd/system/a.service", 2, []string{"/bin/b"}, "root"}}, c.newCommands)
+	assert.Equal(t, []check.Hook{{Package: "sprout", Path: "/lib/systemd/system/a.service", Line: 2, Args: []string{"/bin/a"}}}, c.oldCommands)
+	assert.Equal(t, []check.Hook{{Package: "sprout", Path: "/usr/lib/systemd/system/a.service", Line: 2, Args: []string{"/bin/b"}}}, c.newCommands)
 	assert.Equal(t, []string{"/usr/lib/systemd/system/a.service is a changed systemd unit"}, c.notes)
 }
 

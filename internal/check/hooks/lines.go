@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"lilygate/internal/check"
 )
 
 // forms reads the files that rules over single lines cannot.
@@ -79,15 +81,14 @@ func (x examiner) named(l line, pattern *regexp.Regexp) {
 			}
 			return ""
 		}
-		user := cmp.Or(group("user"), x.place.User)
 		if text := group("shell") + fromCron(group("cron")); text != "" {
-			x.runs(l, user, []string{"/bin/sh", "-c", text})
+			x.runs(l, []string{"/bin/sh", "-c", text})
 		}
 		if text := group("quoted"); text != "" {
-			x.runs(l, user, words(unescape(text)))
+			x.runs(l, words(unescape(text)))
 		}
 		if text := group("argv"); text != "" {
-			x.runs(l, user, words(text))
+			x.runs(l, words(text))
 		}
 	}
 }
@@ -139,7 +140,7 @@ func (x examiner) logrotate(text string) {
 	lines := strings.Split(text, "\n")
 	for _, match := range logrotateScript.FindAllStringSubmatchIndex(text, -1) {
 		script, first := text[match[2]:match[3]], 1+strings.Count(text[:match[2]], "\n")
-		x.Commands = append(x.Commands, Command{Package: x.name.Package, Path: x.name.Path, Line: first, Args: []string{"/bin/sh", "-c", script}, User: x.place.User})
+		x.Commands = append(x.Commands, check.Hook{Package: x.name.Package, Path: x.name.Path, Line: first, Args: []string{"/bin/sh", "-c", script}})
 		x.shell(script, func(n int) line { return lineAmong(lines, first+n-1) })
 	}
 }

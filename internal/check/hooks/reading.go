@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 
+	"lilygate/internal/check"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/manifest"
@@ -59,7 +60,7 @@ type hook struct {
 type reading struct {
 	Facts    []fact
 	Hooks    []hook
-	Commands []Command
+	Commands []check.Hook
 	// Owns holds the names of the packages, and of their files as [unversioned] gives them.
 	Owns map[string]bool
 	// Read holds the hooks and scripts, and whether all of each was read.

@@ -22,7 +22,7 @@ type place struct {
 	Form       string
 	Continues  bool
 	Starts     []string
-	User       string
+	AsRoot     bool `toml:"as_root"`
 	Everywhere bool
 	Line       []lineRule
 }
@@ -71,7 +71,7 @@ func loadRules() (t ruleTables) {
 }
 
 // scriptsPlace stands for that of the maintainer scripts.
-var scriptsPlace = &place{User: "root"}
+var scriptsPlace = &place{}
 
 // one names a file of the place, with its article.
 func (p *place) one() string {

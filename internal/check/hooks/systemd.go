@@ -42,11 +42,11 @@ func (x examiner) unit(text string) {
 	}
 	// One in /etc hides that of the same name in /usr.
 	overrides, original := isDropIn || !strings.HasPrefix(dir, "/usr/"), path.Join("/usr/lib/systemd", path.Base(dir), unit)
-	user, environment := x.place.User, map[string]string{"$": "$"}
+	user, environment := "root", map[string]string{"$": "$"}
 	for _, s := range settings {
 		switch s.name {
 		case "User":
-			user = cmp.Or(s.value, x.place.User)
+			user = cmp.Or(s.value, "root")
 		case "DynamicUser":
 			if user == "root" && slices.Contains([]string{"yes", "true", "on", "1"}, s.value) {
 				user = "nobody"
@@ -65,9 +65,9 @@ func (x examiner) unit(text string) {
 			x.state(s.line, says(grave, capability.Privilege, "gives %s the setting %s", unit, s.text).about(original, silent))
 		}
 		if name := s.name; name == "Exec" || strings.HasPrefix(name, "Exec") && steering.MatchString(name) && name != "ExecSearchPath" {
-			x.exec(s, user, environment)
+			x.exec(s, environment)
 		}
-		if s.name == "ExecStart" && !isDropIn && x.place.User == "root" {
+		if s.name == "ExecStart" && !isDropIn && x.place.AsRoot {
 			x.identity(s.line, unit, user)
 		}
 	}
@@ -85,7 +85,7 @@ func (x examiner) identity(at line, unit, user string) {
 	x.state(at, f)
 }
 
-func (x examiner) exec(s setting, user string, environment map[string]string) {
+func (x examiner) exec(s setting, environment map[string]string) {
 	all := words(s.value)
 	for len(all) > 0 {
 		end := slices.Index(append(all, ";"), ";")
@@ -101,7 +101,7 @@ func (x examiner) exec(s setting, user string, environment map[string]string) {
 				args = append(args, expanded)
 			}
 		}
-		x.prefixed(s.line, user, args)
+		x.prefixed(s.line, args)
 		all = all[min(end+1, len(all)):]
 	}
 }
@@ -113,22 +113,19 @@ func mentionsAny(text string, environment map[string]string) bool {
 }
 
 // prefixed follows a command whose name may start with signs for systemd.
-func (x examiner) prefixed(at line, user string, args []string) {
+func (x examiner) prefixed(at line, args []string) {
 	if len(args) == 0 {
 		return
 	}
 	program := strings.TrimLeft(args[0], "@-:+!|")
 	signs := strings.TrimSuffix(args[0], program)
-	if strings.ContainsAny(signs, "+!") {
-		user = x.place.User
-	}
 	if strings.Contains(signs, "@") && len(args) > 1 {
 		args = args[1:]
 	}
 	if args = append([]string{program}, args[1:]...); strings.Contains(signs, "|") {
 		args = []string{"/bin/sh", "-c", strings.Join(args, " ")}
 	}
-	x.runs(at, user, args)
+	x.runs(at, args)
 }
 
 var specifiers = strings.NewReplacer("%h", "/root", "%t", "/run", "%S", "/var/lib", "%C", "/var/cache", "%L", "/var/log", "%T", "/tmp", "%V", "/var/tmp", "%E", "/etc")

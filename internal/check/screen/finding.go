@@ -39,7 +39,16 @@ func findingOf(g report.Gain) report.Finding {
 
 // WithoutProved leaves out each finding that is known by reading, if better evidence shows all of it.
 func WithoutProved(findings []report.Finding) []report.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool { return f.Gain != nil && isProved(f, findings) })
+	return slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool {
+		return f.Gain != nil && isProved(f, findings) || slices.ContainsFunc(findings, func(other report.Finding) bool { return ranAsRead(f, other) })
+	})
+}
+
+// ranAsRead reports whether a line of a script was seen to do what reading it foretold.
+func ranAsRead(read, ran report.Finding) bool {
+	a, b := read.Action, ran.Action
+	return a != nil && b != nil && read.Evidence == report.ByReading && ran.Evidence != report.ByReading &&
+		a.Package == b.Package && a.Path == b.Path && a.Line == b.Line && a.Capability == b.Capability
 }
 
 // isProved asks for every line that makes the call, or a waiver of one could escort another past the reviewer.
