@@ -137,7 +137,7 @@ func drawRelease(t *rapid.T, label string) []File {
 	return files
 }
 
-func expectGains(t *testing.T, property func(*rapid.T)) {
+func forAll(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		require.NoError(t, flag.Set("rapid.seed", "1"))
@@ -146,7 +146,7 @@ func expectGains(t *testing.T, property func(*rapid.T)) {
 }
 
 func TestMovedFilesGainNothing(t *testing.T) {
-	expectGains(t, func(t *rapid.T) {
+	forAll(t, func(t *rapid.T) {
 		older := drawRelease(t, "old")
 		newer := rapid.Permutation(older).Draw(t, "order")
 		for i := range newer {
@@ -161,14 +161,14 @@ func TestMovedFilesGainNothing(t *testing.T) {
 }
 
 func TestOrderOfFilesDoesNotMatter(t *testing.T) {
-	expectGains(t, func(t *rapid.T) {
+	forAll(t, func(t *rapid.T) {
 		older, newer := drawRelease(t, "old"), drawRelease(t, "new")
 		require.Equal(t, Gains(older, newer), Gains(rapid.Permutation(older).Draw(t, "old"), rapid.Permutation(newer).Draw(t, "new")))
 	})
 }
 
 func TestNoOtherChangeHidesANewCapability(t *testing.T) {
-	expectGains(t, func(t *rapid.T) {
+	forAll(t, func(t *rapid.T) {
 		older, newer := drawRelease(t, "old"), append(drawRelease(t, "new"), shipped("/lib/extra.so"))
 		planted := &newer[rapid.IntRange(0, len(newer)-1).Draw(t, "file")]
 		planted.Uses = append(planted.Uses, capability.Use{Capability: capability.Privilege, Via: "setuid"})
