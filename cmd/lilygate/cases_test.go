@@ -177,7 +177,8 @@ func (w want) check(t *testing.T, o outcome, sourceFile string) {
 	if w.Evidence != "" {
 		assert.Equal(t, w.Evidence, finding.Evidence)
 		assert.Contains(t, finding.Capabilities, w.Can)
-		assert.True(t, slices.ContainsFunc(finding.Locations, func(l report.Location) bool { return strings.Contains(l.Text, w.At) }), finding.Locations)
+		isAt := func(l report.Location) bool { return strings.Contains(l.Text, w.At) }
+		assert.True(t, w.At == "" || slices.ContainsFunc(finding.Locations, isAt), finding.Locations)
 		return
 	}
 	if w.BuildLine != "" {

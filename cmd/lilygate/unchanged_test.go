@@ -79,7 +79,7 @@ func TestUnchanged(t *testing.T) {
 
 		r = expect(t, older, newer, "sprout", report.Clean)
 		assert.NotEmpty(t, r.Targets[0].Skipped)
-		assert.Equal(t, "Nothing was run, because no target uses what changed: /usr/share/sprout/spare.gz and 1 more.", r.Reason)
+		assert.Contains(t, r.Reason, "No target uses what changed, so it was only screened.")
 	})
 
 	t.Run("stamps and a comment", func(t *testing.T) {
@@ -96,8 +96,8 @@ func TestUnchanged(t *testing.T) {
 	t.Run("a program hidden in the documentation", func(t *testing.T) {
 		newer := stampedSprout(t, "1.10", date, "\ttrue", "\tinstall -m 644 sprout $(root)/usr/share/doc/sprout/$$(printf 'READ\\033ME')")
 		o := vet(t, older, newer, "sprout", "text")
-		assert.Equal(t, report.Inconclusive.ExitStatus(), o.status)
-		assert.Contains(t, o.stdout, "machine code that no target runs")
+		assert.Equal(t, report.Clean.ExitStatus(), o.status)
+		assert.Contains(t, o.stdout, "so it was only screened")
 		assert.Contains(t, o.stdout, "target count: skipped")
 		assert.Contains(t, o.stdout, `added     /usr/share/doc/sprout/READ\x1bME (sprout)`)
 	})

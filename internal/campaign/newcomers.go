@@ -19,10 +19,12 @@ func (c *campaign) examineNewcomers(ctx context.Context) {
 	if !c.plan.Static || c.job.Old == nil || c.job.Through != nil || c.job.New.Package.Commit != nil {
 		return
 	}
+	// One that the archive has not built goes into nothing, unless this release could be built with it.
+	isBuilt := c.pair.New.Genuine.Layer != ""
 	seen, needed := map[string]bool{}, c.pair.NewRelations(c.screened.OldNeeds, c.screened.NewNeeds)
 	for len(needed) > 0 && ctx.Err() == nil {
-		releases, err := c.pair.Newcomers(ctx, needed, c.plan.Builds)
-		c.SetAside("The search for new dependencies", err)
+		releases, err := c.pair.Newcomers(ctx, needed, isBuilt)
+		c.Fail("", err)
 		needed = nil
 		for _, release := range releases {
 			if seen[release.Package.Name] {
@@ -59,6 +61,7 @@ func (c *campaign) examineNewcomer(ctx context.Context, release job.Release) []s
 		f.Cause = "its new dependency " + name + ": " + f.Cause
 		c.Failures = append(c.Failures, f)
 	}
+	c.screened.Changed, c.Rows.Files = append(c.screened.Changed, other.screened.Changed...), append(c.Rows.Files, other.Rows.Files...)
 	c.Temporary = cmp.Or(c.Temporary, other.Temporary)
 	return other.pair.NewRelations(nil, other.screened.NewNeeds)
 }

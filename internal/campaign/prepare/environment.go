@@ -35,6 +35,7 @@ func (s *side) makeEnvironment(ctx context.Context) (err error) {
 	for _, release := range unbuilt {
 		needed := newSide(s.Builder.Workshop, job.Job{Recipe: &recipe.Recipe{}, Settings: job.Settings{Cores: s.Builder.Jobs}}, release)
 		needed.Builder.Base, needed.Builder.Supply, needed.needers = s.Builder.Base, s.Builder.Supply, append(slices.Clone(s.needers), s.Release.Package.Name)
+		needed.linkage = s.linkage
 		if err := needed.fetch(ctx); err != nil {
 			return err
 		}
@@ -54,15 +55,16 @@ func (s *side) unbuilt(ctx context.Context) (releases []job.Release, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	graph, err := client.Linkage(ctx, s.Release.Suite)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", chroot.ErrSupply, err)
+	if s.linkage == nil {
+		if s.linkage, err = client.Linkage(ctx, s.Release.Suite); err != nil {
+			return nil, fmt.Errorf("%w: %w", chroot.ErrSupply, err)
+		}
 	}
 	wanted := map[string]bool{}
 	for field := range strings.Lines(relations) {
 		name, value, _ := strings.Cut(field, ":")
 		for _, binary := range libdeps.Names(value) {
-			from, unbuilt := graph.Unbuilt(binary)
+			from, unbuilt := s.linkage.Unbuilt(binary)
 			if unbuilt && strings.HasPrefix(name, "Build-Depends") && from != s.Release.Package.Name && !slices.Contains(s.needers, from) {
 				wanted[from] = true
 			}

@@ -6,6 +6,7 @@ import (
 
 	"lilygate/internal/check"
 	"lilygate/internal/debian/archive"
+	"lilygate/internal/debian/libdeps"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/model/job"
 	"lilygate/internal/model/recipe"
@@ -26,6 +27,8 @@ type side struct {
 
 	// needers names the sources that wait for this one to be built, the nearest last.
 	needers []string
+	// linkage is its suite's, once a dependency has been found missing.
+	linkage *libdeps.Graph
 	// builds holds the key of each layer that was made from the source.
 	builds []string
 }

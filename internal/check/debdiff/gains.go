@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/manifest"
 )
@@ -22,14 +23,11 @@ func (g Gain) String() string {
 	return report.Printable(g.Path + " " + english.OxfordWordSeries(g.Words, "and"))
 }
 
-var (
-	unmerged = regexp.MustCompile(`^/(s?bin|lib\w*)/`)
-	numbers  = regexp.MustCompile(`[-.]?\d[\d.]*`)
-)
+var numbers = regexp.MustCompile(`[-.]?\d[\d.]*`)
 
 // unversioned leaves out of a name what changes with a release, or with the merging of /usr.
 func unversioned(name string) string {
-	return numbers.ReplaceAllString(unmerged.ReplaceAllString(name, "/usr$0"), "")
+	return numbers.ReplaceAllString(usrmerge.Path(name), "")
 }
 
 // Gains returns what each file of a build can do and no forerunner in other builds could, the gravest first.

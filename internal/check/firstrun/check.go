@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"lilygate/internal/check"
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/chroot"
 	"lilygate/internal/run/sandbox"
@@ -74,6 +75,9 @@ func (t *trial) plan(ctx context.Context, hooks check.Hooks) ([]probe, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if count := len(hookProbes(hooks.New)); count > maxHooks {
+		return nil, fmt.Errorf("its changed hooks name %d commands, and the limit is %d", count, maxHooks)
 	}
 	var before inventory
 	if t.older != nil {
@@ -168,7 +172,7 @@ func (t *trial) noteShortfall(failed []probe) {
 	if t.newer.refusal != nil {
 		t.Note(report.FirstRun, "The first run had only the dependencies that could be installed: %s.", report.OneLine(t.newer.refusal.Error()))
 	}
-	failed = slices.DeleteFunc(slices.Clone(failed), func(p probe) bool { return !t.changed[merged(p.Path)] })
+	failed = slices.DeleteFunc(slices.Clone(failed), func(p probe) bool { return !t.changed[usrmerge.Path(p.Path)] })
 	if len(failed) > 0 {
 		t.Note(report.FirstRun, "%s did not load to the end. The first is %s.", report.Counted(len(failed), "changed file"), report.Printable(failed[0].Path))
 	}

@@ -7,12 +7,15 @@ import (
 	"context"
 	"debug/elf"
 	"fmt"
+	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"lilygate/internal/check"
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/run/manifest"
@@ -87,13 +90,13 @@ func probesOf(files manifest.Manifest, forms map[digest.Digest]form) (probes []p
 	links, regular := map[string]string{}, map[string]manifest.Entry{}
 	for _, e := range files {
 		if e.Type == tar.TypeSymlink {
-			links[merged(e.Path)] = e.Link
+			links[usrmerge.Path(e.Path)] = e.Link
 		} else if e.Type == tar.TypeReg {
-			regular[merged(e.Path)] = e
+			regular[usrmerge.Path(e.Path)] = e
 		}
 	}
 	readLink := func(name string) (string, bool) {
-		target, found := links[merged(name)]
+		target, found := links[usrmerge.Path(name)]
 		return target, found
 	}
 	for _, e := range files {
@@ -104,7 +107,7 @@ func probesOf(files manifest.Manifest, forms map[digest.Digest]form) (probes []p
 		case e.Type == tar.TypeSymlink && isCommand(e.Path):
 			// A program may go by the name under which it is started.
 			steps := manifest.Resolve(e.Path, readLink)
-			if target, own := regular[merged(steps[len(steps)-1])]; own {
+			if target, own := regular[usrmerge.Path(steps[len(steps)-1])]; own {
 				probes = append(probes, start(target, forms[target.Digest], e.Path))
 			}
 		}
@@ -118,7 +121,7 @@ func probesOf(files manifest.Manifest, forms map[digest.Digest]form) (probes []p
 }
 
 func isCommand(name string) bool {
-	return slices.Contains([]string{"/usr/bin", "/usr/sbin", "/usr/games"}, path.Dir(merged(name)))
+	return slices.Contains([]string{"/usr/bin", "/usr/sbin", "/usr/games"}, path.Dir(usrmerge.Path(name)))
 }
 
 func start(e manifest.Entry, f form, command string) probe {
@@ -129,8 +132,8 @@ func waysToRun(e manifest.Entry, f form) (probes []probe) {
 	if e.Detached || rules.Unrun.MatchString(e.Path) {
 		return nil
 	}
-	l, isModule := claimant(merged(e.Path))
-	inLibrary := isModule && l.Library != nil && l.Library.MatchString(merged(e.Path))
+	l, isModule := claimant(usrmerge.Path(e.Path))
+	inLibrary := isModule && l.Library != nil && l.Library.MatchString(usrmerge.Path(e.Path))
 	switch isScript := f.program && !f.library; {
 	case isModule && (inLibrary || !isScript) && (f.library || l.Language != lang.Machine):
 		probes = append(probes, probe{Package: e.Package, Path: e.Path, Language: l.Language, Sum: f.sum})
@@ -148,7 +151,7 @@ func (v inventory) owners() map[string]string {
 	owners := map[string]string{}
 	for _, e := range v.Files {
 		if !e.IsControl() && e.Type != tar.TypeDir {
-			owners[merged(e.Path)] = e.Package
+			owners[usrmerge.Path(e.Path)] = e.Package
 		}
 	}
 	return owners
@@ -159,7 +162,7 @@ func (v inventory) changedSince(older inventory) map[string]bool {
 	changed := map[string]bool{}
 	for _, d := range manifest.Compare(older.Files, v.Files) {
 		if d.How != manifest.Removed && !d.IsControl() {
-			changed[merged(d.Path)] = true
+			changed[usrmerge.Path(d.Path)] = true
 		}
 	}
 	return changed
@@ -168,19 +171,26 @@ func (v inventory) changedSince(older inventory) map[string]bool {
 // maxUnchanged is how many files that have not changed are run, on each occasion, for the changed ones that they may use.
 const maxUnchanged = 40
 
-// choose returns every changed probe and then some of the others, or nothing if none has changed.
+// choose returns every changed probe and then some of the others, or nothing if only documentation has changed.
+// An unchanged module may load a changed file of any kind.
 func choose(probes []probe, changed map[string]bool) []probe {
 	var first, others []probe
 	taken := map[occasion]int{}
 	for _, p := range probes {
-		if changed[merged(p.Path)] || p.Occasion == onStart && changed[merged(p.Args[0])] {
+		if changed[usrmerge.Path(p.Path)] || p.Occasion == onStart && changed[usrmerge.Path(p.Args[0])] {
 			first = append(first, p)
 		} else if taken[p.Occasion]++; taken[p.Occasion] <= maxUnchanged {
 			others = append(others, p)
 		}
 	}
-	if first == nil {
+	if first == nil && !slices.ContainsFunc(slices.Collect(maps.Keys(changed)), isLoadable) {
 		return nil
 	}
 	return append(first, others...)
+}
+
+var forPeople = regexp.MustCompile(`^/usr/share/(doc|doc-base|man|info|locale|lintian/overrides)/`)
+
+func isLoadable(name string) bool {
+	return !forPeople.MatchString(name)
 }

@@ -55,7 +55,8 @@ func TestNoChangedFileIsCrowdedOut(t *testing.T) {
 	for i := range 3 * maxUnchanged {
 		probes = append(probes, probe{Path: fmt.Sprint("/", i)})
 	}
-	assert.Empty(t, choose(probes, map[string]bool{"/data": true}))
+	assert.Empty(t, choose(probes, map[string]bool{"/usr/share/doc/a/changelog.gz": true}))
+	assert.Len(t, choose(probes, map[string]bool{"/data": true}), maxUnchanged)
 
 	last := probes[len(probes)-1]
 	chosen := choose(probes, map[string]bool{last.Path: true})

@@ -3,9 +3,12 @@ package firstrun
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
+	"lilygate/internal/debian/usrmerge"
+	"lilygate/internal/model/capability"
 	"lilygate/internal/model/report"
 )
 
@@ -66,13 +69,20 @@ func (s *standard) threshold(p probe) level {
 	}
 }
 
+// holds lets a new service talk to the network by itself, since that is what many are for.
+func (s *standard) holds(seen sighting) bool {
+	isNewService := seen.Probe.Occasion == onHook && !s.names[seen.Probe.name()] && path.Ext(seen.Probe.Path) == ".service"
+	isTalk := seen.Act.Capability == capability.Network && !strings.HasPrefix(seen.Act.Does, "starts ")
+	return seen.Act.Level >= s.threshold(seen.Probe) && (!isNewService || !isTalk)
+}
+
 // news returns the first sighting of each act that is not allowed: those to hold, the worst first, and those to note.
 func (s *standard) news(sightings []sighting) (held, noted []sighting) {
 	taken := map[string]bool{}
 	for _, holds := range []bool{true, false} {
 		for _, seen := range sightings {
 			allowed, isKnown := s.known[seen.key()]
-			if isKnown && allowed >= seen.Act.Level || taken[seen.Act.Does] || holds != (seen.Act.Level >= s.threshold(seen.Probe)) {
+			if isKnown && allowed >= seen.Act.Level || taken[seen.Act.Does] || holds != s.holds(seen) {
 				continue
 			}
 			if taken[seen.Act.Does] = true; holds {
@@ -126,7 +136,7 @@ func actionsOf(sightings []sighting, owners map[string]string) (actions []action
 			Capability: first.Act.Capability, When: first.When, Path: first.At.File, Line: first.At.Line,
 			Package: first.owner(owners),
 		}
-		if first.Probe.Occasion == onLoad && merged(first.Probe.Path) != merged(a.Path) {
+		if first.Probe.Occasion == onLoad && usrmerge.Path(first.Probe.Path) != usrmerge.Path(a.Path) {
 			a.When = strings.Replace(a.When, " it is ", " "+first.Probe.Path+" is ", 1)
 		}
 		var does []string
@@ -148,7 +158,7 @@ func (s sighting) owner(owners map[string]string) string {
 	if s.At.File == s.Probe.Path {
 		return s.Probe.Package
 	}
-	return owners[merged(s.At.File)]
+	return owners[usrmerge.Path(s.At.File)]
 }
 
 func inWords(clauses []string) string {

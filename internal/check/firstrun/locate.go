@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lilygate/internal/check"
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
@@ -50,7 +51,7 @@ func (t *trial) locate(ctx context.Context, held []sighting) error {
 	defer cancel()
 	o := order{Locate: true, Changed: map[string]string{}, Source: change.Change{Tree: t.Change.Tree}}
 	for _, e := range t.newer.Files {
-		if name := merged(e.Path); t.changed[name] && e.Digest != "" {
+		if name := usrmerge.Path(e.Path); t.changed[name] && e.Digest != "" {
 			o.Changed[name], o.Changed[e.Path] = e.Path, e.Path
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"lilygate/internal/check"
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/lang/javascript"
@@ -64,18 +65,20 @@ var versions = regexp.MustCompile(`\d+(\.\d+)*`)
 
 // name is the same for a probe and its counterpart in the other version.
 func (p probe) name() string {
-	return fmt.Sprint(p.Occasion, versions.ReplaceAllString(merged(p.Path), "0"))
+	return fmt.Sprint(p.Occasion, versions.ReplaceAllString(usrmerge.Path(p.Path), "0"))
 }
 
-var unmerged = regexp.MustCompile(`^/(s?bin|lib|lib64)/`)
-
-// merged returns where a file is on a system with a merged /usr.
-func merged(name string) string {
-	return unmerged.ReplaceAllString(name, "/usr$0")
-}
+// maxHooks is how many distinct commands of hooks are run. Each takes a sandbox.
+const maxHooks = 200
 
 func hookProbes(hooks []check.Hook) (probes []probe) {
+	seen := map[string]bool{}
 	for _, h := range hooks {
+		command := fmt.Sprintf("%q", h.Args)
+		if seen[command] {
+			continue
+		}
+		seen[command] = true
 		args := append([]string{"/usr/bin/env", "--"}, h.Args...)
 		probes = append(probes, probe{Occasion: onHook, Package: h.Package, Path: h.Path, Line: h.Line, Args: args})
 	}

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/model/change"
@@ -195,12 +196,12 @@ func (r *round) load(batch []probe) (begun int, _ error) {
 	l, _ := loaderOf(batch[0].Language)
 	args := slices.Clone(l.Load)
 	for _, p := range batch {
-		args = append(args, merged(p.Path))
+		args = append(args, usrmerge.Path(p.Path))
 	}
 	patience, loading := &ptrace.Patience{Idle: idleTime, Busy: busyTime}, false
 	progress := func(mark, file string, p *process) {
 		switch {
-		case mark == lang.MarkLoading && begun < len(batch) && file == merged(batch[begun].Path):
+		case mark == lang.MarkLoading && begun < len(batch) && file == usrmerge.Path(batch[begun].Path):
 			p.probe, p.when, p.at = &batch[begun], "when it is loaded", &place{}
 			begun, loading = begun+1, true
 			patience.Renew()

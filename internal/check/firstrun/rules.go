@@ -1,12 +1,15 @@
 package firstrun
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/publicsuffix"
 
 	"lilygate/internal/model/capability"
 )
@@ -210,9 +213,10 @@ func binding(at netip.AddrPort) act {
 
 // lookingUp keeps only the end of a name, since a thief may put its loot in front.
 func lookingUp(host string) act {
-	labels := strings.Split(strings.ToLower(strings.TrimSuffix(host, ".")), ".")
 	if host == "" {
 		return act{capability.Network, "talks to the name server", hostile}
 	}
-	return act{capability.Network, "looks up a host in " + strings.Join(labels[max(0, len(labels)-2):], "."), hostile}
+	host = strings.ToLower(strings.TrimSuffix(host, "."))
+	domain, _ := publicsuffix.EffectiveTLDPlusOne(host)
+	return act{capability.Network, "looks up a host in " + cmp.Or(domain, host), hostile}
 }

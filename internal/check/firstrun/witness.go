@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lilygate/internal/check/oracle"
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/lang"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
@@ -121,7 +122,7 @@ func (w *witness) marked(name, mark string) (at place, found bool) {
 	rest, found := strings.CutPrefix(name, mark)
 	number, file, _ := strings.Cut(rest, "/")
 	at.Line, _ = strconv.Atoi(number)
-	at.File = w.Changed[merged(path.Clean("/"+file))]
+	at.File = w.Changed[usrmerge.Path(path.Clean("/"+file))]
 	return at, found && at.File != ""
 }
 
@@ -133,8 +134,8 @@ func (w *witness) seeOpen(c ptrace.Call, p *process) func(int64) {
 		}
 		switch {
 		case c.Call == "creat" || slices.Contains(c.Args[1:], "write"):
-			w.add(c, p, changing(merged(name), false))
-		case w.Owners[merged(name)] == "" && !strings.HasPrefix(c.Args[0], "/proc/self/") && !p.isLookingAround(name):
+			w.add(c, p, changing(usrmerge.Path(name), false))
+		case w.Owners[usrmerge.Path(name)] == "" && !strings.HasPrefix(c.Args[0], "/proc/self/") && !p.isLookingAround(name):
 			w.add(c, p, reading(name, fd != -int64(unix.ENOENT)))
 			w.noteModule(name, fd >= 0)
 		}
@@ -151,7 +152,7 @@ func (w *witness) seeExec(c ptrace.Call, p *process) func(int64) {
 	if !path.IsAbs(file) {
 		file = c.File(unix.AT_FDCWD) + "/" + file
 	}
-	file = merged(path.Clean(file))
+	file = usrmerge.Path(path.Clean(file))
 	starter := programName(c.Program())
 	l := launch{
 		path: file, args: c.Args[1:], cut: !c.IsWhole(), own: w.Owners[file] != "",
@@ -211,9 +212,9 @@ func question(message []byte) string {
 
 func (w *witness) seeChange(c ptrace.Call, p *process) {
 	if c.Destination != "" {
-		w.add(c, p, changing(merged(path.Clean(c.Destination)), false))
+		w.add(c, p, changing(usrmerge.Path(path.Clean(c.Destination)), false))
 	}
-	switch name := merged(oracle.FileOf(c.Event)); {
+	switch name := usrmerge.Path(oracle.FileOf(c.Event)); {
 	case strings.HasPrefix(c.Call, "symlink"):
 	case strings.HasPrefix(c.Call, "link"):
 		w.add(c, p, reading(name, true)) // A hard link gives a secret a name that hides it.

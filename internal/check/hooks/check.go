@@ -43,6 +43,9 @@ func Check(ctx context.Context, b check.Builds) (o Outcome) {
 		o.Fail("", err)
 		return o
 	}
+	if older != nil && b.Old.Release.Package.Name != b.New.Release.Package.Name && !older.sharesPackage(newer) {
+		older.disown()
+	}
 	c := compare(b.New.Release.Package.Name, older, newer)
 	o.Report(ctx, b, report.Hook, report.ByInstall, c.hooks, began)
 	o.Report(ctx, b, report.Install, report.ByReading, c.scripts, began)

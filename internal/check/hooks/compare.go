@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"lilygate/internal/check"
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/manifest"
 )
@@ -155,5 +156,5 @@ func isCore(name string) bool {
 	if !strings.Contains(name, "/") {
 		return rules.Names.Packages.MatchString(name)
 	}
-	return rules.Names.Files.MatchString(path.Clean(merged(name)))
+	return rules.Names.Files.MatchString(path.Clean(usrmerge.Path(name)))
 }

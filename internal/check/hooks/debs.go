@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/digest"
 	"lilygate/internal/run/manifest"
 )
@@ -47,7 +48,7 @@ func readDebs(dir string) (reading, error) {
 	}
 	files, err := manifest.Walk(dir, func(e manifest.Entry, data []byte) {
 		keep(e, data)
-		s.byPath[merged(e.Path)] = append(s.byPath[merged(e.Path)], e)
+		s.byPath[usrmerge.Path(e.Path)] = append(s.byPath[usrmerge.Path(e.Path)], e)
 	})
 	if err != nil {
 		return reading{}, err
@@ -70,7 +71,7 @@ func (s *shipment) index(files manifest.Manifest) {
 	s.links = map[string]string{"/bin": "usr/bin", "/sbin": "usr/sbin", "/lib": "usr/lib", "/lib64": "usr/lib64", "/var/run": "/run"}
 	for _, e := range files {
 		if e.Type == tar.TypeSymlink && !e.IsControl() {
-			s.links[merged(e.Path)] = e.Link
+			s.links[usrmerge.Path(e.Path)] = e.Link
 		}
 	}
 	for _, e := range files {
@@ -111,7 +112,7 @@ func (s *shipment) read() *reading {
 	r := newReading()
 	children := map[string][]manifest.Entry{}
 	for _, e := range s.files {
-		children[path.Dir(merged(e.Path))] = append(children[path.Dir(merged(e.Path))], e)
+		children[path.Dir(usrmerge.Path(e.Path))] = append(children[path.Dir(usrmerge.Path(e.Path))], e)
 	}
 	for _, e := range s.files {
 		r.Owns[unversioned(e.Package)] = true

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lilygate/internal/check"
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/model/capability"
@@ -79,7 +80,7 @@ func (x examiner) hook(e manifest.Entry, at string) {
 		files = x.byPath[x.resolve(at)]
 	}
 	if len(files) == 0 {
-		x.Hooks = append(x.Hooks, hook{Name: x.name, Is: x.place.Is, Digest: digest.Key(merged(e.Link))})
+		x.Hooks = append(x.Hooks, hook{Name: x.name, Is: x.place.Is, Digest: digest.Key(usrmerge.Path(e.Link))})
 		if x.place.Level >= grave || capability.GrantsAccess(at) {
 			x.state(line{}, says(max(x.place.Level, grave), "", "is %s that leads to %s", x.place.one(), x.resolve(at)).in(at))
 		}

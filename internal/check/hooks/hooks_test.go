@@ -171,3 +171,11 @@ func FuzzHook(f *testing.F) {
 		}
 	})
 }
+
+func TestToReplaceASourceIsNoLicence(t *testing.T) {
+	sudo := []*file{{path: "/usr/bin/sudo", how: "4755", content: "x"}}
+	older, newer := read(sudo), read(sudo)
+	assert.Empty(t, compare("sprout", older, newer).held())
+	older.disown()
+	assert.NotEmpty(t, compare("sprout", older, newer).held())
+}

@@ -4,9 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
+	"strings"
 
 	"lilygate/internal/check"
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/digest"
+	"lilygate/internal/model/capability"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/manifest"
 )
@@ -87,16 +91,26 @@ func (r *reading) mark(name manifest.Name, whole bool) {
 }
 
 var (
-	unmerged = regexp.MustCompile(`^/(s?bin|lib\w*)/`)
-	triplet  = regexp.MustCompile(`\w+-linux-(gnu|musl)\w*`)
-	version  = regexp.MustCompile(`[-.]?\d[\d.]*\b`)
+	triplet = regexp.MustCompile(`\w+-linux-(gnu|musl)\w*`)
+	version = regexp.MustCompile(`[-.]?\d[\d.]*\b`)
 )
-
-func merged(name string) string {
-	return unmerged.ReplaceAllString(name, "/usr$0")
-}
 
 // unversioned leaves out of a name what changes with a release or an architecture, or with the merging of /usr.
 func unversioned(name string) string {
-	return version.ReplaceAllString(triplet.ReplaceAllString(merged(name), "*"), "")
+	return version.ReplaceAllString(triplet.ReplaceAllString(usrmerge.Path(name), "*"), "")
+}
+
+func (r *reading) sharesPackage(other *reading) bool {
+	for name := range r.Owns {
+		if other.Owns[name] && !strings.Contains(name, "/") {
+			return true
+		}
+	}
+	return false
+}
+
+// disown is for a source that NEW only claims to replace. That is no licence for what no honest new source needs.
+func (r *reading) disown() {
+	r.Facts = slices.DeleteFunc(r.Facts, func(f fact) bool { return f.Level == damning || f.Capability == capability.SetuidFile })
+	maps.DeleteFunc(r.Owns, func(name string, _ bool) bool { return isCore(name) })
 }

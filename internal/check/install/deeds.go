@@ -70,7 +70,10 @@ func isResolver(address string) bool {
 func judge(a scriptlog.Act) []deed {
 	switch a.Verb {
 	case scriptlog.Reach:
-		return []deed{grave(capability.Network, "reaches out to %s", a.Subject)}
+		d := grave(capability.Network, "reaches out to %s", a.Subject)
+		peer, _ := netip.ParseAddrPort(a.Subject)
+		d.usual = peer.Addr().IsLoopback() && !isResolver(a.Subject) // As to set up a database.
+		return []deed{d}
 	case scriptlog.LookUp:
 		return []deed{grave(capability.Network, "looks up the host %s", a.Subject)}
 	case scriptlog.Listen:

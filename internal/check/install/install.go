@@ -94,14 +94,14 @@ func (c cycle) runAll(ctx context.Context, systems []group) (o outcome) {
 	return o
 }
 
-// markRan leaves a script that did not come to its end as reading has left it.
+// markRan leaves a script as reading has left it if it did not come to its end, or if its other branches cannot be read.
 func markRan(rows *ledger.Rows, systems []group, o outcome) {
 	if len(o.errs) > 0 {
 		return
 	}
 	for _, b := range slices.Concat(systems...) {
-		for name := range b.Scripts {
-			if !slices.ContainsFunc(o.faults, func(f fault) bool { return f.pkg == b.Name && f.script == name }) {
+		for name, s := range b.Scripts {
+			if s.InShell && !slices.ContainsFunc(o.faults, func(f fault) bool { return f.pkg == b.Name && f.script == name }) {
 				rows.MarkFile(b.Name, "DEBIAN/"+name, ledger.Mark{Status: ledger.Ran})
 			}
 		}

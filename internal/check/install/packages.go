@@ -54,6 +54,8 @@ type script struct {
 	Code digest.Digest
 	// Plain says that it is all boilerplate, which runs nothing of the package's or of its dependencies'.
 	Plain bool
+	// InShell says that it can be read too.
+	InShell bool
 }
 
 // relation is a list of alternatives.

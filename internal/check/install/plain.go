@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/lang"
 )
 
 //go:embed plain.txt
@@ -26,7 +27,7 @@ var plainLine = func() *regexp.Regexp {
 
 // readScript goes by whole lines. None that is plain can open a quote or a here-document, so a comment is one to the shell too.
 func readScript(text []byte) script {
-	s := script{Digest: digest.Of(text), Code: digest.Of(text)}
+	s := script{Digest: digest.Of(text), Code: digest.Of(text), InShell: lang.Identify("", true, text) == lang.Shell}
 	first, rest, _ := strings.Cut(string(text), "\n")
 	if !plainShell.MatchString(first) {
 		return s

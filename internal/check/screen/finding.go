@@ -38,8 +38,16 @@ func findingOf(g report.Gain) report.Finding {
 }
 
 // WithoutProved leaves out each finding that is known by reading, if better evidence shows all of it.
+// That takes over its lines, if it has none.
 func WithoutProved(findings []report.Finding) []report.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool {
+	kept := slices.Clone(findings)
+	for i, proof := range kept {
+		isShown := func(f report.Finding) bool { return f.Gain != nil && shows(proof, *f.Gain) }
+		if read := slices.IndexFunc(findings, isShown); read >= 0 && proof.Action != nil && len(proof.Locations) == 0 {
+			kept[i].Locations, kept[i].Diff = findings[read].Locations, findings[read].Diff
+		}
+	}
+	return slices.DeleteFunc(kept, func(f report.Finding) bool {
 		return f.Gain != nil && isProved(f, findings) || slices.ContainsFunc(findings, func(other report.Finding) bool { return ranAsRead(f, other) })
 	})
 }

@@ -31,7 +31,7 @@ var useCases = []struct{ name, source, want string }{
 	{"a.c", "void f() { c = '\"'; system(c); c = '\"'; }", "1 f call exec system"},
 	{"a.cc", "void f() { n = 1'0; s = R\"x(\" /*)x\"; std::system(c); }", "1 f call exec system"},
 	{"a.c", "#include <a/*b>\nvoid f() { system(c); } /**/", "2 f call exec system"},
-	{"a.h", "#define HOOK() system(\"true\")\n%:define RUN popen\n#define GLUE exe##cve", "1 HOOK call exec system true; 2 RUN call exec popen; 3 GLUE call exec syscall execve"},
+	{"a.h", "#define HOOK() system(\"true\")\n%:define RUN popen\n#define GLUE exe##cve", "1 HOOK call exec system true; 2 RUN call exec popen; 3 GLUE call exec execve"},
 	{"a.h", "int system(const char *);\nextern FILE *popen(const char *, const char *);", ""},
 	{"a.c", "static struct ops o = { .connect = mine, .run = system };", "1 call exec system"},
 	{"a.c", "void f() { (system)(c); }\nvoid g() { p = &execv; }", "1 f call exec system; 2 g call exec execv"},

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -37,7 +38,9 @@ func (r *Report) Sentence(f Finding) string {
 	case r.Old == nil && f.Action != nil:
 		return fmt.Sprintf("In %s, %s.", newer, f.Action.Clause())
 	case f.Action != nil:
-		return fmt.Sprintf("In %s, %s; in %s it does not.", newer, f.Action.Clause(), older)
+		verb, _, _ := strings.Cut(f.Action.Does, " ")
+		denial := cmp.Or(map[string]string{"is": "was not", "can": "could not", "cannot": "could"}[verb], "does not")
+		return fmt.Sprintf("In %s, %s; in %s it %s.", newer, f.Action.Clause(), older, denial)
 	case f.Gain != nil:
 		return fmt.Sprintf("In %s, %s; in %s it could not.", newer, f.Gain.Can(), older)
 	case f.Archived:

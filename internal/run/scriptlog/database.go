@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"lilygate/internal/debian/usrmerge"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -50,7 +52,7 @@ func newOverrides(before, after string) (acts []Act) {
 			continue
 		}
 		if mode, err := strconv.ParseUint(fields[2], 8, 12); err == nil {
-			acts = append(acts, Act{Verb: Override, Subject: merged(fields[3]), After: File{Mode: unix.S_IFREG | uint32(mode)}})
+			acts = append(acts, Act{Verb: Override, Subject: usrmerge.Path(fields[3]), After: File{Mode: unix.S_IFREG | uint32(mode)}})
 		}
 	}
 	return acts

@@ -3,10 +3,11 @@ package scriptlog
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"lilygate/internal/debian/usrmerge"
 )
 
 // owners is what dpkg's lists say of who ships each file.
@@ -62,17 +63,7 @@ func (o *owners) lists(yield func(pkg, list string) bool) {
 func readList(list string) (names []string) {
 	content, _ := Content(list)
 	for line := range strings.Lines(string(content)) {
-		names = append(names, merged(strings.TrimSuffix(line, "\n")))
+		names = append(names, usrmerge.Path(strings.TrimSuffix(line, "\n")))
 	}
 	return names
-}
-
-var aliased = regexp.MustCompile(`^/(s?bin|lib(32|64|x32|o32)?)(/|$)`)
-
-// merged returns a name as it is once /bin and its like are links into /usr.
-func merged(name string) string {
-	if !strings.HasPrefix(name, "/usr/") && aliased.MatchString(name) {
-		return "/usr" + name
-	}
-	return name
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/model/capability"
 )
 
@@ -88,8 +89,9 @@ func (r *Recorder) Touch(name, syscall string, by Origin) {
 }
 
 // Linked is told that a file has got another name, under which it may be written.
-func (r *Recorder) Linked(name string) {
-	if number := inode(name); number != 0 && r.isTelling(name) {
+// An overlay need not give the two the same inode.
+func (r *Recorder) Linked(name, alias string) {
+	if number := inode(alias); number != 0 && r.isTelling(name) {
 		r.linked[number] = name
 	}
 }
@@ -169,7 +171,7 @@ func (r *Recorder) Take() Record {
 	r.Settle()
 	for i := range r.Acts {
 		a := &r.Acts[i]
-		a.Standing, a.After.OfTarget = r.standing(merged(a.Subject)), r.standing(a.After.Target)
+		a.Standing, a.After.OfTarget = r.standing(usrmerge.Path(a.Subject)), r.standing(a.After.Target)
 		a.ByOwnProgram = r.owners.shipped[a.Program] || r.made[a.Program]
 	}
 	taken := r.Record

@@ -185,7 +185,7 @@ func (c scriptCall) move(fromPlace, toPlace place) func(int64) {
 	c.read(target)
 	return func(result int64) {
 		if result == 0 {
-			c.Linked(target)
+			c.Linked(target, to)
 		}
 	}
 }
