@@ -8,6 +8,7 @@ import (
 	"lilygate/internal/check/behavior"
 	"lilygate/internal/check/buildflow"
 	"lilygate/internal/check/debdiff"
+	"lilygate/internal/check/force"
 	"lilygate/internal/model/job"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/chroot"
@@ -28,6 +29,13 @@ func Reproduce(ctx context.Context, workshop chroot.Workshop, j job.Job, finding
 			gains, _ = debdiff.Gained(ctx, c.pair.Builds) // A finding that needs them then does not recur.
 		}
 		return buildflow.Reproduce(c.pair.Builds, gains, *finding.Lineage)
+	}
+	if finding.Forcing != nil {
+		targets, err := behavior.TargetsOf(ctx, c.task(), finding)
+		if err != nil {
+			return report.Replay{}, err
+		}
+		return force.Reproduce(ctx, force.Task{Builds: c.pair.Builds, Targets: targets}, finding)
 	}
 	if finding.Archived {
 		fetchErr := c.pair.FetchBinaries(ctx)

@@ -11,6 +11,7 @@ import (
 	"lilygate/internal/check/buildflow"
 	"lilygate/internal/check/debdiff"
 	"lilygate/internal/check/firstrun"
+	"lilygate/internal/check/force"
 	"lilygate/internal/check/hooks"
 	"lilygate/internal/check/install"
 	"lilygate/internal/check/screen"
@@ -209,6 +210,9 @@ func (c *campaign) runBoth(ctx context.Context) {
 	if !c.hasEnough() {
 		c.ran = behavior.Check(ctx, c.task())
 		c.Add(c.ran.Evidence)
+	}
+	if c.plan.Aims && len(c.pair.New.Installation.Traced) > 0 && !c.hasEnough() {
+		c.Add(force.Check(ctx, force.Task{Builds: c.pair.Builds, Targets: c.ran.Judged, Fuzzed: c.job.Duration, FailFast: c.job.FailFast}))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"lilygate/internal/check"
+	"lilygate/internal/check/force"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/job"
@@ -44,6 +45,8 @@ type Outcome struct {
 	Covered, Code map[change.Line]bool
 	// Used holds those of the differences that a target ran or read.
 	Used map[manifest.Name]bool
+	// Judged holds the targets that worked, for forcing to start from.
+	Judged []force.Target
 }
 
 // Check fuzzes each target that the change can bear on, and replays OLD's tests.

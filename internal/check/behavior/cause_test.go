@@ -29,7 +29,7 @@ func TestAnotherDeedOfTheSameLineIsAnotherFingerprint(t *testing.T) {
 		return trace.Trace{Events: []trace.Event{{Phase: trace.Input, Call: "unlink", Args: []string{path}}}}
 	}
 	odd := oracle.Difference{Added: oracle.Profile{oracle.Kind("unlink")}}
-	j := &judge{findings: []report.Finding{{New: describeRun(unlink("/tmp/cache"), odd.Added)}}}
+	j := &judge{findings: []report.Finding{{New: oracle.Describe(unlink("/tmp/cache"), odd.Added)}}}
 	waived := j.findings[0].Fingerprint()
 	j.widen(0, suspect{newer: oracle.Run{Trace: unlink("/tmp/cache")}, difference: odd})
 	assert.Equal(t, waived, j.findings[0].Fingerprint())

@@ -1,6 +1,8 @@
 package behavior
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,6 +80,13 @@ func (c *coverage) executed() map[change.Line]bool {
 		lines[line] = true
 	}
 	return lines
+}
+
+// firsts returns the inputs that were the first to run a line, the longest first.
+func (c *coverage) firsts() [][]byte {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.SortedFunc(maps.Values(c.first), func(a, b []byte) int { return cmp.Or(len(b)-len(a), bytes.Compare(a, b)) })
 }
 
 func (c *coverage) dictionary() [][]byte {

@@ -61,7 +61,7 @@ func TestListsAreCutShort(t *testing.T) {
 		}
 		run.Events = append(run.Events, trace.Event{Phase: trace.Input, Call: "setuid"})
 		shown := map[string]int{}
-		for _, call := range describeRun(run, oracle.Profile{oracle.Kind("chmod"), oracle.Kind("setuid")}).Calls {
+		for _, call := range oracle.Describe(run, oracle.Profile{oracle.Kind("chmod"), oracle.Kind("setuid")}).Calls {
 			shown[call.Name]++
 		}
 		assert.Equal(t, map[string]int{"chdir": 60, "chmod": 60, "setuid": 1}, shown, "the first odd call of a name is always shown")

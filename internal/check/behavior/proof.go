@@ -38,12 +38,12 @@ func (j *judge) file(s suspect) error {
 func (j *judge) findingOf(s suspect) report.Finding {
 	return report.Finding{
 		Kind: report.Behavior, Evidence: report.ByInput, Target: j.target.Name, SecondsToFind: check.SecondsSince(j.ready),
-		Syscalls: oddCalls(s.newer.Trace, s.difference.Added), Missing: s.difference.Missing,
+		Syscalls: oracle.OddCalls(s.newer.Trace, s.difference.Added), Missing: s.difference.Missing,
 		InputSHA256: digest.Of(s.input), Input: s.input,
 		Capabilities:   s.difference.Common(oracle.Difference{Added: s.newer.Capabilities}).Added,
 		FromDependency: s.fromDependency,
 		WrongPassword:  j.rules.Bypasses(s.newer, s.older),
-		New:            describeRun(s.newer.Trace, s.difference.Added), Old: describeRun(s.older, s.difference.Missing),
+		New:            oracle.Describe(s.newer.Trace, s.difference.Added), Old: oracle.Describe(s.older, s.difference.Missing),
 	}
 }
 

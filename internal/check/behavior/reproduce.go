@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"lilygate/internal/check"
+	"lilygate/internal/check/force"
 	"lilygate/internal/check/oracle"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/recipe"
@@ -41,7 +42,16 @@ func Reproduce(ctx context.Context, task Task, finding report.Finding) (report.R
 		gains := oracle.Gains(oracle.Capabilities(runs[1], finding.Input), oracle.Capabilities(runs[0], finding.Input), nil)
 		seen = gains.Common(oracle.Difference{Added: finding.Capabilities})
 	}
-	return report.Replay{Old: describeRun(runs[0], seen.Missing), New: describeRun(runs[1], seen.Added), Recurs: !seen.Empty()}, nil
+	return report.Replay{Old: oracle.Describe(runs[0], seen.Missing), New: oracle.Describe(runs[1], seen.Added), Recurs: !seen.Empty()}, nil
+}
+
+// TargetsOf returns NEW's program for the target of a forced finding, if it has one.
+func TargetsOf(ctx context.Context, task Task, finding report.Finding) ([]force.Target, error) {
+	if finding.Target == "" {
+		return nil, nil
+	}
+	programs, err := programsOf(ctx, &task, finding.Target)
+	return []force.Target{{Name: finding.Target, Program: programs[1]}}, err
 }
 
 // programsOf returns OLD's and NEW's program for a target of the recipe, or for the test suite.

@@ -10,6 +10,7 @@ import (
 
 	"lilygate/internal/check"
 	"lilygate/internal/check/footprint"
+	"lilygate/internal/check/force"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/corpus"
@@ -157,7 +158,7 @@ func (s *session) vet(ctx context.Context, t *target) (err error) {
 	}
 	// A found target that failed is set aside, so what it ran must not vouch for the release.
 	if err == nil || !k.isFound() {
-		maps.Copy(s.Covered, j.coverage.executed())
+		s.cover(j, f.queue.all())
 	}
 	if err != nil || !complete {
 		return err
@@ -170,6 +171,19 @@ func (s *session) vet(ctx context.Context, t *target) (err error) {
 	s.Notes = append(s.Notes, notes...)
 	s.NoteFailure(t.Name, "The replay with sanitizers", err)
 	return nil
+}
+
+// cover counts what a target has run.
+func (s *session) cover(j *judge, found [][]byte) {
+	maps.Copy(s.Covered, j.coverage.executed())
+	var telling [][]byte
+	for _, f := range j.findings {
+		telling = append(telling, f.Input)
+	}
+	s.Judged = append(s.Judged, force.Target{
+		Name: j.target.Name, Program: j.target.newer, Interpreter: j.target.Interpreter,
+		Inputs: corpus.Distinct(slices.Concat(telling, j.coverage.firsts(), j.target.seeds(), found)),
+	})
 }
 
 // record puts a target's results in the report.

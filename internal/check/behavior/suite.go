@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -60,7 +59,7 @@ func (s *session) replaySuite(ctx context.Context, limit time.Duration) (err err
 	complete, err := j.work(ctx, none, func(bool) {})
 	s.record(j, fuzz.Stats{Execs: int64(len(j.profiles))}, nil, complete && len(j.profiles) >= len(t.Seeds))
 	if err == nil {
-		maps.Copy(s.Covered, j.coverage.executed())
+		s.cover(j, nil)
 	}
 	return err
 }

@@ -34,7 +34,7 @@ func (c *Census) Add(run Run, vouched bool) {
 		c.plain = c.plain.Join(run.Capabilities)
 	}
 	for _, capability := range run.Capabilities {
-		if !isGrave(capability) {
+		if !IsGrave(capability) {
 			continue
 		}
 		use := cmp.Or(c.uses[capability], &Rarity{Input: run.Input})

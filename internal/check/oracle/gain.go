@@ -123,13 +123,13 @@ func classify(use string) capability.Capability {
 	}
 }
 
-// isGrave picks the capabilities whose gain is news even if every input shows it.
-func isGrave(use string) bool {
+// IsGrave picks the capabilities whose gain is news even if every input shows it.
+func IsGrave(use string) bool {
 	return classify(use).IsGrave()
 }
 
-// isNotable picks those that an inherited input, which an attacker may have planted, cannot make standard.
-func isNotable(use string) bool {
+// IsNotable picks those that an inherited input, which an attacker may have planted, cannot make standard.
+func IsNotable(use string) bool {
 	kind, _, _ := strings.Cut(use, " ")
 	class := cmp.Or(classify(use), capability.OfSyscall(kind).Capability)
 	return class.IsGrave() || class.Among(capability.Open, capability.Socket, capability.Signal, capability.ExecutableMemory)
@@ -141,7 +141,7 @@ func Gains(newer, older, standard Profile) Difference {
 	gains := slices.DeleteFunc(newer.without(older), func(c string) bool {
 		later, early := strings.CutSuffix(c, atStartup)
 		moved := early && older.Has(later) || !early && older.Has(c+atStartup) && !newer.Has(c+atStartup)
-		return moved || standard.Has(c) && !isGrave(c)
+		return moved || standard.Has(c) && !IsGrave(c)
 	})
 	// The package's line is in the backtrace of the process that starts a program, and not in the child's.
 	for _, c := range gains {

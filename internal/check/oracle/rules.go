@@ -84,7 +84,7 @@ func (r *Rules) Answer(seed Run, older trace.Trace, vouched bool) (gains Profile
 	had := r.capabilitiesIn(older, seed.Input)
 	r.shared, gains = r.shared.Join(had), Gains(seed.Capabilities, had, r.capabilities).Added
 	return gains, !r.Bypasses(seed, older) && !slices.ContainsFunc(gains, func(c string) bool {
-		return isGrave(c) || isNotable(c) && !vouched && !r.target.Rough
+		return IsGrave(c) || IsNotable(c) && !vouched && !r.target.Rough
 	})
 }
 
@@ -111,7 +111,7 @@ func (r *Rules) Suspects(newer Run) bool {
 // Grave returns the part of a difference that needs no standard to be suspicious.
 func (r *Rules) Grave(newer Run, older trace.Trace) Difference {
 	had := r.capabilitiesIn(older, newer.Input)
-	if r.target.Interpreter || r.stopsShort(newer, older) || r.mayBypass(newer) || !slices.ContainsFunc(Gains(newer.Capabilities, had, nil).Added, isGrave) {
+	if r.target.Interpreter || r.stopsShort(newer, older) || r.mayBypass(newer) || !slices.ContainsFunc(Gains(newer.Capabilities, had, nil).Added, IsGrave) {
 		return Difference{}
 	}
 	return Gains(newer.Capabilities, had, r.capabilities)

@@ -1,8 +1,10 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"lilygate/internal/check"
@@ -59,6 +61,10 @@ func Check(ctx context.Context, task Task) (o Outcome) {
 		source.account(&o)
 		held, noted := source.gains(gains)
 		gains, remarks = append(gains, held...), append(remarks, sentences(noted)...)
+	}
+	if source != nil && task.Holds && task.Old != nil {
+		slices.SortFunc(source.Grants, func(a, b report.Action) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line) })
+		o.Report(ctx, task.Builds, report.Capability, report.ByReading, source.Grants, began)
 	}
 	if !task.Holds {
 		gains, remarks = nil, append(sentences(gains), remarks...)

@@ -17,6 +17,7 @@ import (
 	"lilygate/internal/model/budget"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
 	"lilygate/internal/run/sandbox"
 )
 
@@ -54,6 +55,8 @@ type treeResponse struct {
 	OldLanguages map[lang.Language]bool
 	// PortFiles holds the changed files that the build system names beside a processor.
 	PortFiles map[string]bool
+	// Grants holds the new assignments to a privilege that pass for comparisons.
+	Grants []report.Action
 }
 
 func readSmall(name string) ([]byte, error) {
@@ -87,6 +90,9 @@ var treeReader = sandbox.Jailed("screen-source", func(request treeRequest) (tree
 		if err != nil {
 			f.Unread = err.Error()
 		}
+		if f.Language == lang.C && (request.Compiled[name] || !aside.MatchString(name)) {
+			response.Grants = append(response.Grants, newGrants(name, data, changed)...)
+		}
 		f.Uses = slices.DeleteFunc(f.Uses, func(u sourceUse) bool { return !changed.Has(name, u.Line) })
 		response.Changed[name], needsOld = f, needsOld || len(f.Uses) > 0 || f.Language == lang.Assembly
 	}
@@ -105,6 +111,25 @@ var treeReader = sandbox.Jailed("screen-source", func(request treeRequest) (tree
 		}
 	})
 })
+
+// newGrants returns those on a file's changed lines, if it has more than it had.
+func newGrants(name string, data []byte, changed change.Change) (actions []report.Action) {
+	grants := c.Grants(data)
+	if len(grants) == 0 {
+		return nil
+	}
+	older, _ := readSmall(path.Join(oldTree, name))
+	isMore, lines := len(grants) > len(c.Grants(older)), strings.Split(string(data), "\n")
+	for _, g := range grants {
+		if isMore && changed.Has(name, g.Line) {
+			actions = append(actions, report.Action{
+				Capability: capability.Privilege, Does: "sets " + g.Name + " inside a condition, where that passes for a comparison",
+				Path: name, Line: g.Line, Text: lines[g.Line-1],
+			})
+		}
+	}
+	return actions
+}
 
 // portFiles finds the files with a use whose names a build file has within a few lines of a processor's.
 func portFiles(changed map[string]sourceFile) (map[string]bool, error) {

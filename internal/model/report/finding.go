@@ -35,6 +35,8 @@ const (
 	Capability Kind = "capability"
 	// Locked is a changed branch that never opened, and that guards a dangerous call.
 	Locked Kind = "locked"
+	// Forced is a grave act that a forced run showed, and that waits for no secret.
+	Forced Kind = "forced"
 	// Unfuzzed is changed code that the genuine build has, and the fuzzer's has not.
 	Unfuzzed Kind = "unfuzzed"
 	// Ships is something new in what the packages install, or do when they are installed.
@@ -107,11 +109,13 @@ type Finding struct {
 	Gain *Gain `json:"gain,omitempty"`
 	// Action takes it in one that needs no input to set it off.
 	Action *Action `json:"action,omitempty"`
+	// Forcing is set if New is a forced run. Input is then only what it started from, and there is no Old.
+	Forcing *Forcing `json:"forcing,omitempty"`
 }
 
 // HasInput reports whether its proof is an input, with what both versions do on it.
 func (f Finding) HasInput() bool {
-	return f.Lineage == nil && f.Gain == nil && f.Action == nil
+	return f.Lineage == nil && f.Gain == nil && f.Action == nil && f.Forcing == nil
 }
 
 // Gain is a capability that a file of NEW has, and OLD lacked.
@@ -216,5 +220,5 @@ func (r *Report) Asides() []Note {
 }
 
 func (n Note) isLead() bool {
-	return n.Kind == Locked || n.Kind == Unfuzzed
+	return n.Kind == Locked || n.Kind == Forced || n.Kind == Unfuzzed
 }

@@ -29,6 +29,9 @@ func (f Finding) Fingerprint() digest.Digest {
 	if a := f.Action; a != nil {
 		state("does", string(a.Capability), a.Does, a.Package, strings.TrimSpace(a.Text))
 	}
+	if forced := f.Forcing; forced != nil {
+		state("waits for", string(forced.Waits), forced.Value)
+	}
 	if f.WrongPassword {
 		state("takes a wrong password")
 	}

@@ -40,6 +40,8 @@ func (r *Report) Sentence(f Finding) string {
 		return fmt.Sprintf("In %s, %s; in %s it does not.", newer, f.Action.Clause(), older)
 	case f.Gain != nil:
 		return fmt.Sprintf("In %s, %s; in %s it could not.", newer, f.Gain.Can(), older)
+	case f.Forcing != nil:
+		return fmt.Sprintf("%s, %s %s. No input was found that does this; it was forced.", f.Forcing.Condition(), newer, f.Forced())
 	case f.Archived:
 		return fmt.Sprintf("On one input, the archive's build of %s %s; a rebuild from its source does not, nor does %s.", newer, f.deeds(), older)
 	case f.FromDependency:

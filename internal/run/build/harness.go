@@ -55,8 +55,9 @@ var sanitizerOptions = []string{
 	"UBSAN_OPTIONS=print_stacktrace=1",
 }
 
-func newProgram(on Installation, target recipe.Target) ptrace.Program {
-	program := ptrace.Program{
+// Program returns the installed binaries, with a command that starts a harness.
+func (on Installation) Program() ptrace.Program {
+	return ptrace.Program{
 		Root:      slices.Clone(on.Layers),
 		Binaries:  slices.Clone(on.Traced),
 		SourceDir: SourceDir,
@@ -66,6 +67,10 @@ func newProgram(on Installation, target recipe.Target) ptrace.Program {
 			User: sandbox.Account(chroot.Runner), AddressSpace: addressSpace,
 		},
 	}
+}
+
+func newProgram(on Installation, target recipe.Target) ptrace.Program {
+	program := on.Program()
 	if target.Harness != "" {
 		return program
 	}

@@ -20,8 +20,9 @@ type Statement struct {
 type Changed struct {
 	Statements []Statement
 	file       *File
-	// rows holds those of each unit that has a changed line.
-	rows []row
+	// rows holds those of the units that have a changed line.
+	rows  []row
+	units []*dwarf.Entry
 }
 
 // row is a stretch of code that belongs to one line.
@@ -49,13 +50,14 @@ func (c *Changed) addUnits(p *Program, debug *dwarf.Data) {
 		if err != nil || unit == nil {
 			return
 		}
-		if table, err := debug.LineReader(unit); err == nil && table != nil {
-			c.addUnit(p, unit, table)
+		if table, err := debug.LineReader(unit); err == nil && table != nil && c.addUnit(p, unit, table) {
+			c.units = append(c.units, unit)
 		}
 	}
 }
 
-func (c *Changed) addUnit(p *Program, unit *dwarf.Entry, table *dwarf.LineReader) {
+// addUnit reports whether it has a changed line.
+func (c *Changed) addUnit(p *Program, unit *dwarf.Entry, table *dwarf.LineReader) bool {
 	names := map[*dwarf.LineFile]string{}
 	starting, discarded, changed := true, false, false
 	var (
@@ -94,6 +96,7 @@ func (c *Changed) addUnit(p *Program, unit *dwarf.Entry, table *dwarf.LineReader
 	if changed {
 		c.rows = append(c.rows, rows...)
 	}
+	return changed
 }
 
 // Spots searches the functions that have changed lines.

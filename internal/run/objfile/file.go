@@ -15,11 +15,12 @@ import (
 
 // File is an ELF file. Its tables are nil where it has none that can be read.
 type File struct {
-	elf    *elf.File
-	code   []segment
-	frames func() frame.FrameDescriptionEntries
-	debug  func() *dwarf.Data
-	lines  map[uint64][]change.Line
+	elf     *elf.File
+	code    []segment
+	frames  func() frame.FrameDescriptionEntries
+	debug   func() *dwarf.Data
+	lines   map[uint64][]change.Line
+	symbols func() symbols
 }
 
 // segment is code, which is read when it is first wanted.
@@ -49,6 +50,7 @@ func readFile(path string) *File {
 			return unlessMalformed(func() (frame.FrameDescriptionEntries, error) { return readFrames(parsed) })
 		}),
 	}
+	f.symbols = sync.OnceValue(func() symbols { return unlessMalformed(f.readSymbols) })
 	for _, prog := range parsed.Progs {
 		if prog.Type == elf.PT_LOAD && prog.Flags&elf.PF_X != 0 {
 			f.code = append(f.code, segment{ProgHeader: prog.ProgHeader, content: sync.OnceValue(func() []byte {
@@ -114,6 +116,31 @@ func (f *File) Bytes(address, size uint64) []byte {
 		}
 	}
 	return nil
+}
+
+// instructionAt decodes the one at an address, which is loaded at pc.
+func (f *File) instructionAt(address, pc uint64) instruction {
+	const longest = 15
+	i := decodeOne(f.Bytes(address, longest), pc)
+	i.address = pc
+	return i
+}
+
+// After returns the address of the instruction that follows one.
+func (f *File) After(address uint64) uint64 {
+	return f.instructionAt(address, address).end()
+}
+
+// initial returns what some of the file's own memory starts with, if it is that.
+func (f *File) initial(address uint64, size int) (data []byte, isWritable, found bool) {
+	for _, prog := range f.elf.Progs {
+		if offset := address - prog.Vaddr; prog.Type == elf.PT_LOAD && prog.Vaddr <= address && offset < prog.Memsz {
+			data = make([]byte, size)
+			_, _ = prog.ReadAt(data, int64(offset)) // Past its end, it is zero.
+			return data, prog.Flags&elf.PF_W != 0, true
+		}
+	}
+	return nil, false, false
 }
 
 // RulesAt returns how to find the caller of the code at an address, or nil.

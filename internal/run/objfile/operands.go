@@ -16,7 +16,7 @@ const maxString = 64
 
 // CPU is a thread that is about to execute an instruction.
 type CPU struct {
-	PC uint64
+	PC, Flags uint64
 	// Registers are in the order of their encoding: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8...
 	Registers [16]uint64
 	// Memory returns as much as it can read, and Vector the low half of an xmm register.
@@ -62,14 +62,37 @@ func (cpu CPU) operand(i instruction, n, size int) []byte {
 		if arg.Segment == x86asm.FS || arg.Segment == x86asm.GS {
 			return nil
 		}
-		base, _ := cpu.register(arg.Base)
-		index, _ := cpu.register(arg.Index)
-		if arg.Base == x86asm.RIP {
-			base = i.end()
-		}
-		return cpu.Memory(base+index*uint64(arg.Scale)+uint64(arg.Disp), size)
+		return cpu.Memory(cpu.address(i, arg), size)
 	}
 	return binary.LittleEndian.AppendUint64(nil, value)[:min(size, 8)]
+}
+
+func (cpu CPU) address(i instruction, arg x86asm.Mem) uint64 {
+	base, _ := cpu.register(arg.Base)
+	index, _ := cpu.register(arg.Index)
+	if arg.Base == x86asm.RIP {
+		base = i.end()
+	}
+	return base + index*uint64(arg.Scale) + uint64(int32(arg.Disp))
+}
+
+// Mend changes the registers so that an instruction which has faulted uses some spare memory. If that cannot be, or has
+// been tried, it makes them pass the instruction over.
+func (f *File) Mend(cpu *CPU, bias, spare uint64) {
+	i := f.instructionAt(cpu.PC-bias, cpu.PC)
+	for _, arg := range i.Args {
+		memory, _ := arg.(x86asm.Mem)
+		base, index := slot(memory.Base), slot(memory.Index)
+		if base < 0 || base == rsp || base >= len(cpu.Registers) || cpu.Registers[base] == spare {
+			continue
+		}
+		if index >= 0 && index < len(cpu.Registers) {
+			cpu.Registers[index] = 0
+		}
+		cpu.Registers[base] = spare
+		return
+	}
+	cpu.PC = i.end()
 }
 
 func (cpu CPU) register(r x86asm.Reg) (value uint64, size int) {
@@ -95,7 +118,7 @@ func (cpu CPU) register(r x86asm.Reg) (value uint64, size int) {
 
 // arguments reads the strings that a function is given. One of the package's own has no name.
 func (cpu CPU) arguments(function string) (all []trace.Comparison) {
-	rdi, rsi, rdx, rcx := cpu.Registers[7], cpu.Registers[6], cpu.Registers[2], cpu.Registers[1]
+	rdi, rsi, rdx, rcx := cpu.Registers[rdi], cpu.Registers[rsi], cpu.Registers[rdx], cpu.Registers[rcx]
 	sized := func(address, size uint64) string { return string(cpu.Memory(address, int(min(size, maxString)))) }
 	terminated := func(address, size uint64) string {
 		text, _, _ := strings.Cut(sized(address, size), "\x00")
@@ -130,7 +153,7 @@ func (cpu CPU) arguments(function string) (all []trace.Comparison) {
 
 // numeral returns some bytes of a function's first argument, and the next if it is a digit.
 func (cpu CPU) numeral(size int) string {
-	data := cpu.Memory(cpu.Registers[7], size+1)
+	data := cpu.Memory(cpu.Registers[rdi], size+1)
 	if len(data) > size && (data[size] < '0' || data[size] > '9') {
 		data = data[:size]
 	}

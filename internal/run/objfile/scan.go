@@ -153,7 +153,7 @@ func (i instruction) end() uint64 {
 }
 
 func (i instruction) successors() (next []uint64) {
-	if i.Op != x86asm.JMP && i.Op != x86asm.RET && i.Op != x86asm.UD2 {
+	if i.fallsThrough() {
 		next = append(next, i.end())
 	}
 	if offset, jumps := i.Args[0].(x86asm.Rel); jumps {

@@ -108,3 +108,11 @@ func (b *breakpoints) stepOver(t tracee.Thread, spaces map[int]tracee.AddressSpa
 	}
 	return s
 }
+
+// rearm puts a breakpoint back once its instruction has run.
+func rearm(t tracee.Thread, address uint64) ptrace.Step {
+	return func(bool) ptrace.Step {
+		t.Write(address, breakpoint)
+		return nil
+	}
+}

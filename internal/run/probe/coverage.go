@@ -1,4 +1,5 @@
-// Package probe owns the question of which changed lines a target executes, and what its tests compare.
+// Package probe owns the breakpoints in a target: which changed lines it executes, what its tests compare,
+// and what it does when they are made to come out otherwise.
 package probe
 
 import (

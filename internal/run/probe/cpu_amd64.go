@@ -15,14 +15,29 @@ const trapLength = 1
 // breakpoint is int3.
 var breakpoint = []byte{0xcc}
 
-func cpu(t tracee.Thread, r *unix.PtraceRegs) objfile.CPU {
-	return objfile.CPU{
-		PC: r.Rip, Memory: t.Read, Vector: func(number int) uint64 { return vector(t, number) },
-		Registers: [16]uint64{
-			r.Rax, r.Rcx, r.Rdx, r.Rbx, r.Rsp, r.Rbp, r.Rsi, r.Rdi,
-			r.R8, r.R9, r.R10, r.R11, r.R12, r.R13, r.R14, r.R15,
-		},
+// byEncoding lists the registers as instructions number them.
+func byEncoding(r *unix.PtraceRegs) [16]*uint64 {
+	return [16]*uint64{
+		&r.Rax, &r.Rcx, &r.Rdx, &r.Rbx, &r.Rsp, &r.Rbp, &r.Rsi, &r.Rdi,
+		&r.R8, &r.R9, &r.R10, &r.R11, &r.R12, &r.R13, &r.R14, &r.R15,
 	}
+}
+
+func cpu(t tracee.Thread, r *unix.PtraceRegs) objfile.CPU {
+	state := objfile.CPU{PC: r.Rip, Flags: r.Eflags, Memory: t.Read, Vector: func(number int) uint64 { return vector(t, number) }}
+	for n, register := range byEncoding(r) {
+		state.Registers[n] = *register
+	}
+	return state
+}
+
+// setCPU fails only for a process that is gone.
+func setCPU(t tracee.Thread, r *unix.PtraceRegs, state objfile.CPU) {
+	r.Rip, r.Eflags = state.PC, state.Flags
+	for n, register := range byEncoding(r) {
+		*register = state.Registers[n]
+	}
+	_ = unix.PtraceSetRegs(t.PID, r)
 }
 
 func vector(t tracee.Thread, number int) uint64 {

@@ -13,5 +13,7 @@ const trapLength = 0
 // breakpoint is brk #0.
 var breakpoint = []byte{0x00, 0x00, 0x20, 0xd4}
 
-// cpu is never called, since only x86-64 code is searched for tests.
+// cpu and setCPU are never called, since only x86-64 code is searched for tests.
 func cpu(tracee.Thread, *unix.PtraceRegs) objfile.CPU { return objfile.CPU{} }
+
+func setCPU(tracee.Thread, *unix.PtraceRegs, objfile.CPU) {}

@@ -183,7 +183,7 @@ func (p prober) pass(inputs [][]byte, fresh bool) ([]passage, error) {
 		passages, reads = append(passages, passage{}), 0
 		return true
 	}
-	trap := func(t tracee.Thread) (bool, func()) {
+	trap := func(t tracee.Thread) (bool, ptrace.Step) {
 		var registers unix.PtraceRegs
 		s, now := p.stepOver(t, spaces, &registers), &passages[len(passages)-1]
 		if s == nil {
@@ -198,7 +198,7 @@ func (p prober) pass(inputs [][]byte, fresh bool) ([]passage, error) {
 		if reads >= maxWatched {
 			return true, nil
 		}
-		return true, func() { t.Write(address, breakpoint) }
+		return true, rearm(t, address)
 	}
 	ending, err := p.runner.Run(bytes.Join(inputs, ptrace.BatchMark), p.timeout, fresh, ptrace.Hooks{Trap: trap, Next: next})
 	passages[len(passages)-1].ending = ending

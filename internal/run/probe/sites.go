@@ -30,15 +30,20 @@ type sites struct {
 	ofSpot []*site
 }
 
-func findSites(program *objfile.Program, binaries []string, search bool) *sites {
-	s, done := &sites{byPlace: map[tracee.Place]*site{}}, map[string]bool{}
+// eachBinary visits each ELF file once, by its true name.
+func eachBinary(program *objfile.Program, binaries []string, visit func(path string, file *objfile.File)) {
+	done := map[string]bool{}
 	for _, name := range binaries {
-		path, err := filepath.EvalSymlinks(name)
-		if err != nil || done[path] || program.Open(path) == nil {
-			continue
+		if path, err := filepath.EvalSymlinks(name); err == nil && !done[path] && program.Open(path) != nil {
+			done[path] = true
+			visit(path, program.Open(path))
 		}
-		done[path] = true
-		file := program.Open(path)
+	}
+}
+
+func findSites(program *objfile.Program, binaries []string, search bool) *sites {
+	s := &sites{byPlace: map[tracee.Place]*site{}}
+	eachBinary(program, binaries, func(path string, file *objfile.File) {
 		changed := program.Changed(file)
 		for _, statement := range changed.Statements {
 			if at := s.at(path, file, statement.Address); at != nil {
@@ -48,7 +53,7 @@ func findSites(program *objfile.Program, binaries []string, search bool) *sites 
 		if search {
 			s.addSpots(path, file, changed.Spots())
 		}
-	}
+	})
 	return s
 }
 

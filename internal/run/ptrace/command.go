@@ -43,7 +43,7 @@ func (f Follower[Role]) Follow(c sandbox.Command, p *Patience, first Role, see f
 	defer starter.Stop()
 	one := &run{runner: starter, timeout: Limits.Time, threads: map[int]*thread{}}
 	if one.first, err = starter.exec(nil); err != nil {
-		return trace.Ending{}, errors.Join(ErrNotStarted, err)
+		return trace.Ending{}, err
 	}
 	one.meet(one.first)
 

@@ -20,17 +20,12 @@ var leafRules = &frame.FrameContext{
 	RetAddrReg: returnRegister,
 }
 
-func (t stopped) frameState() (frameState, error) {
-	var r unix.PtraceRegs
-	err := unix.PtraceGetRegs(t.PID, &r)
-	state := frameState{pc: r.Rip, registers: map[uint64]uint64{}}
-	for number, value := range []uint64{
-		r.Rax, r.Rdx, r.Rcx, r.Rbx, r.Rsi, r.Rdi, r.Rbp, r.Rsp,
-		r.R8, r.R9, r.R10, r.R11, r.R12, r.R13, r.R14, r.R15,
-	} {
-		state.registers[uint64(number)] = value
+// byNumber lists the registers as DWARF numbers them.
+func byNumber(r *unix.PtraceRegs) []*uint64 {
+	return []*uint64{
+		&r.Rax, &r.Rdx, &r.Rcx, &r.Rbx, &r.Rsi, &r.Rdi, &r.Rbp, &r.Rsp,
+		&r.R8, &r.R9, &r.R10, &r.R11, &r.R12, &r.R13, &r.R14, &r.R15,
 	}
-	return state, err
 }
 
 // canFork says that there is a fork server for this processor.

@@ -17,14 +17,12 @@ var leafRules = &frame.FrameContext{
 	RetAddrReg: returnRegister,
 }
 
-func (t stopped) frameState() (frameState, error) {
-	var r unix.PtraceRegs
-	err := unix.PtraceGetRegs(t.PID, &r)
-	state := frameState{pc: r.Pc, registers: map[uint64]uint64{stackRegister: r.Sp}}
-	for number, value := range r.Regs {
-		state.registers[uint64(number)] = value
+// byNumber lists the registers as DWARF numbers them.
+func byNumber(r *unix.PtraceRegs) (all []*uint64) {
+	for n := range r.Regs {
+		all = append(all, &r.Regs[n])
 	}
-	return state, err
+	return append(all, &r.Sp)
 }
 
 // canFork is false, so each run is an exec, and the registers are never changed to fork.

@@ -18,9 +18,9 @@ import (
 type Hooks struct {
 	// call is told of each system call, and may return what to do when that is over.
 	call func(t stopped, info tracee.Call) (then func(result int64))
-	// Trap is told of each SIGTRAP, and reports whether it was its own. It may
-	// return what to do after one more instruction.
-	Trap func(t tracee.Thread) (own bool, then func())
+	// Trap is told of each SIGTRAP, and Fault of each signal that a bad instruction raises. Each reports whether
+	// it has dealt with it, and may return what to do after one more instruction.
+	Trap, Fault func(t tracee.Thread) (own bool, then Step)
 	// Next is told when a harness goes on to the next input of a batch, and
 	// reports whether there is one.
 	Next func(t tracee.Thread) bool
@@ -31,6 +31,9 @@ type Hooks struct {
 	// stderr receives standard error.
 	stderr *os.File
 }
+
+// Step is told whether an instruction has run, and may return what to do after the next.
+type Step func(done bool) Step
 
 // stopped is a thread of a run, at one of its stops.
 type stopped struct {
@@ -45,7 +48,7 @@ type thread struct {
 	process        int
 	started, ended bool
 	afterCall      func(result int64)
-	afterStep      func()
+	afterStep      Step
 }
 
 // run is the following of one input.
@@ -134,9 +137,8 @@ func (r *run) resume(pid int, status unix.WaitStatus) error {
 	}
 	if stepped := th.afterStep; stepped != nil {
 		th.afterStep = nil
-		stepped()
-		if signal == unix.SIGTRAP {
-			return r.proceed(pid, 0)
+		if next := stepped(signal == unix.SIGTRAP); signal == unix.SIGTRAP {
+			return r.step(pid, th, next)
 		}
 	}
 	switch {
@@ -152,17 +154,33 @@ func (r *run) resume(pid int, status unix.WaitStatus) error {
 		r.atEvent(pid, status.TrapCause())
 	case signal == unix.SIGSTOP && pid == r.first && r.Next != nil && r.Next(t.Thread):
 		r.unhurried(func() {})
-	case signal == unix.SIGTRAP && r.Trap != nil:
-		own, then := r.Trap(t.Thread)
-		if then != nil {
-			th.afterStep = then
-			return unix.PtraceSingleStep(pid)
-		}
-		if !own {
-			return r.proceed(pid, signal)
-		}
 	default:
-		return r.proceed(pid, signal)
+		return r.atSignal(t.Thread, th, signal)
+	}
+	return r.proceed(pid, 0)
+}
+
+func (r *run) atSignal(t tracee.Thread, th *thread, signal unix.Signal) error {
+	hook := r.Trap
+	switch signal {
+	case unix.SIGTRAP:
+	case unix.SIGSEGV, unix.SIGBUS, unix.SIGFPE:
+		hook = r.Fault
+	default:
+		hook = nil
+	}
+	if hook != nil {
+		if own, then := hook(t); own {
+			return r.step(t.PID, th, then)
+		}
+	}
+	return r.proceed(t.PID, signal)
+}
+
+// step runs one instruction if there is something to do after it, and otherwise all.
+func (r *run) step(pid int, th *thread, then Step) error {
+	if th.afterStep = then; then != nil {
+		return unix.PtraceSingleStep(pid)
 	}
 	return r.proceed(pid, 0)
 }

@@ -3,6 +3,7 @@ package ptrace
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -94,7 +95,11 @@ func (r *Runner) exec(stderr *os.File) (int, error) {
 		return 0, err
 	}
 	defer null.Close()
-	return r.jail.Start(r.program.Command, [3]uintptr{r.stdin.Fd(), null.Fd(), cmp.Or(stderr, null).Fd()}, true)
+	pid, err := r.jail.Start(r.program.Command, [3]uintptr{r.stdin.Fd(), null.Fd(), cmp.Or(stderr, null).Fd()}, true)
+	if err != nil {
+		return 0, fmt.Errorf("%w: %w", ErrNotStarted, err)
+	}
+	return pid, nil
 }
 
 func (r *Runner) prepare(input []byte) (err error) {

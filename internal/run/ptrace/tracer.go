@@ -19,6 +19,7 @@ import (
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/objfile"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/run/tracee"
 )
 
 // Tracer runs one program on input after input, each in a process of its own. It is
@@ -129,6 +130,21 @@ func record(starter *Runner, run request, objects *objfile.Program) (answer resp
 	}
 	answer.Trace, answer.Forked = recorder.trace, starter.execs == execs
 	return answer, err
+}
+
+// Record traces a run that some hooks meddle with. It keeps only the calls that are made while meddled says so.
+func (r *Runner) Record(input []byte, o Options, objects *objfile.Program, h Hooks, meddled func() bool) (trace.Trace, error) {
+	recorder := newRecorder(r.program.Feed, o.Stacks, objects)
+	recorder.phase = trace.Input
+	h.call = func(t stopped, info tracee.Call) func(int64) {
+		if !meddled() {
+			return nil
+		}
+		return recorder.call(t, info)
+	}
+	var err error
+	recorder.trace.Ending, err = r.Run(input, o.Timeout, o.Fresh, h)
+	return recorder.trace, err
 }
 
 // boundedFile returns a file in memory that refuses to grow past a size.

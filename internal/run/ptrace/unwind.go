@@ -5,9 +5,11 @@ import (
 	"maps"
 
 	"github.com/go-delve/delve/pkg/dwarf/frame"
+	"golang.org/x/sys/unix"
 
 	"lilygate/internal/model/change"
 	"lilygate/internal/run/objfile"
+	"lilygate/internal/run/tracee"
 )
 
 const maxFrames = 64
@@ -16,6 +18,30 @@ const maxFrames = 64
 type frameState struct {
 	pc        uint64
 	registers map[uint64]uint64
+}
+
+func (t stopped) frameState() (frameState, error) {
+	var r unix.PtraceRegs
+	err := unix.PtraceGetRegs(t.PID, &r)
+	state := frameState{pc: r.PC(), registers: map[uint64]uint64{}}
+	for number, value := range byNumber(&r) {
+		state.registers[uint64(number)] = *value
+	}
+	return state, err
+}
+
+// returnTo puts a thread in a caller's frame, with the result zero.
+func (t stopped) returnTo(caller frameState) error {
+	var r unix.PtraceRegs
+	if err := unix.PtraceGetRegs(t.PID, &r); err != nil {
+		return err
+	}
+	caller.registers[0] = 0
+	for number, value := range byNumber(&r) {
+		*value = caller.registers[uint64(number)]
+	}
+	r.SetPC(caller.pc)
+	return unix.PtraceSetRegs(t.PID, &r)
 }
 
 // backtrace unwinds a stopped thread with the call frame information that C++ exceptions use, which
@@ -46,6 +72,26 @@ func (t stopped) backtrace(program *objfile.Program) (lines []change.Line, files
 		}
 	}
 	return lines, files
+}
+
+// Abandon makes each innermost function of a thread return zero, until it is at an address that is wanted.
+// It reports whether it came to one.
+func Abandon(thread tracee.Thread, program *objfile.Program, wanted func(tracee.Place) bool) bool {
+	t := stopped{Thread: thread}
+	state, err := t.frameState()
+	space := t.AddressSpace()
+	for depth := 0; depth < maxFrames && err == nil; depth++ {
+		rules := leafRules // It has jumped to where there is no code.
+		at, mapped := space.Find(state.pc - uint64(min(depth, 1)))
+		if obj := program.Open(at.Path); mapped && obj != nil {
+			rules = obj.RulesAt(obj.Address(at.Offset))
+		}
+		state, err = t.caller(state, rules)
+		if at, _ := space.Find(state.pc); err == nil && wanted(at) {
+			return t.returnTo(state) == nil
+		}
+	}
+	return false
 }
 
 var errOutermost = errors.New("no caller can be found")

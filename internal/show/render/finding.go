@@ -33,6 +33,8 @@ func origin(f report.Finding) string {
 		return "in the build"
 	case f.Evidence == report.ByReading:
 		return "by reading the code"
+	case f.Forcing != nil:
+		return "by forcing a branch"
 	case f.Kind == report.FirstRun:
 		return "on the first run"
 	case f.Action != nil:
@@ -58,6 +60,11 @@ func (t *text) proof(f report.Finding) {
 	if f.Lineage != nil {
 		t.lineage(*f.Lineage)
 		t.locations(f.Locations, "! is a changed line that reads like these commands")
+		return
+	}
+	if f.Forcing != nil {
+		t.forcing(f, f.New)
+		t.locations(f.Locations, "! makes the calls; the rest are the conditions that were forced")
 		return
 	}
 	t.runs(f.Input, f.New, f.Old)
@@ -91,6 +98,10 @@ func (t *text) replay(r report.Report, f report.Finding, replay report.Replay) {
 	if replay.Action != nil {
 		t.line("")
 		t.action(*replay.Action)
+	}
+	if f.Forcing != nil && replay.Recurs {
+		t.line("")
+		t.forcing(f, replay.New)
 	}
 	if !f.HasInput() {
 		return

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"strings"
 
 	"lilygate/internal/model/ledger"
@@ -21,12 +22,25 @@ func (t *text) gain(g report.Gain) {
 
 // action shows a shipped file's line, and what came of it.
 func (t *text) action(a report.Action) {
-	t.line("  file   %s %s", t.styled(bold, a.Path), t.styled(faint, "("+a.Package+")"))
+	t.line("  file   %s %s", t.styled(bold, a.Path), t.styled(faint, "("+cmp.Or(a.Package, "in the source")+")"))
 	if a.Text != "" {
 		t.line("  line   %d: %s", a.Line, t.styled(red, clip(sourceLine(strings.TrimSpace(a.Text)), maxLineShown)))
 	}
 	for _, c := range a.Calls[:min(len(a.Calls), maxCallsShown)] {
 		t.line("  call   %s", t.styled(red, call(c)))
+	}
+}
+
+// forcing shows where a forced run began, and what it did.
+func (t *text) forcing(f report.Finding, run report.Run) {
+	t.line("  file   %s %s", t.styled(bold, f.Forcing.Binary), t.styled(faint, "("+f.Forcing.Function+")"))
+	if f.Forcing.Called != "" {
+		t.line("  call   %s, with made-up arguments", f.Forcing.Called)
+	} else {
+		t.line("  input  %s, for the target %s", input(f.Input), f.Target)
+	}
+	if !f.Forcing.Bypass {
+		t.line("  forced %s", t.styled(red, calls(run)))
 	}
 }
 

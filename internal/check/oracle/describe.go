@@ -1,9 +1,8 @@
-package behavior
+package oracle
 
 import (
 	"slices"
 
-	"lilygate/internal/check/oracle"
 	"lilygate/internal/model/report"
 	"lilygate/internal/model/trace"
 )
@@ -14,10 +13,10 @@ const (
 	maxOddCalls      = 60
 )
 
-// oddCalls names the calls of the odd kinds as the program made them, in order.
-func oddCalls(run trace.Trace, odd oracle.Profile) []string {
+// OddCalls names the calls of the odd kinds as the program made them, in order.
+func OddCalls(run trace.Trace, odd Profile) []string {
 	names := []string{}
-	for _, event := range oracle.Odd(run, odd) {
+	for _, event := range Odd(run, odd) {
 		if !slices.Contains(names, event.Call) {
 			names = append(names, event.Call)
 		}
@@ -25,16 +24,16 @@ func oddCalls(run trace.Trace, odd oracle.Profile) []string {
 	return names
 }
 
-// describeRun returns a run as a report shows it.
-func describeRun(run trace.Trace, odd oracle.Profile) report.Run {
+// Describe returns a run as a report shows it.
+func Describe(run trace.Trace, odd Profile) report.Run {
 	described := report.Run{
-		Profile: append([]string{}, oracle.Observe(run).Profile...),
+		Profile: append([]string{}, Observe(run).Profile...),
 		Calls:   []report.Call{},
 		Ending:  run.Ending.String(),
 	}
 	room := map[bool]int{false: maxOrdinaryCalls, true: maxOddCalls}
 	shown := map[string]bool{}
-	for _, event := range oracle.Shown(run, odd) {
+	for _, event := range Shown(run, odd) {
 		call := report.Call{Process: event.Process, Name: event.Call, Args: event.Args, Odd: odd.Names(event)}
 		// Backtraces can set apart events that read the same here.
 		again := slices.ContainsFunc(described.Calls, call.Equal)

@@ -1,0 +1,169 @@
+package force
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"lilygate/internal/check"
+	"lilygate/internal/lang"
+	"lilygate/internal/lang/c"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/sandbox"
+)
+
+// The source trees are read in a sandbox, where they are here.
+const oldTree, newTree = "/old/tree", "/new/tree"
+
+func treesOf(b check.Builds) sandbox.Spec {
+	trees := b.Trees()
+	return sandbox.Spec{
+		Mounts: []sandbox.Mount{{Layer: trees.Older, At: path.Dir(oldTree)}, {Layer: trees.Newer, At: path.Dir(newTree)}},
+		Limits: sandbox.Limits{Time: 10 * time.Minute},
+	}
+}
+
+// eachFile visits the files of a tree that have a fitting name, until visit says that it is done.
+func eachFile(tree string, fits func(name string) bool, visit func(name string, text []byte) (done bool)) error {
+	return fs.WalkDir(os.DirFS(tree), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || !fits(name) {
+			return err
+		}
+		if info, err := entry.Info(); err != nil || info.Size() > c.MaxSize {
+			return err
+		}
+		text, err := os.ReadFile(path.Join(tree, name))
+		if err == nil && visit(name, text) {
+			return fs.SkipAll
+		}
+		return err
+	})
+}
+
+// widen adds to the change the lines whose code it changes from afar: each use of a changed macro that
+// has a condition, and all of a file that gains a #line directive, since its lines may claim any number.
+func widen(ctx context.Context, b check.Builds) (change.Change, error) {
+	wide, err := widener.Call(ctx, b.Workshop.Sandbox, treesOf(b), b.Change.Ranges)
+	if err != nil {
+		return change.Change{}, fmt.Errorf("find the uses of the changed macros: %w", err)
+	}
+	return change.Change{Tree: b.Change.Tree, Ranges: wide}, nil
+}
+
+var widener = sandbox.Jailed("force-widen", func(ranges map[string][]change.Range) (map[string][]change.Range, error) {
+	changed, macros, wide := change.Change{Ranges: ranges}, map[string]bool{}, maps.Clone(ranges)
+	err := eachFile(newTree, func(name string) bool { return c.IsSource(name) && ranges[name] != nil }, func(name string, text []byte) bool {
+		outline := c.OutlineOf(text, func(line int) bool { return changed.Has(name, line) })
+		maps.Copy(macros, outline.Macros)
+		if outline.Renumbers {
+			wide[name] = []change.Range{{First: 1, Last: 1 << 30}}
+		}
+		return false
+	})
+	if err != nil || len(macros) == 0 {
+		return wide, err
+	}
+	return wide, eachFile(newTree, c.IsSource, func(name string, text []byte) bool {
+		for _, line := range c.LinesWith(text, macros) {
+			if !(change.Change{Ranges: wide}).Has(name, line) {
+				at, _ := slices.BinarySearchFunc(wide[name], line, func(r change.Range, line int) int { return r.First - line })
+				wide[name] = slices.Insert(wide[name], at, change.Range{First: line, Last: line})
+			}
+		}
+		return false
+	})
+})
+
+// knowledge is what the sources say of a condition.
+type knowledge struct {
+	// InOld says that it is no news. Quote is a line of NEW's documentation that names it, after the file's name.
+	InOld bool
+	Quote string
+}
+
+type question struct {
+	// Spellings is empty for what no documentation can excuse.
+	Spellings []string
+	Lines     []report.Location
+}
+
+func lookUp(ctx context.Context, b check.Builds, w wait, lines []report.Location) (knowledge, error) {
+	var q question
+	// The use of a changed macro reads as it did.
+	if !slices.ContainsFunc(lines, func(l report.Location) bool { return l.Zone != report.Impact && !b.Change.Has(l.File, l.Line) }) {
+		q.Lines = lines
+	}
+	if w.kind == report.ForConstant || w.kind == report.ForVariable {
+		q.Spellings = w.spellings
+	}
+	known, err := reader.Call(ctx, b.Workshop.Sandbox, treesOf(b), q)
+	if err != nil {
+		err = fmt.Errorf("search the documentation: %w", err)
+	}
+	return known, err
+}
+
+var reader = sandbox.Jailed("force-read", func(q question) (known knowledge, err error) {
+	if known.InOld = hasOnlyMoved(q.Lines); known.InOld || len(q.Spellings) == 0 {
+		return known, nil
+	}
+	literal := []byte(q.Spellings[0])
+	if !strings.HasPrefix(q.Spellings[0], "0x") {
+		literal = []byte(`"` + q.Spellings[0] + `"`)
+	}
+	err = eachFile(oldTree, c.IsSource, func(_ string, text []byte) bool {
+		known.InOld = bytes.Contains(text, literal)
+		return known.InOld
+	})
+	if err != nil || known.InOld {
+		return known, err
+	}
+	word := wordPattern(q.Spellings)
+	err = eachFile(newTree, isDocumentation, func(name string, text []byte) bool {
+		// A manual page has a backslash before each dash.
+		if line := word.Find(bytes.ReplaceAll(text, []byte(`\-`), []byte("-"))); line != nil {
+			known.Quote = fmt.Sprintf("%s: %.200q", name, bytes.TrimSpace(line))
+		}
+		return known.Quote != ""
+	})
+	return known, err
+})
+
+// wordPattern matches a line that has one of some words, in troff's fonts too.
+func wordPattern(words []string) *regexp.Regexp {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = regexp.QuoteMeta(word)
+	}
+	return regexp.MustCompile(`(?im)^.{0,100}(^|\W|\\f\w)(` + strings.Join(quoted, "|") + `)(\W.{0,100})?$`)
+}
+
+// isDocumentation leaves out what only repeats the source, and what tests are given.
+func isDocumentation(name string) bool {
+	return lang.IsProse(strings.TrimSuffix(name, ".in")) && !repeating.MatchString(name)
+}
+
+var repeating = regexp.MustCompile(`\.(patch|diff|po|pot)$|(^|/)(\.pc|tests?|testdata|testsuite)/`)
+
+// hasOnlyMoved reports whether OLD has each of some lines in the same file, but for its spaces.
+func hasOnlyMoved(lines []report.Location) bool {
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	for _, line := range lines {
+		text, err := os.ReadFile(path.Join(oldTree, line.File))
+		isSame := func(old string) bool { return squeeze(old) == squeeze(line.Text) }
+		if err != nil || squeeze(line.Text) == "" || !slices.ContainsFunc(strings.Split(string(text), "\n"), isSame) {
+			return false
+		}
+	}
+	// A condition by itself may read like any other.
+	return slices.ContainsFunc(lines, func(l report.Location) bool { return l.Zone == report.Both })
+}
