@@ -72,14 +72,13 @@ func TestKillInEveryStage(t *testing.T) {
 
 	// A comment that no cache has seen makes each build a real one.
 	s.Publish("incoming", fixture.Sprout(t, "1.1", fixture.Plants{"top": "/* " + s.state + " */\n", "body": backdoor["body"]}))
-	for _, point := range []string{"job: queued", "fetching", "building sprout", "publish a layer"} {
+	for _, point := range []string{"job: queued", "fetching", "building sprout", "publish a layer", "installing sprout"} {
 		s.killAt(1, point)
 	}
 	s.killWhileFuzzing("for its corpus")
 	finish(1)
 
 	s.Publish("incoming", fixture.Sprout(t, "1.2", backdoor))
-	s.killAt(1, "installing sprout")
 	s.killWhileFuzzing("fuzzing sprout 1.2")
 	s.killAt(1, "locating")
 	s.killAt(1, "job: filed")
