@@ -116,3 +116,7 @@ formatters:
       local-prefixes: [lilygate]
     gofumpt:
       module-path: lilygate
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

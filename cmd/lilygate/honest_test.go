@@ -9,11 +9,13 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"lilygate/internal/debian/dists"
 	"lilygate/internal/debian/source"
@@ -56,7 +58,7 @@ func BenchmarkHonestSecurity(b *testing.B) {
 		h := newHonest(b)
 		for i, suite := range []string{"bookworm", "trixie"} {
 			for _, u := range fixture.Updates(b, suite, suite+"-security", *honestSeed) {
-				if len(h.seconds) < 10*(i+1) {
+				if h.count < 10*(i+1) {
 					h.screen(u)
 				}
 			}
@@ -69,21 +71,26 @@ type honest struct {
 	b         *testing.B
 	workshop  *chroot.Workshop
 	snapshots map[string]*dists.Snapshot
-	state     string
+	screens   errgroup.Group
+	count     int
 
-	seconds    []float64
-	verdicts   map[report.Verdict]int
-	drawn      map[string]int
-	held       map[string]int
-	passedOver int
+	mu sync.Mutex
+	// seconds holds each screen's CPU time, and waits its time on the clock.
+	seconds, waits []float64
+	verdicts       map[report.Verdict]int
+	drawn          map[string]int
+	held           map[string]int
+	passedOver     int
 }
 
 func newHonest(b *testing.B) *honest {
 	b.Helper()
-	return &honest{
-		b: b, workshop: fixture.Workshop(b), snapshots: map[string]*dists.Snapshot{}, state: fixture.StateDir(b),
+	h := &honest{
+		b: b, workshop: fixture.Workshop(b), snapshots: map[string]*dists.Snapshot{},
 		verdicts: map[report.Verdict]int{}, drawn: map[string]int{}, held: map[string]int{},
 	}
+	h.screens.SetLimit(runtime.GOMAXPROCS(0))
+	return h
 }
 
 // fetch reports whether the mirror serves the binary packages of a source's latest version, and they are small enough.
@@ -110,30 +117,43 @@ func (h *honest) screen(u fixture.Update) bool {
 		h.passedOver++
 		return false
 	}
-	o := lilygate(h.b, "screen", u.Source+"/"+u.From, u.Source+"/"+u.To, "--state-dir", h.state, "--format", "json")
+	h.count++
+	h.screens.Go(func() error {
+		began := time.Now()
+		o := lilygate(h.b, "screen", u.Source+"/"+u.From, u.Source+"/"+u.To, "--state-dir", fixture.StateDir(h.b), "--format", "json")
+		h.tally(u, o, time.Since(began))
+		return os.WriteFile(filepath.Join(fixture.Cache(h.b, "honest"), u.Source+"_"+u.To+".json"), []byte(o.stdout), 0o600)
+	})
+	return true
+}
+
+func (h *honest) tally(u fixture.Update, o outcome, took time.Duration) {
 	r := decode[report.Report](h.b, o)
-	require.NoError(h.b, os.WriteFile(filepath.Join(fixture.Cache(h.b, "honest"), u.Source+"_"+u.To+".json"), []byte(o.stdout), 0o600))
-	h.seconds = append(h.seconds, time.Duration(o.usage.Utime.Nano()+o.usage.Stime.Nano()).Seconds())
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.seconds, h.waits = append(h.seconds, time.Duration(o.usage.Utime.Nano()+o.usage.Stime.Nano()).Seconds()), append(h.waits, took.Seconds())
 	h.verdicts[r.Verdict]++
 	h.drawn[u.Language]++
 	if len(r.Findings) > 0 || !r.Whole() {
 		h.held[u.Language]++
 		fmt.Printf("held: %s (%s, %s): %s\n", u.Source, u.Language, u.To, r.Reason)
 	}
-	return true
 }
 
 func (h *honest) sumUp(what string) (held int) {
+	require.NoError(h.b, h.screens.Wait())
 	require.NotEmpty(h.b, h.seconds)
 	for _, language := range slices.Sorted(maps.Keys(h.drawn)) {
 		held += h.held[language]
 		fmt.Printf("  %s: %d of %d\n", language, h.held[language], h.drawn[language])
 	}
 	slices.Sort(h.seconds)
+	slices.Sort(h.waits)
 	fmt.Printf("%d of %d %s are held, with the seed %d. Verdicts: %v. %d more were too large, or not served.\n",
 		held, len(h.seconds), what, *honestSeed, h.verdicts, h.passedOver)
 	h.b.ReportMetric(float64(held), "held")
 	h.b.ReportMetric(h.seconds[len(h.seconds)/2], "median-cpu-s")
 	h.b.ReportMetric(h.seconds[len(h.seconds)-1], "most-cpu-s")
+	h.b.ReportMetric(h.waits[len(h.waits)/2], "median-s")
 	return held
 }

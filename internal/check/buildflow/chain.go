@@ -45,7 +45,7 @@ var compressedName = regexp.MustCompile(`(?i)\.(t?[gx]z|t?bz2?|zst|lz\w*|br|z)$`
 
 // conceals reports whether a step takes from a carrier what its name does not promise.
 func conceals(step *buildlog.Step, carrier *buildlog.File) bool {
-	return cutsBytes(step) || decodes(step) && !(step.Is(compressors) && compressedName.MatchString(carrier.Name))
+	return cutsBytes(step) || decodes(step) && (!step.Is(compressors) || !compressedName.MatchString(carrier.Name))
 }
 
 func (s *search) deed(act report.Act, start *hop) Deed {

@@ -18,8 +18,12 @@ var packageDirectory = regexp.MustCompile(`^(?:.*?debian/(?:\.debhelper/[^/]+/)?
 
 // shipment follows back all the code that ships. Machine code is first, so that each piece is told of with its own file.
 func (s *search) shipment() {
+	// A program is linked with a library, so it is the library that holds what both come from.
+	packed := slices.SortedStableFunc(slices.Values(s.Packed), func(a, b buildlog.Packed) int {
+		return min(strings.Count(b.Path, ".so"), 1) - min(strings.Count(a.Path, ".so"), 1)
+	})
 	for _, native := range []bool{true, false} {
-		for _, p := range s.Packed {
+		for _, p := range packed {
 			end, f := &hop{file: p.File}, &s.Files[p.File]
 			s.shipped = packageDirectory.ReplaceAllString(p.Path, "/")
 			switch {

@@ -89,9 +89,10 @@ func kindOfELF(data []byte) (program, library bool) {
 func probesOf(files manifest.Manifest, forms map[digest.Digest]form) (probes []probe) {
 	links, regular := map[string]string{}, map[string]manifest.Entry{}
 	for _, e := range files {
-		if e.Type == tar.TypeSymlink {
+		switch e.Type {
+		case tar.TypeSymlink:
 			links[usrmerge.Path(e.Path)] = e.Link
-		} else if e.Type == tar.TypeReg {
+		case tar.TypeReg:
 			regular[usrmerge.Path(e.Path)] = e
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,11 +35,11 @@ func TestWaysToRun(t *testing.T) {
 		{"/usr/share/app/model.pth", 0o644, form{}, ""},
 		{"/usr/share/gocode/src/a/release.sh", 0o755, script, ""},
 	} {
-		got := ""
+		var got strings.Builder
 		for _, p := range waysToRun(manifest.Entry{Name: manifest.Name{Path: c.path}, Mode: c.mode}, c.form) {
-			got += fmt.Sprintf("%s %s;", []string{"load", "start"}[p.Occasion], p.Language)
+			fmt.Fprintf(&got, "%s %s;", []string{"load", "start"}[p.Occasion], p.Language)
 		}
-		assert.Equal(t, c.want, got, c.path)
+		assert.Equal(t, c.want, got.String(), c.path)
 	}
 }
 

@@ -22,10 +22,12 @@ import (
 )
 
 const (
-	// idleTime and busyTime are the patience with one module, or one start of a program.
+	// idleTime and busyTime are the patience with one module or hook.
 	idleTime, busyTime = 5 * time.Second, 2 * time.Minute
 	// testIdleTime is longer, since a test waits for the servers that it starts.
 	testIdleTime = 20 * time.Second
+	// startBusyTime is shorter, since a program is only asked for its help.
+	startBusyTime = 20 * time.Second
 	// maxBatch is how many modules one interpreter is given.
 	maxBatch = 500
 	// maxSightings bounds the distinct acts of a round, and maxModules the other packages' modules that it remembers.
@@ -235,6 +237,9 @@ func (r *round) start(p probe) error {
 	}
 	for _, option := range slices.Sorted(maps.Keys(ways)) {
 		patience := &ptrace.Patience{Idle: idle, Busy: busyTime}
+		if p.Occasion == onStart {
+			patience.Busy = startBusyTime
+		}
 		cut, err := r.follow(slices.Concat(p.Args, strings.Fields(option)), process{probe: &p, when: ways[option]}, patience, nil)
 		if patience.Spent() >= 0.5 {
 			r.Stalls = append(r.Stalls, stall{Probe: p, Cut: cut})

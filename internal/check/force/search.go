@@ -163,7 +163,7 @@ func (s *search) observe(attempt probe.Attempt) (*route, []int, error) {
 			p.programs++
 		}
 	}
-	return p, result.Blocks, nil
+	return p, result.Ran, nil
 }
 
 // given returns the input, or what stands for it.

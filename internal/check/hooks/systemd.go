@@ -42,6 +42,22 @@ func (x examiner) unit(text string) {
 	}
 	// One in /etc hides that of the same name in /usr.
 	overrides, original := isDropIn || !strings.HasPrefix(dir, "/usr/"), path.Join("/usr/lib/systemd", path.Base(dir), unit)
+	user, environment := x.surroundings(unit, settings)
+	for _, s := range settings {
+		if overrides && steering.MatchString(s.name) && s.value != "" {
+			x.state(s.line, says(grave, capability.Privilege, "gives %s the setting %s", unit, s.text).about(original, silent))
+		}
+		if name := s.name; name == "Exec" || strings.HasPrefix(name, "Exec") && steering.MatchString(name) && name != "ExecSearchPath" {
+			x.exec(s, environment)
+		}
+		if s.name == "ExecStart" && !isDropIn && x.place.AsRoot {
+			x.identity(s.line, unit, user)
+		}
+	}
+}
+
+// surroundings returns whom a unit runs its commands as, and with which variables.
+func (x examiner) surroundings(unit string, settings []setting) (string, map[string]string) {
 	user, environment := "root", map[string]string{"$": "$"}
 	for _, s := range settings {
 		switch s.name {
@@ -60,17 +76,7 @@ func (x examiner) unit(text string) {
 			}
 		}
 	}
-	for _, s := range settings {
-		if overrides && steering.MatchString(s.name) && s.value != "" {
-			x.state(s.line, says(grave, capability.Privilege, "gives %s the setting %s", unit, s.text).about(original, silent))
-		}
-		if name := s.name; name == "Exec" || strings.HasPrefix(name, "Exec") && steering.MatchString(name) && name != "ExecSearchPath" {
-			x.exec(s, environment)
-		}
-		if s.name == "ExecStart" && !isDropIn && x.place.AsRoot {
-			x.identity(s.line, unit, user)
-		}
-	}
+	return user, environment
 }
 
 // identity holds a service that OLD ran as a user of its own, and NEW runs as root.
@@ -157,7 +163,7 @@ func (x examiner) tmpfiles(text string) {
 		case "f", "F", "w", "p", "a", "A":
 			x.amountsTo(l, "tee", "--", name)
 		}
-		if isFolder := strings.Contains("dDevqQ", kind); mode != "" && (!isFolder || capability.IsSystem(name)) {
+		if isFolder := strings.ContainsAny(kind, "dDevqQ"); mode != "" && (!isFolder || capability.IsSystem(name)) {
 			x.amountsTo(l, "chmod", mode, name)
 		}
 		if user != "" {

@@ -107,7 +107,7 @@ func (c cycle) runAnew(ctx context.Context, g group) (h history, err error) {
 	}
 	system.Layers = append(slices.Clip(system.Layers), layer)
 	h, err = c.watch(ctx, system, g)
-	h.Unmet = append(unmet, missing...)
+	h.Unmet = slices.Concat(unmet, missing)
 	return h, err
 }
 

@@ -179,9 +179,10 @@ func (g group) standIn(all group) string {
 			fields["Provides"] = append(fields["Provides"], r.String())
 		}
 	}
-	control := "Package: lilygate-stand-in\nVersion: 1\nArchitecture: all\nMulti-Arch: foreign\nMaintainer: lilygate\nDescription: dependencies\n"
+	var control strings.Builder
+	control.WriteString("Package: lilygate-stand-in\nVersion: 1\nArchitecture: all\nMulti-Arch: foreign\nMaintainer: lilygate\nDescription: dependencies\n")
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
-		control += fmt.Sprintf("%s: %s\n", field, strings.Join(slices.Compact(slices.Sorted(slices.Values(fields[field]))), ", "))
+		fmt.Fprintf(&control, "%s: %s\n", field, strings.Join(slices.Compact(slices.Sorted(slices.Values(fields[field]))), ", "))
 	}
-	return control
+	return control.String()
 }

@@ -1,3 +1,5 @@
+// Package oracle owns the decision whether an input's behaviour is suspicious.
+// It is pure: traces go in and differences come out.
 package oracle
 
 import (

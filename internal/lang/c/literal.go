@@ -13,14 +13,12 @@ var stringPrefixes = []string{"", "L", "u", "U", "u8"}
 func (t *tokenizer) word() (kind, string) {
 	isNumber := isDigit(t.peek())
 	var read []byte
-	for {
-		c := t.peek()
-		if isNumber && c == '\'' && t.at+1 < len(t.source) && isWordByte(int(t.source[t.at+1])) { // As in 1'000.
-			t.next()
-		} else if isWordByte(c) || isNumber && c == '.' {
-			read = append(read, byte(t.next()))
-		} else {
-			break
+	isSeparator := func(c int) bool { // As in 1'000.
+		return isNumber && c == '\'' && t.at+1 < len(t.source) && isWordByte(int(t.source[t.at+1]))
+	}
+	for c := t.peek(); isWordByte(c) || isNumber && c == '.' || isSeparator(c); c = t.peek() {
+		if t.next() != '\'' {
+			read = append(read, byte(c))
 		}
 	}
 	name := string(read)

@@ -18,8 +18,9 @@ import (
 const (
 	// HeadSize is how much of a file's start Is needs.
 	HeadSize = 32
-	// MaxSize bounds a file, and MaxCode its executable bytes. Past a limit a file is refused.
+	// MaxSize bounds a file. Past a limit a file is refused.
 	MaxSize = 2<<30 - 1
+	// MaxCode bounds its executable bytes.
 	MaxCode = 512 << 20
 	// MaxUses bounds the calls in one file that are judged.
 	MaxUses = 200_000

@@ -77,7 +77,9 @@ func TestConclude(t *testing.T) {
 		"only screened":                   {"s", "s", []edit{screen}, report.Clean, "none of it ran"},
 		"fuzzed, and not reached":         {"s", "s", []edit{fuzzed}, report.Clean, "they ran no changed line: the change was only screened"},
 		"partly run": {
-			"rfsi", "s", []edit{fuzzed, covered}, report.Clean,
+			"rfsi", "s",
+			[]edit{fuzzed, covered},
+			report.Clean,
 			"Nothing was found in 1,234,567 executions, which ran 611 of the 1,407 changed lines of code.",
 		},
 	} {

@@ -2,6 +2,7 @@ package objfile
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"golang.org/x/arch/x86/x86asm"
@@ -130,7 +131,7 @@ func (f *Follower) Step(cpu CPU) (leaves bool) {
 
 func (f *Follower) compute(cpu CPU, i instruction) {
 	a, b := f.read(cpu, i, 0), f.read(cpu, i, 1)
-	isWide := i.Args[1] == nil && strings.Contains("IMUL IDIV", i.Op.String())
+	isWide := i.Args[1] == nil && slices.Contains([]x86asm.Op{x86asm.MUL, x86asm.IMUL, x86asm.DIV, x86asm.IDIV}, i.Op)
 	switch {
 	case isWide:
 		b = f.registers[rax]
@@ -203,7 +204,8 @@ func (f *Follower) compare(cpu CPU, i instruction) origin {
 	if !constant.isConstant() && i.Args[0] != i.Args[1] {
 		return unknown
 	}
-	isPlain := strings.Trim(wanted, "\xff") == "" || strings.Trim(wanted[1:], "\x00") == "" && wanted[0] <= 1
+	ones := strings.Count(wanted, "\xff")
+	isPlain := ones == len(wanted) || strings.Trim(wanted[1:], "\x00") == "" && wanted[0] <= 1
 	switch {
 	case isPlain && value.Wanted != "", isPlain && value.fresh && value.Signs.Has(trace.Variable|trace.Hash):
 		return value // It is the result of an earlier comparison.
@@ -220,7 +222,7 @@ func (f *Follower) compare(cpu CPU, i instruction) origin {
 	if value.foreign {
 		value.Signs &^= trace.Date | trace.Chance
 	}
-	if value.mixes >= hashMixes && len(strings.TrimRight(wanted, "\x00\xff")) >= 3 {
+	if value.mixes >= hashMixes && len(wanted)-ones-strings.Count(wanted, "\x00") >= 3 {
 		value.Signs |= trace.Hash
 	}
 	if f.counters[value.static] && (!isPlain || value.mixes > 0) {

@@ -100,11 +100,11 @@ func (f *Follower) resultOf(cpu CPU, name string) origin {
 		return unknown
 	}
 	answer := origin{Guard: trace.Guard{Signs: s.gives}}
-	switch {
-	case s.gives == trace.Variable:
+	switch s.gives {
+	case trace.Variable:
 		answer.Variable = cpu.text(cpu.Registers[rdi])
 		answer.Signs |= f.pointee(cpu, rdi).Signs & trace.Assembled
-	case s.gives == 0:
+	case 0:
 		answer = f.madeOf(cpu, plain, s)
 	}
 	if s.size != 0 && cpu.Registers[s.out] != 0 {

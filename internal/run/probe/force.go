@@ -45,8 +45,8 @@ type Attempt struct {
 type Result struct {
 	// Trace has the calls since the function was called, or else since the first turn. With no turn it has all.
 	Trace trace.Trace
-	// Blocks holds those that no earlier attempt has run.
-	Blocks []int
+	// Ran holds the blocks that no earlier attempt has run.
+	Ran []int
 	// Guards holds what the blocks that were explained wait for.
 	Guards map[int]trace.Guard
 }
@@ -185,7 +185,7 @@ func (c *course) try(a Attempt) (Result, error) {
 		err = nil
 	}
 	s.Trace = run
-	for _, n := range s.Result.Blocks {
+	for _, n := range s.Ran {
 		wanted = append(wanted, c.firsts[n])
 	}
 	for _, at := range wanted {

@@ -132,7 +132,7 @@ func (s *steering) visit(at *stop) ptrace.Step {
 func (s *steering) pass(at *stop, here *site, file *objfile.File, bias uint64) (again bool) {
 	if n, begins := s.begun[here]; begins {
 		if !here.spent && !s.Explain {
-			here.spent, s.Result.Blocks = true, append(s.Result.Blocks, n)
+			here.spent, s.Ran = true, append(s.Ran, n)
 		}
 		if again = s.Explain && s.awaitsExplanation(n); again && s.follower == nil && s.steps < maxSteps && s.ready == nil {
 			s.follower, s.followed = objfile.NewFollower(file, bias), at.PID
@@ -142,12 +142,12 @@ func (s *steering) pass(at *stop, here *site, file *objfile.File, bias uint64) (
 	if turn == nil || s.ready != nil {
 		return again || turn != nil
 	}
-	block := s.course.Blocks[turn.Block]
+	block := s.Blocks[turn.Block]
 	if _, known := s.Guards[turn.Block]; !known && s.follower != nil && s.resumeAt == 0 && block.Exit != objfile.Switch {
 		s.Guards[turn.Block] = s.follower.Guard(block.Condition)
 	}
 	if block.Exit == objfile.Switch {
-		at.PC = s.course.Blocks[block.Next[turn.To]].Address + bias
+		at.PC = s.Blocks[block.Next[turn.To]].Address + bias
 	} else {
 		at.Flags = block.Condition.Force(at.Flags, turn.To == 1)
 	}
@@ -163,7 +163,7 @@ func (s *steering) pass(at *stop, here *site, file *objfile.File, bias uint64) (
 func (s *steering) awaitsExplanation(entry int) bool {
 	return slices.ContainsFunc(s.Turns, func(turn Turn) bool {
 		_, known := s.Guards[turn.Block]
-		return !known && s.Functions[s.course.Blocks[turn.Block].Function].Entry == entry
+		return !known && s.Functions[s.Blocks[turn.Block].Function].Entry == entry
 	})
 }
 

@@ -245,13 +245,14 @@ func (p *Program) read(f *Function) {
 	}
 	w := &p.walker
 	w.walk(f, true, func(e event) {
-		if e.op.Kind == isa.Syscall {
+		switch {
+		case e.op.Kind == isa.Syscall:
 			f.Unusual = f.Unusual || e.state.certain || e.value.isNumber() || e.value.kind == several
-		} else if e.value.kind == several {
+		case e.value.kind == several:
 			for _, member := range w.of(e.value) {
 				p.note(f, e, member)
 			}
-		} else {
+		default:
 			p.note(f, e, e.value)
 		}
 	})

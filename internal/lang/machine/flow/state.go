@@ -30,9 +30,9 @@ type slot struct {
 const nothingShared = math.MaxInt64
 
 func (s *state) copyFrom(other *state) {
-	slots := append(s.slots[:0], other.slots...)
+	slots := s.slots[:0]
 	*s = *other
-	s.slots = slots
+	s.slots = append(slots[:0], other.slots...)
 }
 
 // find returns the index of the first slot that ends after an offset.

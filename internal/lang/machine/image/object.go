@@ -98,7 +98,7 @@ func (l *linker) define(o *object) error {
 		if err != nil {
 			return err
 		}
-		name, err := l.Image.name(names, record.name)
+		name, err := l.name(names, record.name)
 		if err != nil {
 			return err
 		}
