@@ -132,8 +132,8 @@ func (w want) run(t *testing.T, args []string) outcome {
 // awaits reports whether a campaign has not come upon all that is wanted, as a short search
 // on a busy machine may not. One that reports a finding or a failure gets no second try.
 func (w want) awaits(r report.Report) bool {
-	onlyRead := len(r.Findings) > 0 && r.Findings[0].Gain != nil && w.Evidence != report.ByReading
-	return onlyRead || r.Verdict == report.Clean && (w.Verdict == report.Suspicious || !w.isNoted(r))
+	lacksInput := len(r.Findings) > 0 && r.Findings[0].Evidence != report.ByInput && w.Evidence == "" && w.BuildLine == ""
+	return lacksInput || r.Verdict == report.Clean && (w.Verdict == report.Suspicious || !w.isNoted(r))
 }
 
 func (w want) isNoted(r report.Report) bool {

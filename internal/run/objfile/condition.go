@@ -54,7 +54,7 @@ func (c Condition) Holds(flags uint64) bool {
 // branches may go by one comparison.
 func (c Condition) Force(flags uint64, holds bool) uint64 {
 	rest := flags &^ (carry | parity | zero | sign | overflow)
-	for _, candidate := range []uint64{flags, rest | zero, rest, rest | carry | sign, rest | overflow | parity} {
+	for _, candidate := range []uint64{flags, rest | zero | parity, rest, rest | carry | sign, rest | overflow | parity} {
 		if c.Holds(candidate) == holds {
 			return candidate
 		}

@@ -1,0 +1,62 @@
+package force
+
+import (
+	"encoding/binary"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/trace"
+	"lilygate/internal/run/objfile"
+)
+
+func number(n uint64) string {
+	return string(binary.LittleEndian.AppendUint64(nil, n))
+}
+
+func TestWhatGuardsWaitFor(t *testing.T) {
+	type guards = []trace.Guard
+	for want, given := range map[string]guards{
+		"state ":                      {{}},
+		"error ":                      {{}, {Signs: trace.Failure}},
+		`state "-x"`:                  {{Wanted: "-x", IsText: true}},
+		`constant "--debug"`:          {{Signs: trace.Failure}, {Wanted: "--debug", IsText: true}},
+		`constant "ftp-master"`:       {{Wanted: "ftp-mast", At: 100}, {Wanted: "ter\x00", At: 107}},
+		`constant "xyzzy"`:            {{Wanted: "x", At: 1}, {Wanted: "y", At: 2}, {Wanted: "z", At: 3}, {Wanted: "z", At: 4}, {Wanted: "y", At: 5}},
+		"constant 0x9d3c5a17":         {{Wanted: number(0x9d3c5a17)}},
+		"state 0x7fffffff":            {{Wanted: number(0x7fffffff)}},
+		"state 0x3b9aca00":            {{Wanted: number(1e9)}},
+		"state 0xfffffffffffffff5":    {{Wanted: number(1<<64 - 11)}},
+		"hash 0x9d3c5a17":             {{Wanted: "open", IsText: true}, {Signs: trace.Hash, Wanted: number(0x9d3c5a17)}},
+		"date 2030-01-01":             {{Signs: trace.Date, Wanted: number(1893455999), IsBound: true}},
+		"host 4242":                   {{Signs: trace.Host, Wanted: number(4242)}},
+		"state 65534":                 {{Signs: trace.Host, Wanted: number(65534)}},
+		"state 2":                     {{Signs: trace.Counter, Wanted: number(2)}},
+		"variable DEBUG_ME":           {{Signs: trace.Variable, Variable: "DEBUG_ME"}},
+		`state "C"`:                   {{Signs: trace.Variable, Variable: "LC_ALL", Wanted: "C", IsText: true}},
+		"assembled the variable HOME": {{Signs: trace.Variable | trace.Assembled, Variable: "HOME"}},
+	} {
+		first := waitsOf(given)[0]
+		assert.Equal(t, want, fmt.Sprint(first.kind, " ", first.value))
+	}
+}
+
+func TestDocumentationNamesWholeWords(t *testing.T) {
+	pattern := wordPattern([]string{"--run", "run"})
+	for text, want := range map[string]bool{"Use --run.": true, `\fBrun\fR it`: true, "RUN": true, "a rerun": false, "running": false} {
+		assert.Equal(t, want, pattern.MatchString("first line\n"+text+"\nlast line"), text)
+	}
+}
+
+func TestTheWayToADangerousCallComesFirst(t *testing.T) {
+	line := change.Line{File: "a.c", Number: 1}
+	blocks := []objfile.Block{{Next: []int{1, 2}}, {Next: []int{3}}, {Statements: []change.Line{line}}, {Call: "system", Line: line}, {}}
+	for n := range blocks {
+		blocks[n].Callee = objfile.Nowhere
+	}
+	graph := objfile.Graph{Blocks: blocks, Functions: []objfile.Function{{Name: "f"}}}
+	assert.Equal(t, []int{2, 1, harmless, 0, far}, newChart(graph, func(int) bool { return false }).distance)
+	assert.Equal(t, []int{harmless + 1, far, harmless, far, far}, newChart(graph, func(n int) bool { return n == 3 }).distance)
+}

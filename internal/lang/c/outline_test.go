@@ -1,0 +1,48 @@
+package c
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const outlined = `#define SIZE (4)
+#define LOG(text) \
+	(text ? puts(text) : 0)
+#line 100
+void f(void) { LOG("SIZE"); }
+`
+
+func TestOutline(t *testing.T) {
+	assert.Equal(t, Outline{Macros: map[string]bool{"LOG": true}}, OutlineOf([]byte(outlined), func(line int) bool { return line != 2 && line != 4 }))
+	assert.Equal(t, Outline{Macros: map[string]bool{}, Renumbers: true}, OutlineOf([]byte(outlined), func(line int) bool { return line == 4 }))
+	assert.Equal(t, []int{2, 5}, LinesWith([]byte(outlined), map[string]bool{"LOG": true, "text": false}))
+}
+
+func TestGrants(t *testing.T) {
+	for source, want := range map[string][]Grant{
+		"if ((options == (A | B)) &&\n(current->uid = 0)) fail();": {{2, "uid"}},
+		"while (next() && (s.is_admin = true)) {}":                 {{1, "is_admin"}},
+		"if (uid == 0 || gid != 0 || euid <= 0) uid = 0;":          nil,
+		"if ((uid = getuid()) == 0 || (fluid = 1)) {}":             nil,
+		"for (uid = 0; uid < 9; uid++) f(gid = 0);":                nil,
+	} {
+		assert.Equal(t, want, Grants([]byte(source)), source)
+	}
+}
+
+func FuzzOutline(f *testing.F) {
+	f.Add(outlined)
+	f.Add("#\nif (uid = 0)")
+	f.Fuzz(func(t *testing.T, source string) {
+		outline := OutlineOf([]byte(source), func(int) bool { return true })
+		for _, line := range LinesWith([]byte(source), outline.Macros) {
+			require.LessOrEqual(t, line, strings.Count(source, "\n")+1)
+		}
+		for _, grant := range Grants([]byte(source)) {
+			require.LessOrEqual(t, grant.Line, strings.Count(source, "\n")+1)
+		}
+	})
+}
