@@ -49,6 +49,10 @@ func (f *File) name() string {
 	return strings.ToLower(version.ReplaceAllString(decoration.ReplaceAllString(path.Base(f.Path), ""), ""))
 }
 
+func (f *File) hasRuntime() bool {
+	return slices.Contains([]string{"go", "rust", "haskell", "ocaml"}, f.Language)
+}
+
 func (f *File) isProgram() bool {
 	return f.Role == Program
 }

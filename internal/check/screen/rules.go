@@ -61,6 +61,7 @@ var rules = []rule{
 // excuses make a note of a finding.
 var excuses = []rule{
 	{reason: "the path is named after the package", applies: candidate.isOwnPath},
+	{reason: "the language's runtime makes such calls", applies: candidate.isRuntimes},
 }
 
 func (c candidate) isNewToFile() bool {
@@ -101,6 +102,16 @@ func isTelling(u capability.Use) bool {
 func isCovert(u capability.Use) bool {
 	return (strings.HasPrefix(u.Via, "syscall ") || u.Via == "dlsym" || u.Via == "dlvsym") &&
 		u.Capability.Among(capability.Exec, capability.Network, capability.Listen)
+}
+
+// isRuntimes is for a file that has its language's runtime linked in, as its predecessor had. That resolves
+// names as it runs, and each compiler leaves other arguments of its calls readable.
+func (c candidate) isRuntimes() bool {
+	return slices.ContainsFunc(c.predecessors[c.file], func(old *File) bool {
+		hadCall := slices.ContainsFunc(old.Uses, func(u capability.Use) bool { return u.Via == c.use.Via })
+		return old.Language == c.file.Language && c.file.hasRuntime() &&
+			(c.use.Capability == capability.Unresolved || hadCall && c.use.Subject == "")
+	})
 }
 
 // isOwnPath goes by the names of OLD, which this upload cannot choose.

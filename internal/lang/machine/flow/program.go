@@ -68,6 +68,7 @@ func Read(m *image.Image, calls Calls) (*Program, error) {
 	p.cover()
 	p.claimStated()
 	for p.cut() {
+		p.walker.budget -= len(p.Functions)
 		for _, f := range p.Functions {
 			if !f.read {
 				p.read(f)
@@ -124,6 +125,11 @@ func (p *Program) claimStated() {
 			p.claims[frame.Start] = true
 		}
 	}
+	for _, unwound := range m.Unwound {
+		if m.Thumb { // A call may yet tell the mode better.
+			p.claims[unwound.Start|modeOf(m, unwound)] = false
+		}
+	}
 	for address := range m.Names {
 		p.claims[address] = m.Code.Has(address)
 	}
@@ -139,6 +145,23 @@ func (p *Program) claimStated() {
 	for address := range p.Pointers() {
 		p.claimPointer(address)
 	}
+}
+
+// modeOf is 0 for code that reads as ARM's, and 1 for Thumb. One file may have both, as a Rust program with
+// its C start-up does. Most ARM instructions start with the condition "always".
+func modeOf(m *image.Image, r image.Range) uint64 {
+	const sample, always = 128, 0xe
+	code, words, unconditional := m.Bytes(r.Start&^3), 0, 0
+	for at := 3; at < len(code) && at < sample && r.Start+uint64(at) < r.End; at += 4 {
+		words++
+		if code[at]>>4 == always {
+			unconditional++
+		}
+	}
+	if 2*unconditional > words {
+		return 0
+	}
+	return 1
 }
 
 // Pointers yields the addresses in the executable segments that the file's data holds.
@@ -178,7 +201,25 @@ func (p *Program) claimPointer(address uint64) {
 	}
 }
 
+// isInOtherMode reports an address of ARM's that only constants, read as code, would lead to. To start a
+// function there would yield more of the same. The bytes are read in any case.
+func (p *Program) isInOtherMode(address uint64) bool {
+	const window = 128
+	m, place := p.image, p.image.ISA.Place(address)
+	switch {
+	case m.ISA.Machine != elf.EM_ARM || p.isStart(address):
+		return false
+	case place != address:
+		return modeOf(m, image.Range{Start: place, End: place + window}) == 0
+	default:
+		return place%4 != 0 || m.Thumb && modeOf(m, image.Range{Start: place, End: place + 12}) == 1 && modeOf(m, image.Range{Start: place, End: place + window}) == 1
+	}
+}
+
 func (p *Program) claim(address uint64) {
+	if p.isInOtherMode(address) {
+		return
+	}
 	if at := p.At(address); at >= 0 && (p.Functions[at].Start != address || !p.Functions[at].certain) {
 		p.claims[address] = true
 	}

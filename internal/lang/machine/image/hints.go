@@ -17,6 +17,8 @@ type Hints struct {
 	Code Ranges
 	// Names are those of functions.
 	Names map[uint64]Name
+	// Unwound holds the functions, or runs of them, that ARM's table for unwinding lists. Constants lie among their code.
+	Unwound Ranges
 	// Thumb says that ARM code is in that mode, where nothing else tells.
 	Thumb bool
 	// Sections are the names of those that may tell what made the file.
@@ -65,6 +67,9 @@ func (m *Image) readHints(file *elf.File, data []byte) {
 			break
 		}
 	}
+	if i := slices.IndexFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_ARM_EXIDX }); i >= 0 && file.Machine == elf.EM_ARM {
+		m.readUnwound(file.Progs[i].Vaddr, file.Progs[i].Filesz)
+	}
 	for _, s := range file.Sections {
 		m.Sections = append(m.Sections, s.Name)
 		if s.Flags&elf.SHF_EXECINSTR != 0 && s.Type != elf.SHT_NOBITS {
@@ -112,6 +117,17 @@ func (m *Image) readFrames(address uint64) {
 		if record := m.Bytes(at(entries[4:])); len(record) >= 16 {
 			m.Frames = append(m.Frames, Range{at(entries), at(entries) + m.Number(record[12:], 4)})
 		}
+	}
+}
+
+// readUnwound reads .ARM.exidx. Each entry starts with an offset of 31 bits, and holds until the next.
+func (m *Image) readUnwound(address, size uint64) {
+	entries, _ := within(m.Bytes(address), 0, size&^7)
+	startOf := func(at int) uint64 {
+		return m.ISA.Wrap(address+uint64(at)+uint64(int32(m.Number(entries[at:], 4))<<1>>1)) &^ 1
+	}
+	for at := 8; at < len(entries); at += 8 {
+		m.Unwound = append(m.Unwound, Range{startOf(at - 8), startOf(at)})
 	}
 }
 
