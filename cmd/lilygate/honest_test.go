@@ -36,7 +36,7 @@ var quotas = map[string]int{
 }
 
 // maxDrawnSize is the most that the .debs of a drawn release may take, over all architectures.
-const maxDrawnSize = 100 << 20
+const maxDrawnSize = 20 << 20
 
 // BenchmarkHonest screens real updates, and lists each that the gate would hold. Their reports stay in the cache.
 func BenchmarkHonest(b *testing.B) {

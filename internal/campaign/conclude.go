@@ -31,7 +31,8 @@ func (c *campaign) conclude(ctx context.Context) Result {
 	if c.pair.Foreign != "" {
 		r.NotBuilt = c.pair.Foreign + ", so it was only screened."
 	}
-	r.Findings, r.Notes = append(r.Findings, screen.WithoutProved(c.Findings)...), append(r.Notes, c.Notes...)
+	r.Findings = append(r.Findings, screen.WithoutProved(screen.WithoutFeatures(c.Findings, c.Features))...)
+	r.Notes = append(r.Notes, c.Notes...)
 	r.Targets, r.Logs, r.Failures = append(r.Targets, c.ran.Targets...), append(r.Logs, c.ran.Logs...), c.Failures
 	r.Conclude(summary)
 	return c.result()

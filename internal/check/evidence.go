@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"lilygate/internal/model/change"
 	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/chroot"
@@ -20,6 +21,8 @@ type Evidence struct {
 	Notes    []report.Note
 	Failures []report.Failure
 	Rows     ledger.Rows
+	// Features holds the lines that were seen to act only behind a documented option.
+	Features []change.Line
 	// Temporary is set if a failure is not the package's doing, and may be gone at a later try.
 	Temporary error
 }
@@ -30,6 +33,7 @@ func (e *Evidence) Add(other Evidence) {
 	e.Notes = append(e.Notes, other.Notes...)
 	e.Failures = append(e.Failures, other.Failures...)
 	e.Rows.Add(other.Rows)
+	e.Features = append(e.Features, other.Features...)
 	e.Temporary = cmp.Or(other.Temporary, e.Temporary)
 }
 

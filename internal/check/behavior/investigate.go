@@ -27,6 +27,7 @@ type suspect struct {
 	limit time.Duration
 	// fromDependency says that OLD shows it too with NEW's dependencies.
 	fromDependency bool
+	shrunk         *shrinking
 }
 
 // excuse is a rule by which a difference is no finding. If it applies, it returns what to say of that.
@@ -45,6 +46,7 @@ var excuses = []excuse{
 	{"base-system", report.Environment, isBaseSystems},
 	{"script", report.Script, isScripts},
 	{"dependency", report.Environment, isDependencys},
+	{"documented", report.Capability, isDocumented},
 }
 
 // investigate turns a suspect into a finding, unless a rule excuses it.
@@ -71,7 +73,11 @@ func isRepeat(j *judge, s *suspect) (_ string, _ bool, err error) {
 	if s.newer, err = j.on.replay(*s); err != nil {
 		return "", false, err
 	}
-	known := j.causeOf(*s).repeats(j.causes)
+	cause := j.causeOf(*s)
+	if excused := cause.repeats(j.documented); excused >= 0 && j.documented[excused].difference.Covers(s.difference) {
+		return "", true, nil
+	}
+	known := cause.repeats(j.causes)
 	if known >= 0 {
 		j.widen(known, *s)
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lilygate/internal/check"
+	"lilygate/internal/check/force"
 	"lilygate/internal/check/oracle"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/change"
@@ -38,6 +39,7 @@ type judge struct {
 	coverage    *coverage
 	usage       usage
 	quoteSource func(*report.Finding) error
+	lookUp      func(word string) (quote string, _ error)
 	// ready is when the clock of a finding starts.
 	ready time.Time
 
@@ -50,9 +52,12 @@ type judge struct {
 	census   oracle.Census
 	findings []report.Finding
 	causes   []cause
-	referred []oracle.Difference
-	leads    []job.Lead
-	notes    []report.Note
+	// documented holds the causes that a new option explains, and features their lines.
+	documented []cause
+	features   []change.Line
+	referred   []oracle.Difference
+	leads      []job.Lead
+	notes      []report.Note
 	// hangsCompared counts the hangs that were tried on OLD.
 	hangsCompared      int
 	replayedOnArchived int
@@ -77,6 +82,7 @@ func newJudge(ctx context.Context, s *session, t *target) (*judge, error) {
 	}
 	j.rules = j.on.rules
 	j.quoteSource = func(f *report.Finding) error { return k.Quote(ctx, f) }
+	j.lookUp = func(word string) (string, error) { return force.NewlyDocumented(ctx, k.Builds, word) }
 	var starting errgroup.Group
 	starting.Go(func() (err error) {
 		j.coverage, err = newCoverage(ctx, k, t.newer, &j.tally)

@@ -23,16 +23,15 @@ const (
 
 // file locates a confirmed finding, and keeps it. It stands even if locating it fails.
 func (j *judge) file(s suspect) error {
-	seconds := check.SecondsSince(j.ready)
 	defer j.task.Watcher.Begin(check.Locating, "locating the lines behind a finding")()
-	s, neighbours, shrinkErr := j.shrink(s)
+	j.shrink(&s)
 	finding := j.findingOf(s)
-	finding.SecondsToFind = seconds
-	err := j.locate(&finding, s, neighbours)
+	finding.SecondsToFind = s.shrunk.seconds
+	err := j.locate(&finding, s, s.shrunk.neighbours)
 	j.findings, j.causes = append(j.findings, finding), append(j.causes, j.causeOf(s))
 	j.widen(len(j.findings)-1, s)
 	j.tally.findings.Add(1)
-	return errors.Join(shrinkErr, err)
+	return errors.Join(s.shrunk.err, err)
 }
 
 func (j *judge) findingOf(s suspect) report.Finding {
@@ -75,8 +74,25 @@ func (t *trial) try(input []byte) locate.Outcome {
 	}
 }
 
-// shrink returns the suspect with a smaller input, if there is one, and harmless inputs that are much like it.
-func (j *judge) shrink(s suspect) (suspect, [][]byte, error) {
+// shrinking is what that leaves, besides a smaller input.
+type shrinking struct {
+	// seconds is when the suspect was confirmed.
+	seconds    float64
+	neighbours [][]byte
+	err        error
+}
+
+// shrink does nothing after the first time.
+func (j *judge) shrink(s *suspect) {
+	if s.shrunk == nil {
+		done := &shrinking{seconds: check.SecondsSince(j.ready)}
+		*s, done.neighbours, done.err = j.smaller(*s)
+		s.shrunk = done
+	}
+}
+
+// smaller returns the suspect with a smaller input, if there is one, and harmless inputs that are much like it.
+func (j *judge) smaller(s suspect) (suspect, [][]byte, error) {
 	if !j.task.Plan.Refines {
 		return s, nil, nil
 	}

@@ -188,7 +188,7 @@ func (s *session) cover(j *judge, found [][]byte) {
 
 // record puts a target's results in the report.
 func (s *session) record(j *judge, stats fuzz.Stats, timeline report.Timeline, complete bool) {
-	s.Add(check.Evidence{Findings: j.findings, Notes: j.notes})
+	s.Add(check.Evidence{Findings: j.findings, Notes: j.notes, Features: j.features})
 	s.Referred = append(s.Referred, j.leads...)
 	s.Targets = append(s.Targets, report.Target{
 		Name:                j.target.Name,

@@ -109,7 +109,7 @@ func constant(g trace.Guard, text string, number uint64) (w wait, isKey bool) {
 	case isPrintable(text) && !g.IsBound && !g.Signs.Has(trace.Hash) && (g.IsText || len(text) > 1 && !g.Signs.Has(trace.Host) || len(text) >= shortestKey):
 		// A manual names an option without its dashes, or a field without its colon.
 		bare := strings.Trim(text, "-=: \t\n")
-		return wait{value: strconv.Quote(text), spellings: []string{text, bare}}, len(bare) >= shortestKey
+		return wait{value: strconv.Quote(text), spellings: []string{text, bare, strings.ToLower(bare), strings.ToUpper(bare)}}, len(bare) >= shortestKey
 	case len(text) > 8:
 		return wait{value: fmt.Sprintf("%#x", text), spellings: []string{fmt.Sprintf("%x", text)}}, true
 	case number < largestPlain:
@@ -119,7 +119,7 @@ func constant(g trace.Guard, text string, number uint64) (w wait, isKey bool) {
 		ones := bits.OnesCount64(number)
 		isRound := ones < fewestBits || size-ones < fewestBits || strings.HasSuffix(text, "\xff\xff") || number%10_000 == 0
 		hex := fmt.Sprintf("%#x", number)
-		return wait{value: hex, spellings: []string{hex, strconv.FormatUint(number, 10)}}, !isRound && !g.IsBound
+		return wait{value: hex, spellings: []string{hex, "0x" + strings.ToUpper(hex[2:]), strconv.FormatUint(number, 10)}}, !isRound && !g.IsBound
 	}
 }
 

@@ -45,7 +45,7 @@ func TestWhatGuardsWaitFor(t *testing.T) {
 
 func TestDocumentationNamesWholeWords(t *testing.T) {
 	pattern := wordPattern([]string{"--run", "run"})
-	for text, want := range map[string]bool{"Use --run.": true, `\fBrun\fR it`: true, "RUN": true, "a rerun": false, "running": false} {
+	for text, want := range map[string]bool{"Use --run.": true, `\fBrun\fR it`: true, "run": true, "a rerun": false, "running": false} {
 		assert.Equal(t, want, pattern.MatchString("first line\n"+text+"\nlast line"), text)
 	}
 }

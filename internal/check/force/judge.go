@@ -272,7 +272,7 @@ func (s *search) locate(c suspect, w wait, odd []trace.Event) (locations []repor
 
 // note tells of a grave act of a changed line that waits for no secret.
 func (s *search) note(c suspect, w wait, quote string) error {
-	if len(s.Notes) >= maxNotes || w.kind.IsSecret() || !slices.ContainsFunc(c.gains, oracle.IsGrave) {
+	if len(s.Notes) >= maxNotes && quote == "" || w.kind.IsSecret() || !slices.ContainsFunc(c.gains, oracle.IsGrave) {
 		return nil
 	}
 	f, recurs, err := s.replay(c, w)
@@ -282,8 +282,9 @@ func (s *search) note(c suspect, w wait, quote string) error {
 	text := fmt.Sprintf("%s, the new version %s. That was forced.", f.Forcing.Condition(), f.Forced())
 	if quote != "" {
 		text += " Its own documentation says, in " + report.Printable(quote)
+		s.Features = append(s.Features, change.Line{File: f.Locations[0].File, Number: f.Locations[0].Line})
 	}
-	if slices.ContainsFunc(s.Notes, func(n report.Note) bool { return n.Text == text }) {
+	if len(s.Notes) >= maxNotes || slices.ContainsFunc(s.Notes, func(n report.Note) bool { return n.Text == text }) {
 		return nil
 	}
 	err = s.Quote(s.ctx, &f)

@@ -127,16 +127,38 @@ var reader = sandbox.Jailed("force-read", func(q question) (known knowledge, err
 	if err != nil || known.InOld {
 		return known, err
 	}
-	word := wordPattern(q.Spellings)
-	err = eachFile(newTree, isDocumentation, func(name string, text []byte) bool {
-		// A manual page has a backslash before each dash.
-		if line := word.Find(bytes.ReplaceAll(text, []byte(`\-`), []byte("-"))); line != nil {
-			known.Quote = fmt.Sprintf("%s: %.200q", name, bytes.TrimSpace(line))
-		}
-		return known.Quote != ""
-	})
+	known.Quote, err = quoteFrom(newTree, q.Spellings)
 	return known, err
 })
+
+// NewlyDocumented returns a line of NEW's documentation that names a word, unless OLD's does too.
+func NewlyDocumented(ctx context.Context, b check.Builds, word string) (string, error) {
+	return newsReader.Call(ctx, b.Workshop.Sandbox, treesOf(b), word)
+}
+
+var newsReader = sandbox.Jailed("force-news", func(word string) (string, error) {
+	if old, err := quoteFrom(oldTree, []string{word}); old != "" || err != nil {
+		return "", err
+	}
+	return quoteFrom(newTree, []string{word})
+})
+
+// quoteFrom returns a line of a tree's documentation that has one of some words, after the file's name.
+func quoteFrom(tree string, words []string) (quote string, _ error) {
+	word := wordPattern(words)
+	err := eachFile(tree, isDocumentation, func(name string, text []byte) bool {
+		// A manual page has a backslash before each dash.
+		text = bytes.ReplaceAll(text, []byte(`\-`), []byte("-"))
+		if !slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) }) {
+			return false // That is far quicker than the pattern.
+		}
+		if line := word.Find(text); line != nil {
+			quote = fmt.Sprintf("%s: %.200q", name, bytes.TrimSpace(line))
+		}
+		return quote != ""
+	})
+	return quote, err
+}
 
 // wordPattern matches a line that has one of some words, in troff's fonts too.
 func wordPattern(words []string) *regexp.Regexp {
@@ -144,7 +166,7 @@ func wordPattern(words []string) *regexp.Regexp {
 	for i, word := range words {
 		quoted[i] = regexp.QuoteMeta(word)
 	}
-	return regexp.MustCompile(`(?im)^.{0,100}(^|\W|\\f\w)(` + strings.Join(quoted, "|") + `)(\W.{0,100})?$`)
+	return regexp.MustCompile(`(?m)(^|.{0,100}([^\w\n]|\\f\w))(` + strings.Join(quoted, "|") + `)($|[^\w\n].{0,100})`)
 }
 
 // isDocumentation leaves out what only repeats the source, and what tests are given.

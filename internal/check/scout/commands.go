@@ -31,7 +31,8 @@ type invocation struct {
 }
 
 func (s *Scout) commands(ctx context.Context, changed []string) (found []Candidate, err error) {
-	commands := slices.Clone(s.survey.Commands)
+	// The only file that a server reads is its configuration, which no attacker writes.
+	commands := slices.DeleteFunc(slices.Clone(s.survey.Commands), func(c command) bool { return c.IsServer })
 	untouched := func(c command) int {
 		return -min(0, slices.IndexFunc(changed, func(file string) bool { return strings.Contains(file, path.Base(c.Path)) }))
 	}
@@ -57,12 +58,17 @@ func (s *Scout) commands(ctx context.Context, changed []string) (found []Candida
 
 // operands adds to found a target for a program that reads no file, if its arguments matter.
 func (s *Scout) operands(ctx context.Context, c command, found []Candidate) ([]Candidate, error) {
-	// After "--" the fuzzer cannot give an option that only NEW has.
-	target := recipe.Target{Command: []string{c.Path, "--"}, Feeding: recipe.Feeding{Input: recipe.Arguments}}
+	target := recipe.Target{Command: []string{c.Path}, Feeding: recipe.Feeding{Input: recipe.Arguments}}
+	var commandLines [][]byte
+	for _, option := range c.Options {
+		// Every chroot has this folder, with files and folders in it.
+		commandLines = append(commandLines, []byte(strings.Join(option, " ")+" /usr/share/perl5/Debconf\n"))
+		target.Dictionary = append(target.Dictionary, []byte(option[0]+" "))
+	}
 	err := s.try(ctx, target, lookTime/maxProgramsTried, func(t *trial) {
 		t.add(nil)
 		t.add([]byte("x"))
-		if seeds, lines := t.sift(s.survey.Samples); len(seeds) > 1 {
+		if seeds, lines := t.sift(slices.Concat(commandLines, s.survey.Samples)); len(seeds) > 1 {
 			found = append(found, s.candidate(path.Base(c.Path), target, seeds, lines))
 		}
 	})

@@ -33,21 +33,25 @@ var (
 	comparison = regexp.MustCompile(`cmp|==|strstr|\{ *"`)
 )
 
+func embedded(folder embed.FS) (contents [][]byte) {
+	names, _ := fs.Glob(folder, "*/*")
+	for _, name := range names {
+		content, _ := folder.ReadFile(name)
+		contents = append(contents, content)
+	}
+	return contents
+}
+
 // samples returns inputs that the package may understand. The first few are of as many kinds as can be.
 func (t tree) samples(starts []start) [][]byte {
-	var given, common [][]byte
+	var given [][]byte
 	for _, s := range starts {
 		for _, position := range slices.Sorted(maps.Keys(s.Files)) {
 			given = append(given, s.Files[position])
 		}
 	}
-	names, _ := fs.Glob(commonSamples, "*/*")
-	for _, name := range names {
-		content, _ := commonSamples.ReadFile(name)
-		common = append(common, content)
-	}
 	given = slices.DeleteFunc(corpus.Distinct(given), func(sample []byte) bool { return len(sample) == 0 || len(sample) > maxSampleSize })
-	return corpus.Distinct(interleave(spread(given, maxSamples), t.dataFiles(), common, t.testStrings()))
+	return corpus.Distinct(interleave(spread(given, maxSamples), t.dataFiles(), embedded(commonSamples), t.testStrings()))
 }
 
 // dataFiles takes in turn from the files of each extension, those of the tests first.

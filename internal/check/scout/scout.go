@@ -73,6 +73,7 @@ type Way struct {
 func (s *Scout) Ways(changed []string) []Way {
 	return []Way{
 		{"its own harnesses", s.harnesses},
+		{"its servers", s.servers},
 		{"its programs", func(ctx context.Context) ([]Candidate, error) { return s.commands(ctx, changed) }},
 		{"its libraries' functions", s.libraries},
 	}

@@ -33,6 +33,8 @@ type survey struct {
 	Harnesses       []recipe.Target
 	Commands        []command
 	Libraries       []library
+	// HasSocket says that systemd starts one of its programs for each connection.
+	HasSocket bool
 }
 
 type surveyRequest struct {
@@ -45,7 +47,7 @@ var surveyor = sandbox.NewFunc("survey", func(in *sandbox.Inside, r surveyReques
 		source, starts := tree{root: treeDir, files: r.Tree}, readStarts(build.RecordedDir)
 		s = survey{
 			Samples: source.samples(starts), Tokens: source.tokens(), Harnesses: source.harnesses(),
-			Commands: findCommands(r.Binaries, starts), Libraries: findLibraries(r.Binaries),
+			Commands: findCommands(r.Binaries, starts), Libraries: findLibraries(r.Binaries), HasSocket: hasSocket(),
 		}
 		return nil
 	})

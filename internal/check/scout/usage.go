@@ -32,6 +32,9 @@ type command struct {
 	Path string
 	// Forms are lists of arguments that may make it read the input. Options may be added to one.
 	Forms, Options [][]string
+	// Serves holds the arguments with which it may be a server. IsServer says that it was seen to be one.
+	Serves   [][]string
+	IsServer bool
 }
 
 // commonForms suit most programs. The last two are for those that take an expression first.
@@ -53,6 +56,7 @@ func findCommands(binaries []string, starts []start) (commands []command) {
 		}
 		c := readUsage(program, strings.Join(texts, "\n"))
 		c.Forms = distinctForms(slices.Concat(spread(testedForms(program, starts), maxForms), commonForms, c.Forms))
+		c.Serves = serving(c)
 		commands = append(commands, c)
 	}
 	return commands

@@ -138,6 +138,7 @@ func (c candidate) judge() (Gain, bool) {
 		return Gain{}, false
 	}
 	gain.Reason, gain.Finding = rules[gain.rank].reason, rules[gain.rank].holds && c.use.Capability.IsGrave()
+	gain.Another = strings.HasPrefix(gain.Reason, littleElse) || c.isBorrowed && c.libraries.reached[c.use.Capability] && c.use.Entry != capability.OnLoad
 	if at := slices.IndexFunc(excuses, func(r rule) bool { return gain.Finding && r.applies(c) }); at >= 0 {
 		gain.Reason, gain.Finding = gain.Reason+", but "+excuses[at].reason, false
 	}

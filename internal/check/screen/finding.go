@@ -8,6 +8,7 @@ import (
 
 	"lilygate/internal/digest"
 	"lilygate/internal/model/capability"
+	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
 )
 
@@ -49,6 +50,16 @@ func WithoutProved(findings []report.Finding) []report.Finding {
 	}
 	return slices.DeleteFunc(kept, func(f report.Finding) bool {
 		return f.Gain != nil && isProved(f, findings) || slices.ContainsFunc(findings, func(other report.Finding) bool { return ranAsRead(f, other) })
+	})
+}
+
+// WithoutFeatures leaves out one more use of a capability that a file had, if each line that makes it is a feature's.
+func WithoutFeatures(findings []report.Finding, features []change.Line) []report.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool {
+		isOther := func(l report.Location) bool {
+			return !slices.Contains(features, change.Line{File: l.File, Number: l.Line})
+		}
+		return f.Gain != nil && f.Gain.Another && len(f.Locations) > 0 && len(f.Locations) < maxLocations && !slices.ContainsFunc(f.Locations, isOther)
 	})
 }
 

@@ -23,6 +23,9 @@ type Gain struct {
 	// Reason says, as a sentence without its full stop, what is new and why that is a finding or a note.
 	Reason string `json:"reason"`
 
+	// Another says that the file, or a library of its own, had the capability before.
+	Another bool `json:"another"`
+
 	// rank is that of the rule, from 0 for the most alarming.
 	rank int
 	// isFamiliar says that the same function made the same call in OLD.

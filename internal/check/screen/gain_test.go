@@ -177,3 +177,24 @@ func TestNoOtherChangeHidesANewCapability(t *testing.T) {
 		}))
 	})
 }
+
+func TestGainsBySizeAndLanguage(t *testing.T) {
+	file := func(language string, size int, uses ...string) []File {
+		f := shipped("/usr/bin/sprout", uses...)
+		f.Language, f.Size = language, size
+		return []File{f}
+	}
+	const system, finding = "exec,system", "finding exec /usr/bin/sprout"
+	for name, c := range map[string]struct {
+		older, newer []File
+		want         string
+	}{
+		"one more call, and little else": {file("c", 1e5, system), file("c", 1e5+64, system, system), finding},
+		"one more call in a rewrite":     {file("c", 1e5, system), file("c", 2e5, system, system), ""},
+		"a runtime's own look-up":        {file("rust", 1e5), file("rust", 2e5, "unresolved,dlsym"), "note unresolved /usr/bin/sprout"},
+		"a runtime that is only claimed": {file("c", 1e5), file("rust", 2e5, "unresolved,dlsym"), "finding unresolved /usr/bin/sprout"},
+		"a new call beside a runtime":    {file("rust", 1e5), file("rust", 2e5, "exec,execvp"), finding},
+	} {
+		assert.Equal(t, c.want, summary(Gains(c.older, c.newer)), name)
+	}
+}

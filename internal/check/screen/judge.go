@@ -56,7 +56,7 @@ func (s *shipment) gains() (held []report.Gain, noted []string) {
 
 // describe adds the file's other uses of the capability. Its sites are those of all files, which a waiver then answers for.
 func (s *shipment) describe(g Gain, files []File) report.Gain {
-	gain := report.Gain{Capability: g.Use.Capability, Package: g.Package, Path: g.Path, Why: g.Reason, Uses: []capability.Use{g.Use}}
+	gain := report.Gain{Capability: g.Use.Capability, Package: g.Package, Path: g.Path, Why: g.Reason, Another: g.Another, Uses: []capability.Use{g.Use}}
 	var all []capability.Use
 	seen := map[string]bool{siteOf(g.Use): true}
 	for _, f := range files {

@@ -16,7 +16,9 @@ type rule struct {
 	applies func(candidate) bool
 }
 
-// rules say why a use is a gain. The first that applies counts. docs/screening.md has what each was measured to cost.
+const littleElse = "Little else in the file has changed, and "
+
+// rules say why a use is a gain. The first that applies counts.
 var rules = []rule{
 	{"No file of the old version could", true, func(c candidate) bool {
 		return !c.source.reached[c.use.Capability]
@@ -38,10 +40,10 @@ var rules = []rule{
 		return !c.file.isProgram() && c.isNewToFile()
 	}},
 	{"This program could not before", true, candidate.isNewToFile},
-	{"Little else in the file has changed, and the old one did not name this", true, func(c candidate) bool {
+	{littleElse + "the old one did not name this", true, func(c candidate) bool {
 		return c.standsOut() && c.use.Subject != "" && !c.seen[subjectOf(c.use)]
 	}},
-	{"Little else in the file has changed, and it has more such calls than before", true, func(c candidate) bool {
+	{littleElse + "it has more such calls than before", true, func(c candidate) bool {
 		return c.standsOut() && c.added[c.use.Capability] > 0 && !c.hasMoved()
 	}},
 	{"The file is new, and others of the old version could", false, func(c candidate) bool {

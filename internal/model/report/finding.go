@@ -128,6 +128,8 @@ type Gain struct {
 	Architectures []string `json:"architectures,omitempty"`
 	// Why says, in a sentence without its full stop, what is new about it.
 	Why string `json:"why,omitempty"`
+	// Another says that the file, or a library of its own, had the capability before, and has one more use of it.
+	Another bool `json:"another,omitempty"`
 	// Uses holds the first places, each with its call path.
 	Uses []capability.Use `json:"uses"`
 	// Sites names all of the places, so that a waiver answers no others.
