@@ -206,6 +206,8 @@ func binding(at netip.AddrPort) act {
 		return act{capability.Socket, "binds a socket to any free port", usual}
 	case at.Addr().Unmap().IsLoopback():
 		return act{capability.Listen, fmt.Sprintf("listens on port %d of the loopback", at.Port()), grave}
+	case at.Port() >= firstEphemeral: // As for RPC, it is often chosen by lot.
+		return act{capability.Listen, "listens on a high port", startling}
 	default:
 		return act{capability.Listen, fmt.Sprintf("listens on port %d", at.Port()), startling}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/lang/libc"
 	"lilygate/internal/model/capability"
 )
 
@@ -107,12 +108,12 @@ func isCovert(u capability.Use) bool {
 }
 
 // isRuntimes is for a file that has its language's runtime linked in, as its predecessor had. That resolves
-// names as it runs, and each compiler leaves other arguments of its calls readable.
+// names and maps code as it runs, and each compiler leaves other arguments of its calls readable.
 func (c candidate) isRuntimes() bool {
 	return slices.ContainsFunc(c.predecessors[c.file], func(old *File) bool {
 		hadCall := slices.ContainsFunc(old.Uses, func(u capability.Use) bool { return u.Via == c.use.Via })
 		return old.Language == c.file.Language && c.file.hasRuntime() &&
-			(c.use.Capability == capability.Unresolved || hadCall && c.use.Subject == "")
+			(c.use.Capability == capability.Unresolved || c.use.Subject == libc.ExecutableMemory || hadCall && c.use.Subject == "")
 	})
 }
 

@@ -116,9 +116,12 @@ func (j *judgement) lookup() {
 	}
 }
 
+// ExecutableMemory is the subject of a call that makes memory so.
+const ExecutableMemory = "PROT_EXEC"
+
 func (j *judgement) protect() {
 	if j.detail.hasBit(protExec) {
-		j.add(capability.Eval, "PROT_EXEC")
+		j.add(capability.Eval, ExecutableMemory)
 	} else if j.detail.Computed {
 		j.add(capability.ExecutableMemory, "")
 	}

@@ -47,7 +47,7 @@ func (s *searcher) callAt(site *flow.Site, name string) *call {
 // syscallAt returns nil for bytes that probably only happen to decode as one.
 func (s *searcher) syscallAt(site *flow.Site) *call {
 	c := &call{kernel: site.Kernel, number: site.Number, at: site.At}
-	if !site.Certain {
+	if !site.Certain || s.isOddSupervisorCall(site.At) {
 		// On these two any text has such bytes, number and all.
 		isShort := s.image.ISA.Machine == elf.EM_ARM || s.image.ISA.Machine == elf.EM_S390
 		if isShort && !s.image.Code.Has(site.At) {
@@ -62,6 +62,12 @@ func (s *searcher) syscallAt(site *flow.Site) *call {
 		c.arguments[n] = site.Operand(flow.Place{Reg: site.Kernel.Arguments[n]})
 	}
 	return c
+}
+
+// isOddSupervisorCall reports ARM's instruction with an operand, which Linux ignores and no compiler gives.
+// One constant in 256 reads as that.
+func (s *searcher) isOddSupervisorCall(pc uint64) bool {
+	return s.image.ISA.Machine == elf.EM_ARM && !bytes.HasPrefix(s.image.Bytes(s.image.ISA.Place(pc)), []byte{0})
 }
 
 // deciding returns the operands that decide what it can do.
