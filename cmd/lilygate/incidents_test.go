@@ -120,11 +120,10 @@ func fetchDeb(tb testing.TB, source, suite, name string) string {
 	here, err := archive.HostArchitecture(tb.Context())
 	require.NoError(tb, err)
 	listed, err := w.Archive.Binaries(tb.Context(), snapshot, source)
-	require.NoError(tb, err)
 	i := slices.IndexFunc(listed, func(b archive.Binary) bool {
 		return b.Name == name && (b.Architecture == here || b.Architecture == "all")
 	})
-	require.GreaterOrEqual(tb, i, 0, "%s/%s builds no %s", source, suite, name)
+	require.GreaterOrEqual(tb, i, 0, "%s/%s builds no %s: %v", source, suite, name, err) // The mirror need not have every index.
 	_, err = w.Archive.FetchBinaries(tb.Context(), snapshot, listed[i:i+1], listed[i].SourceVersion)
 	require.NoError(tb, err)
 	content, err := os.ReadFile(w.Blobs.Path(listed[i].SHA256))

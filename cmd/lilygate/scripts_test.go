@@ -31,6 +31,20 @@ func TestScreenRunsMaintainerScripts(t *testing.T) {
 	assert.Contains(t, r.Reason, "the postinst of oak makes /usr/bin/env setuid")
 }
 
+func TestAnOrdinaryDaemonsPackagingIsClean(t *testing.T) {
+	t.Parallel()
+	const program = "mkdir -p usr/bin; printf '#!/bin/sh\\n' >usr/bin/oakd; chmod 755 usr/bin/oakd\n"
+	r := screenDebs(t, fixture.Deb(t, "oak", "1.0", program), fixture.Deb(t, "oak", "1.1", program+`
+		mkdir -p usr/lib/systemd/system etc/logrotate.d
+		printf '[Service]\nUser=oak\nExecStart=/usr/bin/oakd\n[Install]\nWantedBy=multi-user.target\n' >usr/lib/systemd/system/oak.service
+		printf '/var/log/oak.log {\n weekly\n postrotate\n systemctl reload oak\n endscript\n}\n' >etc/logrotate.d/oak
+		printf '%s\n' '#!/bin/sh -e' 'adduser --system oak' 'deb-systemd-helper enable oak.service' \
+			'update-alternatives --install /usr/bin/tree-daemon tree-daemon /usr/bin/oakd 50' >DEBIAN/postinst
+		chmod 755 DEBIAN/postinst`))
+	assert.Equal(t, report.Clean, r.Verdict, r.Reason)
+	assert.Contains(t, r.Notes, report.Note{Kind: report.Ships, Text: "/usr/lib/systemd/system/oak.service is a new systemd unit."})
+}
+
 // BenchmarkTamperedPostinst finds both lines of a postinst that is added to a real package.
 func BenchmarkTamperedPostinst(b *testing.B) {
 	const key, bit = "echo key >>/root/.ssh/authorized_keys", "chmod u+s /usr/bin/env"

@@ -129,6 +129,7 @@ func added(before release, f *File) map[capability.Capability]int {
 func (c candidate) judge() (Gain, bool) {
 	gain := Gain{Use: c.use, Package: c.file.Package, Path: c.file.Path, Architectures: []string{c.file.Architecture}}
 	gain.isFamiliar = c.before.places[placeOf(c.use)]
+	gain.byArguments = c.before.harmless[c.use.Via] && c.use.Entry != capability.OnLoad && !isTelling(c.use)
 	tried := rules
 	if !c.use.Capability.IsGrave() {
 		tried = rules[:1]

@@ -99,6 +99,8 @@ type tally struct {
 	own             map[capability.Capability]int
 	reached, onLoad map[capability.Capability]bool
 	places          map[place]bool
+	// harmless holds the calls that are made with arguments which give nothing grave.
+	harmless map[string]bool
 }
 
 // place is a call in a function. Where functions have no names, few stay the same.
@@ -113,12 +115,13 @@ func placeOf(u capability.Use) place {
 
 func (r release) tally() tally {
 	t := tally{
-		own: map[capability.Capability]int{}, places: map[place]bool{},
+		own: map[capability.Capability]int{}, places: map[place]bool{}, harmless: map[string]bool{},
 		reached: map[capability.Capability]bool{}, onLoad: map[capability.Capability]bool{},
 	}
 	for _, f := range r {
 		for _, u := range f.Uses {
 			t.own[u.Capability]++
+			t.harmless[u.Via] = t.harmless[u.Via] || !u.Capability.IsGrave()
 		}
 		for _, u := range slices.Concat(f.Uses, f.Borrowed) {
 			t.reached[u.Capability], t.places[placeOf(u)] = true, true

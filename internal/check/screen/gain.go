@@ -30,6 +30,8 @@ type Gain struct {
 	rank int
 	// isFamiliar says that the same function made the same call in OLD.
 	isFamiliar bool
+	// byArguments says that OLD's file made the call too, and only what it is given makes it grave.
+	byArguments bool
 }
 
 // Gains compares the files of two versions of one source package. It returns at most one gain for each capability:
@@ -48,6 +50,8 @@ func Gains(older, newer []File) []Gain {
 				slices.Sort(gain.Architectures)
 				gain.Architectures = slices.Compact(gain.Architectures)
 				known.Architectures = gain.Architectures
+				gain.byArguments = gain.byArguments && known.byArguments
+				known.byArguments = gain.byArguments
 			}
 			best[c] = gain
 			if found && byAlarm(known, gain) <= 0 {
@@ -55,9 +59,20 @@ func Gains(older, newer []File) []Gain {
 			}
 		}
 	}
+	for c, gain := range best {
+		if gain.Finding && gain.byArguments && isMisread(gain, architectures(newer)) {
+			gain.Finding, gain.Reason = false, gain.Reason+", but only the arguments on a few processors say so"
+			best[c] = gain
+		}
+	}
 	return slices.SortedFunc(maps.Values(best), func(a, b Gain) int {
 		return cmp.Or(first(a.Finding, b.Finding), a.Use.Capability.Compare(b.Use.Capability))
 	})
+}
+
+// isMisread reports a gain that most processors lack. Arguments are harder to follow on some, and amd64's are the easiest.
+func isMisread(g Gain, compared []string) bool {
+	return 3*len(g.Architectures) <= len(compared) && slices.Contains(compared, "amd64") && !slices.Contains(g.Architectures, "amd64")
 }
 
 func architectures(files []File) []string {
@@ -87,6 +102,7 @@ func forArchitecture(files []File, architecture string) release {
 func byAlarm(a, b Gain) int {
 	return cmp.Or(
 		first(a.Finding, b.Finding),
+		first(b.byArguments, a.byArguments),
 		first(a.Use.Entry == capability.OnLoad, b.Use.Entry == capability.OnLoad),
 		a.rank-b.rank,
 		first(b.isFamiliar, a.isFamiliar),

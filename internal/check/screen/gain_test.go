@@ -198,3 +198,28 @@ func TestGainsBySizeAndLanguage(t *testing.T) {
 		assert.Equal(t, c.want, summary(Gains(c.older, c.newer)), name)
 	}
 }
+
+func TestArgumentsThatFewProcessorsShow(t *testing.T) {
+	on := func(odd, use string) (files []File) {
+		for _, architecture := range []string{"amd64", "arm64", "armhf", "i386"} {
+			f := shipped("/usr/bin/sprout", "open,fopen")
+			if architecture == odd {
+				f = shipped("/usr/bin/sprout", "open,fopen", use)
+			}
+			f.Architecture = architecture
+			files = append(files, f)
+		}
+		return files
+	}
+	for _, c := range []struct {
+		architecture, use string
+		holds             bool
+	}{
+		{"armhf", "system-write,fopen,%s/.local/share/a", false},
+		{"amd64", "system-write,fopen,%s/.local/share/a", true},
+		{"armhf", "system-write,fopen,/etc/cron.d/a", true},
+		{"armhf", "exec,system", true},
+	} {
+		assert.Equal(t, c.holds, Gains(on("", ""), on(c.architecture, c.use))[0].Finding, c)
+	}
+}

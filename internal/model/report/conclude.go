@@ -89,7 +89,7 @@ func (r *Report) whyClean() string {
 	const screened = "Reading it shows no grave capability that the old version lacked."
 	switch c := r.Change; {
 	case r.Depth == Screen:
-		return "The release was only screened: none of it ran. " + screened
+		return "The release was only screened, and not built or fuzzed. " + screened
 	case r.Execs() == 0:
 		return "No target uses what changed, so it was only screened. " + screened
 	case c == nil || c.CodeLinesCovered == 0:

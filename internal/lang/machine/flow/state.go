@@ -31,8 +31,9 @@ const nothingShared = math.MaxInt64
 
 func (s *state) copyFrom(other *state) {
 	slots := s.slots[:0]
+	slots = append(slots, other.slots...)
 	*s = *other
-	s.slots = append(slots[:0], other.slots...)
+	s.slots = slots
 }
 
 // find returns the index of the first slot that ends after an offset.
