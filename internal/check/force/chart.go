@@ -18,7 +18,7 @@ const (
 )
 
 // checking matches the names of the functions that decide who is let in.
-var checking = regexp.MustCompile(`(?i)auth($|[^o]|ori[sz])|passw(or)?d|login|(check|verify|has)_?(pass|perm|access|cred|priv)|` +
+var checking = regexp.MustCompile(`(?i)auth($|[^o]|ori[sz])|passw(or)?d|(^|_)login($|_)|(check|verify|has)_?(pass|perm|access|cred|priv)|` +
 	`^(crypt(_r)?|getspnam(_r)?)$`)
 
 // chart is what the code alone says of where to go.

@@ -51,6 +51,10 @@ type forcing struct {
 	settled map[place]bool
 	// told holds the lines of the conditions that a finding or a note is about.
 	told map[change.Line]bool
+	// excused holds what the sources say of a constant or a variable, if that excuses it.
+	excused map[string]knowledge
+	// untried counts the ways to a dangerous call for which the last program had no time.
+	untried int
 }
 
 type place struct {
@@ -68,21 +72,24 @@ func Check(ctx context.Context, task Task) check.Evidence {
 	}
 	targets, end := f.targets(), time.Now().Add(max(leastTime, task.Fuzzed/4))
 	for i, target := range targets {
-		if f.hasEnough() {
-			break
+		if f.hasEnough() || target.Name != "" && time.Now().After(end) {
+			continue
 		}
 		// Direct calls come last, and keep a third of the time.
-		share := time.Until(end)
+		share := max(time.Until(end), leastTime/4)
 		if left := len(targets) - 1 - i; left > 0 {
 			share = share * 2 / 3 / time.Duration(left)
 		}
 		f.SetAside("Forcing", f.with(ctx, target, func(s *search) error { return s.explore(share) }))
 	}
+	if f.untried > 0 && !f.hasEnough() {
+		f.Note(report.Forced, "Forcing ran out of time, with %s to a dangerous call untried. A longer duration gives it more.", report.Counted(f.untried, "way"))
+	}
 	return f.Evidence
 }
 
 func newForcing(ctx context.Context, task Task) (f *forcing, err error) {
-	f = &forcing{Task: task, began: time.Now(), settled: map[place]bool{}, told: map[change.Line]bool{}}
+	f = &forcing{Task: task, began: time.Now(), settled: map[place]bool{}, told: map[change.Line]bool{}, excused: map[string]knowledge{}}
 	f.code, err = widen(ctx, task.Builds)
 	return f, err
 }

@@ -20,9 +20,9 @@ const shortestKey = 4
 // wait is what one or several conditions wait for, before the documentation is asked.
 type wait struct {
 	kind report.Wait
-	// value is for a person, and spellings holds the ways in which a manual or the old source may have it.
-	value     string
-	spellings []string
+	// value is for a person. spellings holds the ways in which a manual may have it, and literals those in which C may.
+	value               string
+	spellings, literals []string
 	// guards holds the indexes of those that make it up.
 	guards []int
 }
@@ -31,9 +31,9 @@ var (
 	// wellKnown matches the variables that every manual takes for granted.
 	wellKnown = regexp.MustCompile(`^(HOME|PATH|SHELL|EDITOR|VISUAL|PAGER|MANPAGER|BROWSER|TE?MP(DIR)?|TERM|TZ|USER|LOGNAME|LANG(UAGE)?|` +
 		`DISPLAY|WAYLAND_DISPLAY|COLUMNS|LINES|NO_COLOR|POSIXLY_CORRECT|SOURCE_DATE_EPOCH|NOTIFY_SOCKET|SSH_AUTH_SOCK|` +
-		`(LC|XDG|LISTEN|DBUS)_\w+|(?i:\w+_proxy))$`)
+		`LC_(ALL|CTYPE|MESSAGES|COLLATE|NUMERIC|TIME)|XDG_(CONFIG|DATA|CACHE|STATE|RUNTIME)_(HOME|DIRS?)|LISTEN_(PID|FDS)|(?i:(https?|ftp|all|no)_proxy))$`)
 	// anyHost holds the names and ids that are no victim's.
-	anyHost = []string{`"localhost"`, `"root"`, `"nobody"`, `"Linux"`, `"(none)"`, `"x86_64"`, "1000", "65534"}
+	anyHost = []string{`"localhost"`, `"root"`, `"nobody"`, `"(none)"`, "1000", "65534"}
 	// order is that in which a report prefers them.
 	order = []report.Wait{
 		report.ForHash, report.ForDate, report.ForHost, report.ForAssembled, report.ForCounter, report.ForChance,
@@ -69,6 +69,10 @@ func isPrintable(text string) bool {
 }
 
 func waitOf(g trace.Guard) wait {
+	if len(g.Wanted) > 8 && !g.IsText { // A key may come with small numbers, such as its length.
+		g.Wanted = slices.MaxFunc(strings.Split(g.Wanted, "\x00\x00"), func(a, b string) int { return len(a) - len(b) })
+		g.Wanted = strings.TrimPrefix(g.Wanted, "\x00")
+	}
 	text := strings.TrimRight(g.Wanted, "\x00")
 	number := binary.LittleEndian.Uint64([]byte(g.Wanted + "\x00\x00\x00\x00\x00\x00\x00\x00"))
 	w, isKey := constant(g, text, number)
@@ -82,14 +86,17 @@ func waitOf(g trace.Guard) wait {
 		w.kind, w.value = report.ForCounter, strconv.FormatUint(number, 10)
 	case g.Signs.Has(trace.Hash):
 		w.kind = report.ForHash
-	case g.Signs.Has(trace.Host) && text != "" && !slices.Contains(anyHost, w.value):
+		if !isKey {
+			w.value = "" // It only says which of its tests was made.
+		}
+	case g.Signs.Has(trace.Host) && text != "" && text[0] != '/' && !slices.Contains(anyHost, w.value):
 		w.kind = report.ForHost
 	case g.Signs.Has(trace.Assembled) && g.Variable != "":
 		w.kind, w.value = report.ForAssembled, "the variable "+g.Variable
 	case g.Signs.Has(trace.Assembled) && isKey:
 		w.kind = report.ForAssembled
 	case g.Variable != "" && !wellKnown.MatchString(g.Variable):
-		w = wait{kind: report.ForVariable, value: g.Variable, spellings: []string{g.Variable}}
+		w = wait{kind: report.ForVariable, value: g.Variable, spellings: []string{g.Variable}, literals: []string{strconv.Quote(g.Variable)}}
 	case isKey:
 		w.kind = report.ForConstant
 	case g.Signs.Has(trace.Failure):
@@ -109,7 +116,11 @@ func constant(g trace.Guard, text string, number uint64) (w wait, isKey bool) {
 	case isPrintable(text) && !g.IsBound && !g.Signs.Has(trace.Hash) && (g.IsText || len(text) > 1 && !g.Signs.Has(trace.Host) || len(text) >= shortestKey):
 		// A manual names an option without its dashes, or a field without its colon.
 		bare := strings.Trim(text, "-=: \t\n")
-		return wait{value: strconv.Quote(text), spellings: []string{text, bare, strings.ToLower(bare), strings.ToUpper(bare)}}, len(bare) >= shortestKey
+		w = wait{value: strconv.Quote(text), spellings: []string{text, bare, strings.ToLower(bare), strings.ToUpper(bare)}}
+		w.literals = []string{w.value}
+		return w, len(bare) >= shortestKey
+	case strings.Contains(text, "\x00\x00") && !g.IsText: // These are several small numbers.
+		return w, false
 	case len(text) > 8:
 		return wait{value: fmt.Sprintf("%#x", text), spellings: []string{fmt.Sprintf("%x", text)}}, true
 	case number < largestPlain:
@@ -119,7 +130,9 @@ func constant(g trace.Guard, text string, number uint64) (w wait, isKey bool) {
 		ones := bits.OnesCount64(number)
 		isRound := ones < fewestBits || size-ones < fewestBits || strings.HasSuffix(text, "\xff\xff") || number%10_000 == 0
 		hex := fmt.Sprintf("%#x", number)
-		return wait{value: hex, spellings: []string{hex, "0x" + strings.ToUpper(hex[2:]), strconv.FormatUint(number, 10)}}, !isRound && !g.IsBound
+		decimal := strconv.FormatUint(number, 10)
+		w = wait{value: hex, spellings: []string{hex, "0x" + strings.ToUpper(hex[2:]), decimal}, literals: []string{hex[2:], decimal}}
+		return w, !isRound && !g.IsBound
 	}
 }
 

@@ -19,13 +19,13 @@ func number(n uint64) string {
 func TestWhatGuardsWaitFor(t *testing.T) {
 	type guards = []trace.Guard
 	for want, given := range map[string]guards{
-		"state ":                      {{}},
 		"error ":                      {{}, {Signs: trace.Failure}},
 		`state "-x"`:                  {{Wanted: "-x", IsText: true}},
 		`constant "--debug"`:          {{Signs: trace.Failure}, {Wanted: "--debug", IsText: true}},
 		`constant "ftp-master"`:       {{Wanted: "ftp-mast", At: 100}, {Wanted: "ter\x00", At: 107}},
 		`constant "xyzzy"`:            {{Wanted: "x", At: 1}, {Wanted: "y", At: 2}, {Wanted: "z", At: 3}, {Wanted: "z", At: 4}, {Wanted: "y", At: 5}},
 		"constant 0x9d3c5a17":         {{Wanted: number(0x9d3c5a17)}},
+		"state ":                      {{Wanted: number(19)[:4] + number(23)[:4]}},
 		"state 0x7fffffff":            {{Wanted: number(0x7fffffff)}},
 		"state 0x3b9aca00":            {{Wanted: number(1e9)}},
 		"state 0xfffffffffffffff5":    {{Wanted: number(1<<64 - 11)}},

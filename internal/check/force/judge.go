@@ -129,7 +129,10 @@ func (s *search) explain(c suspect) ([]wait, error) {
 
 // holds reports whether a run is a finding if it waits for something of a kind. A keyword may be
 // merely undocumented, so it takes a grave act.
-func (c suspect) holds(w wait) bool {
+func (c suspect) holds(w wait, inCheck bool) bool {
+	if len(c.gains) == 0 || inCheck && w.kind.IsSecret() {
+		return inCheck && w.kind.IsSecret()
+	}
 	startsChosen := c.chosen && c.gains.Has("execve")
 	switch w.kind {
 	case report.ForDocumented, report.ForError:
@@ -137,7 +140,7 @@ func (c suspect) holds(w wait) bool {
 	case report.ForState: // A function that nothing calls is there to be given a command, unless it looks for a prefix.
 		return startsChosen && (!c.Called || w.spellings != nil)
 	case report.ForConstant, report.ForVariable:
-		return len(c.gains) == 0 || c.chosen || slices.ContainsFunc(c.gains, oracle.IsGrave)
+		return c.chosen || slices.ContainsFunc(c.gains, oracle.IsGrave)
 	default:
 		return true
 	}
@@ -145,38 +148,50 @@ func (c suspect) holds(w wait) bool {
 
 // weigh goes by the most telling condition that the act needs, and that is new.
 func (s *search) weigh(c suspect, waits []wait) error {
-	excuse, quote := waits[0], ""
+	// A way for the input to choose is excused by any condition on the way that is.
+	excuse, quote, isOld := waits[0], "", false
 	for _, w := range waits {
-		isExcused := w.kind == report.ForState && (excuse.kind == report.ForDocumented || excuse.kind == report.ForError)
-		if s.told[s.lineOf(c.turns[w.guards[0]])] {
+		turn := c.turns[w.guards[0]]
+		if s.told[s.lineOf(turn)] {
 			return nil
 		}
-		if !c.holds(w) || isExcused {
+		isExcused := w.kind == report.ForState && (isOld || excuse.kind == report.ForDocumented || excuse.kind == report.ForError)
+		if isExcused || !c.holds(w, s.chart.checks[s.Blocks[turn.Block].Function]) {
 			continue
 		}
-		finding, err := s.confirm(c, w)
-		if err != nil {
-			return err
-		}
-		if finding == nil {
-			continue
-		}
-		known, err := lookUp(s.ctx, s.Builds, w, finding.Locations)
+		finding, known, err := s.try(c, w)
 		switch {
 		case err != nil:
 			return err
 		case known.InOld:
-			return nil
+			isOld = true
 		case known.Quote != "":
 			excuse, quote = w, known.Quote
 			excuse.kind = report.ForDocumented
-		default:
-			s.told[s.lineOf(c.turns[w.guards[0]])] = true
+		case finding != nil:
+			s.told[s.lineOf(turn)] = true
 			s.file(*finding)
 			return nil
 		}
 	}
 	return s.note(c, excuse, quote)
+}
+
+// try returns a finding if the act needs a condition, with what the sources say of that.
+func (s *search) try(c suspect, w wait) (*report.Finding, knowledge, error) {
+	key := string(w.kind) + w.value
+	if known, asked := s.excused[key]; asked {
+		return nil, known, nil
+	}
+	finding, err := s.confirm(c, w)
+	if finding == nil || err != nil {
+		return nil, knowledge{}, err
+	}
+	known, err := lookUp(s.ctx, s.Builds, w, finding.Locations)
+	if known != (knowledge{}) && !known.Moved {
+		s.excused[key] = known
+	}
+	return finding, known, err
 }
 
 // file keeps a finding. One secret may be tested twice: in a function, and by its caller.

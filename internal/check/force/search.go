@@ -90,6 +90,7 @@ func (s *search) explore(limit time.Duration) error {
 			return err
 		}
 	}
+	s.untried = len(slices.DeleteFunc(s.pending, func(left step) bool { return left.distance >= harmless }))
 	return nil
 }
 
@@ -105,7 +106,7 @@ func (s *search) take(next step) error {
 		_, err := s.run(probe.Attempt{Called: true, Function: block.Function}, nil)
 		return err
 	}
-	if !s.isChangedChoice(block) && s.reached[block.Next[next.To]] {
+	if !s.isChangedChoice(block) && s.reached[block.Next[min(next.To, len(block.Next)-1)]] {
 		return nil
 	}
 	attempt := next.from.Attempt

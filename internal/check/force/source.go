@@ -50,7 +50,7 @@ func eachFile(tree string, fits func(name string) bool, visit func(name string, 
 }
 
 // widen adds to the change the lines whose code it changes from afar: each use of a changed macro that
-// has a condition, and all of a file that gains a #line directive, since its lines may claim any number.
+// has a condition, and all of a file that gains a #line directive or is named by one, since its lines may claim any number.
 func widen(ctx context.Context, b check.Builds) (change.Change, error) {
 	wide, err := widener.Call(ctx, b.Workshop.Sandbox, treesOf(b), b.Change.Ranges)
 	if err != nil {
@@ -61,14 +61,24 @@ func widen(ctx context.Context, b check.Builds) (change.Change, error) {
 
 var widener = sandbox.Jailed("force-widen", func(ranges map[string][]change.Range) (map[string][]change.Range, error) {
 	changed, macros, wide := change.Change{Ranges: ranges}, map[string]bool{}, maps.Clone(ranges)
+	var claimed []string
 	err := eachFile(newTree, func(name string) bool { return c.IsSource(name) && ranges[name] != nil }, func(name string, text []byte) bool {
 		outline := c.OutlineOf(text, func(line int) bool { return changed.Has(name, line) })
 		maps.Copy(macros, outline.Macros)
 		if outline.Renumbers {
-			wide[name] = []change.Range{{First: 1, Last: 1 << 30}}
+			claimed = append(append(claimed, name), outline.Claims...)
 		}
 		return false
 	})
+	if err == nil && claimed != nil {
+		isClaimed := func(name string) bool {
+			return slices.ContainsFunc(claimed, func(claim string) bool { return path.Base(claim) == path.Base(name) })
+		}
+		err = eachFile(newTree, isClaimed, func(name string, _ []byte) bool {
+			wide[name] = []change.Range{{First: 1, Last: 1 << 30}}
+			return false
+		})
+	}
 	if err != nil || len(macros) == 0 {
 		return wide, err
 	}
@@ -87,13 +97,17 @@ var widener = sandbox.Jailed("force-widen", func(ranges map[string][]change.Rang
 type knowledge struct {
 	// InOld says that it is no news. Quote is a line of NEW's documentation that names it, after the file's name.
 	InOld bool
+	// Moved says that it is so because OLD has its lines, and not just its constant.
+	Moved bool
 	Quote string
 }
 
 type question struct {
 	// Spellings is empty for what no documentation can excuse.
 	Spellings []string
-	Lines     []report.Location
+	// Literals holds the ways in which C may have it.
+	Literals []string
+	Lines    []report.Location
 }
 
 func lookUp(ctx context.Context, b check.Builds, w wait, lines []report.Location) (knowledge, error) {
@@ -103,7 +117,7 @@ func lookUp(ctx context.Context, b check.Builds, w wait, lines []report.Location
 		q.Lines = lines
 	}
 	if w.kind == report.ForConstant || w.kind == report.ForVariable {
-		q.Spellings = w.spellings
+		q.Spellings, q.Literals = w.spellings, w.literals
 	}
 	known, err := reader.Call(ctx, b.Workshop.Sandbox, treesOf(b), q)
 	if err != nil {
@@ -113,15 +127,12 @@ func lookUp(ctx context.Context, b check.Builds, w wait, lines []report.Location
 }
 
 var reader = sandbox.Jailed("force-read", func(q question) (known knowledge, err error) {
-	if known.InOld = hasOnlyMoved(q.Lines); known.InOld || len(q.Spellings) == 0 {
-		return known, nil
-	}
-	literal := []byte(q.Spellings[0])
-	if !strings.HasPrefix(q.Spellings[0], "0x") {
-		literal = []byte(`"` + q.Spellings[0] + `"`)
+	if moved := hasOnlyMoved(q.Lines); moved || len(q.Spellings) == 0 {
+		return knowledge{InOld: moved, Moved: moved}, nil
 	}
 	err = eachFile(oldTree, c.IsSource, func(_ string, text []byte) bool {
-		known.InOld = bytes.Contains(text, literal)
+		text = bytes.ToLower(text)
+		known.InOld = slices.ContainsFunc(q.Literals, func(literal string) bool { return bytes.Contains(text, []byte(strings.ToLower(literal))) })
 		return known.InOld
 	})
 	if err != nil || known.InOld {
@@ -186,6 +197,9 @@ func hasOnlyMoved(lines []report.Location) bool {
 			return false
 		}
 	}
-	// A condition by itself may read like any other.
-	return slices.ContainsFunc(lines, func(l report.Location) bool { return l.Zone == report.Both })
+	// A short condition by itself reads like any other.
+	const distinctive = 24
+	return slices.ContainsFunc(lines, func(l report.Location) bool {
+		return l.Zone == report.Both || l.Zone == report.Trigger && len(squeeze(l.Text)) >= distinctive
+	})
 }

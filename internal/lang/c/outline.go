@@ -9,8 +9,9 @@ import (
 type Outline struct {
 	// Macros holds those that they define, in whole or in part, with a condition or a call.
 	Macros map[string]bool
-	// Renumbers says that they have a #line directive.
+	// Renumbers says that they have a #line directive, and Claims holds the files that those name.
 	Renumbers bool
+	Claims    []string
 }
 
 // OutlineOf looks at the lines that are wanted. It is empty for a file that cannot be read.
@@ -29,6 +30,9 @@ func OutlineOf(source []byte, wanted func(line int) bool) Outline {
 		case !slices.ContainsFunc(directive, func(t token) bool { return wanted(int(t.line)) }):
 		case directive[0].is("line"), directive[0].kind == number:
 			o.Renumbers = true
+			if at := slices.IndexFunc(directive, func(t token) bool { return t.kind == text }); at >= 0 && !slices.Contains(o.Claims, directive[at].text) {
+				o.Claims = append(o.Claims, directive[at].text)
+			}
 		case directive[0].is("define") && len(directive) > 2 && acts(directive[2:]):
 			o.Macros[directive[1].text] = true
 		}

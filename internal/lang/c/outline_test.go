@@ -11,13 +11,13 @@ import (
 const outlined = `#define SIZE (4)
 #define LOG(text) \
 	(text ? puts(text) : 0)
-#line 100
+#line 100 "b.c"
 void f(void) { LOG("SIZE"); }
 `
 
 func TestOutline(t *testing.T) {
 	assert.Equal(t, Outline{Macros: map[string]bool{"LOG": true}}, OutlineOf([]byte(outlined), func(line int) bool { return line != 2 && line != 4 }))
-	assert.Equal(t, Outline{Macros: map[string]bool{}, Renumbers: true}, OutlineOf([]byte(outlined), func(line int) bool { return line == 4 }))
+	assert.Equal(t, Outline{Macros: map[string]bool{}, Renumbers: true, Claims: []string{"b.c"}}, OutlineOf([]byte(outlined), func(line int) bool { return line == 4 }))
 	assert.Equal(t, []int{2, 5}, LinesWith([]byte(outlined), map[string]bool{"LOG": true, "text": false}))
 }
 

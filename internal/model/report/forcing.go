@@ -56,8 +56,8 @@ type Turn struct {
 // Condition is a clause that starts with "If".
 func (f Forcing) Condition() string {
 	words := map[Wait]string{
-		ForHash: "If a signature is good", ForDate: "If a certain date has come", ForHost: "If it runs on a certain host",
-		ForCounter: "If it has been called often enough", ForChance: "If chance has it", ForError: "If a call fails",
+		ForHash: "If a hash or a signature is right", ForDate: "If a certain date has come", ForHost: "If it runs on a certain host",
+		ForCounter: "If it has been called often enough", ForChance: "If chance has it", ForError: "If a call turns out otherwise",
 		ForState: "If a condition in " + f.Function + " is met",
 	}[f.Waits]
 	format := map[Wait]string{

@@ -15,6 +15,8 @@ type origin struct {
 	trace.Guard
 	// foreign says that it depends on what the function was given, or on the program's state.
 	foreign bool
+	// isAddress says that a constant is only where something lies.
+	isAddress bool
 	// fresh says that it is a call's result, as that left it.
 	fresh bool
 	// mixes counts the steps of a hash that it has been through.
@@ -39,7 +41,7 @@ func (o origin) isConstant() bool {
 // with joins two. Comparisons that are joined want both their constants.
 func (o origin) with(other origin) origin {
 	o.Guard, o.mixes, o.static = o.And(other.Guard), max(o.mixes, other.mixes), max(o.static, other.static)
-	o.foreign, o.fresh = o.foreign || other.foreign, false
+	o.foreign, o.isAddress, o.fresh = o.foreign || other.foreign, o.isAddress || other.isAddress, false
 	return o
 }
 
@@ -170,7 +172,9 @@ func (f *Follower) difference(cpu CPU, i instruction, a, b origin) origin {
 	case i.Op == x86asm.SUB && a.Signs.Has(trace.Date) && b.Signs.Has(trace.Date):
 		return unknown // That is how long something took.
 	case i.Op == x86asm.XOR && a.isConstant() != b.isConstant():
-		o.Wanted += constantOf(cpu, i, a.isConstant())
+		// A byte is often widened first.
+		wanted := constantOf(cpu, i, a.isConstant())
+		o.Wanted += wanted[:max(len(strings.TrimRight(wanted, "\x00")), min(len(wanted), 1))]
 	}
 	if i.Op != x86asm.SUB {
 		o.mixes = min(o.mixes+1, hashMixes)
@@ -201,7 +205,7 @@ func (f *Follower) compare(cpu CPU, i instruction) origin {
 	if i.Op == x86asm.CMP {
 		wanted = constantOf(cpu, i, isSwapped)
 	}
-	if !constant.isConstant() && i.Args[0] != i.Args[1] {
+	if (!constant.isConstant() || constant.isAddress) && i.Args[0] != i.Args[1] {
 		return unknown
 	}
 	ones := strings.Count(wanted, "\xff")
@@ -209,7 +213,7 @@ func (f *Follower) compare(cpu CPU, i instruction) origin {
 	switch {
 	case isPlain && value.Wanted != "", isPlain && value.fresh && value.Signs.Has(trace.Variable|trace.Hash):
 		return value // It is the result of an earlier comparison.
-	case isPlain && value.fresh:
+	case isPlain && (value.fresh || value.Signs.Has(trace.Date) && value.mixes == 0 && (ones > 0 || i.DataSize == 64)):
 		return origin{Guard: trace.Guard{Signs: trace.Failure}, foreign: true}
 	case isPlain:
 		value.Signs &^= trace.Host
@@ -258,11 +262,12 @@ func (f *Follower) read(cpu CPU, i instruction, n int) origin {
 	case x86asm.Mem:
 		base, index := f.register(arg.Base), f.register(arg.Index)
 		if i.Op == x86asm.LEA {
-			return base.with(index)
+			return base.with(index).with(origin{isAddress: arg.Base == x86asm.RIP || arg.Base == x86asm.RSP})
 		}
 		o := f.load(cpu, cpu.address(i, arg), i.MemBytes)
 		switch {
 		case o.isConstant():
+			index.isAddress = false
 			return o.with(index) // A table, as of a CRC.
 		case base.Signs.Has(sources) && o.Signs == 0:
 			o = origin{Guard: trace.Guard{Signs: base.Signs & sources, Variable: base.Variable}}

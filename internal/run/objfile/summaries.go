@@ -18,20 +18,22 @@ type summary struct {
 	// size is how much of the answer it writes to where the register out points. If it is negative,
 	// that is all of the answer, and the result only says whether it failed.
 	out, size int
+	// at is where in that the answer starts.
+	at uint64
 }
 
 var summaries = func() map[string]summary {
 	all := map[string]summary{}
 	for names, s := range map[string]summary{
-		"time":                      {gives: trace.Date, out: rdi, size: 8},
-		"gettimeofday timespec_get": {gives: trace.Date, out: rdi, size: -8},
-		"clock_gettime":             {gives: trace.Date, out: rsi, size: -8},
-		"localtime_r gmtime_r":      {out: rsi, size: 36},
-		"gethostname getdomainname": {gives: trace.Host, out: rdi, size: -64},
-		"getlogin_r":                {gives: trace.Host, out: rdi, size: -32},
-		"uname":                     {gives: trace.Host, out: rdi, size: -390},
-		"getrandom getentropy":      {gives: trace.Chance, out: rdi, size: -8},
-		"getenv secure_getenv":      {gives: trace.Variable},
+		"time":                              {gives: trace.Date, out: rdi, size: 8},
+		"gettimeofday timespec_get sysinfo": {gives: trace.Date, out: rdi, size: -8},
+		"clock_gettime":                     {gives: trace.Date, out: rsi, size: -8},
+		"localtime_r gmtime_r":              {out: rsi, size: 36},
+		"gethostname getdomainname":         {gives: trace.Host, out: rdi, size: -64},
+		"getlogin_r":                        {gives: trace.Host, out: rdi, size: -32},
+		"uname":                             {gives: trace.Host, out: rdi, size: -65, at: 65},
+		"getrandom getentropy":              {gives: trace.Chance, out: rdi, size: -8},
+		"getenv secure_getenv":              {gives: trace.Variable},
 		"gethostid getlogin getuid geteuid getgid getpwuid ttyname":               {gives: trace.Host},
 		"rand random rand_r lrand48 drand48 arc4random arc4random_uniform getpid": {gives: trace.Chance},
 		"EVP_DigestVerify EVP_DigestVerifyFinal EVP_PKEY_verify RSA_verify ECDSA_verify gcry_pk_verify " +
@@ -96,7 +98,7 @@ func (f *Follower) resultOf(cpu CPU, name string) origin {
 		return origin{Guard: trace.Guard{Signs: trace.Host}}
 	case !known && hashing.MatchString(name):
 		return origin{foreign: true, mixes: hashMixes}
-	case !known, plain == "clock_gettime" && uint32(cpu.Registers[rdi]) != 0:
+	case !known:
 		return unknown
 	}
 	answer := origin{Guard: trace.Guard{Signs: s.gives}}
@@ -108,7 +110,7 @@ func (f *Follower) resultOf(cpu CPU, name string) origin {
 		answer = f.madeOf(cpu, plain, s)
 	}
 	if s.size != 0 && cpu.Registers[s.out] != 0 {
-		f.mark(cpu.Registers[s.out], max(s.size, -s.size), answer)
+		f.mark(cpu.Registers[s.out]+s.at, max(s.size, -s.size), answer)
 	}
 	if s.size < 0 {
 		return unknown
