@@ -71,14 +71,16 @@ func TestKillInEveryStage(t *testing.T) {
 	}
 
 	// A comment that no cache has seen makes each build a real one.
-	s.Publish("incoming", fixture.Sprout(t, "1.1", fixture.Plants{"top": "/* " + s.state + " */\n", "body": backdoor["body"]}))
-	for _, point := range []string{"job: queued", "fetching", "building sprout", "publish a layer", "installing sprout"} {
+	unseen := fixture.Plants{"top": "/* " + s.state + " */\n", "body": backdoor["body"]}
+	s.Publish("incoming", fixture.Sprout(t, "1.1", unseen))
+	for _, point := range []string{"job: queued", "fetching", "building sprout", "publish a layer"} {
 		s.killAt(1, point)
 	}
 	s.killWhileFuzzing("for its corpus")
 	finish(1)
 
-	s.Publish("incoming", fixture.Sprout(t, "1.2", backdoor))
+	s.Publish("incoming", fixture.Sprout(t, "1.2", unseen))
+	s.killAt(1, "installing sprout")
 	s.killWhileFuzzing("fuzzing sprout 1.2")
 	s.killAt(1, "locating")
 	s.killAt(1, "job: filed")
@@ -90,17 +92,19 @@ func TestKillInEveryStage(t *testing.T) {
 
 func TestKillAroundEachTransaction(t *testing.T) {
 	t.Parallel()
-	const releases = 12
+	const first, releases = 12, 18
 	s := newSite(t, "sources = ['tiny-*']\n")
 	var uploads []string
 	for i := range releases {
 		uploads = append(uploads, archivetest.WriteSource(t, "tiny-"+string(rune('a'+i)), "1.0", nil))
 	}
-	s.Publish("incoming", uploads...)
+	s.Publish("incoming", uploads[:first]...)
 	// Just before and just after each of the first commits, which take the poll as far as the queue.
 	for nth := range 12 {
 		s.killAt(nth+1, "transaction")
 	}
+	// How many jobs that has left is chance, and each point needs two.
+	s.Publish("incoming", uploads...)
 	for _, point := range []string{"job: marked as running", "job: about to be filed", "job: filed"} {
 		s.killAt(2, point)
 	}

@@ -74,7 +74,7 @@ func TestConclude(t *testing.T) {
 		"the same files on this machine":  {"s", "", []edit{skipped, same, elsewhere}, report.Clean, "only screened"},
 		"a commit that no target uses":    {"s", "s", []edit{skipped, commit}, report.Unchanged, "The commit changes nothing"},
 		"a commit with other code":        {"s", "s", []edit{skipped, commit, unrunCode}, report.Clean, "only screened"},
-		"only screened":                   {"s", "s", []edit{screen}, report.Clean, "none of it ran"},
+		"only screened":                   {"s", "s", []edit{screen}, report.Clean, "not built or fuzzed"},
 		"fuzzed, and not reached":         {"s", "s", []edit{fuzzed}, report.Clean, "they ran no changed line: the change was only screened"},
 		"partly run": {
 			"rfsi", "s",

@@ -1,5 +1,7 @@
 package isa
 
+import "sync"
+
 // Reg is a register, by its number in the processor's own encoding.
 type Reg uint8
 
@@ -86,6 +88,9 @@ func (d *Decoder) Decode(code []byte, pc uint64) int {
 	return d.isa.decode(d, code, pc)
 }
 
+// decoding is needed since some of the library's decoders note in a global table which formats they have met.
+var decoding sync.Mutex
+
 // remembered spares a library's decoder, which searches its whole table, the encodings that it has seen.
 func remembered[T any](d *Decoder, encoding uint64, decode func() T) *T {
 	const mostKnown = 1 << 17
@@ -95,6 +100,8 @@ func remembered[T any](d *Decoder, encoding uint64, decode func() T) *T {
 	if len(d.known) == mostKnown {
 		clear(d.known)
 	}
+	decoding.Lock()
+	defer decoding.Unlock()
 	decoded := decode()
 	d.known[encoding] = &decoded
 	return &decoded
