@@ -18,8 +18,13 @@ const (
 )
 
 // checking matches the names of the functions that decide who is let in.
-var checking = regexp.MustCompile(`(?i)auth($|[^o]|ori[sz])|passw(or)?d|(^|_)login($|_)|(check|verify|has)_?(pass|perm|access|cred|priv)|` +
-	`^(crypt(_r)?|getspnam(_r)?)$`)
+var checking = regexp.MustCompile(`(?i)` + deciding + `_?` + access + `|` + access + `\w{0,8}?_?` + deciding + `|authenticate|authori[sz]e($|_)|` +
+	`^(do_)?(auth|login)$|^(crypt(_r)?|getspnam(_r)?)$`)
+
+const (
+	deciding = `(check|verify|validate|match)`
+	access   = `(pass(wd|word|phrase)|perm(s|ission)|access|cred|priv(s|ilege)|auth|login)`
+)
 
 // chart is what the code alone says of where to go.
 type chart struct {

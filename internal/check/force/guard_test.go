@@ -60,3 +60,12 @@ func TestTheWayToADangerousCallComesFirst(t *testing.T) {
 	assert.Equal(t, []int{2, 1, harmless, 0, far}, newChart(graph, func(int) bool { return false }).distance)
 	assert.Equal(t, []int{harmless + 1, far, harmless, far, far}, newChart(graph, func(n int) bool { return n == 3 }).distance)
 }
+
+func TestWhichFunctionsCheckAccess(t *testing.T) {
+	for name, want := range map[string]bool{
+		"check_password": true, "sudo_passwd_verify": true, "pam_sm_authenticate": true, "CheckAuth": true, "crypt": true,
+		"OAuthParseReply": false, "print_author": false, "getlogin": false, "set_passwd_tries": false, "encrypt": false,
+	} {
+		assert.Equal(t, want, checking.MatchString(name), name)
+	}
+}

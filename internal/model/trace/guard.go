@@ -49,6 +49,10 @@ func (g Guard) And(other Guard) Guard {
 		return g
 	case g.Wanted == "":
 		g.At = max(other.At, g.At)
+	case other.IsText: // That is a whole string, and no piece of one.
+		g.Wanted, g.At = "", other.At
+	case g.IsText:
+		return g
 	case other.At < g.At && g.At-other.At <= uint64(len(other.Wanted)):
 		other.Signs, other.Variable = g.Signs, g.Variable
 		return other.And(g)
