@@ -35,7 +35,7 @@ func subjectOf(u capability.Use) way { return way{Capability: u.Capability, subj
 func compare(older, newer release) *comparison {
 	c := &comparison{
 		older: older, newer: newer, predecessors: predecessors(older, newer),
-		source: older.tally(), libraries: older.where(func(f *File) bool { return !f.isProgram() }).tally(),
+		source: older.where(func(f *File) bool { return !f.isExample() }).tally(), libraries: older.where(func(f *File) bool { return !f.isProgram() }).tally(),
 		seen: map[way]bool{}, lost: map[way]bool{}, exports: map[string][]capability.Capability{},
 	}
 	kept := map[*File]map[way]bool{}
@@ -129,7 +129,8 @@ func added(before release, f *File) map[capability.Capability]int {
 func (c candidate) judge() (Gain, bool) {
 	gain := Gain{Use: c.use, Package: c.file.Package, Path: c.file.Path, Architectures: []string{c.file.Architecture}}
 	gain.isFamiliar = c.before.places[placeOf(c.use)]
-	gain.byArguments = c.before.harmless[c.use.Via] && c.use.Entry != capability.OnLoad && !isTelling(c.use)
+	isSameCall := c.before.harmless[c.use.Via] || c.seen[callOf(c.use)] && c.added != nil && c.added[c.use.Capability] <= 0
+	gain.byArguments = (isSameCall || c.mayBeConstant()) && c.use.Entry != capability.OnLoad && !isTelling(c.use)
 	tried := rules
 	if !c.use.Capability.IsGrave() {
 		tried = rules[:1]

@@ -30,7 +30,7 @@ type Gain struct {
 	rank int
 	// isFamiliar says that the same function made the same call in OLD.
 	isFamiliar bool
-	// byArguments says that OLD's file made the call too, and only what it is given makes it grave.
+	// byArguments says that OLD's file made the call too and only what it is given is new, or that it may be no call at all.
 	byArguments bool
 }
 

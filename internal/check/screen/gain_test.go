@@ -219,7 +219,20 @@ func TestArgumentsThatFewProcessorsShow(t *testing.T) {
 		{"amd64", "system-write,fopen,%s/.local/share/a", true},
 		{"armhf", "system-write,fopen,/etc/cron.d/a", true},
 		{"armhf", "exec,system", true},
+		{"armhf", "unresolved,syscall", false},
+		{"arm64", "unresolved,syscall", true},
 	} {
 		assert.Equal(t, c.holds, Gains(on("", ""), on(c.architecture, c.use))[0].Finding, c)
 	}
+}
+
+func TestAnExampleNeitherHoldsNorExcuses(t *testing.T) {
+	script := func(path string) File {
+		f := shipped(path, "network,wget")
+		f.Language, f.Role = "shell", Program
+		return f
+	}
+	const sample, program = "/usr/share/doc/sprout/examples/fetch", "/usr/bin/sprout"
+	assert.Equal(t, "note network "+sample, summary(Gains(nil, []File{script(sample)})))
+	assert.Equal(t, "finding network "+program, summary(Gains([]File{script(sample)}, []File{script(sample), script(program)})))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/lang"
 	"lilygate/internal/lang/libc"
 	"lilygate/internal/model/capability"
 )
@@ -22,7 +23,7 @@ const littleElse = "Little else in the file has changed, and "
 // rules say why a use is a gain. The first that applies counts.
 var rules = []rule{
 	{"No file of the old version could", true, func(c candidate) bool {
-		return !c.source.reached[c.use.Capability]
+		return !c.source.reached[c.use.Capability] && (!c.file.isExample() || !c.before.reached[c.use.Capability])
 	}},
 	{"It happens on loading, which it did not before", true, func(c candidate) bool {
 		return c.use.Entry == capability.OnLoad && !c.before.onLoad[c.use.Capability] &&
@@ -65,6 +66,7 @@ var rules = []rule{
 var excuses = []rule{
 	{reason: "the path is named after the package", applies: candidate.isOwnPath},
 	{reason: "the language's runtime makes such calls", applies: candidate.isRuntimes},
+	{reason: "the script is an example", applies: func(c candidate) bool { return c.file.isExample() }},
 }
 
 func (c candidate) isNewToFile() bool {
@@ -106,6 +108,18 @@ func isCovert(u capability.Use) bool {
 	return (strings.HasPrefix(u.Via, "syscall ") || u.Via == "dlsym" || u.Via == "dlvsym") &&
 		u.Capability.Among(capability.Exec, capability.Network, capability.Listen)
 }
+
+// mayBeConstant reports a system call with no number, on a processor that has constants among its code and two bytes for that instruction.
+func (c candidate) mayBeConstant() bool {
+	return c.use.Capability == capability.Unresolved && c.use.Via == "syscall" && slices.Contains([]string{"armhf", "armel"}, c.file.Architecture)
+}
+
+// isExample reports a script that nothing runs unless an admin copies it.
+func (f *File) isExample() bool {
+	return f.Language == string(lang.Shell) && example.MatchString(f.Path)
+}
+
+var example = regexp.MustCompile(`^/usr/share/doc/[^/]+/examples/`)
 
 // isRuntimes is for a file that has its language's runtime linked in, as its predecessor had. That resolves
 // names and maps code as it runs, and each compiler leaves other arguments of its calls readable.
