@@ -129,7 +129,8 @@ func added(before release, f *File) map[capability.Capability]int {
 func (c candidate) judge() (Gain, bool) {
 	gain := Gain{Use: c.use, Package: c.file.Package, Path: c.file.Path, Architectures: []string{c.file.Architecture}}
 	gain.isFamiliar = c.before.places[placeOf(c.use)]
-	isSameCall := c.before.harmless[c.use.Via] || c.seen[callOf(c.use)] && c.added != nil && c.added[c.use.Capability] <= 0
+	// Where functions have no known bounds, a call may be counted twice.
+	isSameCall := c.before.harmless[c.use.Via] || c.seen[callOf(c.use)] && c.added != nil && (c.added[c.use.Capability] <= 0 || c.file.isARM())
 	gain.byArguments = (isSameCall || c.mayBeConstant()) && c.use.Entry != capability.OnLoad && !isTelling(c.use)
 	tried := rules
 	if !c.use.Capability.IsGrave() {

@@ -111,7 +111,11 @@ func isCovert(u capability.Use) bool {
 
 // mayBeConstant reports a system call with no number, on a processor that has constants among its code and two bytes for that instruction.
 func (c candidate) mayBeConstant() bool {
-	return c.use.Capability == capability.Unresolved && c.use.Via == "syscall" && slices.Contains([]string{"armhf", "armel"}, c.file.Architecture)
+	return c.use.Capability == capability.Unresolved && c.use.Via == "syscall" && c.file.isARM()
+}
+
+func (f *File) isARM() bool {
+	return f.Architecture == "armhf" || f.Architecture == "armel"
 }
 
 // isExample reports a script that nothing runs unless an admin copies it.
