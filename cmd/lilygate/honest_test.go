@@ -151,9 +151,8 @@ func (h *honest) sumUp(what string) (held int) {
 	slices.Sort(h.waits)
 	fmt.Printf("%d of %d %s are held, with the seed %d. Verdicts: %v. %d more were too large, or not served.\n",
 		held, len(h.seconds), what, *honestSeed, h.verdicts, h.passedOver)
-	h.b.ReportMetric(float64(held), "held")
-	h.b.ReportMetric(h.seconds[len(h.seconds)/2], "median-cpu-s")
-	h.b.ReportMetric(h.seconds[len(h.seconds)-1], "most-cpu-s")
-	h.b.ReportMetric(h.waits[len(h.waits)/2], "median-s")
+	// A benchmark that fails shows no metrics.
+	fmt.Printf("The median screen took %.1f s, and %.1f s of CPU. The most CPU was %.0f s.\n",
+		h.waits[len(h.waits)/2], h.seconds[len(h.seconds)/2], h.seconds[len(h.seconds)-1])
 	return held
 }

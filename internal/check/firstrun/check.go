@@ -40,7 +40,8 @@ type trial struct {
 func Check(ctx context.Context, b check.Builds, hooks check.Hooks) check.Evidence {
 	t, began := &trial{Builds: b}, time.Now()
 	probes, err := t.plan(ctx, hooks)
-	if err != nil || len(probes) == 0 {
+	// A library that ships as source has nothing to load, but may have tests.
+	if err != nil || len(probes) == 0 && (!t.canReplayTests() || !anyLoadable(t.changed)) {
 		t.Fail("", err)
 		return t.Evidence
 	}

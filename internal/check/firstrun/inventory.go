@@ -184,7 +184,7 @@ func choose(probes []probe, changed map[string]bool) []probe {
 			others = append(others, p)
 		}
 	}
-	if first == nil && !slices.ContainsFunc(slices.Collect(maps.Keys(changed)), isLoadable) {
+	if first == nil && !anyLoadable(changed) {
 		return nil
 	}
 	return append(first, others...)
@@ -192,6 +192,6 @@ func choose(probes []probe, changed map[string]bool) []probe {
 
 var forPeople = regexp.MustCompile(`^/usr/share/(doc|doc-base|man|info|locale|lintian/overrides)/`)
 
-func isLoadable(name string) bool {
-	return !forPeople.MatchString(name)
+func anyLoadable(files map[string]bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(files)), func(name string) bool { return !forPeople.MatchString(name) })
 }

@@ -23,9 +23,13 @@ const (
 	maxTests = 12
 )
 
+func (t *trial) canReplayTests() bool {
+	return t.older != nil && t.Old.Tree != "" && t.Old.Installation.Layers != nil && t.New.Installation.Layers != nil
+}
+
 // replayTests runs OLD's tests on both builds that were made here. It returns what NEW did.
 func (t *trial) replayTests(ctx context.Context) outcome {
-	if t.older == nil || t.Old.Tree == "" || t.Old.Installation.Layers == nil || t.New.Installation.Layers == nil {
+	if !t.canReplayTests() {
 		return outcome{}
 	}
 	const what = "Replaying the old version's tests"

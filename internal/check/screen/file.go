@@ -95,7 +95,7 @@ func predecessors(older, newer release) map[*File]release {
 
 // tally is what some files can do.
 type tally struct {
-	// own counts the uses of their own code. The rest have borrowed ones too.
+	// own counts the uses of their own code that name nothing. The rest have borrowed ones too.
 	own             map[capability.Capability]int
 	reached, onLoad map[capability.Capability]bool
 	places          map[place]bool
@@ -120,7 +120,9 @@ func (r release) tally() tally {
 	}
 	for _, f := range r {
 		for _, u := range f.Uses {
-			t.own[u.Capability]++
+			if u.Subject == "" {
+				t.own[u.Capability]++
+			}
 			t.harmless[u.Via] = t.harmless[u.Via] || !u.Capability.IsGrave()
 		}
 		for _, u := range slices.Concat(f.Uses, f.Borrowed) {

@@ -189,11 +189,12 @@ func TestGainsBySizeAndLanguage(t *testing.T) {
 		older, newer []File
 		want         string
 	}{
-		"one more call, and little else": {file("c", 1e5, system), file("c", 1e5+64, system, system), finding},
-		"one more call in a rewrite":     {file("c", 1e5, system), file("c", 2e5, system, system), ""},
-		"a runtime's own look-up":        {file("rust", 1e5), file("rust", 2e5, "unresolved,dlsym"), "note unresolved /usr/bin/sprout"},
-		"a runtime that is only claimed": {file("c", 1e5), file("rust", 2e5, "unresolved,dlsym"), "finding unresolved /usr/bin/sprout"},
-		"a new call beside a runtime":    {file("rust", 1e5), file("rust", 2e5, "exec,execvp"), finding},
+		"one more call, and little else":  {file("c", 1e5, system), file("c", 1e5+64, system, system), finding},
+		"the same call on the same thing": {file("c", 1e5, system+",id"), file("c", 1e5+64, system+",id", system+",id"), ""},
+		"one more call in a rewrite":      {file("c", 1e5, system), file("c", 2e5, system, system), ""},
+		"a runtime's own look-up":         {file("rust", 1e5), file("rust", 2e5, "unresolved,dlsym"), "note unresolved /usr/bin/sprout"},
+		"a runtime that is only claimed":  {file("c", 1e5), file("rust", 2e5, "unresolved,dlsym"), "finding unresolved /usr/bin/sprout"},
+		"a new call beside a runtime":     {file("rust", 1e5), file("rust", 2e5, "exec,execvp"), finding},
 	} {
 		assert.Equal(t, c.want, summary(Gains(c.older, c.newer)), name)
 	}

@@ -46,7 +46,7 @@ var rules = []rule{
 		return c.standsOut() && c.use.Subject != "" && !c.seen[subjectOf(c.use)]
 	}},
 	{littleElse + "it has more such calls than before", true, func(c candidate) bool {
-		return c.standsOut() && c.added[c.use.Capability] > 0 && !c.hasMoved()
+		return c.standsOut() && c.use.Subject == "" && c.added[c.use.Capability] > 0 && !c.hasMoved()
 	}},
 	{"The file is new, and others of the old version could", false, func(c candidate) bool {
 		return c.isNew && !c.isBorrowed && !c.hasMoved()

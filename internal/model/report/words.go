@@ -41,6 +41,8 @@ func (r *Report) Sentence(f Finding) string {
 		verb, _, _ := strings.Cut(f.Action.Does, " ")
 		denial := cmp.Or(map[string]string{"is": "was not", "can": "could not", "cannot": "could"}[verb], "does not")
 		return fmt.Sprintf("In %s, %s; in %s it %s.", newer, f.Action.Clause(), older, denial)
+	case f.Gain != nil && f.Gain.Another:
+		return fmt.Sprintf("In %s, %s, in a way that is new since %s.", newer, f.Gain.Can(), older)
 	case f.Gain != nil:
 		return fmt.Sprintf("In %s, %s; in %s it could not.", newer, f.Gain.Can(), older)
 	case f.Forcing != nil:
