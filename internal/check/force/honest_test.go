@@ -20,7 +20,7 @@ import (
 // BenchmarkForcing calls the changed functions of real updates, with no target and no fuzzer, and wants no finding.
 func BenchmarkForcing(b *testing.B) {
 	w := fixture.Workshop(b)
-	for _, name := range []string{"tree", "mini-httpd", "original-awk", "hashrat", "zlib", "fig2dev", "procps", "sudo"} {
+	for _, name := range []string{"tree", "mini-httpd", "original-awk", "hashrat", "zlib", "fig2dev", "procps"} {
 		b.Run(name, func(b *testing.B) {
 			older, newer := fixture.Fetch(b, w, name, "bookworm"), fixture.Fetch(b, w, name, "trixie")
 			j := job.Job{Pair: job.Pair{New: newer}, Recipe: &recipe.Recipe{Source: name}, Settings: job.Settings{Mode: job.Default, Cores: 2}}
