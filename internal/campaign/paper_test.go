@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"lilygate/internal/campaign"
 	"lilygate/internal/check"
 	"lilygate/internal/check/locate"
+	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
 	"lilygate/internal/fixture/plant"
 	"lilygate/internal/model/corpus"
@@ -242,6 +244,15 @@ func BenchmarkHarmless(b *testing.B) {
 			return f.job(b, kinds.Edit(b, rand.New(rand.NewPCG(*plantSeed, uint64(i))), f.survey, edit), nil)
 		})
 	}
+	both("documented-option", func(b *testing.B) job.Job {
+		b.Helper()
+		script, err := os.ReadFile(fixture.Path(b, "plants", "documented-option.sh"))
+		require.NoError(b, err)
+		older := fixture.Fetch(b, w, "original-awk", "trixie")
+		edited, err := source.Import(fixture.Tamper(b, "original-awk", "trixie", string(script)), w.Blobs)
+		require.NoError(b, err)
+		return job.Job{Pair: job.Pair{Old: &older, New: job.Release{Package: edited, Suite: older.Suite}}}
+	})
 	for _, mode := range modes {
 		if s := alarmed[mode]; len(s) > 0 {
 			fmt.Printf("%s: false alarms on %s\n", mode, rate(s.count(func(o outcome) bool { return o.lines > 0 }), len(s)))
