@@ -171,6 +171,12 @@ impl Translator {
         parts
     }
 
+    /// Walks a part whose attributes say nothing of the whole.
+    fn apart(&mut self, walk: impl FnOnce(&mut Self)) {
+        let parts = self.parts(walk);
+        self.out.extend(parts.into_iter().filter(|part| !["ABSENT", "STARTS"].contains(&part.kind)));
+    }
+
     fn expr(&mut self, tree: &Expr) -> Node {
         one(self.parts(|t| t.visit_expr(tree)))
     }
@@ -471,8 +477,25 @@ fn unless(test: Node, otherwise: Node) -> Node {
 
 impl<'a> Visit<'a> for Translator {
     fn visit_expr(&mut self, tree: &'a Expr) {
-        let made = self.translate(tree);
+        let attributes: &[syn::Attribute] = match tree {
+            Expr::Call(e) => &e.attrs,
+            Expr::MethodCall(e) => &e.attrs,
+            Expr::If(e) => &e.attrs,
+            Expr::Match(e) => &e.attrs,
+            Expr::Return(e) => &e.attrs,
+            _ => &[],
+        };
+        let is_absent = self.parts(|t| attributes.iter().for_each(|it| t.visit_attribute(it))).iter().any(|part| part.kind == "ABSENT");
+        let made = if is_absent { block(vec![]) } else { self.translate(tree) };
         self.out.push(made);
+    }
+
+    fn visit_type(&mut self, tree: &'a syn::Type) {
+        self.apart(|t| visit::visit_type(t, tree));
+    }
+
+    fn visit_generics(&mut self, tree: &'a syn::Generics) {
+        self.apart(|t| visit::visit_generics(t, tree));
     }
 
     fn visit_bin_op(&mut self, sign: &'a syn::BinOp) {
@@ -510,7 +533,7 @@ impl<'a> Visit<'a> for Translator {
                 name.subpat.iter().for_each(|(_, inner)| self.visit_pat(inner));
             }
             Pat::Path(name) => self.out.push(self.path(&name.path)),
-            _ => visit::visit_pat(self, tree),
+            _ => self.apart(|t| visit::visit_pat(t, tree)),
         }
     }
 
