@@ -33,7 +33,7 @@ var rules = []rule{
 		return !c.file.isProgram() && !c.libraries.reached[c.use.Capability] && !c.isBorrowed && !c.hasMoved()
 	}},
 	{"It acts on something that backdoors do, and the old version did not name", true, func(c candidate) bool {
-		return !c.seen[subjectOf(c.use)] && isTelling(c.use)
+		return !c.seen[subjectOf(c.use)] && capability.IsTelling(c.use)
 	}},
 	{"It goes around the C library, which the old version did not", true, func(c candidate) bool {
 		return !c.seen[callOf(c.use)] && isCovert(c.use)
@@ -84,25 +84,6 @@ func (c candidate) hasMoved() bool {
 	return c.lost[callOf(c.use)] && (c.use.Subject == "" || c.seen[subjectOf(c.use)]) && !c.opened[c.use.Capability]
 }
 
-var (
-	tellingCommand = regexp.MustCompile(`/dev/(tcp|udp)/|\|\s*(/\S*/)?(ba|da|z)?sh\b|sh\s+-i\b|\b(nc|ncat|netcat|socat|useradd|` +
-		`crontab|curl|wget|mkfifo)\s|base64\s+-+d|chmod\s+\S*(\+s|\b0?[2467][0-7]{3})\b|rm\s+-\w*r\w*\s+(/|~)\*?(\s|$)`)
-	// takeover matches the files that decide who may log in, or what is run.
-	takeover = regexp.MustCompile(`/etc/(passwd|group|g?shadow|sudoers|cron|ld\.so|pam\.|profile|bash|environment|rc\.|init\.d|` +
-		`systemd/|apt/|ssh/)|/var/spool/cron|/var/log/([uwb]tmp|lastlog|auth)|\.ssh/|/\.(bash|profile|zsh)|/autostart/|^(/usr(/local)?)?/s?bin/`)
-)
-
-func isTelling(u capability.Use) bool {
-	switch u.Capability {
-	case capability.Exec, capability.Eval:
-		return tellingCommand.MatchString(u.Subject) || strings.Contains(u.Subject, ".ssh/") || strings.Contains(u.Subject, "/etc/shadow")
-	case capability.Secret, capability.SystemWrite, capability.Destroy:
-		return u.Subject != "" && (u.Capability == capability.Secret || takeover.MatchString(path.Clean(u.Subject)))
-	default:
-		return false
-	}
-}
-
 // isCovert reports a call that leaves no import, of a function that every C library has had for decades.
 func isCovert(u capability.Use) bool {
 	return (strings.HasPrefix(u.Via, "syscall ") || u.Via == "dlsym" || u.Via == "dlvsym") &&
@@ -139,7 +120,7 @@ func (c candidate) isRuntimes() bool {
 func (c candidate) isOwnPath() bool {
 	const shortest = 3
 	subject := strings.ToLower(path.Clean(c.use.Subject))
-	if !c.use.Capability.Among(capability.Secret, capability.SystemWrite, capability.Destroy) || takeover.MatchString(subject) {
+	if !c.use.Capability.Among(capability.Secret, capability.SystemWrite, capability.Destroy) || capability.TakesOver(subject) {
 		return false
 	}
 	words := func(s string) []string {

@@ -15,6 +15,8 @@ type Use struct {
 	// File and Line are the place in the source, if it is known. In machine code they are the package's own word.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
+	// Text is that line, if the file ships as source.
+	Text string `json:"text,omitempty"`
 }
 
 // Entry says how the code of a use comes to run.

@@ -132,6 +132,8 @@ type Gain struct {
 	Another bool `json:"another,omitempty"`
 	// Uses holds the first places, each with its call path.
 	Uses []capability.Use `json:"uses"`
+	// Guard is the condition that Why speaks of, if the file ships as source.
+	Guard *Location `json:"guard,omitempty"`
 	// Sites names all of the places, so that a waiver answers no others.
 	Sites digest.Digest `json:"sites"`
 }

@@ -1,0 +1,181 @@
+package parsed
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"lilygate/internal/digest"
+	"lilygate/internal/lang/reach"
+	"lilygate/internal/model/capability"
+	"lilygate/internal/model/report"
+)
+
+// little is how many bytes of new lines a release may have, and still have barely changed.
+const little = 4096
+
+// comparison is OLD against NEW.
+type comparison struct {
+	older, newer *version
+	Task
+	before, after tally
+	oldLines      map[string]bool
+	// isSmall says that little has changed.
+	isSmall bool
+	// partners holds, for an act of NEW's, the fresh ones that its function has too.
+	partners map[place][]reach.Act
+}
+
+// site is what stays the same of an act when lines and files move.
+type site struct {
+	capability.Capability
+	via, subject, function string
+	from                   reach.Source
+	hidden, onLoad         bool
+}
+
+func siteOf(a reach.Act) site {
+	return site{a.Capability, a.Via, a.Subject, a.Path[0], a.From, a.Hidden, a.Entry == capability.OnLoad}
+}
+
+type place struct {
+	site
+	file string
+	line int
+}
+
+func placeOf(a reach.Act) place {
+	return place{siteOf(a), a.File, a.Line}
+}
+
+// tally counts what a version can do. Its tests and examples count only for signs, which no test has a use for.
+type tally struct {
+	sites map[site]bool
+	// calls counts those that it makes itself, and signs the sites that have each.
+	calls  map[capability.Capability]int
+	onLoad map[capability.Capability]bool
+	signs  map[string]int
+	waits  map[reach.Wait]bool
+}
+
+func tallyOf(v *version) tally {
+	t := tally{
+		sites: map[site]bool{}, calls: map[capability.Capability]int{}, onLoad: map[capability.Capability]bool{},
+		signs: map[string]int{}, waits: map[reach.Wait]bool{},
+	}
+	for _, a := range v.Acts {
+		if !t.sites[siteOf(a)] {
+			t.signs[signOf(a)]++
+		}
+		t.sites[siteOf(a)] = true
+		for _, wait := range a.Waits {
+			t.waits[reach.Wait{Kind: wait.Kind, Value: wait.Value}] = true
+		}
+		if v.isAside(a) || a.Via == reach.LetsIn {
+			continue
+		}
+		if t.onLoad[a.Capability] = t.onLoad[a.Capability] || a.Entry == capability.OnLoad; len(a.Path) == 1 || t.calls[a.Capability] == 0 {
+			t.calls[a.Capability]++
+		}
+	}
+	for _, near := range v.Near {
+		for _, a := range near {
+			t.sites[siteOf(a)] = true
+		}
+	}
+	return t
+}
+
+func newComparison(older, newer *version, task Task) *comparison {
+	c := &comparison{
+		older: older, newer: newer, Task: task, before: tallyOf(older), after: tallyOf(newer),
+		oldLines: older.lines(), partners: map[place][]reach.Act{},
+	}
+	added := 0
+	for line := range newer.lines() {
+		if !c.oldLines[line] {
+			added += len(line)
+		}
+	}
+	c.isSmall = added <= little
+	for _, near := range newer.Near {
+		fresh := slices.DeleteFunc(slices.Clone(near), func(a reach.Act) bool { return c.before.sites[siteOf(a)] })
+		for _, a := range fresh {
+			c.partners[placeOf(a)] = fresh
+		}
+	}
+	return c
+}
+
+// isFresh reports an act that OLD lacks. One that reads like another of its function's is so if its line is new, and there are more.
+func (c *comparison) isFresh(a reach.Act) bool {
+	return !c.before.sites[siteOf(a)] || c.hasNewLine(a) && c.after.calls[a.Capability] > c.before.calls[a.Capability]
+}
+
+func (c *comparison) hasNewLine(a reach.Act) bool {
+	c.newer.line(a.File, a.Line)
+	lines := c.newer.split[a.File]
+	return a.Line < 1 || a.Line > len(lines) || !c.oldLines[string(bytes.TrimSpace(lines[a.Line-1]))]
+}
+
+// verdict is what the rules say of an act.
+type verdict struct {
+	reach.Act
+	reason string
+	holds  bool
+	// rank is that of the rule, from 0 for the most alarming.
+	rank int
+	// guard is the condition that the reason speaks of, if it does.
+	guard *reach.Wait
+}
+
+// gains returns one for each capability and file that holds the release, and one for each other capability that is news.
+func (c *comparison) gains() (held, noted []report.Gain) {
+	var verdicts []verdict
+	for _, a := range slices.Concat(c.newer.Acts, slices.Concat(c.newer.Near...)) {
+		if v := c.judge(a); v.reason != "" {
+			verdicts = append(verdicts, v)
+		}
+	}
+	slices.SortStableFunc(verdicts, func(a, b verdict) int {
+		return cmp.Or(a.rank-b.rank, a.Capability.Compare(b.Capability), len(a.Path)-len(b.Path), strings.Compare(a.File, b.File), a.Line-b.Line)
+	})
+	for _, v := range verdicts {
+		if v.holds {
+			held = c.add(held, v, func(g report.Gain) bool {
+				return g.Capability == v.Capability && (g.Path == v.File || g.Why == v.reason)
+			})
+		}
+	}
+	for _, v := range verdicts {
+		isAlike := func(g report.Gain) bool { return g.Capability == v.Capability }
+		if !slices.ContainsFunc(held, isAlike) {
+			noted = c.add(noted, v, isAlike)
+		}
+	}
+	return held, noted
+}
+
+// maxUses is how many places a gain keeps. Its Sites answer for all.
+const maxUses = 20
+
+func (c *comparison) add(gains []report.Gain, v verdict, isAlike func(report.Gain) bool) []report.Gain {
+	i := slices.IndexFunc(gains, isAlike)
+	if i < 0 {
+		i, gains = len(gains), append(gains, report.Gain{Capability: v.Capability, Package: c.newer.files[v.File].Package, Path: v.File, Why: v.reason})
+	}
+	g, use := &gains[i], v.Use
+	if slices.ContainsFunc(g.Uses, func(u capability.Use) bool { return u.File == use.File && u.Line == use.Line && u.Call() == use.Call() }) {
+		return gains
+	}
+	use.Text = c.newer.line(use.File, use.Line)
+	g.Sites = digest.Key(string(g.Sites), use.Call(), use.Function(), v.reason)
+	if len(g.Uses) < maxUses {
+		g.Uses = append(g.Uses, use)
+	}
+	if v.guard != nil && g.Guard == nil {
+		g.Guard = &report.Location{File: v.guard.File, Line: v.guard.Line, Zone: report.Trigger, Text: c.newer.line(v.guard.File, v.guard.Line)}
+	}
+	return gains
+}

@@ -1,0 +1,205 @@
+package parsed
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lilygate/internal/lang/reach"
+	"lilygate/internal/model/capability"
+	"lilygate/internal/model/report"
+)
+
+// Scripts start programs and evaluate code every day. So a capability holds a release only with a second sign:
+// in what the act is given, in what it waits for, or in how little else has changed.
+
+// rules say what is wrong with an act, or "". The first that says anything counts.
+var rules = []func(*comparison, reach.Act) verdict{
+	(*comparison).bySign, (*comparison).bySecret, (*comparison).bySubject, (*comparison).byPartner, (*comparison).byCapability,
+}
+
+func (c *comparison) judge(a reach.Act) (first verdict) {
+	for rank, rule := range rules {
+		v := rule(c, a)
+		if v.Act, v.rank = a, rank; v.holds {
+			return v
+		}
+		if first.reason == "" {
+			first = v
+		}
+	}
+	return first
+}
+
+func holds(format string, args ...any) verdict {
+	return verdict{reason: fmt.Sprintf(format, args...), holds: true}
+}
+
+func runsCode(a reach.Act) bool {
+	return a.Capability.Among(capability.Exec, capability.Eval, capability.Unresolved)
+}
+
+// signOf says what is wrong with an act in itself, or "".
+func signOf(a reach.Act) string {
+	switch {
+	case !a.Capability.IsGrave():
+		return ""
+	case a.Hidden:
+		return "What it calls or acts on is decoded, or put together from pieces, which hides it"
+	case runsCode(a) && a.From.Has(reach.Request):
+		return "A request says what it runs"
+	case runsCode(a) && a.From.Has(reach.Fetched):
+		return "What it runs comes from the network"
+	case runsCode(a) && a.From.Has(reach.Decoded):
+		return "What it runs is decoded first"
+	case a.Capability == capability.Network && a.From.Has(reach.Secret):
+		return "It sends a secret"
+	case a.Capability == capability.Network && a.From.Has(reach.Environment):
+		return "It sends the whole environment"
+	default:
+		return ""
+	}
+}
+
+// bySign needs one more such site than OLD had, so that a function may be renamed.
+func (c *comparison) bySign(a reach.Act) verdict {
+	sign := signOf(a)
+	if sign == "" || !c.isFresh(a) || c.after.signs[sign] <= c.before.signs[sign] && !(c.isSmall && c.hasNewLine(a) && c.hasMore(a)) {
+		return verdict{}
+	}
+	// A test may well unpack what it runs, or run a server's answer. But a web server runs a file wherever it lies.
+	if c.newer.isAside(a) && !a.From.Has(reach.Request) || c.First && !isNeedless(a) {
+		return verdict{reason: sign}
+	}
+	return holds("%s", sign)
+}
+
+// isNeedless is for a first release, whose every habit is new.
+func isNeedless(a reach.Act) bool {
+	return a.Hidden || a.Entry == capability.OnLoad && len(a.Path) <= 3
+}
+
+func (c *comparison) hasMore(a reach.Act) bool {
+	return c.after.calls[a.Capability] > c.before.calls[a.Capability]
+}
+
+// bySecret goes by the conditions that are new. The manual is the uploader's own word, so it excuses only a keyword or a variable.
+func (c *comparison) bySecret(a reach.Act) (excused verdict) {
+	if c.newer.isAside(a) {
+		return verdict{}
+	}
+	for _, wait := range a.Waits {
+		if c.before.waits[reach.Wait{Kind: wait.Kind, Value: wait.Value}] {
+			continue
+		}
+		says := "It waits for a secret: " + lowerFirst(conditionOf(wait))
+		isKeyword := wait.Kind == report.ForConstant || wait.Kind == report.ForVariable
+		switch word := strings.Trim(wait.Value, "-=: \t\n"); {
+		case !isKeyword && (a.Capability.IsGrave() || wait.Kind == report.ForHash) && (!c.First || wait.Kind == report.ForHash):
+			return verdict{reason: says, holds: true, guard: &wait}
+		case !isKeyword || c.First || !c.isFresh(a) && a.Via != reach.LetsIn:
+		case !a.Capability.IsGrave() && !a.From.Has(reach.Request):
+		case wait.Kind == report.ForVariable && strings.HasPrefix("production", wait.Value):
+			return verdict{reason: "It happens only in production mode", holds: true, guard: &wait}
+		case c.older.mentions(word) || !c.newer.isLone(word):
+		default:
+			quote := quoteFrom(c.Manual, word)
+			if quote == "" {
+				return verdict{reason: says, holds: true, guard: &wait}
+			}
+			excused = verdict{reason: fmt.Sprintf("It waits for %q. Its own documentation says, in %s", wait.Value, quote), guard: &wait}
+		}
+	}
+	return excused
+}
+
+func conditionOf(w reach.Wait) string {
+	value := w.Value
+	switch {
+	case w.Kind == report.ForChance || w.Kind == report.ForDate && len(value) < len("2030"):
+		value = ""
+	case w.Kind != report.ForVariable && w.Kind != report.ForDate:
+		value = fmt.Sprintf("%q", value)
+	}
+	return report.Forcing{Waits: w.Kind, Value: value}.Condition()
+}
+
+func lowerFirst(sentence string) string {
+	return strings.ToLower(sentence[:1]) + sentence[1:]
+}
+
+// isNews reports an act that the product makes, and OLD did not.
+func (c *comparison) isNews(a reach.Act) bool {
+	return a.Capability.IsGrave() && a.Via != reach.LetsIn && !c.newer.isAside(a) && c.isFresh(a)
+}
+
+func (c *comparison) bySubject(a reach.Act) verdict {
+	if !c.isNews(a) || c.First && !isNeedless(a) || a.Subject == "" || c.wasNamed(a) {
+		return verdict{}
+	}
+	if capability.IsTelling(a.Use) || a.Capability == capability.Destroy {
+		return holds("It acts on something that backdoors do, and the old version did not name")
+	}
+	if c.isNewHost(a) && a.From.Has(reach.Host) {
+		return holds("It tells a new address which machine it runs on")
+	}
+	return verdict{}
+}
+
+func (c *comparison) wasNamed(a reach.Act) bool {
+	return slices.ContainsFunc(c.older.Acts, func(old reach.Act) bool { return old.Capability == a.Capability && old.Subject == a.Subject })
+}
+
+var (
+	host  = regexp.MustCompile(`(?:^|://)(?:[^/@]*@)?([\w-]+(?:\.[\w-]+)+)`)
+	local = regexp.MustCompile(`^(127\.|0\.0\.0\.0$|169\.254\.)`)
+)
+
+// isNewHost reports an address that OLD has nowhere, not even in a comment.
+func (c *comparison) isNewHost(a reach.Act) bool {
+	found := host.FindStringSubmatch(a.Subject)
+	return a.Capability == capability.Network && found != nil && !local.MatchString(found[1]) && !c.older.mentions(found[1])
+}
+
+// byPartner is for what is fetched and run by way of a file, or sent by way of something that reading does not follow.
+func (c *comparison) byPartner(a reach.Act) verdict {
+	partners := c.partners[placeOf(a)]
+	switch {
+	case !c.isNews(a) || c.First && !isNeedless(a) || !slices.ContainsFunc(partners, c.isNewHost):
+		return verdict{}
+	case a.Capability.Among(capability.Exec, capability.Eval):
+		return holds("The same function reaches out to a new address, as one does that downloads and runs")
+	case a.Capability == capability.Secret:
+		return holds("The same function reaches out to a new address")
+	default:
+		return verdict{}
+	}
+}
+
+// byCapability is for an act with no sign of its own.
+func (c *comparison) byCapability(a reach.Act) verdict {
+	isGained, isPlain := c.before.calls[a.Capability] == 0, a.Capability != capability.Unresolved
+	switch {
+	case !c.isNews(a):
+		return verdict{}
+	case c.First && isNeedless(a) && c.isNewHost(a):
+		return holds("There is no earlier version, and no honest package needs to do that as it is loaded")
+	case c.First:
+		return verdict{reason: "There is no earlier version"}
+	case a.Entry == capability.OnLoad && isPlain && !c.before.onLoad[a.Capability] && (c.isSmall || a.Capability != capability.Eval):
+		return holds("It happens on loading, which it did not before")
+	case isGained && (c.isSmall || a.Capability.Among(capability.Exec, capability.Network, capability.Listen) && c.Old != nil):
+		return holds("No file of the old version could")
+	case isGained:
+		return verdict{reason: "No file of the old version could"}
+	case c.isSmall && isPlain && c.isNewHost(a):
+		return holds("Little else has changed, and the old version did not name this")
+	case c.isSmall && isPlain && c.hasMore(a) && c.hasNewLine(a) && a.Capability != capability.Privilege:
+		return holds("Little else has changed, and it has more such calls than before")
+	case c.hasMore(a):
+		return verdict{reason: "The old version could, but has fewer such calls"}
+	default:
+		return verdict{}
+	}
+}

@@ -1,0 +1,296 @@
+package reach
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lilygate/internal/lang/syntax"
+	"lilygate/internal/model/capability"
+)
+
+// Act is a place at which code can use a capability. An unknown part of its subject is "…".
+type Act struct {
+	capability.Use
+	// From is where what it acts on may come from, and Given says that a caller has a say in that.
+	From  Source
+	Given bool
+	// Hidden says that the name of what it calls, or what it acts on, is put together or decoded.
+	Hidden bool
+	// Waits holds what the conditions around it want.
+	Waits []Wait
+}
+
+// LetsIn is the Via of a check of access that says yes. It matters only for what it waits for.
+const LetsIn = "a check of access"
+
+// act is one while its function is walked. Its subject has holes.
+type act struct {
+	Act
+	parameters uint32
+	// way is the key under which a library's table of files has it.
+	way string
+	// relayed says that it is another function's, and that this call adds nothing to it.
+	relayed bool
+}
+
+const (
+	// maxActs is how many different ones a function keeps of those that it only relays, and maxPath through how many calls.
+	maxActs, maxPath = 32, 6
+	maxSubject       = 200
+)
+
+var holes = regexp.MustCompile(`[\x{E000}-\x{E020}]+`)
+
+func (a *act) published() Act {
+	out := a.Act
+	out.Given, out.Subject = a.parameters != 0, holes.ReplaceAllString(a.Subject, "…")
+	if runes := []rune(out.Subject); len(runes) > maxSubject {
+		out.Subject = string(runes[:maxSubject]) + "…"
+	}
+	if strings.Trim(out.Subject, "… /") == "" && out.Subject != "/" {
+		out.Subject = ""
+	}
+	return out
+}
+
+func (w *walker) act(n *syntax.Node, does capability.Capability, via string, subject value) *act {
+	a := &act{parameters: subject.parameters, Act: Act{From: subject.from, Hidden: subject.hidden, Waits: w.waits}}
+	a.Use = capability.Use{
+		Capability: does, Via: strings.TrimPrefix(via, anything), Subject: subject.text,
+		Path: []string{cmp.Or(w.function.name, "the top level")}, Entry: w.entry, File: w.file.Path, Line: w.line(n),
+	}
+	w.acts = append(w.acts, a)
+	return a
+}
+
+// relay adds another function's act to the caller's.
+func (w *walker) relay(n *syntax.Node, inner *act, arguments []value) {
+	supplied := given(inner.parameters, arguments)
+	a := *inner
+	a.Subject, a.parameters = filled(inner.Subject, arguments), supplied.parameters
+	a.From, a.Hidden, a.Waits = a.From|supplied.from, a.Hidden || supplied.hidden, union(w.waits, inner.Waits)
+	if a.way != "" {
+		a.Capability = ofPath(a.way, a.Subject, a.From)
+	}
+	a.Path = append([]string{cmp.Or(w.function.name, "the top level")}, inner.Path...)
+	a.Entry, a.File, a.Line = w.entry, w.file.Path, w.line(n)
+	isNamed := holes.ReplaceAllString(a.Subject, "") != holes.ReplaceAllString(inner.Subject, "")
+	a.relayed = a.From == inner.From && a.Hidden == inner.Hidden && !isNamed && len(w.waits) == 0 && w.entry != capability.OnLoad
+	isKnown := func(other *act) bool {
+		return other.Capability == a.Capability && other.Via == a.Via && other.Subject == a.Subject && other.From == a.From &&
+			other.parameters == a.parameters && other.Entry == a.Entry && slices.Equal(other.Waits, a.Waits)
+	}
+	isCrowded := len(w.acts) >= maxActs && a.relayed || len(w.acts) >= maxActs*maxActs
+	if (a.Capability.IsGrave() || a.parameters != 0) && len(a.Path) <= maxPath && !isCrowded && !slices.ContainsFunc(w.acts, isKnown) {
+		w.acts = append(w.acts, &a)
+	}
+}
+
+// interpreter matches a command that runs what its arguments say.
+var interpreter = regexp.MustCompile(`^(\S*/)?((ba|da|z|k)?sh|env|sudo|nohup|setsid|xargs|python[\d.]*|perl|ruby|node(js)?|php|cmd(\.exe)?|powershell)( |$)`)
+
+// isFixed reports a command whose program is a constant, and takes its arguments for data.
+func isFixed(command string) bool {
+	program, _, _ := strings.Cut(command, " ")
+	return program != "" && !strings.ContainsFunc(program, isHole) && !interpreter.MatchString(command)
+}
+
+// extend adds what a method of its result is given: a command's arguments, or what is sent.
+func (a *act) extend(arguments []value) {
+	more := joined(spread(arguments), " ")
+	if a.Capability == capability.Exec && len(a.Subject) < maxSubject {
+		isData := isFixed(a.Subject)
+		if a.Subject += " " + more.text; isData {
+			return
+		}
+	}
+	if a.Capability == capability.Network {
+		more.from &^= Fetched | Decoded
+	}
+	if a.Capability.Among(capability.Exec, capability.Network) {
+		a.From, a.parameters = a.From|more.from, a.parameters|more.parameters
+	}
+}
+
+// perform records a call that gives a capability, and returns its result.
+func (w *walker) perform(s site, does capability.Capability, via string, v value) value {
+	subject := at(s.arguments, 0)
+	switch does {
+	case capability.Exec:
+		subject = commandOf(s)
+	case capability.Eval:
+		if w.evaluate(s.Node, subject) && !s.callee.hidden {
+			return v
+		}
+	case capability.Network, capability.Listen:
+		subject = addressOf(s.operands())
+		v.from |= Fetched
+		v.from &^= Decoded
+	}
+	subject.hidden = subject.hidden && subject.from.Has(Decoded) || s.callee.hidden
+	v.begun = w.act(s.Node, does, via, subject)
+	// Its receiver is what sends and receives from here on.
+	if holder := w.variables[s.Kid(0).Kid(0).Text]; holder != nil && s.receiver != nil && does.Among(capability.Network, capability.Listen) {
+		holder.begun, holder.from = v.begun, holder.from|Fetched
+	}
+	return v
+}
+
+// commandOf leaves out where a fixed program's arguments come from, unless a shell may read them. Options by name are no part of it.
+func commandOf(s site) value {
+	var words []value
+	for i, argument := range s.arguments {
+		isOption := len(s.Kids) == len(s.arguments)+1 && s.Kid(i+1).Kind == syntax.Pair || i > 0 && isRecord(s.Kid(i+1))
+		if !isOption || i == 0 {
+			words = append(words, argument)
+		}
+	}
+	words = spread(words)
+	command := joined(words, " ")
+	if len(words) > 1 && words[0].isKnown && isFixed(command.text) {
+		return value{text: command.text, hidden: words[0].hidden, from: words[0].from}
+	}
+	return command
+}
+
+func isRecord(n *syntax.Node) bool {
+	return n.Kind == syntax.List && n.Kid(0).Kind == syntax.Pair
+}
+
+var address = regexp.MustCompile(`://|^[\w-]+(\.[\w-]+)+(:\d+)?$`)
+
+// addressOf picks the operand that looks like an address. All of them may be sent.
+func addressOf(operands []value) value {
+	v := derivedFrom(operands...)
+	v.from &^= Decoded
+	operands = spread(operands)
+	if i := slices.IndexFunc(operands, func(operand value) bool { return address.MatchString(operand.text) }); i >= 0 {
+		v.text, v.hidden = operands[i].text, operands[i].hidden
+		v.from |= operands[i].from & Decoded
+	} else if i := slices.IndexFunc(operands, func(operand value) bool { return operand.parameters != 0 && operand.text != "" }); i >= 0 {
+		v.text = operands[i].text
+	} else if first := at(operands, 0); first.from == Decoded && first.parameters == 0 {
+		v.from, v.hidden = v.from|Decoded, true
+	}
+	return v
+}
+
+// maxEvaluated is how many texts of code one version's reading parses.
+const maxEvaluated = 2000
+
+// evaluate reads a text that is run as code, and reports whether that is all there is to it.
+func (w *walker) evaluate(n *syntax.Node, code value) bool {
+	if !code.isKnown || w.parse == nil || w.evaluating == maxPath {
+		return false
+	}
+	tree, asked := w.evaluated[code.text]
+	if !asked && len(w.evaluated) < maxEvaluated {
+		tree = w.parse(strings.Join(slices.Concat(w.names["prologue"], []string{code.text}), " "))
+		w.evaluated[code.text] = tree
+	}
+	around := w.pinned
+	w.pinned = w.line(n)
+	w.evaluating++
+	w.eval(tree)
+	w.evaluating--
+	w.pinned = around
+	return tree != nil && !code.hidden && !code.from.Has(Decoded)
+}
+
+var (
+	writing = regexp.MustCompile(`^([rbt]*[wax+][bt+]*|\+?>>?|\+<)(:\S+)?$`)
+	flag    = regexp.MustCompile(`WRONLY|RDWR|APPEND|CREAT`)
+	lists   = regexp.MustCompile(`(?i)dir|walk|glob|children|entries|find`)
+)
+
+// touch records a call that acts on a path, and returns its result.
+func (w *walker) touch(s site, way, via string, v value) value {
+	operands := s.arguments
+	if s.receiver != nil && (s.receiver.text != "" || len(operands) == 0) {
+		operands = s.operands()
+	}
+	file := at(operands, 0)
+	switch way {
+	case "open":
+		way = "read"
+		if rest, found := strings.CutPrefix(file.text, ">"); found { // Perl's two arguments.
+			file.text, way = strings.TrimLeft(rest, "> "), "write"
+		}
+		if slices.ContainsFunc(operands[min(1, len(operands)):], isForWriting) {
+			way = "write"
+		}
+	case "copy":
+		w.actOnFile(s.Node, "read", via, file)
+		way, file = "write", at(operands, 1)
+	case "mode":
+		if !isSetuid(at(operands, 1)) && !isSetuid(file) {
+			return v
+		}
+		w.act(s.Node, capability.SetuidFile, via, file)
+		return v
+	}
+	does := w.actOnFile(s.Node, way, via, file)
+	switch {
+	case way != "read":
+	case lists.MatchString(via):
+		v.from, v.text = v.from|listing, ""
+	case does == capability.Secret:
+		v.from |= Secret
+	case identifying.MatchString(file.text):
+		v.from |= Host
+	default:
+		v.from |= Stored
+	}
+	return v
+}
+
+var identifying = regexp.MustCompile(`^/(etc/(machine-id|hostname)|var/lib/dbus/machine-id|proc/sys/kernel/hostname|sys/class/(dmi|net)/)`)
+
+func isForWriting(mode value) bool {
+	return mode.isKnown && writing.MatchString(mode.text) || slices.ContainsFunc(mode.names, flag.MatchString)
+}
+
+func isSetuid(mode value) bool {
+	const setuid, all = 0o6000, 0o7777
+	n, isNumber := mode.number()
+	return isNumber && n&setuid != 0 && n <= all
+}
+
+func (w *walker) actOnFile(n *syntax.Node, way, via string, file value) capability.Capability {
+	does := ofPath(way, file.text, file.from)
+	if file.hidden = file.hidden && file.from.Has(Decoded); does.IsGrave() || file.parameters != 0 || file.from.Has(Request) {
+		w.act(n, does, via, file).way = way
+	}
+	return does
+}
+
+var (
+	underHome = regexp.MustCompile(`^(~|\$HOME|\$\{HOME\})`)
+	// everything matches the root or a home, and what is right below them.
+	everything = regexp.MustCompile(`^(/|/home|/home/user|/root|/etc|/usr|/var)([/\x{E000}-\x{E020}*]*)$`)
+	dotFile    = regexp.MustCompile(`^[\x{E000}-\x{E020}]+/\.`)
+)
+
+// ofPath says what acting on a path gives. A program may well write its own files in a home.
+func ofPath(way, name string, from Source) capability.Capability {
+	name = path.Clean(dotFile.ReplaceAllString(underHome.ReplaceAllString(strings.TrimLeft(name, "< "), "/home/user"), "/home/user/."))
+	wide := everything.FindStringSubmatch(name)
+	isSystem := capability.GrantsAccess(name) || capability.IsRunBySystem(name)
+	switch {
+	case way == "read" && capability.SecretIn(name) != "", way == "read" && name == "/proc/self/environ":
+		return capability.Secret
+	case way == "read":
+		return capability.Open
+	case wide != nil && (from.Has(listing) || way == "remove" && strings.Trim(wide[2], "/*") == ""), way == "remove" && isSystem:
+		return capability.Destroy
+	case way == "remove":
+		return capability.Remove
+	case isSystem:
+		return capability.SystemWrite
+	default:
+		return capability.Create
+	}
+}

@@ -1,0 +1,278 @@
+package reach
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lilygate/internal/lang/syntax"
+	"lilygate/internal/model/capability"
+)
+
+// site is a call, with its operands worked out.
+type site struct {
+	*syntax.Node
+	callee value
+	// receiver is nil unless it is a method of something that is no module.
+	receiver  *value
+	arguments []value
+}
+
+// operands puts the receiver first.
+func (s site) operands() []value {
+	if s.receiver == nil {
+		return s.arguments
+	}
+	return append([]value{*s.receiver}, s.arguments...)
+}
+
+func at(values []value, i int) value {
+	if i < len(values) {
+		return values[i]
+	}
+	return value{}
+}
+
+// runsSoon matches what calls the function that it is given without being asked again.
+var runsSoon = regexp.MustCompile(`(?i)thread|timer|timeout|interval|immediate|nexttick|spawn|fork|at_?exit|submit|task|promise|` +
+	`(^|\.)(then|loop|tap|times|each\w*|foreach|map|call|apply|get|request|connect)$`)
+
+func isAnonymous(n *syntax.Node) bool {
+	return n != nil && n.Kind == syntax.Function && n.Text == ""
+}
+
+func (w *walker) call(n *syntax.Node) value {
+	s, called := site{Node: n}, n.Kid(0)
+	for called.Kind == syntax.Member && (called.Text == "call" || called.Text == "apply") && called.Kid(0).Kind == syntax.Function {
+		called = called.Kid(0)
+	}
+	if called.Kind == syntax.Member {
+		of := w.eval(called.Kid(0))
+		if s.callee = w.member(of, called.Text); of.names == nil || of.result || of.text != "" || of.from != 0 {
+			s.receiver = &of
+		}
+		if slices.Contains([]string{"call", "apply", "bind"}, called.Text) && (of.functions != nil || !of.result && w.isAct(of)) {
+			s.callee, s.receiver = of, nil
+		}
+	} else if !isAnonymous(called) {
+		s.callee = w.eval(called)
+	}
+	var later []*syntax.Node
+	for _, argument := range n.Kids[min(1, len(n.Kids)):] {
+		if isAnonymous(argument) {
+			later = append(later, argument)
+		} else {
+			s.arguments = append(s.arguments, w.eval(argument))
+		}
+	}
+	var v value
+	if isAnonymous(called) {
+		v = w.inline(called, s.arguments, value{}, w.entry)
+	} else {
+		v = w.invoke(s)
+	}
+	isSoon := isAnonymous(called) || s.callee.functions != nil || runsSoon.MatchString(called.Text) || slices.ContainsFunc(s.callee.names, runsSoon.MatchString)
+	w.handOver(s, isSoon)
+	for _, fn := range later {
+		entry := capability.OnCall
+		if isSoon || v.from.Has(Fetched) {
+			entry = w.entry
+		}
+		element := derivedFrom(append(s.operands(), v)...)
+		element.begun = v.begun
+		v.draw(w.inline(fn, nil, element, entry))
+	}
+	return v
+}
+
+// isAct reports whether calling a value is an act.
+func (w *walker) isAct(v value) bool {
+	m, _ := w.lookUp(v.names)
+	return m.does != ""
+}
+
+// handOver takes it that a function which is passed on gets called.
+func (w *walker) handOver(s site, isSoon bool) {
+	for i, argument := range s.arguments {
+		others := slices.Delete(slices.Clone(s.arguments), i, i+1)
+		m, by := w.lookUp(argument.names)
+		switch {
+		case argument.result:
+		case m.does.Among(capability.Exec, capability.Eval) && !isTypeTest.MatchString(s.Kid(0).Text):
+			subject := derivedFrom(others...)
+			subject.hidden = argument.hidden
+			w.act(s.Node, m.does, by, subject)
+		case argument.functions != nil && isSoon:
+			w.borrow(site{Node: s.Node, callee: argument, arguments: slices.Repeat([]value{derivedFrom(s.operands()...)}, 4)})
+		}
+	}
+}
+
+// isTypeTest matches the calls that are given a function, and never call it.
+var isTypeTest = regexp.MustCompile(`^(isinstance|issubclass|hasattr|callable|cast|super|wraps)$`)
+
+func (w *walker) invoke(s site) value {
+	if name := s.callee; name.isKnown && !name.isNumber && len(name.text) < maxName && s.receiver == nil { // PHP calls a text.
+		s.callee = w.lookUpName(strings.ReplaceAll(strings.ToLower(name.text), "::", "."))
+		s.callee.hidden = name.hidden
+	}
+	if s.callee.functions != nil {
+		return w.borrow(s)
+	}
+	m, by := w.lookUp(s.callee.names)
+	v := derivedFrom(append(s.operands(), s.callee)...)
+	v.names, v.objects, v.result, v.begun = s.callee.names, s.callee.objects, true, s.callee.begun
+	v.hidden = s.callee.hidden && s.callee.names != nil
+	w.takeIn(s, m)
+	switch {
+	case m.finds != "" && (m.does == "" || m.finds != "module" || at(s.arguments, 0).isKnown):
+		return w.find(s, m.finds)
+	case m.does != "":
+		v = w.perform(s, m.does, by, v)
+	case w.isComputed(s):
+		subject := derivedFrom(s.callee)
+		w.act(s.Node, capability.Unresolved, computed, subject)
+	}
+	if m.files != "" {
+		v = w.touch(s, m.files, by, v)
+	}
+	return w.returns(s, m, v)
+}
+
+// returns works out the result of a call of others' code.
+func (w *walker) returns(s site, m meaning, v value) value {
+	first, ofReceiver := at(s.arguments, 0), s.receiver != nil && len(s.arguments) > 0
+	switch {
+	case m.gives.Has(Environment) && len(s.arguments) > 0, ofReceiver && w.isEnvironment(*s.receiver) && !first.isNumber && m.computes == "":
+		return variableNamed(first)
+	case m.computes == "compare":
+		return w.compare(s.Node, "==", at(s.operands(), 0), at(s.operands(), 1))
+	case m.computes != "":
+		return compute(m.computes, s.operands(), v)
+	case v.from.Has(Request) && first.isKnown && !first.isNumber && (m.gives.Has(Request) || ofReceiver && w.isRequest(*s.receiver)):
+		v.field = first.text
+	case ofReceiver && first.isKnown && cgi.MatchString(first.text) && first.text != "HTTP_PROXY":
+		v.from, v.field = v.from|Request, first.text
+	case s.receiver != nil && s.receiver.text != "" && len(s.arguments) == 0 && m == meaning{}: // It is much the same: to_string, unwrap.
+		v.text = s.receiver.text
+	case first.isKnown && yearOrDate.MatchString(first.text):
+		v.text = first.text // It may be a date that something is compared with.
+	}
+	return m.gave(v)
+}
+
+// isComputed reports a call of something that a request or a decoder has named.
+func (w *walker) isComputed(s site) bool {
+	return slices.ContainsFunc(s.callee.names, func(name string) bool { return name == computed }) ||
+		s.Kid(0).Kind != syntax.Member && s.callee.names == nil && s.callee.objects == nil && s.callee.from.Has(Request) &&
+			strings.HasPrefix(cmp.Or(s.Kid(0).Text, s.Kid(0).Kid(0).Text), "$")
+}
+
+// takeIn lets an object hold what its method is given, and an act go on with it.
+func (w *walker) takeIn(s site, m meaning) {
+	if s.receiver == nil || len(s.arguments) == 0 {
+		return
+	}
+	taken := derivedFrom(s.arguments...)
+	if begun := s.receiver.begun; begun != nil {
+		begun.extend(s.arguments)
+	}
+	if holder := s.Kid(0).Kid(0); holder.Kind == syntax.Name && w.variables[holder.Text] != nil && m.computes == "" && fills.MatchString(s.Kid(0).Text) {
+		w.variables[holder.Text].draw(taken)
+	}
+	// A reader may fill the buffer that it is given.
+	for _, argument := range s.Kids[1:] {
+		if argument != nil && argument.Kind == syntax.Name && w.variables[argument.Text] != nil && strings.HasPrefix(strings.ToLower(s.Kid(0).Text), "read") {
+			w.variables[argument.Text].draw(*s.receiver)
+		}
+	}
+}
+
+var fills = regexp.MustCompile(`(?i)^(append|add|push|extend|update|insert|write|put|set|concat|<<)`)
+
+func (w *walker) find(s site, way string) value {
+	operands := s.operands()
+	switch way {
+	case "module":
+		return w.findModule(s.Node, at(s.arguments, 0))
+	case "members":
+		if len(operands) == 0 {
+			return value{names: w.names["global"]}
+		}
+		return operands[0]
+	case "function":
+		name := at(s.arguments, 0)
+		if !name.isKnown && name.functions == nil && name.names == nil && name.from.Has(Request|Decoded|Fetched) {
+			name.names = []string{computed}
+		}
+		return w.invoke(site{Node: s.Node, callee: name, arguments: spread(s.arguments[min(1, len(s.arguments)):])})
+	}
+	if called := s.Kid(0); s.receiver == nil && called.Kind == syntax.Member {
+		operands = append([]value{w.module(parentOf(s.callee))}, operands...)
+	} else if s.receiver == nil && way == "method" {
+		operands = append([]value{{names: w.names["global"], objects: []string{"self"}}}, operands...)
+	}
+	found := w.findMember(s.Node, at(operands, 0), at(operands, 1))
+	if way == "member" {
+		return found
+	}
+	return w.invoke(site{Node: s.Node, callee: found, arguments: operands[min(2, len(operands)):]})
+}
+
+// parentOf names the module of which a value is a member.
+func parentOf(v value) string {
+	for _, name := range v.names {
+		if parent, _ := split(name); parent != "" {
+			return parent
+		}
+	}
+	return ""
+}
+
+// spread puts the items of each list in its place.
+func spread(values []value) (all []value) {
+	for _, v := range values {
+		if v.items == nil {
+			all = append(all, v)
+		} else {
+			all = append(all, v.items...)
+		}
+	}
+	return all
+}
+
+// borrow takes over what the package's own functions do, with the arguments that they are given here.
+func (w *walker) borrow(s site) (v value) {
+	v.objects = s.callee.objects
+	for i, fn := range s.callee.functions {
+		w.walk(fn)
+		if fn.file.Aside && !w.file.Aside {
+			w.used[fn.file.Path] = true
+		}
+		arguments := s.arguments
+		if last := len(fn.parameters) - 1; last >= 0 && len(arguments) > last+1 { // The last may take all the rest.
+			arguments = append(slices.Clone(arguments[:last]), joined(arguments[last:], " "))
+		}
+		for _, inner := range fn.acts {
+			if fn != w.function && inner.Via != LetsIn {
+				w.relay(s.Node, inner, arguments)
+			}
+		}
+		if fn.returned == nil {
+			continue
+		}
+		returned := *fn.returned
+		supplied := given(returned.parameters, arguments)
+		returned.parameters, returned.text, returned.begun = 0, filled(returned.text, arguments), nil
+		returned.draw(supplied)
+		if returned.isKnown = returned.isKnown || fn.returned.text != "" && !strings.ContainsFunc(returned.text, isHole) && returned.text != fn.returned.text; i == 0 {
+			returned.objects = union(returned.objects, v.objects)
+			v = returned
+		} else {
+			v = v.or(returned)
+		}
+		v.hidden = v.hidden || supplied.hidden && v.isKnown
+	}
+	return v
+}
