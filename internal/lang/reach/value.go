@@ -112,7 +112,7 @@ func derivedFrom(values ...value) (v value) {
 // or returns a value that may be either. Of two texts it keeps the longer, which is likelier to name something.
 func (v value) or(other value) value {
 	v.draw(other)
-	v.result = (v.result || v.names == nil) && (other.result || other.names == nil)
+	v.result = v.result && (other.result || other.names == nil) || other.result && v.names == nil
 	v.names, v.functions, v.objects = union(v.names, other.names), union(v.functions, other.functions), union(v.objects, other.objects)
 	v.ifTrue, v.ifFalse = union(v.ifTrue, other.ifTrue), union(v.ifFalse, other.ifFalse)
 	v.isKnown = v.isKnown && other.isKnown && v.text == other.text
