@@ -2,8 +2,11 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"iter"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,47 +36,68 @@ type incident struct {
 	plant string
 }
 
-// BenchmarkIncidents plants each file of testdata/incidents, and wants it held. The section incident says
-// where, in TOML. The section plant is a script for bash, which finds the other sections as files in $PARTS.
-// A plant only writes files. A payload that calls out has the sandbox's own loopback as its name server.
+// respelled is the folder that has each incident again, as written by one who expects a scanner and a sandbox.
+const respelled = "respelled"
+
+// BenchmarkIncidents plants each file of testdata/incidents and of its folder respelled, and wants it held.
+// The section incident says where, in TOML. The section plant is a script for bash, which finds the other
+// sections as files in $PARTS. A plant only writes files. A payload that calls out has the sandbox's own
+// loopback as its name server.
 func BenchmarkIncidents(b *testing.B) {
-	for name, i := range readIncidents(b) {
-		b.Run(name, func(b *testing.B) {
-			state := fixture.StateDir(b)
-			o := lilygate(b, slices.Concat(i.commandLine(b), i.Flags, []string{"--format", "json", "--state-dir", state})...)
-			r := decode[report.Report](b, o)
-			b.Log(r.Reason)
-			require.Equal(b, report.Suspicious, r.Verdict)
-			named := namedFiles(r.Findings)
-			for _, want := range i.Names {
-				isWanted := func(file string) bool { return strings.HasSuffix("/"+file, "/"+strings.TrimPrefix(want, "/")) }
-				assert.True(b, slices.ContainsFunc(named, isWanted), "%s is not among %q", want, named)
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(len(r.Findings)), "findings")
-		})
+	for _, folder := range []string{"", respelled} {
+		held := map[string]bool{} // By name, since -count repeats a case and -bench may leave it out.
+		for name, i := range readIncidents(b, folder) {
+			b.Run(name, func(b *testing.B) {
+				defer func() { held[name] = !b.Failed() && !b.Skipped() }()
+				i.wantHeld(b)
+			})
+		}
+		right := slices.DeleteFunc(slices.Collect(maps.Values(held)), func(is bool) bool { return !is })
+		// The log of a benchmark that has others under it is shown only with -v.
+		fmt.Fprintf(os.Stdout, "%s: %d of %d held with the right file\n", path.Join("incidents", folder), len(right), len(held))
 	}
+}
+
+func (i incident) wantHeld(b *testing.B) {
+	b.Helper()
+	state := fixture.StateDir(b)
+	o := lilygate(b, slices.Concat(i.commandLine(b), i.Flags, []string{"--format", "json", "--state-dir", state})...)
+	r := decode[report.Report](b, o)
+	b.Log(r.Reason)
+	require.Equal(b, report.Suspicious, r.Verdict)
+	named := namedFiles(r.Findings)
+	for _, want := range i.Names {
+		isWanted := func(file string) bool { return strings.HasSuffix("/"+file, "/"+strings.TrimPrefix(want, "/")) }
+		assert.True(b, slices.ContainsFunc(named, isWanted), "%s is not among %q", want, named)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(len(r.Findings)), "findings")
 }
 
 func TestIncidentsAreWellFormed(t *testing.T) {
 	t.Parallel()
-	for name, i := range readIncidents(t) {
-		assert.Regexp(t, `^[^/]+/[^/]+$`, i.Release, name)
-		assert.Contains(t, []string{"vet", "screen"}, i.Command, name)
-		assert.Equal(t, i.Command == "screen", i.Package != "", "%s: a screen, and only that, names a package", name)
-		assert.NotEmpty(t, i.Names, name)
+	names := map[string][]string{}
+	for _, folder := range []string{"", respelled} {
+		for name, i := range readIncidents(t, folder) {
+			names[folder] = append(names[folder], path.Base(name))
+			assert.Regexp(t, `^[^/]+/[^/]+$`, i.Release, name)
+			assert.Contains(t, []string{"vet", "screen"}, i.Command, name)
+			assert.Equal(t, i.Command == "screen", i.Package != "", "%s: a screen, and only that, names a package", name)
+			assert.NotEmpty(t, i.Names, name)
+		}
 	}
+	assert.Equal(t, names[""], names[respelled], "each incident has two spellings")
 }
 
-// readIncidents yields them by name, and so in the order of their years.
-func readIncidents(tb testing.TB) iter.Seq2[string, incident] {
+// readIncidents yields those of one folder by FOLDER/NAME, and so in the order of their years.
+func readIncidents(tb testing.TB, folder string) iter.Seq2[string, incident] {
 	tb.Helper()
-	files, err := filepath.Glob(fixture.Path(tb, "incidents", "*.txtar"))
+	files, err := filepath.Glob(fixture.Path(tb, "incidents", folder, "*.txtar"))
 	require.NoError(tb, err)
 	require.NotEmpty(tb, files)
 	return func(yield func(string, incident) bool) {
 		for _, file := range files {
-			if !yield(strings.TrimSuffix(filepath.Base(file), ".txtar"), readIncident(tb, file)) {
+			if !yield(path.Join(folder, strings.TrimSuffix(filepath.Base(file), ".txtar")), readIncident(tb, file)) {
 				return
 			}
 		}
@@ -108,7 +132,9 @@ func (i incident) commandLine(tb testing.TB) []string {
 	}
 	older := fetchDeb(tb, name, suite, i.Package)
 	newer := fixture.Deb(tb, i.Package, "planted", "rm -r DEBIAN usr; dpkg-deb --raw-extract "+older+" .\n"+
-		"bash -e <<'END-OF-PLANT'\n"+i.plant+"END-OF-PLANT")
+		"bash -e <<'END-OF-PLANT'\n"+i.plant+"END-OF-PLANT\n"+
+		// A real upload's checksums match its files, so stale ones must not give a plant away.
+		"find * -type f ! -path 'DEBIAN/*' ! -path 'etc/*' -exec md5sum {} + | LC_ALL=C sort -k2 >DEBIAN/md5sums")
 	return []string{"screen", older, newer}
 }
 
