@@ -51,8 +51,32 @@ sub variable ($symbol) {
 	return name($symbol =~ /^\$([1-9]\d*|&)$/ ? '$1' : dotted($symbol) =~ s/^[&*]//r);
 }
 
+# PPI ends a signature at the first ")", even in a default value.
+sub PPI::Token::Prototype::__TOKENIZER__on_char ($, $tokenizer) {
+	my $content = \$tokenizer->{token}{content};
+	return $tokenizer->_finalize_token->__TOKENIZER__on_char($tokenizer) if $$content =~ tr/(// == $$content =~ tr/)//;
+	my $end = index($tokenizer->{line}, ')', $tokenizer->{line_cursor}) + 1 || length $tokenizer->{line};
+	$$content .= substr $tokenizer->{line}, $tokenizer->{line_cursor}, $end - $tokenizer->{line_cursor};
+	$tokenizer->{line_cursor} = $end - 1;
+	return 0;
+}
+
+# PPI reads the pictures of a format as code. This blanks them, and keeps the lines of values. It returns undef for no format.
+sub without_format ($source, $line) {
+	my @lines = split /^/, $source;
+	return undef unless $lines[$line - 1] =~ /^\s*format\s*[\w:]*\s*=\s*$/;
+	my $is_values = 0;
+	for (@lines[$line - 1 .. $#lines]) {
+		my ($is_last, $has_fields) = (scalar /^\.\s*$/, !$is_values && !/^#/ && tr/@^//);
+		tr/\n/;/c unless $is_values && !$is_last;
+		last if $is_last;
+		$is_values = $has_fields;
+	}
+	return join '', @lines;
+}
+
 # Parses the source, and notes each token's line. With the offsets at which lines start, it notes the token's too.
-sub document ($source, $line, $starts = undef) {
+sub document ($source, $line, $starts = undef, $formats = 0) {
 	my $document = PPI::Document->new(\$source) or die PPI::Document->errstr . "\n";
 	my ($column, $pending, $previous, @open) = (0, 0, '', reverse $document->children);
 	while (my $element = pop @open) {
@@ -65,6 +89,11 @@ sub document ($source, $line, $starts = undef) {
 		my $content = $element->{content};
 		if (ref $element ne 'PPI::Token::Whitespace') {
 			@$element{qw(line from)} = ($line, $starts && $starts->[$line] + $column);
+			if ($content eq 'format' && $starts && !$element->sprevious_sibling) {
+				die "it has too many formats\n" if $formats > MAX_GUESSES;
+				my $blanked = without_format($source, $line);
+				return document($blanked, 1, $starts, $formats + 1) if defined $blanked;
+			}
 			$SUBS{$content} = 1 if $previous eq 'sub';
 			$previous = $content;
 			if ($element->{_heredoc}) {
@@ -171,6 +200,10 @@ sub statement () {
 		if ($after eq '{' && $word =~ /^(BEGIN|END|INIT|CHECK|UNITCHECK|continue|default|defer|try|catch|finally)$/) {
 			take();
 			return body();
+		}
+		if ($word eq 'catch' && $after eq '(' && peek(2) eq '{') {
+			take();
+			return branch(block(inside(take())), undef, 0, body());
 		}
 		take() if $after eq 'sub' && $word =~ /^(my|our|state|async)$/;
 		if (peek() =~ /^(sub|method)$/ && next_is('Word', 1)) {
@@ -401,7 +434,10 @@ sub primary ($class, $content) {
 		return subscript(list(@parts)) if peek() eq '[';
 		return @parts == 1 && peek() ne '=' ? $parts[0] : bare(@parts);
 	}
-	return word(dotted($content)) if $class eq 'Word';
+	if ($class eq 'Word') {
+		my $is_negated = $content =~ s/^-//;
+		return $is_negated ? node('op', '-', word(dotted($content))) : word(dotted($content));
+	}
 	return symbol($content) if $class eq 'Symbol' || $class eq 'Magic' && !($content eq '$$' && (next_is('Symbol') || peek() eq '{'));
 	return node('op', '$#', variable($content =~ s/^\$#/\@/r)) if $class eq 'ArrayIndex';
 	return node('number', $class =~ /Hex|Octal|Binary/ ? $element->literal : $content =~ tr/_//dr) if $class =~ /^Number/;

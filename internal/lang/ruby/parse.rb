@@ -242,6 +242,7 @@ class Translator
     is_constant = %i[CONST COLON2 COLON3].include?(receiver.type)
     return opening(of, of[:t] == 'File' ? :new : nil, given) if method == :new && is_constant
     return call(of, *given) if method == :call && %i[LVAR DVAR LAMBDA].include?(receiver.type)
+    return call(name(method), *given) if of[:t] == 'Kernel' && is_constant && method.end_with?('send', 'send__')
     return node(:index, '', [of, *given]) if method == :[]
     return opening(member(method, of), (method if %w[Kernel IO File].include?(of[:t])), given) if is_constant
 
