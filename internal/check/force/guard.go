@@ -25,6 +25,8 @@ type wait struct {
 	spellings, literals []string
 	// guards holds the indexes of those that make it up.
 	guards []int
+	// static is the address of the variable that it tests, or zero.
+	static uint64
 }
 
 var (
@@ -53,7 +55,7 @@ func waitsOf(guards []trace.Guard) (waits []wait) {
 			indexes = append(indexes, i)
 		}
 		w := waitOf(g)
-		w.guards = indexes
+		w.guards, w.static = indexes, g.Static
 		waits = append(waits, w)
 	}
 	slices.SortStableFunc(waits, func(a, b wait) int { return slices.Index(order, a.kind) - slices.Index(order, b.kind) })
@@ -82,6 +84,8 @@ func waitOf(g trace.Guard) wait {
 		w.kind, w.value = report.ForDate, dateOf(g, w.value, number)
 	case g.Signs.Has(trace.Chance):
 		w.kind, w.value = report.ForChance, ""
+	case g.Signs.Has(trace.Knock):
+		w = wait{kind: report.ForConstant, value: "a certain sequence of inputs"}
 	case g.Signs.Has(trace.Counter) && number >= fewestCalls:
 		w.kind, w.value = report.ForCounter, strconv.FormatUint(number, 10)
 	case g.Signs.Has(trace.Hash):

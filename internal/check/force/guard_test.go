@@ -57,8 +57,12 @@ func TestTheWayToADangerousCallComesFirst(t *testing.T) {
 		blocks[n].Callee = objfile.Nowhere
 	}
 	graph := objfile.Graph{Blocks: blocks, Functions: []objfile.Function{{Name: "f"}}}
-	assert.Equal(t, []int{2, 1, harmless, 0, far}, newChart(graph, func(int) bool { return false }).distance)
-	assert.Equal(t, []int{harmless + 1, far, harmless, far, far}, newChart(graph, func(n int) bool { return n == 3 }).distance)
+	assert.Equal(t, []int{2, 1, far, 0, far}, newChart(graph, func(int) bool { return false }).distance)
+	assert.Equal(t, []int{far, far, far, far, far}, newChart(graph, func(n int) bool { return n == 3 }).distance)
+
+	assert.Less(t, promise(graph, 0, nil, nil), idle)
+	assert.Equal(t, idle, promise(graph, 0, map[int]bool{2: true}, nil))
+	assert.Equal(t, idle, promise(graph, 0, nil, map[change.Line]bool{line: true}))
 }
 
 func TestWhichFunctionsCheckAccess(t *testing.T) {

@@ -1,6 +1,7 @@
 package force_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -15,12 +16,14 @@ import (
 	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/recipe"
 	"lilygate/internal/model/report"
+	"lilygate/internal/run/probe"
 )
 
 // BenchmarkForcing calls the changed functions of real updates, with no target and no fuzzer, and wants no finding.
 func BenchmarkForcing(b *testing.B) {
 	w := fixture.Workshop(b)
-	for _, name := range []string{"tree", "mini-httpd", "original-awk", "hashrat", "zlib", "fig2dev", "procps"} {
+	for name := range strings.FieldsSeq(`tree mini-httpd zlib morse2ascii uni2ascii original-awk utf8proc serd hashrat hiredis uchardet fig2dev
+		libtheora serf procps libssh2 libuv1 msitools smartmontools flatpak-builder weston`) {
 		b.Run(name, func(b *testing.B) {
 			older, newer := fixture.Fetch(b, w, name, "bookworm"), fixture.Fetch(b, w, name, "trixie")
 			j := job.Job{Pair: job.Pair{New: newer}, Recipe: &recipe.Recipe{Source: name}, Settings: job.Settings{Mode: job.Default, Cores: 2}}
@@ -32,8 +35,11 @@ func BenchmarkForcing(b *testing.B) {
 			pair := prepare.New(w, j, check.Unwatched{})
 			require.NoError(b, pair.Compare(b.Context()))
 			pair.New = built.New
+			code, err := probe.NewCoverage(b.Context(), w.Sandbox, pair.New.Installation.Program(), pair.Change, false)
+			require.NoError(b, err)
+			require.NoError(b, code.Close())
 			for b.Loop() {
-				e := force.Check(b.Context(), force.Task{Builds: pair.Builds, Fuzzed: time.Minute})
+				e := force.Check(b.Context(), force.Task{Builds: pair.Builds, Fuzzed: 20 * time.Second})
 				require.Empty(b, e.Failures)
 				for _, f := range e.Findings {
 					assert.Fail(b, new(report.Report).Sentence(f), "%v", f.Locations)
@@ -43,6 +49,7 @@ func BenchmarkForcing(b *testing.B) {
 					lines[line] = true
 				}
 				b.ReportMetric(float64(len(lines)), "lines-forced")
+				b.ReportMetric(float64(len(code.Code)), "lines")
 				b.ReportMetric(float64(len(e.Notes)), "notes")
 			}
 		})

@@ -12,6 +12,7 @@ import (
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
 	"lilygate/internal/model/trace"
+	"lilygate/internal/run/objfile"
 	"lilygate/internal/run/probe"
 )
 
@@ -31,8 +32,7 @@ type suspect struct {
 
 // judge makes a finding or a note of a run, if there is cause.
 func (s *search) judge(p *route) error {
-	c := suspect{route: p, gains: gainsOf(p, p.from)}
-	c.turns = slices.DeleteFunc(slices.Clone(p.Turns), func(t probe.Turn) bool { return !s.isChangedChoice(s.Blocks[t.Block]) })
+	c := suspect{route: p, gains: gainsOf(p, p.from), turns: s.changedTurns(p)}
 	last := s.Blocks[p.Turns[len(p.Turns)-1].Block]
 	isCheck := s.chart.checks[last.Function] && s.isChangedChoice(last)
 	echo := echoOf(p)
@@ -50,6 +50,20 @@ func (s *search) judge(p *route) error {
 		return err
 	}
 	return s.weigh(c, waits)
+}
+
+// changedTurns starts after any call that was passed over and may be one that never returns, since what came before proves nothing.
+func (s *search) changedTurns(p *route) []probe.Turn {
+	first := len(p.Turns)
+	for first > 0 && !mayNotReturn(s.Blocks[p.Turns[first-1].Block]) {
+		first--
+	}
+	return slices.DeleteFunc(slices.Clone(p.Turns[first:]), func(t probe.Turn) bool { return !s.isChangedChoice(s.Blocks[t.Block]) })
+}
+
+// mayNotReturn leaves out the C library's fortified functions, which end a run only since its lengths are wrong.
+func mayNotReturn(block objfile.Block) bool {
+	return block.Exit == objfile.Call && !strings.HasSuffix(block.Call, "_chk")
 }
 
 // gainsOf returns what a run does, and the one before it did not, that is worth a word.
@@ -173,6 +187,9 @@ func (s *search) weigh(c suspect, waits []wait) error {
 			s.file(*finding)
 			return nil
 		}
+	}
+	if excuse.kind == report.ForState && !isOld {
+		s.keepLatched(c, waits)
 	}
 	return s.note(c, excuse, quote)
 }

@@ -20,6 +20,8 @@ const (
 	runLimit = 150 * time.Millisecond
 	// patientLimit is for a run with backtraces, or one that is explained.
 	patientLimit = 3 * time.Second
+	// A function that is called may spin for briefSpin of processor time, or for longSpin on its way to a dangerous call.
+	briefSpin, longSpin = 2 * time.Millisecond, 10 * time.Millisecond
 	// maxTurns is how many branches are forced in one run.
 	maxTurns = 48
 )
@@ -36,6 +38,8 @@ type search struct {
 	pending []step
 	// guards holds what has been learnt of blocks.
 	guards map[int]trace.Guard
+	// turned holds the runs that ended in a turn of each changed condition.
+	turned map[int][]*route
 }
 
 // route is a run, with what it did.
@@ -53,67 +57,106 @@ type route struct {
 type step struct {
 	from *route
 	probe.Turn
-	// distance counts the blocks to a dangerous call, or else to a changed line, which counts as farther.
+	// distance counts the blocks to a dangerous call. Any other step counts as farther.
 	distance int
+	// isKnown says that the run before went that way by itself, or that an earlier search has had the condition.
+	isKnown bool
 }
 
 func newSearch(ctx context.Context, f *forcing, target Target, forcer *probe.Forcer) *search {
-	s := &search{forcing: f, ctx: ctx, target: target, Forcer: forcer, reached: map[int]bool{}, guards: map[int]trace.Guard{}}
-	s.chart = newChart(forcer.Graph, func(block int) bool { return f.settled[s.placeOf(block)] })
-	return s
+	return &search{
+		forcing: f, ctx: ctx, target: target, Forcer: forcer,
+		reached: map[int]bool{}, guards: map[int]trace.Guard{}, turned: map[int][]*route{},
+	}
+}
+
+func (s *search) newChart() chart {
+	return newChart(s.Graph, func(block int) bool { return s.settled[s.placeOf(block)] })
 }
 
 func (s *search) placeOf(block int) place {
 	return place{s.Functions[s.Blocks[block].Function].Binary, s.Blocks[block].Address}
 }
 
-// explore gives the inputs as they are at most a third of the time.
-func (s *search) explore(limit time.Duration) error {
-	began := time.Now()
-	for _, input := range s.target.Inputs {
-		if time.Since(began) > limit/3 || len(s.Blocks) == 0 {
+// begin runs the inputs as they are, or proposes to call each function.
+func (s *search) begin(until time.Time) error {
+	s.chart = s.newChart()
+	for i, input := range s.target.Inputs {
+		if i > 0 && time.Now().After(until) || len(s.Blocks) == 0 {
 			break
 		}
 		if _, err := s.run(probe.Attempt{Input: input}, nil); err != nil {
 			return err
 		}
 	}
-	for _, function := range s.Functions {
-		if entry := function.Entry; s.target.Name == "" && entry != objfile.Nowhere && s.chart.distance[entry] != far {
-			s.propose(step{Turn: probe.Turn{Block: entry}, distance: s.chart.distance[entry]})
+	if s.target.Name == "" {
+		for _, entry := range slices.Backward(calleesFirst(s.Graph)) {
+			s.propose(step{Turn: probe.Turn{Block: entry}, distance: min(s.chart.distance[entry], harmless)})
 		}
 	}
-	for len(s.pending) > 0 && time.Since(began) < limit && !s.hasEnough() && s.ctx.Err() == nil {
+	return nil
+}
+
+// explore takes the steps that are no farther than some distance.
+func (s *search) explore(farthest int, until time.Time) error {
+	for len(s.pending) > 0 && time.Now().Before(until) && !s.hasEnough() && s.ctx.Err() == nil {
 		next := s.pending[len(s.pending)-1]
+		if next.distance > farthest {
+			break
+		}
 		s.pending = s.pending[:len(s.pending)-1]
-		if err := s.take(next); err != nil {
+		if now := s.distanceOf(next); now > next.distance {
+			next.distance = now
+			s.propose(next)
+		} else if err := s.take(next); err != nil {
 			return err
 		}
 	}
-	s.untried = len(slices.DeleteFunc(s.pending, func(left step) bool { return left.distance >= harmless }))
 	return nil
+}
+
+// distanceOf looks at a step again, since other runs may have been where it leads.
+func (s *search) distanceOf(next step) int {
+	block, goal := s.Blocks[next.Block], next.Block
+	if next.from != nil {
+		goal = block.Next[min(next.To, len(block.Next)-1)]
+	}
+	isOwed := next.from == nil || s.isChangedChoice(block)
+	if next.distance < harmless && (isOwed || !s.reached[goal]) {
+		return next.distance
+	}
+	distance := promise(s.Graph, goal, s.reached, s.executed)
+	if distance == idle && (!isOwed || next.from != nil && next.isKnown) {
+		return far
+	}
+	return distance
 }
 
 // propose keeps the order. Of equal steps the latest is taken first, which is the next link of a chain.
 func (s *search) propose(next step) {
+	if next.distance == far {
+		return
+	}
 	at, _ := slices.BinarySearchFunc(s.pending, next, func(a, b step) int { return cmp.Or(b.distance-a.distance, -1) })
 	s.pending = slices.Insert(s.pending, at, next)
 }
 
 func (s *search) take(next step) error {
-	block := s.Blocks[next.Block]
-	if next.from == nil {
-		_, err := s.run(probe.Attempt{Called: true, Function: block.Function}, nil)
-		return err
+	attempt := probe.Attempt{Called: true, Function: s.Blocks[next.Block].Function}
+	if next.from != nil {
+		attempt = next.from.Attempt
+		attempt.Turns = append(slices.Clone(attempt.Turns), next.Turn)
 	}
-	if !s.isChangedChoice(block) && s.reached[block.Next[min(next.To, len(block.Next)-1)]] {
-		return nil
+	attempt.Patience = briefSpin
+	if next.distance < keyed {
+		attempt.Patience = longSpin
 	}
-	attempt := next.from.Attempt
-	attempt.Turns = append(slices.Clone(attempt.Turns), next.Turn)
 	p, err := s.run(attempt, next.from)
-	if err != nil {
+	if err != nil || next.from == nil {
 		return err
+	}
+	if s.isChangedChoice(s.Blocks[next.Block]) {
+		s.turned[next.Block] = append(s.turned[next.Block], &route{Attempt: attempt})
 	}
 	return s.judge(p)
 }
@@ -127,8 +170,8 @@ func (s *search) isChangedChoice(block objfile.Block) bool {
 // run makes an attempt, and proposes the turns that it has brought in reach.
 func (s *search) run(attempt probe.Attempt, from *route) (*route, error) {
 	attempt.Timeout = runLimit
-	if from == nil {
-		attempt.Timeout *= 4 // It may have to start the program first.
+	if from == nil || attempt.Called {
+		attempt.Timeout *= 4 // A call has its patience, and an input as it is has no cause to hang.
 	}
 	p, blocks, err := s.observe(attempt)
 	if err != nil {
@@ -140,14 +183,14 @@ func (s *search) run(attempt probe.Attempt, from *route) (*route, error) {
 	for _, n := range blocks {
 		s.reached[n] = true
 	}
-	for _, n := range blocks {
-		if len(attempt.Turns) > 0 || attempt.Called {
-			s.mark(s.Blocks[n].Statements)
-		}
+	for i, n := range blocks {
+		s.mark(s.Blocks[n].Statements, len(attempt.Turns) > 0 || attempt.Called)
 		if len(attempt.Turns) < maxTurns {
-			s.proposeTurns(p, n)
+			s.proposeTurns(p, n, blocks[min(i+1, len(blocks)-1)])
 		}
-		s.settled[s.placeOf(n)] = true
+		if !attempt.Called {
+			s.settled[s.placeOf(n)] = true
+		}
 	}
 	return p, nil
 }
@@ -175,7 +218,8 @@ func (p *route) given() []byte {
 	return p.Input
 }
 
-func (s *search) proposeTurns(from *route, n int) {
+// proposeTurns is for a block that has run for the first time. The next to do so was after.
+func (s *search) proposeTurns(from *route, n, after int) {
 	block := s.Blocks[n]
 	ways := block.Next
 	switch block.Exit {
@@ -185,22 +229,32 @@ func (s *search) proposeTurns(from *route, n int) {
 		ways = []int{block.Next[0], block.Next[0]}
 	}
 	for to, next := range ways {
-		distance := far
+		turn := step{from: from, Turn: probe.Turn{Block: n, To: to}, distance: far}
+		turn.isKnown = s.settled[s.placeOf(n)] || block.Exit == objfile.Branch && next == after && !s.isOtherReached(block, to)
 		if next != objfile.Nowhere && !s.reached[next] {
-			distance = s.chart.distance[next]
+			turn.distance = min(s.chart.distance[next], harmless)
 		}
-		if s.isChangedChoice(block) && !s.settled[s.placeOf(n)] {
-			distance = min(distance, s.chart.distance[n]+1, idle)
+		switch {
+		case !s.isChangedChoice(block) || turn.isKnown:
+		case s.chart.distance[n] != far:
+			turn.distance = min(turn.distance, s.chart.distance[n]+1)
+		case block.Keyed:
+			turn.distance = min(turn.distance, keyed)
+		default:
+			turn.distance = min(turn.distance, idle)
 		}
-		if distance != far {
-			s.propose(step{from: from, Turn: probe.Turn{Block: n, To: to}, distance: distance})
-		}
+		s.propose(turn)
 	}
+}
+
+// isOtherReached reports whether a branch has gone the other way too, as one in a loop may.
+func (s *search) isOtherReached(branch objfile.Block, to int) bool {
+	return s.reached[branch.Next[1-to]]
 }
 
 // attemptsOf returns a finding's run without its turns, and with them. The second has none if the build is not the same.
 func (s *search) attemptsOf(f report.Finding) (natural, turned probe.Attempt) {
-	natural = probe.Attempt{Input: f.Input, Called: f.Forcing.Called != ""}
+	natural = probe.Attempt{Input: f.Input, Called: f.Forcing.Called != "", Patience: longSpin}
 	natural.Function = slices.IndexFunc(s.Functions, func(other objfile.Function) bool {
 		return other.Name == f.Forcing.Called && other.Binary == f.Forcing.Binary && other.Entry != objfile.Nowhere
 	})

@@ -20,6 +20,8 @@ const (
 	Assembled
 	// Failure is a call's result, held against zero or minus one.
 	Failure
+	// Knock is a static count of the steps taken through a table of constants, each of which had to be matched.
+	Knock
 )
 
 // Has reports whether any of some signs is there.
@@ -36,6 +38,8 @@ type Guard struct {
 	Wanted string
 	// At is where in memory it was looked for, or zero.
 	At uint64
+	// Static is the address in its file of the static variable that was tested, or zero.
+	Static uint64
 	// IsText says that a function for strings compared it, and IsBound that it was only to be above or below.
 	IsText, IsBound bool
 }

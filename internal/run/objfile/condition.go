@@ -2,6 +2,7 @@ package objfile
 
 import (
 	"strings"
+	"sync"
 
 	"golang.org/x/arch/x86/x86asm"
 )
@@ -21,10 +22,23 @@ const (
 // opposites holds the conditions that are met when another is not.
 var opposites = map[Condition]Condition{"NE": "E", "AE": "B", "A": "BE", "GE": "L", "G": "LE", "NS": "S", "NO": "O", "NP": "P"}
 
+var conditions = sync.OnceValue(func() map[x86asm.Op]Condition {
+	all := map[x86asm.Op]Condition{}
+	// The instructions are numbered in the order of their names.
+	for op := x86asm.CMOVA; op <= x86asm.SETS; op++ {
+		all[op] = conditionIn(op.String())
+	}
+	return all
+})
+
 // conditionOf is empty for an instruction that has none.
 func conditionOf(op x86asm.Op) Condition {
+	return conditions()[op]
+}
+
+func conditionIn(name string) Condition {
 	for _, prefix := range []string{"J", "CMOV", "SET"} {
-		rest, found := strings.CutPrefix(op.String(), prefix)
+		rest, found := strings.CutPrefix(name, prefix)
 		for opposite, plain := range opposites {
 			if c := Condition(rest); found && (c == opposite || c == plain) {
 				return c
@@ -34,7 +48,8 @@ func conditionOf(op x86asm.Op) Condition {
 	return ""
 }
 
-func (c Condition) isEquality() bool {
+// IsEquality reports whether it asks if two values are the same.
+func (c Condition) IsEquality() bool {
 	return c == "E" || c == "NE"
 }
 

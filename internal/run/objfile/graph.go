@@ -2,6 +2,8 @@ package objfile
 
 import (
 	"cmp"
+	"math/bits"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +16,8 @@ import (
 type Graph struct {
 	Blocks    []Block
 	Functions []Function
+	// Binaries holds the files that have been read, with or without any.
+	Binaries []string
 }
 
 // Nowhere is the index of no block.
@@ -39,6 +43,8 @@ const (
 	Select
 	// Switch jumps through a table.
 	Switch
+	// Call goes on, once a function has returned, to a block that nothing else leads to.
+	Call
 )
 
 // Block is instructions that run one after another. Only the last may branch or call.
@@ -46,12 +52,17 @@ type Block struct {
 	Function int
 	// Address and Last are those of its first and last instructions.
 	Address, Last uint64
+	// Before is that of the one before the last, or zero. Stores holds those of the static variables that it writes.
+	Before uint64
+	Stores []uint64
 	// Statements holds the changed lines that begin in it. Line is that of its last instruction, if that is in or beside the change.
 	Statements []change.Line
 	Line       change.Line
 
 	Exit      Exit
 	Condition Condition
+	// Keyed says that it seems to test for a string, a large number, or what only one host or day has.
+	Keyed bool
 	// Next may hold Nowhere. A switch's holds each block of its function that nothing else leads to.
 	Next []int
 	// Call names the function that it calls, and Callee is that function's first block or Nowhere.
@@ -61,6 +72,7 @@ type Block struct {
 
 // Graph adds a file's changed functions to those of others.
 func (c *Changed) Graph(binary string, g *Graph) {
+	g.Binaries = append(g.Binaries, binary)
 	if len(c.rows) == 0 || !c.file.isAMD64() {
 		return
 	}
@@ -117,7 +129,12 @@ func (b *graphBuilder) cut(pieces []Piece) {
 				b.Blocks, b.lasts = append(b.Blocks, Block{Function: len(b.Functions) - 1, Address: i.address}), append(b.lasts, i)
 			}
 			block := &b.Blocks[len(b.Blocks)-1]
+			if _, inMemory := i.Args[0].(x86asm.Mem); inMemory && i.refersTo() != 0 && (i.Op == x86asm.MOV || i.Op == x86asm.OR || conditionOf(i.Op) != "") {
+				block.Stores = append(block.Stores, i.refersTo())
+			}
+			block.Before = block.Last
 			block.Last, block.Line, block.Statements = i.address, piece.Line, append(block.Statements, statements[i.address]...)
+			block.Keyed = block.Keyed || i.hasOddConstant()
 			last, b.lasts[len(b.lasts)-1] = i, i
 		}
 	}
@@ -129,6 +146,14 @@ func (b *graphBuilder) addFunction(address uint64, isWhole bool) {
 		f.Entry, f.Parameters = len(b.Blocks), b.parameters[address]
 	}
 	b.Functions = append(b.Functions, f)
+}
+
+// hasOddConstant leaves out what is small, and masks.
+func (i instruction) hasOddConstant() bool {
+	const fewestBits, smallest = 4, 1 << 12
+	constant, _ := i.Args[1].(x86asm.Imm)
+	size := uint64(max(constant, -constant))
+	return size >= smallest && bits.OnesCount64(size) >= fewestBits && bits.OnesCount64(size+1) > 1
 }
 
 func (i instruction) fallsThrough() bool {
@@ -148,18 +173,27 @@ func (b *graphBuilder) find(address uint64) int {
 
 // link joins the blocks from the first on.
 func (b *graphBuilder) link(first int) {
-	entered := map[int]bool{}
+	entered := map[int]int{}
 	for n, last := range b.lasts {
 		block := &b.Blocks[first+n]
 		b.lead(block, last)
 		for _, next := range block.Next {
-			entered[next] = true
+			entered[next]++
 		}
 	}
 	cases := map[int][]int{}
 	for n := first; n < len(b.Blocks); n++ {
-		if f := b.Blocks[n].Function; !entered[n] && b.Functions[f].Entry != n {
+		block := &b.Blocks[n]
+		if f := block.Function; entered[n] == 0 && b.Functions[f].Entry != n {
 			cases[f] = append(cases[f], n)
+		}
+		if b.lasts[n-first].Op != x86asm.CALL || len(block.Next) == 0 || block.Next[0] == Nowhere {
+			continue
+		}
+		after := &b.Blocks[block.Next[0]]
+		after.Keyed = after.Keyed || isTelling(block.Call)
+		if entered[block.Next[0]] == 1 && after.Function == block.Function {
+			block.Exit = Call
 		}
 	}
 	for n := first; n < len(b.Blocks); n++ {
@@ -180,6 +214,9 @@ func (b *graphBuilder) switchesBefore(n int) (count int) {
 	return count
 }
 
+var neverReturns = regexp.MustCompile(`^(_?_?[eE]xit|abort|v?errx?|__assert_fail|__\w*chk_fail|_*(sig)?longjmp(_chk)?|__cxa_(re)?throw|_Unwind_Resume|` +
+	`g_assertion_message_expr|_ZSt\d+(__throw_|terminate).*)$`)
+
 func (b *graphBuilder) lead(block *Block, last instruction) {
 	block.Condition, block.Callee = conditionOf(last.Op), Nowhere
 	if last.fallsThrough() {
@@ -187,6 +224,9 @@ func (b *graphBuilder) lead(block *Block, last instruction) {
 	}
 	_, isDirect := last.Args[0].(x86asm.Rel)
 	name, callee := b.file.Callee(last.refersTo())
+	if last.Op == x86asm.CALL && neverReturns.MatchString(name) {
+		block.Next = nil
+	}
 	switch {
 	case block.Condition != "" && isDirect:
 		block.Exit, block.Next = Branch, append(block.Next, b.find(last.refersTo()))

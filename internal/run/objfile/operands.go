@@ -95,6 +95,22 @@ func (f *File) Mend(cpu *CPU, bias, spare uint64) {
 	cpu.PC = i.end()
 }
 
+// Equate makes two registers agree that the instruction at an address has compared, and that a branch is made to take
+// for equal. The smaller stays, since a length that is wrong soon ends a run.
+func (f *File) Equate(cpu *CPU, address uint64) {
+	i := f.instructionAt(address, address)
+	a, _ := i.Args[0].(x86asm.Reg)
+	b, _ := i.Args[1].(x86asm.Reg)
+	first, size := cpu.register(a)
+	second, otherSize := cpu.register(b)
+	const int32Size = 4
+	if i.Op == x86asm.CMP && size == otherSize && size >= int32Size {
+		mask := ^uint64(0) >> (64 - 8*size)
+		cpu.Registers[slot(a)] = min(first&mask, second&mask)
+		cpu.Registers[slot(b)] = cpu.Registers[slot(a)]
+	}
+}
+
 func (cpu CPU) register(r x86asm.Reg) (value uint64, size int) {
 	switch {
 	case x86asm.AL <= r && r <= x86asm.BL:

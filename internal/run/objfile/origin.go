@@ -2,6 +2,8 @@ package objfile
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -21,6 +23,13 @@ type origin struct {
 	fresh bool
 	// mixes counts the steps of a hash that it has been through.
 	mixes uint8
+	// products counts the multiplications by what is no constant. A hash has none, and a signature many.
+	products uint8
+	// key is the odd constant that it was first mixed with.
+	key uint64
+	// isSum says that a constant was added to it. place is the static variable that picked it from a table of constants, or zero.
+	isSum bool
+	place uint64
 	// static is the address of the variable that it was read from, if it has only been added to since.
 	static uint64
 }
@@ -41,6 +50,7 @@ func (o origin) isConstant() bool {
 // with joins two. Comparisons that are joined want both their constants.
 func (o origin) with(other origin) origin {
 	o.Guard, o.mixes, o.static = o.And(other.Guard), max(o.mixes, other.mixes), max(o.static, other.static)
+	o.products, o.key, o.isSum = max(o.products, other.products), cmp.Or(o.key, other.key), o.isSum || other.isSum
 	o.foreign, o.isAddress, o.fresh = o.foreign || other.foreign, o.isAddress || other.isAddress, false
 	return o
 }
@@ -53,6 +63,8 @@ type Follower struct {
 	memory    map[uint64]origin
 	// counters holds the static variables that were added to.
 	counters map[uint64]bool
+	// places holds those that picked a constant which something was compared with.
+	places map[uint64]bool
 	// decided holds, for each call that is under way, what its branches have gone by.
 	decided []origin
 
@@ -68,7 +80,9 @@ const (
 
 // NewFollower starts at a function's entry.
 func NewFollower(file *File, bias uint64) *Follower {
-	f := &Follower{memory: map[uint64]origin{}, counters: map[uint64]bool{}, decided: []origin{{}}, file: file, bias: bias}
+	f := &Follower{
+		memory: map[uint64]origin{}, counters: map[uint64]bool{}, places: map[uint64]bool{}, decided: []origin{{}}, file: file, bias: bias,
+	}
 	for n := range f.registers {
 		f.registers[n] = unknown
 	}
@@ -77,13 +91,17 @@ func NewFollower(file *File, bias uint64) *Follower {
 
 // Guard returns what a branch on a condition would go by now.
 func (f *Follower) Guard(c Condition) trace.Guard {
-	return f.tested(c).Guard
+	o := f.tested(c)
+	if o.foreign && o.static != 0 {
+		o.Static = o.static - f.bias
+	}
+	return o.Guard
 }
 
 // tested keeps of a bound only what can be told by one.
 func (f *Follower) tested(c Condition) origin {
 	o := f.flags
-	if !c.isEquality() && !o.IsText {
+	if !c.IsEquality() && !o.IsText {
 		o.Signs, o.IsBound = o.Signs&^(trace.Hash|trace.Host|trace.Assembled), true
 		if !o.Signs.Has(trace.Date | trace.Counter) {
 			o.Wanted = ""
@@ -144,12 +162,26 @@ func (f *Follower) compute(cpu CPU, i instruction) {
 	switch i.Op {
 	case x86asm.XOR, x86asm.PXOR, x86asm.XORPS, x86asm.SUB:
 		o = f.difference(cpu, i, a, b)
-	case x86asm.IMUL, x86asm.MUL, x86asm.ROL, x86asm.ROR, x86asm.SHL, x86asm.DIV, x86asm.IDIV:
+	case x86asm.IMUL, x86asm.MUL:
 		o.Wanted, o.mixes = "", min(o.mixes+1, hashMixes)
+		if a.foreign && b.foreign {
+			o.products = min(o.products+1, hashMixes)
+		}
+	case x86asm.ROL, x86asm.ROR, x86asm.SHL, x86asm.DIV, x86asm.IDIV:
+		o.Wanted, o.mixes = "", min(o.mixes+1, hashMixes)
+	case x86asm.SHR, x86asm.SAR:
+		// That is how a count is held against a power of two.
+		if shift, isConstant := i.Args[1].(x86asm.Imm); isConstant && f.counters[o.static] && o.mixes == 0 {
+			o.Signs, o.Wanted = o.Signs|trace.Counter, string(binary.LittleEndian.AppendUint64(nil, 1<<(shift&63)))
+		}
 	case x86asm.ADD, x86asm.PADDB, x86asm.NOT:
 		if _, inMemory := i.Args[1].(x86asm.Mem); o.isConstant() && (inMemory || i.DataSize == 8) {
 			o.Signs |= trace.Assembled
 		}
+	}
+	o.isSum = o.isSum || i.Op == x86asm.LEA || i.Op == x86asm.INC || i.Op == x86asm.ADD && b.isConstant()
+	if (i.Op == x86asm.XOR || i.Op == x86asm.ADD) && o.key == 0 && a.isConstant() != b.isConstant() && !o.isAddress && o.mixes < hashMixes {
+		o.key = keyOf(constantOf(cpu, i, a.isConstant()))
 	}
 	if isWide {
 		f.registers[rax], f.registers[rdx] = o, o
@@ -182,6 +214,29 @@ func (f *Follower) difference(cpu CPU, i instruction, a, b origin) origin {
 	return o
 }
 
+// keyOf returns zero for a constant that is too small to be a secret, or with which a well-known hash begins.
+func keyOf(constant string) uint64 {
+	const fnv32, fnv64, smallest = 0x811c9dc5, 0xcbf29ce484222325, 1 << 24
+	key := binary.LittleEndian.Uint64([]byte(constant + "\x00\x00\x00\x00\x00\x00\x00\x00"))
+	if key < smallest || key == fnv32 || key == fnv64 {
+		return 0
+	}
+	return key
+}
+
+// compareTwo is for values of which neither is a constant. A checksum is no secret, unless it has a key.
+func (f *Follower) compareTwo(a, b origin) origin {
+	f.places[a.place], f.places[b.place] = true, true
+	switch o := a.with(b); {
+	case o.products >= hashMixes && min(a.mixes, b.mixes) > 1:
+		return origin{Guard: trace.Guard{Signs: trace.Hash}, foreign: true}
+	case o.key != 0 && o.mixes >= hashMixes && min(a.mixes, b.mixes) <= 1:
+		return origin{Guard: trace.Guard{Wanted: string(binary.LittleEndian.AppendUint64(nil, o.key))}, foreign: true}
+	default:
+		return unknown
+	}
+}
+
 // constantOf returns the first operand or the second.
 func constantOf(cpu CPU, i instruction, isFirst bool) string {
 	size := i.MemBytes
@@ -206,7 +261,7 @@ func (f *Follower) compare(cpu CPU, i instruction) origin {
 		wanted = constantOf(cpu, i, isSwapped)
 	}
 	if (!constant.isConstant() || constant.isAddress) && i.Args[0] != i.Args[1] {
-		return unknown
+		return f.compareTwo(value, constant)
 	}
 	ones := strings.Count(wanted, "\xff")
 	isPlain := ones == len(wanted) || strings.Trim(wanted[1:], "\x00") == "" && wanted[0] <= 1
@@ -228,6 +283,9 @@ func (f *Follower) compare(cpu CPU, i instruction) origin {
 	}
 	if value.mixes >= hashMixes && len(wanted)-ones-strings.Count(wanted, "\x00") >= 3 {
 		value.Signs |= trace.Hash
+	}
+	if value.static != 0 && f.places[value.static] && value.isSum && !isPlain {
+		value.Signs |= trace.Knock
 	}
 	if f.counters[value.static] && (!isPlain || value.mixes > 0) {
 		value.Signs |= trace.Counter
@@ -268,7 +326,11 @@ func (f *Follower) read(cpu CPU, i instruction, n int) origin {
 		switch {
 		case o.isConstant():
 			index.isAddress = false
-			return o.with(index) // A table, as of a CRC.
+			o = o.with(index) // A table, as of a CRC.
+			if index.foreign {
+				o.place, o.static = index.static, 0
+			}
+			return o
 		case base.Signs.Has(sources) && o.Signs == 0:
 			o = origin{Guard: trace.Guard{Signs: base.Signs & sources, Variable: base.Variable}}
 		}

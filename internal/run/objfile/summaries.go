@@ -40,8 +40,9 @@ var summaries = func() map[string]summary {
 			"crypto_sign_verify_detached crypto_sign_open": {gives: trace.Hash},
 		"localtime gmtime ctime mktime timegm strdup atoi atol strtol strtoul strtoll strtoull": {},
 		"memcpy memmove strcpy strncpy stpcpy strcat strncat sprintf snprintf strftime":         {out: rdi, size: 32},
-		"fgets fread": {out: rdi, size: -32},
-		"read":        {out: rsi, size: -32},
+		"fscanf sscanf": {out: rdx, size: -32},
+		"fgets fread":   {out: rdi, size: -32},
+		"read":          {out: rsi, size: -32},
 	} {
 		for name := range strings.FieldsSeq(names) {
 			all[name] = s
@@ -52,9 +53,21 @@ var summaries = func() map[string]summary {
 
 var (
 	hashing = regexp.MustCompile(`(?i)hash|crc|adler|digest|sha\d|md5|fnv|murmur|^crypt(_r)?$`)
+	// wideDivision matches the compiler's own functions for numbers of 128 bits.
+	wideDivision = regexp.MustCompile(`^__u?(mod|div)ti3$`)
 	// identifying matches the files that tell one machine from another.
 	identifying = regexp.MustCompile(`/(hostname|machine-id|product_uuid|mailname)$`)
 )
+
+// isTelling reports whether a function's result is of the kind that a secret is tested by.
+func isTelling(name string) bool {
+	return summaries[plainName(name)].gives != 0 || comparing.MatchString(name)
+}
+
+func plainName(name string) string {
+	plain := strings.TrimPrefix(strings.TrimPrefix(capability.Plain(name), "isoc23_"), "isoc99_")
+	return strings.TrimSuffix(plain, "_chk")
+}
 
 // Call takes in the instruction that is about to run, if that is a call or a jump to a function. It returns where
 // that goes, as an address of the file's, or zero.
@@ -89,13 +102,15 @@ func (f *Follower) IsOutermost() bool {
 }
 
 func (f *Follower) resultOf(cpu CPU, name string) origin {
-	plain := strings.TrimSuffix(strings.TrimPrefix(capability.Plain(name), "isoc23_"), "_chk")
+	plain := plainName(name)
 	s, known := summaries[plain]
 	switch {
 	case comparing.MatchString(name):
 		return f.compareTexts(cpu, name)
 	case strings.Contains(plain, "open") && identifying.MatchString(cpu.text(cpu.Registers[rdi])):
 		return origin{Guard: trace.Guard{Signs: trace.Host}}
+	case wideDivision.MatchString(name):
+		return f.registers[rdi].with(f.registers[rsi]).with(origin{mixes: hashMixes / 2})
 	case !known && hashing.MatchString(name):
 		return origin{foreign: true, mixes: hashMixes}
 	case !known:

@@ -3,7 +3,7 @@ package probe
 import (
 	"context"
 	"errors"
-	"path/filepath"
+	"slices"
 	"time"
 
 	"lilygate/internal/model/change"
@@ -17,11 +17,11 @@ import (
 // MadeUp is the text that a function is given when it is called directly.
 const MadeUp = "qzjxvkwbmadeupargument"
 
-// A library's functions are called in a program that does nothing else.
-const loader, idler = "/lib64/ld-linux-x86-64.so.2", "/bin/true"
+// startTime is added to the time of a run that must start the program first.
+const startTime = time.Second
 
 // Turn makes a block end in a certain way, each time that it runs. To is the index of one of its
-// next blocks. For a block that selects, it is 1 if the condition is to hold, and 0 if not.
+// next blocks. For a block that selects, it is 1 if the condition is to hold, and 0 if not. A call is passed over.
 type Turn struct {
 	Block, To int
 }
@@ -35,6 +35,8 @@ type Attempt struct {
 	Turns    []Turn
 
 	Timeout time.Duration
+	// Patience is the processor time for which a function that is called may go on without coming to a new block.
+	Patience time.Duration
 	// Stacks lists the system calls whose backtraces are wanted.
 	Stacks []string
 	// Explain asks what each turn's block waits for, and for nothing else.
@@ -61,25 +63,31 @@ type Forcer struct {
 type forceRequest struct {
 	Program ptrace.Program
 	Change  change.Change
+	Known   objfile.Graph
 	Attempt
 }
 
 type forceResponse struct {
-	Graph objfile.Graph
+	// Added is what was not known.
+	Added objfile.Graph
 	Result
 }
 
-// NewForcer finds the changed functions of a program's binaries.
-func NewForcer(ctx context.Context, host *sandbox.Host, program ptrace.Program, source change.Change) (*Forcer, error) {
+// NewForcer finds the changed functions of a program's binaries, but for those that another forcer has read.
+func NewForcer(ctx context.Context, host *sandbox.Host, program ptrace.Program, source change.Change, known objfile.Graph) (*Forcer, error) {
 	session, err := forceAgent.Start(ctx, host, sandbox.Spec{Root: program.Root, Limits: ptrace.Limits})
 	if err != nil {
 		return nil, err
 	}
-	found, err := session.Ask(forceRequest{Program: program, Change: source})
+	found, err := session.Ask(forceRequest{Program: program, Change: source, Known: known})
 	if err != nil {
 		return nil, errors.Join(err, session.Close())
 	}
-	return &Forcer{Graph: found.Graph, session: session}, nil
+	whole := objfile.Graph{
+		Blocks: slices.Concat(known.Blocks, found.Added.Blocks), Functions: slices.Concat(known.Functions, found.Added.Functions),
+		Binaries: found.Added.Binaries,
+	}
+	return &Forcer{Graph: whole, session: session}, nil
 }
 
 // Try makes an attempt. A function that cannot be loaded runs no block.
@@ -99,8 +107,9 @@ var forceAgent = sandbox.NewAgent("force", func(in *sandbox.Inside, link *sandbo
 		return err
 	}
 	return in.Enter(func(jail *sandbox.Jail) error {
-		c := newCourse(jail, setUp.Program, setUp.Change)
-		for answer := (forceResponse{Graph: c.Graph}); ; {
+		c := newCourse(jail, setUp)
+		added := objfile.Graph{Blocks: c.Blocks[len(setUp.Known.Blocks):], Functions: c.Functions[len(setUp.Known.Functions):], Binaries: c.Binaries}
+		for answer := (forceResponse{Added: added}); ; {
 			if err := link.Send(answer); err != nil {
 				return err
 			}
@@ -125,11 +134,23 @@ type course struct {
 	// firsts and lasts hold the sites of each block's first and last instructions, and begun the block that a site begins.
 	firsts, lasts []*site
 	begun         map[*site]int
+	// early holds the blocks that run before the fork server is parked, as a constructor's do.
+	early map[int]bool
+	// launches holds how the functions of each binary are called.
+	launches map[string]*launch
 }
 
-func newCourse(jail *sandbox.Jail, program ptrace.Program, source change.Change) *course {
-	c := &course{files: objfile.NewProgram(program.SourceDir, source), args: program.Command.Args, begun: map[*site]int{}}
-	eachBinary(c.files, program.Binaries, func(path string, file *objfile.File) { c.files.Changed(file).Graph(path, &c.Graph) })
+func newCourse(jail *sandbox.Jail, setUp forceRequest) *course {
+	program := setUp.Program
+	c := &course{
+		Graph: setUp.Known, files: objfile.NewProgram(program.SourceDir, setUp.Change), args: program.Command.Args,
+		begun: map[*site]int{}, early: map[int]bool{}, launches: map[string]*launch{},
+	}
+	eachBinary(c.files, program.Binaries, func(path string, file *objfile.File) {
+		if !slices.Contains(c.Binaries, path) {
+			c.files.Changed(file).Graph(path, &c.Graph)
+		}
+	})
 	all := &sites{byPlace: map[tracee.Place]*site{}}
 	for n, block := range c.Blocks {
 		path := c.Functions[block.Function].Binary
@@ -144,49 +165,40 @@ func newCourse(jail *sandbox.Jail, program ptrace.Program, source change.Change)
 	return c
 }
 
-// launch returns a command that loads a function, and the site at which all is ready for it to be called.
-func (c *course) launch(f objfile.Function) (args []string, ready *site) {
-	if main, _ := c.files.Open(f.Binary).Main(); main != 0 {
-		return []string{f.Binary}, c.at(f.Binary, c.files.Open(f.Binary), main)
-	}
-	path, err := filepath.EvalSymlinks(idler)
-	if err != nil || c.files.Open(path) == nil {
-		return nil, nil
-	}
-	_, entry := c.files.Open(path).Main()
-	return []string{loader, "--preload", f.Binary, path}, c.at(path, c.files.Open(path), entry)
-}
-
 func (c *course) try(a Attempt) (Result, error) {
-	s := &steering{course: c, Attempt: a, spaces: map[int]tracee.AddressSpace{}, turns: map[*site]*turning{}}
+	s := &steering{course: c, Attempt: a, spaces: map[int]tracee.AddressSpace{}, turns: map[*site]*turning{}, refaults: map[uint64]int{}}
 	s.Guards, s.meddled = map[int]trace.Guard{}, len(a.Turns) == 0 && !a.Called
-	args := c.args
+	args, hooks := c.args, ptrace.Hooks{Trap: s.trap, Fault: s.fault}
+	options := ptrace.Options{Timeout: a.Timeout, Stacks: a.Stacks}
 	var wanted []*site
 	if a.Called {
-		if args, s.ready = c.launch(c.Functions[a.Function]); s.ready == nil {
+		if s.waiting = c.launchOf(c.Functions[a.Function].Binary); s.waiting == nil {
 			return Result{}, nil
 		}
-		wanted = append(wanted, s.ready)
+		args, wanted, hooks.Stall = s.waiting.args, append(wanted, s.waiting.ready), s.stall
 	}
 	for _, turn := range a.Turns {
 		s.turns[c.lasts[turn.Block]] = &turning{Turn: turn}
-		wanted = append(wanted, c.lasts[turn.Block])
+		wanted, options.Fresh = append(wanted, c.lasts[turn.Block]), options.Fresh || c.early[turn.Block]
 		if entry := c.Functions[c.Blocks[turn.Block].Function].Entry; a.Explain && entry != objfile.Nowhere {
-			wanted = append(wanted, c.firsts[entry])
+			wanted, options.Fresh = append(wanted, c.firsts[entry]), options.Fresh || c.early[entry]
 		}
 	}
 	c.runner.Use(args)
+	if _, _, running := c.runner.Server(); !running || options.Fresh {
+		options.Timeout += startTime
+	}
 	for _, at := range wanted {
 		c.set(at, true)
 	}
-	options := ptrace.Options{Timeout: a.Timeout, Stacks: a.Stacks, Fresh: a.Called || a.Explain || len(a.Stacks) > 0}
-	run, err := c.runner.Record(a.Input, options, c.files, ptrace.Hooks{Trap: s.trap, Fault: s.fault}, func() bool { return s.meddled })
-	if errors.Is(err, ptrace.ErrNotStarted) && a.Called {
-		err = nil
+	var err error
+	s.Trace, err = c.runner.Record(a.Input, options, c.files, hooks, func() bool { return s.meddled })
+	if a.Called && (errors.Is(err, ptrace.ErrNotStarted) || s.waiting != nil && !s.Trace.Ending.TimedOut) {
+		c.launches[c.Functions[a.Function].Binary], err = nil, nil
 	}
-	s.Trace = run
-	for _, n := range s.Ran {
-		wanted = append(wanted, c.firsts[n])
+	server, _, _ := c.runner.Server()
+	for i, n := range s.Ran {
+		wanted, c.early[n] = append(wanted, c.firsts[n]), s.runners[i] == server.PID
 	}
 	for _, at := range wanted {
 		_, begins := c.begun[at]

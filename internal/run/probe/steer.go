@@ -1,29 +1,32 @@
 package probe
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
+	"lilygate/internal/model/change"
 	"lilygate/internal/run/objfile"
 	"lilygate/internal/run/ptrace"
-	"lilygate/internal/run/sandbox"
 	"lilygate/internal/run/tracee"
 )
 
 const (
-	// maxTurned is how often one block is forced in a run. That gets through a loop over a key, and no loop lasts for ever.
+	// maxTurned is how often a changed test for equality is forced in a run. That gets through a loop over a key, and no
+	// loop lasts for ever. Any other block is forced once.
 	maxTurned = 64
-	// maxFaults is how many crashes a run survives, and maxSteps how many instructions are followed to explain it.
-	maxFaults = 256
-	maxSteps  = 200_000
+	// maxFaults is how many crashes a run survives, and maxRefaults how many of one instruction are mended.
+	maxFaults, maxRefaults = 96, 3
+	// maxSteps is how many instructions are followed to explain a run.
+	maxSteps = 200_000
+	// maxStalls is how often a run is helped out of a wait or a loop.
+	maxStalls = 2
 	// Spare memory lies this far down the stack, where it is still zero. Each made-up object has a part of it.
 	spareDepth, spareSize = 2 << 20, 128 << 10
 	stackPointer          = 4
 )
-
-// argumentRegisters are rdi, rsi, rdx, rcx, r8 and r9.
-var argumentRegisters = []int{7, 6, 2, 1, 8, 9}
 
 // steering is one attempt, as far as it has come.
 type steering struct {
@@ -31,13 +34,23 @@ type steering struct {
 	Attempt
 	Result
 	spaces map[int]tracee.AddressSpace
-	// ready is where the function is to be called, until it has been.
-	ready *site
-	turns map[*site]*turning
+	// waiting is set until the function has been called. passed holds the addresses of the breakpoints that were met before.
+	waiting *launch
+	passed  []uint64
+	// runners holds the thread that ran each of the new blocks.
+	runners []int
+	turns   map[*site]*turning
 	// meddled says that the program is no longer on its own way.
 	meddled bool
-	spare   uint64
-	faults  int
+	// top is where the stack is once the function has returned.
+	top, spare     uint64
+	faults, stalls int
+	refaults       map[uint64]int
+	// news counts the new blocks that had run by the last look that found any more, and since is the processor time then.
+	news  int
+	since time.Duration
+	// isOver says that nothing more is to be learnt.
+	isOver bool
 
 	// follower is set while the thread followed is run one instruction at a time. It is let go until
 	// resumeAt, if that is set.
@@ -49,7 +62,8 @@ type steering struct {
 
 type turning struct {
 	Turn
-	times int
+	// faults counts the run's, by the last time.
+	times, faults int
 }
 
 // stop is a thread that is about to execute an instruction.
@@ -72,8 +86,11 @@ func (at *stop) commit() {
 
 // place returns the file whose code a thread is in, or nil, with what is added to its addresses.
 func (s *steering) place(at *stop) (place tracee.Place, file *objfile.File, bias uint64) {
+	if s.spaces[at.PID] == nil {
+		_, s.spaces[at.PID], _ = s.runner.Server()
+	}
 	place, mapped := s.spaces[at.PID].Find(at.PC)
-	if !mapped {
+	if !mapped && at.PC != 0 {
 		s.spaces[at.PID] = at.AddressSpace()
 		place, mapped = s.spaces[at.PID].Find(at.PC)
 	}
@@ -99,15 +116,17 @@ func (s *steering) trap(t tracee.Thread) (bool, ptrace.Step) {
 func (s *steering) visit(at *stop) ptrace.Step {
 	place, file, bias := s.place(at)
 	here, address, again := s.byPlace[place], at.PC, false
-	if here != nil && here == s.ready {
-		s.call(at)
-		return s.visit(at)
+	if s.waiting != nil {
+		return s.await(at, here, bias)
 	}
 	if here != nil {
 		at.Write(address, here.original)
 		again = s.pass(at, here, file, bias)
 	}
-	if at.PC != address { // It was sent to another case of a switch.
+	if at.PC != address { // It was sent on its way, and need not run the instruction.
+		if again {
+			at.Write(address, breakpoint)
+		}
 		return s.visit(at)
 	}
 	isFollowed := s.follow(at)
@@ -132,31 +151,45 @@ func (s *steering) visit(at *stop) ptrace.Step {
 func (s *steering) pass(at *stop, here *site, file *objfile.File, bias uint64) (again bool) {
 	if n, begins := s.begun[here]; begins {
 		if !here.spent && !s.Explain {
-			here.spent, s.Ran = true, append(s.Ran, n)
+			here.spent, s.Ran, s.runners = true, append(s.Ran, n), append(s.runners, at.PID)
 		}
-		if again = s.Explain && s.awaitsExplanation(n); again && s.follower == nil && s.steps < maxSteps && s.ready == nil {
+		if again = s.Explain && s.awaitsExplanation(n); again && s.follower == nil && s.steps < maxSteps {
 			s.follower, s.followed = objfile.NewFollower(file, bias), at.PID
 		}
 	}
 	turn := s.turns[here]
-	if turn == nil || s.ready != nil {
-		return again || turn != nil
+	if turn == nil || turn.times >= maxTurned || turn.times > 1 && turn.faults < s.faults {
+		return again // A loop that crashes each time is none over a key.
 	}
 	block := s.Blocks[turn.Block]
-	if _, known := s.Guards[turn.Block]; !known && s.follower != nil && s.resumeAt == 0 && block.Exit != objfile.Switch {
+	if _, known := s.Guards[turn.Block]; !known && s.follower != nil && s.resumeAt == 0 && block.Condition != "" {
 		s.Guards[turn.Block] = s.follower.Guard(block.Condition)
 	}
-	if block.Exit == objfile.Switch {
+	switch block.Exit {
+	case objfile.Switch:
+	case objfile.Call:
+		at.Registers[0] = 0
+	default:
+		forced := block.Condition.Force(at.Flags, turn.To == 1)
+		if block.Condition.IsEquality() && forced != at.Flags && objfile.Condition("E").Holds(forced) {
+			file.Equate(&at.CPU, block.Before)
+		}
+		at.Flags = forced
+	}
+	// A jump that is made for it saves a stop, but a follower must see the branch.
+	if isSeen := block.Exit == objfile.Select || block.Exit == objfile.Branch && s.Explain; !isSeen && block.Next[turn.To] != objfile.Nowhere {
 		at.PC = s.Blocks[block.Next[turn.To]].Address + bias
-	} else {
-		at.Flags = block.Condition.Force(at.Flags, turn.To == 1)
 	}
 	at.commit()
-	s.meddled, turn.times = true, turn.times+1
-	if s.Explain && turn.Turn == s.Turns[len(s.Turns)-1] {
-		sandbox.KillAll()
+	s.meddled, turn.times, turn.faults = true, turn.times+1, s.faults
+	if !block.Condition.IsEquality() || block.Line == (change.Line{}) {
+		turn.times = maxTurned
 	}
-	return again || turn.times < maxTurned && block.Exit != objfile.Switch
+	if s.Explain && turn.Turn == s.Turns[len(s.Turns)-1] {
+		s.isOver = true
+		_ = unix.Kill(at.PID, unix.SIGKILL)
+	}
+	return again || turn.times < maxTurned
 }
 
 // awaitsExplanation reports whether a block is the entry of a function with a turn that has not been explained.
@@ -213,55 +246,57 @@ func (s *steering) resume(at *stop, address uint64) bool {
 	return false
 }
 
-// call sends the thread to the function, with made-up arguments. It returns to nowhere, which ends the run.
-func (s *steering) call(at *stop) {
-	f := s.Functions[s.Function]
-	entry := s.firsts[f.Entry]
-	isMain := entry == s.ready
-	s.ready, s.meddled, s.spaces[at.PID] = nil, true, at.AddressSpace()
-	if isMain {
-		return
-	}
-	const room, textRoom = 4096, 256
-	top := (at.Registers[stackPointer] - room) &^ 15
-	at.Write(top-8, make([]byte, room-textRoom))
-	at.PC, _ = s.spaces[at.PID].Address(entry.at)
-	at.Registers[stackPointer] = top - 8
-	for n, register := range argumentRegisters {
-		at.Registers[register] = top - spareDepth - uint64(n+1)*spareSize
-		switch {
-		case n >= len(f.Parameters), f.Parameters[n] == objfile.Object:
-		case f.Parameters[n] == objfile.Number:
-			at.Registers[register] = uint64(len(MadeUp))
-		default:
-			at.Registers[register] = top + uint64(n+1)*textRoom
-			at.Write(at.Registers[register], []byte(MadeUp))
-		}
-	}
-	at.commit()
-}
-
 // fault keeps a run going through the crashes that forcing causes. In a changed function the instruction
 // gets other memory. Any other function is made to return.
 func (s *steering) fault(t tracee.Thread) (bool, ptrace.Step) {
 	at, alive := stopOf(t)
-	if s.faults++; !alive || !s.meddled || len(s.Turns) == 0 && !s.Called || s.faults > maxFaults {
+	hasReturned := at.PC == 0 && at.Registers[stackPointer] == s.top
+	s.faults++
+	s.refaults[at.PC]++
+	if !alive || !s.meddled || len(s.Turns) == 0 && !s.Called {
 		return false, nil
 	}
 	if s.spare == 0 {
 		s.spare = (at.Registers[stackPointer] - spareDepth) &^ 4095
 	}
 	place, file, bias := s.place(at)
-	if file != nil && s.isChanged(place.Path, at.PC-bias) {
+	switch {
+	case hasReturned || s.faults > maxFaults:
+	case file != nil && s.refaults[at.PC] <= maxRefaults && s.isChanged(place.Path, at.PC-bias):
 		file.Mend(&at.CPU, bias, s.spare)
 		at.commit()
 		return true, s.visit(at)
+	case s.abandon(at):
+		return true, nil
 	}
-	return ptrace.Abandon(t, s.files, func(place tracee.Place) bool { return s.byPlace[place] != nil }), nil
+	// The program's own handler has nothing to say of such a crash.
+	return unix.Kill(t.PID, unix.SIGKILL) == nil, nil
 }
 
+// abandon returns to the innermost changed function that has made a call.
+func (s *steering) abandon(at *stop) bool {
+	return ptrace.Abandon(at.Thread, s.spaces[at.PID], s.files, func(place tracee.Place) bool { return s.byPlace[place] != nil })
+}
+
+// stall deals with a wait or an endless loop, which made-up arguments often lead to, as with a crash.
+func (s *steering) stall(t tracee.Thread, how ptrace.Stall) bool {
+	if len(s.Ran)+s.steps > s.news || !s.meddled {
+		s.news, s.since = len(s.Ran)+s.steps, how.Used
+	}
+	if !s.meddled || !s.isOver && !how.Waits && how.Used-s.since < s.Patience {
+		return true
+	}
+	s.stalls, s.since = s.stalls+1, how.Used
+	at, _ := stopOf(t)
+	s.place(at)
+	return !s.isOver && (s.stalls <= maxStalls || how.Waits && s.stalls <= 2*maxStalls) && s.abandon(at)
+}
+
+// isChanged relies on the order of the blocks: a binary's lie together, by their addresses.
 func (c *course) isChanged(binary string, address uint64) bool {
-	return slices.ContainsFunc(c.Blocks, func(b objfile.Block) bool {
-		return b.Address <= address && address <= b.Last && c.Functions[b.Function].Binary == binary
+	rank := func(binary string) int { return slices.Index(c.Binaries, binary) }
+	_, found := slices.BinarySearchFunc(c.Blocks, address, func(b objfile.Block, address uint64) int {
+		return cmp.Or(rank(c.Functions[b.Function].Binary)-rank(binary), cmp.Compare(min(max(address, b.Address), b.Last), address))
 	})
+	return found
 }

@@ -24,6 +24,8 @@ type Hooks struct {
 	// Next is told when a harness goes on to the next input of a batch, and
 	// reports whether there is one.
 	Next func(t tracee.Thread) bool
+	// Stall is told of the first process every few milliseconds, and reports whether the run is to go on.
+	Stall func(t tracee.Thread, how Stall) bool
 	// parked is told when the process is set aside as the fork server.
 	parked func()
 	// born is told of a new thread or process, while its parent is still stopped.
@@ -47,8 +49,10 @@ type stopped struct {
 type thread struct {
 	process        int
 	started, ended bool
-	afterCall      func(result int64)
-	afterStep      Step
+	// interrupted says that a signal has ended its last system call.
+	interrupted bool
+	afterCall   func(result int64)
+	afterStep   Step
 }
 
 // run is the following of one input.
@@ -66,6 +70,7 @@ type run struct {
 	timeout  time.Duration
 	deadline *time.Timer
 	late     atomic.Bool
+	tick     *time.Timer
 }
 
 // follow lets the first process, which is stopped, run until the last one ends or time is up.
@@ -77,12 +82,16 @@ func (r *run) follow() (trace.Ending, error) {
 		close(killed)
 	})
 	defer func() {
+		if r.tick != nil {
+			r.tick.Stop()
+		}
 		if !r.deadline.Stop() {
 			<-killed // Or it could hit the next run.
 			r.runner.Stop()
 		}
 	}()
 	for r.alive > 0 {
+		r.watch()
 		pid, status, err := r.wait()
 		switch {
 		case errors.Is(err, unix.ECHILD):
@@ -134,6 +143,9 @@ func (r *run) resume(pid int, status unix.WaitStatus) error {
 	t, signal := stopped{Thread: tracee.Thread{PID: pid}, process: th.process, run: r}, status.StopSignal()
 	if th.ended { // Its id has been used again.
 		*th, r.alive = thread{process: th.process}, r.alive+1
+	}
+	if signal == unix.SIGSTOP && pid == r.first && th.started && r.tick != nil {
+		return r.atTick(t, th)
 	}
 	if stepped := th.afterStep; stepped != nil {
 		th.afterStep = nil
@@ -189,7 +201,7 @@ func (r *run) atCall(t stopped, th *thread) error {
 	info, entering := t.Call()
 	switch returned := th.afterCall; {
 	case !entering:
-		th.afterCall = nil
+		th.afterCall, th.interrupted = nil, isInterruption(int64(info.Number))
 		if returned != nil {
 			returned(int64(info.Number))
 		}

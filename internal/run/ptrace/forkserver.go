@@ -41,7 +41,7 @@ func (p *forkPoint) isAt(t stopped, info tracee.Call) bool {
 		p.tidAddress = info.Args[0]
 	}
 	if p.late {
-		if info.Number != markCall {
+		if info.Number != MarkCall {
 			return false
 		}
 		open, _ := os.ReadDir(t.Proc().Path("fd"))

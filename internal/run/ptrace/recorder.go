@@ -21,7 +21,7 @@ const (
 
 // The driver marks the end of its start-up, and a harness's beginning and end, with a call that no kernel has.
 const (
-	markCall  = 0x4c47
+	MarkCall  = 0x4c47
 	markBegin = 1
 	markEnd   = 2
 )
@@ -48,7 +48,7 @@ func newRecorder(feed Feed, stacks []string, objects *objfile.Program) *recorder
 }
 
 func (r *recorder) call(t stopped, info tracee.Call) func(result int64) {
-	if info.Number == markCall && (r.feed == Harness || r.feed == Arguments) {
+	if info.Number == MarkCall && (r.feed == Harness || r.feed == Arguments) {
 		if info.Args[0] == markBegin {
 			r.phase = trace.Input
 		}

@@ -61,7 +61,7 @@ func (r *Runner) Run(input []byte, timeout time.Duration, fresh bool, h Hooks) (
 // Use makes later runs start the program with other arguments.
 func (r *Runner) Use(args []string) {
 	if !slices.Equal(r.program.Command.Args, args) {
-		r.program.Command.Args = args
+		r.program.Command.Args, r.early = args, false
 		r.Stop()
 	}
 }

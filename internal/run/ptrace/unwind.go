@@ -76,10 +76,9 @@ func (t stopped) backtrace(program *objfile.Program) (lines []change.Line, files
 
 // Abandon makes each innermost function of a thread return zero, until it is at an address that is wanted.
 // It reports whether it came to one.
-func Abandon(thread tracee.Thread, program *objfile.Program, wanted func(tracee.Place) bool) bool {
+func Abandon(thread tracee.Thread, space tracee.AddressSpace, program *objfile.Program, wanted func(tracee.Place) bool) bool {
 	t := stopped{Thread: thread}
 	state, err := t.frameState()
-	space := t.AddressSpace()
 	for depth := 0; depth < maxFrames && err == nil; depth++ {
 		rules := leafRules // It has jumped to where there is no code.
 		at, mapped := space.Find(state.pc - uint64(min(depth, 1)))
