@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"lilygate/internal/check"
+	"lilygate/internal/check/force"
 	"lilygate/internal/check/scout"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang/literal"
@@ -68,11 +69,14 @@ func (d *discovery) scout(ctx context.Context, s *check.Side) error {
 	if err != nil {
 		return err
 	}
-	looker, err := scout.New(ctx, s.Builder, s.Installation, s.Tree, tested)
+	focus := scout.Focus{Files: slices.Sorted(maps.Keys(d.task.Change.Ranges))}
+	focus.Functions, err = force.ChangedFunctions(ctx, d.task.Builds)
+	d.SetAside("The search for the changed functions", err)
+	looker, err := scout.New(ctx, s.Builder, s.Installation, s.Tree, tested, focus)
 	if err != nil {
 		return fmt.Errorf("look for targets in %s: %w", s.Release.Package, err)
 	}
-	for _, way := range looker.Ways(slices.Sorted(maps.Keys(d.task.Change.Ranges))) {
+	for _, way := range looker.Ways() {
 		if covers(d.offers) {
 			break
 		}
@@ -94,13 +98,14 @@ func (d *discovery) weigh(ctx context.Context, candidates []scout.Candidate) {
 		if slices.ContainsFunc(d.offers, func(o offer) bool { return o.Name == candidate.Name }) {
 			continue
 		}
-		reached, err := reachOf(ctx, d.task, candidate.Target)
+		reached, err := reachOf(ctx, d.task, candidate.Target, candidate.Reserve...)
 		switch {
 		case err != nil && candidate.Lines > 0:
 			d.task.failOnNew(&d.Evidence, candidate.Target, err)
 		case err != nil:
 			d.task.fail(&d.Evidence, candidate.Name, err)
 		default:
+			candidate.Seeds, candidate.Reserve = corpus.Distinct(slices.Concat(reached.called, candidate.Seeds)), nil
 			d.offers = append(d.offers, offer{Candidate: candidate, reach: reached})
 		}
 	}

@@ -1,11 +1,14 @@
 package behavior
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"lilygate/internal/model/change"
+	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/recipe"
 )
 
@@ -20,9 +23,11 @@ type reach struct {
 	lines map[change.Line]bool
 	// code counts the changed lines of code, and perils the dangerous calls whose guard is among the lines.
 	code, perils int
+	// called holds those of a reserve of inputs that ran lines which the seeds did not.
+	called [][]byte
 }
 
-func reachOf(ctx context.Context, k *Task, definition recipe.Target) (_ reach, err error) {
+func reachOf(ctx context.Context, k *Task, definition recipe.Target, reserve ...[]byte) (_ reach, err error) {
 	t := &target{Target: definition, inherited: k.Job.Inherited[definition.Name]}
 	if t.newer, err = k.New.Builder.Program(ctx, k.New.Installation, definition); err != nil {
 		return reach{}, err
@@ -31,9 +36,20 @@ func reachOf(ctx context.Context, k *Task, definition recipe.Target) (_ reach, e
 	if err != nil {
 		return reach{}, err
 	}
-	seeds, deadline := t.seeds(), time.Now().Add(probeTime)
-	for seeds = seeds[:min(len(seeds), maxProbes)]; len(seeds) > 0 && time.Now().Before(deadline); {
-		seeds, err = measure.sweep(seeds, nil)
+	sweep := func(inputs [][]byte, limit time.Duration) {
+		for deadline := time.Now().Add(limit); len(inputs) > 0 && time.Now().Before(deadline) && err == nil; {
+			inputs, err = measure.sweep(inputs, nil)
+		}
 	}
-	return reach{lines: measure.executed(), code: len(measure.Code), perils: len(measure.locked())}, errors.Join(err, measure.Close())
+	seeds := t.seeds()
+	sweep(seeds[:min(len(seeds), maxProbes)], probeTime)
+	reserve = slices.DeleteFunc(slices.Clone(reserve), func(input []byte) bool { return has(seeds, input) })
+	sweep(reserve, probeTime/2)
+	called := slices.DeleteFunc(corpus.Distinct(measure.firsts()), func(input []byte) bool { return !has(reserve, input) })
+	reached := reach{lines: measure.executed(), code: len(measure.Code), perils: len(measure.locked()), called: called[:min(len(called), maxProbes)]}
+	return reached, errors.Join(err, measure.Close())
+}
+
+func has(inputs [][]byte, input []byte) bool {
+	return slices.ContainsFunc(inputs, func(other []byte) bool { return bytes.Equal(other, input) })
 }

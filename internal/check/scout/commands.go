@@ -30,49 +30,69 @@ type invocation struct {
 	lines int
 }
 
-func (s *Scout) commands(ctx context.Context, changed []string) (found []Candidate, err error) {
+func (s *Scout) commands(ctx context.Context) (found []Candidate, err error) {
 	// The only file that a server reads is its configuration, which no attacker writes.
 	commands := slices.DeleteFunc(slices.Clone(s.survey.Commands), func(c command) bool { return c.IsServer })
 	untouched := func(c command) int {
-		return -min(0, slices.IndexFunc(changed, func(file string) bool { return strings.Contains(file, path.Base(c.Path)) }))
+		return -min(0, slices.IndexFunc(s.focus.Files, func(file string) bool { return strings.Contains(file, path.Base(c.Path)) }))
 	}
 	slices.SortStableFunc(commands, func(a, b command) int { return untouched(a) - untouched(b) })
 	commands = commands[:min(len(commands), maxProgramsTried)]
 	for _, c := range commands {
+		var reading []invocation
 		err := s.try(ctx, recipe.Target{Command: []string{c.Path}}, lookTime/time.Duration(max(3, len(commands))), func(t *trial) {
-			for _, i := range t.invocations(c, s.survey.Samples) {
-				found = append(found, s.candidate(path.Base(c.Path), recipe.Target{Command: i.args}, i.seeds, i.lines))
-			}
+			reading = t.invocations(c, s.survey.Samples)
 		})
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(found, func(f Candidate) bool { return f.Command[0] == c.Path }) {
-			if found, err = s.operands(ctx, c, found); err != nil {
-				return nil, err
-			}
+		for _, i := range reading {
+			found = append(found, s.candidate(path.Base(c.Path), recipe.Target{Command: i.args}, i.seeds, i.lines))
+		}
+		if found, err = s.options(ctx, c, reading, found); err != nil {
+			return nil, err
 		}
 	}
 	return found, nil
 }
 
-// operands adds to found a target for a program that reads no file, if its arguments matter.
-func (s *Scout) operands(ctx context.Context, c command, found []Candidate) ([]Candidate, error) {
+// options adds to found a target whose input is a command line, if that matters to the program.
+func (s *Scout) options(ctx context.Context, c command, reading []invocation, found []Candidate) ([]Candidate, error) {
 	target := recipe.Target{Command: []string{c.Path}, Feeding: recipe.Feeding{Input: recipe.Arguments}}
-	var commandLines [][]byte
 	for _, option := range c.Options {
-		// Every chroot has this folder, with files and folders in it.
-		commandLines = append(commandLines, []byte(strings.Join(option, " ")+" /usr/share/perl5/Debconf\n"))
 		target.Dictionary = append(target.Dictionary, []byte(option[0]+" "))
+	}
+	tried := commandLines(c, reading)
+	if len(reading) == 0 {
+		tried = append(tried, s.survey.Samples...)
 	}
 	err := s.try(ctx, target, lookTime/maxProgramsTried, func(t *trial) {
 		t.add(nil)
-		t.add([]byte("x"))
-		if seeds, lines := t.sift(slices.Concat(commandLines, s.survey.Samples)); len(seeds) > 1 {
-			found = append(found, s.candidate(path.Base(c.Path), target, seeds, lines))
+		if seeds, lines := t.sift(tried); len(seeds) > 1 {
+			found = append(found, s.candidate(path.Base(c.Path), target, seeds, lines, tried[:min(len(tried), maxSeeds)]...))
 		}
 	})
 	return found, err
+}
+
+// commandLines returns inputs that give a program each of its options, and the mistakes that users make.
+func commandLines(c command, reading []invocation) (inputs [][]byte) {
+	// Every chroot has this folder, with files and folders in it.
+	rests := []string{"/usr/share/perl5/Debconf\n", "\n"}
+	if len(reading) > 0 {
+		// Only standard input is past the first line. A program that wants a file gets that line too.
+		operands, data := strings.Join(reading[0].args[1:], " "), "\n"+string(reading[0].seeds[0])
+		rests = []string{strings.ReplaceAll(operands, input, ptrace.InputPath) + data, strings.ReplaceAll(operands, input, "") + data}
+	}
+	for _, line := range []string{"--help", "-h", "--version", "-V", "-v", "--no-such-option", "/no/such/file", "/", "x"} {
+		inputs = append(inputs, []byte(line+"\n"))
+	}
+	for _, rest := range rests {
+		for _, option := range append([][]string{nil}, c.Options...) {
+			inputs = append(inputs, []byte(strings.Join(option, " ")+" "+rest))
+		}
+	}
+	return corpus.Distinct(inputs)
 }
 
 func (t *trial) use(args []string) {

@@ -36,6 +36,8 @@ type function struct {
 	Returns, Feeds, Destructor bool
 	// Initializes says that it makes its first object out of blank memory.
 	Initializes bool
+	// Changed says that the new version has changed lines in it.
+	Changed bool
 }
 
 var (
@@ -43,7 +45,7 @@ var (
 	identifier = regexp.MustCompile(`\w+`)
 )
 
-func findLibraries(binaries []string) (libraries []library) {
+func findLibraries(binaries, changed []string) (libraries []library) {
 	public := map[string]bool{}
 	for _, header := range spread(append(shippedUnder("/usr/include"), shippedUnder("/opt/trimmed/include")...), maxFilesRead) {
 		for _, word := range identifier.FindAll(readFile(shippedDir+header, maxTextSize), -1) {
@@ -61,7 +63,7 @@ func findLibraries(binaries []string) (libraries []library) {
 			prototypes = slices.DeleteFunc(prototypes, isPrivate)
 		}
 		name, _, _ := strings.Cut(path.Base(binary), ".so")
-		if functions := planCalls(prototypes); len(functions) > 0 {
+		if functions := planCalls(prototypes, changed); len(functions) > 0 {
 			libraries = append(libraries, library{Name: name, Link: linkFlag(binary), Functions: functions})
 		}
 	}
@@ -94,9 +96,10 @@ var (
 )
 
 // planCalls returns the functions that can be called.
-func planCalls(prototypes []prototype) (functions []function) {
+func planCalls(prototypes []prototype, changed []string) (functions []function) {
 	for _, p := range prototypes {
 		if f, callable := planCall(p); callable {
+			f.Changed = slices.Contains(changed, f.Symbol)
 			functions = append(functions, f)
 		}
 	}
@@ -105,6 +108,12 @@ func planCalls(prototypes []prototype) (functions []function) {
 		return slices.Index([]bool{f.Feeds || f.Destructor, f.Makes != "", len(f.Objects) > 0, true}, true)
 	}
 	slices.SortStableFunc(functions, func(a, b function) int { return minor(a) - minor(b) })
+	// One that has changed takes the place of the last that has not.
+	for i := len(functions) - 1; i >= 0 && len(functions) > maxFunctions; i-- {
+		if !functions[i].Changed {
+			functions = slices.Delete(functions, i, i+1)
+		}
+	}
 	return functions[:min(len(functions), maxFunctions)]
 }
 

@@ -131,7 +131,7 @@ func (s *Scout) harnesses(ctx context.Context) (found []Candidate, err error) {
 		err := s.try(ctx, target, lookTime/time.Duration(len(s.survey.Harnesses)), func(t *trial) {
 			anyway := len(t.add(nil).Lines)
 			if seeds, lines := t.sift(slices.Concat(target.Seeds, s.survey.Samples)); lines > 0 {
-				found = append(found, s.candidate(target.Name, target, seeds, anyway+lines))
+				found = append(found, s.candidate(target.Name, target, seeds, anyway+lines, slices.Concat(target.Seeds, s.survey.Samples)...))
 			}
 		})
 		if err != nil {

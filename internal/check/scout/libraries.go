@@ -13,7 +13,7 @@ const (
 	// rounds is how deep objects may depend on one another.
 	rounds = 4
 	// waysKept is how many ways to make each type of object are built upon.
-	waysKept = 2
+	waysKept = 3
 )
 
 // plan is an input of a generated harness.
@@ -61,7 +61,7 @@ func (s *Scout) libraries(ctx context.Context) (found []Candidate, err error) {
 				ways: map[string][]plan{}, worked: map[int]bool{}, tried: map[string]bool{},
 			}
 			if failed := e.explore(); len(e.seeds) > 1 {
-				found = append(found, s.candidate(l.Name, l.harness(failed), spread(e.seeds, maxSeeds), e.lines))
+				found = append(found, s.candidate(l.Name, l.harness(failed), spread(e.seeds, maxSeeds), e.lines, slices.Concat(e.seeds, e.aimed(failed))...))
 			}
 		})
 		if err != nil {
@@ -94,6 +94,44 @@ func (e *exploration) explore() (failed map[int]bool) {
 	return failed
 }
 
+// aimed returns inputs that call each changed function with objects that the library has made, in each way that is known to
+// make them. They vary its numbers and its data, and call it twice, since a change is often in a case that a first call does not meet.
+func (e *exploration) aimed(failed map[int]bool) [][]byte {
+	const fromData = 255
+	var all [][][]byte
+	for i, f := range e.library.Functions {
+		if !f.Changed || f.Destructor || failed[i] {
+			continue
+		}
+		var inputs [][]byte
+		for _, before := range e.preludes(f) {
+			if len(before.steps) == maxSteps {
+				continue
+			}
+			p := before
+			p.steps = append(slices.Clone(before.steps), i)
+			for _, p.number = range []byte{0, 1, 2, 3, 16, fromData} {
+				inputs = append(inputs, p.encode())
+			}
+			p.number = before.number
+			inputs = append(inputs, plan{steps: append(slices.Clone(p.steps), i), number: p.number, leak: p.leak, data: p.data}.encode())
+			for _, p.data = range e.samples[:min(len(e.samples), 2*firstSamples)] {
+				if e.feeds(p) {
+					inputs = append(inputs, p.encode())
+				}
+			}
+		}
+		all = append(all, inputs)
+	}
+	inputs := interleave(all...)
+	return inputs[:min(len(inputs), maxReserve)]
+}
+
+// feeds reports whether a plan's data matters.
+func (e *exploration) feeds(p plan) bool {
+	return slices.ContainsFunc(p.steps, func(step int) bool { return e.library.Functions[step].Feeds })
+}
+
 // preludes returns plans that make a function's objects.
 func (e *exploration) preludes(f function) []plan {
 	plans, needed := []plan{{}}, f.needs(e.makeable)
@@ -122,8 +160,8 @@ func (e *exploration) extend(p plan, f function) {
 	}
 	// More samples are worth trying for as long as they get somewhere.
 	gained, most, best := first, 0, p.data
-	for i, patience := 0, 0; i < len(e.samples) && i < patience+firstSamples && first > 0 && !e.over(); i++ {
-		if !slices.ContainsFunc(p.steps, func(step int) bool { return e.library.Functions[step].Feeds }) {
+	for i, patience := 0, 0; i < len(e.samples) && i < patience+firstSamples && (first > 0 || f.Changed) && !e.over(); i++ {
+		if !e.feeds(p) {
 			break
 		}
 		p.data = e.samples[i]

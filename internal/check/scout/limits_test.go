@@ -63,7 +63,7 @@ func TestTheRestIsLeftOut(t *testing.T) {
 		assert.Len(t, findCommands(numbered(201, "/usr/bin/absent-program%d"), nil), 200)
 	})
 	t.Run("functions", func(t *testing.T) {
-		assert.Len(t, planCalls(slices.Repeat([]prototype{{name: "f", result: shape{base: void}}}, 401)), 400)
+		assert.Len(t, planCalls(slices.Repeat([]prototype{{name: "f", result: shape{base: void}}}, 401), nil), 400)
 	})
 }
 
@@ -95,7 +95,7 @@ func scouted(b *testing.B, plants fixture.Plants) (*Scout, []sandbox.Layer) {
 	fixture.MustBuild(b, err)
 	tested, err := builder.Tested(b.Context(), on)
 	fixture.MustBuild(b, err)
-	s, err := New(b.Context(), builder, on, tree, tested)
+	s, err := New(b.Context(), builder, on, tree, tested, Focus{})
 	require.NoError(b, err)
 	return s, slices.Concat(on.Layers, tested)
 }
@@ -119,7 +119,7 @@ func BenchmarkLimitScout(b *testing.B) {
 
 		assert.Len(b, s.survey.Libraries, 6)
 		require.Len(b, s.survey.Commands, 17)
-		found, err := s.commands(b.Context(), nil)
+		found, err := s.commands(b.Context())
 		require.NoError(b, err)
 		programs := map[string]bool{}
 		for _, c := range found {

@@ -28,6 +28,8 @@ const (
 	runTime = 500 * time.Millisecond
 	// maxSeeds is how many inputs a target starts with.
 	maxSeeds = 200
+	// maxReserve is how many more a harness is tried with on the new version.
+	maxReserve = 2000
 )
 
 // Scout looks at one built package.
@@ -37,6 +39,7 @@ type Scout struct {
 	// whole counts every line as changed, so that coverage is of all the code.
 	whole  change.Change
 	survey survey
+	focus  Focus
 }
 
 // Candidate is a target that works.
@@ -44,11 +47,22 @@ type Candidate struct {
 	recipe.Target
 	// Lines counts the package's lines that its seeds ran.
 	Lines int
+	// Reserve holds inputs that add nothing on the trusted version, and may yet run changed lines of the other.
+	Reserve [][]byte
+}
+
+// Focus says where the change is. It decides what is tried first, and hardest.
+type Focus struct {
+	Files []string
+	// Functions holds symbols.
+	Functions []string
 }
 
 // New takes stock of a package whose build kept its tree, and whose tests have run.
-func New(ctx context.Context, builder build.Builder, on build.Installation, tree sandbox.Layer, tested []sandbox.Layer) (s *Scout, err error) {
-	s = &Scout{builder: builder, on: on}
+func New(
+	ctx context.Context, builder build.Builder, on build.Installation, tree sandbox.Layer, tested []sandbox.Layer, focus Focus,
+) (s *Scout, err error) {
+	s = &Scout{builder: builder, on: on, focus: focus}
 	host := builder.Workshop.Sandbox
 	if s.whole, err = diff.Compare(ctx, host, diff.Trees{Root: builder.Base.Layers, Newer: tree}); err != nil {
 		return nil, err
@@ -57,7 +71,7 @@ func New(ctx context.Context, builder build.Builder, on build.Installation, tree
 		Root:   slices.Concat(on.Layers, tested),
 		Mounts: []sandbox.Mount{{Layer: tree, At: sourceMount}, {Layer: on.Files, At: shippedDir}},
 		Limits: sandbox.Limits{Time: surveyTime},
-	}, surveyRequest{Tree: s.whole.Tree, Binaries: on.Binaries})
+	}, surveyRequest{Tree: s.whole.Tree, Binaries: on.Binaries, Changed: focus.Functions})
 	return s, err
 }
 
@@ -68,13 +82,12 @@ type Way struct {
 	Look  func(context.Context) ([]Candidate, error)
 }
 
-// Ways returns them, the likeliest to give good targets first. changed names
-// files that tell which programs to try first.
-func (s *Scout) Ways(changed []string) []Way {
+// Ways returns them, the likeliest to give good targets first.
+func (s *Scout) Ways() []Way {
 	return []Way{
 		{"its own harnesses", s.harnesses},
 		{"its servers", s.servers},
-		{"its programs", func(ctx context.Context) ([]Candidate, error) { return s.commands(ctx, changed) }},
+		{"its programs", s.commands},
 		{"its libraries' functions", s.libraries},
 	}
 }
@@ -145,10 +158,10 @@ func (t *trial) sift(inputs [][]byte) (useful [][]byte, lines int) {
 
 // candidate completes a target. Its name says what it runs, so that a corpus is
 // inherited only by the very same target.
-func (s *Scout) candidate(stem string, target recipe.Target, seeds [][]byte, lines int) Candidate {
+func (s *Scout) candidate(stem string, target recipe.Target, seeds [][]byte, lines int, reserve ...[]byte) Candidate {
 	const nameDigits = 4
 	target.Name = plain(stem) + "-" + string(target.Digest())[:nameDigits]
 	target.Rough, target.Seeds = true, seeds[:min(len(seeds), maxSeeds)]
 	target.Dictionary = slices.Concat(target.Dictionary, s.survey.Tokens)
-	return Candidate{Target: target, Lines: lines}
+	return Candidate{Target: target, Lines: lines, Reserve: slices.Concat(seeds[len(target.Seeds):], reserve)}
 }

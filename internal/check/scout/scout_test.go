@@ -78,7 +78,7 @@ func FuzzReadPrototypes(f *testing.F) {
 	f.Add(sample)
 	f.Fuzz(func(t *testing.T, library []byte) {
 		require.NoError(t, os.WriteFile(path, library, 0o600))
-		for _, call := range planCalls(readPrototypes(path)) {
+		for _, call := range planCalls(readPrototypes(path), nil) {
 			assert.Regexp(t, `^\w+$`, call.Symbol)
 			assert.Len(t, call.Args, len(call.Types))
 			assert.NotContains(t, call.Types, "", call.Symbol)
@@ -114,7 +114,7 @@ func TestGeneratedHarnessCallsMethods(t *testing.T) {
 	require.NoError(t, err)
 	run("c++", "-O2", "-g", "-shared", "-fPIC", "-o", "libbed.so", source+"/bed.cc")
 
-	l := library{Name: "libbed", Link: "-l:libbed.so", Functions: planCalls(readPrototypes(filepath.Join(dir, "libbed.so")))}
+	l := library{Name: "libbed", Link: "-l:libbed.so", Functions: planCalls(readPrototypes(filepath.Join(dir, "libbed.so")), nil)}
 	index := func(name string) int {
 		return slices.IndexFunc(l.Functions, func(f function) bool { return f.Name == name })
 	}
@@ -126,4 +126,20 @@ func TestGeneratedHarnessCallsMethods(t *testing.T) {
 	run(append([]string{"c++", target.Harness, source + "/main.cc", "-L.", "-Wl,-rpath,."}, target.Libs...)...)
 	write("input", plan{steps: []int{index("sow"), index("Bed"), index("sow"), index("load"), index("fail")}, data: []byte("lily")}.encode())
 	assert.Equal(t, "made sown:lily loaded:lily freed", run("./a.out", "input"))
+
+	l.Functions[index("sow")].Changed = true
+	e := exploration{library: l, makeable: l.makeable(), samples: [][]byte{[]byte("iris")}}
+	e.ways = map[string][]plan{l.Functions[index("Bed")].Makes: {{steps: []int{index("Bed")}}}}
+	aimed := e.aimed(nil)
+	require.NotEmpty(t, aimed)
+	write("input", aimed[len(aimed)-1])
+	assert.Equal(t, "made sown:iris freed", run("./a.out", "input"), "a changed method gets an object that the library has made")
+}
+
+func TestEachOptionIsGivenWithAnInput(t *testing.T) {
+	c := command{Options: [][]string{{"--depth", "2"}}}
+	lines := commandLines(c, []invocation{{args: []string{"bed", "-r", input}, seeds: [][]byte{[]byte("lily")}}})
+	for _, want := range []string{"--help\n", "--depth 2 -r /tmp/input\nlily", "--depth 2 -r \nlily"} {
+		assert.Contains(t, lines, []byte(want))
+	}
 }

@@ -1,8 +1,11 @@
 package scout
 
 import (
+	"cmp"
 	"context"
+	"debug/elf"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -35,7 +38,7 @@ type start struct {
 
 func readStarts(dir string) (starts []start) {
 	records, _ := filepath.Glob(dir + "/[0-9]*")
-	room := maxCorpusSize
+	room, installed := maxCorpusSize, installedAs(dir+"/shipped")
 	for _, record := range spread(records, maxFilesRead) {
 		list := func(name string) []string {
 			return strings.Split(strings.TrimSuffix(string(readFile(filepath.Join(record, name), maxRecordSize)), "\x00"), "\x00")
@@ -45,6 +48,7 @@ func readStarts(dir string) (starts []start) {
 			continue
 		}
 		s := start{Record: record, Dir: words[0], Args: words[1:], Env: list("environment"), Files: map[int][]byte{}}
+		s.Args[0] = installed(s.Args[0])
 		for position := range s.Args {
 			if content := readFile(filepath.Join(record, strconv.Itoa(position)), maxRecordSize); content != nil {
 				s.Files[position], room = content, room-len(content)
@@ -53,6 +57,42 @@ func readStarts(dir string) (starts []start) {
 		starts = append(starts, s)
 	}
 	return starts
+}
+
+// installedAs returns what gives a program of the tree the name under which it ships, which may be another, as for an a.out.
+// A test must start the installed program, or it would run OLD's code on both sides.
+func installedAs(links string) func(program string) string {
+	shipped, names := map[string]string{}, map[string]string{}
+	entries, _ := filepath.Glob(links + "/*")
+	for _, link := range entries {
+		shipped[buildID(link)], _ = os.Readlink(link)
+	}
+	delete(shipped, "")
+	return func(program string) string {
+		if _, known := names[program]; !known && strings.HasPrefix(program, build.SourceDir+"/") {
+			names[program] = shipped[buildID(program)]
+		}
+		return cmp.Or(names[program], program)
+	}
+}
+
+// buildID is empty for a file that has none.
+func buildID(name string) (id string) {
+	defer func() { _ = recover() }() // The parser may panic on a malformed file.
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := elf.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	const longest = 256
+	if section := file.Section(".note.gnu.build-id"); section != nil {
+		note, _ := io.ReadAll(io.LimitReader(section.Open(), longest))
+		return string(note)
+	}
+	return ""
 }
 
 // ofTheBuild matches the variables that have to do with building or recording, and malformed ones.

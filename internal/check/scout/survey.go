@@ -40,6 +40,8 @@ type survey struct {
 type surveyRequest struct {
 	// Tree lists the source's files, and Binaries the ELF files that are installed.
 	Tree, Binaries []string
+	// Changed holds the symbols of the functions that have changed.
+	Changed []string
 }
 
 var surveyor = sandbox.NewFunc("survey", func(in *sandbox.Inside, r surveyRequest) (s survey, err error) {
@@ -47,7 +49,7 @@ var surveyor = sandbox.NewFunc("survey", func(in *sandbox.Inside, r surveyReques
 		source, starts := tree{root: treeDir, files: r.Tree}, readStarts(build.RecordedDir)
 		s = survey{
 			Samples: source.samples(starts), Tokens: source.tokens(), Harnesses: source.harnesses(),
-			Commands: findCommands(r.Binaries, starts), Libraries: findLibraries(r.Binaries), HasSocket: hasSocket(),
+			Commands: findCommands(r.Binaries, starts), Libraries: findLibraries(r.Binaries, r.Changed), HasSocket: hasSocket(),
 		}
 		return nil
 	})

@@ -19,7 +19,7 @@ const (
 	maxPrograms = 200
 	// maxForms bounds the command lines that are learnt from each source, and maxOptions the options.
 	maxForms   = 24
-	maxOptions = 60
+	maxOptions = 100
 	helpTime   = time.Second
 	maxHelp    = 256 << 10
 
