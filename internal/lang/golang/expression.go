@@ -80,6 +80,8 @@ func (t *translator) called(e *ast.CallExpr) *syntax.Node {
 		return t.node(syntax.Leave, e, "", arguments...)
 	case callee.Kind == syntax.Name && callee.Text == "new" && len(arguments) == 1:
 		return t.node(syntax.Call, e, "", arguments...)
+	case callee.Text == "CommandContext" && len(arguments) > 1: // What it acts on comes first in every other call.
+		arguments = append(arguments[1:], t.node(syntax.Pair, e, "context", arguments[0]))
 	}
 	return &syntax.Node{Kind: syntax.Call, Line: t.line(e.Lparen), Kids: append([]*syntax.Node{callee}, arguments...)}
 }
