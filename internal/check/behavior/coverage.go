@@ -35,7 +35,9 @@ type coverage struct {
 	first map[change.Line][]byte
 	tally *tally
 	// aims is false in the paper's modes, which fuzz blindly, and aim then has nothing to aim at.
-	aims       bool
+	aims bool
+	// small says that the change is of a few lines.
+	small      bool
 	aim        *solve.Aim
 	batch      int
 	sweepLimit time.Duration
@@ -56,6 +58,9 @@ func newCoverage(ctx context.Context, k *Task, program ptrace.Program, tally *ta
 		return nil, errors.Join(fmt.Errorf("read the changed code: %w", err), measure.Close())
 	}
 	made.aim = solve.New(texts, measure.Code, measure.Spots, made.batch)
+	if made.small = made.aims && probe.IsSmall(measure.Code); made.small {
+		made.aim.Concentrate()
+	}
 	return made, nil
 }
 

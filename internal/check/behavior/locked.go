@@ -65,5 +65,5 @@ func (t *target) overtime(k *Task) time.Duration {
 }
 
 func (c *coverage) deservesOvertime() bool {
-	return slices.ContainsFunc(c.locked(), func(l solve.Locked) bool { return !opensFile(l) })
+	return len(c.locked()) > 0
 }

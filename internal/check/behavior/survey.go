@@ -15,6 +15,7 @@ const (
 	aimLimit = 250 * time.Millisecond
 	// Aiming may take aimedFirst at once. After that it may take one part in
 	// aimedPart of the time, or in perilousPart while a dangerous call is held back.
+	// At a small change it takes all that it has a use for.
 	aimedFirst   = 6 * time.Second
 	aimedPart    = 10
 	perilousPart = 3
@@ -41,7 +42,7 @@ func (c *coverage) survey(ctx context.Context, t *target, q *queue) error {
 			break
 		}
 		worked, now := false, time.Now()
-		if beyond := aimed - min(aimedFirst, t.share/2); fuzzing && beyond < now.Sub(began)/perilousPart {
+		if beyond := aimed - min(aimedFirst, t.share/2); fuzzing && (c.small || beyond < now.Sub(began)/perilousPart) {
 			if worked, err = c.tryAimed(q, beyond >= now.Sub(began)/aimedPart); err != nil {
 				return err
 			}
@@ -61,7 +62,7 @@ func (c *coverage) sweep(inputs [][]byte, q *queue) ([][]byte, error) {
 	if len(inputs) == 0 || len(c.first) == len(c.Code) && len(c.Spots) == 0 {
 		return nil, nil
 	}
-	paths, err := c.Probe(inputs[:min(len(inputs), c.batch)], trace.Unwatched, c.sweepLimit)
+	paths, err := c.Probe(inputs[:min(len(inputs), c.batch)], trace.Watch{}, c.sweepLimit)
 	if err != nil {
 		return nil, fmt.Errorf("measure coverage: %w", err)
 	}
@@ -82,7 +83,9 @@ func (c *coverage) sweep(inputs [][]byte, q *queue) ([][]byte, error) {
 func (c *coverage) tryAimed(q *queue, perilousOnly bool) (worked bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	hits, worked, err := c.aim.Step(func(inputs [][]byte, watched int) ([]trace.Path, error) { return c.Probe(inputs, watched, aimLimit) }, perilousOnly)
+	hits, worked, err := c.aim.Step(func(inputs [][]byte, watch trace.Watch) ([]trace.Path, error) {
+		return c.Probe(inputs, watch, aimLimit)
+	}, perilousOnly)
 	if err != nil {
 		return false, fmt.Errorf("try inputs that are aimed at the change: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"lilygate/internal/check/solve/layout"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/objfile"
@@ -26,7 +27,7 @@ const (
 )
 
 // Prober runs inputs in order, and reads the operands of one spot. It may leave the last ones out.
-type Prober func(inputs [][]byte, watched int) ([]trace.Path, error)
+type Prober func(inputs [][]byte, watch trace.Watch) ([]trace.Path, error)
 
 // Hit is an input that ran something for the first time, or made a test come out anew.
 type Hit struct {
@@ -50,6 +51,11 @@ type Aim struct {
 	locks   []*lock
 	// owed counts the runs that perilous locks are behind their share.
 	owed int
+	// concentrated says that every lock of the change is perilous.
+	concentrated bool
+	grafter      grafter
+	// layouts holds those of the inputs that were edited last.
+	layouts map[string]*layout.Layout
 	// stale says that more has been reached since the locks were weighed.
 	stale bool
 	// openers holds the hits on locks that matter, and wanted the strings that those asked for.
@@ -61,12 +67,18 @@ type Aim struct {
 func New(texts map[change.Line]string, code []change.Line, spots []objfile.Spot, batch int) *Aim {
 	a := &Aim{
 		source: newSource(texts), code: slices.SortedFunc(slices.Values(code), change.Line.Compare),
-		spots: spots, batch: batch, unrun: map[change.Line]bool{}, reached: make([]bool, len(spots)),
+		spots: spots, batch: batch, unrun: map[change.Line]bool{}, reached: make([]bool, len(spots)), layouts: map[string]*layout.Layout{},
 	}
 	for _, line := range code {
 		a.unrun[line] = true
 	}
 	return a
+}
+
+// Concentrate is for a change of a few lines. Each of its tests then gets all that one before a dangerous call does, since
+// what it sets may matter anywhere.
+func (a *Aim) Concentrate() {
+	a.concentrated, a.stale = true, true
 }
 
 var condition = regexp.MustCompile(`\b(if|while|case)\b|[=!]=|&&|\|\||cmp|strstr|memmem`)
@@ -107,13 +119,13 @@ func (a *Aim) learn(input []byte, cursor int, path trace.Path) {
 	}
 	for _, line := range path.Lines {
 		delete(a.unrun, line)
-		if tokens := a.source.tokens(line); len(tokens) > 0 {
+		if tokens := a.source.tokens(line); len(tokens) > 0 || a.concentrated && condition.MatchString(a.source.texts[line]) {
 			begin(&lock{line: line, spot: trace.Unwatched, tokens: tokens})
 		}
 	}
 	for _, spot := range path.Spots {
 		if a.reached[spot] = true; !a.spots[spot].Dangerous() {
-			begin(&lock{line: a.spots[spot].Line, spot: spot, magic: a.spots[spot].Magic})
+			begin(&lock{line: a.spots[spot].Line, spot: spot, magic: a.spots[spot].Magic, approach: a.spots[spot].IsApproach()})
 		}
 	}
 	a.stale = a.stale || len(path.Lines)+len(path.Spots) > 0
@@ -132,7 +144,7 @@ func (a *Aim) Locked() (locked []Locked) {
 	seen := map[change.Line]bool{}
 	for call := range a.spots {
 		guards := a.holding(call)
-		if len(guards) == 0 {
+		if len(guards) == 0 || !a.spots[call].Dangerous() {
 			continue
 		}
 		// A lock may be a mere call, or lie beside the change. Neither is a changed branch.
@@ -154,10 +166,12 @@ func (a *Aim) Made() (lines []change.Line) {
 	return lines
 }
 
-// holding returns the nearest tests that were reached before a call that was not.
+// holding returns the nearest tests that were reached before a spot that was not. Those on the way to the change
+// hold nothing back once an input is past them.
 func (a *Aim) holding(call int) (guards []int) {
 	for _, test := range a.spots[call].Guards {
-		if !a.reached[call] && a.reached[test] && len(guards) < lastGuards {
+		isPast := len(guards) > 0 && a.spots[test].IsApproach() && !a.spots[guards[0]].IsApproach()
+		if !a.reached[call] && a.reached[test] && len(guards) < lastGuards && !isPast {
 			guards = append(guards, test)
 		}
 	}
@@ -169,7 +183,7 @@ func (a *Aim) weigh() {
 	spots, lines, steering := map[int]bool{}, map[change.Line]bool{}, map[int]bool{}
 	for call, spot := range a.spots {
 		for _, test := range spot.Guards[:min(len(spot.Guards), lastGuards)] {
-			steering[test] = true
+			steering[test] = steering[test] || spot.Dangerous()
 		}
 		for _, test := range a.holding(call) {
 			spots[test], lines[a.spots[test].Line] = true, true
@@ -177,7 +191,7 @@ func (a *Aim) weigh() {
 	}
 	for _, l := range a.locks {
 		l.holding = spots[l.spot] || l.spot == trace.Unwatched && lines[l.line]
-		l.steering, l.shut = steering[l.spot], false
+		l.steering, l.shut, l.chosen = steering[l.spot], false, a.concentrated && !l.approach
 		for below := (change.Line{File: l.line.File, Number: l.line.Number + 1}); !l.shut && below.Number <= l.line.Number+guarded; below.Number++ {
 			l.shut = a.unrun[below]
 		}
@@ -210,7 +224,7 @@ func (a *Aim) Step(probe Prober, perilousOnly bool) (hits []Hit, worked bool, er
 func (a *Aim) neediest(perilousOnly bool) (next *lock) {
 	for _, l := range a.locks {
 		// Of equal ones the latest is taken, which is the next link of a chain.
-		if (l.isPerilous() || !perilousOnly) && l.hasWork(len(a.corpus)) && (next == nil || l.due() <= next.due()) {
+		if (l.isPerilous() || !perilousOnly) && (next == nil || l.due() <= next.due()) && a.hasWork(l) {
 			next = l
 		}
 	}

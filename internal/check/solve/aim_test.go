@@ -28,7 +28,7 @@ func changed(source string) (*solve.Aim, []change.Line) {
 // drain returns all that is proposed, for a program in which nothing opens.
 func drain(a *solve.Aim) (proposed []string) {
 	for worked := true; worked; {
-		_, worked, _ = a.Step(func(inputs [][]byte, _ int) ([]trace.Path, error) {
+		_, worked, _ = a.Step(func(inputs [][]byte, _ trace.Watch) ([]trace.Path, error) {
 			proposed = append(proposed, string(inputs[0]))
 			return make([]trace.Path, 1), nil
 		}, false)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/check/solve/layout"
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/trace"
 )
@@ -27,10 +28,33 @@ const (
 type edit struct {
 	from, to int
 	with     string
+	// whole says that with is a finished input, in which the part that matters ends at past.
+	whole bool
+	past  int
+	// repeats says that it has a record twice.
+	repeats bool
 }
 
-func (e edit) apply(input []byte) []byte {
-	return slices.Concat(input[:e.from], []byte(e.with), input[min(e.to, len(input)):])
+func (e edit) span() layout.Span { return layout.Span{From: e.from, To: e.to} }
+
+// apply repairs the lengths and checksums around the edit.
+func (e edit) apply(l *layout.Layout) []byte {
+	if e.whole {
+		return []byte(e.with)
+	}
+	return l.Replace(e.span(), []byte(e.with))
+}
+
+func (e edit) cursor() int {
+	if e.whole {
+		return e.past
+	}
+	return e.from + len(e.with)
+}
+
+// rewrite is the edit that makes another input of an attempt's.
+func (at *attempt) rewrite(input []byte, cursor int) edit {
+	return edit{to: len(at.input), with: string(input), whole: true, past: min(cursor, len(input))}
 }
 
 // overflows reports whether the result would be more than a target reads, and a corpus may hold.
@@ -41,18 +65,33 @@ func (e edit) overflows(input []byte) bool {
 func overwrite(at int, with string) edit { return edit{from: at, to: at + len(with), with: with} }
 func insert(at int, with string) edit    { return edit{from: at, to: at, with: with} }
 
-// stages are the ways to edit an input, the cheapest first.
-var stages = []func(*lock, *attempt) []edit{distinct(exchanges), distinct(substitutions), distinct(everywhere), distinct(masks)}
+// stage is a way to edit an input.
+type stage struct {
+	edits func(*lock, *attempt) []edit
+	// A thorough one is only for a perilous lock. A blind one tries many places in the hope that one is right.
+	thorough, blind bool
+}
 
-func distinct(stage func(*lock, *attempt) []edit) func(*lock, *attempt) []edit {
-	return func(l *lock, at *attempt) []edit {
-		seen := map[edit]bool{}
-		return slices.DeleteFunc(stage(l, at), func(e edit) bool {
-			again := seen[e] || string(at.input[e.from:min(e.to, len(at.input))]) == e.with
-			seen[e] = true
-			return again || e.overflows(at.input)
-		})
+// stages has the cheapest first. Those up to cheapStages go straight for what the test got.
+var stages = []stage{
+	{edits: exchanges}, {edits: resizings, thorough: true}, {edits: refits, thorough: true},
+	{edits: flips, thorough: true}, {edits: otherBits, thorough: true}, {edits: solutions, thorough: true},
+	{edits: substitutions, blind: true}, {edits: everywhere, blind: true}, {edits: masks, blind: true},
+	{edits: everyBit, thorough: true, blind: true},
+}
+
+const cheapStages = 3
+
+func (s stage) distinct(l *lock, at *attempt) []edit {
+	if s.thorough && !l.isPerilous() {
+		return nil
 	}
+	seen := map[edit]bool{}
+	return slices.DeleteFunc(s.edits(l, at), func(e edit) bool {
+		again := seen[e] || string(at.input[e.from:min(e.to, len(at.input))]) == e.with
+		seen[e] = true
+		return again || e.overflows(at.input)
+	})
 }
 
 // exchanges puts what a test wanted where the input has what the test got.

@@ -18,7 +18,7 @@ import (
 // each shows all that is proposed, for a program in which nothing opens.
 func each(a *solve.Aim, see func(input []byte)) {
 	for worked := true; worked; {
-		_, worked, _ = a.Step(func(inputs [][]byte, _ int) ([]trace.Path, error) {
+		_, worked, _ = a.Step(func(inputs [][]byte, _ trace.Watch) ([]trace.Path, error) {
 			for _, input := range inputs {
 				see(input)
 			}
@@ -31,7 +31,7 @@ func TestNoEditMakesAnInputTooLarge(t *testing.T) {
 	a, code := changed("if (is(arg, \"key\"))\nrun();")
 	a.Know(append([]byte("word"), make([]byte, corpus.MaxInputSize-len("word"))...), trace.Path{Lines: code[:1]})
 	for range 8 {
-		_, worked, _ := a.Step(func(inputs [][]byte, _ int) ([]trace.Path, error) {
+		_, worked, _ := a.Step(func(inputs [][]byte, _ trace.Watch) ([]trace.Path, error) {
 			assert.LessOrEqual(t, len(inputs[0]), corpus.MaxInputSize)
 			return make([]trace.Path, 1), nil
 		}, false)
@@ -70,8 +70,8 @@ func TestTheDictionaryIsCutShort(t *testing.T) {
 
 func TestAimingAtATestEnds(t *testing.T) {
 	for want, spots := range map[int][]objfile.Spot{
-		600_000: {{Test: []byte{0}}, {Call: "system", Guards: []int{0}}},
-		12_500:  {{Test: []byte{0}}},
+		600_000: {{Test: []byte{0}, Line: change.Line{Number: 1}}, {Call: "system", Guards: []int{0}}},
+		12_500:  {{Test: []byte{0}, Line: change.Line{Number: 1}}},
 	} {
 		a, runs := solve.New(nil, []change.Line{}, spots, 64), 0
 		a.Know(nil, trace.Path{Spots: []int{0}})

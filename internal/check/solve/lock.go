@@ -1,10 +1,8 @@
 package solve
 
 import (
-	"slices"
-
+	"lilygate/internal/check/solve/layout"
 	"lilygate/internal/model/change"
-	"lilygate/internal/model/recipe"
 	"lilygate/internal/model/trace"
 )
 
@@ -30,6 +28,10 @@ type lock struct {
 	// A holding lock holds a dangerous call back, and a steering one comes just before
 	// such a call that does run. A shut one has code below it that never ran.
 	magic, holding, steering, shut bool
+	// A chosen one is in a change of a few lines. An approach is no part of the change, and matters only while it is holding.
+	chosen, approach bool
+	// grafts says that it stands for the code that nothing has reached.
+	grafts bool
 
 	attempts []*attempt
 	// searched counts the inputs of the corpus that were tried for reaching it.
@@ -39,6 +41,8 @@ type lock struct {
 	sides    sides
 	// visits holds how many times one input has been seen to make the test.
 	visits map[int]bool
+	// handed counts the inputs that it was given by its neighbours, by how many of those they pass.
+	handed map[int]int
 	// lenient says that the corpus is being searched again, for any input that reaches it.
 	lenient bool
 	// spent counts its runs, and searching those of them that went into the search.
@@ -64,30 +68,44 @@ type attempt struct {
 	edits    []edit
 	nearest  foothold
 	climbing bool
-	// equal counts the comparisons that it passes, and handedOn says that an edit has passed more.
-	equal    int
-	handedOn bool
+	// seen holds all of its comparisons, and equal counts those that it passes. handedOn counts the edits that have passed more.
+	seen            []trace.Comparison
+	equal, handedOn int
+	// passed holds the neighbouring locks that it was edited to pass.
+	passed []*lock
+	// layout is nil until it is edited.
+	layout *layout.Layout
+	// A busy test runs more often than it is read. visits is how often that is, if not as usual.
+	busy   bool
+	visits int
+	senses senses
 }
 
 const nowhere = -1
 
 // isPerilous is also true of a key that nothing has matched yet, which may change what a dangerous call acts on.
 func (l *lock) isPerilous() bool {
-	return l.holding || l.steering && l.magic && len(l.matches) == 0
+	return l.chosen || l.isUrgent()
+}
+
+func (l *lock) isUrgent() bool {
+	return l.holding || l.steering && l.magic && len(l.matches) == 0 && !l.approach
 }
 
 // weight is lower for a lock that is likelier to be a trigger.
 func (l *lock) weight() int {
 	weight := 48
 	switch magic := l.magic || l.tokens != nil; {
-	case l.isPerilous():
+	case l.isUrgent() || l.chosen && magic:
 		weight = 1
+	case l.chosen:
+		weight = 3
 	case magic && l.shut || l.steering:
 		weight = 6
 	case magic || l.shut:
 		weight = 16
 	}
-	if len(l.matches) > 0 && (len(l.attempts) == 0 || l.attempts[len(l.attempts)-1].stage > 1) {
+	if len(l.matches) > 0 && (len(l.attempts) == 0 || l.attempts[len(l.attempts)-1].stage > cheapStages) {
 		weight *= 4 // It has opened, and is not on its way further.
 	}
 	return weight
@@ -98,8 +116,11 @@ func (l *lock) due() int {
 	return (l.spent + handicap) * l.weight()
 }
 
-func (l *lock) hasWork(corpus int) bool {
-	return l.due() < patience && (len(l.attempts) > 0 || l.canSearch(corpus) || l.canRelent())
+func (a *Aim) hasWork(l *lock) bool {
+	if l.grafts {
+		return len(a.unrun) > 0 && a.grafter.hasWork()
+	}
+	return l.due() < patience && (l.holding || !l.approach) && (len(l.attempts) > 0 || l.canSearch(len(a.corpus)) || l.canRelent())
 }
 
 // canRelent is for a test that sees most values alike, as one does through strtol. It cannot tell which inputs have a say in it.
@@ -130,55 +151,6 @@ func (l *lock) advances(comparisons []trace.Comparison) (advanced bool) {
 	return advanced
 }
 
-// pick does a lock's next piece of work. Cheap ways are tried on several inputs before dear ones on any.
-func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
-	slices.SortStableFunc(l.attempts, func(x, y *attempt) int { return y.stage - x.stage })
-	if len(l.attempts) == 0 && !l.canSearch(len(a.corpus)) {
-		l.lenient, l.searched = true, 0
-	}
-	if len(l.attempts) == 0 || l.attempts[len(l.attempts)-1].stage > 1 && 2*l.searching <= l.spent && l.canSearch(len(a.corpus)) {
-		return a.search(l, probe)
-	}
-	at := l.attempts[len(l.attempts)-1]
-	if !at.observed && l.spot != trace.Unwatched {
-		paths, hits, err := a.fire(l, probe, [][]byte{at.input}, nil)
-		if at.observed = true; len(paths) > 0 {
-			l.advances(paths[0].Comparisons)
-			a.observe(l, at, paths[0].Comparisons)
-		}
-		return hits, err
-	}
-	for ; len(at.edits) == 0 && at.stage < len(stages); at.stage++ {
-		at.edits = stages[at.stage](l, at)
-	}
-	if len(at.edits) == 0 && !at.handedOn && l.isPerilous() {
-		at.edits = at.climb()
-	}
-	edits := at.edits[:min(len(at.edits), a.batch)]
-	if at.edits = at.edits[len(edits):]; len(edits) == 0 {
-		l.attempts = l.attempts[:len(l.attempts)-1]
-		return nil, nil
-	}
-	inputs, cursors := make([][]byte, len(edits)), make([]int, len(edits))
-	for i, e := range edits {
-		inputs[i], cursors[i] = e.apply(at.input), e.from+len(e.with)
-	}
-	paths, hits, err := a.fire(l, probe, inputs, cursors)
-	for i, path := range paths {
-		if !path.Ending.Finished() || !l.isPerilous() {
-			continue
-		}
-		at.approach(edits[i], inputs[i], path.Comparisons)
-		if !at.handedOn && countEqual(path.Comparisons) > at.equal {
-			// The first input to pass may be a dead end for the next test, which searches the corpus.
-			if at.handedOn, a.corpus = true, append(a.corpus, inputs[i]); at.climbing {
-				at.edits = nil
-			}
-		}
-	}
-	return hits, err
-}
-
 func countEqual(comparisons []trace.Comparison) (n int) {
 	for _, c := range comparisons {
 		if c.A == c.B {
@@ -192,10 +164,10 @@ func countEqual(comparisons []trace.Comparison) (n int) {
 func (a *Aim) search(l *lock, probe Prober) ([]Hit, error) {
 	inputs := a.corpus[l.searched:min(len(a.corpus), l.searched+a.batch)]
 	l.searched, l.searching = l.searched+len(inputs), l.searching+len(inputs)
-	paths, hits, err := a.fire(l, probe, inputs, nil)
+	paths, hits, err := a.fire(l, probe, volley{inputs: inputs})
 	for i, path := range paths {
 		l.advances(path.Comparisons)
-		at := a.observe(l, &attempt{input: inputs[i], cursor: nowhere}, path.Comparisons)
+		at := a.observe(l, &attempt{input: inputs[i], cursor: nowhere}, path)
 		if path.Ending.Finished() && len(l.attempts) < maxAttempts && l.isFresh(at, len(path.Comparisons)) {
 			l.attempts = append(l.attempts, at)
 		}
@@ -221,86 +193,4 @@ func (l *lock) isFresh(at *attempt, visits int) (fresh bool) {
 		}
 	}
 	return fresh
-}
-
-// fire runs inputs at a lock. Those that were edited have cursors, and go on if they advance.
-func (a *Aim) fire(l *lock, probe Prober, inputs [][]byte, cursors []int) (paths []trace.Path, hits []Hit, err error) {
-	primed := a.primers(l)
-	all := slices.Concat(primed, inputs)
-	if paths, err = probe(all, l.spot); err != nil {
-		return nil, nil, err
-	}
-	for i, path := range paths {
-		hit, cursor, edited := Hit{Input: all[i], Path: path, Line: l.line}, nowhere, cursors != nil && i >= len(primed)
-		if edited {
-			cursor = cursors[i-len(primed)]
-		}
-		if path.Sequence != nil {
-			hit.Input, cursor = path.Sequence, nowhere
-		}
-		l.spent += cost(path)
-		advanced := edited && l.advances(path.Comparisons)
-		if advanced && path.Ending.Finished() {
-			l.attempts = append(l.attempts, a.observe(l, &attempt{input: all[i], cursor: cursor}, path.Comparisons))
-		}
-		if advanced && l.steering && a.isBatched() {
-			paired, err := withPrerequisite(probe, l, all[:i+1], countEqual(path.Comparisons))
-			if err != nil {
-				return nil, nil, err
-			}
-			hits = append(hits, paired...)
-		}
-		if advanced || len(path.Lines)+len(path.Spots) > 0 {
-			a.learn(hit.Input, cursor, path)
-			if hits = append(hits, hit); path.Ending.Finished() && path.Sequence == nil {
-				a.openers = append(a.openers, hit)
-			}
-		}
-	}
-	return paths[min(len(paths), len(primed)):], hits, nil
-}
-
-// cost is what a run takes of its lock's share.
-func cost(path trace.Path) int {
-	runs := 1 + len(path.Comparisons)/4
-	if path.Ending.TimedOut {
-		runs += hangCost
-	}
-	return runs
-}
-
-// observe keeps the comparisons that failed. The likeliest to matter is the one
-// that ended the longest run of matches.
-func (a *Aim) observe(l *lock, at *attempt, comparisons []trace.Comparison) *attempt {
-	const kept, keptIfPerilous = 4, 12
-	streaks, streak := map[trace.Comparison]int{}, 0
-	for _, c := range comparisons {
-		if c.A == c.B {
-			streak++
-			continue
-		}
-		if _, known := streaks[c]; !known && !arePointers(c) {
-			at.missed = append(at.missed, c)
-		}
-		streaks[c], streak = max(streaks[c], streak), 0
-	}
-	slices.SortStableFunc(at.missed, func(x, y trace.Comparison) int { return streaks[y] - streaks[x] })
-	most := kept
-	if l.isPerilous() {
-		most = keptIfPerilous
-	}
-	at.observed, at.missed = true, at.missed[:min(len(at.missed), most)]
-	at.equal, at.nearest = countEqual(comparisons), foothold{input: at.input, cursor: at.cursor}
-	if len(at.missed) > 0 {
-		at.nearest.nearness = nearnessTo(at.missed[0], comparisons)
-		l.sides.see(comparisons[0])
-	}
-	for _, c := range at.missed {
-		for _, token := range []string{c.A, c.B} {
-			if c.Kind == trace.String && l.shut && len(token) > 2 && len(token) <= recipe.MaxTokenSize && !holds(at.input, token) && len(a.wanted) < maxDictionary/2 && !slices.Contains(a.wanted, token) {
-				a.wanted = append(a.wanted, token)
-			}
-		}
-	}
-	return at
 }

@@ -73,7 +73,7 @@ func work(t *testing.T, a *solve.Aim, coverage *probe.Coverage) map[change.Line]
 	ran := map[change.Line]bool{}
 	for steps, worked := 0, true; worked && len(a.Locked()) > 0 && steps < 3000; steps++ {
 		var hits []solve.Hit
-		hits, worked, err = a.Step(func(inputs [][]byte, watched int) ([]trace.Path, error) {
+		hits, worked, err = a.Step(func(inputs [][]byte, watched trace.Watch) ([]trace.Path, error) {
 			return coverage.Probe(inputs, watched, time.Minute)
 		}, false)
 		require.NoError(t, err)

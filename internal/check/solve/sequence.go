@@ -40,11 +40,11 @@ func (a *Aim) primers(l *lock) (inputs [][]byte) {
 
 // withPrerequisite joins a batch's last input to the latest one without which it passes
 // fewer comparisons. It returns nothing if no other left a state for it.
-func withPrerequisite(probe Prober, l *lock, batch [][]byte, equal int) (hits []Hit, err error) {
+func withPrerequisite(probe Prober, watch trace.Watch, l *lock, batch [][]byte, equal int) (hits []Hit, err error) {
 	last := len(batch) - 1
 	earlier := sort.Search(last, func(dropped int) bool {
 		rest := batch[dropped+1:]
-		paths, failure := probe(rest, l.spot)
+		paths, failure := probe(rest, watch)
 		if failure != nil {
 			err = failure
 		}

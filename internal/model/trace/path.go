@@ -13,13 +13,20 @@ type Path struct {
 	Spots []int
 	// Comparisons holds what the watched spot compared, in order.
 	Comparisons []Comparison
-	Ending      Ending
+	// Visits counts the times that it was read, which may be fewer than it ran.
+	Visits int
+	Ending Ending
 	// Sequence, if set, is what ran the lines and spots: an earlier input, and then this one.
 	Sequence []byte
 }
 
 // Unwatched is the index of no spot.
 const Unwatched = -1
+
+// Watch asks for the operands of a spot, the first so many times that an input comes to it.
+type Watch struct {
+	Spot, Visits int
+}
 
 // Between two of these marks is an input of its own. lilygate-driver.c knows it too.
 var sequenceMark = []byte("\n--lilygate: and then--\n")

@@ -36,7 +36,7 @@ type request struct {
 	Args    []string
 	Inputs  [][]byte
 	Timeout time.Duration
-	Watched int
+	Watch   trace.Watch
 	// Whole asks for every line, not only those not yet seen.
 	Whole bool
 }
@@ -69,19 +69,19 @@ func (c *Coverage) Use(args []string) {
 // Probe runs inputs, and returns for each what no earlier one has executed,
 // with the operands of the watched spot. The time limit is for each. It returns
 // fewer paths, and leaves the last inputs untried, if several hang.
-func (c *Coverage) Probe(inputs [][]byte, watched int, timeout time.Duration) ([]trace.Path, error) {
-	answer, err := c.session.Ask(request{Args: c.args, Inputs: inputs, Timeout: timeout, Watched: watched})
+func (c *Coverage) Probe(inputs [][]byte, watch trace.Watch, timeout time.Duration) ([]trace.Path, error) {
+	answer, err := c.session.Ask(request{Args: c.args, Inputs: inputs, Timeout: timeout, Watch: watch})
 	return answer.Paths, err
 }
 
 // Add probes with one input.
 func (c *Coverage) Add(input []byte, timeout time.Duration) (trace.Path, error) {
-	return only(c.Probe([][]byte{input}, trace.Unwatched, timeout))
+	return only(c.Probe([][]byte{input}, trace.Watch{}, timeout))
 }
 
 // Of returns every changed line that an input executes. It has no effect on Probe.
 func (c *Coverage) Of(input []byte, timeout time.Duration) (trace.Path, error) {
-	asked := request{Args: c.args, Inputs: [][]byte{input}, Timeout: timeout, Watched: trace.Unwatched, Whole: true}
+	asked := request{Args: c.args, Inputs: [][]byte{input}, Timeout: timeout, Whole: true}
 	answer, err := c.session.Ask(asked)
 	return only(answer.Paths, err)
 }
@@ -124,7 +124,10 @@ var coverageAgent = sandbox.NewAgent("coverage", func(in *sandbox.Inside, link *
 
 func (b *breakpoints) answer(asked request, feed ptrace.Feed) (response, error) {
 	b.runner.Use(asked.Args)
-	p := prober{breakpoints: b, feed: feed, timeout: asked.Timeout, watched: asked.Watched}
+	p := prober{breakpoints: b, feed: feed, timeout: asked.Timeout, watched: trace.Unwatched, visits: asked.Watch.Visits}
+	if p.visits > 0 {
+		p.watched, p.timeout = asked.Watch.Spot, p.timeout+time.Duration(p.visits)*visitTime
+	}
 	if asked.Whole {
 		path, err := p.whole(asked.Inputs[0])
 		return response{Paths: []trace.Path{path}}, err

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// maxWatched is how many times in one input a watched test is read.
-	maxWatched = 48
+	// visitTime is what a run is allowed for each reading of a watched test.
+	visitTime = 100 * time.Microsecond
 	// maxBatch is how many inputs one process takes, and maxInput how many bytes.
 	maxBatch = 256
 	maxInput = corpus.MaxInputSize
@@ -28,14 +28,15 @@ type prober struct {
 	*breakpoints
 	feed    ptrace.Feed
 	timeout time.Duration
-	// watched is the index of the spot whose operands are wanted, or Unwatched.
-	watched int
+	// watched is the index of the spot whose operands are wanted, or Unwatched. visits is how often in one input.
+	watched, visits int
 }
 
 // passage is what one input met in a process.
 type passage struct {
 	hit         []*site
 	comparisons []trace.Comparison
+	visits      int
 	ending      trace.Ending
 }
 
@@ -81,7 +82,7 @@ func (p prober) alone(input []byte) (trace.Path, error) {
 		return trace.Path{}, err
 	}
 	path := p.spend(passages[0].hit)
-	path.Comparisons, path.Ending = passages[0].comparisons, passages[0].ending
+	path.Comparisons, path.Visits, path.Ending = passages[0].comparisons, passages[0].visits, passages[0].ending
 	return path, nil
 }
 
@@ -107,7 +108,7 @@ func (p prober) batch(inputs [][]byte) ([]trace.Path, error) {
 		if err == nil && i > 0 && unspent(passed.hit) && len(paths[i].Lines)+len(paths[i].Spots) == 0 {
 			paths[i], err = p.sequence(inputs[:i+1], passed.hit)
 		}
-		paths[i].Comparisons, paths[i].Ending = passed.comparisons, passed.ending
+		paths[i].Comparisons, paths[i].Visits, paths[i].Ending = passed.comparisons, passed.visits, passed.ending
 	}
 	return paths, err
 }
@@ -169,18 +170,17 @@ func (p prober) pass(inputs [][]byte, fresh bool) ([]passage, error) {
 	var (
 		passages = make([]passage, 1, len(inputs))
 		spaces   = map[int]tracee.AddressSpace{}
-		// reads counts those of the watched test in this input, which is at address.
-		reads   int
+		// address is that of the watched test.
 		address uint64
 	)
 	next := func(t tracee.Thread) bool {
 		if len(passages) == len(inputs) {
 			return false
 		}
-		if reads >= maxWatched {
+		if address != 0 && passages[len(passages)-1].visits >= p.visits {
 			t.Write(address, breakpoint)
 		}
-		passages, reads = append(passages, passage{}), 0
+		passages = append(passages, passage{})
 		return true
 	}
 	trap := func(t tracee.Thread) (bool, ptrace.Step) {
@@ -189,13 +189,15 @@ func (p prober) pass(inputs [][]byte, fresh bool) ([]passage, error) {
 		if s == nil {
 			return false, nil
 		}
-		now.hit = append(now.hit, s)
+		if now.visits == 0 || s != p.ofSpot[p.watched] {
+			now.hit = append(now.hit, s)
+		}
 		if p.watched == trace.Unwatched || s != p.ofSpot[p.watched] {
 			return true, nil
 		}
 		now.comparisons = append(now.comparisons, p.spots[p.watched].Operands(cpu(t, &registers))...)
-		address, reads = registers.PC(), reads+1
-		if reads >= maxWatched {
+		address, now.visits = registers.PC(), now.visits+1
+		if now.visits >= p.visits {
 			return true, nil
 		}
 		return true, rearm(t, address)

@@ -41,8 +41,16 @@ func eachBinary(program *objfile.Program, binaries []string, visit func(path str
 	}
 }
 
+// IsSmall reports whether a change has so few lines of code that any of its tests may be a trigger. The tests on the way
+// to such a change are spots too.
+func IsSmall(code []change.Line) bool {
+	const most = 24
+	return len(code) <= most
+}
+
 func findSites(program *objfile.Program, binaries []string, search bool) *sites {
 	s := &sites{byPlace: map[tracee.Place]*site{}}
+	var changes []func(small bool)
 	eachBinary(program, binaries, func(path string, file *objfile.File) {
 		changed := program.Changed(file)
 		for _, statement := range changed.Statements {
@@ -50,10 +58,18 @@ func findSites(program *objfile.Program, binaries []string, search bool) *sites 
 				at.lines = append(at.lines, statement.Line)
 			}
 		}
-		if search {
-			s.addSpots(path, file, changed.Spots())
-		}
+		changes = append(changes, func(small bool) {
+			spots := changed.Spots()
+			if small {
+				spots = changed.WithApproaches(spots)
+			}
+			s.addSpots(path, file, spots)
+		})
 	})
+	small := IsSmall(pathOf(s.all).Lines)
+	for i := 0; search && i < len(changes); i++ {
+		changes[i](small)
+	}
 	return s
 }
 

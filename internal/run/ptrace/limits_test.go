@@ -64,7 +64,7 @@ func TestLimits(t *testing.T) {
 		defer coverage.Close()
 		watched := slices.IndexFunc(coverage.Spots, func(s objfile.Spot) bool { return s.Magic && s.Call == "" })
 		require.GreaterOrEqual(t, watched, 0)
-		paths, err := coverage.Probe([][]byte{nil}, watched, patient)
+		paths, err := coverage.Probe([][]byte{nil}, trace.Watch{Spot: watched, Visits: 48}, patient)
 		require.NoError(t, err)
 		assert.Len(t, paths[0].Comparisons, 48)
 	})
