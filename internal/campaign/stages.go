@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"lilygate/internal/check"
 	"lilygate/internal/check/behavior"
@@ -212,8 +213,16 @@ func (c *campaign) runBoth(ctx context.Context) {
 		c.Add(c.ran.Evidence)
 	}
 	if c.plan.Aims && len(c.pair.New.Installation.Traced) > 0 && !c.hasEnough() {
-		c.Add(force.Check(ctx, force.Task{Builds: c.pair.Builds, Targets: c.ran.Judged, Fuzzed: c.job.Duration, FailFast: c.job.FailFast}))
+		c.force(ctx)
 	}
+}
+
+// force also looks for an input for each forced finding. Together they get a third of what the fuzzer had, which is a quarter of all.
+func (c *campaign) force(ctx context.Context) {
+	const leastPursuit = 2 * time.Second
+	began := time.Now()
+	forced := force.Check(ctx, force.Task{Builds: c.pair.Builds, Targets: c.ran.Judged, Fuzzed: c.job.Duration, FailFast: c.job.FailFast})
+	c.Add(c.ran.Pursue(ctx, forced, max(leastPursuit, c.job.Duration/3-time.Since(began))))
 }
 
 func (c *campaign) task() behavior.Task {

@@ -47,6 +47,8 @@ type Outcome struct {
 	Used map[manifest.Name]bool
 	// Judged holds the targets that worked, for forcing to start from.
 	Judged []force.Target
+	// judges holds those of the targets that were fuzzed, closed, for the search that follows forcing.
+	judges []*judge
 }
 
 // Check fuzzes each target that the change can bear on, and replays OLD's tests.

@@ -44,6 +44,8 @@ type judge struct {
 	ready time.Time
 
 	rules *oracle.Rules
+	// inputs holds all that the fuzzer had and found, once it has ended.
+	inputs [][]byte
 	// usual holds the calls of the standard inputs, and precedents what they show of an interpreter.
 	usual      map[string]bool
 	precedents map[precedent][]change.Line
@@ -77,22 +79,32 @@ func (t *tally) progress(p check.Progress) check.Progress {
 func newJudge(ctx context.Context, s *session, t *target) (*judge, error) {
 	k := s.task
 	j := &judge{
-		task: k, target: t, on: newTracers(ctx, k, t), usage: s.usage, ready: s.ready,
+		task: k, target: t, usage: s.usage, ready: s.ready,
 		usual: map[string]bool{}, precedents: map[precedent][]change.Line{}, profiles: map[digest.Digest]oracle.Profile{},
 	}
-	j.rules = j.on.rules
+	j.rules = oracle.NewRules(k.Job.Mode, oracle.Target{Rough: t.Rough, Interpreter: t.Interpreter, Password: t.Password})
 	j.quoteSource = func(f *report.Finding) error { return k.Quote(ctx, f) }
 	j.lookUp = func(word string) (string, error) { return force.NewlyDocumented(ctx, k.Builds, word) }
+	if err := j.open(ctx, k.Change); err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+// open starts the sandboxes, in which all or a part of the change is watched.
+func (j *judge) open(ctx context.Context, watched change.Change) error {
+	k := *j.task
+	k.Change, j.on = watched, newTracers(ctx, j.task, j.target, j.rules)
 	var starting errgroup.Group
 	starting.Go(func() (err error) {
-		j.coverage, err = newCoverage(ctx, k, t.newer, &j.tally)
+		j.coverage, err = newCoverage(ctx, &k, j.target.newer, &j.tally)
 		return err
 	})
 	starting.Go(j.on.start)
 	if err := starting.Wait(); err != nil {
-		return nil, errors.Join(err, j.close())
+		return errors.Join(err, j.close())
 	}
-	return j, nil
+	return nil
 }
 
 func (j *judge) close() error {

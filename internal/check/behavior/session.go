@@ -81,8 +81,12 @@ func (s *session) fuzz(ctx context.Context, definitions []recipe.Target) error {
 	// A target that fails is set aside, and the others go on.
 	targets = slices.DeleteFunc(targets, func(t *target) bool {
 		err := s.prepare(ctx, t, newer, older)
-		k.fail(&s.Evidence, t.Name, err)
-		return err != nil
+		if k.fail(&s.Evidence, t.Name, err); err != nil {
+			return true
+		}
+		t.samples, err = k.samplesFor(ctx, t)
+		s.NoteFailure(t.Name, "The search for samples", err)
+		return false
 	})
 	s.ready = time.Now().Add(-analysis)
 	worked := false
@@ -159,6 +163,7 @@ func (s *session) vet(ctx context.Context, t *target) (err error) {
 	// A found target that failed is set aside, so what it ran must not vouch for the release.
 	if err == nil || !k.isFound() {
 		s.cover(j, f.queue.all())
+		j.inputs, s.judges = s.Judged[len(s.Judged)-1].Inputs, append(s.judges, j)
 	}
 	if err != nil || !complete {
 		return err

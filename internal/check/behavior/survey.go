@@ -30,7 +30,8 @@ func (c *coverage) survey(ctx context.Context, t *target, q *queue) error {
 	waiting := t.seeds()
 	// The first input to reach a test is the one that is edited, and a small one has few places to try.
 	slices.SortStableFunc(waiting[min(len(waiting), len(t.Seeds)):], func(a, b []byte) int { return len(a) - len(b) })
-	began, aimed := time.Now(), time.Duration(0)
+	c.offer(t)
+	began, aimed, sampled, samples := time.Now(), time.Duration(0), time.Duration(0), t.samples
 	for ctx.Err() == nil {
 		found, fuzzing := q.takeUnsurveyed()
 		waiting = append(waiting, found...)
@@ -43,10 +44,16 @@ func (c *coverage) survey(ctx context.Context, t *target, q *queue) error {
 		}
 		worked, now := false, time.Now()
 		if beyond := aimed - min(aimedFirst, t.share/2); fuzzing && (c.small || beyond < now.Sub(began)/perilousPart) {
-			if worked, err = c.tryAimed(q, beyond >= now.Sub(began)/aimedPart); err != nil {
+			if worked, err = c.tryAimed(q, !c.small && beyond >= now.Sub(began)/aimedPart); err != nil {
 				return err
 			}
 			aimed += time.Since(now)
+		}
+		if now = time.Now(); fuzzing && len(waiting) == 0 && len(samples) > 0 && sampled < now.Sub(began)/aimedPart {
+			if samples, err = c.sweepUnjudged(samples, q); err != nil {
+				return err
+			}
+			sampled += time.Since(now)
 		}
 		if !worked && len(waiting) == 0 {
 			time.Sleep(idlePause)
@@ -55,8 +62,35 @@ func (c *coverage) survey(ctx context.Context, t *target, q *queue) error {
 	return nil
 }
 
+// offer tells the solver where to take records from.
+func (c *coverage) offer(t *target) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.aims {
+		c.aim.Offer(slices.Concat(t.Seeds, t.samples), t.Dictionary)
+	}
+}
+
 // sweep measures the first of some inputs that the judge will see in any case, and returns the rest.
 func (c *coverage) sweep(inputs [][]byte, q *queue) ([][]byte, error) {
+	return c.measure(inputs, func(l lead, path trace.Path) {
+		if q != nil && c.aims && (l.perilous || path.Sequence != nil) {
+			l.novel = false
+			q.lead(l)
+		}
+	})
+}
+
+// sweepUnjudged is for inputs that the judge sees only if they run something new.
+func (c *coverage) sweepUnjudged(inputs [][]byte, q *queue) ([][]byte, error) {
+	return c.measure(inputs, func(l lead, path trace.Path) {
+		if len(path.Lines)+len(path.Spots) > 0 {
+			q.lead(l)
+		}
+	})
+}
+
+func (c *coverage) measure(inputs [][]byte, each func(lead, trace.Path)) ([][]byte, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(inputs) == 0 || len(c.first) == len(c.Code) && len(c.Spots) == 0 {
@@ -72,10 +106,7 @@ func (c *coverage) sweep(inputs [][]byte, q *queue) ([][]byte, error) {
 			hit.Input = path.Sequence
 		}
 		c.aim.Know(hit.Input, path)
-		if l := c.take(hit); q != nil && c.aims && (l.perilous || path.Sequence != nil) {
-			l.novel = false
-			q.lead(l)
-		}
+		each(c.take(hit), path)
 	}
 	return inputs[len(paths):], nil
 }

@@ -23,6 +23,8 @@ type target struct {
 	older, newer ptrace.Program
 	fuzzable     fuzz.Target
 	inherited    corpus.Corpus
+	// samples holds OLD's files that look like its seeds. Unlike those, they set no standard.
+	samples [][]byte
 	// share is the time for which it is fuzzed.
 	share time.Duration
 	// until, if set, is when the remaining seeds are left untried.

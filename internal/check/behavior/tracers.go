@@ -25,7 +25,7 @@ type tracers struct {
 
 type starter func() (*ptrace.Tracer, error)
 
-func newTracers(ctx context.Context, k *Task, t *target) *tracers {
+func newTracers(ctx context.Context, k *Task, t *target, rules *oracle.Rules) *tracers {
 	starting := func(program ptrace.Program, c change.Change) starter {
 		return func() (*ptrace.Tracer, error) { return ptrace.NewTracer(ctx, k.Workshop.Sandbox, program, c) }
 	}
@@ -38,10 +38,7 @@ func newTracers(ctx context.Context, k *Task, t *target) *tracers {
 		program.Root = slices.Concat(t.older.Root[:below], other.Layers, t.older.Root[below:])
 		return starting(program, change.Change{})
 	}
-	on := &tracers{
-		rules:    oracle.NewRules(k.Job.Mode, oracle.Target{Rough: t.Rough, Interpreter: t.Interpreter, Password: t.Password}),
-		startNew: starting(t.newer, k.Change),
-	}
+	on := &tracers{rules: rules, startNew: starting(t.newer, k.Change)}
 	if k.Old == nil {
 		return on
 	}

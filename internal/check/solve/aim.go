@@ -4,8 +4,11 @@
 package solve
 
 import (
+	"encoding/hex"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"lilygate/internal/check/solve/layout"
 	"lilygate/internal/model/change"
@@ -79,6 +82,30 @@ func New(texts map[change.Line]string, code []change.Line, spots []objfile.Spot,
 // what it sets may matter anywhere.
 func (a *Aim) Concentrate() {
 	a.concentrated, a.stale = true, true
+}
+
+// Suggest names what a line's condition was seen to want, as a report spells it: as a quoted text, or as a number.
+func (a *Aim) Suggest(line change.Line, value string) {
+	if text, err := strconv.Unquote(value); err == nil {
+		a.source.suggested[line] = []string{text}
+	} else if number, err := strconv.ParseUint(value, 0, 64); err == nil {
+		a.source.suggested[line] = encodings(number)
+	} else if raw, err := hex.DecodeString(strings.TrimPrefix(value, "0x")); err == nil {
+		a.source.suggested[line] = []string{string(raw)}
+	}
+}
+
+// Openers returns the latest inputs that were made to pass a test, and did.
+func (a *Aim) Openers() (inputs [][]byte) {
+	for _, hit := range a.recentOpeners() {
+		inputs = append(inputs, hit.Input)
+	}
+	return inputs
+}
+
+func (a *Aim) recentOpeners() []Hit {
+	const recent = 512
+	return a.openers[max(0, len(a.openers)-recent):]
 }
 
 var condition = regexp.MustCompile(`\b(if|while|case)\b|[=!]=|&&|\|\||cmp|strstr|memmem`)

@@ -14,7 +14,7 @@ func (a *Aim) isBatched() bool {
 
 // primers returns the successes that are nearest to a perilous lock in the source, the latest last.
 func (a *Aim) primers(l *lock) (inputs [][]byte) {
-	const recent, far = 512, 1 << 20
+	const far = 1 << 20
 	if !l.isPerilous() || !a.isBatched() {
 		return nil
 	}
@@ -26,7 +26,7 @@ func (a *Aim) primers(l *lock) (inputs [][]byte) {
 	}
 	// Only the last success on a line got all the way.
 	var nearest []Hit
-	for _, h := range slices.Backward(a.openers[max(0, len(a.openers)-recent):]) {
+	for _, h := range slices.Backward(a.recentOpeners()) {
 		if !slices.ContainsFunc(nearest, func(other Hit) bool { return other.Line == h.Line }) {
 			nearest = append(nearest, h)
 		}

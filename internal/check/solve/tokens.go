@@ -33,10 +33,12 @@ type source struct {
 	texts map[change.Line]string
 	// defined holds the constants that the change gives a name to.
 	defined map[string][]literal.Literal
+	// suggested holds what some lines are known to want, though their text may not show it.
+	suggested map[change.Line][]string
 }
 
 func newSource(texts map[change.Line]string) source {
-	s := source{texts: texts, defined: map[string][]literal.Literal{}}
+	s := source{texts: texts, defined: map[string][]literal.Literal{}, suggested: map[change.Line][]string{}}
 	for line, text := range texts {
 		if match := definition.FindStringSubmatch(text); match != nil {
 			name := line.File + " " + match[1] + match[2]
@@ -98,7 +100,7 @@ func (s source) tokens(line change.Line) []string {
 		}
 	}
 	var distinct []string
-	for _, token := range append([]string{string(bytewise)}, tokens...) {
+	for _, token := range slices.Concat(s.suggested[line], []string{string(bytewise)}, tokens) {
 		if len(token) > 1 && len(token) <= recipe.MaxTokenSize && len(distinct) < maxTokensPerLine && !slices.Contains(distinct, token) {
 			distinct = append(distinct, token)
 		}

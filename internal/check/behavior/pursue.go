@@ -1,0 +1,161 @@
+package behavior
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"lilygate/internal/check"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/corpus"
+	"lilygate/internal/model/ledger"
+	"lilygate/internal/model/report"
+)
+
+// pursued is how far from a forced finding's lines the change is aimed at.
+const pursued = 10
+
+// Pursue takes what forcing has shown, and spends some time in search of inputs that do the same. It returns that
+// evidence, with a finding that has an input in the place of each forced one for which there is one.
+func (o *Outcome) Pursue(ctx context.Context, forced check.Evidence, limit time.Duration) check.Evidence {
+	var proved []report.Finding
+	isProved := func(f report.Finding) bool {
+		return slices.ContainsFunc(slices.Concat(o.Findings, proved), func(proof report.Finding) bool { return upgrades(proof, f) })
+	}
+	end := time.Now().Add(limit)
+	for n, f := range forced.Findings {
+		judges := o.judgesFor(f)
+		share := time.Until(end) / time.Duration(len(forced.Findings)-n)
+		for until := time.Now().Add(share); len(judges) > 0 && !isProved(f) && time.Now().Before(until); judges = judges[1:] {
+			j := judges[0]
+			known := len(j.findings)
+			err := j.pursue(ctx, f, time.Now().Add(time.Until(until)/time.Duration(len(judges))), func(e *coverage) {
+				maps.Copy(o.Covered, e.executed())
+				for line := range e.executed() {
+					forced.Rows.MarkLine(line, ledger.Ran)
+				}
+			})
+			proved = append(proved, j.findings[known:]...)
+			// The forced finding stands, so nothing is lost.
+			forced.NoteFailure(j.target.Name, "The search for an input", err)
+		}
+	}
+	forced.Findings = append(proved, slices.DeleteFunc(slices.Clone(forced.Findings), isProved)...)
+	return forced
+}
+
+// judgesFor returns those of the targets that may lead to a forced finding, its own first.
+func (o *Outcome) judgesFor(f report.Finding) (judges []*judge) {
+	for _, j := range o.judges {
+		hasCode := slices.ContainsFunc(j.coverage.Code, func(line change.Line) bool { return isNear(f, line) })
+		switch {
+		case f.Forcing == nil || !hasCode:
+		case j.target.Name == f.Target:
+			judges = slices.Insert(judges, 0, j)
+		case f.Target == "":
+			judges = append(judges, j)
+		}
+	}
+	return judges
+}
+
+func isNear(f report.Finding, line change.Line) bool {
+	return slices.ContainsFunc(f.Locations, func(l report.Location) bool {
+		return l.File == line.File && max(l.Line-line.Number, line.Number-l.Line) <= pursued
+	})
+}
+
+// upgrades reports whether a finding with an input shows the act of a forced one, from the same lines. The same act may
+// have two guards, and a key for one says nothing of the other.
+func upgrades(proof, forced report.Finding) bool {
+	if forced.Forcing == nil || !proof.HasInput() || len(forced.Locations) == 0 {
+		return false
+	}
+	for _, name := range forced.Syscalls {
+		isIt := func(c report.Call) bool { return c.Name == name }
+		if !slices.Contains(proof.Syscalls, name) && !slices.ContainsFunc(proof.Also, isIt) {
+			return false
+		}
+	}
+	shows := func(zones ...report.Zone) (some, all bool) {
+		all = true
+		for _, l := range forced.Locations {
+			if slices.Contains(zones, l.Zone) {
+				shown := slices.ContainsFunc(proof.Locations, func(p report.Location) bool { return p.File == l.File && p.Line == l.Line })
+				some, all = some || shown, all && shown
+			}
+		}
+		return some, all
+	}
+	someActs, allActs := shows(report.Both)
+	someGuards, allGuards := shows(report.Trigger)
+	return (someActs || allActs) && (someGuards || allGuards) && (someActs || someGuards)
+}
+
+// pursue aims at the changed lines around a forced finding as if they were all of the change.
+func (j *judge) pursue(ctx context.Context, f report.Finding, until time.Time, count func(*coverage)) (err error) {
+	k := j.task
+	defer k.Watcher.Begin(check.Fuzzing, fmt.Sprintf("looking for an input that does what was forced in %s (%s)", k.New.Release.Package, j.target.Name))()
+	first := j.coverage
+	defer func() { j.coverage = first }()
+	if err := j.open(ctx, narrowed(k.Change, func(line change.Line) bool { return isNear(f, line) }, first.Code)); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, j.close()) }()
+	j.coverage.aim.Concentrate()
+	for _, l := range f.Locations {
+		j.coverage.aim.Suggest(change.Line{File: l.File, Number: l.Line}, f.Forcing.Value)
+	}
+	j.coverage.offer(j.target)
+	inputs := slices.Concat(j.target.Seeds, first.aim.Openers(), j.inputs, j.target.samples)
+	if f.Target == j.target.Name {
+		inputs = slices.Insert(inputs, 0, f.Input)
+	}
+	err = j.aimAlone(ctx, corpus.Distinct(inputs), func() bool {
+		return time.Now().After(until) || slices.ContainsFunc(j.findings, func(proof report.Finding) bool { return upgrades(proof, f) })
+	})
+	if err == nil {
+		count(j.coverage)
+	}
+	return err
+}
+
+// narrowed returns the part of a change that has some of its lines of code.
+func narrowed(whole change.Change, keep func(change.Line) bool, code []change.Line) change.Change {
+	part := change.Change{Tree: whole.Tree, Ranges: map[string][]change.Range{}}
+	for _, line := range slices.SortedFunc(slices.Values(code), change.Line.Compare) {
+		hunk, _ := whole.Hunk(line.File, line.Number)
+		switch ranges := part.Ranges[line.File]; {
+		case !keep(line):
+		case len(ranges) > 0 && ranges[len(ranges)-1].Last >= max(hunk.First, line.Number-pursued):
+			ranges[len(ranges)-1].Last = line.Number
+		default:
+			part.Ranges[line.File] = append(ranges, change.Range{First: line.Number, Last: line.Number})
+		}
+	}
+	return part
+}
+
+// aimAlone has the solver start from some inputs, with no fuzzer beside it, and judges all that runs anything new.
+func (j *judge) aimAlone(ctx context.Context, inputs [][]byte, done func() bool) (err error) {
+	q := newQueue()
+	for worked := true; (worked || len(inputs) > 0) && !done() && !j.satisfied() && ctx.Err() == nil; {
+		if inputs, err = j.coverage.sweepUnjudged(inputs, q); err != nil {
+			return err
+		}
+		if worked, err = j.coverage.tryAimed(q, false); err != nil {
+			return err
+		}
+		for leads := q.takeUrgent(); len(leads) > 0; leads = q.takeUrgent() {
+			for i := 0; i < len(leads) && !j.satisfied(); i++ {
+				if err := j.examine(leads[i], q); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
