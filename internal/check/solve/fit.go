@@ -13,7 +13,7 @@ const (
 	// maxGrowth is the most that a record is made longer by.
 	maxGrowth = 8 << 10
 	// maxRefitBytes bounds the inputs that one stage makes in full.
-	maxRefitBytes, maxRefits = 4 << 20, 1500
+	maxRefitBytes, maxRefits = 4 << 20, 768
 )
 
 func (a *Aim) layoutOf(input []byte) *layout.Layout {
@@ -32,7 +32,7 @@ func (a *Aim) layOut(l *lock, at *attempt, probe Prober) (hits []Hit, err error)
 		return nil, nil
 	}
 	if plain := layout.Unpacked(at.input); plain != nil {
-		l.attempts = append(l.attempts, &attempt{input: plain, cursor: nowhere, passed: at.passed})
+		l.attempts = append(l.attempts, &attempt{input: plain, cursor: nowhere, rank: at.rank, passed: at.passed})
 	}
 	if len(at.seen) == 0 || at.isDeep() {
 		return nil, nil

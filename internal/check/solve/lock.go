@@ -61,6 +61,8 @@ type attempt struct {
 	input []byte
 	// cursor is just past the edit that made the input.
 	cursor int
+	// rank counts the inputs that were waiting when it was found. spent counts its runs.
+	rank, spent int
 	// observed says that missed is known: the comparisons that failed, the likeliest first.
 	observed bool
 	missed   []trace.Comparison
@@ -82,6 +84,15 @@ type attempt struct {
 }
 
 const nowhere = -1
+
+// due lets every input have its first edits before any has its dear ones. One that has been bettered can wait.
+func (at *attempt) due() int {
+	const free, bettered = 64, 4
+	if at.handedOn > 0 {
+		return max(0, at.spent-free) * (1 + at.rank) * bettered
+	}
+	return max(0, at.spent-free) * (1 + at.rank)
+}
 
 // isPerilous is also true of a key that nothing has matched yet, which may change what a dangerous call acts on.
 func (l *lock) isPerilous() bool {
@@ -167,7 +178,7 @@ func (a *Aim) search(l *lock, probe Prober) ([]Hit, error) {
 	paths, hits, err := a.fire(l, probe, volley{inputs: inputs})
 	for i, path := range paths {
 		l.advances(path.Comparisons)
-		at := a.observe(l, &attempt{input: inputs[i], cursor: nowhere}, path)
+		at := a.observe(l, &attempt{input: inputs[i], cursor: nowhere, rank: len(l.attempts)}, path)
 		if path.Ending.Finished() && len(l.attempts) < maxAttempts && l.isFresh(at, len(path.Comparisons)) {
 			l.attempts = append(l.attempts, at)
 		}

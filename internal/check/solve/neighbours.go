@@ -36,7 +36,7 @@ func (a *Aim) handOn(l *lock, at *attempt, e edit, input []byte) (hits []Hit) {
 				other.handed = map[int]int{}
 			}
 			other.handed[len(passed)]++
-			other.attempts = append(other.attempts, &attempt{input: input, cursor: e.cursor(), passed: passed})
+			other.attempts = append(other.attempts, &attempt{input: input, cursor: e.cursor(), rank: other.handed[len(passed)] - 1, passed: passed})
 		}
 	}
 	if len(at.passed) > 0 && at.handedOn == 1 {

@@ -8,20 +8,21 @@ import (
 	"lilygate/internal/model/trace"
 )
 
-// pick does a lock's next piece of work. Cheap ways are tried on several inputs before dear ones on any.
+// pick does a lock's next piece of work, on the input that has had least for its rank. Of equal ones it takes the latest.
 func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
 	if l.grafts {
 		_, hits, err := a.fire(l, probe, volley{inputs: a.grafter.next(a.batch)})
 		return hits, err
 	}
-	slices.SortStableFunc(l.attempts, func(x, y *attempt) int { return y.stage - x.stage })
+	slices.SortStableFunc(l.attempts, func(x, y *attempt) int { return y.due() - x.due() })
 	if len(l.attempts) == 0 && !l.canSearch(len(a.corpus)) {
 		l.lenient, l.searched = true, 0
 	}
 	if len(l.attempts) == 0 || l.attempts[len(l.attempts)-1].stage > cheapStages && 2*l.searching <= l.spent && l.canSearch(len(a.corpus)) {
 		return a.search(l, probe)
 	}
-	at := l.attempts[len(l.attempts)-1]
+	at, before := l.attempts[len(l.attempts)-1], l.spent
+	defer func() { at.spent += l.spent - before }()
 	switch {
 	case !at.observed && l.spot != trace.Unwatched:
 		return a.look(l, at, probe)

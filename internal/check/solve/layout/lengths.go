@@ -84,6 +84,10 @@ func (l *Layout) hasComplement(f field) bool {
 
 var number = regexp.MustCompile(`\d{1,5}`)
 
+func isBinary(b byte) bool {
+	return (b < ' ' || b > '~') && b != '\n' && b != '\r' && b != '\t'
+}
+
 // fieldsIn returns all that may be lengths and start in a span, the likeliest first.
 func (l *Layout) fieldsIn(s Span, fits func(f field, value int) bool) (fields []field) {
 	var all []field
@@ -93,9 +97,12 @@ func (l *Layout) fieldsIn(s Span, fits func(f field, value int) bool) (fields []
 	for _, at := range number.FindAllIndex(l.input[s.From:s.To], -1) {
 		all = append(all, field{Span{s.From + at[0], s.From + at[1]}, digits})
 	}
-	all = slices.DeleteFunc(all, func(f field) bool { return !fits(f, int(f.read(l.input))) || l.isKnown(f.Span) })
+	allText := !slices.ContainsFunc(l.input, isBinary)
+	all = slices.DeleteFunc(all, func(f field) bool {
+		return allText && f.order != digits || !fits(f, int(f.read(l.input))) || l.isKnown(f.Span)
+	})
 	isText := func(f field) int {
-		if b := l.input[f.From]; f.order != digits && f.size() == 1 && (b >= ' ' && b <= '~' || b == '\n') {
+		if f.order != digits && f.size() == 1 && !isBinary(l.input[f.From]) {
 			return 1
 		}
 		return 0
