@@ -66,6 +66,7 @@ class Translator
 
   # In a statement, "and" and "or" are there to guard their right side.
   def statement(tree)
+    tree = tree.children.first while tree.is_a?(Tree) && tree.type == :BLOCK && tree.children.size == 1
     return visit(tree) unless tree.is_a?(Tree) && %i[AND OR].include?(tree.type)
 
     *tests, last = tree.children
@@ -99,7 +100,8 @@ class Translator
     made.merge(c: [assign(left = temporary, test), returning(block(left)), returning(way)])
   end
 
-  def on_block(*trees) = block(*trees.map { |tree| statement(tree) })
+  # From Ruby 3.3 on, parentheses make a block of one.
+  def on_block(*trees) = trees.size == 1 ? visit(trees.first) : block(*trees.map { |tree| statement(tree) })
   def on_scope(_locals, _parameters, tree) = body(statement(tree))
   def on_if(test, yes, no) = branch(visit(test), span(test), statement(yes), no && statement(no))
   def on_unless(test, no, yes) = branch(visit(test), span(test), statement(yes), statement(no))
