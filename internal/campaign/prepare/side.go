@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"lilygate/internal/check"
+	"lilygate/internal/check/scout"
 	"lilygate/internal/debian/archive"
 	"lilygate/internal/debian/libdeps"
 	"lilygate/internal/debian/source"
@@ -36,7 +37,7 @@ type side struct {
 func newSide(workshop *chroot.Workshop, job job.Job, release job.Release) *side {
 	s := &side{recipe: job.Recipe}
 	s.Release, s.Packages = release, job.Recipe.Packages
-	s.Builder = build.Builder{Workshop: workshop, Package: release.Package, Jobs: job.Cores}
+	s.Builder = build.Builder{Workshop: workshop, Package: release.Package, Jobs: job.Cores, Toolchains: scout.Toolchains()}
 	s.Builder.Trim, s.Builder.KeepTree, s.Builder.Earlier = job.Recipe.Trim, job.Recipe.NeedsTree(), job.Earlier
 	s.Builder.Made = func(layer sandbox.Layer) { s.builds = append(s.builds, layer.Key()) }
 	return s

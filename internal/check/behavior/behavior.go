@@ -58,6 +58,7 @@ func Check(ctx context.Context, task Task) Outcome {
 	if err == nil {
 		err = s.fuzz(ctx, s.sift(ctx))
 	}
+	s.fuzzInLanguages(ctx)
 	if s.Recipe.Tests && task.Old != nil && !s.hasEnough() {
 		task.fail(&s.Evidence, recipe.TestSuite, s.replaySuite(ctx, replayTime))
 	}
@@ -100,8 +101,10 @@ func Grow(ctx context.Context, task Task) (corpus.Set, error) {
 		return nil, err
 	}
 	built := &fuzzable{side: task.New}
-	if err := built.build(ctx); err != nil {
-		return nil, err
+	if slices.ContainsFunc(s.Recipe.Targets, func(t recipe.Target) bool { return !t.HasToolchain() }) {
+		if err := built.build(ctx); err != nil {
+			return nil, err
+		}
 	}
 	var failure error
 	for _, t := range s.apportion(ctx, s.Recipe.Targets) {

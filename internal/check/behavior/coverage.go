@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"lilygate/internal/check/scout"
 	"lilygate/internal/check/solve"
 	"lilygate/internal/model/change"
 	"lilygate/internal/run/probe"
@@ -57,7 +58,7 @@ func newCoverage(ctx context.Context, k *Task, program ptrace.Program, tally *ta
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("read the changed code: %w", err), measure.Close())
 	}
-	made.aim = solve.New(texts, measure.Code, measure.Spots, made.batch)
+	made.aim = solve.New(scout.Respell(texts), measure.Code, measure.Spots, made.batch)
 	if made.small = made.aims && probe.IsSmall(measure.Code); made.small {
 		made.aim.Concentrate()
 	}

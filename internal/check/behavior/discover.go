@@ -132,7 +132,7 @@ func (d *discovery) addTo(r recipe.Recipe) recipe.Recipe {
 func (k *Task) inheritedTargets() (candidates []scout.Candidate) {
 	for _, name := range slices.Sorted(maps.Keys(k.Job.Inherited)) {
 		var candidate scout.Candidate
-		if inherited := k.Job.Inherited[name]; json.Unmarshal(inherited.Target, &candidate.Target) == nil && !k.isOutdated(candidate.Target) {
+		if inherited := k.Job.Inherited[name]; json.Unmarshal(inherited.Target, &candidate.Target) == nil && !k.isOutdated(candidate.Target) && !candidate.HasToolchain() {
 			candidate.Seeds = inherited.Inputs()[:min(len(inherited.Entries), maxProbes)]
 			candidates = append(candidates, candidate)
 		}

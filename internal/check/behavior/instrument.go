@@ -45,6 +45,10 @@ func (f *fuzzable) seeIntoLibrary(ctx context.Context) error {
 }
 
 func (f *fuzzable) target(ctx context.Context, t recipe.Target) (fuzz.Target, error) {
+	if t.HasToolchain() {
+		program, tools, err := f.side.Builder.Fuzzable(ctx, f.side.Installation, t)
+		return fuzz.Target{Program: program, Tools: tools}, err
+	}
 	program, err := f.side.Builder.VariantProgram(ctx, f.on, f.variant, t)
 	return fuzz.Target{Program: program, Tools: f.variant.Tools()}, err
 }

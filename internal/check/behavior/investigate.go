@@ -41,10 +41,12 @@ type excuse struct {
 // excuses is in the order in which they are tried, the cheapest first.
 var excuses = []excuse{
 	{"harmless", report.Capability, isHarmless},
+	{"slight", "", isSlight},
 	{"repeat", "", isRepeat},
 	{"flaky", report.Flaky, isFlaky},
 	{"base-system", report.Environment, isBaseSystems},
 	{"script", report.Script, isScripts},
+	{"unkeyed", report.Capability, isUnkeyed},
 	{"dependency", report.Environment, isDependencys},
 	{"documented", report.Capability, isDocumented},
 }

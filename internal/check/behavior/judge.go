@@ -57,9 +57,11 @@ type judge struct {
 	// documented holds the causes that a new option explains, and features their lines.
 	documented []cause
 	features   []change.Line
-	referred   []oracle.Difference
-	leads      []job.Lead
-	notes      []report.Note
+	// unkeyed holds the gains that were seen to wait for no key.
+	unkeyed  oracle.Profile
+	referred []oracle.Difference
+	leads    []job.Lead
+	notes    []report.Note
 	// hangsCompared counts the hangs that were tried on OLD.
 	hangsCompared      int
 	replayedOnArchived int

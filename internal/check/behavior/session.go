@@ -61,7 +61,7 @@ func (s *session) findTargets(ctx context.Context) error {
 		s.reach[o.Name] = o.reach
 	}
 	maps.Copy(s.New, found.spare)
-	if err == nil && len(found.chosen) == 0 {
+	if !s.findInLanguages(ctx) && err == nil && len(found.chosen) == 0 {
 		s.Note(report.SetAside, "Nothing was fuzzed: the package has no recipe, and %s.", found.barren)
 	}
 	return err
@@ -168,7 +168,7 @@ func (s *session) vet(ctx context.Context, t *target) (err error) {
 	if err != nil || !complete {
 		return err
 	}
-	if err := s.bequeath(ctx, j, f.queue.all()); err != nil || !k.Job.Sanitizers {
+	if err := s.bequeath(ctx, j, f.queue.all()); err != nil || !k.Job.Sanitizers || t.HasToolchain() {
 		return err
 	}
 	// The corpus leaves out what crashes, and a fault need not show as new coverage.

@@ -51,6 +51,9 @@ func (s *session) skip(t recipe.Target, reason string) {
 func (s *session) sift(ctx context.Context) []recipe.Target {
 	k := s.task
 	return slices.DeleteFunc(slices.Clone(s.Recipe.Targets), func(t recipe.Target) bool {
+		if t.HasToolchain() {
+			return true // Those are fuzzed apart.
+		}
 		unaffected := k.Steady && len(k.Differences) > 0 && !t.Internal &&
 			(k.Job.Recipe.Script == nil || k.AreCommits()) && s.isUnaffected(ctx, t)
 		if unaffected {

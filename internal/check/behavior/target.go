@@ -65,7 +65,7 @@ func (s *session) prepare(ctx context.Context, t *target, newer, older *fuzzable
 	if t.fuzzable, err = newer.target(ctx, t.Target); err != nil {
 		return err
 	}
-	if k.Job.LibFuzzer && t.Harness != "" {
+	if k.Job.LibFuzzer && t.Harness != "" && !t.HasToolchain() {
 		if t.fuzzable.LibFuzzer, err = newer.libFuzzerProgram(ctx, t.Target); err != nil {
 			return err
 		}
@@ -136,7 +136,7 @@ func (k *Task) distil(ctx context.Context, t *target, fuzzable fuzz.Target, inpu
 	if err != nil {
 		return corpus.Corpus{}, err
 	}
-	if len(kept) == 1 && len(inputs) == len(t.seeds()) {
+	if len(kept) == 1 && len(inputs) == len(t.seeds()) && !t.HasToolchain() { // A function may have no branch until NEW adds one.
 		return corpus.Corpus{}, errInert
 	}
 	made := corpus.Corpus{Fuzzed: t.share, Harness: t.Digest()}

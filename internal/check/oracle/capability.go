@@ -19,6 +19,11 @@ import (
 // atStartup ends a capability that is used before the input is looked at.
 const atStartup = " at start-up"
 
+// IsAtStartup reports whether a capability is such a one.
+func IsAtStartup(use string) bool {
+	return strings.HasSuffix(use, atStartup)
+}
+
 // everyday holds the kinds of call that only move data, or ask about the process itself.
 var everyday = ProfileOf(strings.Fields(`
 	read write lseek close stat statfs access readlink getdents64 getcwd chdir fchdir ioctl fcntl flock

@@ -93,6 +93,11 @@ func (r *Rules) Admit(seed Run) {
 	r.standard[seed.Profile.Key()], r.capabilities = seed.Profile, r.capabilities.Join(seed.Capabilities)
 }
 
+// AreStandard reports whether the standard inputs have all of some capabilities.
+func (r *Rules) AreStandard(some Profile) bool {
+	return len(some.without(r.capabilities)) == 0
+}
+
 func (r *Rules) mayBypass(newer Run) bool {
 	_, typed, _ := bytes.Cut(newer.Input, []byte("\n"))
 	return r.target.Password != "" && !bytes.Contains(typed, []byte(r.target.Password)) && Succeeded(newer.Trace)

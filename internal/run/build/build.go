@@ -74,6 +74,8 @@ type Builder struct {
 	TestTime time.Duration
 	// Unwatched leaves [Debs.Record] empty.
 	Unwatched bool
+	// Toolchains compile the harnesses that are not in C or C++.
+	Toolchains []recipe.Toolchain
 	// Made, if set, is told of each layer that holds something of the package's.
 	Made func(sandbox.Layer)
 }

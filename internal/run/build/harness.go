@@ -23,6 +23,9 @@ const (
 
 // Program returns a target on the genuine build.
 func (b Builder) Program(ctx context.Context, on Installation, target recipe.Target) (ptrace.Program, error) {
+	if target.HasToolchain() {
+		return b.withToolchain(ctx, on, genuine, target)
+	}
 	program := newProgram(on, target)
 	if target.Harness == "" {
 		return b.command(ctx, on, target, program)

@@ -38,6 +38,8 @@ type Program struct {
 	Binaries []string
 	// SourceDir is the source tree's path in their debug information.
 	SourceDir string
+	// Startup is added to the time of a run that starts the program anew.
+	Startup time.Duration
 }
 
 // Limits bounds a tracer's sandbox. Each run has its own, short deadline.

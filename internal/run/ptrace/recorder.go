@@ -35,6 +35,8 @@ type recorder struct {
 	seen    map[string]bool
 	guise   disguise
 	tables  tables
+	// script is what scriptCall was given.
+	script uint64
 	// stacksLeft says how many more backtraces each call may have, in each phase.
 	stacksLeft map[string]*[2]int
 }
@@ -55,6 +57,10 @@ func (r *recorder) call(t stopped, info tracee.Call) func(result int64) {
 		r.trace.Consumed = r.trace.Consumed || info.Args[0] == markEnd || r.feed == Arguments
 		return nil
 	}
+	if info.Number == scriptCall && r.feed == Harness {
+		r.script = info.Args[0]
+		return nil
+	}
 	isClient := r.feed == Connection && t.process == 0
 	if isClient && r.phase == trace.Input {
 		return nil
@@ -72,7 +78,10 @@ func (r *recorder) call(t stopped, info tracee.Call) func(result int64) {
 	}
 	if budget := r.stacksLeft[event.Call]; budget != nil && budget[event.Phase] > 0 {
 		budget[event.Phase]--
-		t.run.unhurried(func() { event.Stack, _ = t.backtrace(r.objects) })
+		t.run.unhurried(func() {
+			event.Stack, _ = t.backtrace(r.objects)
+			event.Stack = append(event.Stack, t.scriptLines(r.script, r.objects)...)
+		})
 	}
 	r.add(event)
 	if !info.IsNative() {

@@ -86,6 +86,8 @@ func (f *folder) target(at tomlfile.Place, given manifestTarget) (recipe.Target,
 		PkgConfig: orNil(given.PkgConfig), CFlags: orNil(given.CFlags), Libs: orNil(given.Libs),
 		Interpreter: given.Interpreter, Internal: given.Internal, Rough: given.Rough,
 	}
+	// A runtime makes everyday calls of its own accord.
+	target.Rough = target.Rough || target.HasToolchain()
 	var err error
 	if given.Harness != "" {
 		if target.Files, err = f.sources(append([]string{given.Harness}, given.Sources...)); err != nil {

@@ -142,9 +142,9 @@ func (t *manifestTarget) check(at tomlfile.Place) []error {
 		return append(problems, t.checkCommand(at)...)
 	}
 	t.Harness = path.Clean(t.Harness)
-	if !recipe.IsSource(t.Harness) {
+	if !recipe.IsHarness(t.Harness) {
 		problems = append(problems, at.At("harness").Errorf(
-			"%.80q cannot be a harness; name a .c, .cc or .cpp file beside %s", t.Harness, ManifestName))
+			"%.80q cannot be a harness; name a .c, .cc, .cpp, .py, .go or .rs file beside %s", t.Harness, ManifestName))
 	}
 	for i, name := range t.Sources {
 		if !recipe.IsSource(name) {
