@@ -19,7 +19,7 @@ import (
 	"lilygate/internal/debian/source"
 	"lilygate/internal/fixture"
 	"lilygate/internal/model/job"
-	"lilygate/internal/model/ledger"
+	rows "lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/chroot"
 )
@@ -81,11 +81,11 @@ func TestAKeyIsFoundInPython(t *testing.T) {
 	assert.True(t, slices.ContainsFunc(result.Report.Notes, func(n report.Note) bool { return n.Rule == "unkeyed" }), result.Report.Notes)
 	assert.NotEmpty(t, result.New[finding.Target].Entries)
 
-	var filled ledger.Ledger
+	var filled rows.Ledger
 	text, err := os.ReadFile(w.Blobs.Path(result.Report.Ledger.SHA256))
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(text, &filled))
-	assert.Contains(t, filled.Lines, ledger.Lines{File: "src/sprout/_pairs.py", First: 5, Last: 8, Mark: ledger.Mark{Status: ledger.Ran}})
+	assert.Contains(t, filled.Lines, rows.Lines{File: "src/sprout/_pairs.py", First: 5, Last: 8, Mark: rows.Mark{Status: rows.Ran}})
 }
 
 // BenchmarkKeys reports how long the key of each other case takes to find, with no recipe.

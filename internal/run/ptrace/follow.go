@@ -67,6 +67,8 @@ type run struct {
 	ending  trace.Ending
 	pause   *pause
 
+	// grace is the part of the timeout that is only for starting up.
+	grace    time.Duration
 	timeout  time.Duration
 	deadline *time.Timer
 	late     atomic.Bool
@@ -199,6 +201,9 @@ func (r *run) step(pid int, th *thread, then Step) error {
 
 func (r *run) atCall(t stopped, th *thread) error {
 	info, entering := t.Call()
+	if entering && info.Number == MarkCall {
+		r.endStartup()
+	}
 	switch returned := th.afterCall; {
 	case !entering:
 		th.afterCall, th.interrupted = nil, isInterruption(int64(info.Number))

@@ -47,7 +47,7 @@ func (r *Runner) Run(input []byte, timeout time.Duration, fresh bool, h Hooks) (
 		return one.follow()
 	}
 	r.Stop()
-	one.timeout += r.program.Startup
+	one.timeout, one.grace = timeout+r.program.Startup, r.program.Startup
 	if !fresh {
 		one.seeking = &forkPoint{late: r.program.Feed == Harness && !r.early}
 	}

@@ -9,7 +9,7 @@ import (
 
 // scriptCall is another call that no kernel has. With it, a harness that an interpreter runs says where it keeps the
 // address of its stack. That lists, up to a zero, an address for each line of the package's that is being run.
-const scriptCall = markCall + 1
+const scriptCall = MarkCall + 1
 
 // maxScriptFrames is the size of that list.
 const maxScriptFrames = 256
@@ -30,4 +30,12 @@ func (t stopped) scriptLines(kept uint64, program *objfile.Program) (lines []cha
 	}
 	slices.Reverse(lines)
 	return lines
+}
+
+// endStartup leaves a run only the time that its input has.
+func (r *run) endStartup() {
+	if r.grace > 0 {
+		r.timeout, r.grace = r.timeout-r.grace, 0
+		r.unhurried(func() {})
+	}
 }

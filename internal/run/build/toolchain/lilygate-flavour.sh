@@ -13,3 +13,19 @@ driver=(-O1 -w -fPIC -pthread -I/lilygate /lilygate/lilygate-driver.c)
 if [ "$flavour" = instrumented ]; then
 	driver+=(-DFOR_AFL /lilygate/lilygate-afl.c /fuzzer/usr/lib/afl/afl-compiler-rt.o)
 fi
+
+# Usage: compile FILE COMMAND...
+# A generated call is a guess. So the lines of FILE that end in "optional" are left out, if the compiler refuses them.
+compile() {
+	local file=$1 line before
+	shift
+	for _ in 1 2 3 4; do
+		"$@" 2>&1 | tee "$work/said" && return
+		before=$(cksum <"$file")
+		while read -r line; do
+			sed -i "${line#*:}s/.* optional\$//" "$file"
+		done < <(grep -o "${file##*/}:[0-9]*" "$work/said")
+		[ "$before" != "$(cksum <"$file")" ] || break
+	done
+	return 1
+}
