@@ -36,7 +36,7 @@ func discover(ctx context.Context, k *Task) (*discovery, error) {
 	if d.barren != "" {
 		return d, nil
 	}
-	inherited := k.inheritedTargets()
+	inherited := slices.DeleteFunc(k.inheritedTargets(), scout.Candidate.HasToolchain)
 	d.weigh(ctx, inherited)
 	if !covers(d.offers) {
 		if err := d.scout(ctx, k.Trusted()); err != nil {
@@ -132,7 +132,7 @@ func (d *discovery) addTo(r recipe.Recipe) recipe.Recipe {
 func (k *Task) inheritedTargets() (candidates []scout.Candidate) {
 	for _, name := range slices.Sorted(maps.Keys(k.Job.Inherited)) {
 		var candidate scout.Candidate
-		if inherited := k.Job.Inherited[name]; json.Unmarshal(inherited.Target, &candidate.Target) == nil && !k.isOutdated(candidate.Target) && !candidate.HasToolchain() {
+		if inherited := k.Job.Inherited[name]; json.Unmarshal(inherited.Target, &candidate.Target) == nil && !k.isOutdated(candidate.Target) {
 			candidate.Seeds = inherited.Inputs()[:min(len(inherited.Entries), maxProbes)]
 			candidates = append(candidates, candidate)
 		}

@@ -3,7 +3,6 @@ package behavior
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -22,9 +21,9 @@ const besideC = 4
 // findInLanguages adds the targets in Python, Go and Rust that get into a changed function, and reports whether there are any.
 func (s *session) findInLanguages(ctx context.Context) bool {
 	k := s.task
-	for name, inherited := range k.Job.Inherited {
-		if len(s.New) < maxSpare && isInLanguage(inherited.Target) {
-			s.New[name] = inherited
+	for _, inherited := range k.inheritedTargets() {
+		if len(s.New) < maxSpare && inherited.HasToolchain() {
+			s.New[inherited.Name] = k.Job.Inherited[inherited.Name]
 		}
 	}
 	if k.Old == nil || k.Job.Through != nil || !k.Plan.Aims {
@@ -42,11 +41,6 @@ func (s *session) findInLanguages(ctx context.Context) bool {
 	return len(s.Recipe.Targets) > before
 }
 
-func isInLanguage(definition []byte) bool {
-	var t recipe.Target
-	return json.Unmarshal(definition, &t) == nil && t.HasToolchain()
-}
-
 func (k *Task) isFit(ctx context.Context, t recipe.Target, proposal scout.Proposal) (bool, error) {
 	program, err := k.New.Builder.Program(ctx, k.New.Installation, t)
 	if err != nil {
@@ -56,7 +50,7 @@ func (k *Task) isFit(ctx context.Context, t recipe.Target, proposal scout.Propos
 	if err != nil {
 		return false, err
 	}
-	paths, err := measure.Probe(t.Seeds, trace.Unwatched, traceLimit)
+	paths, err := measure.Probe(t.Seeds, trace.Watch{}, traceLimit)
 	fit := slices.ContainsFunc(paths, func(p trace.Path) bool { return len(p.Lines) > 0 })
 	if err == nil && !fit {
 		err = errors.New("no seed gets into a changed function, or into one that calls it")
@@ -91,8 +85,8 @@ func (s *session) fuzzInLanguages(ctx context.Context) {
 
 // vetUnforced keeps a target from the forcing of machine code, which knows nothing of its runtime.
 func (s *session) vetUnforced(ctx context.Context, t *target) error {
-	judged := s.Judged
-	defer func() { s.Judged = judged }()
+	judged, judges := s.Judged, s.judges
+	defer func() { s.Judged, s.judges = judged, judges }()
 	s.ready = time.Now()
 	return s.vet(ctx, t)
 }
