@@ -57,7 +57,10 @@ function branch(test, ways) {
 	return { ...node('if', '', [visit(test), ...blocks]), s: [test.start, test.end] };
 }
 
-/** In a statement, && and || are there to guard their right side. @type {(tree: Tree) => Node} */
+/**
+ * In a statement, && and || are there to guard their right side.
+ * @type {(tree: Tree) => Node}
+ */
 function statement(tree) {
 	if (tree.type === 'SequenceExpression') return block(tree.expressions.map((/** @type {Tree} */ it) => visit(it, statement)));
 	if (tree.type === 'ConditionalExpression') return branch(tree.test, [visit(tree.consequent, statement), visit(tree.alternate, statement)]);
@@ -66,7 +69,10 @@ function statement(tree) {
 	return branch(tree.left, tree.operator === '&&' ? [way] : [block([]), way]);
 }
 
-/** Assigns a value to each name of a pattern. @type {(pattern: Tree, value: Node) => Node} */
+/**
+ * Assigns a value to each name of a pattern.
+ * @type {(pattern: Tree, value: Node) => Node}
+ */
 function bind(pattern, value) {
 	if (pattern.type === 'VariableDeclaration') return bind(pattern.declarations[0].id, value);
 	if (pattern.type === 'RestElement') return bind(pattern.argument, value);
@@ -222,7 +228,10 @@ function imports(module, imported, local) {
 	return node('import', member === 'default' ? module : `${module.replace(/\.$/, '')}.${member}`, [name(local.name ?? local.value)]);
 }
 
-/** A module reads "<!--" as operators and a script as a comment, so such a file is read as both. @type {(source: string) => Tree[]} */
+/**
+ * A module reads "<!--" as operators and a script as a comment, so such a file is read as both.
+ * @type {(source: string) => Tree[]}
+ */
 function parse(source) {
 	const options = { ecmaVersion: 'latest', locations: true, allowHashBang: true, allowReturnOutsideFunction: true };
 	const readings = [];
@@ -237,7 +246,10 @@ function parse(source) {
 	return readings;
 }
 
-/** Returns the offset in bytes of each UTF-16 unit of a text. @type {(source: string) => Uint32Array} */
+/**
+ * Returns the offset in bytes of each UTF-16 unit of a text.
+ * @type {(source: string) => Uint32Array}
+ */
 function offsets(source) {
 	const all = new Uint32Array(source.length + 1);
 	for (let at = 0; at < source.length; at++) {

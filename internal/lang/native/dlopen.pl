@@ -1,5 +1,6 @@
 # Opens the shared libraries that it is given, each in a process of its own. Perl is on every Debian system.
 use strict;
+use warnings;
 require DynaLoader;
 
 for my $file (@ARGV) {

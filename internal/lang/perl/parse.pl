@@ -1,6 +1,6 @@
 # Prints the syntax tree of each file that its input names. PPI gives tokens and brackets; precedence is applied here.
 use v5.36;
-no warnings;
+no warnings; ## no critic (ProhibitNoWarnings): broken input leaves parts undefined.
 use PPI;
 
 use constant {MAX_DEPTH => 2000, MAX_GROWTH => 20, MAX_GUESSES => 20};

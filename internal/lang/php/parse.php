@@ -36,7 +36,8 @@ final class Translator
 
 	public function block(array $kids): array
 	{
-		return $this->node('block', '', array_values(array_filter($kids, fn (array $kid): bool => $kid['k'] !== 'block' || isset($kid['c']))));
+		$kept = array_filter($kids, fn (array $kid): bool => $kid['k'] !== 'block' || isset($kid['c']));
+		return $this->node('block', '', array_values($kept));
 	}
 
 	/** Visits the trees among its arguments, however deep in arrays they are. */
@@ -98,8 +99,10 @@ final class Translator
 			'Expr_Cast_Int' => $this->call($this->name('intval'), $tree->expr),
 			'Expr_BinaryOp_Concat' => $this->join($tree),
 			'Expr_Assign', 'Expr_AssignRef' => $this->node('assign', '', $this->each($tree->var, $tree->expr)),
-			'Expr_AssignOp_Concat' => $this->assign($this->visit($tree->var), $this->node('join', '', $this->each($tree->var, $tree->expr))),
-			'Expr_AssignOp_BitwiseXor' => $this->assign($this->visit($tree->var), $this->node('op', '^', $this->each($tree->var, $tree->expr))),
+			'Expr_AssignOp_Concat'
+				=> $this->assign($this->visit($tree->var), $this->node('join', '', $this->each($tree->var, $tree->expr))),
+			'Expr_AssignOp_BitwiseXor'
+				=> $this->assign($this->visit($tree->var), $this->node('op', '^', $this->each($tree->var, $tree->expr))),
 			'Const' => $this->assign($this->name($tree->name->name), $this->visit($tree->value)),
 			'Stmt_StaticVar', 'StaticVar' => $this->assign($this->visit($tree->var), $this->block($this->each($tree->default))),
 			'Stmt_ClassConst' => $this->block(array_map(fn (Node $it): array => $this->field($it->name, $it->value), $tree->consts)),
@@ -116,14 +119,18 @@ final class Translator
 				? $this->branch($tree->cond, $this->each($tree->if), $this->each($tree->else))
 				: $this->node('op', 'or', $this->each($tree->cond, $tree->else)),
 			'Stmt_While' => $this->when($this->visit($tree->cond), $tree->stmts),
-			'Stmt_For' => $this->block([...$this->each($tree->init), $this->when($this->block($this->each($tree->cond)), [$tree->stmts, $tree->loop])]),
+			'Stmt_For' => $this->block([
+				...$this->each($tree->init),
+				$this->when($this->block($this->each($tree->cond)), [$tree->stmts, $tree->loop]),
+			]),
 			'Stmt_Foreach' => $this->loop($tree),
 			'Stmt_Switch' => $this->cases($tree->cond, $tree->cases),
 			'Expr_Match' => $this->cases($tree->cond, $tree->arms),
 			// What follows a catch is not skipped if the catch leaves.
 			'Stmt_Catch' => $this->when($this->name('an exception'), $tree->stmts),
 			'Stmt_Return' => $this->node('return', '', $this->each($tree->expr)),
-			'Expr_Exit', 'Expr_Throw', 'Stmt_Throw', 'Stmt_Break', 'Stmt_Continue' => $this->node('leave', '', $this->each($tree->expr ?? null)),
+			'Expr_Exit', 'Expr_Throw', 'Stmt_Throw', 'Stmt_Break', 'Stmt_Continue'
+				=> $this->node('leave', '', $this->each($tree->expr ?? null)),
 			default => match (true) {
 				$tree instanceof Expr\BinaryOp => $this->node('op', $this->operator($tree), $this->each($tree->left, $tree->right)),
 				$tree instanceof Expr\AssignOp => $this->assign($this->visit($tree->var), $this->parts($tree)),
@@ -204,7 +211,8 @@ final class Translator
 			return $this->assign($this->name($first), $given[1]);
 		}
 		if ($name === 'pack' && preg_match('/^([HhCc])[\d*]*$/', $first, $format)) {
-			[$name, $given] = ["pack.$format[1]", count($given) > 2 ? [$this->node('list', '', array_slice($given, 1))] : array_slice($given, 1)];
+			$name = "pack.$format[1]";
+			$given = count($given) > 2 ? [$this->node('list', '', array_slice($given, 1))] : array_slice($given, 1);
 		} elseif (($name === 'str_replace' || $name === 'create_function') && count($given) > 1) {
 			array_unshift($given, ...array_splice($given, $name === 'str_replace' ? 2 : 1, 1));
 		} elseif ($name === 'preg_replace' && preg_match('/\W[a-zA-Z]*e[a-zA-Z]*$/', $first)) {
@@ -292,7 +300,8 @@ final class Translator
 		$made = [$this->assign($name, $this->visit($subject))];
 		foreach ($arms as $arm) {
 			$this->line = $arm->getStartLine();
-			$tests = array_map(fn (array $value): array => $this->node('op', '==', [$name, $value]), $this->each($arm->cond ?? $arm->conds ?? null));
+			$values = $this->each($arm->cond ?? $arm->conds ?? null);
+			$tests = array_map(fn (array $value): array => $this->node('op', '==', [$name, $value]), $values);
 			$body = array_filter($arm->stmts ?? [$arm->body], fn (Node $step): bool => !$step instanceof Stmt\Break_);
 			$made[] = $this->when(count($tests) > 1 ? $this->node('op', 'or', $tests) : $tests[0] ?? $this->name('no other case'), $body);
 		}

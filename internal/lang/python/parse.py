@@ -5,7 +5,8 @@ import ast
 import itertools
 import json
 import sys
-from typing import Any, Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 Node = dict[str, Any]
 
@@ -28,12 +29,16 @@ def operator(op: ast.AST) -> str:
     return OPERATORS.get(type(op).__name__, type(op).__name__)
 
 
-class Translator(ast.NodeVisitor):
+class Translator:
     def __init__(self, source: bytes) -> None:
         self.starts = [0, 0, *itertools.accumulate(map(len, source.splitlines(keepends=True)))]
         self.starts[1] = 3 if source.startswith(b"\xef\xbb\xbf") else 0
         self.in_class = False
         self.receiver = ""
+
+    def visit(self, tree: ast.AST) -> Node:
+        method: Callable[[Any], Node] = getattr(self, f"visit_{type(tree).__name__}", self.generic_visit)
+        return method(tree)
 
     def each(self, trees: Iterable[ast.AST | None]) -> list[Node]:
         return [self.visit(tree) for tree in trees if tree is not None]
@@ -194,7 +199,8 @@ class Translator(ast.NodeVisitor):
 
     def visit_If(self, tree: ast.If | ast.While | ast.IfExp) -> Node:
         test = tree.test
-        ways = [self.block(tree, way if isinstance(way, list) else [way]) for way in (tree.body, tree.orelse) if way]
+        bodies: list[Any] = [tree.body, tree.orelse]
+        ways = [self.block(tree, way if isinstance(way, list) else [way]) for way in bodies if way]
         made = node("if", tree, kids=[self.visit(test), *ways])
         if not isinstance(tree, ast.While):
             made["s"] = [self.starts[test.lineno] + test.col_offset, self.starts[test.end_lineno or 0] + (test.end_col_offset or 0)]
@@ -206,7 +212,9 @@ class Translator(ast.NodeVisitor):
         subject = node("name", tree, "match subject")
         arms = [
             node("if", case.pattern, kids=[
-                node("op", case.pattern, "and", [node("op", case.pattern, "==", [subject, self.visit(case.pattern)]), *self.each([case.guard])]),
+                node("op", case.pattern, "and", [
+                    node("op", case.pattern, "==", [subject, self.visit(case.pattern)]), *self.each([case.guard]),
+                ]),
                 self.block(case.pattern, case.body),
             ])
             for case in tree.cases

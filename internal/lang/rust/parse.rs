@@ -41,11 +41,19 @@ fn block(kids: Vec<Node>) -> Node {
 }
 
 fn one(mut parts: Vec<Node>) -> Node {
-    if parts.len() == 1 { parts.remove(0) } else { block(parts) }
+    if parts.len() == 1 {
+        parts.remove(0)
+    } else {
+        block(parts)
+    }
 }
 
 fn body(part: Node) -> Node {
-    if part.kind == "block" { part } else { block(vec![part]) }
+    if part.kind == "block" {
+        part
+    } else {
+        block(vec![part])
+    }
 }
 
 fn assign(target: Node, value: Node) -> Node {
@@ -95,7 +103,9 @@ fn is_sign(token: &TokenTree, signs: &str) -> bool {
 fn holds(tokens: &[TokenTree]) -> Option<bool> {
     match tokens {
         [TokenTree::Ident(name)] if name == "test" || name == "windows" => Some(false),
-        [TokenTree::Ident(key), _, value] if (key == "target_os" || key == "target_family") && value.to_string() == "\"windows\"" => Some(false),
+        [TokenTree::Ident(key), _, value] if (key == "target_os" || key == "target_family") && value.to_string() == "\"windows\"" => {
+            Some(false)
+        }
         [TokenTree::Ident(way), TokenTree::Group(group)] => {
             let inner: Vec<TokenTree> = group.stream().into_iter().collect();
             let each: Vec<Option<bool>> = inner.split(|token| is_sign(token, ",")).filter(|part| !part.is_empty()).map(holds).collect();
@@ -205,7 +215,8 @@ impl Translator {
 
     /// Returns what a pattern binds, and the constants that it tests for.
     fn pattern(&mut self, tree: &Pat) -> (Vec<Node>, Vec<Node>) {
-        let (mut bound, tests): (Vec<Node>, Vec<Node>) = self.parts(|t| t.visit_pat(tree)).into_iter().partition(|part| part.kind == "BOUND");
+        let (mut bound, tests): (Vec<Node>, Vec<Node>) =
+            self.parts(|t| t.visit_pat(tree)).into_iter().partition(|part| part.kind == "BOUND");
         bound.iter_mut().for_each(|name| name.kind = "name");
         (bound, tests)
     }
@@ -261,7 +272,9 @@ impl Translator {
                 made.end = whole.to_token_stream().into_iter().last().map_or(0, |last| last.span().end().line);
                 (Node { line: made.line, ..node("name", &made.text, vec![]) }, made)
             }
-            (None, Some(ident), Some(value)) => (leaf("name", ident.span(), word(ident)), assign(leaf("name", ident.span(), word(ident)), value)),
+            (None, Some(ident), Some(value)) => {
+                (leaf("name", ident.span(), word(ident)), assign(leaf("name", ident.span(), word(ident)), value))
+            }
             _ => return self.out.append(&mut parts),
         };
         self.out.append(&mut parts);
@@ -336,11 +349,15 @@ impl Translator {
         let after_word = |i: usize, back: usize| i >= back && matches!(tokens[i - back], TokenTree::Ident(_));
         for (i, token) in tokens.iter().enumerate() {
             let made = match token {
-                TokenTree::Ident(name) if after(i, 1, ":") && after(i, 2, ":") && after_word(i, 3) && found[found.len() - 1].kind == "name" => {
+                TokenTree::Ident(name)
+                    if after(i, 1, ":") && after(i, 2, ":") && after_word(i, 3) && found[found.len() - 1].kind == "name" =>
+                {
                     let words = found.pop().map_or(vec![], |first| vec![first.text, word(name)]);
                     self.name(name.span(), words)
                 }
-                TokenTree::Ident(name) if after(i, 1, ".") => Node { kids: vec![found.pop().unwrap_or_else(|| block(vec![]))], ..leaf("member", name.span(), word(name)) },
+                TokenTree::Ident(name) if after(i, 1, ".") => {
+                    Node { kids: vec![found.pop().unwrap_or_else(|| block(vec![]))], ..leaf("member", name.span(), word(name)) }
+                }
                 TokenTree::Ident(name) => leaf("name", name.span(), word(name)),
                 TokenTree::Literal(text) => one(self.parts(|t| t.visit_lit(&Lit::new(text.clone())))),
                 TokenTree::Group(group) => {
@@ -402,7 +419,9 @@ impl Translator {
                 call(method, self.each(&e.args))
             }
             Expr::Field(e) => node("member", &e.member.to_token_stream().to_string(), vec![self.expr(&e.base)]),
-            Expr::Index(e) if matches!(*e.index, Expr::Range(_)) => call(leaf("name", e.index.span(), "slice"), self.each([&*e.expr, &*e.index])),
+            Expr::Index(e) if matches!(*e.index, Expr::Range(_)) => {
+                call(leaf("name", e.index.span(), "slice"), self.each([&*e.expr, &*e.index]))
+            }
             Expr::Index(e) => node("index", "", self.each([&*e.expr, &*e.index])),
             Expr::Array(e) => node("list", "", self.each(&e.elems)),
             Expr::Tuple(e) => node("list", "", self.each(&e.elems)),
@@ -586,7 +605,9 @@ impl<'a> Visit<'a> for Translator {
             // "{x}" uses the variable x.
             let template = arguments.iter().find(|it| it.kind == "text").map_or(String::new(), |it| it.text.replace("{{", ""));
             for used in template.split('{').skip(1).filter_map(|rest| rest.split(['}', ':']).next()) {
-                if used.starts_with(|c: char| c.is_alphabetic() || c == '_') && !arguments.iter().any(|it| it.kind == "pair" && it.text == used) {
+                if used.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                    && !arguments.iter().any(|it| it.kind == "pair" && it.text == used)
+                {
                     arguments.push(node("pair", used, vec![Node { text: used.into(), ..name.clone() }]));
                 }
             }
@@ -658,7 +679,9 @@ impl<'a> Visit<'a> for Translator {
                 walk(t);
                 t.import(e.ident.span(), &format!(".{}", word(&e.ident)), Some(word(&e.ident)))
             }),
-            Item::ExternCrate(e) => e.rename.iter().for_each(|(_, alias)| self.import(alias.span(), &dotted(&[word(&e.ident)]), Some(word(alias)))),
+            Item::ExternCrate(e) => {
+                e.rename.iter().for_each(|(_, alias)| self.import(alias.span(), &dotted(&[word(&e.ident)]), Some(word(alias))))
+            }
             Item::Type(e) => match &*e.ty {
                 syn::Type::Path(to) if to.path.segments.last().map_or(false, |last| last.ident != e.ident) => self.item(tree, None, |t| {
                     walk(t);
@@ -669,7 +692,8 @@ impl<'a> Visit<'a> for Translator {
             Item::Trait(e) => self.class(leaf("name", e.ident.span(), word(&e.ident)), vec![], walk),
             Item::Impl(e) => {
                 let bases = e.trait_.iter().map(|(_, path, _)| self.path(path)).collect();
-                let name = if let syn::Type::Path(own) = &*e.self_ty { self.path(&own.path) } else { leaf("name", e.impl_token.span, "impl") };
+                let name =
+                    if let syn::Type::Path(own) = &*e.self_ty { self.path(&own.path) } else { leaf("name", e.impl_token.span, "impl") };
                 self.class(name, bases, walk)
             }
             Item::Verbatim(tokens) => {

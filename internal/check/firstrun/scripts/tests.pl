@@ -15,7 +15,7 @@ sub write_test {
 	open my $script, '>', $file or die "$file: $!";
 	print {$script} "$command\n";
 	# What only root can read, root runs.
-	chmod $as_root ? 0600 : 0644, $file;
+	chmod oct($as_root ? '600' : '644'), $file;
 }
 
 open my $text, '<', $control or die "$control: $!";

@@ -31,7 +31,8 @@ def maker(parameter: inspect.Parameter) -> Callable[[bytes, bool], object] | Non
         return None
 
     def make(data: bytes, as_bytes: bool) -> object:
-        value = data if takes_bytes and not takes_text or as_bytes and takes_text == takes_bytes else data.decode(errors="replace")
+        is_bytes = takes_bytes and not takes_text or as_bytes and takes_text == takes_bytes
+        value: bytes | str = data if is_bytes else data.decode(errors="replace")
         if is_file:
             return io.BytesIO(value) if isinstance(value, bytes) else io.StringIO(value)
         return value.splitlines() if is_list else value

@@ -50,7 +50,8 @@ def install(driver: ctypes.PyDLL, own: Container[str]) -> None:
         source = loader.get_data(loader.path)
         left -= len(source)
         try:
-            return compile(Rewriter().visit(ast.parse(source)), loader.path, "exec", dont_inherit=True)
+            code: CodeType = compile(Rewriter().visit(ast.parse(source)), loader.path, "exec", dont_inherit=True)
+            return code
         except RecursionError:
             return usual(loader, name)
 

@@ -20,7 +20,7 @@ def lines_of(code: CodeType) -> set[int]:
 
 def main(listing: str, index: str) -> None:
     sys.dont_write_bytecode = True
-    sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
+    sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[attr-defined,union-attr]
     places: dict[str, tuple[int, int]] = {}
     first = 0
     print(".text\n.globl lilygate_lines\n.balign 16\nlilygate_lines:\n.Lfirst:")

@@ -3,9 +3,10 @@
 
 const pause = 2000;
 
+/** @param {HTMLElement} part */
 async function refresh(part) {
   if (!document.hidden && !part.contains(document.activeElement)) {
-    const response = await fetch(part.dataset.live).catch(() => null);
+    const response = await fetch(/** @type {string} */ (part.dataset.live)).catch(() => null);
     const fresh = response?.ok ? await response.text().catch(() => null) : null;
     part.classList.toggle("stale", fresh === null);
     if (fresh !== null) {
@@ -20,11 +21,12 @@ for (const part of document.querySelectorAll("[data-live]")) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) {
+  const source = /** @type {Element} */ (event.target);
+  if (event.ctrlKey || event.metaKey || event.altKey || source.closest("input, textarea, select")) {
     return;
   }
   const rows = [...document.querySelectorAll("[data-row]")];
-  const here = rows.indexOf(document.activeElement);
+  const here = rows.findIndex((row) => row === document.activeElement);
   const target = {
     "/": document.querySelector("input[type=search], #reason"),
     j: rows[here + 1],
@@ -32,6 +34,6 @@ document.addEventListener("keydown", (event) => {
   }[event.key];
   if (target) {
     event.preventDefault();
-    target.focus();
+    /** @type {HTMLElement} */ (target).focus();
   }
 });
