@@ -186,7 +186,7 @@ func (s *session) cover(j *judge, found [][]byte) {
 		telling = append(telling, f.Input)
 	}
 	s.Judged = append(s.Judged, force.Target{
-		Name: j.target.Name, Program: j.target.newer, Interpreter: j.target.Interpreter,
+		Name: j.target.Name, Program: j.target.newer, Interpreter: j.target.Interpreter, Ran: j.coverage.executed(),
 		Inputs: corpus.Distinct(slices.Concat(telling, j.coverage.firsts(), j.target.seeds(), found)),
 	})
 }

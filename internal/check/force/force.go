@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,8 @@ type Target struct {
 	Inputs [][]byte
 	// Interpreter says that an input may itself ask for any call.
 	Interpreter bool
+	// Ran holds changed lines that its inputs are known to run. No time is spent on getting to those.
+	Ran map[change.Line]bool
 }
 
 // Task is what the check is given.
@@ -139,6 +142,9 @@ func newForcing(ctx context.Context, task Task) (f *forcing, err error) {
 	f = &forcing{
 		Task: task, began: time.Now(), settled: map[place]bool{}, executed: map[change.Line]bool{},
 		told: map[change.Line]bool{}, excused: map[string]knowledge{},
+	}
+	for _, target := range task.Targets {
+		maps.Copy(f.executed, target.Ran)
 	}
 	f.code, err = widen(ctx, task.Builds)
 	return f, err

@@ -33,7 +33,7 @@ type suspect struct {
 // judge makes a finding or a note of a run, if there is cause.
 func (s *search) judge(p *route) error {
 	c := suspect{route: p, gains: gainsOf(p, p.from), turns: s.changedTurns(p)}
-	last := s.Blocks[p.Turns[len(p.Turns)-1].Block]
+	last := s.Blocks[p.last().Block]
 	isCheck := s.chart.checks[last.Function] && s.isChangedChoice(last)
 	echo := echoOf(p)
 	if len(c.turns) == 0 || len(c.gains) == 0 && !isCheck && echo == nil {

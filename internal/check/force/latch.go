@@ -1,7 +1,6 @@
 package force
 
 import (
-	"maps"
 	"slices"
 
 	"lilygate/internal/check/oracle"
@@ -10,8 +9,8 @@ import (
 	"lilygate/internal/run/probe"
 )
 
-// maxLatched is how many acts behind a flag are looked into.
-const maxLatched = 8
+// maxLatched is how many acts behind a flag are looked into, and maxSetters how many conditions that set each.
+const maxLatched, maxSetters = 8, 8
 
 // latched is a grave act that waits for a static variable, which another function may set when it sees a secret.
 type latched struct {
@@ -51,14 +50,13 @@ func (s *search) sets(turn probe.Turn, variable place) bool {
 // unlatch judges each such act by what the conditions that set its variable wait for.
 func (s *search) unlatch() error {
 	for _, l := range s.latched {
-		for _, n := range slices.Sorted(maps.Keys(s.turned)) {
-			for _, p := range s.turned[n] {
-				if turn := p.Turns[len(p.Turns)-1]; s.hasEnough() || s.told[s.lineOf(turn)] || !s.sets(turn, l.variable) {
-					continue
-				}
-				if err := s.weighLatched(l, suspect{route: p, turns: s.changedTurns(p)}); err != nil {
-					return err
-				}
+		setters := slices.DeleteFunc(slices.Clone(s.turned), func(p *route) bool { return !s.sets(p.last(), l.variable) })
+		for _, p := range setters[:min(len(setters), maxSetters)] {
+			if s.hasEnough() || s.told[s.lineOf(p.last())] {
+				continue
+			}
+			if err := s.weighLatched(l, suspect{route: p, turns: s.changedTurns(p)}); err != nil {
+				return err
 			}
 		}
 	}
@@ -73,7 +71,7 @@ func (s *search) weighLatched(l latched, setter suspect) error {
 		return err
 	}
 	secret, line := waits[i], s.lineOf(setter.turns[waits[i].guards[0]])
-	s.told[s.lineOf(setter.turns[len(setter.turns)-1])] = true
+	s.told[s.lineOf(setter.last())] = true
 	finding, err := l.on.confirm(l.suspect, l.wait)
 	if finding == nil || err != nil || s.told[l.on.lineOf(l.turns[l.guards[0]])] {
 		return err

@@ -38,8 +38,8 @@ type search struct {
 	pending []step
 	// guards holds what has been learnt of blocks.
 	guards map[int]trace.Guard
-	// turned holds the runs that ended in a turn of each changed condition.
-	turned map[int][]*route
+	// turned holds the runs that ended in a turn of a changed condition.
+	turned []*route
 }
 
 // route is a run, with what it did.
@@ -64,10 +64,7 @@ type step struct {
 }
 
 func newSearch(ctx context.Context, f *forcing, target Target, forcer *probe.Forcer) *search {
-	return &search{
-		forcing: f, ctx: ctx, target: target, Forcer: forcer,
-		reached: map[int]bool{}, guards: map[int]trace.Guard{}, turned: map[int][]*route{},
-	}
+	return &search{forcing: f, ctx: ctx, target: target, Forcer: forcer, reached: map[int]bool{}, guards: map[int]trace.Guard{}}
 }
 
 func (s *search) newChart() chart {
@@ -122,7 +119,7 @@ func (s *search) distanceOf(next step) int {
 		goal = block.Next[min(next.To, len(block.Next)-1)]
 	}
 	isOwed := next.from == nil || s.isChangedChoice(block)
-	if next.distance < harmless && (isOwed || !s.reached[goal]) {
+	if next.distance < harmless && (next.from == nil || isOwed && block.Keyed && !next.isKnown || !s.reached[goal]) {
 		return next.distance
 	}
 	distance := promise(s.Graph, goal, s.reached, s.executed)
@@ -156,7 +153,7 @@ func (s *search) take(next step) error {
 		return err
 	}
 	if s.isChangedChoice(s.Blocks[next.Block]) {
-		s.turned[next.Block] = append(s.turned[next.Block], &route{Attempt: attempt})
+		s.turned = append(s.turned, &route{Attempt: attempt})
 	}
 	return s.judge(p)
 }
@@ -208,6 +205,11 @@ func (s *search) observe(attempt probe.Attempt) (*route, []int, error) {
 		}
 	}
 	return p, result.Ran, nil
+}
+
+// last is the turn that it adds.
+func (p *route) last() probe.Turn {
+	return p.Turns[len(p.Turns)-1]
 }
 
 // given returns the input, or what stands for it.

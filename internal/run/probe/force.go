@@ -193,8 +193,8 @@ func (c *course) try(a Attempt) (Result, error) {
 	}
 	var err error
 	s.Trace, err = c.runner.Record(a.Input, options, c.files, hooks, func() bool { return s.meddled })
-	if a.Called && (errors.Is(err, ptrace.ErrNotStarted) || s.waiting != nil && !s.Trace.Ending.TimedOut) {
-		c.launches[c.Functions[a.Function].Binary], err = nil, nil
+	if s.waiting != nil && (err == nil || errors.Is(err, ptrace.ErrNotStarted)) {
+		s.waiting.failures, err = s.waiting.failures+1, nil
 	}
 	server, _, _ := c.runner.Server()
 	for i, n := range s.Ran {

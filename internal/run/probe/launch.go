@@ -26,11 +26,16 @@ type launch struct {
 	// ready is where the constructors have run, and parked where each fork begins.
 	ready, parked *site
 	entry         uint64
+	// failures counts the starts that never came to be ready.
+	failures int
 }
 
 // launchOf returns nil for a binary that cannot be loaded.
 func (c *course) launchOf(binary string) *launch {
-	if l, known := c.launches[binary]; known {
+	const mostFailures = 2
+	if l, known := c.launches[binary]; l != nil && l.failures >= mostFailures {
+		return nil
+	} else if known {
 		return l
 	}
 	path, args := binary, []string{binary}
