@@ -1,6 +1,7 @@
 package force_test
 
 import (
+	"flag"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +19,8 @@ import (
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/probe"
 )
+
+var fuzzed = flag.Duration("fuzzed", 20*time.Second, "the duration of which BenchmarkForcing has a quarter")
 
 // BenchmarkForcing calls the changed functions of real updates, with no target and no fuzzer, and wants no finding.
 func BenchmarkForcing(b *testing.B) {
@@ -39,7 +42,7 @@ func BenchmarkForcing(b *testing.B) {
 			require.NoError(b, err)
 			require.NoError(b, code.Close())
 			for b.Loop() {
-				e := force.Check(b.Context(), force.Task{Builds: pair.Builds, Fuzzed: 20 * time.Second})
+				e := force.Check(b.Context(), force.Task{Builds: pair.Builds, Fuzzed: *fuzzed})
 				require.Empty(b, e.Failures)
 				for _, f := range e.Findings {
 					assert.Fail(b, new(report.Report).Sentence(f), "%v", f.Locations)

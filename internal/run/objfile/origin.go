@@ -27,8 +27,9 @@ type origin struct {
 	products uint8
 	// key is the odd constant that it was first mixed with.
 	key uint64
-	// isSum says that a constant was added to it. place is the static variable that picked it from a table of constants, or zero.
-	isSum bool
+	// isSum says that something was added to it or taken from it, and isStep that that was a constant.
+	isSum, isStep bool
+	// place is the static variable that picked it from a table of constants, or zero.
 	place uint64
 	// static is the address of the variable that it was read from, if it has only been added to since.
 	static uint64
@@ -41,6 +42,8 @@ const (
 	hashMixes = 6
 )
 
+var adding = []x86asm.Op{x86asm.ADD, x86asm.SUB, x86asm.INC, x86asm.DEC, x86asm.LEA, x86asm.PADDD, x86asm.PADDQ}
+
 var unknown = origin{foreign: true}
 
 func (o origin) isConstant() bool {
@@ -50,7 +53,8 @@ func (o origin) isConstant() bool {
 // with joins two. Comparisons that are joined want both their constants.
 func (o origin) with(other origin) origin {
 	o.Guard, o.mixes, o.static = o.And(other.Guard), max(o.mixes, other.mixes), max(o.static, other.static)
-	o.products, o.key, o.isSum = max(o.products, other.products), cmp.Or(o.key, other.key), o.isSum || other.isSum
+	o.products, o.key = max(o.products, other.products), cmp.Or(o.key, other.key)
+	o.isSum, o.isStep = o.isSum || other.isSum, o.isStep || other.isStep
 	o.foreign, o.isAddress, o.fresh = o.foreign || other.foreign, o.isAddress || other.isAddress, false
 	return o
 }
@@ -61,8 +65,8 @@ type Follower struct {
 	registers [32]origin
 	flags     origin
 	memory    map[uint64]origin
-	// counters holds the static variables that were added to.
-	counters map[uint64]bool
+	// counters holds the static variables that were added to, and steppers those to which a constant was.
+	counters, steppers map[uint64]bool
 	// places holds those that picked a constant which something was compared with.
 	places map[uint64]bool
 	// decided holds, for each call that is under way, what its branches have gone by.
@@ -81,7 +85,8 @@ const (
 // NewFollower starts at a function's entry.
 func NewFollower(file *File, bias uint64) *Follower {
 	f := &Follower{
-		memory: map[uint64]origin{}, counters: map[uint64]bool{}, places: map[uint64]bool{}, decided: []origin{{}}, file: file, bias: bias,
+		memory: map[uint64]origin{}, counters: map[uint64]bool{}, steppers: map[uint64]bool{}, places: map[uint64]bool{},
+		decided: []origin{{}}, file: file, bias: bias,
 	}
 	for n := range f.registers {
 		f.registers[n] = unknown
@@ -94,6 +99,16 @@ func (f *Follower) Guard(c Condition) trace.Guard {
 	o := f.tested(c)
 	if o.foreign && o.static != 0 {
 		o.Static = o.static - f.bias
+	}
+	if f.steppers[o.static] && !o.Signs.Has(trace.Counter) && o.mixes == 0 {
+		// It may have been stored only since it was compared, or may count down from where it starts.
+		const size = 4
+		start, _, _ := f.file.initial(o.static-f.bias, size)
+		if f.flags.Wanted != "" {
+			o.Signs, o.Wanted = o.Signs|trace.Counter, f.flags.Wanted
+		} else if len(start) == size && int32(binary.LittleEndian.Uint32(start)) > 0 && !f.file.symbols().relocated[o.static-f.bias] {
+			o.Signs, o.Wanted = trace.Counter, string(start)
+		}
 	}
 	return o.Guard
 }
@@ -179,7 +194,10 @@ func (f *Follower) compute(cpu CPU, i instruction) {
 			o.Signs |= trace.Assembled
 		}
 	}
-	o.isSum = o.isSum || i.Op == x86asm.LEA || i.Op == x86asm.INC || i.Op == x86asm.ADD && b.isConstant()
+	if slices.Contains(adding, i.Op) {
+		address, _ := i.Args[1].(x86asm.Mem)
+		o.isSum, o.isStep = true, i.Op == x86asm.LEA && address.Index == 0 || i.Op != x86asm.LEA && b.isConstant() && b.static == 0
+	}
 	if (i.Op == x86asm.XOR || i.Op == x86asm.ADD) && o.key == 0 && a.isConstant() != b.isConstant() && !o.isAddress && o.mixes < hashMixes {
 		o.key = keyOf(constantOf(cpu, i, a.isConstant()))
 	}
@@ -256,6 +274,9 @@ func (f *Follower) compare(cpu CPU, i instruction) origin {
 	if isSwapped {
 		value, constant = constant, value
 	}
+	if value.static == 0 && value.isConstant() { // A variable that is as it started counts as a constant.
+		value.static = constant.static
+	}
 	wanted := ""
 	if i.Op == x86asm.CMP {
 		wanted = constantOf(cpu, i, isSwapped)
@@ -281,10 +302,11 @@ func (f *Follower) compare(cpu CPU, i instruction) origin {
 	if value.foreign {
 		value.Signs &^= trace.Date | trace.Chance
 	}
-	if value.mixes >= hashMixes && len(wanted)-ones-strings.Count(wanted, "\x00") >= 3 {
+	isMixed := value.mixes >= hashMixes || constant.mixes >= hashMixes && constant.Signs.Has(trace.Assembled)
+	if isMixed && len(wanted)-ones-strings.Count(wanted, "\x00") >= 3 {
 		value.Signs |= trace.Hash
 	}
-	if value.static != 0 && f.places[value.static] && value.isSum && !isPlain {
+	if value.static != 0 && f.places[value.static] && value.isStep && !isPlain {
 		value.Signs |= trace.Knock
 	}
 	if f.counters[value.static] && (!isPlain || value.mixes > 0) {
@@ -367,8 +389,8 @@ func (f *Follower) write(cpu CPU, i instruction, o origin) {
 		}
 	case x86asm.Mem:
 		address := cpu.address(i, arg)
-		if o.static == address {
-			f.counters[address], o.foreign = true, true
+		if o.static == address && o.isSum {
+			f.counters[address], f.steppers[address], o.foreign = true, o.isStep, true
 		}
 		f.mark(address, i.MemBytes, o)
 	}

@@ -27,11 +27,13 @@ func (s starts) startOf(address uint64) uint64 {
 type symbols struct {
 	names map[uint64]string
 	slots map[uint64]elf.Symbol
+	// relocated holds the places that the loader puts an address in.
+	relocated map[uint64]bool
 }
 
 func (f *File) readSymbols() (symbols, error) {
 	const relocationSize = 24
-	s := symbols{names: map[uint64]string{}, slots: map[uint64]elf.Symbol{}}
+	s := symbols{names: map[uint64]string{}, slots: map[uint64]elf.Symbol{}, relocated: map[uint64]bool{}}
 	own, _ := f.elf.Symbols()
 	for _, symbol := range own {
 		if elf.ST_TYPE(symbol.Info) == elf.STT_FUNC && symbol.Section != elf.SHN_UNDEF {
@@ -46,6 +48,7 @@ func (f *File) readSymbols() (symbols, error) {
 		table, _ := section.Data()
 		for ; len(table) >= relocationSize; table = table[relocationSize:] {
 			slot, info := f.elf.ByteOrder.Uint64(table), f.elf.ByteOrder.Uint64(table[8:])
+			s.relocated[slot] = true
 			if n := int(elf.R_SYM64(info)) - 1; 0 <= n && n < len(dynamic) {
 				s.slots[slot] = dynamic[n]
 			}
