@@ -247,7 +247,7 @@ func (s *search) confirm(c suspect, w wait) (*report.Finding, error) {
 // replay runs a suspect afresh, with backtraces.
 func (s *search) replay(c suspect, w wait) (_ report.Finding, recurs bool, _ error) {
 	attempt := c.Attempt
-	attempt.Timeout, attempt.Stacks = 4*runLimit, oracle.Calls(c.gains)
+	attempt.Timeout, attempt.Stacks = patientLimit, oracle.Calls(c.gains)
 	again, _, err := s.observe(attempt)
 	if err != nil {
 		return report.Finding{}, false, err

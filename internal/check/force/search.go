@@ -17,7 +17,8 @@ import (
 
 const (
 	// runLimit is how long a forced run may take. It is longer than the tracer lets a sleep be.
-	runLimit = 150 * time.Millisecond
+	// On a busy machine, or with a slow input, it may be up to longLimit.
+	runLimit, longLimit = 150 * time.Millisecond, time.Second
 	// patientLimit is for a run with backtraces, or one that is explained.
 	patientLimit = 3 * time.Second
 	// A function that is called may spin for briefSpin of processor time, or for longSpin on its way to a dangerous call.
@@ -48,6 +49,8 @@ type route struct {
 	// from is the run that it adds a turn to, or nil.
 	from  *route
 	trace trace.Trace
+	// took is how long it lasted, if it came to an end.
+	took time.Duration
 	// does holds its capabilities. programs counts the different ones that it starts.
 	does     oracle.Profile
 	programs int
@@ -152,6 +155,9 @@ func (s *search) take(next step) error {
 	if err != nil || next.from == nil {
 		return err
 	}
+	if p.trace.Ending.TimedOut {
+		delete(s.settled, s.placeOf(next.Block)) // A direct call may get further.
+	}
 	if s.isChangedChoice(s.Blocks[next.Block]) {
 		s.turned = append(s.turned, &route{Attempt: attempt})
 	}
@@ -166,9 +172,10 @@ func (s *search) isChangedChoice(block objfile.Block) bool {
 
 // run makes an attempt, and proposes the turns that it has brought in reach.
 func (s *search) run(attempt probe.Attempt, from *route) (*route, error) {
-	attempt.Timeout = runLimit
-	if from == nil || attempt.Called {
-		attempt.Timeout *= 4 // A call has its patience, and an input as it is has no cause to hang.
+	// A call has its patience, and an input as it is has no cause to hang.
+	attempt.Timeout = longLimit
+	if from != nil && !attempt.Called {
+		attempt.Timeout = min(max(runLimit, 4*from.took), longLimit)
 	}
 	p, blocks, err := s.observe(attempt)
 	if err != nil {
@@ -193,11 +200,15 @@ func (s *search) run(attempt probe.Attempt, from *route) (*route, error) {
 }
 
 func (s *search) observe(attempt probe.Attempt) (*route, []int, error) {
+	began := time.Now()
 	result, err := s.Try(attempt)
 	if err != nil {
 		return nil, nil, fmt.Errorf("force a branch: %w", err)
 	}
 	p := &route{Attempt: attempt, trace: result.Trace}
+	if !p.trace.Ending.TimedOut {
+		p.took = time.Since(began)
+	}
 	p.does = oracle.Capabilities(p.trace, p.given())
 	for _, event := range p.trace.Events {
 		if event.Call == "execve" {

@@ -51,6 +51,7 @@ func (r *run) cutShort() {
 }
 
 // isInterruption reports whether a call's result is EINTR, or one of the kernel's own ways to say so.
+// That leaves out the one with which fork gives way to a signal, since fork does not wait.
 func isInterruption(result int64) bool {
-	return slices.Contains([]int64{int64(unix.EINTR), 512, 513, 514, 516}, -result)
+	return slices.Contains([]int64{int64(unix.EINTR), 512, 514, 516}, -result)
 }
