@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"lilygate/internal/check/solve/layout"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/objfile"
@@ -57,8 +56,8 @@ type Aim struct {
 	// concentrated says that every lock of the change is perilous.
 	concentrated bool
 	grafter      grafter
-	// layouts holds those of the inputs that were edited last.
-	layouts map[string]*layout.Layout
+	// readings holds those of the inputs that were edited last.
+	readings map[string]*reading
 	// stale says that more has been reached since the locks were weighed.
 	stale bool
 	// openers holds the hits on locks that matter, and wanted the strings that those asked for.
@@ -70,7 +69,7 @@ type Aim struct {
 func New(texts map[change.Line]string, code []change.Line, spots []objfile.Spot, batch int) *Aim {
 	a := &Aim{
 		source: newSource(texts), code: slices.SortedFunc(slices.Values(code), change.Line.Compare),
-		spots: spots, batch: batch, unrun: map[change.Line]bool{}, reached: make([]bool, len(spots)), layouts: map[string]*layout.Layout{},
+		spots: spots, batch: batch, unrun: map[change.Line]bool{}, reached: make([]bool, len(spots)), readings: map[string]*reading{},
 	}
 	for _, line := range code {
 		a.unrun[line] = true
@@ -151,7 +150,7 @@ func (a *Aim) learn(input []byte, cursor int, path trace.Path) {
 		}
 	}
 	for _, spot := range path.Spots {
-		if a.reached[spot] = true; !a.spots[spot].Dangerous() {
+		if a.reached[spot] = true; !a.spots[spot].Dangerous() && a.spots[spot].Asks() == "" {
 			begin(&lock{line: a.spots[spot].Line, spot: spot, magic: a.spots[spot].Magic, approach: a.spots[spot].IsApproach()})
 		}
 	}

@@ -40,8 +40,8 @@ func (at *attempt) isWide() bool {
 		max(len(trimmed(at.missed[0].A)), len(trimmed(at.missed[0].B))) > 2
 }
 
-// reading is how often the test is read in an attempt's next edits. Where passing it runs new code, that shows by itself.
-func (at *attempt) reading(l *lock) int {
+// visitsFor is how often the test is read in an attempt's next edits. Where passing it runs new code, that shows by itself.
+func (at *attempt) visitsFor(l *lock) int {
 	if at.busy && stages[at.stage-1].blind && at.isWide() && !at.climbing && (l.holding || at.isDeep()) {
 		return 1
 	}

@@ -60,7 +60,7 @@ func (g *grafter) next(most int) (inputs [][]byte) {
 
 // take grafts those records of a donor that are of a new kind.
 func (g *grafter) take(input []byte) {
-	donor := host{layout.Of(input), input}
+	donor := host{layout.Framed(input), input}
 	for _, r := range donor.Records() {
 		if tag := donor.Tag(r); g.isNew("record " + string(input[tag.From:tag.To])) {
 			for _, h := range g.hosts {
@@ -68,7 +68,10 @@ func (g *grafter) take(input []byte) {
 			}
 		}
 	}
-	if len(donor.Records()) == 0 || len(g.hosts) == maxHosts {
+	if len(g.hosts) == maxHosts {
+		return
+	}
+	if donor.Layout = layout.Of(input); len(donor.Records()) == 0 {
 		return
 	}
 	g.hosts = append(g.hosts, donor)

@@ -77,6 +77,8 @@ type attempt struct {
 	passed []*lock
 	// layout is nil until it is edited.
 	layout *layout.Layout
+	// trimmed says that a shorter input has been found for it, or that it is one.
+	trimmed bool
 	// A busy test runs more often than it is read. visits is how often that is, if not as usual.
 	busy   bool
 	visits int
@@ -107,10 +109,14 @@ func (l *lock) isUrgent() bool {
 func (l *lock) weight() int {
 	weight := 48
 	switch magic := l.magic || l.tokens != nil; {
-	case l.isUrgent() || l.chosen && magic:
+	case l.isUrgent() && l.chosen && l.spot == trace.Unwatched:
+		weight = 3 // Its tests are locks too, and see more.
+	case l.isUrgent():
 		weight = 1
+	case l.chosen && magic:
+		weight = 5
 	case l.chosen:
-		weight = 3
+		weight = 12
 	case magic && l.shut || l.steering:
 		weight = 6
 	case magic || l.shut:

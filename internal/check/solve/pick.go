@@ -11,7 +11,7 @@ import (
 // pick does a lock's next piece of work, on the input that has had least for its rank. Of equal ones it takes the latest.
 func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
 	if l.grafts {
-		_, hits, err := a.fire(l, probe, volley{inputs: a.grafter.next(a.batch)})
+		_, hits, err := a.fire(l, probe, volley{inputs: a.grafter.next(a.batch), bare: true})
 		return hits, err
 	}
 	slices.SortStableFunc(l.attempts, func(x, y *attempt) int { return y.due() - x.due() })
@@ -58,13 +58,13 @@ func (a *Aim) refill(l *lock, at *attempt) {
 	}
 	if len(at.edits) == 0 && at.handedOn == 0 && l.isPerilous() && !at.isDeep() {
 		at.edits = at.climb()
-		at.layout = a.layoutOf(at.input)
+		at.layout = a.read(at.input).Layout
 	}
 }
 
 // try runs an attempt's next edits, and follows up those that come nearer.
 func (a *Aim) try(l *lock, at *attempt, probe Prober) ([]Hit, error) {
-	v := volley{visits: at.reading(l), from: at}
+	v := volley{visits: at.visitsFor(l), from: at}
 	edits := at.edits[:min(len(at.edits), a.batch, max(1, deepVisits/max(1, v.visits)/4))]
 	for _, e := range edits {
 		v.inputs, v.cursors = append(v.inputs, e.apply(at.layout)), append(v.cursors, e.cursor())
@@ -91,6 +91,8 @@ type volley struct {
 	inputs [][]byte
 	// visits is how often the test is read, if not as usual.
 	visits int
+	// bare says that no primers go before them.
+	bare bool
 	// Edited ones come from an attempt, and have cursors.
 	from    *attempt
 	cursors []int
@@ -107,7 +109,7 @@ func (a *Aim) fire(l *lock, probe Prober, v volley) (paths []trace.Path, hits []
 		watch = trace.Watch{Spot: l.spot, Visits: cmp.Or(v.visits, usualVisits)}
 	}
 	var primed [][]byte
-	if v.visits <= usualVisits && !l.grafts {
+	if v.visits <= usualVisits && !v.bare {
 		primed = a.primers(l)
 	}
 	all := slices.Concat(primed, v.inputs)

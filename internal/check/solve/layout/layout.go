@@ -85,6 +85,17 @@ func Of(input []byte) *Layout {
 	return l
 }
 
+// Framed reads only an input's records, which is far quicker. It does not miss many.
+func Framed(input []byte) *Layout {
+	l := &Layout{input: input}
+	if len(input) <= maxSize {
+		if l.chain = bestChain(input, nil); !l.chain.isSure() {
+			return Of(input)
+		}
+	}
+	return l
+}
+
 // patch is new bytes for a span.
 type patch struct {
 	Span
@@ -101,33 +112,46 @@ func (l *Layout) Replace(s Span, with []byte) []byte {
 // replace takes some more fields for lengths. It leaves alone any field that the edit itself writes to.
 func (l *Layout) replace(edit patch, guessed []length) []byte {
 	edit.To = min(edit.To, len(l.input))
-	patches := []patch{edit}
-	if edit.growth() != 0 {
-		patches = l.refit(edit, slices.Concat(guessed, l.lengths))
+	if edit.growth() == 0 {
+		return l.patched([]patch{edit})
 	}
+	return l.patched(l.refit([]patch{edit}, slices.Concat(guessed, l.lengths)))
+}
+
+// Without returns the input less some spans, which must not overlap.
+func (l *Layout) Without(spans []Span) []byte {
+	cuts := make([]patch, len(spans))
+	for i, s := range spans {
+		cuts[i].Span = s
+	}
+	return l.patched(l.refit(cuts, slices.Clone(l.lengths)))
+}
+
+func (l *Layout) patched(patches []patch) []byte {
 	slices.SortFunc(patches, func(a, b patch) int { return cmp.Or(a.From-b.From, a.To-b.To) })
-	result, done := make([]byte, 0, len(l.input)+len(edit.with)), 0
+	result, done := make([]byte, 0, len(l.input)), 0
 	for _, p := range patches {
 		result, done = append(append(result, l.input[done:p.From]...), p.with...), p.To
 	}
 	result = append(result, l.input[done:]...)
 	for _, s := range l.sums {
-		if !slices.ContainsFunc(patches, s.isSpoiltBy) {
+		// One may cover another, so all are written, but for those that come before every patch.
+		if len(patches) > 0 && max(s.To, s.Of.To) >= patches[0].From && !slices.ContainsFunc(patches, s.isSpoiltBy) {
 			s.moved(patches).write(result)
 		}
 	}
 	return result
 }
 
-// refit returns an edit with the patches of the lengths around it.
-func (l *Layout) refit(edit patch, lengths []length) []patch {
-	patches := []patch{edit}
+// refit adds to some edits the patches of the lengths around them.
+func (l *Layout) refit(patches []patch, lengths []length) []patch {
 	// One in digits may grow, so the inner ones come first.
 	slices.SortStableFunc(lengths, func(a, b length) int { return a.of.size() - b.of.size() })
 	for _, n := range lengths {
 		isFree := func(s Span) bool { return !slices.ContainsFunc(patches, func(p patch) bool { return p.overlaps(s) }) }
-		value := int(n.read(l.input)) + growthIn(n.of, patches)
-		if !n.of.holds(edit.Span) || !isFree(n.Span) || value < 0 {
+		growth := growthIn(n.of, patches)
+		value := int(n.read(l.input)) + growth
+		if growth == 0 || !isFree(n.Span) || value < 0 {
 			continue
 		}
 		patches = append(patches, patch{n.Span, n.spell(uint64(value))})

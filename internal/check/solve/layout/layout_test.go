@@ -88,6 +88,7 @@ func FuzzLayout(f *testing.F) {
 		}
 		l.Replace(s, with)
 		l.Refits(s, with)
+		l.Without(layout.Framed(input).Records())
 		l.Resized(int(size), len(with)-4)
 		for _, r := range l.Records() {
 			l.Retagged(r, make([]byte, l.Tag(r).To-l.Tag(r).From))

@@ -37,8 +37,8 @@ func bestChain(input []byte, sums []Sum) (best chain) {
 	for _, end := range ends {
 		for tag := range maxTag + 1 {
 			for _, f := range fieldsAt(input, tag) {
-				for overhead := range maxOverhead + 1 {
-					for start := range min(end, maxPreamble+1) {
+				for start := 0; start <= maxPreamble && start+f.To <= end; start++ {
+					for overhead := 0; overhead <= maxOverhead && f.read(input[start:]) < uint64(end); overhead++ {
 						if c := (chain{length: f, overhead: overhead}).walk(input[:end], start, sums); c.evidence > best.evidence {
 							best = c
 						}
@@ -52,9 +52,8 @@ func bestChain(input []byte, sums []Sum) (best chain) {
 
 // walk has no evidence unless the records end with the input.
 func (c chain) walk(input []byte, at int, sums []Sum) chain {
-	var room [maxRecords / 8]Span
-	records, last, evidence := room[:0], -1, 0
-	for at+c.length.To <= len(input) && len(records) < maxRecords {
+	start, count, last, evidence := at, 0, -1, 0
+	for ; at+c.length.To <= len(input) && count < maxRecords; count++ {
 		value := int(c.length.read(input[at:]))
 		if value+c.overhead < c.length.To || value == 0 && last <= 0 {
 			break
@@ -62,10 +61,15 @@ func (c chain) walk(input []byte, at int, sums []Sum) chain {
 		if value != last {
 			evidence += c.length.size()
 		}
-		records, at, last = append(records, Span{at, at + value + c.overhead}), at+value+c.overhead, value
+		at, last = at+value+c.overhead, value
 	}
-	if at != len(input) || len(records) < 2 {
+	if at != len(input) || count < 2 {
 		return chain{}
+	}
+	records := make([]Span, count)
+	for i := range records {
+		records[i] = Span{start, start + int(c.length.read(input[start:])) + c.overhead}
+		start = records[i].To
 	}
 	if c.length.size() == 1 {
 		evidence = 1 // A walk by bytes ends somewhere, and a longer one is no likelier to be right.
@@ -78,7 +82,7 @@ func (c chain) walk(input []byte, at int, sums []Sum) chain {
 			evidence += 2 * s.size()
 		}
 	}
-	c.records, c.evidence = slices.Clone(records), evidence
+	c.records, c.evidence = records, evidence
 	return c
 }
 
