@@ -45,6 +45,11 @@ func (e edit) apply(l *layout.Layout) []byte {
 	return l.Replace(e.span(), []byte(e.with))
 }
 
+// raw repairs nothing.
+func (e edit) raw(input []byte) []byte {
+	return slices.Concat(input[:e.from], []byte(e.with), input[min(e.to, len(input)):])
+}
+
 func (e edit) cursor() int {
 	if e.whole {
 		return e.past
@@ -74,13 +79,13 @@ type stage struct {
 
 // stages has the cheapest first. Those up to cheapStages go straight for what the test got.
 var stages = []stage{
-	{edits: exchanges}, {edits: resizings, thorough: true}, {edits: refits, thorough: true},
+	{edits: exchanges}, {edits: recodings, thorough: true}, {edits: resizings, thorough: true}, {edits: refits, thorough: true},
 	{edits: flips, thorough: true}, {edits: otherBits, thorough: true}, {edits: solutions, thorough: true},
 	{edits: substitutions, blind: true}, {edits: everywhere, blind: true}, {edits: masks, blind: true},
 	{edits: everyBit, thorough: true, blind: true},
 }
 
-const cheapStages = 3
+const cheapStages = 4
 
 func (s stage) distinct(l *lock, at *attempt) []edit {
 	if s.thorough && !l.isPerilous() {
@@ -94,19 +99,22 @@ func (s stage) distinct(l *lock, at *attempt) []edit {
 	})
 }
 
-// exchanges puts what a test wanted where the input has what the test got.
-func exchanges(l *lock, at *attempt) (edits []edit) {
-	var all []swap
+func (at *attempt) swaps(l *lock) (all []swap) {
 	for _, c := range at.missed {
 		all = append(all, swaps(c, l.sides)...)
 	}
 	// A long value is in the input by no chance.
 	slices.SortStableFunc(all, func(x, y swap) int { return cmp.Compare(len(y.got), len(x.got)) })
+	return all
+}
+
+// exchanges puts what a test wanted where the input has what the test got.
+func exchanges(l *lock, at *attempt) (edits []edit) {
 	if at.cursor != nowhere && len(at.missed) > 0 {
 		edits = onward(at, at.missed[0])
 	}
 	folded := fold(at.input)
-	for _, s := range all {
+	for _, s := range at.swaps(l) {
 		places, length := occurrences(folded, s.got)
 		for _, from := range places {
 			if edits = append(edits, edit{from: from, to: from + length, with: s.wanted}); s.isText {

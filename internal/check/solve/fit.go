@@ -142,7 +142,7 @@ func refits(l *lock, at *attempt) (edits []edit) {
 	const most = 48
 	all := stage{edits: exchanges}.distinct(l, at)
 	for _, e := range all[:min(len(all), most)] {
-		if raw := slices.Concat(at.input[:e.from], []byte(e.with), at.input[min(e.to, len(at.input)):]); !bytes.Equal(raw, e.apply(at.layout)) {
+		if raw := e.raw(at.input); !bytes.Equal(raw, e.apply(at.layout)) {
 			edits = at.addRewrite(edits, raw, e.cursor())
 		}
 		for _, input := range at.layout.Refits(e.span(), []byte(e.with)) {

@@ -3,6 +3,7 @@ package solve_test
 import (
 	"bytes"
 	"compress/zlib"
+	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -262,4 +263,29 @@ func TestOpensALockBehindANarrowSum(t *testing.T) {
 	solveModel(t, func(m *machine, input []byte) {
 		m.fireIf(len(input) > 7 && sum(input[2:]) == 0 && m.text(0, input[7:len(input)-1], "a secret"))
 	}, append(seed, sum(seed[2:])))
+}
+
+func TestOpensALockInAnEncodedField(t *testing.T) {
+	runs := solveModel(t, func(m *machine, input []byte) {
+		_, field, _ := strings.Cut(string(input), "Basic ")
+		plain, err := base64.StdEncoding.DecodeString(strings.TrimSpace(field))
+		m.fireIf(err == nil && m.text(0, plain, "a name that is far longer:x"))
+	}, []byte("Authorization: Basic bWVtYmVyOmxpbHk=\r\n"))
+	require.Less(t, runs, 200, "it is decoded, and not climbed through")
+}
+
+// Each call compares a byte at a time with a key that it computes, and the input is given to few of them.
+func TestOpensALoopInABusyFunction(t *testing.T) {
+	solveModel(t, func(m *machine, input []byte) {
+		names := slices.Repeat([]string{"builtin", "table", "index"}, 200)
+		for _, name := range append(names, strings.Split(string(input), ",")...) {
+			same, state := 0, uint32(7)
+			for name += "\x00"; same < 8; same++ {
+				if state = state*1664525 + 1013904223; !m.number(0, uint32(name[same]), 'a'+state>>16%26) {
+					break
+				}
+			}
+			m.fireIf(same == 8)
+		}
+	}, []byte("consider,the,lilies"))
 }
