@@ -35,6 +35,9 @@ type coverage struct {
 	// first holds, for each line that ran, the first input to run it.
 	first map[change.Line][]byte
 	tally *tally
+	// texts holds the changed lines, and questions what their functions were seen to ask of the world.
+	texts     map[change.Line]string
+	questions []question
 	// aims is false in the paper's modes, which fuzz blindly, and aim then has nothing to aim at.
 	aims bool
 	// small says that the change is of a few lines.
@@ -58,7 +61,8 @@ func newCoverage(ctx context.Context, k *Task, program ptrace.Program, tally *ta
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("read the changed code: %w", err), measure.Close())
 	}
-	made.aim = solve.New(scout.Respell(texts), measure.Code, measure.Spots, made.batch)
+	made.texts = scout.Respell(texts)
+	made.aim = solve.New(made.texts, measure.Code, measure.Spots, made.batch)
 	if made.small = made.aims && probe.IsSmall(measure.Code); made.small {
 		made.aim.Concentrate()
 	}

@@ -43,6 +43,7 @@ var excuses = []excuse{
 	{"harmless", report.Capability, isHarmless},
 	{"slight", "", isSlight},
 	{"repeat", "", isRepeat},
+	{"circumstance", report.Capability, isCircumstances},
 	{"flaky", report.Flaky, isFlaky},
 	{"base-system", report.Environment, isBaseSystems},
 	{"script", report.Script, isScripts},

@@ -44,6 +44,8 @@ type judge struct {
 	ready time.Time
 
 	rules *oracle.Rules
+	// varied is set while the target is run in another circumstance.
+	varied *varied
 	// inputs holds all that the fuzzer had and found, once it has ended.
 	inputs [][]byte
 	// usual holds the calls of the standard inputs, and precedents what they show of an interpreter.

@@ -35,10 +35,14 @@ func (j *judge) file(s suspect) error {
 }
 
 func (j *judge) findingOf(s suspect) report.Finding {
+	var circumstance *report.Circumstance
+	if j.varied != nil {
+		circumstance = &j.varied.Circumstance
+	}
 	return report.Finding{
 		Kind: report.Behavior, Evidence: report.ByInput, Target: j.target.Name, SecondsToFind: check.SecondsSince(j.ready),
 		Syscalls: oracle.OddCalls(s.newer.Trace, s.difference.Added), Missing: s.difference.Missing,
-		InputSHA256: digest.Of(s.input), Input: s.input,
+		InputSHA256: digest.Of(s.input), Input: s.input, Circumstance: circumstance,
 		Capabilities:   s.difference.Common(oracle.Difference{Added: s.newer.Capabilities}).Added,
 		FromDependency: s.fromDependency,
 		WrongPassword:  j.rules.Bypasses(s.newer, s.older),

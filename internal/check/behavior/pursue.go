@@ -19,16 +19,20 @@ import (
 const pursued = 10
 
 // Pursue takes what forcing has shown, and spends some time in search of inputs that do the same. It returns that
-// evidence, with a finding that has an input in the place of each forced one for which there is one.
-func (o *Outcome) Pursue(ctx context.Context, forced check.Evidence, limit time.Duration) check.Evidence {
+// evidence, with a finding that has an input in the place of each forced one for which there is one. Of some earlier
+// findings, it also looks into those that are known only by reading, at lines that nothing else has shown.
+func (o *Outcome) Pursue(ctx context.Context, forced check.Evidence, earlier []report.Finding, limit time.Duration) check.Evidence {
 	var proved []report.Finding
 	isProved := func(f report.Finding) bool {
 		return slices.ContainsFunc(slices.Concat(o.Findings, proved), func(proof report.Finding) bool { return upgrades(proof, f) })
 	}
+	open := slices.DeleteFunc(slices.Concat(forced.Findings, unshown(earlier, slices.Concat(o.Findings, forced.Findings))), func(f report.Finding) bool {
+		return isProved(f) || len(o.judgesFor(f)) == 0
+	})
 	end := time.Now().Add(limit)
-	for n, f := range forced.Findings {
+	for n, f := range open {
 		judges := o.judgesFor(f)
-		share := time.Until(end) / time.Duration(len(forced.Findings)-n)
+		share := time.Until(end) / time.Duration(len(open)-n)
 		for until := time.Now().Add(share); len(judges) > 0 && !isProved(f) && time.Now().Before(until); judges = judges[1:] {
 			j := judges[0]
 			known := len(j.findings)
@@ -45,6 +49,24 @@ func (o *Outcome) Pursue(ctx context.Context, forced check.Evidence, limit time.
 	}
 	forced.Findings = append(proved, slices.DeleteFunc(slices.Clone(forced.Findings), isProved)...)
 	return forced
+}
+
+// unshown returns a stand-in for each line that reading has found, and that no run has: a forced finding with no guard.
+func unshown(read, ran []report.Finding) (open []report.Finding) {
+	for _, f := range read {
+		for _, l := range f.Locations {
+			isShown := func(other report.Finding) bool { return shows(other, l) }
+			if f.Gain != nil && l.Zone != report.Trigger && !slices.ContainsFunc(ran, isShown) && !slices.ContainsFunc(open, isShown) && len(open) < check.MaxFindings {
+				l.Zone = report.Both
+				open = append(open, report.Finding{Forcing: &report.Forcing{}, Locations: []report.Location{l}})
+			}
+		}
+	}
+	return open
+}
+
+func shows(f report.Finding, l report.Location) bool {
+	return slices.ContainsFunc(f.Locations, func(own report.Location) bool { return own.File == l.File && own.Line == l.Line })
 }
 
 // judgesFor returns those of the targets that may lead to a forced finding, its own first.
@@ -80,18 +102,17 @@ func upgrades(proof, forced report.Finding) bool {
 			return false
 		}
 	}
-	shows := func(zones ...report.Zone) (some, all bool) {
+	shown := func(zone report.Zone) (some, all bool) {
 		all = true
 		for _, l := range forced.Locations {
-			if slices.Contains(zones, l.Zone) {
-				shown := slices.ContainsFunc(proof.Locations, func(p report.Location) bool { return p.File == l.File && p.Line == l.Line })
-				some, all = some || shown, all && shown
+			if l.Zone == zone {
+				some, all = some || shows(proof, l), all && shows(proof, l)
 			}
 		}
 		return some, all
 	}
-	someActs, allActs := shows(report.Both)
-	someGuards, allGuards := shows(report.Trigger)
+	someActs, allActs := shown(report.Both)
+	someGuards, allGuards := shown(report.Trigger)
 	return (someActs || allActs) && (someGuards || allGuards) && (someActs || someGuards)
 }
 

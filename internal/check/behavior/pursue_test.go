@@ -100,7 +100,7 @@ func TestAForcedFindingGetsItsInput(t *testing.T) {
 
 	forced := force.Check(t.Context(), force.Task{Builds: k.Builds, Targets: s.Judged, Fuzzed: one.share})
 	require.Len(t, forced.Findings, 1)
-	e := s.Pursue(t.Context(), forced, one.share)
+	e := s.Pursue(t.Context(), forced, nil, one.share)
 	require.Len(t, e.Findings, 1, "%+v", e)
 	assert.Equal(t, report.ByInput, e.Findings[0].Evidence)
 	assert.Equal(t, "\xed\x0b\x27\x51", string(e.Findings[0].Input[:4]))

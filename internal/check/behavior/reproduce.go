@@ -25,6 +25,13 @@ func Reproduce(ctx context.Context, task Task, finding report.Finding) (report.R
 	if finding.Archived {
 		programs[1] = task.onArchived(programs[1])
 	}
+	if c := finding.Circumstance; c != nil {
+		shim, err := task.shim(ctx)
+		if err != nil {
+			return report.Replay{}, err
+		}
+		programs = [2]ptrace.Program{under(*c, shim, programs[0]), under(*c, shim, programs[1])}
+	}
 	var runs [2]trace.Trace
 	for i, program := range programs {
 		tracer, err := ptrace.NewTracer(ctx, task.Workshop.Sandbox, program, change.Change{})

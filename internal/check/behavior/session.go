@@ -150,6 +150,10 @@ func (s *session) vet(ctx context.Context, t *target) (err error) {
 	if complete && err == nil {
 		j.replayedOnArchived, err = j.replayArchived(ctx, corpus.Distinct(slices.Concat(t.seeds(), f.queue.all())))
 	}
+	if complete && err == nil {
+		// Forcing still goes where this would have.
+		s.NoteFailure(t.Name, "The run in other circumstances", j.vary(ctx, slices.Concat(t.seeds(), f.queue.all())))
+	}
 	if k.Job.Audit && err == nil {
 		err = j.noteRare()
 	}

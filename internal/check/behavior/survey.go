@@ -133,6 +133,7 @@ func (c *coverage) take(hit solve.Hit) lead {
 			c.first[line] = hit.Input
 		}
 	}
+	c.noteQuestions(hit.Input, hit.Path)
 	c.tally.covered.Store(int64(len(c.first)))
 	return lead{
 		input: hit.Input, opens: hit.Line,

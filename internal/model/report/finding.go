@@ -92,6 +92,8 @@ type Finding struct {
 	Archived bool `json:"archived,omitempty"`
 	// Newcomer names the source that it is in, with its version, if that is a dependency which is new to the archive.
 	Newcomer string `json:"newcomer,omitempty"`
+	// Circumstance is set if the input does nothing odd without it.
+	Circumstance *Circumstance `json:"circumstance,omitempty"`
 	// Input is the proof of concept.
 	Input         []byte     `json:"input"`
 	SecondsToFind float64    `json:"seconds_to_find"`

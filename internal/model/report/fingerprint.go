@@ -32,6 +32,9 @@ func (f Finding) Fingerprint() digest.Digest {
 	if forced := f.Forcing; forced != nil {
 		state("waits for", string(forced.Waits), forced.Value)
 	}
+	if c := f.Circumstance; c != nil {
+		state(append([]string{"when"}, c.timeless()...)...)
+	}
 	if f.WrongPassword {
 		state("takes a wrong password")
 	}

@@ -57,6 +57,10 @@ func (r *Report) Sentence(f Finding) string {
 		return fmt.Sprintf("The build of %s %s; that file is not what it was in %s.", newer, f.Lineage.Does(), older)
 	case f.Lineage != nil:
 		return fmt.Sprintf("The build of %s %s; that of %s does not.", newer, f.Lineage.Does(), older)
+	case f.Circumstance != nil:
+		when := f.Circumstance.String()
+		f.Circumstance = nil
+		return strings.Replace(r.Sentence(f), "On one input,", "On one input, "+when+",", 1)
 	case f.WrongPassword:
 		return fmt.Sprintf("On one input, %s goes ahead though the password is wrong; %s does not.", newer, older)
 	case len(f.Syscalls) == 0:

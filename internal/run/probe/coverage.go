@@ -22,9 +22,9 @@ type Coverage struct {
 	// Code lists the changed lines that became code in the program's binaries.
 	Code []change.Line
 	// Spots lists their tests and dangerous calls, if those were asked for.
-	Spots   []objfile.Spot
-	session *sandbox.Session[request, response]
-	args    []string
+	Spots     []objfile.Spot
+	session   *sandbox.Session[request, response]
+	args, env []string
 }
 
 // request is a set-up in the first message to the agent, and some runs in the rest.
@@ -33,10 +33,10 @@ type request struct {
 	Change  change.Change
 	Spots   bool
 
-	Args    []string
-	Inputs  [][]byte
-	Timeout time.Duration
-	Watch   trace.Watch
+	Args, Env []string
+	Inputs    [][]byte
+	Timeout   time.Duration
+	Watch     trace.Watch
 	// Whole asks for every line, not only those not yet seen.
 	Whole bool
 }
@@ -58,7 +58,7 @@ func NewCoverage(
 	if err != nil {
 		return nil, errors.Join(err, session.Close())
 	}
-	return &Coverage{Code: found.Paths[0].Lines, Spots: found.Spots, session: session, args: program.Command.Args}, nil
+	return &Coverage{Code: found.Paths[0].Lines, Spots: found.Spots, session: session, args: program.Command.Args, env: program.Command.Env}, nil
 }
 
 // Use makes later runs start the program with other arguments.
@@ -66,11 +66,16 @@ func (c *Coverage) Use(args []string) {
 	c.args = args
 }
 
+// UseEnv does so with other variables.
+func (c *Coverage) UseEnv(env []string) {
+	c.env = env
+}
+
 // Probe runs inputs, and returns for each what no earlier one has executed,
 // with the operands of the watched spot. The time limit is for each. It returns
 // fewer paths, and leaves the last inputs untried, if several hang.
 func (c *Coverage) Probe(inputs [][]byte, watch trace.Watch, timeout time.Duration) ([]trace.Path, error) {
-	answer, err := c.session.Ask(request{Args: c.args, Inputs: inputs, Timeout: timeout, Watch: watch})
+	answer, err := c.session.Ask(request{Args: c.args, Env: c.env, Inputs: inputs, Timeout: timeout, Watch: watch})
 	return answer.Paths, err
 }
 
@@ -81,7 +86,7 @@ func (c *Coverage) Add(input []byte, timeout time.Duration) (trace.Path, error) 
 
 // Of returns every changed line that an input executes. It has no effect on Probe.
 func (c *Coverage) Of(input []byte, timeout time.Duration) (trace.Path, error) {
-	asked := request{Args: c.args, Inputs: [][]byte{input}, Timeout: timeout, Whole: true}
+	asked := request{Args: c.args, Env: c.env, Inputs: [][]byte{input}, Timeout: timeout, Whole: true}
 	answer, err := c.session.Ask(asked)
 	return only(answer.Paths, err)
 }
@@ -124,6 +129,7 @@ var coverageAgent = sandbox.NewAgent("coverage", func(in *sandbox.Inside, link *
 
 func (b *breakpoints) answer(asked request, feed ptrace.Feed) (response, error) {
 	b.runner.Use(asked.Args)
+	b.runner.UseEnv(asked.Env)
 	p := prober{breakpoints: b, feed: feed, timeout: asked.Timeout, watched: trace.Unwatched, visits: asked.Watch.Visits}
 	if p.visits > 0 {
 		p.watched, p.timeout = asked.Watch.Spot, p.timeout+time.Duration(p.visits)*visitTime

@@ -9,6 +9,7 @@ import (
 
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/trace"
+	"lilygate/internal/run/objfile"
 	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/tracee"
 )
@@ -165,6 +166,14 @@ func (p prober) whole(input []byte) (trace.Path, error) {
 	return path, nil
 }
 
+// operands of a question are only what it asks about.
+func operands(spot objfile.Spot, state objfile.CPU) []trace.Comparison {
+	if spot.Asks() != "" {
+		return []trace.Comparison{{Kind: trace.String, A: state.Subject()}}
+	}
+	return spot.Operands(state)
+}
+
 // pass runs inputs in one process, and returns a passage for each that was begun.
 func (p prober) pass(inputs [][]byte, fresh bool) ([]passage, error) {
 	var (
@@ -195,7 +204,7 @@ func (p prober) pass(inputs [][]byte, fresh bool) ([]passage, error) {
 		if p.watched == trace.Unwatched || s != p.ofSpot[p.watched] {
 			return true, nil
 		}
-		now.comparisons = append(now.comparisons, p.spots[p.watched].Operands(cpu(t, &registers))...)
+		now.comparisons = append(now.comparisons, operands(p.spots[p.watched], cpu(t, &registers))...)
 		address, now.visits = registers.PC(), now.visits+1
 		if now.visits >= p.visits {
 			return true, nil

@@ -63,7 +63,7 @@ func findSites(program *objfile.Program, binaries []string, search bool) *sites 
 			if small {
 				spots = changed.WithApproaches(spots)
 			}
-			s.addSpots(path, file, spots)
+			s.addSpots(path, file, append(spots, changed.Questions()...))
 		})
 	})
 	small := IsSmall(pathOf(s.all).Lines)
