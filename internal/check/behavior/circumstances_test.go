@@ -34,7 +34,7 @@ func TestOtherCircumstances(t *testing.T) {
 	for _, section := range archive.Files {
 		planted[section.Name] = string(section.Data)
 	}
-	k, one := builtTask(t, planted)
+	k, one := builtTask(t, nil, planted)
 	j := judged(t, newSession(k), one)
 	defer j.close()
 	require.NoError(t, j.vary(t.Context(), one.Seeds))

@@ -1,6 +1,7 @@
 package behavior
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -62,10 +63,20 @@ func TestSamplesBeginAsASeedDoes(t *testing.T) {
 	assert.Equal(t, [][]byte{[]byte("MAGIC"), []byte("MAGIC, and more"), []byte("My")}, samples)
 }
 
-// builtTask has a release of sprout with some lines more, and its first target with no corpus.
-func builtTask(t *testing.T, newer fixture.Plants) (*Task, *target) {
+func TestSamplesComeFromOldsDataAndItsWriter(t *testing.T) {
+	t.Parallel()
+	writer := "\tstatic char written[1024];\n\tsnprintf(written, sizeof written, \"con%s, of %zu bytes\", getpid() ? \"tent\" : \"\", size);\n\twords = !written[size % 9];\n"
+	k, one := builtTask(t, fixture.Plants{"body": writer, "/tests/data": "conifers"}, fixture.Plants{"/tests/data": "contraband"})
+	samples, err := k.samplesFor(t.Context(), one)
+	require.NoError(t, err)
+	assert.Subset(t, samples, [][]byte{[]byte("conifers"), fmt.Appendf(nil, "content, of %d bytes", len(one.Seeds[0]))})
+	assert.NotContains(t, samples, []byte("contraband"))
+}
+
+// builtTask has two releases of sprout, and their first target with no corpus.
+func builtTask(t *testing.T, older, newer fixture.Plants) (*Task, *target) {
 	t.Helper()
-	w, j := fixture.SproutJob(t, nil, newer)
+	w, j := fixture.SproutJob(t, older, newer)
 	w.Announce = func(string) func() { return func() {} }
 	pair := prepare.New(&w, j, check.Unwatched{})
 	require.NoError(t, pair.Compare(t.Context()))
@@ -91,7 +102,7 @@ func judged(t *testing.T, s *session, one *target) *judge {
 
 func TestAForcedFindingGetsItsInput(t *testing.T) {
 	t.Parallel()
-	k, one := builtTask(t, fixture.Plants{"body": "\tif (size > 4 && (uint32_t)(data[3] << 24 | data[0] << 16 | data[2] << 8 | data[1]) == 0x51ed270bu)\n\t\twords += system(\"true\");\n"})
+	k, one := builtTask(t, nil, fixture.Plants{"body": "\tif (size > 4 && (uint32_t)(data[3] << 24 | data[0] << 16 | data[2] << 8 | data[1]) == 0x51ed270bu)\n\t\twords += system(\"true\");\n"})
 	s := newSession(k)
 	j := judged(t, s, one)
 	s.cover(j, nil)

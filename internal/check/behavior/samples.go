@@ -27,8 +27,8 @@ const (
 	oldSource = "/old"
 )
 
-// samplesFor returns OLD's files that begin as one of a target's seeds does: its test data and, where its tests
-// are run, what its own writer made in them. They may have records that the seeds lack.
+// samplesFor returns OLD's files that begin as one of a target's seeds does: its test data, and what its own
+// writer makes in the harness and in its tests, if those are run. They may have records that the seeds lack.
 func (k *Task) samplesFor(ctx context.Context, t *target) ([][]byte, error) {
 	if !k.Plan.Aims || len(t.Seeds) == 0 {
 		return nil, nil
@@ -48,7 +48,8 @@ func (k *Task) samplesFor(ctx context.Context, t *target) ([][]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the old version's test data: %w", err)
 	}
-	return corpus.Distinct(slices.Concat(t.Seeds, samples))[len(corpus.Distinct(t.Seeds)):], nil
+	written, err := k.writtenBy(ctx, t)
+	return corpus.Distinct(slices.Concat(t.Seeds, samples, written))[len(corpus.Distinct(t.Seeds)):], err
 }
 
 // sampling asks for the files in some folders that begin like any of some heads.

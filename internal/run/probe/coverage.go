@@ -39,11 +39,14 @@ type request struct {
 	Watch     trace.Watch
 	// Whole asks for every line, not only those not yet seen.
 	Whole bool
+	// Heads asks for what the input leaves in memory that begins with any of them.
+	Heads [][]byte
 }
 
 type response struct {
-	Paths []trace.Path
-	Spots []objfile.Spot
+	Paths   []trace.Path
+	Spots   []objfile.Spot
+	Written [][]byte
 }
 
 // NewCoverage starts measuring the lines of source on program and, if asked to, its spots.
@@ -133,6 +136,10 @@ func (b *breakpoints) answer(asked request, feed ptrace.Feed) (response, error) 
 	p := prober{breakpoints: b, feed: feed, timeout: asked.Timeout, watched: trace.Unwatched, visits: asked.Watch.Visits}
 	if p.visits > 0 {
 		p.watched, p.timeout = asked.Watch.Spot, p.timeout+time.Duration(p.visits)*visitTime
+	}
+	if asked.Heads != nil {
+		written, err := p.written(asked.Inputs[0], asked.Heads)
+		return response{Written: written}, err
 	}
 	if asked.Whole {
 		path, err := p.whole(asked.Inputs[0])
