@@ -35,7 +35,7 @@ var text string
 
 type definition struct {
 	Name                               Language
-	Magic, Interpreters, Signs, Places *regexp.Regexp
+	Magic, Interpreters, Opens, Signs, Places *regexp.Regexp
 	Suffixes                           string
 }
 
@@ -73,6 +73,7 @@ func Identify(name string, executable bool, data []byte) Language {
 	}
 	suffix := path.Ext(strings.TrimSuffix(name, ".gz"))
 	found := cmp.Or(
+		first(func(d definition) bool { return !IsProse(name) && d.Opens != nil && d.Opens.Match(head) }),
 		first(func(d definition) bool { return slices.Contains(strings.Fields(d.Suffixes), suffix) }),
 		first(func(d definition) bool { return isText && d.Places != nil && d.Places.MatchString(name) }),
 		first(func(d definition) bool { return isText && !IsProse(name) && d.Signs != nil && d.Signs.Match(head) }))
@@ -114,4 +115,11 @@ var prose = regexp.MustCompile(`(?i)\.(md|markdown|rst|txt|adoc|org|html?|xml|sg
 // IsProse reports whether a file's name is that of one for people to read, which may quote any code.
 func IsProse(name string) bool {
 	return prose.MatchString(strings.TrimSuffix(name, ".gz"))
+}
+
+var repeating = regexp.MustCompile(`\.(patch|diff|po|pot)$|(^|/)(\.pc|tests?|testdata|testsuite)/`)
+
+// IsManual leaves out of the prose what only repeats the source, and what tests are given.
+func IsManual(name string) bool {
+	return IsProse(strings.TrimSuffix(name, ".in")) && !repeating.MatchString(name)
 }

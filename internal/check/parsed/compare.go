@@ -164,6 +164,7 @@ func (c *comparison) add(gains []report.Gain, v verdict, isAlike func(report.Gai
 	i := slices.IndexFunc(gains, isAlike)
 	if i < 0 {
 		i, gains = len(gains), append(gains, report.Gain{Capability: v.Capability, Package: c.newer.files[v.File].Package, Path: v.File, Why: v.reason})
+		gains[i].Another = c.before.calls[v.Capability] > 0
 	}
 	g, use := &gains[i], v.Use
 	if slices.ContainsFunc(g.Uses, func(u capability.Use) bool { return u.File == use.File && u.Line == use.Line && u.Call() == use.Call() }) {

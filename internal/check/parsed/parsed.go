@@ -141,7 +141,7 @@ func (r *reading) read(files []File, unread map[digest.Digest]string) (*version,
 		if tree := r.trees[sum]; tree.Kind == syntax.Error {
 			unread[sum] = fmt.Sprintf("does not parse as %s: %.200s", r.Language, tree.Text)
 		} else {
-			v.files[f.Path], trees = f, append(trees, reach.File{Path: f.Path, Tree: tree, Program: f.Program, Aside: isAside(f.Path)})
+			v.files[f.Path], trees = f, append(trees, reach.File{Path: f.Path, Tree: tree, Program: f.Program, Aside: IsAside(f.Path)})
 		}
 	}
 	v.Result = reach.Read(r.library, trees, func(code string) *syntax.Node {

@@ -21,13 +21,14 @@ type version struct {
 var aside = regexp.MustCompile(`(?i)(^|/)(t|tests?|testing|testsuite|testdata|_*tests_*|spec|fuzz|bench\w*|examples?|samples?|demos?|docs?|xtask)/|` +
 	`(^|/)(test_[^/]*|conftest\.py|setup\.py|tests?\.\w+|Rakefile|[^/]*([-_.](tests?|spec))\.\w+|[^/]*\.(gemspec|rake))$`)
 
-func isAside(name string) bool {
+// IsAside reports a test or an example.
+func IsAside(name string) bool {
 	return aside.MatchString(name)
 }
 
 // isAside is false of a test that the product itself uses.
 func (v *version) isAside(a reach.Act) bool {
-	return isAside(a.File) && !v.Used[a.File]
+	return IsAside(a.File) && !v.Used[a.File]
 }
 
 // maxLine is as much of a line as a report shows.

@@ -32,7 +32,7 @@ func (s *shipment) account(o *Outcome) {
 	}
 	for _, f := range s.changed {
 		if f.Unread != "" {
-			marks[f.Name] = ledger.Mark{Status: ledger.Unexamined, Reason: f.Unread, NewForm: s.task.Old != nil && !known[formOf(f.reading)]}
+			marks[f.Name] = ledger.Mark{Status: ledger.Unexamined, Reason: f.Unread, NewForm: s.task.Old != nil && !f.Harmless && !known[formOf(f.reading)]}
 		} else if marks[f.Name].Status != ledger.Unexamined {
 			marks[f.Name] = ledger.Mark{Status: ledger.Screened}
 		}

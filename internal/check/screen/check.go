@@ -49,14 +49,17 @@ func Check(ctx context.Context, task Task) (o Outcome) {
 	began := time.Now()
 	shipped, err := readShipped(ctx, task)
 	o.Fail("", err)
-	shipped.account(&o)
-	gains, remarks := shipped.gains()
-
 	var source *sourceReading
 	if task.Compared {
 		source, err = readSource(ctx, task, shipped)
 		o.Fail("", err)
 	}
+	scripts := parse(ctx, shipped, source)
+	o.Add(scripts.Evidence)
+
+	shipped.account(&o)
+	gains, remarks := shipped.gains()
+	gains, remarks = append(scripts.held, gains...), append(remarks, scripts.sentences()...)
 	if source != nil {
 		source.account(&o)
 		held, noted := source.gains(gains)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"lilygate/internal/check/parsed"
 	"lilygate/internal/lang"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/report"
@@ -23,7 +24,7 @@ func code(builds []build) map[lang.Language][]File {
 	files := map[lang.Language][]File{}
 	for _, b := range builds {
 		for _, e := range b.files {
-			if r := b.readings[keyOf(e)]; r.Language != "" && r.Unread == "" && !e.IsControl() {
+			if r := b.readings[keyOf(e)]; r.Language != "" && r.Unread == "" && !parsed.Reads(r.Language) && !e.IsControl() {
 				r.Code.Package, r.Code.Architecture = e.Package, cmp.Or(b.architecture, r.Code.Architecture)
 				files[family(r.Language)] = append(files[family(r.Language)], r.Code)
 			}

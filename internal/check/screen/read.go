@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"lilygate/internal/check/parsed"
+	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/lang/c"
 	"lilygate/internal/lang/machine"
@@ -23,6 +25,8 @@ type reading struct {
 	// Unread completes "the file ...", if it could not be read. Broken says that its language can be.
 	Unread string
 	Broken bool
+	// Harmless says that it is broken, and that nothing is likely to run it.
+	Harmless bool
 
 	// linkable stays in the sandbox.
 	linkable *machine.File
@@ -42,7 +46,7 @@ func couldNotRead(err error) string {
 	return fmt.Sprintf("could not be read: %.200s", err)
 }
 
-// readFile leaves the language of data empty.
+// readFile leaves the language of data empty. One that has a parser is unread until all of its files are at hand.
 func readFile(e manifest.Entry, data []byte) reading {
 	const executableBits = 0o111
 	r, executable := reading{Language: hugeFile}, e.Mode&executableBits != 0
@@ -105,6 +109,8 @@ func link(readings map[key]reading) {
 type sourceFile struct {
 	Language lang.Language
 	Unread   string
+	Digest   digest.Digest
+	Size     int
 	// Inert holds the lines that cannot act, and Conditional those that a build may leave out.
 	Inert, Conditional []change.Range
 	// ForProcessor and ForOtherSystem go by its name.
@@ -118,9 +124,12 @@ type sourceUse struct {
 	Conditional, ForProcessor bool
 }
 
-// readSourceFile reads only what becomes machine code. Any other language is read where it ships.
+// readSourceFile reads only C and assembly. Any other language is read as a whole.
 func readSourceFile(name string, data []byte, compiled bool) sourceFile {
 	f := sourceFile{Language: lang.Identify(name, false, data), ForProcessor: c.NamesProcessor(name), ForOtherSystem: c.IsPort(name)}
+	if parsed.Reads(f.Language) {
+		f.Digest, f.Size = digest.Of(data), len(data)
+	}
 	if compiled && f.Language != lang.Assembly {
 		f.Language = lang.C
 	}

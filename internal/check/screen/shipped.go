@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lilygate/internal/check"
+	"lilygate/internal/check/parsed"
 	"lilygate/internal/debian/deb822"
 	"lilygate/internal/debian/libdeps"
 	"lilygate/internal/digest"
@@ -49,6 +50,9 @@ type shipment struct {
 	// changed holds NEW's files that differ, and removed the names that only OLD has.
 	changed []changedFile
 	removed []manifest.Name
+	// texts holds the files that are to be parsed, by their entries' digests, and manual NEW's documentation.
+	texts  map[digest.Digest][]byte
+	manual []parsed.File
 }
 
 type changedFile struct {
@@ -58,7 +62,7 @@ type changedFile struct {
 
 // readShipped returns as much as could be read.
 func readShipped(ctx context.Context, task Task) (*shipment, error) {
-	s := &shipment{task: task}
+	s := &shipment{task: task, texts: map[digest.Digest][]byte{}}
 	newer := task.New.Subject()
 	hasBaseline, hasWhole := true, true
 	if task.Old != nil {
@@ -102,24 +106,38 @@ func (s *shipment) readSide(ctx context.Context, side *check.Side, withArchive b
 			dir = debsDir
 		}
 		spec.Root, spec.Limits = s.task.New.Builder.Base.Layers, sandbox.Limits{Time: timeout}
-		read, err := debsReader.Call(ctx, s.task.Workshop.Sandbox, spec, dir)
+		request := debsRequest{Dir: dir, Known: slices.Collect(maps.Keys(s.texts)), WithManual: side == s.task.New.Subject() && len(s.manual) < maxManual}
+		read, err := debsReader.Call(ctx, s.task.Workshop.Sandbox, spec, request)
 		if err != nil {
 			return builds, fmt.Errorf("screen the binary packages of %s: %w; look at them with dpkg-deb", side.Release.Package, err)
 		}
+		maps.Copy(s.texts, read.Texts)
+		s.manual = append(s.manual, read.Manual...)
 		builds = append(builds, build{architecture: architecture, files: read.Files, needs: read.Needs, readings: read.Readings})
 	}
 	return builds, nil
+}
+
+type debsRequest struct {
+	Dir string
+	// Known holds the texts that need not be sent again.
+	Known      []digest.Digest
+	WithManual bool
 }
 
 type debsResponse struct {
 	Files    manifest.Manifest
 	Readings map[key]reading
 	Needs    []string
+	Texts    map[digest.Digest][]byte
+	Manual   []parsed.File
 }
 
-var debsReader = sandbox.Jailed("screen", func(dir string) (response debsResponse, err error) {
-	response.Readings = map[key]reading{}
-	response.Files, err = manifest.Walk(dir, func(e manifest.Entry, data []byte) {
+var debsReader = sandbox.Jailed("screen", func(request debsRequest) (response debsResponse, err error) {
+	response.Readings, response.Texts = map[key]reading{}, map[digest.Digest][]byte{}
+	slices.Sort(request.Known)
+	size := 0
+	response.Files, err = manifest.Walk(request.Dir, func(e manifest.Entry, data []byte) {
 		if e.Path == "DEBIAN/control" {
 			stanza, _ := deb822.Parse(data) // The manifest has just read it.
 			response.Needs = append(response.Needs, libdeps.Names(stanza.Get("Pre-Depends")+","+stanza.Get("Depends")+","+stanza.Get("Recommends"))...)
@@ -127,13 +145,39 @@ var debsReader = sandbox.Jailed("screen", func(dir string) (response debsRespons
 		if _, known := response.Readings[keyOf(e)]; known {
 			return
 		}
-		if r := readFile(e, data); r.Language != "" {
-			response.Readings[keyOf(e)] = r
+		r := readFile(e, data)
+		if r.Language == "" {
+			if request.WithManual {
+				response.Manual = withPage(response.Manual, e.Path, data)
+			}
+			return
+		}
+		response.Readings[keyOf(e)] = r
+		if _, known := slices.BinarySearch(request.Known, e.Digest); !known && parsed.Reads(r.Language) {
+			if size += len(data); size <= parsed.MaxTotal {
+				response.Texts[e.Digest] = data
+			}
 		}
 	})
+	if size > parsed.MaxTotal {
+		return debsResponse{}, errTooMuchCode
+	}
+	if len(response.Texts)+len(request.Known) == 0 {
+		response.Manual = nil
+	}
 	link(response.Readings)
 	return response, err
 })
+
+// maxManual is how many pages of documentation are searched for a keyword, and maxPage how large each may be.
+const maxManual, maxPage = 200, 256 << 10
+
+func withPage(manual []parsed.File, name string, data []byte) []parsed.File {
+	if len(manual) < maxManual && len(data) <= maxPage && lang.IsManual(name) {
+		return append(manual, parsed.File{Path: name, Data: data})
+	}
+	return manual
+}
 
 func find(builds []build, architecture string) (build, bool) {
 	if i := slices.IndexFunc(builds, func(b build) bool { return b.architecture == architecture }); i >= 0 {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"lilygate/internal/check/parsed"
 	"lilygate/internal/lang"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
@@ -118,7 +119,7 @@ func (s *sourceReading) markOf(name string, f sourceFile, unread map[lang.Langua
 		return ledger.Mark{Status: ledger.Screened}
 	case f.Language == lang.Assembly && !s.opened[name] && s.shipped.processors() < 2:
 		return ledger.Mark{Status: ledger.Unexamined, Reason: "is assembly that no build here compiled", NewForm: s.task.Old != nil && !s.OldLanguages[f.Language]}
-	case f.Language == lang.C:
+	case f.Unread != "" && (f.Language == lang.C || parsed.Reads(f.Language)):
 		return ledger.Mark{Status: ledger.Unexamined, Reason: f.Unread}
 	case unread[f.Language] && f.Language != lang.Machine:
 		return ledger.Mark{Status: ledger.Unexamined, Reason: cannotRead(f.Language)}
@@ -187,6 +188,9 @@ func addUse(gains []report.Gain, name string, use capability.Use) []report.Gain 
 
 // locate finds the lines behind a gain by their text, since debug information is the package's own word.
 func (s *sourceReading) locate(ctx context.Context, f *report.Finding, g report.Gain) error {
+	if isParsed(g) {
+		return s.locateParsed(ctx, f, g)
+	}
 	found, err := s.search(ctx, g)
 	if err != nil {
 		return err

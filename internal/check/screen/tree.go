@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"lilygate/internal/check/parsed"
 	"lilygate/internal/lang"
 	"lilygate/internal/lang/c"
 	"lilygate/internal/model/budget"
@@ -57,6 +58,8 @@ type treeResponse struct {
 	PortFiles map[string]bool
 	// Grants holds the new assignments to a privilege that pass for comparisons.
 	Grants []report.Action
+	// Manual holds the documentation that has changed.
+	Manual []parsed.File
 }
 
 func readSmall(name string) ([]byte, error) {
@@ -93,6 +96,7 @@ var treeReader = sandbox.Jailed("screen-source", func(request treeRequest) (tree
 		if f.Language == lang.C && (request.Compiled[name] || !aside.MatchString(name)) {
 			response.Grants = append(response.Grants, newGrants(name, data, changed)...)
 		}
+		response.Manual = withPage(response.Manual, name, data)
 		f.Uses = slices.DeleteFunc(f.Uses, func(u sourceUse) bool { return !changed.Has(name, u.Line) })
 		response.Changed[name], needsOld = f, needsOld || len(f.Uses) > 0 || f.Language == lang.Assembly
 	}

@@ -82,7 +82,7 @@ func (g Gain) Can() string {
 		}
 		words += " (" + how + ")"
 	}
-	if g.Package == "" {
+	if g.Package == "" && (len(g.Uses) == 0 || g.Uses[0].Text == "") {
 		words += " in code that no build here compiled"
 	}
 	return Printable(words)

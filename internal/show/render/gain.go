@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"path"
 	"strings"
 
 	"lilygate/internal/model/ledger"
@@ -17,6 +18,12 @@ func (t *text) gain(g report.Gain) {
 	for _, use := range g.Uses {
 		way := append([]string{use.Entry.Words()}, use.Path...)
 		t.line("  path   %s -> %s", strings.Join(way, " -> "), t.styled(red, clip(use.Call(), maxLineShown)))
+		if use.Text != "" {
+			t.line("  line   %s:%d: %s", path.Base(use.File), use.Line, clip(sourceLine(strings.TrimSpace(use.Text)), maxLineShown))
+		}
+	}
+	if guard := g.Guard; guard != nil {
+		t.line("  guard  %s:%d: %s", path.Base(guard.File), guard.Line, clip(sourceLine(strings.TrimSpace(guard.Text)), maxLineShown))
 	}
 }
 

@@ -1,0 +1,234 @@
+package screen
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"lilygate/internal/check"
+	"lilygate/internal/check/parsed"
+	"lilygate/internal/digest"
+	"lilygate/internal/lang"
+	"lilygate/internal/model/capability"
+	"lilygate/internal/model/report"
+	"lilygate/internal/run/sandbox"
+)
+
+// parsing gathers what reading shows of the languages that have a parser.
+type parsing struct {
+	check.Evidence
+	task        Task
+	manual      []parsed.File
+	held, noted []report.Gain
+}
+
+// parse tells the shipment and the source, which may be nil, of the files that it could not read.
+func parse(ctx context.Context, shipped *shipment, source *sourceReading) *parsing {
+	p := &parsing{task: shipped.task, manual: shipped.manual}
+	if source != nil {
+		p.manual = slices.Concat(source.Manual, p.manual)
+	}
+	p.readShipped(ctx, shipped)
+	if source != nil {
+		p.readSource(ctx, source)
+	}
+	return p
+}
+
+// compare says why each file that does not parse does not, and whether the language was read at all.
+func (p *parsing) compare(ctx context.Context, task parsed.Task) (unread map[digest.Digest]string, wasRead bool) {
+	task.First, task.Manual = p.task.Old == nil, p.manual
+	o, err := parsed.Compare(ctx, p.task.Workshop.Sandbox, p.task.New.Builder.Base, task)
+	switch {
+	case check.IsPackagesFault(err) && !check.IsPastLimit(err): // The suite has no such parser.
+		p.NoteFailure("", "Reading the code in "+string(task.Language), err)
+	case err != nil:
+		p.Fail("", err)
+	default:
+		// The source and what it ships may be the same files.
+		isKnown := func(g report.Gain) bool {
+			return slices.ContainsFunc(slices.Concat(p.held, p.noted), func(known report.Gain) bool {
+				return known.Capability == g.Capability && known.Why == g.Why && path.Base(known.Path) == path.Base(g.Path)
+			})
+		}
+		o.Held, o.Noted = slices.DeleteFunc(o.Held, isKnown), slices.DeleteFunc(o.Noted, isKnown)
+		p.held, p.noted = append(p.held, o.Held...), append(p.noted, o.Noted...)
+		return o.Unread, true
+	}
+	return nil, false
+}
+
+// readShipped reads each language in which a shipped file has changed.
+func (p *parsing) readShipped(ctx context.Context, s *shipment) {
+	languages := map[lang.Language]bool{}
+	for _, f := range s.changed {
+		if parsed.Reads(f.Language) && !f.IsControl() {
+			languages[f.Language] = true
+		}
+	}
+	for _, language := range slices.Sorted(maps.Keys(languages)) {
+		task := parsed.Task{Language: language, Old: s.filesIn(s.older, language), New: s.filesIn(s.newer, language)}
+		unread, wasRead := p.compare(ctx, task)
+		if !wasRead {
+			continue
+		}
+		for _, b := range slices.Concat(s.older, s.newer) {
+			for k, r := range b.readings {
+				if r.Language == language && !strings.HasPrefix(k.Path, "DEBIAN/") {
+					b.readings[k] = r.parsed(s.texts[k.Digest], unread)
+				}
+			}
+		}
+		for i, f := range s.changed {
+			if f.Language == language && !f.IsControl() {
+				s.changed[i].reading = f.parsed(s.texts[f.Digest], unread)
+			}
+		}
+	}
+}
+
+// dialects holds the suffixes of languages that need not parse as the one that they extend.
+var dialects = map[string]lang.Language{".ts": "TypeScript", ".mts": "TypeScript", ".cts": "TypeScript", ".qml": "QML", ".pyx": "Cython"}
+
+// parsed says what came of a file's parsing.
+func (r reading) parsed(text []byte, unread map[digest.Digest]string) reading {
+	name, why := r.Code.Path, unread[digest.Of(text)]
+	isNamed := lang.Identify(name, false, nil) == r.Language || lang.Interpreter(text) != ""
+	switch dialect := dialects[path.Ext(name)]; {
+	case why == "", dialect == "TypeScript" && path.Ext(strings.TrimSuffix(name, path.Ext(name))) == ".d": // That only declares types.
+		r.Unread = ""
+	case dialect != "":
+		r.Language, r.Unread = dialect, cannotRead(dialect)
+	default:
+		// A template looks like its language, and a test's data may be broken on purpose.
+		r.Unread, r.Broken, r.Harmless = why, true, !isNamed || parsed.IsAside(name)
+	}
+	return r
+}
+
+// filesIn returns each content under each name once. What dpkg runs is for the installation's checks.
+func (s *shipment) filesIn(builds []build, language lang.Language) (files []parsed.File) {
+	seen, names := map[key]bool{}, map[string]bool{}
+	for _, b := range builds {
+		for _, e := range b.files {
+			r, k := b.readings[keyOf(e)], keyOf(portable(e))
+			if r.Language != language || e.IsControl() || seen[k] {
+				continue
+			}
+			name := e.Path
+			if names[name] { // Another build has other content there.
+				name = fmt.Sprintf("%s/%s/%s", path.Dir(name), cmp.Or(b.architecture, e.Package), path.Base(name))
+			}
+			seen[k], names[name] = true, true
+			files = append(files, parsed.File{Package: e.Package, Path: name, Program: r.Code.isProgram(), Data: s.texts[e.Digest]})
+		}
+	}
+	return files
+}
+
+// readSource reads the trees, for the languages whose programs keep no imports to go by. If nothing was built, it does for all.
+func (p *parsing) readSource(ctx context.Context, source *sourceReading) {
+	languages := map[lang.Language]bool{}
+	for name, f := range source.Changed {
+		isWanted := f.Language == "Go" || f.Language == "Rust" || len(source.shipped.newer) == 0 && !p.task.Twins && !p.task.AreCommits()
+		if isWanted && parsed.Reads(f.Language) && !aside.MatchString(name) && !source.shipped.ships(f) {
+			languages[f.Language] = true
+		}
+	}
+	for _, language := range slices.Sorted(maps.Keys(languages)) {
+		task, err := treeGatherer.Call(ctx, p.task.Workshop.Sandbox, treeSpec(p.task), language)
+		if err != nil {
+			p.Fail("", fmt.Errorf("read the source in %s: %w", language, err))
+			continue
+		}
+		unread, wasRead := p.compare(ctx, task)
+		for name, f := range source.Changed {
+			if f.Language == language && (!wasRead || unread[f.Digest] != "") {
+				f.Unread = cmp.Or(unread[f.Digest], cannotRead(language))
+				source.Changed[name] = f
+			}
+		}
+	}
+}
+
+// ships reports whether NEW ships a file of the source as it is.
+func (s *shipment) ships(f sourceFile) bool {
+	return slices.ContainsFunc(s.changed, func(other changedFile) bool {
+		return other.Language == f.Language && len(s.texts[other.Digest]) == f.Size && digest.Of(s.texts[other.Digest]) == f.Digest
+	})
+}
+
+var treeGatherer = sandbox.Jailed("screen-gather", func(language lang.Language) (task parsed.Task, err error) {
+	task.Language = language
+	for tree, files := range map[string]*[]parsed.File{oldTree: &task.Old, newTree: &task.New} {
+		size := 0
+		err = cmp.Or(err, walk(tree, func(name string, data []byte) {
+			if size <= parsed.MaxTotal && !strings.HasPrefix(name, ".pc/") && lang.Identify(name, false, data) == language {
+				info, _ := os.Stat(path.Join(tree, name)) // It has just been read.
+				size, *files = size+len(data), append(*files, parsed.File{Path: name, Program: info != nil && info.Mode()&0o111 != 0, Data: data})
+			}
+		}))
+		if size > parsed.MaxTotal {
+			return parsed.Task{}, errTooMuchCode
+		}
+	}
+	return task, err
+})
+
+var errTooMuchCode = &sandbox.LimitError{What: fmt.Sprintf("has more than %d MiB of code to parse", parsed.MaxTotal>>20)}
+
+// sentences tells of the gains that hold nothing.
+func (p *parsing) sentences() (all []string) {
+	for _, g := range p.noted {
+		all = append(all, g.Can()+". "+report.Printable(g.Why)+".")
+	}
+	return all
+}
+
+// locateParsed finds a gain's lines in the changed source, whose files keep the ends of their names as they are shipped.
+func (s *sourceReading) locateParsed(ctx context.Context, f *report.Finding, g report.Gain) error {
+	lines := make([]report.Location, 0, len(g.Uses)+1)
+	for _, use := range g.Uses[:min(len(g.Uses), maxLocations-1)] {
+		lines = append(lines, report.Location{File: use.File, Line: use.Line, Zone: report.Both, Text: use.Text})
+	}
+	if g.Guard != nil {
+		lines = slices.Insert(lines, 1, *g.Guard)
+	}
+	for _, line := range lines {
+		line.File = s.originOf(line.File)
+		isSame := func(other report.Location) bool { return other.File == line.File && other.Line == line.Line }
+		if line.File != "" && !slices.ContainsFunc(f.Locations, isSame) {
+			f.Locations = append(f.Locations, line)
+		}
+	}
+	return s.task.Quote(ctx, f)
+}
+
+// originOf returns the changed file whose path has most in common with the end of another, or "".
+func (s *sourceReading) originOf(shipped string) (origin string) {
+	stem := func(name string) string {
+		name = strings.TrimSuffix(name, ".in")
+		return strings.TrimSuffix(name, path.Ext(name))
+	}
+	most := 0
+	for _, name := range slices.Sorted(maps.Keys(s.Changed)) {
+		common := 0
+		for a, b := stem(name), stem(shipped); a != "." && b != "/" && b != "." && path.Base(a) == path.Base(b); a, b = path.Dir(a), path.Dir(b) {
+			common++
+		}
+		if common > most && s.Changed[name].Language != "" {
+			origin, most = name, common
+		}
+	}
+	return origin
+}
+
+// isParsed reports a gain whose uses have their lines already.
+func isParsed(g report.Gain) bool {
+	return slices.ContainsFunc(g.Uses, func(u capability.Use) bool { return u.Text != "" })
+}
