@@ -110,7 +110,7 @@ func Interpreter(data []byte) string {
 }
 
 var prose = regexp.MustCompile(`(?i)\.(md|markdown|rst|txt|adoc|org|html?|xml|sgml|texi(nfo)?|tex|pod|po|pot|patch|diff|man|[1-9]\w{0,3})$|` +
-	`(^|/)(readme|news|changes|changelog|authors|thanks|todo|copying|copyright|licen[sc]e|install|hacking)([-_.]\w+)?$`)
+	`(^|/)(readme|news|changes|changelog|authors|thanks|todo|copying|copyright|licen[sc]e|install|hacking|metadata|pkg-info)([-_.]\w+)?$`)
 
 // IsProse reports whether a file's name is that of one for people to read, which may quote any code.
 func IsProse(name string) bool {

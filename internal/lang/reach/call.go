@@ -165,7 +165,7 @@ func (w *walker) returns(s site, m meaning, v value) value {
 // isComputed reports a call of something that a request or a decoder has named.
 func (w *walker) isComputed(s site) bool {
 	return slices.ContainsFunc(s.callee.names, func(name string) bool { return name == computed }) ||
-		s.Kid(0).Kind != syntax.Member && s.callee.names == nil && s.callee.objects == nil && s.callee.from.Has(Request) &&
+		s.Kid(0).Kind != syntax.Member && s.callee.isData() && s.callee.from.Has(Request|Decoded|Fetched) &&
 			strings.HasPrefix(cmp.Or(s.Kid(0).Text, s.Kid(0).Kid(0).Text), "$")
 }
 
@@ -203,15 +203,19 @@ func (w *walker) find(s site, way string) value {
 		return operands[0]
 	case "function":
 		name := at(s.arguments, 0)
-		if !name.isKnown && name.functions == nil && name.names == nil && name.from.Has(Request|Decoded|Fetched) {
-			name.names = []string{computed}
+		if !name.isKnown && name.isData() && name.from.Has(Request|Decoded|Fetched) {
+			name.names, name.result = []string{computed}, false
 		}
 		return w.invoke(site{Node: s.Node, callee: name, arguments: spread(s.arguments[min(1, len(s.arguments)):])})
 	}
 	if called := s.Kid(0); s.receiver == nil && called.Kind == syntax.Member {
 		operands = append([]value{w.module(parentOf(s.callee))}, operands...)
 	} else if s.receiver == nil && way == "method" {
-		operands = append([]value{{names: w.names["global"], objects: []string{"self"}}}, operands...)
+		receiver := value{objects: []string{"self"}}
+		if at(operands, 0).isKnown { // It may be one that every object has.
+			receiver.names = w.names["global"]
+		}
+		operands = append([]value{receiver}, operands...)
 	}
 	found := w.findMember(s.Node, at(operands, 0), at(operands, 1))
 	if way == "member" {

@@ -266,6 +266,8 @@ func (w *walker) operator(n *syntax.Node) value {
 	case len(operands) < 2:
 	case slices.Contains([]string{"==", "!=", "<", "in", "match"}, n.Text):
 		return w.compare(n, n.Text, operands[0], operands[1])
+	case n.Text == "|": // They may be flags.
+		v.names = union(operands[0].names, operands[1].names)
 	case n.Text == "^":
 		v.from |= Decoded
 	case n.Text == "/" && !operands[1].isNumber && operands[0].text+operands[1].text != "":

@@ -92,6 +92,11 @@ func (v value) spelled() string {
 	return unknown
 }
 
+// isData reports whether it is no function, class or module that is known. The name of a request is no such thing.
+func (v value) isData() bool {
+	return v.functions == nil && v.objects == nil && (v.names == nil || v.result || v.from.Has(Request))
+}
+
 // derived keeps only where it comes from.
 func (v value) derived() value {
 	return value{from: v.from, field: v.field, parameters: v.parameters}
@@ -111,6 +116,7 @@ func derivedFrom(values ...value) (v value) {
 
 // or returns a value that may be either. Of two texts it keeps the longer, which is likelier to name something.
 func (v value) or(other value) value {
+	items := either(v, other)
 	v.draw(other)
 	v.result = v.result && (other.result || other.names == nil) || other.result && v.names == nil
 	v.names, v.functions, v.objects = union(v.names, other.names), union(v.functions, other.functions), union(v.objects, other.objects)
@@ -120,10 +126,27 @@ func (v value) or(other value) value {
 	if len(other.text) > len(v.text) {
 		v.text, v.isNumber = other.text, other.isNumber
 	}
-	if len(other.items) > len(v.items) {
-		v.items = other.items
-	}
+	v.items = items
 	return v
+}
+
+// either merges short lists of one length place by place, as a function's several results are.
+func either(a, b value) []value {
+	if len(a.items) < len(b.items) {
+		a, b = b, a
+	}
+	if a.items == nil || len(a.items) > maxAliases || b.items == nil && b.from == 0 {
+		return a.items
+	}
+	items := slices.Clone(a.items)
+	for i := range items {
+		if len(b.items) == len(items) && items[i].items == nil && b.items[i].items == nil {
+			items[i] = items[i].or(b.items[i])
+		} else {
+			items[i].draw(b)
+		}
+	}
+	return items
 }
 
 // union never writes to either.

@@ -264,7 +264,7 @@ func (w *walker) declare(n *syntax.Node, name string) value {
 			file: w.file, name: name, class: w.class, parameters: n.Kid(0).Kids, body: n.Kid(1), pinned: w.pinned,
 			entry: capability.OnCall, outer: w.function, variables: map[string]*variable{},
 		}
-		if w.class == "" && w.lists("load", name) || w.lists("build", path.Base(w.file.Path)) && name == "main" {
+		if w.class == "" && w.lists("load", name) || w.class != "" && w.lists("load", "."+name) || w.lists("build", path.Base(w.file.Path)) && name == "main" {
 			fn.entry = capability.OnLoad
 		}
 		w.functions[n], w.file.all = fn, append(w.file.all, fn)
@@ -288,8 +288,11 @@ func (w *walker) defineClass(n *syntax.Node) {
 	if constructor := w.file.fields["new "+name]; constructor != nil {
 		class.functions = constructor.functions
 	}
-	if name != "" {
+	// A class may be one of the language's, opened again.
+	if class.names = union(class.names, []string{n.Text}); name == n.Text {
 		w.bind(name, class)
+	} else {
+		w.publish(name, &variable{value: class})
 	}
 }
 
