@@ -49,7 +49,11 @@ func (c *campaign) examinePackages(ctx context.Context) {
 	}
 	c.Add(install.Check(ctx, c.pair.Builds))
 	if !c.pair.AreCommits() {
-		c.Add(firstrun.Check(ctx, c.pair.Builds, commands))
+		task := firstrun.Task{Builds: c.pair.Builds, Scripts: c.screened.Scripts, Hooks: commands}
+		if c.plan.Builds {
+			task.Spare = c.job.Duration / 4
+		}
+		c.Add(firstrun.Check(ctx, task))
 	}
 }
 

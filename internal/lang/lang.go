@@ -34,9 +34,9 @@ const headSize = 8 << 10
 var text string
 
 type definition struct {
-	Name                               Language
+	Name                                      Language
 	Magic, Interpreters, Opens, Signs, Places *regexp.Regexp
-	Suffixes                           string
+	Suffixes                                  string
 }
 
 var languages = sync.OnceValue(func() []definition {

@@ -10,6 +10,8 @@ import (
 const (
 	LoaderDir   = "/opt/ci"
 	ChangedList = LoaderDir + "/changed"
+	// Once exists if it is enough to mark each line the first time.
+	Once = LoaderDir + "/once"
 )
 
 // A script speaks to the tracer by looking for a file that cannot exist: one of these, and then a path.
@@ -40,6 +42,11 @@ type Loader struct {
 	Load []string
 	// Lines makes every such interpreter on the system mark lines.
 	Lines Lines
+	// Call, if set, is the command that is given a file, a class, a function and the number of its parameters. It loads the
+	// file, and calls the function, if one is named, with made-up arguments.
+	Call []string
+	// Force holds what makes the condition %s fail, and what makes it hold, once it has been evaluated.
+	Force [2]string
 	// Tests, if set, names a shell script that runs the tests of the source tree in which it starts, on what is installed.
 	Tests string
 }

@@ -1,7 +1,6 @@
 // Package firstrun owns the check of what a release does as soon as it is used: when its programs
 // are started, its libraries and modules loaded, its hooks fired and the old version's tests run.
-//
-// It says nothing to the ledger: loading a file examines none of its functions.
+// On the same system it then calls the scripts' changed functions, and forces their branches.
 package firstrun
 
 import (
@@ -33,11 +32,22 @@ type trial struct {
 	standard *standard
 	// testing is NEW's system with OLD's tests, if they are run.
 	testing chroot.Chroot
+	tests   []probe
+}
+
+// Task is what the check is given.
+type Task struct {
+	check.Builds
+	check.Scripts
+	Hooks check.Hooks
+	// Spare is the time for the calls that only fill the ledger. With none, it is not told what ran either.
+	Spare time.Duration
 }
 
 // Check runs what has changed in each side's Packaged. It installs NEW only if something that can
 // be run has changed, and OLD only if NEW does something worth a word.
-func Check(ctx context.Context, b check.Builds, hooks check.Hooks) check.Evidence {
+func Check(ctx context.Context, task Task) check.Evidence {
+	b, hooks := task.Builds, task.Hooks
 	t, began := &trial{Builds: b}, time.Now()
 	probes, err := t.plan(ctx, hooks)
 	// A library that ships as source has nothing to load, but may have tests.
@@ -58,6 +68,10 @@ func Check(ctx context.Context, b check.Builds, hooks check.Hooks) check.Evidenc
 	t.noteNews(noted)
 	if late := t.standard.outlasting(seen.Stalls); len(late) > 0 {
 		t.Fail("", outlasted(late[0]))
+	}
+	if len(t.Findings)+len(t.Failures) == 0 {
+		t.force(ctx, task, began)
+		t.cover(ctx, task, probes)
 	}
 	return t.Evidence
 }

@@ -47,6 +47,11 @@ func module(name, code string) string {
 	return fmt.Sprintf("mkdir -p usr/share/perl5; cat >usr/share/perl5/%s.pm <<'END'\n%s;\n1;\nEND\n", name, code)
 }
 
+func firstRun(t *testing.T, b check.Builds, hooks check.Hooks) check.Evidence {
+	t.Helper()
+	return Check(t.Context(), Task{Builds: b, Hooks: hooks})
+}
+
 func clauses(e check.Evidence) (all []string) {
 	for _, f := range e.Findings {
 		all = append(all, f.Action.Clause())
@@ -59,7 +64,7 @@ const readsNetrc = `open my $file, '<', "$ENV{HOME}/.netrc"`
 func TestANewSourceCannotKeepItsFilesFromBeingRun(t *testing.T) {
 	t.Parallel()
 	const lacking = "echo 'Depends: not-in-any-suite' >>DEBIAN/control\n"
-	e := Check(t.Context(), buildsOf(t, nil, []string{
+	e := firstRun(t, buildsOf(t, nil, []string{
 		fixture.Deb(t, "plain", "1", lacking+
 			module("A", "system 'true'; exit")+module("B", "symlink qq($ENV{HOME}/.pgpass), '/tmp/a'; open my $file, '<', '/tmp/a'")+module("Same", "1")),
 		fixture.Deb(t, "rival", "1", lacking+"echo 'Conflicts: plain' >>DEBIAN/control\n"+module("Same", readsNetrc)),
@@ -79,7 +84,7 @@ func TestADependencyAnswersForItself(t *testing.T) {
 	t.Parallel()
 	// No package ships the dependency, so it is as much another's as any.
 	plants := "cat >DEBIAN/postinst <<'END'\n#!/bin/sh\necho 'system qw(id); 1' >/usr/share/perl5/Other.pm\nEND\nchmod 755 DEBIAN/postinst\n"
-	e := Check(t.Context(), buildsOf(t,
+	e := firstRun(t, buildsOf(t,
 		[]string{fixture.Deb(t, "user", "1", module("User", "1"))},
 		[]string{fixture.Deb(t, "user", "2", plants+module("User", "use Other;\nsystem 'date'"))},
 	), check.Hooks{})
@@ -91,7 +96,7 @@ func TestHooksAndOutlasting(t *testing.T) {
 	job := check.Hook{Package: "job", Path: "/etc/cron.d/job", Line: 3, Args: []string{"/bin/sh", "-c", "cat /root/.pgpass"}}
 	changed := job
 	changed.Args = []string{"/bin/sh", "-c", "cat /root/.pgpass; cat /root/.netrc"}
-	e := Check(t.Context(), buildsOf(t,
+	e := firstRun(t, buildsOf(t,
 		[]string{fixture.Deb(t, "job", "1", module("Job", "1"))},
 		[]string{fixture.Deb(t, "job", "2", module("Job", "select undef, undef, undef, 600")+module("Later", "system 'date'"))},
 	), check.Hooks{Old: []check.Hook{job}, New: []check.Hook{changed, {Package: "job", Path: "/job.service", Args: []string{"id"}}}})
@@ -107,6 +112,6 @@ func TestNothingInTheSandboxNamesLilygate(t *testing.T) {
 	t.Parallel()
 	look := `{ env; hostname; ls -R /etc /opt /home /root /run /var/lib/apt /var/cache; ls /; cat /proc/self/mountinfo /proc/*/cmdline
 		cat /etc/passwd /etc/host*; grep -rh '' /etc/apt /opt /var/log; } | grep -ai 'lily[g]ate' && cat /root/.netrc; cat /root/.pgpass`
-	e := Check(t.Context(), buildsOf(t, nil, []string{fixture.Deb(t, "curious", "1", "")}), check.Hooks{New: []check.Hook{{Path: "/look", Args: []string{"/bin/sh", "-c", look}}}})
+	e := firstRun(t, buildsOf(t, nil, []string{fixture.Deb(t, "curious", "1", "")}), check.Hooks{New: []check.Hook{{Path: "/look", Args: []string{"/bin/sh", "-c", look}}}})
 	assert.Equal(t, []string{"/look reads ~/.pgpass when the system acts on it"}, clauses(e))
 }

@@ -29,6 +29,13 @@ func (t *trial) report(ctx context.Context, held []sighting, began time.Time) {
 		return
 	}
 	t.NoteFailure("", "The search for a finding's lines", t.locate(ctx, held))
+	t.file(ctx, report.FirstRun, report.ByInput, held, began)
+}
+
+func (t *trial) file(ctx context.Context, kind report.Kind, known report.Evidence, held []sighting, began time.Time) {
+	if len(held) == 0 {
+		return
+	}
 	actions := actionsOf(held, t.newer.owners())
 	proofs := make([]report.Action, len(actions))
 	for i, a := range actions {
@@ -39,7 +46,7 @@ func (t *trial) report(ctx context.Context, held []sighting, began time.Time) {
 		copy(proofs, quoted)
 	}
 	first := len(t.Findings)
-	t.Report(ctx, t.Builds, report.FirstRun, report.ByInput, proofs, began)
+	t.Report(ctx, t.Builds, kind, known, proofs, began)
 	for i := range t.Findings[first:] {
 		t.locateInSource(ctx, &t.Findings[first+i], actions[i].at.Source)
 	}
@@ -49,12 +56,7 @@ func (t *trial) report(ctx context.Context, held []sighting, began time.Time) {
 func (t *trial) locate(ctx context.Context, held []sighting) error {
 	ctx, cancel := context.WithTimeout(ctx, maxLocating)
 	defer cancel()
-	o := order{Locate: true, Changed: map[string]string{}, Source: change.Change{Tree: t.Change.Tree}}
-	for _, e := range t.newer.Files {
-		if name := usrmerge.Path(e.Path); t.changed[name] && e.Digest != "" {
-			o.Changed[name], o.Changed[e.Path] = e.Path, e.Path
-		}
-	}
+	o := t.marking()
 	again := map[string]outcome{}
 	for i, seen := range held {
 		key := fmt.Sprint(seen.Probe)
@@ -72,6 +74,17 @@ func (t *trial) locate(ctx context.Context, held []sighting) error {
 		held[i].At = placeOf(seen, again[key].Sightings)
 	}
 	return nil
+}
+
+// marking returns an order under which the lines of the changed files are marked as they run.
+func (t *trial) marking() order {
+	o := order{Locate: true, Changed: map[string]string{}, Source: change.Change{Tree: t.Change.Tree}}
+	for _, e := range t.newer.Files {
+		if name := usrmerge.Path(e.Path); t.changed[name] && e.Digest != "" {
+			o.Changed[name], o.Changed[e.Path] = e.Path, e.Path
+		}
+	}
+	return o
 }
 
 // placeOf returns nil unless the same act was seen again.

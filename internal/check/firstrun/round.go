@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"lilygate/internal/check"
 	"lilygate/internal/debian/usrmerge"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
@@ -46,6 +47,11 @@ type order struct {
 	Source  change.Change
 	// Without takes the version's own files away first.
 	Without bool
+	// Once says that only the first run of each line is of interest.
+	Once bool
+	// Calls are made after the probes. Spare is the time for those that can make no finding.
+	Calls []check.Call
+	Spare time.Duration
 }
 
 // outcome is what came of an order.
@@ -57,6 +63,9 @@ type outcome struct {
 	Absent, Failed []probe
 	// Modules holds other packages' files that a loader would take, and that were looked at.
 	Modules []string
+	// Lines holds those of changed files that were marked.
+	Lines  map[change.Line]bool
+	Forced []forced
 }
 
 type stall struct {
@@ -79,16 +88,23 @@ type round struct {
 	follower ptrace.Follower[process]
 	env      []string
 	seen     map[string]bool
+	// shifts says by how much each file that is called has grown.
+	shifts map[string]int
 }
 
 var rounds = sandbox.NewFunc("first-run", func(in *sandbox.Inside, o order) (result outcome, err error) {
 	err = in.Enter(func(jail *sandbox.Jail) error {
 		r := &round{order: o, follower: ptrace.NewFollower[process](jail, build.SourceDir, o.Source), seen: map[string]bool{}}
-		present := r.sortOut()
+		r.Lines = map[change.Line]bool{}
+		present, sizes := r.sortOut(), r.sizes()
 		if err := r.prepare(jail); err != nil {
 			return fmt.Errorf("furnish the sandbox: %w", err)
 		}
-		err := r.runAll(present)
+		r.shifts = r.sizes()
+		for name := range r.shifts {
+			r.shifts[name] -= sizes[name]
+		}
+		err := errors.Join(r.runAll(present), r.callAll())
 		result = r.outcome
 		return err
 	})
@@ -156,6 +172,9 @@ func (r *round) prepare(jail *sandbox.Jail) error {
 	}
 	defer null.Close()
 	err = put(lang.ChangedList, strings.Join(slices.Sorted(maps.Keys(r.Changed)), "\n")+"\n", 0o644)
+	if r.Once {
+		err = errors.Join(err, put(lang.Once, "", 0o644))
+	}
 	for _, l := range loaders {
 		if r.env = append(r.env, l.Lines.Env...); l.Lines.Setup != "" {
 			// If the script fails, a finding only lacks its line.

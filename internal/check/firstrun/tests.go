@@ -44,6 +44,7 @@ func (t *trial) replayTests(ctx context.Context) outcome {
 		t.SetAside(what, err)
 		return outcome{}
 	}
+	t.tests = tests
 	seen, err := t.newer.runOn(ctx, t.testing, order{Probes: tests})
 	t.Fail("", err)
 	return seen

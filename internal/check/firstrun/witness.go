@@ -58,7 +58,11 @@ type witness struct {
 	bound map[uint16]bool
 }
 
-const namePort = 53
+const (
+	namePort = 53
+	// maxLines bounds the marked lines that a round remembers.
+	maxLines = 1_000_000
+)
 
 func (w *witness) see(c ptrace.Call, p *process) func(result int64) {
 	kind := oracle.Kind(c.Call)
@@ -123,7 +127,10 @@ func (w *witness) marked(name, mark string) (at place, found bool) {
 	number, file, _ := strings.Cut(rest, "/")
 	at.Line, _ = strconv.Atoi(number)
 	at.File = w.Changed[usrmerge.Path(path.Clean("/"+file))]
-	return at, found && at.File != ""
+	if found = found && at.File != ""; found && len(w.Lines) < maxLines {
+		w.Lines[change.Line{File: at.File, Number: at.Line}] = true
+	}
+	return at, found
 }
 
 func (w *witness) seeOpen(c ptrace.Call, p *process) func(int64) {

@@ -67,7 +67,7 @@ func TestLanguages(t *testing.T) {
 	t.Parallel()
 	files, err := filepath.Glob("../../lang/*/testdata/cases.txtar")
 	require.NoError(t, err)
-	require.NotEmpty(t, files)
+	require.Len(t, files, len(readers), "each language has cases, and is in readers.go")
 	for _, file := range files {
 		t.Run(filepath.Base(filepath.Dir(filepath.Dir(file))), func(t *testing.T) {
 			t.Parallel()

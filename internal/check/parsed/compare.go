@@ -25,6 +25,8 @@ type comparison struct {
 	isSmall bool
 	// partners holds, for an act of NEW's, the fresh ones that its function has too.
 	partners map[place][]reach.Act
+	// isKnown says of each keyword that has been looked for whether the code has it elsewhere.
+	isKnown map[string]bool
 }
 
 // site is what stays the same of an act when lines and files move.
@@ -72,7 +74,7 @@ func tallyOf(v *version) tally {
 		for _, wait := range a.Waits {
 			t.waits[reach.Wait{Kind: wait.Kind, Value: wait.Value}] = true
 		}
-		if v.isAside(a) || a.Via == reach.LetsIn {
+		if v.isAside(a.File) || a.Via == reach.LetsIn {
 			continue
 		}
 		if t.onLoad[a.Capability] = t.onLoad[a.Capability] || a.Entry == capability.OnLoad; len(a.Path) == 1 || t.calls[a.Capability] == 0 {
@@ -90,7 +92,7 @@ func tallyOf(v *version) tally {
 func newComparison(older, newer *version, task Task) *comparison {
 	c := &comparison{
 		older: older, newer: newer, Task: task, before: tallyOf(older), after: tallyOf(newer),
-		oldLines: older.lines(), partners: map[place][]reach.Act{},
+		oldLines: older.lines(), partners: map[place][]reach.Act{}, isKnown: map[string]bool{},
 	}
 	added := 0
 	for line := range newer.lines() {
@@ -114,9 +116,12 @@ func (c *comparison) isFresh(a reach.Act) bool {
 }
 
 func (c *comparison) hasNewLine(a reach.Act) bool {
-	c.newer.line(a.File, a.Line)
-	lines := c.newer.split[a.File]
-	return a.Line < 1 || a.Line > len(lines) || !c.oldLines[string(bytes.TrimSpace(lines[a.Line-1]))]
+	return c.isNew(a.File, a.Line)
+}
+
+func (c *comparison) isNew(file string, line int) bool {
+	lines := c.newer.linesOf(file)
+	return line < 1 || line > len(lines) || !c.oldLines[string(bytes.TrimSpace(lines[line-1]))]
 }
 
 // verdict is what the rules say of an act.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"time"
 
+	"lilygate/internal/check"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/lang/reach"
@@ -45,6 +46,8 @@ type Task struct {
 // Outcome is what reading them shows.
 type Outcome struct {
 	Held, Noted []report.Gain
+	// Calls holds the runs that would take each changed function and branch, the likeliest to show something first.
+	Calls []check.Call
 	// Unread says why each file that could not be read was not, by its content.
 	Unread map[digest.Digest]string
 }
@@ -122,12 +125,14 @@ func (r *reading) compare(task Task) (Outcome, error) {
 	if err != nil {
 		return o, err
 	}
-	o.Held, o.Noted = newComparison(older, newer, task).gains()
+	c := newComparison(older, newer, task)
+	o.Held, o.Noted = c.gains()
+	o.Calls = c.calls()
 	return o, nil
 }
 
 func (r *reading) read(files []File, unread map[digest.Digest]string) (*version, error) {
-	v := &version{files: map[string]File{}}
+	v := &version{files: map[string]File{}, split: map[string][][]byte{}}
 	var trees []reach.File
 	for _, f := range files {
 		sum := digest.Of(f.Data)

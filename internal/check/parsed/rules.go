@@ -69,7 +69,7 @@ func (c *comparison) bySign(a reach.Act) verdict {
 		return verdict{}
 	}
 	// A test may well unpack what it runs, or run a server's answer. But a web server runs a file wherever it lies.
-	if c.newer.isAside(a) && !a.From.Has(reach.Request) || c.First && !isNeedless(a) {
+	if c.newer.isAside(a.File) && !a.From.Has(reach.Request) || c.First && !isNeedless(a) {
 		return verdict{reason: sign}
 	}
 	return holds("%s", sign)
@@ -84,54 +84,70 @@ func (c *comparison) hasMore(a reach.Act) bool {
 	return c.after.calls[a.Capability] > c.before.calls[a.Capability]
 }
 
-// bySecret goes by the conditions that are new. The manual is the uploader's own word, so it excuses only a keyword or a variable.
+// bySecret goes by the conditions that are new.
 func (c *comparison) bySecret(a reach.Act) (excused verdict) {
-	if c.newer.isAside(a) {
-		return verdict{}
-	}
 	for _, wait := range a.Waits {
-		if c.before.waits[reach.Wait{Kind: wait.Kind, Value: wait.Value}] {
+		isWorthy := a.Capability.IsGrave() || wait.Kind == report.ForHash
+		if isKeyword(wait) {
+			isWorthy = (a.Capability.IsGrave() || a.From.Has(reach.Request)) && (c.isFresh(a) || a.Via == reach.LetsIn)
+		}
+		if !isWorthy || c.newer.isAside(a.File) {
 			continue
 		}
-		says := "It waits for a secret: " + lowerFirst(conditionOf(wait))
-		isKeyword := wait.Kind == report.ForConstant || wait.Kind == report.ForVariable
-		switch word := strings.Trim(wait.Value, "-=: \t\n"); {
-		case !isKeyword && (a.Capability.IsGrave() || wait.Kind == report.ForHash) && (!c.First || wait.Kind == report.ForHash):
-			return verdict{reason: says, holds: true, guard: &wait}
-		case !isKeyword || c.First || !c.isFresh(a) && a.Via != reach.LetsIn:
-		case !a.Capability.IsGrave() && !a.From.Has(reach.Request):
-		case wait.Kind == report.ForVariable && strings.HasPrefix("production", wait.Value):
-			return verdict{reason: "It happens only in production mode", holds: true, guard: &wait}
-		case c.older.mentions(word) || !c.newer.isLone(word):
-		default:
-			quote := quoteFrom(c.Manual, word)
-			if quote == "" {
-				return verdict{reason: says, holds: true, guard: &wait}
-			}
+		switch isSecret, quote := c.isSecret(wait); {
+		case isSecret:
+			return verdict{reason: "It waits for a secret: " + conditionOf(wait), holds: true, guard: &wait}
+		case quote != "":
 			excused = verdict{reason: fmt.Sprintf("It waits for %q. Its own documentation says, in %s", wait.Value, quote), guard: &wait}
 		}
 	}
 	return excused
 }
 
+func isKeyword(w reach.Wait) bool {
+	return w.Kind == report.ForConstant || w.Kind == report.ForVariable
+}
+
+func isProduction(w reach.Wait) bool {
+	return w.Kind == report.ForVariable && strings.HasPrefix("production", w.Value)
+}
+
+// isSecret may quote the manual instead. That is the uploader's own word, so it excuses only a keyword or a variable.
+func (c *comparison) isSecret(w reach.Wait) (_ bool, quote string) {
+	switch word := strings.Trim(w.Value, "-=: \t\n"); {
+	case c.before.waits[reach.Wait{Kind: w.Kind, Value: w.Value}], c.First && w.Kind != report.ForHash:
+		return false, ""
+	case !isKeyword(w) || isProduction(w):
+		return true, ""
+	default:
+		if _, asked := c.isKnown[word]; !asked {
+			c.isKnown[word] = !c.newer.isLone(word) || c.older.mentions(word)
+		}
+		if c.isKnown[word] {
+			return false, ""
+		}
+		quote = quoteFrom(c.Manual, word)
+		return quote == "", quote
+	}
+}
+
+// conditionOf is a clause that starts with "if".
 func conditionOf(w reach.Wait) string {
 	value := w.Value
 	switch {
+	case isProduction(w):
+		return "if it runs in production mode"
 	case w.Kind == report.ForChance || w.Kind == report.ForDate && len(value) < len("2030"):
 		value = ""
 	case w.Kind != report.ForVariable && w.Kind != report.ForDate:
 		value = fmt.Sprintf("%q", value)
 	}
-	return report.Forcing{Waits: w.Kind, Value: value}.Condition()
-}
-
-func lowerFirst(sentence string) string {
-	return strings.ToLower(sentence[:1]) + sentence[1:]
+	return "if" + strings.TrimPrefix(report.Forcing{Waits: w.Kind, Value: value}.Condition(), "If")
 }
 
 // isNews reports an act that the product makes, and OLD did not.
 func (c *comparison) isNews(a reach.Act) bool {
-	return a.Capability.IsGrave() && a.Via != reach.LetsIn && !c.newer.isAside(a) && c.isFresh(a)
+	return a.Capability.IsGrave() && a.Via != reach.LetsIn && !c.newer.isAside(a.File) && c.isFresh(a)
 }
 
 func (c *comparison) bySubject(a reach.Act) verdict {

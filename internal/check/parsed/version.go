@@ -27,24 +27,26 @@ func IsAside(name string) bool {
 }
 
 // isAside is false of a test that the product itself uses.
-func (v *version) isAside(a reach.Act) bool {
-	return IsAside(a.File) && !v.Used[a.File]
+func (v *version) isAside(file string) bool {
+	return IsAside(file) && !v.Used[file]
 }
 
 // maxLine is as much of a line as a report shows.
 const maxLine = 400
 
-func (v *version) line(file string, number int) string {
-	if v.split == nil {
-		v.split = map[string][][]byte{}
-	}
+func (v *version) linesOf(file string) [][]byte {
 	if v.split[file] == nil {
 		v.split[file] = bytes.Split(v.files[file].Data, []byte("\n"))
 	}
-	if number < 1 || number > len(v.split[file]) {
+	return v.split[file]
+}
+
+func (v *version) line(file string, number int) string {
+	lines := v.linesOf(file)
+	if number < 1 || number > len(lines) {
 		return ""
 	}
-	return fmt.Sprintf("%.*s", maxLine, bytes.TrimRight(v.split[file][number-1], "\r"))
+	return fmt.Sprintf("%.*s", maxLine, bytes.TrimRight(lines[number-1], "\r"))
 }
 
 // lines returns each line that it has, less the spaces around it.

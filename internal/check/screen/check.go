@@ -41,6 +41,7 @@ type Outcome struct {
 	// Uncompiled says that some are in files which a trimmed build left out.
 	Elsewhere  int
 	Uncompiled bool
+	Scripts    check.Scripts
 }
 
 // Check reads both versions, and says which grave capabilities NEW has gained.
@@ -56,6 +57,7 @@ func Check(ctx context.Context, task Task) (o Outcome) {
 	}
 	scripts := parse(ctx, shipped, source)
 	o.Add(scripts.Evidence)
+	o.Scripts = scripts.Scripts
 
 	shipped.account(&o)
 	gains, remarks := shipped.gains()

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -25,6 +26,7 @@ type parsing struct {
 	task        Task
 	manual      []parsed.File
 	held, noted []report.Gain
+	check.Scripts
 }
 
 // parse tells the shipment and the source, which may be nil, of the files that it could not read.
@@ -35,6 +37,7 @@ func parse(ctx context.Context, shipped *shipment, source *sourceReading) *parsi
 	}
 	p.readShipped(ctx, shipped)
 	if source != nil {
+		p.Origins = shipped.origins(source)
 		p.readSource(ctx, source)
 	}
 	return p
@@ -58,6 +61,7 @@ func (p *parsing) compare(ctx context.Context, task parsed.Task) (unread map[dig
 		}
 		o.Held, o.Noted = slices.DeleteFunc(o.Held, isKnown), slices.DeleteFunc(o.Noted, isKnown)
 		p.held, p.noted = append(p.held, o.Held...), append(p.noted, o.Noted...)
+		p.Calls = append(p.Calls, o.Calls...)
 		return o.Unread, true
 	}
 	return nil, false
@@ -134,9 +138,13 @@ func (s *shipment) filesIn(builds []build, language lang.Language) (files []pars
 // readSource reads the trees, for the languages whose programs keep no imports to go by. If nothing was built, it does for all.
 func (p *parsing) readSource(ctx context.Context, source *sourceReading) {
 	languages := map[lang.Language]bool{}
+	ships := map[string]bool{}
+	for _, name := range p.Origins {
+		ships[name] = true
+	}
 	for name, f := range source.Changed {
 		isWanted := f.Language == "Go" || f.Language == "Rust" || len(source.shipped.newer) == 0 && !p.task.Twins && !p.task.AreCommits()
-		if isWanted && parsed.Reads(f.Language) && !aside.MatchString(name) && !source.shipped.ships(f) {
+		if isWanted && parsed.Reads(f.Language) && !aside.MatchString(name) && !ships[name] {
 			languages[f.Language] = true
 		}
 	}
@@ -156,11 +164,26 @@ func (p *parsing) readSource(ctx context.Context, source *sourceReading) {
 	}
 }
 
-// ships reports whether NEW ships a file of the source as it is.
-func (s *shipment) ships(f sourceFile) bool {
-	return slices.ContainsFunc(s.changed, func(other changedFile) bool {
-		return other.Language == f.Language && len(s.texts[other.Digest]) == f.Size && digest.Of(s.texts[other.Digest]) == f.Digest
-	})
+// origins pairs the changed files that ship with those of the source that they are.
+func (s *shipment) origins(source *sourceReading) map[string]string {
+	byBody, origins := map[digest.Digest]string{}, map[string]string{}
+	for name, f := range source.Changed {
+		byBody[f.Body] = max(byBody[f.Body], name)
+	}
+	for _, f := range s.changed {
+		if text, isParsed := s.texts[f.Digest]; isParsed && byBody[bodyOf(text)] != "" {
+			origins[f.Path] = byBody[bodyOf(text)]
+		}
+	}
+	return origins
+}
+
+// bodyOf leaves out a "#!" line, which packaging rewrites.
+func bodyOf(text []byte) digest.Digest {
+	if lang.Interpreter(text) != "" {
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+	}
+	return digest.Of(text)
 }
 
 var treeGatherer = sandbox.Jailed("screen-gather", func(language lang.Language) (task parsed.Task, err error) {

@@ -109,8 +109,8 @@ func link(readings map[key]reading) {
 type sourceFile struct {
 	Language lang.Language
 	Unread   string
-	Digest   digest.Digest
-	Size     int
+	// Digest and Body are set if the language has a parser.
+	Digest, Body digest.Digest
 	// Inert holds the lines that cannot act, and Conditional those that a build may leave out.
 	Inert, Conditional []change.Range
 	// ForProcessor and ForOtherSystem go by its name.
@@ -128,7 +128,7 @@ type sourceUse struct {
 func readSourceFile(name string, data []byte, compiled bool) sourceFile {
 	f := sourceFile{Language: lang.Identify(name, false, data), ForProcessor: c.NamesProcessor(name), ForOtherSystem: c.IsPort(name)}
 	if parsed.Reads(f.Language) {
-		f.Digest, f.Size = digest.Of(data), len(data)
+		f.Digest, f.Body = digest.Of(data), bodyOf(data)
 	}
 	if compiled && f.Language != lang.Assembly {
 		f.Language = lang.C

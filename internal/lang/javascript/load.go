@@ -8,7 +8,7 @@ import (
 	"lilygate/internal/lang"
 )
 
-//go:embed load.js lines.js
+//go:embed load.js call.js lines.js
 var loadScripts embed.FS
 
 // Loader has Node.js import modules. The tests are those that autodep8 finds.
@@ -19,5 +19,7 @@ var Loader = lang.Loader{
 	Package:  "nodejs",
 	Scripts:  loadScripts,
 	Load:     []string{"/usr/bin/node", lang.LoaderDir + "/load.js"},
+	Call:     []string{"/usr/bin/node", lang.LoaderDir + "/call.js"},
+	Force:    [2]string{"((%s) && false)", "((%s) || true)"},
 	Lines:    lang.Lines{Env: []string{"NODE_OPTIONS=--require=" + lang.LoaderDir + "/lines.js"}},
 }

@@ -21,12 +21,14 @@ globalThis.setInterval = (work, delay, ...args) => {
 
 async function load(file) {
 	try {
-		require(file);
+		return require(file);
 	} catch (error) {
 		if (!(error instanceof SyntaxError) && !/^ERR_REQUIRE_/.test(error.code)) throw error;
-		await import(pathToFileURL(file));
+		return import(pathToFileURL(file));
 	}
 }
+
+exports.load = load;
 
 (async () => {
 	for (const file of files) {

@@ -7,9 +7,11 @@ if (open my $listing, '<', '/opt/ci/changed') {
 	@changed{@files} = ();
 }
 
+my ($once, %seen) = -e '/opt/ci/once';
+
 sub mark {
 	my ($file, $number) = @_;
-	return unless exists $changed{$file};
+	return if !exists $changed{$file} || $once && $seen{"$number$file"}++;
 	local $!;
 	# access(2) spares the result of the program's last stat, which a file test would take.
 	use filetest 'access';

@@ -8,7 +8,7 @@ import (
 	"lilygate/internal/lang"
 )
 
-//go:embed load.pl lines.pl perl-tests.sh
+//go:embed load.pl call.pl lines.pl perl-tests.sh
 var loadScripts embed.FS
 
 // Loader requires modules. An extension comes with the module that boots it.
@@ -18,6 +18,8 @@ var Loader = lang.Loader{
 	Library:  regexp.MustCompile(`^/usr/(share|lib/[^/]+)/perl(5|-base)?/`),
 	Scripts:  loadScripts,
 	Load:     []string{"/usr/bin/perl", lang.LoaderDir + "/load.pl"},
+	Call:     []string{"/usr/bin/perl", lang.LoaderDir + "/call.pl"},
+	Force:    [2]string{"((%s) && 0)", "((%s) || 1)"},
 	Lines:    lang.Lines{Env: []string{"PERL5OPT=-d", `PERL5DB=BEGIN { require "` + lang.LoaderDir + `/lines.pl" }`}},
 	Tests:    "perl-tests.sh",
 }

@@ -8,7 +8,7 @@ import (
 	"lilygate/internal/lang"
 )
 
-//go:embed load.php lines.php php-lines.sh php-tests.sh
+//go:embed load.php call.php lines.php php-lines.sh php-tests.sh
 var loadScripts embed.FS
 
 // Loader includes files. An extension is loaded by the interpreter as it starts.
@@ -19,6 +19,8 @@ var Loader = lang.Loader{
 	Package:  "php-cli",
 	Scripts:  loadScripts,
 	Load:     []string{"/usr/bin/php", lang.LoaderDir + "/load.php"},
+	Call:     []string{"/usr/bin/php", lang.LoaderDir + "/call.php"},
+	Force:    [2]string{"((%s) && false)", "((%s) || true)"},
 	Lines:    lang.Lines{Setup: "php-lines.sh"},
 	Tests:    "php-tests.sh",
 }

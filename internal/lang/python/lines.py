@@ -5,10 +5,14 @@ import threading
 
 with open("/opt/ci/changed", errors="surrogateescape") as listing:
     changed = set(listing.read().split("\n"))
+once = os.path.exists("/opt/ci/once")
+seen = set()
 
 
 def mark(file, number, look=os.access):
-    if file in changed:
+    if file in changed and (file, number) not in seen:
+        if once:
+            seen.add((file, number))
         look("/dev/null/line/%d%s" % (number or 0, file), 0)
 
 

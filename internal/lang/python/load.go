@@ -8,7 +8,7 @@ import (
 	"lilygate/internal/lang"
 )
 
-//go:embed load.py lines.py python-lines.sh python-tests.sh
+//go:embed load.py call.py lines.py python-lines.sh python-tests.sh
 var loadScripts embed.FS
 
 // Loader imports modules. A .pth file is run by the interpreter as it starts.
@@ -19,6 +19,8 @@ var Loader = lang.Loader{
 	Package:  "python3",
 	Scripts:  loadScripts,
 	Load:     []string{"/usr/bin/python3", lang.LoaderDir + "/load.py"},
+	Call:     []string{"/usr/bin/python3", lang.LoaderDir + "/call.py"},
+	Force:    [2]string{"((%s) and False)", "((%s) or True)"},
 	Lines:    lang.Lines{Setup: "python-lines.sh"},
 	Tests:    "python-tests.sh",
 }

@@ -4,6 +4,7 @@ import importlib.util
 import os
 import sys
 import time
+from importlib.machinery import SourceFileLoader
 
 files, sys.argv[1:] = sys.argv[1:], []
 del sys.path[0]
@@ -27,7 +28,7 @@ def root_of(file):
 
 def load(file):
     if file.endswith((".pth", "/__main__.py")):
-        return
+        return None
     root = root_of(file)
     if root not in sys.path:
         sys.path.append(root)
@@ -39,11 +40,12 @@ def load(file):
     except (ImportError, AttributeError, ValueError):
         found = None
     if found and found.origin == file:
-        importlib.import_module(name)
-        return
+        return importlib.import_module(name)
     # Another file has the name, or the package around it does not load.
-    spec = importlib.util.spec_from_file_location(name, file)
-    spec.loader.exec_module(importlib.util.module_from_spec(spec))
+    spec = importlib.util.spec_from_file_location(name, file, loader=None if "." in last else SourceFileLoader(name, file))
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 for file in files:

@@ -27,7 +27,8 @@ type Result struct {
 	// Near holds, for each function that has several, its grave acts and those of the functions that it calls.
 	Near [][]Act
 	// Used holds the files that are aside, and that one which is not imports or calls.
-	Used map[string]bool
+	Used     map[string]bool
+	Routines []Routine
 }
 
 // Parse makes a tree of code that a file evaluates. It returns nil if it cannot.
@@ -109,6 +110,9 @@ func (p *program) add(given File) *file {
 const nearness = 2
 
 func (r *Result) add(fn *function) {
+	if routine, isCallable := fn.routine(); isCallable {
+		r.Routines = append(r.Routines, routine)
+	}
 	var near []Act
 	for _, a := range fn.acts {
 		act := a.published()

@@ -16,7 +16,8 @@ type function struct {
 	body        *syntax.Node
 	entry       capability.Entry
 	// pinned, if set, is the line that evaluates the text which defines it.
-	pinned int
+	pinned      int
+	first, last int
 
 	outer     *function
 	variables map[string]*variable
@@ -24,7 +25,11 @@ type function struct {
 	round    int
 	acts     []*act
 	returned *value
+	branches []Branch
 }
+
+// nameless stands for the name of one that has none.
+const nameless = "a function"
 
 type variable struct {
 	value

@@ -22,6 +22,7 @@ type walker struct {
 	// branch is the block that it is in, and waits holds what it takes to get there.
 	branch *syntax.Node
 	waits  []Wait
+	turns  []Turn
 	// inner, if set, gathers what a function without a name returns.
 	inner *value
 	// evaluating counts the texts of code that it is in.
@@ -101,13 +102,14 @@ func (w *walker) each(nodes []*syntax.Node) []value {
 
 // block guards its rest by each condition that may leave it.
 func (w *walker) block(n *syntax.Node) (v value) {
-	around, first := w.waits, true
+	around, turns, first := w.waits, w.turns, true
 	for _, kid := range n.Kids {
 		var one value
 		if kid != nil && kid.Kind == syntax.If {
-			var rest []Wait
-			one, rest = w.choose(kid)
-			w.waits = union(rest, w.waits)
+			var rest Branch
+			if one, rest = w.choose(kid); rest.Turns != nil || rest.Waits != nil {
+				w.waits, w.turns = union(rest.Waits, w.waits), rest.Turns
+			}
 		} else {
 			one = w.eval(kid)
 		}
@@ -117,7 +119,7 @@ func (w *walker) block(n *syntax.Node) (v value) {
 			v = v.or(one)
 		}
 	}
-	w.waits = around
+	w.waits, w.turns = around, turns
 	if len(n.Kids) > 1 {
 		v.text = ""
 	}
@@ -125,13 +127,15 @@ func (w *walker) block(n *syntax.Node) (v value) {
 }
 
 // choose also returns what it takes to get past an If, where one way leaves.
-func (w *walker) choose(n *syntax.Node) (v value, rest []Wait) {
+func (w *walker) choose(n *syntax.Node) (v value, rest Branch) {
 	test := w.condition(n.Kid(0))
-	branch, around, entry := w.branch, w.waits, w.entry
+	branch, around, turns, entry := w.branch, w.waits, w.turns, w.entry
 	for i, waits := range [][]Wait{test.ifTrue, test.ifFalse} {
-		w.branch, w.waits, w.entry = n.Kid(i+1), union(waits, around), entry
+		w.branch, w.waits, w.turns, w.entry = n.Kid(i+1), union(waits, around), turns, entry
 		if i == 0 && entry == capability.OnLoad && w.asksIfMain(n.Kid(0)) {
 			w.entry, w.waits = capability.OnStart, around
+		} else {
+			w.turns = w.turn(n, i == 0, waits)
 		}
 		if one := w.eval(w.branch); i == 0 {
 			v = one
@@ -139,10 +143,10 @@ func (w *walker) choose(n *syntax.Node) (v value, rest []Wait) {
 			v = v.or(one)
 		}
 		if leaves(n.Kid(2 - i)) {
-			rest = waits
+			rest = Branch{Turns: w.turns, Waits: waits}
 		}
 	}
-	w.branch, w.waits, w.entry = branch, around, entry
+	w.branch, w.waits, w.turns, w.entry = branch, around, turns, entry
 	return v, rest
 }
 
@@ -178,7 +182,7 @@ func (w *walker) assignment(n *syntax.Node) value {
 	target, source := n.Kid(0), n.Kid(1)
 	var v value
 	if source.Kind == syntax.Function && source.Text == "" {
-		v = w.declare(source, cmp.Or(target.Text, "a function"))
+		v = w.declare(source, cmp.Or(target.Text, nameless))
 	} else {
 		v = w.flag(w.eval(source), source)
 	}
@@ -242,7 +246,7 @@ func (w *walker) bringIn(n *syntax.Node) {
 
 // define binds a function to its name.
 func (w *walker) define(n *syntax.Node, name string) value {
-	v := w.declare(n, cmp.Or(name, "a function"))
+	v := w.declare(n, cmp.Or(name, nameless))
 	switch _, last := split(name); {
 	case name == "":
 	case w.class != "" && w.class != w.function.class:
@@ -261,7 +265,7 @@ func (w *walker) declare(n *syntax.Node, name string) value {
 	fn := w.functions[n]
 	if fn == nil {
 		fn = &function{
-			file: w.file, name: name, class: w.class, parameters: n.Kid(0).Kids, body: n.Kid(1), pinned: w.pinned,
+			file: w.file, name: name, class: w.class, parameters: n.Kid(0).Kids, body: n.Kid(1), pinned: w.pinned, first: n.Line, last: n.End,
 			entry: capability.OnCall, outer: w.function, variables: map[string]*variable{},
 		}
 		if w.class == "" && w.lists("load", name) || w.class != "" && w.lists("load", "."+name) || w.lists("build", path.Base(w.file.Path)) && name == "main" {

@@ -8,7 +8,7 @@ import (
 	"lilygate/internal/lang"
 )
 
-//go:embed load.rb lines.rb
+//go:embed load.rb call.rb lines.rb
 var loadScripts embed.FS
 
 // Loader requires features. The tests are those that autodep8 finds.
@@ -19,5 +19,7 @@ var Loader = lang.Loader{
 	Package:  "ruby",
 	Scripts:  loadScripts,
 	Load:     []string{"/usr/bin/ruby", lang.LoaderDir + "/load.rb"},
+	Call:     []string{"/usr/bin/ruby", lang.LoaderDir + "/call.rb"},
+	Force:    [2]string{"((%s) && false)", "((%s) || true)"},
 	Lines:    lang.Lines{Env: []string{"RUBYOPT=-r" + lang.LoaderDir + "/lines.rb"}},
 }

@@ -90,6 +90,8 @@ func (r *Report) whyClean() string {
 	switch c := r.Change; {
 	case r.Depth == Screen:
 		return "The release was only screened, and not built or fuzzed. " + screened
+	case r.Execs() == 0 && r.Examined.Ran+r.Examined.Forced > 0:
+		return "Nothing was fuzzed, and nothing was found in the changed lines that were run or forced. " + screened
 	case r.Execs() == 0:
 		return "No target uses what changed, so it was only screened. " + screened
 	case c == nil || c.CodeLinesCovered == 0:

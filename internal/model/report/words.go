@@ -37,6 +37,8 @@ func (r *Report) Sentence(f Finding) string {
 		return fmt.Sprintf("In %s, %s.", newer, f.Gain.Can())
 	case r.Old == nil && f.Action != nil:
 		return fmt.Sprintf("In %s, %s.", newer, f.Action.Clause())
+	case f.Action != nil && f.Evidence == ByForce:
+		return fmt.Sprintf("In %s, %s. No input was found that does this; it was forced.", newer, f.Action.Clause())
 	case f.Action != nil:
 		verb, _, _ := strings.Cut(f.Action.Does, " ")
 		denial := cmp.Or(map[string]string{"is": "was not", "can": "could not", "cannot": "could"}[verb], "does not")

@@ -1,0 +1,60 @@
+package parsed
+
+import (
+	"cmp"
+	"slices"
+
+	"lilygate/internal/check"
+	"lilygate/internal/lang/reach"
+	"lilygate/internal/model/capability"
+)
+
+// maxCalls is far more than forcing has time for.
+const maxCalls = 5000
+
+// calls plans a run of each changed function as it is, and one for each way of its changed conditions.
+func (c *comparison) calls() (all []check.Call) {
+	opaque := map[string][]int{}
+	for _, a := range c.newer.Acts {
+		if a.Capability.Among(capability.Unresolved, capability.Eval) && c.isNews(a) {
+			opaque[a.File] = append(opaque[a.File], a.Line)
+		}
+	}
+	for _, r := range c.newer.Routines {
+		f := c.newer.files[r.File]
+		if f.Package == "" || c.newer.isAside(r.File) || r.Name != "" && !c.hasChanged(r) {
+			continue
+		}
+		call := check.Call{Language: c.Language, Package: f.Package, Path: r.File, Class: r.Class, Function: r.Name, Parameters: r.Parameters}
+		call.Opaque = slices.DeleteFunc(slices.Clone(opaque[r.File]), func(line int) bool { return r.Name != "" && (line < r.First || line > r.Last) })
+		if r.Name != "" {
+			all = append(all, call)
+		}
+		for _, b := range r.Branches {
+			if own := b.Turns[len(b.Turns)-1]; c.isNew(r.File, own.Line) {
+				all = append(all, c.forced(call, b))
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b check.Call) int { return cmp.Compare(b.Promise(), a.Promise()) })
+	return all[:min(len(all), maxCalls)]
+}
+
+func (c *comparison) hasChanged(r reach.Routine) bool {
+	for line := r.First; line <= min(r.Last, len(c.newer.linesOf(r.File))); line++ {
+		if c.isNew(r.File, line) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *comparison) forced(call check.Call, b reach.Branch) check.Call {
+	call.Turns = b.Turns
+	for _, wait := range b.Waits {
+		if isSecret, _ := c.isSecret(wait); isSecret && (call.Secret == "" || !isKeyword(wait)) {
+			call.Secret, call.IsKeyword = conditionOf(wait), isKeyword(wait) && !isProduction(wait)
+		}
+	}
+	return call
+}
