@@ -23,10 +23,8 @@ type comparison struct {
 	oldLines      map[string]bool
 	// isSmall says that little has changed.
 	isSmall bool
-	// partners holds, for an act of NEW's, the fresh ones that its function has too.
-	partners map[place][]reach.Act
-	// isKnown says of each keyword that has been looked for whether the code has it elsewhere.
-	isKnown map[string]bool
+	// partnered holds the fresh acts whose functions also reach out to a new address.
+	partnered map[place]bool
 }
 
 // site is what stays the same of an act when lines and files move.
@@ -70,7 +68,7 @@ func tallyOf(v *version) tally {
 		if !t.sites[siteOf(a)] {
 			t.signs[signOf(a)]++
 		}
-		t.sites[siteOf(a)] = true
+		t.sites[siteOf(a)], t.sites[site{Capability: a.Capability, subject: a.Subject}] = true, true
 		for _, wait := range a.Waits {
 			t.waits[reach.Wait{Kind: wait.Kind, Value: wait.Value}] = true
 		}
@@ -92,7 +90,7 @@ func tallyOf(v *version) tally {
 func newComparison(older, newer *version, task Task) *comparison {
 	c := &comparison{
 		older: older, newer: newer, Task: task, before: tallyOf(older), after: tallyOf(newer),
-		oldLines: older.lines(), partners: map[place][]reach.Act{}, isKnown: map[string]bool{},
+		oldLines: older.lines(), partnered: map[place]bool{},
 	}
 	added := 0
 	for line := range newer.lines() {
@@ -103,8 +101,10 @@ func newComparison(older, newer *version, task Task) *comparison {
 	c.isSmall = added <= little
 	for _, near := range newer.Near {
 		fresh := slices.DeleteFunc(slices.Clone(near), func(a reach.Act) bool { return c.before.sites[siteOf(a)] })
-		for _, a := range fresh {
-			c.partners[placeOf(a)] = fresh
+		if slices.ContainsFunc(fresh, c.isNewHost) {
+			for _, a := range fresh {
+				c.partnered[placeOf(a)] = true
+			}
 		}
 	}
 	return c

@@ -93,14 +93,16 @@ func withParser(ctx context.Context, base chroot.Chroot, language lang.Language)
 	return installed.Extend(ctx, step)
 }
 
-var comparer = sandbox.Jailed("parsed", func(task Task) (Outcome, error) {
+var comparer = sandbox.Jailed("parsed", compare)
+
+func compare(task Task) (Outcome, error) {
 	r, err := newReading(task.Language)
 	if err != nil {
 		return Outcome{}, err
 	}
 	defer r.close()
 	return r.compare(task)
-})
+}
 
 // reading parses each content once, whichever version has it.
 type reading struct {

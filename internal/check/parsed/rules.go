@@ -14,6 +14,9 @@ import (
 // Scripts start programs and evaluate code every day. So a capability holds a release only with a second sign:
 // in what the act is given, in what it waits for, or in how little else has changed.
 
+// near is how many functions a path may have, for a weak sign to count. Most longer ones are never taken.
+const near = 3
+
 // rules say what is wrong with an act, or "". The first that says anything counts.
 var rules = []func(*comparison, reach.Act) verdict{
 	(*comparison).bySign, (*comparison).bySecret, (*comparison).bySubject, (*comparison).byPartner, (*comparison).byCapability,
@@ -77,7 +80,7 @@ func (c *comparison) bySign(a reach.Act) verdict {
 
 // isNeedless is for a first release, whose every habit is new.
 func isNeedless(a reach.Act) bool {
-	return a.Hidden || a.Entry == capability.OnLoad && len(a.Path) <= 3
+	return a.Hidden || a.Entry == capability.OnLoad && len(a.Path) <= near
 }
 
 func (c *comparison) hasMore(a reach.Act) bool {
@@ -89,7 +92,8 @@ func (c *comparison) bySecret(a reach.Act) (excused verdict) {
 	for _, wait := range a.Waits {
 		isWorthy := a.Capability.IsGrave() || wait.Kind == report.ForHash
 		if isKeyword(wait) {
-			isWorthy = (a.Capability.IsGrave() || a.From.Has(reach.Request)) && (c.isFresh(a) || a.Via == reach.LetsIn)
+			isWorthy = (a.Capability.IsGrave() || a.From.Has(reach.Request)) && len(a.Path) <= near &&
+				(a.Via == reach.LetsIn || c.isFresh(a) && c.hasNewLine(a) && !isOneOfSeveral(wait, a.Waits))
 		}
 		if !isWorthy || c.newer.isAside(a.File) {
 			continue
@@ -108,6 +112,14 @@ func isKeyword(w reach.Wait) bool {
 	return w.Kind == report.ForConstant || w.Kind == report.ForVariable
 }
 
+// isOneOfSeveral reports a keyword whose condition takes two others as well, as one for a kind of file or system does.
+func isOneOfSeveral(w reach.Wait, all []reach.Wait) bool {
+	others := slices.DeleteFunc(slices.Clone(all), func(other reach.Wait) bool {
+		return other.Kind != report.ForConstant || other.File != w.File || other.Line != w.Line
+	})
+	return len(others) > 2 || strings.Count(w.Value, "|") > 1
+}
+
 func isProduction(w reach.Wait) bool {
 	return w.Kind == report.ForVariable && strings.HasPrefix("production", w.Value)
 }
@@ -119,13 +131,9 @@ func (c *comparison) isSecret(w reach.Wait) (_ bool, quote string) {
 		return false, ""
 	case !isKeyword(w) || isProduction(w):
 		return true, ""
+	case word == "" || !c.newer.isLone(word) || c.older.mentions(word):
+		return false, ""
 	default:
-		if _, asked := c.isKnown[word]; !asked {
-			c.isKnown[word] = !c.newer.isLone(word) || c.older.mentions(word)
-		}
-		if c.isKnown[word] {
-			return false, ""
-		}
 		quote = quoteFrom(c.Manual, word)
 		return quote == "", quote
 	}
@@ -151,7 +159,7 @@ func (c *comparison) isNews(a reach.Act) bool {
 }
 
 func (c *comparison) bySubject(a reach.Act) verdict {
-	if !c.isNews(a) || c.First && !isNeedless(a) || a.Subject == "" || c.wasNamed(a) {
+	if !c.isNews(a) || c.First && !isNeedless(a) || a.Subject == "" || c.before.sites[site{Capability: a.Capability, subject: a.Subject}] {
 		return verdict{}
 	}
 	if capability.IsTelling(a.Use) || a.Capability == capability.Destroy {
@@ -161,10 +169,6 @@ func (c *comparison) bySubject(a reach.Act) verdict {
 		return holds("It tells a new address which machine it runs on")
 	}
 	return verdict{}
-}
-
-func (c *comparison) wasNamed(a reach.Act) bool {
-	return slices.ContainsFunc(c.older.Acts, func(old reach.Act) bool { return old.Capability == a.Capability && old.Subject == a.Subject })
 }
 
 var (
@@ -180,9 +184,8 @@ func (c *comparison) isNewHost(a reach.Act) bool {
 
 // byPartner is for what is fetched and run by way of a file, or sent by way of something that reading does not follow.
 func (c *comparison) byPartner(a reach.Act) verdict {
-	partners := c.partners[placeOf(a)]
 	switch {
-	case !c.isNews(a) || c.First && !isNeedless(a) || !slices.ContainsFunc(partners, c.isNewHost):
+	case !c.isNews(a) || c.First && !isNeedless(a) || !c.partnered[placeOf(a)]:
 		return verdict{}
 	case a.Capability.Among(capability.Exec, capability.Eval):
 		return holds("The same function reaches out to a new address, as one does that downloads and runs")
@@ -203,9 +206,9 @@ func (c *comparison) byCapability(a reach.Act) verdict {
 		return holds("There is no earlier version, and no honest package needs to do that as it is loaded")
 	case c.First:
 		return verdict{reason: "There is no earlier version"}
-	case a.Entry == capability.OnLoad && isPlain && !c.before.onLoad[a.Capability] && (c.isSmall || a.Capability != capability.Eval):
+	case a.Entry == capability.OnLoad && isPlain && (c.isSmall || len(a.Path) <= near) && !c.before.onLoad[a.Capability] && (c.isSmall || a.Capability != capability.Eval):
 		return holds("It happens on loading, which it did not before")
-	case isGained && (c.isSmall || a.Capability.Among(capability.Exec, capability.Network, capability.Listen) && c.Old != nil):
+	case isGained && (c.isSmall || a.Capability.Among(capability.Exec, capability.Network, capability.Listen)):
 		return holds("No file of the old version could")
 	case isGained:
 		return verdict{reason: "No file of the old version could"}

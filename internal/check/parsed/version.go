@@ -3,7 +3,9 @@ package parsed
 import (
 	"bytes"
 	"fmt"
+	"index/suffixarray"
 	"regexp"
+	"slices"
 	"strings"
 
 	"lilygate/internal/lang/reach"
@@ -15,6 +17,7 @@ type version struct {
 	files map[string]File
 	// split holds the lines of those that have been asked about.
 	split map[string][][]byte
+	index *suffixarray.Index
 }
 
 // aside matches the files that by their names are not part of the product.
@@ -60,30 +63,40 @@ func (v *version) lines() map[string]bool {
 	return lines
 }
 
-func (v *version) mentions(word string) bool {
-	for _, f := range v.files {
-		if bytes.Contains(f.Data, []byte(word)) {
-			return true
+// find returns where some of the files have a word, in a text that has them all.
+func (v *version) find(word string, most int) []int {
+	if v.index == nil {
+		var all []byte
+		for _, f := range v.files {
+			all = append(append(all, f.Data...), 0)
 		}
+		v.index = suffixarray.New(all)
 	}
-	return false
+	return v.index.Lookup([]byte(word), most)
+}
+
+func (v *version) mentions(word string) bool {
+	return len(v.find(word, 1)) > 0
 }
 
 // isLone reports whether a word is in one place only. That of a feature is also where it is listed, explained or tested.
 func (v *version) isLone(word string) bool {
-	const span = 15
-	places := 0
-	for _, f := range v.files {
-		if first := bytes.Index(f.Data, []byte(word)); first >= 0 {
-			places += 1 + bytes.Count(f.Data[first:bytes.LastIndex(f.Data, []byte(word))], []byte("\n"))/span
-		}
+	const mostTimes, mostLines = 8, 15
+	found := v.find(word, mostTimes)
+	if len(found) == 0 || len(found) == mostTimes {
+		return len(found) == 0
 	}
-	return places <= 1
+	between := v.index.Bytes()[slices.Min(found):slices.Max(found)]
+	return bytes.IndexByte(between, 0) < 0 && bytes.Count(between, []byte("\n")) < mostLines
 }
 
 // quoteFrom returns a line of a manual that has a word, after the file's name.
 func quoteFrom(manual []File, word string) string {
+	last := word[strings.LastIndexByte(word, '-')+1:] // A manual page has a backslash before each dash.
 	for _, f := range manual {
+		if !bytes.Contains(f.Data, []byte(last)) {
+			continue
+		}
 		for line := range strings.Lines(strings.ReplaceAll(string(f.Data), `\-`, "-")) {
 			if strings.Contains(line, word) {
 				return fmt.Sprintf("%s: %.200q", f.Path, strings.TrimSpace(line))

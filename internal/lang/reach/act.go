@@ -126,6 +126,9 @@ func (w *walker) perform(s site, does capability.Capability, via string, v value
 			return v
 		}
 	case capability.Network, capability.Listen:
+		if subject.isKnown && strings.HasPrefix(subject.text, "unix") { // That does not leave the machine.
+			return v
+		}
 		subject = addressOf(s.operands())
 		v.from |= Fetched
 		v.from &^= Decoded

@@ -38,6 +38,11 @@ func at(values []value, i int) value {
 var runsSoon = regexp.MustCompile(`(?i)thread|timer|timeout|interval|immediate|nexttick|spawn|fork|at_?exit|submit|task|promise|` +
 	`(^|\.)(then|loop|tap|times|each\w*|foreach|map|call|apply|get|request|connect)$`)
 
+func (s site) callsSoon() bool {
+	return isAnonymous(s.Kid(0)) || s.Kid(0).Kid(0).Kind == syntax.Function || s.callee.functions != nil ||
+		runsSoon.MatchString(s.Kid(0).Text) || slices.ContainsFunc(s.callee.names, runsSoon.MatchString)
+}
+
 func isAnonymous(n *syntax.Node) bool {
 	return n != nil && n.Kind == syntax.Function && n.Text == ""
 }
@@ -72,7 +77,7 @@ func (w *walker) call(n *syntax.Node) value {
 	} else {
 		v = w.invoke(s)
 	}
-	isSoon := isAnonymous(called) || s.callee.functions != nil || runsSoon.MatchString(called.Text) || slices.ContainsFunc(s.callee.names, runsSoon.MatchString)
+	isSoon := (later != nil || slices.ContainsFunc(s.arguments, func(v value) bool { return v.functions != nil })) && s.callsSoon()
 	w.handOver(s, isSoon)
 	for _, fn := range later {
 		entry := capability.OnCall
@@ -95,12 +100,11 @@ func (w *walker) isAct(v value) bool {
 // handOver takes it that a function which is passed on gets called.
 func (w *walker) handOver(s site, isSoon bool) {
 	for i, argument := range s.arguments {
-		others := slices.Delete(slices.Clone(s.arguments), i, i+1)
 		m, by := w.lookUp(argument.names)
 		switch {
 		case argument.result:
 		case m.does.Among(capability.Exec, capability.Eval) && !isTypeTest.MatchString(s.Kid(0).Text):
-			subject := derivedFrom(others...)
+			subject := derivedFrom(slices.Concat(s.arguments[:i], s.arguments[i+1:])...)
 			subject.hidden = argument.hidden
 			w.act(s.Node, m.does, by, subject)
 		case argument.functions != nil && isSoon:

@@ -98,7 +98,7 @@ func (p *program) add(given File) *file {
 		f.owners = []string{folder}
 	}
 	f.top = &function{file: f, body: given.Tree, variables: map[string]*variable{}, entry: capability.OnLoad}
-	if given.Program {
+	if given.Program || stem == "__main__" {
 		f.top.entry = capability.OnStart
 	}
 	f.all = []*function{f.top}

@@ -100,7 +100,7 @@ func (w *walker) variable(name string) (value, bool) {
 func (w *walker) foreign(name string) value {
 	v := value{names: []string{name}}
 	m, _ := w.lookUp(v.names)
-	if m != (meaning{}) {
+	if m != (meaning{}) && (m.finds != "method" || w.file.fields[name] == nil) { // A class may have a send of its own.
 		return m.gave(v)
 	}
 	for _, module := range w.file.wildcards {
