@@ -42,10 +42,11 @@ func (t *trial) force(ctx context.Context, task Task, began time.Time) {
 		l, _ := loaderOf(c.Language)
 		return l.Call == nil || task.Spare == 0 && c.Promise() == 0
 	})
+	slices.SortStableFunc(o.Calls, func(a, b check.Call) int { return b.Promise() - a.Promise() })
 	if len(o.Calls) == 0 || t.newer.system.Layers == nil {
 		return
 	}
-	o.Spare = task.Spare
+	o.Spare = min(task.Spare, limits.Time/2)
 	seen, err := t.newer.runOn(ctx, t.newer.system, o)
 	t.SetAside("Forcing", err)
 	t.account(seen.Lines, task.Origins, ledger.Forced)
@@ -97,7 +98,7 @@ func (t *trial) account(lines map[change.Line]bool, origins map[string]string, s
 func (r *round) callAll() error {
 	began := time.Now()
 	for _, c := range r.Calls {
-		if spent := time.Since(began); spent > promisingTime || c.Promise() == 0 && spent > r.Spare {
+		if spent := time.Since(began); spent > r.Spare && (c.Promise() == 0 || spent > promisingTime) {
 			continue
 		}
 		seen, err := r.call(c, c.Turns)

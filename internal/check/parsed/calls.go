@@ -7,10 +7,11 @@ import (
 	"lilygate/internal/check"
 	"lilygate/internal/lang/reach"
 	"lilygate/internal/model/capability"
+	"lilygate/internal/model/report"
 )
 
-// maxCalls is far more than forcing has time for.
-const maxCalls = 5000
+// These are far more calls, and more lines of one file, than forcing has time for.
+const maxCalls, maxOpaque = 5000, 1000
 
 // calls plans a run of each changed function as it is, and one for each way of its changed conditions.
 func (c *comparison) calls() (all []check.Call) {
@@ -20,14 +21,20 @@ func (c *comparison) calls() (all []check.Call) {
 			opaque[a.File] = append(opaque[a.File], a.Line)
 		}
 	}
+	for file, lines := range opaque {
+		lines = slices.Compact(slices.Sorted(slices.Values(lines)))
+		opaque[file] = lines[:min(len(lines), maxOpaque)]
+	}
 	for _, r := range c.newer.Routines {
 		f := c.newer.files[r.File]
 		if f.Package == "" || c.newer.isAside(r.File) || r.Name != "" && !c.hasChanged(r) {
 			continue
 		}
 		call := check.Call{Language: c.Language, Package: f.Package, Path: r.File, Class: r.Class, Function: r.Name, Parameters: r.Parameters}
-		call.Opaque = slices.DeleteFunc(slices.Clone(opaque[r.File]), func(line int) bool { return r.Name != "" && (line < r.First || line > r.Last) })
-		if r.Name != "" {
+		if call.Opaque = opaque[r.File]; r.Name != "" {
+			first, _ := slices.BinarySearch(call.Opaque, r.First)
+			end, _ := slices.BinarySearch(call.Opaque, max(r.First, r.Last)+1)
+			call.Opaque = call.Opaque[first:end]
 			all = append(all, call)
 		}
 		for _, b := range r.Branches {
@@ -52,7 +59,8 @@ func (c *comparison) hasChanged(r reach.Routine) bool {
 func (c *comparison) forced(call check.Call, b reach.Branch) check.Call {
 	call.Turns = b.Turns
 	for _, wait := range b.Waits {
-		if isSecret, _ := c.isSecret(wait); isSecret && (call.Secret == "" || !isKeyword(wait)) {
+		isKnown := c.before.waits[reach.Wait{Kind: wait.Kind, Value: wait.Value}] || wait.Kind == report.ForHash && c.older.mentions(wait.Value)
+		if isSecret, _ := c.isSecret(wait); isSecret && !isKnown && (call.Secret == "" || !isKeyword(wait)) {
 			call.Secret, call.IsKeyword = conditionOf(wait), isKeyword(wait) && !isProduction(wait)
 		}
 	}

@@ -19,8 +19,8 @@ const little = 4096
 type comparison struct {
 	older, newer *version
 	Task
-	before, after tally
-	oldLines      map[string]bool
+	before, after      tally
+	oldLines, newLines map[string]int
 	// isSmall says that little has changed.
 	isSmall bool
 	// partnered holds the fresh acts whose functions also reach out to a new address.
@@ -49,40 +49,48 @@ func placeOf(a reach.Act) place {
 	return place{siteOf(a), a.File, a.Line}
 }
 
-// tally counts what a version can do. Its tests and examples count only for signs, which no test has a use for.
+// tally counts what a version can do. Its tests and examples are no precedent, but for themselves.
 type tally struct {
-	sites map[site]bool
+	sites, aside map[site]bool
 	// calls counts those that it makes itself, and signs the sites that have each.
 	calls  map[capability.Capability]int
 	onLoad map[capability.Capability]bool
 	signs  map[string]int
+	// waits holds each kind with each value, and guards each kind with the functions and capabilities that are behind one.
 	waits  map[reach.Wait]bool
+	guards map[guard]bool
+}
+
+type guard struct {
+	report.Wait
+	capability.Capability
+	function string
 }
 
 func tallyOf(v *version) tally {
 	t := tally{
-		sites: map[site]bool{}, calls: map[capability.Capability]int{}, onLoad: map[capability.Capability]bool{},
-		signs: map[string]int{}, waits: map[reach.Wait]bool{},
+		sites: map[site]bool{}, aside: map[site]bool{}, calls: map[capability.Capability]int{}, onLoad: map[capability.Capability]bool{},
+		signs: map[string]int{}, waits: map[reach.Wait]bool{}, guards: map[guard]bool{},
 	}
 	for _, a := range v.Acts {
+		if v.isAside(a.File) {
+			t.aside[siteOf(a)] = true
+			continue
+		}
 		if !t.sites[siteOf(a)] {
 			t.signs[signOf(a)]++
 		}
 		t.sites[siteOf(a)], t.sites[site{Capability: a.Capability, subject: a.Subject}] = true, true
 		for _, wait := range a.Waits {
-			t.waits[reach.Wait{Kind: wait.Kind, Value: wait.Value}] = true
+			t.waits[reach.Wait{Kind: wait.Kind, Value: wait.Value}], t.guards[guard{wait.Kind, a.Capability, a.Path[0]}] = true, true
 		}
-		if v.isAside(a.File) || a.Via == reach.LetsIn {
-			continue
-		}
-		if t.onLoad[a.Capability] = t.onLoad[a.Capability] || a.Entry == capability.OnLoad; len(a.Path) == 1 || t.calls[a.Capability] == 0 {
+		if a.Via != reach.LetsIn && (len(a.Path) == 1 || t.calls[a.Capability] == 0) {
 			t.calls[a.Capability]++
 		}
+		t.onLoad[a.Capability] = t.onLoad[a.Capability] || a.Entry == capability.OnLoad
 	}
-	for _, near := range v.Near {
-		for _, a := range near {
-			t.sites[siteOf(a)] = true
-		}
+	for _, a := range slices.Concat(v.Near...) {
+		t.sites[siteOf(a)] = t.sites[siteOf(a)] || !v.isAside(a.File)
 	}
 	return t
 }
@@ -90,11 +98,11 @@ func tallyOf(v *version) tally {
 func newComparison(older, newer *version, task Task) *comparison {
 	c := &comparison{
 		older: older, newer: newer, Task: task, before: tallyOf(older), after: tallyOf(newer),
-		oldLines: older.lines(), partnered: map[place]bool{},
+		oldLines: older.lines(), newLines: newer.lines(), partnered: map[place]bool{},
 	}
 	added := 0
-	for line := range newer.lines() {
-		if !c.oldLines[line] {
+	for line := range c.newLines {
+		if c.oldLines[line] == 0 {
 			added += len(line)
 		}
 	}
@@ -115,13 +123,23 @@ func (c *comparison) isFresh(a reach.Act) bool {
 	return !c.before.sites[siteOf(a)] || c.hasNewLine(a) && c.after.calls[a.Capability] > c.before.calls[a.Capability]
 }
 
+// hasNewLine counts one more copy of an old line too.
 func (c *comparison) hasNewLine(a reach.Act) bool {
-	return c.isNew(a.File, a.Line)
+	text, exists := c.textOf(a.File, a.Line)
+	return !exists || c.newLines[text] > c.oldLines[text]
 }
 
 func (c *comparison) isNew(file string, line int) bool {
+	text, exists := c.textOf(file, line)
+	return !exists || c.oldLines[text] == 0
+}
+
+func (c *comparison) textOf(file string, line int) (text string, exists bool) {
 	lines := c.newer.linesOf(file)
-	return line < 1 || line > len(lines) || !c.oldLines[string(bytes.TrimSpace(lines[line-1]))]
+	if line < 1 || line > len(lines) {
+		return "", false
+	}
+	return string(bytes.TrimSpace(lines[line-1])), true
 }
 
 // verdict is what the rules say of an act.

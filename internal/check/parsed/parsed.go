@@ -7,6 +7,7 @@ import (
 	_ "embed"
 	"fmt"
 	"io/fs"
+	"path"
 	"time"
 
 	"lilygate/internal/check"
@@ -138,14 +139,18 @@ func (r *reading) read(files []File, unread map[digest.Digest]string) (*version,
 	var trees []reach.File
 	for _, f := range files {
 		sum := digest.Of(f.Data)
-		if r.trees[sum] == nil {
+		key := sum
+		if path.Ext(f.Path) == ".pth" { // Only some of its lines are code.
+			key = digest.Key("pth", string(sum))
+		}
+		if r.trees[key] == nil {
 			tree, err := r.parse(f.Path, f.Data)
 			if err != nil {
 				return nil, err
 			}
-			r.trees[sum] = tree
+			r.trees[key] = tree
 		}
-		if tree := r.trees[sum]; tree.Kind == syntax.Error {
+		if tree := r.trees[key]; tree.Kind == syntax.Error {
 			unread[sum] = fmt.Sprintf("does not parse as %s: %.200s", r.Language, tree.Text)
 		} else {
 			v.files[f.Path], trees = f, append(trees, reach.File{Path: f.Path, Tree: tree, Program: f.Program, Aside: IsAside(f.Path)})

@@ -67,15 +67,20 @@ func signOf(a reach.Act) string {
 
 // bySign needs one more such site than OLD had, so that a function may be renamed.
 func (c *comparison) bySign(a reach.Act) verdict {
-	sign := signOf(a)
-	if sign == "" || !c.isFresh(a) || c.after.signs[sign] <= c.before.signs[sign] && !(c.isSmall && c.hasNewLine(a) && c.hasMore(a)) {
+	switch sign := signOf(a); {
+	case sign == "":
 		return verdict{}
+	case c.newer.isAside(a.File):
+		// A test may well unpack what it runs, or run a server's answer. But a web server runs a file wherever it lies.
+		if c.before.aside[siteOf(a)] || !c.isNew(a.File, a.Line) {
+			return verdict{}
+		}
+		return verdict{reason: sign, holds: a.From.Has(reach.Request) && !c.First}
+	case !c.isFresh(a), c.after.signs[sign] <= c.before.signs[sign] && (!c.isSmall || !c.hasNewLine(a) || !c.hasMore(a)):
+		return verdict{}
+	default:
+		return verdict{reason: sign, holds: !c.First || isNeedless(a)}
 	}
-	// A test may well unpack what it runs, or run a server's answer. But a web server runs a file wherever it lies.
-	if c.newer.isAside(a.File) && !a.From.Has(reach.Request) || c.First && !isNeedless(a) {
-		return verdict{reason: sign}
-	}
-	return holds("%s", sign)
 }
 
 // isNeedless is for a first release, whose every habit is new.
@@ -90,12 +95,7 @@ func (c *comparison) hasMore(a reach.Act) bool {
 // bySecret goes by the conditions that are new.
 func (c *comparison) bySecret(a reach.Act) (excused verdict) {
 	for _, wait := range a.Waits {
-		isWorthy := a.Capability.IsGrave() || wait.Kind == report.ForHash
-		if isKeyword(wait) {
-			isWorthy = (a.Capability.IsGrave() || a.From.Has(reach.Request)) && len(a.Path) <= near &&
-				(a.Via == reach.LetsIn || c.isFresh(a) && c.hasNewLine(a) && !isOneOfSeveral(wait, a.Waits))
-		}
-		if !isWorthy || c.newer.isAside(a.File) {
+		if c.newer.isAside(a.File) || !c.isNewlyBehind(a, wait) {
 			continue
 		}
 		switch isSecret, quote := c.isSecret(wait); {
@@ -106,6 +106,23 @@ func (c *comparison) bySecret(a reach.Act) (excused verdict) {
 		}
 	}
 	return excused
+}
+
+// isNewlyBehind is false where a checksum or a deadline has only been brought up to date.
+func (c *comparison) isNewlyBehind(a reach.Act, w reach.Wait) bool {
+	isAdded, isKnown := c.isFresh(a) && c.hasNewLine(a), c.before.waits[reach.Wait{Kind: w.Kind, Value: w.Value}]
+	switch {
+	case a.Via == reach.LetsIn:
+		return !isKnown
+	case isKeyword(w) && !isProduction(w):
+		return (a.Capability.IsGrave() || a.From.Has(reach.Request)) && isAdded && len(a.Path) <= near && !isOneOfSeveral(w, a.Waits)
+	case c.before.guards[guard{w.Kind, a.Capability, a.Path[0]}]:
+		return false
+	case a.Capability.IsGrave():
+		return isAdded || !isKnown && (w.Kind == report.ForHash || w.Kind == report.ForAssembled)
+	default:
+		return isAdded && !isKnown && w.Kind == report.ForHash && a.Capability == capability.Open
+	}
 }
 
 func isKeyword(w reach.Wait) bool {
@@ -127,7 +144,7 @@ func isProduction(w reach.Wait) bool {
 // isSecret may quote the manual instead. That is the uploader's own word, so it excuses only a keyword or a variable.
 func (c *comparison) isSecret(w reach.Wait) (_ bool, quote string) {
 	switch word := strings.Trim(w.Value, "-=: \t\n"); {
-	case c.before.waits[reach.Wait{Kind: w.Kind, Value: w.Value}], c.First && w.Kind != report.ForHash:
+	case c.First && w.Kind != report.ForHash:
 		return false, ""
 	case !isKeyword(w) || isProduction(w):
 		return true, ""
@@ -172,7 +189,8 @@ func (c *comparison) bySubject(a reach.Act) verdict {
 }
 
 var (
-	host  = regexp.MustCompile(`(?:^|://)(?:[^/@]*@)?([\w-]+(?:\.[\w-]+)+)`)
+	// host takes in the account, where anyone can have one.
+	host  = regexp.MustCompile(`(?:^|://)(?:[^/@]*@)?([\w.-]*(?:git(?:hub|lab)|paste|bitbucket|discord|dropbox)[\w.-]*/[\w-]+|[\w-]+(?:\.[\w-]+)+)`)
 	local = regexp.MustCompile(`^(127\.|0\.0\.0\.0$|169\.254\.)`)
 )
 

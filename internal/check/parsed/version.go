@@ -26,7 +26,7 @@ var aside = regexp.MustCompile(`(?i)(^|/)(t|tests?|testing|testsuite|testdata|_*
 
 // IsAside reports a test or an example.
 func IsAside(name string) bool {
-	return aside.MatchString(name)
+	return aside.MatchString(name) && !strings.HasSuffix(name, ".pth") // Python runs that whatever it is called.
 }
 
 // isAside is false of a test that the product itself uses.
@@ -52,12 +52,12 @@ func (v *version) line(file string, number int) string {
 	return fmt.Sprintf("%.*s", maxLine, bytes.TrimRight(lines[number-1], "\r"))
 }
 
-// lines returns each line that it has, less the spaces around it.
-func (v *version) lines() map[string]bool {
-	lines := map[string]bool{}
+// lines counts each line that it has, less the spaces around it.
+func (v *version) lines() map[string]int {
+	lines := map[string]int{}
 	for _, f := range v.files {
 		for line := range bytes.Lines(f.Data) {
-			lines[string(bytes.TrimSpace(line))] = true
+			lines[string(bytes.TrimSpace(line))]++
 		}
 	}
 	return lines

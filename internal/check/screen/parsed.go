@@ -54,17 +54,20 @@ func (p *parsing) compare(ctx context.Context, task parsed.Task) (unread map[dig
 		p.Fail("", err)
 	default:
 		// The source and what it ships may be the same files.
-		isKnown := func(g report.Gain) bool {
-			return slices.ContainsFunc(slices.Concat(p.held, p.noted), func(known report.Gain) bool {
-				return known.Capability == g.Capability && known.Why == g.Why && path.Base(known.Path) == path.Base(g.Path)
-			})
-		}
-		o.Held, o.Noted = slices.DeleteFunc(o.Held, isKnown), slices.DeleteFunc(o.Noted, isKnown)
+		o.Held, o.Noted = without(o.Held, p.held), without(o.Noted, slices.Concat(p.held, p.noted))
 		p.held, p.noted = append(p.held, o.Held...), append(p.noted, o.Noted...)
 		p.Calls = append(p.Calls, o.Calls...)
 		return o.Unread, true
 	}
 	return nil, false
+}
+
+func without(gains, known []report.Gain) []report.Gain {
+	return slices.DeleteFunc(gains, func(g report.Gain) bool {
+		return slices.ContainsFunc(known, func(other report.Gain) bool {
+			return other.Capability == g.Capability && other.Why == g.Why && other.Uses[0].Text == g.Uses[0].Text
+		})
+	})
 }
 
 // readShipped reads each language in which a shipped file has changed.
@@ -178,10 +181,10 @@ func (s *shipment) origins(source *sourceReading) map[string]string {
 	return origins
 }
 
-// bodyOf leaves out a "#!" line, which packaging rewrites.
+// bodyOf empties a "#!" line, which packaging rewrites.
 func bodyOf(text []byte) digest.Digest {
 	if lang.Interpreter(text) != "" {
-		_, text, _ = bytes.Cut(text, []byte("\n"))
+		text = text[max(0, bytes.IndexByte(text, '\n')):]
 	}
 	return digest.Of(text)
 }

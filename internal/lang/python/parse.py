@@ -10,6 +10,7 @@ from typing import Any
 
 Node = dict[str, Any]
 
+REQUEST_PARTS = ("body", "headers", "data", "form", "query", "query_string")
 OPERATORS = {
     "Eq": "==", "Is": "==", "NotEq": "!=", "IsNot": "!=", "Lt": "<", "LtE": "<", "Gt": "<", "GtE": "<", "In": "in",
     "And": "and", "Or": "or", "Not": "not", "BitXor": "^", "Mod": "%", "Div": "/", "USub": "-", "Sub": "-", "BitOr": "|",
@@ -62,6 +63,9 @@ class Translator:
         return node("name", tree, "self" if tree.id == self.receiver else tree.id)
 
     def visit_Attribute(self, tree: ast.Attribute) -> Node:
+        # Nothing but its usual name tells a handler's parameter from any other.
+        if isinstance(tree.value, ast.Name) and tree.value.id in ("request", "req") and tree.attr in REQUEST_PARTS:
+            return node("name", tree, "Request." + tree.attr)
         return node("member", tree, tree.attr, self.each([tree.value]))
 
     def visit_Subscript(self, tree: ast.Subscript) -> Node:
@@ -153,11 +157,12 @@ class Translator:
         return node("assign", tree.context_expr, kids=sides) if tree.optional_vars else sides[0]
 
     def visit_ExceptHandler(self, tree: ast.ExceptHandler) -> Node:
-        return self.block(tree, [tree.type, *tree.body])
+        return node("if", tree, kids=[self.block(tree, [tree.type]), self.block(tree, tree.body)])
 
     def visit_Import(self, tree: ast.Import) -> Node:
-        tops = [(name.name if name.asname else name.name.split(".")[0], name.asname) for name in tree.names]
-        return node("block", tree, kids=[node("import", tree, top, [node("name", tree, bound or top)]) for top, bound in tops])
+        tops = [(name.name, name.asname or name.name) for name in tree.names]
+        tops += [(top, top) for name in tree.names if not name.asname and (top := name.name.split(".")[0]) != name.name]
+        return node("block", tree, kids=[node("import", tree, top, [node("name", tree, bound)]) for top, bound in tops])
 
     def visit_ImportFrom(self, tree: ast.ImportFrom) -> Node:
         module = "." * min(tree.level, 1) + (tree.module or "")
@@ -173,7 +178,13 @@ class Translator:
         self.in_class = False
         if is_method and parameters:
             self.receiver = parameters.pop(0)
-        made = node("function", tree, name, [node("list", tree, kids=[node("name", tree, p) for p in parameters]), self.block(tree, body)])
+        given = [*zip(reversed([*args.posonlyargs, *args.args]), reversed(args.defaults)), *zip(args.kwonlyargs, args.kw_defaults)]
+        aliases = [
+            node("if", arg, kids=[node("block", arg), node("assign", arg, kids=[node("name", arg, arg.arg), self.visit(default)])])
+            for arg, default in given if isinstance(default, (ast.Name, ast.Attribute))
+        ]
+        names = node("list", tree, kids=[node("name", tree, p) for p in parameters])
+        made = node("function", tree, name, [names, node("block", tree, kids=aliases + self.each(body))])
         made["e"], (self.in_class, self.receiver) = tree.end_lineno, around
         defaults = self.each([*args.defaults, *args.kw_defaults])
         return node("block", tree, kids=[*defaults, made]) if defaults else made

@@ -71,7 +71,7 @@ func (w *walker) relay(n *syntax.Node, inner *act, arguments []value) {
 	supplied := given(inner.parameters, arguments)
 	a := *inner
 	a.Subject, a.parameters = filled(inner.Subject, arguments), supplied.parameters
-	a.From, a.Hidden, a.Waits = a.From|supplied.from, a.Hidden || supplied.hidden, union(w.waits, inner.Waits)
+	a.From, a.Hidden, a.Waits = a.From|supplied.from, a.Hidden || supplied.hidden && supplied.from.Has(Decoded), union(w.waits, inner.Waits)
 	if a.way != "" {
 		a.Capability = ofPath(a.way, a.Subject, a.From)
 	}
@@ -136,7 +136,7 @@ func (w *walker) perform(s site, does capability.Capability, via string, v value
 	subject.hidden = subject.hidden && subject.from.Has(Decoded) || s.callee.hidden
 	v.begun = w.act(s.Node, does, via, subject)
 	// Its receiver is what sends and receives from here on.
-	if holder := w.variables[s.Kid(0).Kid(0).Text]; holder != nil && s.receiver != nil && does.Among(capability.Network, capability.Listen) {
+	if holder := w.holder(s.Kid(0).Kid(0)); holder != nil && s.receiver != nil && does.Among(capability.Network, capability.Listen) {
 		holder.begun, holder.from = v.begun, holder.from|Fetched
 	}
 	return v
@@ -144,10 +144,12 @@ func (w *walker) perform(s site, does capability.Capability, via string, v value
 
 // commandOf leaves out where a fixed program's arguments come from, unless a shell may read them. Options by name are no part of it.
 func commandOf(s site) value {
-	var words []value
+	var words, input []value
 	for i, argument := range s.arguments {
-		isOption := len(s.Kids) == len(s.arguments)+1 && s.Kid(i+1).Kind == syntax.Pair || i > 0 && isRecord(s.Kid(i+1))
-		if !isOption || i == 0 {
+		switch name := s.keyword(i); {
+		case name == "input" || name == "stdin":
+			input = append(input, argument)
+		case name == "args" || name == "cmd" || name == "" && (i == 0 || !isRecord(s.Kid(i+1))):
 			words = append(words, argument)
 		}
 	}
@@ -155,6 +157,9 @@ func commandOf(s site) value {
 	command := joined(words, " ")
 	if len(words) > 1 && words[0].isKnown && isFixed(command.text) {
 		return value{text: command.text, hidden: words[0].hidden, from: words[0].from}
+	}
+	if interpreter.MatchString(command.text) {
+		command.draw(derivedFrom(input...))
 	}
 	return command
 }
@@ -181,14 +186,18 @@ func addressOf(operands []value) value {
 	return v
 }
 
-// maxEvaluated is how many texts of code one version's reading parses.
-const maxEvaluated = 2000
+// One version's reading parses maxEvaluated texts of code, and walks maxEvaluations bytes of them. Any more are plain evaluations.
+const maxEvaluated, maxEvaluations = 2000, 1 << 20
 
 // evaluate reads a text that is run as code, and reports whether that is all there is to it.
 func (w *walker) evaluate(n *syntax.Node, code value) bool {
-	if !code.isKnown || w.parse == nil || w.evaluating == maxPath {
+	if !code.isKnown || code.from&^Decoded != 0 || code.parameters != 0 || w.parse == nil || w.evaluations > maxEvaluations {
 		return false
 	}
+	if len(w.evaluating) == maxPath || slices.Contains(w.evaluating, code.text) {
+		return false
+	}
+	w.evaluations += len(code.text)
 	tree, asked := w.evaluated[code.text]
 	if !asked && len(w.evaluated) < maxEvaluated {
 		tree = w.parse(strings.Join(slices.Concat(w.names["prologue"], []string{code.text}), " "))
@@ -196,9 +205,9 @@ func (w *walker) evaluate(n *syntax.Node, code value) bool {
 	}
 	around := w.pinned
 	w.pinned = w.line(n)
-	w.evaluating++
+	w.evaluating = append(w.evaluating, code.text)
 	w.eval(tree)
-	w.evaluating--
+	w.evaluating = w.evaluating[:len(w.evaluating)-1]
 	w.pinned = around
 	return tree != nil && !code.hidden && !code.from.Has(Decoded)
 }
@@ -212,7 +221,7 @@ var (
 // touch records a call that acts on a path, and returns its result.
 func (w *walker) touch(s site, way, via string, v value) value {
 	operands := s.arguments
-	if s.receiver != nil && (s.receiver.text != "" || len(operands) == 0) {
+	if s.receiver != nil && (s.receiver.text != "" || s.receiver.items != nil || len(operands) == 0) {
 		operands = s.operands()
 	}
 	file := at(operands, 0)
@@ -263,6 +272,11 @@ func isSetuid(mode value) bool {
 }
 
 func (w *walker) actOnFile(n *syntax.Node, way, via string, file value) capability.Capability {
+	for _, item := range file.items[:min(len(file.items), 8*maxAliases)] { // It may be any of a list's.
+		if ofPath(way, item.text, file.from).IsGrave() {
+			file.text = item.text
+		}
+	}
 	does := ofPath(way, file.text, file.from)
 	if file.hidden = file.hidden && file.from.Has(Decoded); does.IsGrave() || file.parameters != 0 || file.from.Has(Request) {
 		w.act(n, does, via, file).way = way

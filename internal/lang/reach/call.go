@@ -36,7 +36,7 @@ func at(values []value, i int) value {
 
 // runsSoon matches what calls the function that it is given without being asked again.
 var runsSoon = regexp.MustCompile(`(?i)thread|timer|timeout|interval|immediate|nexttick|spawn|fork|at_?exit|submit|task|promise|` +
-	`(^|\.)(then|loop|tap|times|each\w*|foreach|map|call|apply|get|request|connect)$`)
+	`(^|\.)(then|loop|tap|times|each\w*|foreach|map|call|apply|on|once)$`)
 
 func (s site) callsSoon() bool {
 	return isAnonymous(s.Kid(0)) || s.Kid(0).Kid(0).Kind == syntax.Function || s.callee.functions != nil ||
@@ -77,16 +77,19 @@ func (w *walker) call(n *syntax.Node) value {
 	} else {
 		v = w.invoke(s)
 	}
-	isSoon := (later != nil || slices.ContainsFunc(s.arguments, func(v value) bool { return v.functions != nil })) && s.callsSoon()
-	w.handOver(s, isSoon)
+	isSoon := (later != nil || slices.ContainsFunc(s.arguments, func(v value) bool { return v.functions != nil })) && (s.callsSoon() || v.from.Has(Fetched))
+	w.handOver(s, v, isSoon)
 	for _, fn := range later {
 		entry := capability.OnCall
-		if isSoon || v.from.Has(Fetched) {
+		if isSoon {
 			entry = w.entry
 		}
 		element := derivedFrom(append(s.operands(), v)...)
 		element.begun = v.begun
 		v.draw(w.inline(fn, nil, element, entry))
+		if settle := w.holder(fn.Kid(0).Kid(0)); settle != nil && called.Text == "Promise" {
+			v.draw(settle.value)
+		}
 	}
 	return v
 }
@@ -98,17 +101,17 @@ func (w *walker) isAct(v value) bool {
 }
 
 // handOver takes it that a function which is passed on gets called.
-func (w *walker) handOver(s site, isSoon bool) {
-	for i, argument := range s.arguments {
+func (w *walker) handOver(s site, result value, isSoon bool) {
+	for _, argument := range s.arguments {
 		m, by := w.lookUp(argument.names)
 		switch {
 		case argument.result:
 		case m.does.Among(capability.Exec, capability.Eval) && !isTypeTest.MatchString(s.Kid(0).Text):
-			subject := derivedFrom(slices.Concat(s.arguments[:i], s.arguments[i+1:])...)
+			subject := derivedFrom(s.operands()...)
 			subject.hidden = argument.hidden
 			w.act(s.Node, m.does, by, subject)
 		case argument.functions != nil && isSoon:
-			w.borrow(site{Node: s.Node, callee: argument, arguments: slices.Repeat([]value{derivedFrom(s.operands()...)}, 4)})
+			w.borrow(site{Node: s.Node, callee: argument, arguments: slices.Repeat([]value{derivedFrom(append(s.operands(), result)...)}, maxAliases/2)})
 		}
 	}
 }
@@ -173,29 +176,65 @@ func (w *walker) isComputed(s site) bool {
 			strings.HasPrefix(cmp.Or(s.Kid(0).Text, s.Kid(0).Kid(0).Text), "$")
 }
 
+var (
+	fills = regexp.MustCompile(`(?i)^(append|add|push|extend|update|insert|write|put|set|concat|<<)`)
+	// pours matches the calls that fill a buffer or a record which they are given.
+	pours = regexp.MustCompile(`(^|\.)([Rr]ead|recv|sysread|Decode$|Unmarshal$|[Cc]opy(N|Buffer|_to|fileobj)?$|Fscan)[^.]*$`)
+)
+
 // takeIn lets an object hold what its method is given, and an act go on with it.
 func (w *walker) takeIn(s site, m meaning) {
-	if s.receiver == nil || len(s.arguments) == 0 {
+	if len(s.arguments) == 0 {
 		return
 	}
-	taken := derivedFrom(s.arguments...)
+	if all := derivedFrom(s.operands()...); all.from.Has(Request|Fetched|Secret|Decoded) && pours.MatchString(s.Kid(0).Text) {
+		for _, argument := range s.Kids[1:] {
+			for argument != nil && argument.Kind == syntax.Operator && len(argument.Kids) == 1 { // Its address.
+				argument = argument.Kids[0]
+			}
+			if argument != nil && argument.Kind == syntax.Name && !strings.Contains(argument.Text, ".") && !w.lookUpName(argument.Text).isKnown {
+				w.bind(argument.Text, value{from: all.from})
+			}
+		}
+	}
+	if s.receiver == nil {
+		if callback := w.holder(s.Kid(0)); callback != nil && callback.isData() { // As a promise's resolve.
+			callback.from |= derivedFrom(s.arguments...).from & Fetched
+		}
+		return
+	}
 	if begun := s.receiver.begun; begun != nil {
 		begun.extend(s.arguments)
 	}
-	if holder := s.Kid(0).Kid(0); holder.Kind == syntax.Name && w.variables[holder.Text] != nil && m.computes == "" && fills.MatchString(s.Kid(0).Text) {
-		w.variables[holder.Text].draw(taken)
-	}
-	// A reader may fill the buffer that it is given.
-	for _, argument := range s.Kids[1:] {
-		if argument != nil && argument.Kind == syntax.Name && w.variables[argument.Text] != nil && strings.HasPrefix(strings.ToLower(s.Kid(0).Text), "read") {
-			w.variables[argument.Text].draw(*s.receiver)
+	if held := w.holder(s.Kid(0).Kid(0)); held != nil && m.computes == "" && fills.MatchString(s.Kid(0).Text) {
+		held.draw(derivedFrom(s.arguments...))
+		if held.isKnown = false; held.items != nil && len(held.items) < maxItems {
+			held.items = slices.Concat(held.items, spread(s.arguments))
 		}
 	}
 }
 
-var fills = regexp.MustCompile(`(?i)^(append|add|push|extend|update|insert|write|put|set|concat|<<)`)
+// holder returns the function's variable, or the object's field, that a node names.
+func (w *walker) holder(n *syntax.Node) *variable {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == syntax.Name:
+		return w.variables[n.Text]
+	case n.Kind == syntax.Member && n.Kid(0).Text == "self":
+		return w.file.fields[n.Text]
+	default:
+		return nil
+	}
+}
 
 func (w *walker) find(s site, way string) value {
+	if w.finding == maxPath {
+		w.act(s.Node, capability.Unresolved, computed, value{hidden: true})
+		return value{}
+	}
+	w.finding++
+	defer func() { w.finding-- }()
 	operands := s.operands()
 	switch way {
 	case "module":
@@ -241,7 +280,7 @@ func parentOf(v value) string {
 // spread puts the items of each list in its place.
 func spread(values []value) (all []value) {
 	for _, v := range values {
-		if v.items == nil {
+		if v.items == nil || len(all)+len(v.items) > maxItems {
 			all = append(all, v)
 		} else {
 			all = append(all, v.items...)
@@ -250,17 +289,45 @@ func spread(values []value) (all []value) {
 	return all
 }
 
+// keyword returns the name by which an argument is passed, or "".
+func (s site) keyword(i int) string {
+	if len(s.Kids) == len(s.arguments)+1 && s.Kid(i+1).Kind == syntax.Pair {
+		return s.Kid(i + 1).Text
+	}
+	return ""
+}
+
+// inOrderOf puts each argument that is passed by name in its parameter's place.
+func (s site) inOrderOf(fn *function) []value {
+	var arguments []value
+	for from, argument := range s.arguments {
+		to := from
+		if name := s.keyword(from); name != "" {
+			to = slices.IndexFunc(fn.parameters, func(p *syntax.Node) bool { return p != nil && p.Text == name })
+		}
+		if to < 0 { // The last may take all the rest.
+			to = max(len(arguments), len(fn.parameters)-1)
+		}
+		arguments = append(arguments, make([]value, max(0, to+1-len(arguments)))...)
+		arguments[to] = argument
+	}
+	return arguments
+}
+
 // borrow takes over what the package's own functions do, with the arguments that they are given here.
 func (w *walker) borrow(s site) (v value) {
 	v.objects = s.callee.objects
 	for i, fn := range s.callee.functions {
 		w.walk(fn)
-		if fn.file.Aside && !w.file.Aside {
+		if fn.file.Aside && w.isProduct() {
 			w.used[fn.file.Path] = true
 		}
-		arguments := s.arguments
+		arguments := s.inOrderOf(fn)
 		if last := len(fn.parameters) - 1; last >= 0 && len(arguments) > last+1 { // The last may take all the rest.
 			arguments = append(slices.Clone(arguments[:last]), joined(arguments[last:], " "))
+		}
+		for _, kept := range fn.kept {
+			kept.field.from |= given(kept.parameters, arguments).from & (Request | Fetched | Secret)
 		}
 		for _, inner := range fn.acts {
 			if fn != w.function && inner.Via != LetsIn {

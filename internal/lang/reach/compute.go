@@ -61,8 +61,11 @@ func compute(how string, operands []value, otherwise value) value {
 		first.draw(otherwise)
 		first.isKnown = first.isKnown && first.text != ""
 		return first
+	case "tame":
+		otherwise.from &^= Request | Fetched | Decoded
+		return otherwise
 	case "path":
-		v := joined(operands, "/")
+		v := joinedPath(operands)
 		v.names, v.result = otherwise.names, true
 		return v
 	case "format":
@@ -155,6 +158,8 @@ func joinList(operands []value, otherwise value) value {
 		return otherwise
 	}
 	v := joined(list.items, separator.text)
+	v.draw(list)
+	v.isKnown = v.isKnown && len(list.items) > 0 && list.from&^Decoded == 0 && list.parameters == 0
 	v.hidden = v.hidden || v.isKnown && separator.text == "" && splitsAWord(list.items)
 	return v
 }

@@ -271,7 +271,7 @@ func (w *walker) operator(n *syntax.Node) value {
 	case n.Text == "^":
 		v.from |= Decoded
 	case n.Text == "/" && !operands[1].isNumber && operands[0].text+operands[1].text != "":
-		return joined(operands, "/")
+		return joinedPath(operands)
 	case n.Text == "%" && operands[0].isKnown && !operands[0].isNumber:
 		return format(operands[0], spread(operands[1:]))
 	}

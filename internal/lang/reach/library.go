@@ -34,7 +34,7 @@ type meaning struct {
 
 var keys = map[string][]string{
 	"files":    {"open", "read", "write", "copy", "remove", "mode"},
-	"computes": strings.Fields("same path format join replace reverse characters base64 hex rot13 inflate compare"),
+	"computes": strings.Fields("same path format join replace reverse characters base64 hex rot13 inflate compare tame"),
 	"finds":    {"module", "member", "function", "method", "members"},
 	"names":    {"global", "load", "constructor", "build", "main", "prologue"},
 }

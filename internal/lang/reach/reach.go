@@ -38,7 +38,7 @@ type Parse func(code string) *syntax.Node
 type program struct {
 	*Library
 	parse Parse
-	// globals holds what other files can name, by its last name, and modules the files by theirs.
+	// globals holds what other files can name, by its last name, and modules the files that are aside by theirs.
 	globals   map[string][]global
 	modules   map[string][]*file
 	functions map[*syntax.Node]*function
@@ -46,6 +46,7 @@ type program struct {
 	used      map[string]bool
 	// round counts the walks over all files, and nesting the functions that are being walked for their callers.
 	round, nesting int
+	evaluations    int
 }
 
 type file struct {
@@ -75,6 +76,7 @@ func Read(library *Library, files []File, parse Parse) Result {
 		all[i] = p.add(given)
 	}
 	for p.round = 1; p.round <= rounds; p.round++ {
+		p.evaluations = 0
 		for _, f := range all {
 			for i := 0; i < len(f.all); i++ { // Walking one finds more.
 				p.walk(f.all[i])
@@ -102,7 +104,13 @@ func (p *program) add(given File) *file {
 		f.top.entry = capability.OnStart
 	}
 	f.all = []*function{f.top}
-	p.modules[f.owners[0]] = append(p.modules[f.owners[0]], f)
+	if f.Aside {
+		name := f.owners[0]
+		if path.Ext(f.Path) == ".go" && !strings.HasSuffix(stem, "_test") { // Its folder is imported whole.
+			name = folder
+		}
+		p.modules[name] = append(p.modules[name], f)
+	}
 	return f
 }
 

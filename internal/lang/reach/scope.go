@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -26,6 +27,13 @@ type function struct {
 	acts     []*act
 	returned *value
 	branches []Branch
+	kept     []kept
+}
+
+// kept says that a field is given some of a function's parameters.
+type kept struct {
+	field      *variable
+	parameters uint32
 }
 
 // nameless stands for the name of one that has none.
@@ -189,6 +197,9 @@ func (w *walker) bindField(name string, with value) {
 		w.publish(name, v)
 	}
 	v.assign(with.outside(), w.branch)
+	if with.parameters != 0 && len(w.kept) < maxHoles {
+		w.kept = append(w.kept, kept{v, with.parameters})
+	}
 }
 
 func (w *walker) publish(name string, v *variable) {
@@ -196,6 +207,10 @@ func (w *walker) publish(name string, v *variable) {
 	if known := w.globals[name]; len(known) < maxNamesakes && !slices.Contains(known, g) {
 		w.globals[name] = append(known, g)
 	}
+}
+
+func (w *walker) isProduct() bool {
+	return !w.file.Aside || w.used[w.file.Path]
 }
 
 // module returns what an import or a call of require gives.
@@ -210,9 +225,9 @@ func (w *walker) module(name string) value {
 	parent, last := split(name)
 	_, owner := split(parent)
 	for _, f := range slices.Concat(w.modules[last], w.modules[owner]) {
-		// Of a test that only shares its name with a module, the folder is not named.
-		isNamed := len(w.modules[f.owners[0]]) == 1 && strings.HasPrefix(name, ".") || len(f.owners) > 1 && strings.Contains(name, f.owners[1]+".")
-		if f.Aside && !w.file.Aside && isNamed {
+		// A test may only share its name with another's module. So it must be named with its folder, or from nearby.
+		isNamed := strings.HasPrefix(name, ".") || strings.Contains("."+name+".", "."+path.Base(f.folder)+".") && parent != ""
+		if f.Aside && isNamed && w.isProduct() {
 			w.used[f.Path] = true
 		}
 	}

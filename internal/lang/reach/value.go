@@ -162,6 +162,17 @@ func union[T comparable](a, b []T) []T {
 	return a
 }
 
+// joinedPath is for parts of which the last may be any of a list's.
+func joinedPath(parts []value) value {
+	v := joined(parts, "/")
+	if last := len(parts) - 1; last > 0 {
+		for _, item := range parts[last].items[:min(len(parts[last].items), 8*maxAliases)] {
+			v.items = append(v.items, joined(append(slices.Clone(parts[:last]), item), "/"))
+		}
+	}
+	return v
+}
+
 func joined(parts []value, separator string) value {
 	v := derivedFrom(parts...)
 	v.isKnown = true

@@ -25,8 +25,9 @@ type walker struct {
 	turns  []Turn
 	// inner, if set, gathers what a function without a name returns.
 	inner *value
-	// evaluating counts the texts of code that it is in.
-	evaluating int
+	// evaluating holds the texts of code that it is in, and finding counts the calls by name.
+	evaluating []string
+	finding int
 }
 
 func (p *program) walk(fn *function) {
@@ -35,7 +36,7 @@ func (p *program) walk(fn *function) {
 	}
 	p.nesting++
 	defer func() { p.nesting-- }()
-	fn.round, fn.acts, fn.returned = p.round, nil, nil
+	fn.round, fn.acts, fn.returned, fn.kept = p.round, nil, nil, nil
 	w := &walker{program: p, function: fn, class: fn.class, entry: fn.entry, pinned: fn.pinned, branch: fn.body}
 	for i, parameter := range fn.parameters {
 		if parameter != nil {
