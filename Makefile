@@ -7,13 +7,16 @@ GOLANGCI_LINT_VERSION = 2.12.2
 GOLANGCI_LINT = .cache/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 ACTIONLINT_VERSION = 1.7.12
 ACTIONLINT = .cache/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
+RUFF_VERSION = 0.16.9
+OXLINT_VERSION = 1.2.0
+SCRIPT_LINTERS = .cache/ruff-$(RUFF_VERSION)-oxlint-$(OXLINT_VERSION)/bin
 
 PREFIX ?= /usr/local
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 SCRIPTS = .ci/run debian/lilygate.postinst debian/lilygate.postrm debian/tests/service \
 	$(shell find packaging internal testdata -name '*.sh')
 
-.PHONY: build setup manual install deb demo test test-quick test-systemd lint bench fuzz clean
+.PHONY: build setup manual install deb demo test test-quick test-systemd lint lint-scripts bench fuzz clean
 
 build: setup
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/lilygate ./cmd/lilygate
@@ -50,7 +53,7 @@ test-systemd: deb
 	CGO_ENABLED=0 go test -trimpath -c -o bin/sandbox.test ./internal/run/sandbox
 	$(if $(filter 0,$(shell id -u)),,sudo) packaging/vm/run.sh dist/lilygate_*.deb bin/sandbox.test .cache/vm
 
-lint: $(GOLANGCI_LINT) $(ACTIONLINT) build manual
+lint: $(GOLANGCI_LINT) $(ACTIONLINT) build manual lint-scripts
 	@packaging/setup.sh lint
 	CGO_ENABLED=0 go vet -trimpath -tags manual,failpoints ./...
 	CGO_ENABLED=0 go build -trimpath ./...
@@ -59,6 +62,15 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT) build manual
 	shellcheck --external-sources $(SCRIPTS)
 	$(ACTIONLINT) packaging/ci/github.yml
 	packaging/verify-units.sh
+
+# Without micromamba, setup.sh installs flake8 in the place of ruff.
+lint-scripts: $(if $(shell command -v micromamba),$(SCRIPT_LINTERS)/ruff) | setup
+	@packaging/setup.sh lint
+	PATH="$(CURDIR)/$(SCRIPT_LINTERS):$$PATH" packaging/lint-scripts.sh
+
+# Neither needs the Python that ruff's package would bring.
+$(SCRIPT_LINTERS)/ruff:
+	micromamba create --quiet --yes --no-deps --prefix $(abspath $(@D)/..) --channel conda-forge ruff=$(RUFF_VERSION) oxlint=$(OXLINT_VERSION)
 
 # Compiling it takes minutes, so conda-forge's build serves where there is micromamba.
 $(GOLANGCI_LINT): | setup

@@ -9,7 +9,14 @@ packages=(ca-certificates debian-archive-keyring dpkg-dev mmdebstrap uidmap util
 case ${1-} in
 test) packages+=(autoconf automake bzip2 chromium clang-19 g++ gcc git libc6-dev lld-19 nats-server python3-aiosmtpd reprepro) ;;
 test-quick) packages+=(bzip2 clang-19 g++ gcc git libc6-dev lld-19 nats-server python3-aiosmtpd reprepro) ;;
-lint) packages+=(man-db shellcheck systemd) ;;
+lint)
+	packages+=(git libperl-critic-perl librust-syn-dev man-db mypy node-typescript php-cli rubocop shellcheck systemd)
+	# Debian 13 has no linter for PHP.
+	! grep -qx VERSION_CODENAME=bookworm /etc/os-release || packages+=(php-codesniffer)
+	command -v micromamba >/dev/null || packages+=(flake8)
+	# A toolchain from rustup serves as well, and Debian's is large.
+	{ cargo clippy --version && rustfmt --version; } &>/dev/null || packages+=(cargo rust-clippy rustfmt)
+	;;
 bench) packages+=(gcc git libc6-dev lld-19 nats-server python3-apt) ;;
 deb) packages+=(build-essential debhelper lintian pkgconf systemd) ;;
 test-systemd) packages+=(apt-utils e2fsprogs gpg gpg-agent qemu-system-x86) ;;
