@@ -6,8 +6,10 @@ const changed = new Set(fs.readFileSync('/opt/ci/changed', 'utf8').split('\n'));
 
 function mark() {
 	const { prepareStackTrace, stackTraceLimit } = Error;
-	Object.assign(Error, { prepareStackTrace: (_, frames) => frames, stackTraceLimit: 100 });
-	const frames = new Error().stack;
+	/** @type {typeof prepareStackTrace} */
+	const keep = (_, frames) => frames;
+	Object.assign(Error, { prepareStackTrace: keep, stackTraceLimit: 100 });
+	const frames = /** @type {CallSite[]} */ (/** @type {unknown} */ (new Error().stack));
 	Object.assign(Error, { prepareStackTrace, stackTraceLimit });
 	for (const frame of frames) {
 		const file = (frame.getFileName() || '').replace(/^file:\/\//, '');
@@ -15,6 +17,7 @@ function mark() {
 	}
 }
 
+/** @type {(owner: Record<string, any>, names?: string[]) => void} */
 function wrap(owner, names = Object.keys(owner)) {
 	for (const name of names) {
 		const { value, writable } = Object.getOwnPropertyDescriptor(owner, name) || {};

@@ -1,4 +1,5 @@
 # A debugger that marks each line of a changed file as it is about to run.
+## no critic (RequireUseStrict, RequireUseWarnings, ProhibitBuiltinHomonyms): Perl calls DB::sub, and gives it a name to call.
 package DB;
 
 my %changed;

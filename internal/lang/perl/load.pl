@@ -1,4 +1,5 @@
 # Requires the files that it is given, each by the name under which its users would.
+## no critic (RequireUseWarnings): they would reach the handlers of the files that it loads.
 use strict;
 
 my @files = splice @ARGV;

@@ -29,7 +29,8 @@
 			if ($function instanceof ReflectionFunction) {
 				$function->invokeArgs($arguments);
 			} else {
-				$function->invokeArgs($function->isStatic() ? null : (new ReflectionClass($full))->newInstanceWithoutConstructor(), $arguments);
+				$receiver = $function->isStatic() ? null : (new ReflectionClass($full))->newInstanceWithoutConstructor();
+				$function->invokeArgs($receiver, $arguments);
 			}
 		} catch (Throwable) {
 		}

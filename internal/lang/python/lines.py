@@ -3,20 +3,27 @@ import os
 import sys
 import threading
 
+# Every Python program starts with this, so it imports no more than it runs.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any
+
 with open("/opt/ci/changed", errors="surrogateescape") as listing:
     changed = set(listing.read().split("\n"))
 once = os.path.exists("/opt/ci/once")
-seen = set()
+seen: "set[tuple[str, int | None]]" = set()
 
 
-def mark(file, number, look=os.access):
+def mark(file: str, number: "int | None", look: "Callable[[str, int], bool]" = os.access) -> None:
     if file in changed and (file, number) not in seen:
         if once:
             seen.add((file, number))
-        look("/dev/null/line/%d%s" % (number or 0, file), 0)
+        look(f"/dev/null/line/{number or 0}{file}", 0)
 
 
-def on_line(frame, event, _):
+def on_line(frame: "FrameType", event: str, _: object) -> "Callable[..., Any]":
     # After a return, it is the caller's line that goes on.
     at = frame.f_back if event == "return" else frame
     if at:
@@ -24,14 +31,14 @@ def on_line(frame, event, _):
     return on_line
 
 
-def on_call(frame, _event, _arg):
+def on_call(frame: "FrameType", _event: str, _arg: object) -> "Callable[..., Any] | None":
     caller = frame.f_back
     if caller and caller.f_code.co_name == "addpackage" and frame.f_code.co_filename == "<string>":
         mark_pth(caller.f_locals["fullname"], caller.f_locals["line"])
     return on_line if frame.f_code.co_filename in changed else None
 
 
-def mark_pth(file, line):
+def mark_pth(file: str, line: str) -> None:
     """site runs a line of a .pth file as a string, and its versions count lines differently."""
     with open(file, errors="replace") as text:
         lines = [each.strip() for each in text]

@@ -6,16 +6,22 @@ import sys
 import time
 from importlib.machinery import SourceFileLoader
 
+# The less is imported here, the more is left for the files to import.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import ModuleType
+
 files, sys.argv[1:] = sys.argv[1:], []
 del sys.path[0]
 installed = sorted(sys.path, key=len, reverse=True)
 
 
-def mark(what, file, look=os.access):
+def mark(what: str, file: str, look: "Callable[[str, int], bool]" = os.access) -> None:
     look("/dev/null/" + what + file, os.F_OK)
 
 
-def root_of(file):
+def root_of(file: str) -> str:
     """Returns the folder that must be in sys.path. Outside it, that is the one above the outermost package."""
     for root in installed:
         if file.startswith(root + "/"):
@@ -26,7 +32,7 @@ def root_of(file):
     return root
 
 
-def load(file):
+def load(file: str) -> "ModuleType | None":
     if file.endswith((".pth", "/__main__.py")):
         return None
     root = root_of(file)
@@ -43,6 +49,8 @@ def load(file):
         return importlib.import_module(name)
     # Another file has the name, or the package around it does not load.
     spec = importlib.util.spec_from_file_location(name, file, loader=None if "." in last else SourceFileLoader(name, file))
+    if spec is None or spec.loader is None:
+        raise ImportError(file)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

@@ -24,7 +24,7 @@ files.each do |file|
     require file
   end
   mark.call('loaded', file)
-rescue Exception
+rescue Exception # rubocop:disable Lint/RescueException -- a file may exit, or not parse.
   mark.call('failed', file)
 end
 
