@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -29,22 +28,24 @@ func (o *Outcome) Pursue(ctx context.Context, forced check.Evidence, earlier []r
 	open := slices.DeleteFunc(slices.Concat(forced.Findings, unshown(earlier, slices.Concat(o.Findings, forced.Findings))), func(f report.Finding) bool {
 		return isProved(f) || len(o.judgesFor(f)) == 0
 	})
+	// Few hashes give way, so they get what the others leave.
+	isHash := func(f report.Finding) bool { return f.Forcing.Waits == report.ForHash }
+	hashes, others := slices.DeleteFunc(slices.Clone(open), func(f report.Finding) bool { return !isHash(f) }), slices.DeleteFunc(open, isHash)
 	end := time.Now().Add(limit)
-	for n, f := range open {
-		judges := o.judgesFor(f)
-		share := time.Until(end) / time.Duration(len(open)-n)
-		for until := time.Now().Add(share); len(judges) > 0 && !isProved(f) && time.Now().Before(until); judges = judges[1:] {
-			j := judges[0]
-			known := len(j.findings)
-			err := j.pursue(ctx, f, time.Now().Add(time.Until(until)/time.Duration(len(judges))), func(e *coverage) {
-				maps.Copy(o.Covered, e.executed())
-				for line := range e.executed() {
+	for _, group := range [][]report.Finding{others, hashes} {
+		for n, f := range group {
+			until := time.Now().Add(time.Until(end) / time.Duration(len(group)-n))
+			for judges := o.judgesFor(f); len(judges) > 0 && !isProved(f) && time.Now().Before(until); judges = judges[1:] {
+				j, known := judges[0], len(judges[0].findings)
+				ran, err := j.pursue(ctx, f, time.Until(until)/time.Duration(len(judges)))
+				proved = append(proved, j.findings[known:]...)
+				for line := range ran {
+					o.Covered[line] = true
 					forced.Rows.MarkLine(line, ledger.Ran)
 				}
-			})
-			proved = append(proved, j.findings[known:]...)
-			// The forced finding stands, so nothing is lost.
-			forced.NoteFailure(j.target.Name, "The search for an input", err)
+				// The forced finding stands, so nothing is lost.
+				forced.NoteFailure(j.target.Name, "The search for an input", err)
+			}
 		}
 	}
 	forced.Findings = append(proved, slices.DeleteFunc(slices.Clone(forced.Findings), isProved)...)
@@ -71,10 +72,13 @@ func shows(f report.Finding, l report.Location) bool {
 
 // judgesFor returns those of the targets that may lead to a forced finding, its own first.
 func (o *Outcome) judgesFor(f report.Finding) (judges []*judge) {
+	if f.Forcing == nil || slices.Contains([]report.Wait{report.ForDate, report.ForHost, report.ForVariable, report.ForChance}, f.Forcing.Waits) {
+		return nil // No input has a say in those.
+	}
 	for _, j := range o.judges {
 		hasCode := slices.ContainsFunc(j.coverage.Code, func(line change.Line) bool { return isNear(f, line) })
 		switch {
-		case f.Forcing == nil || !hasCode:
+		case !hasCode:
 		case j.target.Name == f.Target:
 			judges = slices.Insert(judges, 0, j)
 		case f.Target == "":
@@ -116,14 +120,14 @@ func upgrades(proof, forced report.Finding) bool {
 	return (someActs || allActs) && (someGuards || allGuards) && (someActs || someGuards)
 }
 
-// pursue aims at the changed lines around a forced finding as if they were all of the change.
-func (j *judge) pursue(ctx context.Context, f report.Finding, until time.Time, count func(*coverage)) (err error) {
+// pursue aims at the changed lines around a forced finding as if they were all of the change, and returns those that ran.
+func (j *judge) pursue(ctx context.Context, f report.Finding, limit time.Duration) (ran map[change.Line]bool, err error) {
 	k := j.task
 	defer k.Watcher.Begin(check.Fuzzing, fmt.Sprintf("looking for an input that does what was forced in %s (%s)", k.New.Release.Package, j.target.Name))()
 	first := j.coverage
 	defer func() { j.coverage = first }()
 	if err := j.open(ctx, narrowed(k.Change, func(line change.Line) bool { return isNear(f, line) }, first.Code)); err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, j.close()) }()
 	j.coverage.aim.Concentrate()
@@ -131,17 +135,21 @@ func (j *judge) pursue(ctx context.Context, f report.Finding, until time.Time, c
 		j.coverage.aim.Suggest(change.Line{File: l.File, Number: l.Line}, f.Forcing.Value)
 	}
 	j.coverage.offer(j.target)
-	inputs := slices.Concat(j.target.Seeds, first.aim.Openers(), j.inputs, j.target.samples)
+	// The latest have got furthest.
+	openers := first.aim.Openers()
+	slices.Reverse(openers)
+	inputs := slices.Concat(j.target.Seeds, openers, j.inputs, j.target.samples)
 	if f.Target == j.target.Name {
 		inputs = slices.Insert(inputs, 0, f.Input)
 	}
+	until := time.Now().Add(limit)
 	err = j.aimAlone(ctx, corpus.Distinct(inputs), func() bool {
 		return time.Now().After(until) || slices.ContainsFunc(j.findings, func(proof report.Finding) bool { return upgrades(proof, f) })
 	})
-	if err == nil {
-		count(j.coverage)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return j.coverage.executed(), nil
 }
 
 // narrowed returns the part of a change that has some of its lines of code.

@@ -19,6 +19,8 @@ const (
 	maxOffsets = 512
 	// widest is how many of an input's failed comparisons are tried at each of them.
 	widest = 2
+	// onwardEdits is how many edits go on from the last, before any other is tried.
+	onwardEdits = 4
 	// maxStretch is the longest that a word is made.
 	maxStretch = 256
 	filler     = "qjzxkvwybg"
@@ -116,6 +118,9 @@ func exchanges(l *lock, at *attempt) (edits []edit) {
 	folded := fold(at.input)
 	for _, s := range at.swaps(l) {
 		places, length := occurrences(folded, s.got)
+		if !s.isText && length < len(s.got) && strings.Trim(s.got[length:]+s.wanted[min(length, len(s.wanted)):], "\x00") == "" {
+			continue // It is narrower in the input, and another swap has it so.
+		}
 		for _, from := range places {
 			if edits = append(edits, edit{from: from, to: from + length, with: s.wanted}); s.isText {
 				edits = append(edits, overwrite(from, s.wanted), edit{from: from, to: wordEnd(at.input, from), with: s.wanted})

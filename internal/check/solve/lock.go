@@ -15,6 +15,8 @@ const (
 	maxMatches = 64
 	// maxAttempts is how many inputs a lock has waiting before no more are looked for.
 	maxAttempts = 48
+	// pressing is how many runs a lock gets at once when one more byte of its key is right.
+	pressing = 96
 	// maxMisses bounds the failed comparisons that a lock remembers.
 	maxMisses = 1024
 )
@@ -45,6 +47,8 @@ type lock struct {
 	handed map[int]int
 	// lenient says that the corpus is being searched again, for any input that reaches it.
 	lenient bool
+	// longest is the most matches that it has made in a row. A key that is giving way is worked at until spent is past pressed.
+	longest, pressed int
 	// spent counts its runs, and searching those of them that went into the search.
 	spent, searching int
 }
@@ -73,6 +77,8 @@ type attempt struct {
 	// seen holds all of its comparisons, and equal counts those that it passes. handedOn counts the edits that have passed more.
 	seen            []trace.Comparison
 	equal, handedOn int
+	// streak counts the matches just before the comparison that it misses.
+	streak int
 	// passed holds the neighbouring locks that it was edited to pass.
 	passed []*lock
 	// layout is nil until it is edited.
@@ -130,6 +136,9 @@ func (l *lock) weight() int {
 
 func (l *lock) due() int {
 	const handicap = 16
+	if l.spent < l.pressed && l.isPerilous() {
+		return 0
+	}
 	return (l.spent + handicap) * l.weight()
 }
 
@@ -163,7 +172,9 @@ func (l *lock) advances(comparisons []trace.Comparison) (advanced bool) {
 			}
 			l.matches[m], advanced = true, true
 		}
-		streak++
+		if streak++; streak > l.longest && advanced {
+			l.longest, l.pressed = streak, l.spent+pressing
+		}
 	}
 	return advanced
 }

@@ -14,15 +14,14 @@ func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
 		_, hits, err := a.fire(l, probe, volley{inputs: a.grafter.next(a.batch), bare: true})
 		return hits, err
 	}
-	slices.SortStableFunc(l.attempts, func(x, y *attempt) int { return y.due() - x.due() })
+	slices.SortStableFunc(l.attempts, func(x, y *attempt) int { return cmp.Or(y.due()-x.due(), x.streak-y.streak) })
 	if len(l.attempts) == 0 && !l.canSearch(len(a.corpus)) {
 		l.lenient, l.searched = true, 0
 	}
 	if len(l.attempts) == 0 || l.attempts[len(l.attempts)-1].stage > cheapStages && 2*l.searching <= l.spent && l.canSearch(len(a.corpus)) {
 		return a.search(l, probe)
 	}
-	at, before := l.attempts[len(l.attempts)-1], l.spent
-	defer func() { at.spent += l.spent - before }()
+	at := l.attempts[len(l.attempts)-1]
 	switch {
 	case !at.observed && l.spot != trace.Unwatched:
 		return a.look(l, at, probe)
@@ -33,6 +32,7 @@ func (a *Aim) pick(l *lock, probe Prober) ([]Hit, error) {
 		l.attempts = slices.DeleteFunc(l.attempts, func(other *attempt) bool { return other == at })
 		return nil, nil
 	}
+	defer func(before int) { at.spent += l.spent - before }(l.spent)
 	return a.try(l, at, probe)
 }
 
@@ -66,6 +66,9 @@ func (a *Aim) refill(l *lock, at *attempt) {
 func (a *Aim) try(l *lock, at *attempt, probe Prober) ([]Hit, error) {
 	v := volley{visits: at.visitsFor(l), from: at}
 	edits := at.edits[:min(len(at.edits), a.batch, max(1, deepVisits/max(1, v.visits)/4))]
+	if at.streak > 0 && at.spent == 0 {
+		edits = edits[:min(len(edits), onwardEdits)]
+	}
 	for _, e := range edits {
 		v.inputs, v.cursors = append(v.inputs, e.apply(at.layout)), append(v.cursors, e.cursor())
 	}
@@ -186,6 +189,7 @@ func (a *Aim) observe(l *lock, at *attempt, path trace.Path) *attempt {
 		at.visits = min(at.visits, path.Visits+usualVisits)
 	}
 	if len(at.missed) > 0 {
+		at.streak = streaks[at.missed[0]]
 		at.nearest.nearness = nearnessTo(at.missed[0], comparisons)
 		l.sides.see(comparisons[0])
 	}
