@@ -14,7 +14,9 @@ import (
 	"lilygate/internal/check"
 	"lilygate/internal/check/parsed"
 	"lilygate/internal/lang"
+	"lilygate/internal/lang/golang"
 	"lilygate/internal/lang/python"
+	"lilygate/internal/lang/rust"
 	"lilygate/internal/lang/syntax"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/corpus"
@@ -31,7 +33,7 @@ const (
 	maxTexts, maxText = 60, 2 << 10
 )
 
-var fuzzers = []lang.Fuzzer{python.Fuzzer}
+var fuzzers = []lang.Fuzzer{python.Fuzzer, golang.Fuzzer, rust.Fuzzer}
 
 // Toolchains returns those of the languages that are fuzzed, besides C and C++.
 func Toolchains() (all []recipe.Toolchain) {
@@ -176,8 +178,7 @@ func (p *proposing) targets(ctx context.Context, calls []entry) (targets []recip
 		targets = append(targets, recipe.Target{Name: unit, Files: p.Generate(p.installed[byUnit[unit][0].file], made)})
 	}
 	targets = append(targets, had.Harnesses...)
-	// A key is most easily put in the place of a long word.
-	samples := slices.Concat([][]byte{[]byte("seed"), []byte("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOP")}, textsOf(tests), had.Samples)
+	samples := slices.Concat(words(), textsOf(tests), had.Samples)
 	for i := range targets {
 		t := &targets[i]
 		// The name outlasts a change of the calls, so that the corpus is inherited.
@@ -189,6 +190,15 @@ func (p *proposing) targets(ctx context.Context, calls []entry) (targets []recip
 
 // maxStem is how much of the end of a unit's name goes into a target's.
 const maxStem = 48
+
+// words has one of each length that a key may have, since the fuzzer finds a key by writing it over one.
+func words() (all [][]byte) {
+	const shortest, letters = 4, "abcdefghijklmnopqrstuvwxyzABCDEF"
+	for length := shortest; length <= len(letters); length++ {
+		all = append(all, []byte(letters[:length]))
+	}
+	return all
+}
 
 func textsOf(outlines map[string]syntax.Outline) (texts [][]byte) {
 	for _, name := range slices.Sorted(maps.Keys(outlines)) {

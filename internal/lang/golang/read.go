@@ -216,8 +216,10 @@ func (t *translator) declared(tree *ast.FuncDecl) *syntax.Node {
 func (t *translator) function(at ast.Node, name string, signature *ast.FuncType, body *ast.BlockStmt) *syntax.Node {
 	parameters, steps := t.node(syntax.List, at, ""), t.node(syntax.Block, at, "")
 	for _, field := range signature.Params.List {
-		parameters.Kids = append(parameters.Kids, each(t, field.Names)...)
 		for _, parameter := range field.Names {
+			typed := t.visit(parameter)
+			typed.Kids = []*syntax.Node{t.node(syntax.Text, parameter, spell(field.Type))}
+			parameters.Kids = append(parameters.Kids, typed)
 			if t.isRequest(field.Type) {
 				request := t.node(syntax.Name, parameter, "net.http.Request")
 				steps.Kids = append(steps.Kids, t.node(syntax.Assign, parameter, "", t.visit(parameter), request))
@@ -233,6 +235,23 @@ func (t *translator) function(at ast.Node, name string, signature *ast.FuncType,
 	made := t.node(syntax.Function, at, name, parameters, steps)
 	made.End = t.line(at.End())
 	return made
+}
+
+// spell is empty for a type that is more than a name, or a slice of one.
+func spell(kind ast.Expr) string {
+	prefix := ""
+	if slice, is := kind.(*ast.ArrayType); is && slice.Len == nil {
+		prefix, kind = "[]", slice.Elt
+	} else if rest, is := kind.(*ast.Ellipsis); is {
+		prefix, kind = "[]", rest.Elt
+	}
+	if member, is := kind.(*ast.SelectorExpr); is {
+		prefix, kind = prefix+spell(member.X)+".", member.Sel
+	}
+	if name, is := kind.(*ast.Ident); is {
+		return prefix + name.Name
+	}
+	return ""
 }
 
 func (t *translator) isRequest(kind ast.Expr) bool {

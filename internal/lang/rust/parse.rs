@@ -95,6 +95,13 @@ fn binary(sign: &str, mut left: Node, right: Node) -> Node {
     node("op", text, vec![left, right])
 }
 
+/// Spells a type with a space only after a keyword or a lifetime.
+fn spelled(kind: TokenStream) -> String {
+    let text = kind.to_string();
+    let is_apart = |word: &str| ["impl", "dyn", "mut"].contains(&word) || word.contains('\'');
+    text.split(' ').flat_map(|word| [word, if is_apart(word) { " " } else { "" }]).collect()
+}
+
 fn is_sign(token: &TokenTree, signs: &str) -> bool {
     matches!(token, TokenTree::Punct(sign) if signs.contains(sign.as_char()))
 }
@@ -269,7 +276,11 @@ impl Translator {
                 }
                 made.kids[1].kids.append(&mut steps);
                 made.kind = "function";
-                made.end = whole.to_token_stream().into_iter().last().map_or(0, |last| last.span().end().line);
+                let tokens: Vec<TokenTree> = whole.to_token_stream().into_iter().collect();
+                made.end = tokens.last().map_or(0, |last| last.span().end().line);
+                if tokens.windows(2).any(|two| matches!(two, [TokenTree::Ident(first), TokenTree::Ident(_)] if first == "pub")) {
+                    made.kids[0].text += " pub";
+                }
                 (Node { line: made.line, ..node("name", &made.text, vec![]) }, made)
             }
             (None, Some(ident), Some(value)) => {
@@ -622,10 +633,14 @@ impl<'a> Visit<'a> for Translator {
 
     fn visit_signature(&mut self, tree: &'a syn::Signature) {
         let typed = tree.inputs.iter().filter_map(|input| match input {
-            syn::FnArg::Typed(typed) if typed.pat.to_token_stream().to_string() != "self" => Some(&*typed.pat),
+            syn::FnArg::Typed(typed) if typed.pat.to_token_stream().to_string() != "self" => Some(typed),
             _ => None,
         });
-        let kids = self.parameters(typed);
+        let mut kids = self.parameters(typed.clone().map(|typed| &*typed.pat));
+        for (name, typed) in kids[0].kids.iter_mut().zip(typed) {
+            name.kids = vec![node("text", &spelled(typed.ty.to_token_stream()), vec![])];
+        }
+        kids[0].text = if kids[0].kids.len() < tree.inputs.len() { "self".into() } else { String::new() };
         self.out.push(Node { kids, ..leaf("SIGNATURE", tree.ident.span(), word(&tree.ident)) });
         if !matches!(tree.output, syn::ReturnType::Default) {
             self.out.push(node("RETURNS", "", vec![]));

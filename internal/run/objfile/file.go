@@ -62,18 +62,24 @@ func readFile(path string) *File {
 	return f
 }
 
-func readFrames(file *elf.File) (frame.FrameDescriptionEntries, error) {
-	section := file.Section(".eh_frame")
-	if section == nil {
-		return nil, nil
+// readFrames reads Go's too, which are only among its debug information.
+func readFrames(file *elf.File) (all frame.FrameDescriptionEntries, _ error) {
+	for _, name := range []string{".eh_frame", ".debug_frame"} {
+		section := file.Section(name)
+		if section == nil || name == ".debug_frame" && file.Section(".go.buildinfo") == nil {
+			continue
+		}
+		data, err := section.Data()
+		if err != nil {
+			return nil, err
+		}
+		const pointerSize = 8
+		entries, err := frame.Parse(data, file.ByteOrder, 0, pointerSize, section.Addr)
+		if all = all.Append(entries); err != nil { // Append sorts them.
+			return all, err
+		}
 	}
-	data, err := section.Data()
-	if err != nil {
-		return nil, err
-	}
-	const pointerSize = 8
-	entries, err := frame.Parse(data, file.ByteOrder, 0, pointerSize, section.Addr)
-	return entries.Append(nil), err // Append sorts them.
+	return all, nil
 }
 
 // unlessMalformed returns what parse does, or the zero value if it fails. The

@@ -9,7 +9,7 @@ void __cmplog_rtn_hook_str(const char *a, const char *b);
 void __cmplog_ins_hook4(uint32_t a, uint32_t b, uint8_t kind);
 void __cmplog_ins_hook8(uint64_t a, uint64_t b, uint8_t kind);
 
-enum { PLACE_BITS = 16, SITE_BITS = 8, EQUALITY = 1, LOGGED = 32, SHORTEST_KEY = 4, LONGEST_KEY = 128 };
+enum { PLACE_BITS = 16, SITE_BITS = 8, EQUALITY = 1, LOGGED = 32, SHORTEST_KEY = 5 };
 
 static uint32_t guards[1 << PLACE_BITS];
 
@@ -47,20 +47,14 @@ int lilygate_logs(void)
 
 void lilygate_compare(uint64_t place, const char *a, size_t a_size, const char *b, size_t b_size)
 {
-	size_t same = 0;
-
-	while (same < a_size && same < b_size && same < LONGEST_KEY && a[same] == b[same])
-		same++;
-	/* An input that has more of a key is kept, and so is one that has its length as well. */
-	if (same >= SHORTEST_KEY)
-		lilygate_visit(place + ((same / 2 * 2 + (a_size == b_size)) << 48), 1);
+	/* AFL++ writes an operand over the input, and never makes room for it. So an input that has the room is kept. */
+	if (a_size >= SHORTEST_KEY && b_size >= SHORTEST_KEY)
+		lilygate_visit(place + ((a_size == b_size ? 1ull : a_size < b_size ? 2ull : 3ull) << 56), 1);
 	if (lilygate_logs() && a_size && b_size) {
 		char left[LOGGED] = {0}, right[LOGGED] = {0};
-		/* Of a long key, what is still wrong matters. */
-		size_t from = same < LOGGED / 2 ? 0 : same - SHORTEST_KEY;
 
-		memcpy(left, a + from, a_size - from < LOGGED ? a_size - from : LOGGED - 1);
-		memcpy(right, b + from, b_size - from < LOGGED ? b_size - from : LOGGED - 1);
+		memcpy(left, a, a_size < LOGGED ? a_size : LOGGED - 1);
+		memcpy(right, b, b_size < LOGGED ? b_size : LOGGED - 1);
 		CALL_AT(place, __cmplog_rtn_hook_str(left, right))
 	}
 }
