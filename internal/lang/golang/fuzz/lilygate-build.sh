@@ -3,11 +3,14 @@
 # shellcheck source=internal/run/build/toolchain/lilygate-flavour.sh
 . /lilygate/lilygate-flavour.sh
 
-# The package's own code is compiled under the source tree's path, by which lilygate knows its lines.
-installed=/usr/share/gocode/src own=/build/source/lilygate/src
+installed=/usr/share/gocode/src own=$work/own/src
 mkdir -p "$own" "$work/src/lilygate/"{testing,harness}
 sed -n "s,^$installed/\([^\t]*\)/[^/\t]*\t.*,\1,p" /lilygate/lilygate-sources | sort -u |
 	(cd "$installed" && xargs --no-run-if-empty --delimiter='\n' cp --recursive --no-clobber --parents --target-directory="$own") || true
+# The debug information is to name each file as the source tree does.
+while IFS=$'\t' read -r file in_tree; do
+	[[ $file != "$installed"/* ]] || { echo "//line $in_tree:1" && cat "$file"; } >"$own/${file#"$installed"/}"
+done </lilygate/lilygate-sources
 cp /lilygate/lilygate-testing.go.in "$work/src/lilygate/testing/testing.go"
 
 # A harness that belongs to a package goes into it, or below it, where it may import what is internal.
