@@ -104,7 +104,7 @@ func TestLoadRefusals(t *testing.T) {
 		{oneHarness + "seed = 'seeds'", `line 5: unknown key "target.seed"`},
 		{oneHarness + "[[target]]\nname = 'one'", "line 6: target.name: two targets"},
 		{oneHarness + "[[target]]\nname = '../x'", "cannot name a target"},
-		{oneTarget + "harness = 'one.rs'", "name a .c, .cc or .cpp file"},
+		{oneTarget + "harness = 'one.lua'", "name a .c, .cc, .cpp, .py, .go or .rs file"},
 		{oneTarget + "harness = '../one.c'", "cannot be a harness"},
 		{oneTarget + "harness = 'absent.c'", "line 4: target.harness: absent.c: file does not exist"},
 		{oneTarget + "command = ['/bin/x -v']", "give each word apart"},
