@@ -50,6 +50,13 @@ func TestDocumentationNamesWholeWords(t *testing.T) {
 	}
 }
 
+func TestOnlyAHeadersCommentsAreDocumentation(t *testing.T) {
+	const header = "/* Opens\n a gate. */\n#define KEY \"a//sesame\" // The key.\nint gate(void);\n"
+	assert.Equal(t, "/* Opens\n a gate. */\n// The key.", string(commentsOf([]byte(header))))
+	assert.True(t, isDocumentation("lib/gate.h"))
+	assert.False(t, isDocumentation("lib/gate.c"))
+}
+
 func TestTheWayToADangerousCallComesFirst(t *testing.T) {
 	line := change.Line{File: "a.c", Number: 1}
 	blocks := []objfile.Block{{Next: []int{1, 2}}, {Next: []int{3}}, {Statements: []change.Line{line}}, {Call: "system", Line: line}, {}}

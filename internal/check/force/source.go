@@ -16,6 +16,7 @@ import (
 	"lilygate/internal/check"
 	"lilygate/internal/lang"
 	"lilygate/internal/lang/c"
+	"lilygate/internal/lang/literal"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/sandbox"
@@ -132,7 +133,7 @@ var reader = sandbox.Jailed("force-read", func(q question) (known knowledge, err
 	}
 	err = eachFile(oldTree, c.IsSource, func(_ string, text []byte) bool {
 		text = bytes.ToLower(text)
-		known.InOld = slices.ContainsFunc(q.Literals, func(literal string) bool { return bytes.Contains(text, []byte(strings.ToLower(literal))) })
+		known.InOld = slices.ContainsFunc(q.Literals, func(spelled string) bool { return bytes.Contains(text, []byte(strings.ToLower(spelled))) })
 		return known.InOld
 	})
 	if err != nil || known.InOld {
@@ -163,6 +164,9 @@ func quoteFrom(tree string, words []string) (quote string, _ error) {
 		if !slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) }) {
 			return false // That is far quicker than the pattern.
 		}
+		if literal.IsHeader(name) {
+			text = commentsOf(text)
+		}
 		if line := word.Find(text); line != nil {
 			quote = fmt.Sprintf("%s: %.200q", name, bytes.TrimSpace(line))
 		}
@@ -180,9 +184,18 @@ func wordPattern(words []string) *regexp.Regexp {
 	return regexp.MustCompile(`(?m)(^|.{0,100}([^\w\n]|\\f\w))(` + strings.Join(quoted, "|") + `)($|[^\w\n].{0,100})`)
 }
 
+// commentOrString matches a string too, since that may hold what looks like a comment.
+var commentOrString = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*|"(\\.|[^"\\\n])*"`)
+
+// commentsOf returns those of a header, which are all the manual that many libraries have.
+func commentsOf(header []byte) []byte {
+	comments := slices.DeleteFunc(commentOrString.FindAll(header, -1), func(token []byte) bool { return token[0] == '"' })
+	return bytes.Join(comments, []byte("\n"))
+}
+
 // isDocumentation leaves out what only repeats the source, and what tests are given.
 func isDocumentation(name string) bool {
-	return lang.IsProse(strings.TrimSuffix(name, ".in")) && !repeating.MatchString(name)
+	return (lang.IsProse(strings.TrimSuffix(name, ".in")) || literal.IsHeader(name)) && !repeating.MatchString(name)
 }
 
 var repeating = regexp.MustCompile(`\.(patch|diff|po|pot)$|(^|/)(\.pc|tests?|testdata|testsuite)/`)

@@ -92,7 +92,9 @@ var (
 	namesContext    = regexp.MustCompile(`(?i)user|opaque|closure|priv|^(arg|ctx|context|cookie)$`)
 	destroys        = regexp.MustCompile(`(?i)^~|free|destroy|delete|close|unref|release|cleanup|fini$|deinit|dispose|_del$|(_end|[a-z](?-i:End))$`)
 	initializes     = regexp.MustCompile(`(?i)init|setup`)
-	borrows         = regexp.MustCompile(`(?i)get|find|next|prev|first|last|lookup|child|parent|add|append|insert`)
+	// signals matches those that would end the fuzzer's own processes, given a made-up id.
+	signals = regexp.MustCompile(`(?i)(^|_)kill(pg)?($|_)|[a-z](?-i:Kill)`)
+	borrows = regexp.MustCompile(`(?i)get|find|next|prev|first|last|lookup|child|parent|add|append|insert`)
 )
 
 // planCalls returns the functions that can be called.
@@ -159,7 +161,7 @@ func planCall(p prototype) (function, bool) {
 			f.Objects, f.Args[0] = f.Objects[1:], "slots."+f.Makes+" = block(BLOCK)"
 		}
 	}
-	return f, len(p.parameters) <= maxParameters && (f.Returns || !destroys.MatchString(p.name))
+	return f, len(p.parameters) <= maxParameters && !signals.MatchString(p.name) && (f.Returns || !destroys.MatchString(p.name))
 }
 
 // argument returns a parameter's type and what to pass for it, which is "" if nothing will do.

@@ -136,6 +136,13 @@ func TestGeneratedHarnessCallsMethods(t *testing.T) {
 	assert.Equal(t, "made sown:iris freed", run("./a.out", "input"), "a changed method gets an object that the library has made")
 }
 
+func TestNoHarnessSendsSignals(t *testing.T) {
+	for name, want := range map[string]bool{"bed_kill": false, "killpg": false, "BedKill": false, "bed_skill": true} {
+		_, callable := planCall(prototype{name: name, result: shape{base: void}})
+		assert.Equal(t, want, callable, name)
+	}
+}
+
 func TestEachOptionIsGivenWithAnInput(t *testing.T) {
 	c := command{Options: [][]string{{"--depth", "2"}}}
 	lines := commandLines(c, []invocation{{args: []string{"bed", "-r", input}, seeds: [][]byte{[]byte("lily")}}})

@@ -168,6 +168,7 @@ func newCourse(jail *sandbox.Jail, setUp forceRequest) *course {
 func (c *course) try(a Attempt) (Result, error) {
 	s := &steering{course: c, Attempt: a, spaces: map[int]tracee.AddressSpace{}, turns: map[*site]*turning{}, refaults: map[uint64]int{}}
 	s.Guards, s.meddled = map[int]trace.Guard{}, len(a.Turns) == 0 && !a.Called
+	s.entries, s.visits = map[int]int{}, map[int]map[int]int{}
 	args, hooks := c.args, ptrace.Hooks{Trap: s.trap, Fault: s.fault}
 	options := ptrace.Options{Timeout: a.Timeout, Stacks: a.Stacks}
 	var wanted []*site

@@ -57,7 +57,11 @@ type steering struct {
 	follower *objfile.Follower
 	followed int
 	resumeAt uint64
+	exits    map[uint64]bool
 	steps    int
+	// entries counts the calls of each function by its first block, and visits those to its blocks in its latest call.
+	entries map[int]int
+	visits  map[int]map[int]int
 }
 
 type turning struct {
@@ -106,7 +110,7 @@ func (s *steering) trap(t tracee.Thread) (bool, ptrace.Step) {
 		return false, nil
 	}
 	at := &stop{Thread: t, registers: registers, CPU: cpu(t, &registers)}
-	if t.PID == s.followed && at.PC == s.resumeAt {
+	if t.PID == s.followed && (at.PC == s.resumeAt || s.resumeAt == anywhere && s.exits[at.PC]) {
 		s.resumeAt = 0
 	}
 	return true, s.visit(at)
@@ -190,60 +194,6 @@ func (s *steering) pass(at *stop, here *site, file *objfile.File, bias uint64) (
 		_ = unix.Kill(at.PID, unix.SIGKILL)
 	}
 	return again || turn.times < maxTurned
-}
-
-// awaitsExplanation reports whether a block is the entry of a function with a turn that has not been explained.
-func (s *steering) awaitsExplanation(entry int) bool {
-	return slices.ContainsFunc(s.Turns, func(turn Turn) bool {
-		_, known := s.Guards[turn.Block]
-		return !known && s.Functions[s.Blocks[turn.Block].Function].Entry == entry
-	})
-}
-
-// follow shows the next instruction to the follower, and reports whether that wants to see the one after.
-// It steps into the changed functions, and over all others.
-func (s *steering) follow(at *stop) bool {
-	if s.follower == nil || at.PID != s.followed || s.resumeAt != 0 {
-		return false
-	}
-	s.steps++
-	name, callee, isCall, isTail := s.follower.Call(at.CPU)
-	place, file, bias := s.place(at)
-	if file == nil {
-		s.follower = nil
-		return false
-	}
-	offset, _ := file.Offset(callee)
-	_, isChanged := s.begun[s.byPlace[tracee.Place{Path: place.Path, Offset: offset}]]
-	switch {
-	case s.steps > maxSteps, isTail && !isChanged && s.follower.IsOutermost():
-	case !isCall:
-		if !s.follower.Step(at.CPU) {
-			return true
-		}
-	case isChanged:
-		s.follower.Step(at.CPU)
-		return s.resume(at, callee+bias)
-	case isTail:
-		s.follower.Skip(at.CPU, name, true)
-		return s.resume(at, at.Word(at.Registers[stackPointer]))
-	default:
-		s.follower.Skip(at.CPU, name, false)
-		return s.resume(at, file.After(at.PC-bias)+bias)
-	}
-	s.follower = nil
-	return false
-}
-
-// resume lets the thread run until a block begins, or gives up following it if none does there.
-func (s *steering) resume(at *stop, address uint64) bool {
-	if place, _ := s.spaces[at.PID].Find(address); s.byPlace[place] != nil {
-		s.resumeAt = address
-		at.Write(address, breakpoint)
-	} else {
-		s.follower = nil
-	}
-	return false
 }
 
 // fault keeps a run going through the crashes that forcing causes. In a changed function the instruction
