@@ -3,9 +3,11 @@ package probe
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
+	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/objfile"
@@ -136,6 +138,8 @@ type course struct {
 	begun         map[*site]int
 	// early holds the blocks that run before the fork server is parked, as a constructor's do.
 	early map[int]bool
+	// evaluating holds the changed calls that run text as code, by their sites. No system call shows those.
+	evaluating map[*site]change.Line
 	// launches holds how the functions of each binary are called.
 	launches map[string]*launch
 }
@@ -144,7 +148,7 @@ func newCourse(jail *sandbox.Jail, setUp forceRequest) *course {
 	program := setUp.Program
 	c := &course{
 		Graph: setUp.Known, files: objfile.NewProgram(program.SourceDir, setUp.Change), args: program.Command.Args,
-		begun: map[*site]int{}, early: map[int]bool{}, launches: map[string]*launch{},
+		begun: map[*site]int{}, early: map[int]bool{}, launches: map[string]*launch{}, evaluating: map[*site]change.Line{},
 	}
 	eachBinary(c.files, program.Binaries, func(path string, file *objfile.File) {
 		if !slices.Contains(c.Binaries, path) {
@@ -161,6 +165,9 @@ func newCourse(jail *sandbox.Jail, setUp forceRequest) *course {
 	for _, block := range c.Blocks {
 		path := c.Functions[block.Function].Binary
 		c.lasts = append(c.lasts, all.at(path, c.files.Open(path), block.Last))
+		if capability.OfFunction(block.Call) == capability.Eval && block.Line != (change.Line{}) {
+			c.evaluating[c.lasts[len(c.lasts)-1]] = block.Line
+		}
 	}
 	return c
 }
@@ -171,7 +178,7 @@ func (c *course) try(a Attempt) (Result, error) {
 	s.entries, s.visits = map[int]int{}, map[int]map[int]int{}
 	args, hooks := c.args, ptrace.Hooks{Trap: s.trap, Fault: s.fault}
 	options := ptrace.Options{Timeout: a.Timeout, Stacks: a.Stacks}
-	var wanted []*site
+	wanted := slices.Collect(maps.Keys(c.evaluating))
 	if a.Called {
 		if s.waiting = c.launchOf(c.Functions[a.Function].Binary); s.waiting == nil {
 			return Result{}, nil
@@ -194,6 +201,7 @@ func (c *course) try(a Attempt) (Result, error) {
 	}
 	var err error
 	s.Trace, err = c.runner.Record(a.Input, options, c.files, hooks, func() bool { return s.meddled })
+	s.Trace.Events = slices.Concat(s.evaluated, s.Trace.Events)
 	if s.waiting != nil && (err == nil || errors.Is(err, ptrace.ErrNotStarted)) {
 		s.waiting.failures, err = s.waiting.failures+1, nil
 	}

@@ -7,7 +7,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
+	"lilygate/internal/model/trace"
 	"lilygate/internal/run/objfile"
 	"lilygate/internal/run/ptrace"
 	"lilygate/internal/run/tracee"
@@ -35,8 +37,9 @@ type steering struct {
 	Result
 	spaces map[int]tracee.AddressSpace
 	// waiting is set until the function has been called. passed holds the addresses of the breakpoints that were met before.
-	waiting *launch
-	passed  []uint64
+	waiting   *launch
+	passed    []uint64
+	evaluated []trace.Event
 	// runners holds the thread that ran each of the new blocks.
 	runners []int
 	turns   map[*site]*turning
@@ -159,6 +162,12 @@ func (s *steering) pass(at *stop, here *site, file *objfile.File, bias uint64) (
 		}
 		if again = s.Explain && s.awaitsExplanation(n); again && s.follower == nil && s.steps < maxSteps {
 			s.follower, s.followed = objfile.NewFollower(file, bias), at.PID
+		}
+	}
+	if line, evaluates := s.evaluating[here]; evaluates {
+		again = again || !s.meddled
+		if s.meddled {
+			s.evaluated = append(s.evaluated, trace.Event{Call: string(capability.Eval), Phase: trace.Input, Stack: []change.Line{line}})
 		}
 	}
 	turn := s.turns[here]
