@@ -174,6 +174,12 @@ func (s *steering) pass(at *stop, here *site, file *objfile.File, bias uint64) (
 	if turn == nil || turn.times >= maxTurned || turn.times > 1 && turn.faults < s.faults {
 		return again // A loop that crashes each time is none over a key.
 	}
+	s.turn(at, turn, file, bias)
+	return again || turn.times < maxTurned
+}
+
+// turn makes a block end as it is told to.
+func (s *steering) turn(at *stop, turn *turning, file *objfile.File, bias uint64) {
 	block := s.Blocks[turn.Block]
 	if _, known := s.Guards[turn.Block]; !known && s.follower != nil && s.resumeAt == 0 && block.Condition != "" {
 		s.Guards[turn.Block] = s.follower.Guard(block.Condition)
@@ -190,7 +196,8 @@ func (s *steering) pass(at *stop, here *site, file *objfile.File, bias uint64) (
 		at.Flags = forced
 	}
 	// A jump that is made for it saves a stop, but a follower must see the branch.
-	if isSeen := block.Exit == objfile.Select || block.Exit == objfile.Branch && s.Explain; !isSeen && block.Next[turn.To] != objfile.Nowhere {
+	isSeen := block.Exit == objfile.Select || block.Exit == objfile.Branch && s.Explain
+	if !isSeen && block.Next[turn.To] != objfile.Nowhere {
 		at.PC = s.Blocks[block.Next[turn.To]].Address + bias
 	}
 	at.commit()
@@ -202,7 +209,6 @@ func (s *steering) pass(at *stop, here *site, file *objfile.File, bias uint64) (
 		s.isOver = true
 		_ = unix.Kill(at.PID, unix.SIGKILL)
 	}
-	return again || turn.times < maxTurned
 }
 
 // fault keeps a run going through the crashes that forcing causes. In a changed function the instruction
