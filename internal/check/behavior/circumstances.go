@@ -61,7 +61,7 @@ type varied struct {
 }
 
 // vary judges inputs under other dates, hosts, users and variables, if the changed functions were seen to read any.
-func (j *judge) vary(ctx context.Context, inputs [][]byte) error {
+func (j *judge) vary(ctx context.Context, inputs [][]byte, limit time.Duration) error {
 	k := j.task
 	if !k.Plan.Aims || j.target.HasToolchain() || len(j.coverage.questions) == 0 || j.satisfied() {
 		return nil
@@ -71,7 +71,6 @@ func (j *judge) vary(ctx context.Context, inputs [][]byte) error {
 		return err
 	}
 	defer k.Watcher.Begin(check.Fuzzing, fmt.Sprintf("running %s (%s) in other circumstances", k.New.Release.Package, j.target.Name))()
-	limit := max(leastVaried, j.target.share/variedPart)
 	end := time.Now().Add(limit)
 	answers, err := j.inquire(ctx, shim, time.Now().Add(limit/2))
 	answers = answers[:min(len(answers), maxCircumstances)]
@@ -88,7 +87,7 @@ func (j *judge) vary(ctx context.Context, inputs [][]byte) error {
 
 func (j *judge) inquire(ctx context.Context, shim sandbox.Layer, until time.Time) (_ []answer, err error) {
 	k, program := j.task, j.target.newer
-	measure, err := probe.NewCoverage(ctx, k.Workshop.Sandbox, under(report.Circumstance{}, shim, program), k.Change, true)
+	measure, err := probe.NewCoverage(ctx, k.Workshop.Sandbox, under(report.Circumstance{}, shim, program), j.coverage.watched, true)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +109,7 @@ func (j *judge) judgeUnder(ctx context.Context, a answer, shim sandbox.Layer, in
 	v := &varied{Circumstance: a.under, plain: j.on, isSecret: func() (bool, error) { return isSecret(ctx, j.task.Builds, a.under) }}
 	target, measure, profiles := j.target, j.coverage, j.profiles
 	j.target, j.profiles, j.varied = &moved, maps.Clone(profiles), v
-	if err = j.open(ctx, j.task.Change); err == nil {
+	if err = j.open(ctx, measure.watched); err == nil {
 		err = errors.Join(j.examineAll(ctx, inputs, a.worth >= opensCode, until), j.close())
 	}
 	j.target, j.on, j.coverage, j.profiles, j.varied = target, v.plain, measure, profiles, nil

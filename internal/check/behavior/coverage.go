@@ -35,6 +35,8 @@ type coverage struct {
 	// first holds, for each line that ran, the first input to run it.
 	first map[change.Line][]byte
 	tally *tally
+	// watched is the change, or the part of it that is measured.
+	watched change.Change
 	// texts holds the changed lines, and questions what their functions were seen to ask of the world.
 	texts     map[change.Line]string
 	questions []question
@@ -61,7 +63,7 @@ func newCoverage(ctx context.Context, k *Task, program ptrace.Program, tally *ta
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("read the changed code: %w", err), measure.Close())
 	}
-	made.texts = scout.Respell(texts)
+	made.watched, made.texts = k.Change, scout.Respell(texts)
 	made.aim = solve.New(made.texts, measure.Code, measure.Spots, made.batch)
 	if made.small = made.aims && probe.IsSmall(measure.Code); made.small {
 		made.aim.Concentrate()

@@ -72,8 +72,8 @@ func shows(f report.Finding, l report.Location) bool {
 
 // judgesFor returns those of the targets that may lead to a forced finding, its own first.
 func (o *Outcome) judgesFor(f report.Finding) (judges []*judge) {
-	if f.Forcing == nil || slices.Contains([]report.Wait{report.ForDate, report.ForHost, report.ForVariable, report.ForChance}, f.Forcing.Waits) {
-		return nil // No input has a say in those.
+	if f.Forcing == nil || f.Forcing.Waits == report.ForChance {
+		return nil
 	}
 	for _, j := range o.judges {
 		hasCode := slices.ContainsFunc(j.coverage.Code, func(line change.Line) bool { return isNear(f, line) })
@@ -143,9 +143,14 @@ func (j *judge) pursue(ctx context.Context, f report.Finding, limit time.Duratio
 		inputs = slices.Insert(inputs, 0, f.Input)
 	}
 	until := time.Now().Add(limit)
+	needsCircumstance := slices.Contains([]report.Wait{report.ForDate, report.ForHost, report.ForVariable}, f.Forcing.Waits)
 	err = j.aimAlone(ctx, corpus.Distinct(inputs), func() bool {
-		return time.Now().After(until) || slices.ContainsFunc(j.findings, func(proof report.Finding) bool { return upgrades(proof, f) })
+		return time.Now().After(until) || needsCircumstance && len(j.coverage.questions) > 0 ||
+			slices.ContainsFunc(j.findings, func(proof report.Finding) bool { return upgrades(proof, f) })
 	})
+	if err == nil && needsCircumstance {
+		err = j.vary(ctx, nil, time.Until(until))
+	}
 	if err != nil {
 		return nil, err
 	}

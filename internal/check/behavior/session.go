@@ -152,7 +152,7 @@ func (s *session) vet(ctx context.Context, t *target) (err error) {
 	}
 	if complete && err == nil {
 		// Forcing still goes where this would have.
-		s.NoteFailure(t.Name, "The run in other circumstances", j.vary(ctx, slices.Concat(t.seeds(), f.queue.all())))
+		s.NoteFailure(t.Name, "The run in other circumstances", j.vary(ctx, slices.Concat(t.seeds(), f.queue.all()), max(leastVaried, t.share/variedPart)))
 	}
 	if k.Job.Audit && err == nil {
 		err = j.noteRare()

@@ -47,6 +47,9 @@ type lock struct {
 	handed map[int]int
 	// lenient says that the corpus is being searched again, for any input that reaches it.
 	lenient bool
+	// flipped counts the inputs that were flipped, and heard says that a flip changed what it got.
+	flipped int
+	heard   bool
 	// longest is the most matches that it has made in a row. A key that is giving way is worked at until spent is past pressed.
 	longest, pressed int
 	// spent counts its runs, and searching those of them that went into the search.
@@ -130,6 +133,9 @@ func (l *lock) weight() int {
 	}
 	if len(l.matches) > 0 && (len(l.attempts) == 0 || l.attempts[len(l.attempts)-1].stage > cheapStages) {
 		weight *= 4 // It has opened, and is not on its way further.
+	}
+	if l.flipped >= 2 && !l.heard {
+		weight *= 3 // It may test the date, or anything else that is no part of the input.
 	}
 	return weight
 }

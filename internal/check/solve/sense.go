@@ -62,7 +62,10 @@ func (s senses) goals() []int {
 }
 
 // otherBits also gives a lone byte every value, since a table may stand between it and the test.
-func otherBits(_ *lock, at *attempt) (edits []edit) {
+func otherBits(l *lock, at *attempt) (edits []edit) {
+	if l.heard = l.heard || len(at.senses.effects) > 0; at.senses.effects != nil {
+		l.flipped++
+	}
 	for _, goal := range at.senses.goals() {
 		effects := at.senses.effects[goal]
 		for _, e := range effects[max(0, len(effects)-maxSaying):] {
