@@ -2,7 +2,6 @@ package behavior
 
 import (
 	"encoding/binary"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +18,8 @@ import (
 // The solver takes the answer to a question for an input, and so finds the date, the name or the value that a test wants.
 const (
 	// maxQuestions is how many are looked into for one target, and maxAnswers how many runs each way to answer one gets.
-	maxQuestions, maxAnswers = 16, 300
+	// It gets fewAnswers however slow they are.
+	maxQuestions, fewAnswers, maxAnswers = 16, 16, 300
 	// followed is how many of the spots that run after a question may test its answer.
 	followed = 24
 	// anyText and anyID are the first answers, which are nobody's.
@@ -130,28 +130,34 @@ type inquiry struct {
 	until     time.Time
 	questions []question
 	answers   []answer
-	// asked holds what has been looked into, with the circumstance and the input.
-	asked map[string]bool
 }
 
 // run returns the answers, the likeliest to matter first.
 func (q *inquiry) run() ([]answer, error) {
-	for n := 0; n < min(len(q.questions), maxQuestions) && time.Now().Before(q.until); n++ {
-		one := q.questions[n]
-		names, err := q.variables(one)
-		if err != nil {
+	for n := 0; n < min(len(q.questions), maxQuestions) && (n == 0 || time.Now().Before(q.until)); n++ {
+		share := time.Until(q.until) / time.Duration(min(len(q.questions), maxQuestions)-n)
+		if err := q.ask(q.questions[n], time.Now().Add(share)); err != nil {
 			return nil, err
-		}
-		until := time.Now().Add(time.Until(q.until) / time.Duration(min(len(q.questions), maxQuestions)-n))
-		spellings := spellingsOf(q.Spots[one.spot].Asks(), names)
-		for i, s := range spellings {
-			if err := q.solve(one, s, i == 0 || names != nil, time.Now().Add(time.Until(until)/time.Duration(len(spellings)-i))); err != nil {
-				return nil, err
-			}
 		}
 	}
 	slices.SortStableFunc(q.answers, func(a, b answer) int { return b.worth - a.worth })
 	return q.answers, nil
+}
+
+func (q *inquiry) ask(one question, until time.Time) error {
+	names, err := q.variables(one)
+	spellings := spellingsOf(q.Spots[one.spot].Asks(), names)
+	for i := 0; i < len(spellings) && err == nil; i++ {
+		isOpen := func(a answer) bool { return a.spot == one.spot && a.worth == opensDanger && names == nil }
+		if slices.ContainsFunc(q.answers, isOpen) {
+			break
+		}
+		own := time.Now().Add(time.Until(until) / time.Duration(len(spellings)-i))
+		err = q.solve(one, spellings[i], i == 0 || names != nil, func(made int) bool {
+			return made < fewAnswers || made < maxAnswers && time.Now().Before(own)
+		})
+	}
+	return err
 }
 
 // variables returns the names that a question asks for, if it is for variables.
@@ -174,25 +180,20 @@ func (q *inquiry) variables(one question) (names []string, _ error) {
 }
 
 // solve tries answers in one spelling. It keeps the best, or else the first if that is to be judged in any case.
-func (q *inquiry) solve(one question, s spelling, keepsFirst bool, until time.Time) error {
+func (q *inquiry) solve(one question, s spelling, keepsFirst bool, goesOn func(runs int) bool) error {
 	answerOf := func(text []byte, worth int) (answer, bool) {
 		a := answer{one, worth}
 		isValid := s.set(&a.under, string(text)) && len(text) < 1<<10
 		return a, isValid && !strings.Contains(strings.Join(environment(nil, a.under), ""), "\x00")
 	}
 	best, _ := answerOf([]byte(s.first), 0)
-	key := fmt.Sprint(one.spot, best.under, s.first)
-	if q.asked[key] {
-		return nil
-	}
-	q.asked[key] = true
 	runs := 0
 	prober := func(texts [][]byte, watch trace.Watch) ([]trace.Path, error) {
 		a, isValid := answerOf(texts[0], 0)
+		runs++
 		if !isValid {
 			return make([]trace.Path, 1), nil
 		}
-		runs++
 		q.UseEnv(environment(q.env, a.under))
 		return q.Probe([][]byte{one.input}, watch, aimLimit)
 	}
@@ -207,7 +208,7 @@ func (q *inquiry) solve(one question, s spelling, keepsFirst bool, until time.Ti
 	}
 	take(solve.Hit{Input: []byte(s.first), Path: paths[0]}, 0)
 	aim, err := q.aimAfter(one, s.first)
-	for worked := err == nil; worked && best.worth < opensDanger && runs < maxAnswers && time.Now().Before(until); {
+	for worked := err == nil; worked && best.worth < opensDanger && goesOn(runs); {
 		var hits []solve.Hit
 		hits, worked, err = aim.Step(oneByOne(prober), false)
 		worked = worked && err == nil
@@ -271,7 +272,8 @@ func (q *inquiry) keep(a answer, evenIfIdle bool) {
 	q.UseEnv(environment(q.env, a.under))
 	whole, _ := q.Of(a.input, traceLimit) // A fault comes again at the next run.
 	for _, spot := range whole.Spots {
-		if q.Spots[spot].Asks() != "" && spot != a.spot {
+		isPut := func(other question) bool { return other.spot == spot && other.under.String() == a.under.String() }
+		if q.Spots[spot].Asks() != "" && spot != a.spot && !slices.ContainsFunc(q.questions, isPut) {
 			q.questions = append(q.questions, question{spot, a.input, a.under})
 		}
 	}

@@ -92,7 +92,7 @@ func (j *judge) inquire(ctx context.Context, shim sandbox.Layer, until time.Time
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, measure.Close()) }()
-	q := &inquiry{Coverage: measure, texts: j.coverage.texts, env: program.Command.Env, until: until, questions: j.coverage.questions, asked: map[string]bool{}}
+	q := &inquiry{Coverage: measure, texts: j.coverage.texts, env: program.Command.Env, until: until, questions: j.coverage.questions}
 	// What these run in any case is no news.
 	for _, one := range q.questions[:min(len(q.questions), maxQuestions)] {
 		if _, err := measure.Add(one.input, traceLimit); err != nil {

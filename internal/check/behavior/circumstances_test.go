@@ -37,7 +37,7 @@ func TestOtherCircumstances(t *testing.T) {
 	k, one := builtTask(t, nil, planted)
 	j := judged(t, newSession(k), one)
 	defer j.close()
-	require.NoError(t, j.vary(t.Context(), one.Seeds, one.share))
+	require.NoError(t, j.vary(t.Context(), one.Seeds, time.Minute))
 
 	var sentences []string
 	for _, f := range j.findings {
