@@ -50,7 +50,7 @@ type lock struct {
 	// flipped counts the inputs that were flipped, and heard says that a flip changed what it got.
 	flipped int
 	heard   bool
-	// longest is the most matches that it has made in a row. A key that is giving way is worked at until spent is past pressed.
+	// longest is the most matches in a row that an edit has made before a miss. A key that is giving way is worked at until spent is past pressed.
 	longest, pressed int
 	// spent counts its runs, and searching those of them that went into the search.
 	spent, searching int
@@ -178,9 +178,7 @@ func (l *lock) advances(comparisons []trace.Comparison) (advanced bool) {
 			}
 			l.matches[m], advanced = true, true
 		}
-		if streak++; streak > l.longest && advanced {
-			l.longest, l.pressed = streak, l.spent+pressing
-		}
+		streak++
 	}
 	return advanced
 }

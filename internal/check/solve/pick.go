@@ -132,6 +132,9 @@ func (a *Aim) fire(l *lock, probe Prober, v volley) (paths []trace.Path, hits []
 		if advanced && path.Ending.Finished() {
 			next := &attempt{input: all[i], cursor: cursor, passed: v.from.passed, visits: v.from.visits}
 			l.attempts = append(l.attempts, a.observe(l, next, path))
+			if next.streak > l.longest {
+				l.longest, l.pressed = next.streak, l.spent+pressing
+			}
 		}
 		if advanced && l.steering && a.isBatched() {
 			paired, err := withPrerequisite(probe, watch, l, all[:i+1], countEqual(path.Comparisons))
