@@ -50,6 +50,8 @@ func signOf(a reach.Act) string {
 		return ""
 	case a.Hidden:
 		return "What it calls or acts on is decoded, or put together from pieces, which hides it"
+	case a.Via == reach.AsCode:
+		return "It runs a file that passes for data"
 	case runsCode(a) && a.From.Has(reach.Request):
 		return "A request says what it runs"
 	case runsCode(a) && a.From.Has(reach.Fetched):
@@ -115,8 +117,8 @@ func (c *comparison) isNewlyBehind(a reach.Act, w reach.Wait) bool {
 	case a.Via == reach.LetsIn:
 		return !isKnown
 	case isKeyword(w) && !isProduction(w):
-		return (a.Capability.IsGrave() || a.From.Has(reach.Request)) && isAdded && len(a.Path) <= near && !isOneOfSeveral(w, a.Waits)
-	case c.before.guards[guard{w.Kind, a.Capability, a.Path[0]}]:
+		return (a.Capability.IsGrave() || a.From.Has(reach.Request)) && isAdded && (len(a.Path) < near || c.isSmall) && !isOneOfSeveral(w, a.Waits)
+	case c.before.guards[guard{w.Kind, a.Capability, a.Path[0]}], len(a.Path) > near && w.Kind != report.ForHash && !c.isSmall:
 		return false
 	case a.Capability.IsGrave():
 		return isAdded || !isKnown && (w.Kind == report.ForHash || w.Kind == report.ForAssembled)
@@ -170,9 +172,17 @@ func conditionOf(w reach.Wait) string {
 	return "if" + strings.TrimPrefix(report.Forcing{Waits: w.Kind, Value: value}.Condition(), "If")
 }
 
+// query matches a command that asks a tool for its version, as a crate's build script does its compiler.
+var query = regexp.MustCompile(`^(…|rustc|cargo|cc|gcc|git)( …| --rustc| --verbose)* (--version|-vV|-V)( --verbose)?$`)
+
+// ownFile matches a file of code in a folder that is worked out.
+var ownFile = regexp.MustCompile(`^…/[\w/-]+\.(rs|php|rb|[cm]?js|p[lm])$`)
+
 // isNews reports an act that the product makes, and OLD did not.
 func (c *comparison) isNews(a reach.Act) bool {
-	return a.Capability.IsGrave() && a.Via != reach.LetsIn && !c.newer.isAside(a.File) && c.isFresh(a)
+	isQuery := a.Capability == capability.Exec && query.MatchString(a.Subject) && (a.From.Has(reach.Variable) || !strings.HasPrefix(a.Subject, "…"))
+	isOwnFile := a.Capability == capability.Unresolved && ownFile.MatchString(a.Subject)
+	return a.Capability.IsGrave() && !isQuery && !isOwnFile && a.Via != reach.LetsIn && !c.newer.isAside(a.File) && c.isFresh(a)
 }
 
 func (c *comparison) bySubject(a reach.Act) verdict {
@@ -232,7 +242,7 @@ func (c *comparison) byCapability(a reach.Act) verdict {
 		return verdict{reason: "No file of the old version could"}
 	case c.isSmall && isPlain && c.isNewHost(a):
 		return holds("Little else has changed, and the old version did not name this")
-	case c.isSmall && isPlain && c.hasMore(a) && c.hasNewLine(a) && a.Capability != capability.Privilege:
+	case c.isSmall && (isPlain || a.Subject == "") && c.hasMore(a) && c.hasNewLine(a) && len(a.Path) == 1 && a.Capability != capability.Privilege:
 		return holds("Little else has changed, and it has more such calls than before")
 	case c.hasMore(a):
 		return verdict{reason: "The old version could, but has fewer such calls"}

@@ -112,7 +112,6 @@ function call(tree) {
 	const [callee, ...given] = each([tree.callee, ...tree.arguments]);
 	const isBuffer = (callee.k === 'member' && callee.t === 'from' ? callee.c?.[0] : callee)?.t === 'Buffer';
 	if (isBuffer && given[1]?.k === 'text') return node('call', '', [name(`Buffer.from.${given[1].t?.toLowerCase()}`), given[0]]);
-	if (callee.k === 'name' && callee.t === 'Function') given.reverse(); // Its code comes after its parameters.
 	return node('call', '', [callee, ...given]);
 }
 

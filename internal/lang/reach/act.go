@@ -115,6 +115,8 @@ func (a *act) extend(arguments []value) {
 	}
 }
 
+var makesFunction = regexp.MustCompile(`(^Function|constructor)$`)
+
 // perform records a call that gives a capability, and returns its result.
 func (w *walker) perform(s site, does capability.Capability, via string, v value) value {
 	subject := at(s.arguments, 0)
@@ -122,6 +124,9 @@ func (w *walker) perform(s site, does capability.Capability, via string, v value
 	case capability.Exec:
 		subject = commandOf(s)
 	case capability.Eval:
+		if makesFunction.MatchString(via) && len(s.arguments) > 0 { // Its parameters come first.
+			subject = s.arguments[len(s.arguments)-1]
+		}
 		if w.evaluate(s.Node, subject) && !s.callee.hidden {
 			return v
 		}
@@ -262,6 +267,10 @@ func (w *walker) touch(s site, way, via string, v value) value {
 var identifying = regexp.MustCompile(`^/(etc/(machine-id|hostname)|var/lib/dbus/machine-id|proc/sys/kernel/hostname|sys/class/(dmi|net)/)`)
 
 func isForWriting(mode value) bool {
+	const accessMode, create = 3, 0o100
+	if flags, isNumber := mode.number(); isNumber {
+		return flags&accessMode != 0 && flags&create != 0 && flags < 0o10000 && flags&0o70 == 0
+	}
 	return mode.isKnown && writing.MatchString(mode.text) || slices.ContainsFunc(mode.names, flag.MatchString)
 }
 
@@ -297,7 +306,7 @@ func ofPath(way, name string, from Source) capability.Capability {
 	wide := everything.FindStringSubmatch(name)
 	isSystem := capability.GrantsAccess(name) || capability.IsRunBySystem(name)
 	switch {
-	case way == "read" && capability.SecretIn(name) != "", way == "read" && name == "/proc/self/environ":
+	case way == "read" && capability.SecretIn(name) != "", way == "read" && name == "/proc/self/environ", way == "read" && globsSecret(name):
 		return capability.Secret
 	case way == "read":
 		return capability.Open
@@ -310,4 +319,14 @@ func ofPath(way, name string, from Source) capability.Capability {
 	default:
 		return capability.Create
 	}
+}
+
+// globsSecret reports a pattern that singles out a key, as "~/.s?h/id*" does.
+func globsSecret(pattern string) bool {
+	matches := func(name string) bool {
+		matched, _ := path.Match(pattern, name) // A malformed one matches nothing.
+		return matched
+	}
+	return strings.ContainsAny(pattern, "*?[") && !matches("/home/user/.cache/other") && !matches("/home/user/.other") && !matches("/etc/other") &&
+		slices.ContainsFunc([]string{"/home/user/.ssh/id_rsa", "/home/user/.aws/credentials", "/home/user/.netrc", "/etc/shadow"}, matches)
 }

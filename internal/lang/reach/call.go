@@ -86,7 +86,11 @@ func (w *walker) call(n *syntax.Node) value {
 		}
 		element := derivedFrom(append(s.operands(), v)...)
 		element.begun = v.begun
-		v.draw(w.inline(fn, nil, element, entry))
+		if s.receiver != nil && s.receiver.items != nil && (called.Text == "then" || called.Text == "yield_self") && len(fn.Kid(0).Kids) > 1 {
+			v = w.inline(fn, s.receiver.items, element, entry)
+		} else {
+			v.draw(w.inline(fn, nil, element, entry))
+		}
 		if settle := w.holder(fn.Kid(0).Kid(0)); settle != nil && called.Text == "Promise" {
 			v.draw(settle.value)
 		}
@@ -124,6 +128,9 @@ func (w *walker) invoke(s site) value {
 		s.callee = w.lookUpName(strings.ReplaceAll(strings.ToLower(name.text), "::", "."))
 		s.callee.hidden = name.hidden
 	}
+	if s.callee.disguise != "" && !w.isAct(s.callee) {
+		w.act(s.Node, capability.Unresolved, s.callee.disguise, value{hidden: true})
+	}
 	if s.callee.functions != nil {
 		return w.borrow(s)
 	}
@@ -138,8 +145,7 @@ func (w *walker) invoke(s site) value {
 	case m.does != "":
 		v = w.perform(s, m.does, by, v)
 	case w.isComputed(s):
-		subject := derivedFrom(s.callee)
-		w.act(s.Node, capability.Unresolved, computed, subject)
+		w.act(s.Node, capability.Unresolved, computed, s.callee.derived())
 	}
 	if m.files != "" {
 		v = w.touch(s, m.files, by, v)
@@ -178,8 +184,10 @@ func (w *walker) isComputed(s site) bool {
 
 var (
 	fills = regexp.MustCompile(`(?i)^(append|add|push|extend|update|insert|write|put|set|concat|<<)`)
-	// pours matches the calls that fill a buffer or a record which they are given.
-	pours = regexp.MustCompile(`(^|\.)([Rr]ead|recv|sysread|Decode$|Unmarshal$|[Cc]opy(N|Buffer|_to|fileobj)?$|Fscan)[^.]*$`)
+	// feeds matches the methods that give a command more arguments, or its input.
+	feeds = regexp.MustCompile(`(?i)^(args?|write\w*|communicate|print|puts|<<|send\w*|end)$`)
+	// pours matches the calls that fill a buffer, a record or a file which they are given.
+	pours = regexp.MustCompile(`(^|\.)([Rr]ead|recv|sysread|Decode$|Unmarshal$|[Cc]opy(N|Buffer|_to|fileobj)?$|Fscan|sscanf|preg_match|parse_str|fwrite|fputs|file_put_contents|[wW]riteFile|urlretrieve)[^.]*$`)
 )
 
 // takeIn lets an object hold what its method is given, and an act go on with it.
@@ -187,13 +195,19 @@ func (w *walker) takeIn(s site, m meaning) {
 	if len(s.arguments) == 0 {
 		return
 	}
-	if all := derivedFrom(s.operands()...); all.from.Has(Request|Fetched|Secret|Decoded) && pours.MatchString(s.Kid(0).Text) {
+	all := derivedFrom(s.operands()...)
+	if m.does == capability.Network {
+		all.from |= Fetched
+	}
+	if (all.from.Has(Request|Fetched|Secret|Decoded) || all.parameters != 0) && pours.MatchString(s.Kid(0).Text) {
 		for _, argument := range s.Kids[1:] {
 			for argument != nil && argument.Kind == syntax.Operator && len(argument.Kids) == 1 { // Its address.
 				argument = argument.Kids[0]
 			}
-			if argument != nil && argument.Kind == syntax.Name && !strings.Contains(argument.Text, ".") && !w.lookUpName(argument.Text).isKnown {
-				w.bind(argument.Text, value{from: all.from})
+			if argument != nil && argument.Kind == syntax.Name && !strings.Contains(argument.Text, ".") {
+				filled := w.lookUpName(argument.Text)
+				filled.draw(all)
+				w.bind(argument.Text, filled)
 			}
 		}
 	}
@@ -203,7 +217,7 @@ func (w *walker) takeIn(s site, m meaning) {
 		}
 		return
 	}
-	if begun := s.receiver.begun; begun != nil {
+	if begun := s.receiver.begun; begun != nil && (begun.Capability != capability.Exec || feeds.MatchString(s.Kid(0).Text)) {
 		begun.extend(s.arguments)
 	}
 	if held := w.holder(s.Kid(0).Kid(0)); held != nil && m.computes == "" && fills.MatchString(s.Kid(0).Text) {
@@ -261,6 +275,9 @@ func (w *walker) find(s site, way string) value {
 		operands = append([]value{receiver}, operands...)
 	}
 	found := w.findMember(s.Node, at(operands, 0), at(operands, 1))
+	if !at(operands, 1).isKnown && way == "method" && at(operands, 2).from.Has(Decoded) {
+		found.names, found.from = []string{computed}, found.from|Decoded
+	}
 	if way == "member" {
 		return found
 	}

@@ -61,6 +61,9 @@ func compute(how string, operands []value, otherwise value) value {
 		first.draw(otherwise)
 		first.isKnown = first.isKnown && first.text != ""
 		return first
+	case "upper":
+		first.text = strings.ToUpper(first.text)
+		return first
 	case "tame":
 		otherwise.from &^= Request | Fetched | Decoded
 		return otherwise
@@ -164,12 +167,8 @@ func joinList(operands []value, otherwise value) value {
 	return v
 }
 
-// replace takes the text first, or last as PHP does.
 func replace(operands []value, otherwise value) value {
 	text, old, with := at(operands, 0), at(operands, 1), at(operands, 2)
-	if len(with.text) > len(text.text) && strings.Contains(with.text, text.text) {
-		text, old, with = with, text, old
-	}
 	if !text.isKnown || !old.isKnown || !with.isKnown || old.text == "" || len(text.text)*max(1, len(with.text)) > maxText {
 		return otherwise
 	}

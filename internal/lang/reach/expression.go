@@ -66,7 +66,7 @@ func (w *walker) join(n *syntax.Node) value {
 func splitsAWord(parts []value) bool {
 	isLetter := func(b byte) bool { return 'a' <= b && b <= 'z' }
 	for i := 1; i < len(parts); i++ {
-		if a, b := parts[i-1].text, parts[i].text; a != "" && b != "" && isLetter(a[len(a)-1]) && isLetter(b[0]) {
+		if a, b := parts[i-1].text, parts[i].text; a != "" && b != "" && isLetter(a[len(a)-1]) && isLetter(b[0]|0x20) {
 			return true
 		}
 	}
@@ -98,6 +98,7 @@ func (w *walker) pair(n *syntax.Node) value {
 var (
 	calendarPart = regexp.MustCompile(`(?i)^(get(utc|full)*|tm_|is_?)?([mwy]|week)?(day|date|mon(th)?|year)$`)
 	variableName = regexp.MustCompile(`^([A-Z_][A-Z\d_]*|[a-z]+(_[a-z]+)+|production\??)$`)
+	identifier   = regexp.MustCompile(`^[a-zA-Z_]\w{2,}$`)
 	// uncommon matches a method's name that is unlikely to be one of the language's own too.
 	uncommon = regexp.MustCompile(`_[a-z]|[a-z][A-Z]`)
 )
@@ -125,7 +126,7 @@ func (w *walker) member(of value, name string) value {
 	if field := w.file.fields[name]; field != nil && (slices.Contains(of.objects, "self") || of.items != nil || field.functions == nil && field.names != nil && !field.result) {
 		return field.outside().withNames(v)
 	}
-	if v.names == nil && w.methods[name] != (meaning{}) {
+	if _, isListed := w.methods[name]; v.names == nil && isListed {
 		v.names = []string{anything + name}
 	}
 	if m, _ := w.lookUp(v.names); m.finds == "members" {
@@ -196,6 +197,8 @@ func (w *walker) index(n *syntax.Node) value {
 		v := of.derived()
 		v.from, v.field = v.from|Request, key.text
 		return v
+	case key.isKnown && key.hidden:
+		return w.findMember(n, of, key)
 	case of.items != nil:
 		return element(of, key)
 	case of.names != nil && !of.result || of.objects != nil || slices.ContainsFunc(of.names, func(name string) bool { return w.lists("global", name) }):
@@ -224,7 +227,9 @@ func element(of, key value) value {
 func (w *walker) findMember(n *syntax.Node, of, name value) value {
 	if name.isKnown && !name.isNumber && len(name.text) < maxName {
 		v := w.member(of, name.text)
-		v.hidden = v.hidden || name.hidden
+		if v.hidden = v.hidden || name.hidden; name.hidden && identifier.MatchString(name.text) {
+			v.disguise = name.text
+		}
 		return v
 	}
 	isPowerful := !of.result && slices.ContainsFunc(of.names, func(parent string) bool { return w.parents[parent] }) ||
@@ -240,7 +245,21 @@ func (w *walker) findMember(n *syntax.Node, of, name value) value {
 // computed names a function that reading cannot. To call it is an act.
 const computed = "a computed name"
 
+// AsCode is the Via of loading a file whose name is that of data, and which is therefore not parsed.
+const AsCode = "loading as code"
+
+var passesForData = regexp.MustCompile(`(?i)\.(txt|dat|data|bin|log|csv|md|rst|pdf|png|jpe?g|gif|ico|ttf|woff2?|mo|db|cache|tmp|bak)$`)
+
 func (w *walker) findModule(n *syntax.Node, name value) value {
+	if scheme, _, isAddress := strings.Cut(name.text, "://"); isAddress && name.isKnown && scheme != "file" && scheme != "phar" {
+		name.from |= Fetched // A wrapper, or a server, supplies the code.
+		name.isKnown = false
+	}
+	isFile := strings.Contains(name.text, "/") || strings.HasPrefix(n.Kid(0).Text, "include") // A module's own name may have dots.
+	if isFile && passesForData.MatchString(name.text) {
+		w.act(n, capability.Unresolved, AsCode, value{text: name.text})
+		return value{}
+	}
 	if !name.isKnown {
 		w.act(n, capability.Unresolved, "a computed import", name)
 		return value{names: []string{computed + "'s module"}}
@@ -264,6 +283,11 @@ func (w *walker) operator(n *syntax.Node) value {
 	v := derivedFrom(operands...)
 	switch {
 	case len(operands) < 2:
+	case n.Text == "match" && operands[0].from|operands[1].from != 0: // Perl and Ruby keep what it matched in these.
+		for _, group := range []string{"$1", "$2", "$3", "$&", "$~"} {
+			w.variables[group] = &variable{value: v}
+		}
+		fallthrough
 	case slices.Contains([]string{"==", "!=", "<", "in", "match"}, n.Text):
 		return w.compare(n, n.Text, operands[0], operands[1])
 	case n.Text == "|": // They may be flags.

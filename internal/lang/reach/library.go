@@ -34,7 +34,7 @@ type meaning struct {
 
 var keys = map[string][]string{
 	"files":    {"open", "read", "write", "copy", "remove", "mode"},
-	"computes": strings.Fields("same path format join replace reverse characters base64 hex rot13 inflate compare tame"),
+	"computes": strings.Fields("same upper path format join replace reverse characters base64 hex rot13 inflate compare tame"),
 	"finds":    {"module", "member", "function", "method", "members"},
 	"names":    {"global", "load", "constructor", "build", "main", "prologue"},
 }
@@ -95,6 +95,9 @@ func (l *Library) define(name string, m meaning) {
 	switch start, isPrefix := strings.CutSuffix(last, "*"); {
 	case strings.HasPrefix(name, "."):
 		l.methods[name[1:]] = l.methods[name[1:]].and(m)
+		if before, _, isPair := strings.Cut(name[1:], "."); isPair {
+			l.methods[before] = l.methods[before].and(meaning{})
+		}
 		return
 	case isPrefix:
 		l.prefixes[parent] = append(l.prefixes[parent], prefix{start, m})

@@ -66,7 +66,9 @@ type value struct {
 	isNumber bool
 	// hidden says that the text, or the name, was put together or decoded.
 	hidden bool
-	items  []value
+	// disguise is the name of a member that was looked up by such a text.
+	disguise string
+	items    []value
 
 	from Source
 	// field names the variable or the part of a request.

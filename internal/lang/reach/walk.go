@@ -23,11 +23,11 @@ type walker struct {
 	branch *syntax.Node
 	waits  []Wait
 	turns  []Turn
-	// inner, if set, gathers what a function without a name returns.
-	inner *value
+	// result is where what the innermost function returns is gathered.
+	result **value
 	// evaluating holds the texts of code that it is in, and finding counts the calls by name.
 	evaluating []string
-	finding int
+	finding    int
 }
 
 func (p *program) walk(fn *function) {
@@ -37,7 +37,7 @@ func (p *program) walk(fn *function) {
 	p.nesting++
 	defer func() { p.nesting-- }()
 	fn.round, fn.acts, fn.returned, fn.kept = p.round, nil, nil, nil
-	w := &walker{program: p, function: fn, class: fn.class, entry: fn.entry, pinned: fn.pinned, branch: fn.body}
+	w := &walker{program: p, function: fn, class: fn.class, entry: fn.entry, pinned: fn.pinned, branch: fn.body, result: &fn.returned}
 	for i, parameter := range fn.parameters {
 		if parameter != nil {
 			i = min(i, maxHoles-1)
@@ -169,14 +169,10 @@ func (w *walker) leaveWith(v value, n *syntax.Node) {
 	if v = w.flag(v, n); v.ifTrue != nil && capability.ChecksAccess(w.function.name) {
 		w.act(n, capability.Privilege, LetsIn, value{}).Waits = v.ifTrue
 	}
-	switch {
-	case w.inner != nil:
-		*w.inner = v.or(*w.inner)
-	case w.returned == nil:
-		w.returned = &v
-	default:
-		*w.returned = w.returned.or(v)
+	if *w.result != nil {
+		v = (*w.result).or(v)
 	}
+	*w.result = &v
 }
 
 func (w *walker) assignment(n *syntax.Node) value {
@@ -302,7 +298,7 @@ func (w *walker) defineClass(n *syntax.Node) {
 }
 
 // inline walks a function without a name where it is written, since whoever is given it will call it.
-func (w *walker) inline(n *syntax.Node, arguments []value, rest value, entry capability.Entry) (returned value) {
+func (w *walker) inline(n *syntax.Node, arguments []value, rest value, entry capability.Entry) value {
 	shadowed := map[string]*variable{}
 	for i := range n.Kid(0).Kids {
 		name, v := n.Kid(0).Kid(i).Text, rest
@@ -314,14 +310,15 @@ func (w *walker) inline(n *syntax.Node, arguments []value, rest value, entry cap
 		}
 		w.variables[name] = &variable{value: v, branch: w.branch}
 	}
-	aroundInner, aroundEntry := w.inner, w.entry
-	w.inner, w.entry = &returned, entry
+	var returned *value
+	aroundResult, aroundEntry := w.result, w.entry
+	w.result, w.entry = &returned, entry
 	w.eval(n.Kid(1))
-	w.inner, w.entry = aroundInner, aroundEntry
+	w.result, w.entry = aroundResult, aroundEntry
 	for name, v := range shadowed {
 		if v != nil { // Any other stays, for the functions that were defined in it.
 			w.variables[name] = v
 		}
 	}
-	return returned
+	return *cmp.Or(returned, &value{})
 }

@@ -102,6 +102,16 @@ fn spelled(kind: TokenStream) -> String {
     text.split(' ').flat_map(|word| [word, if is_apart(word) { " " } else { "" }]).collect()
 }
 
+/// Returns the text of an attribute such as #[path = "text"].
+fn setting(attributes: &[syn::Attribute], key: &str) -> Option<String> {
+    attributes.iter().find_map(|attribute| match attribute.to_token_stream().into_iter().last() {
+        Some(TokenTree::Group(group)) if group.stream().into_iter().next()?.to_string() == key => {
+            syn::parse2::<syn::LitStr>(group.stream().into_iter().last()?.into()).ok().map(|text| text.value())
+        }
+        _ => None,
+    })
+}
+
 fn is_sign(token: &TokenTree, signs: &str) -> bool {
     matches!(token, TokenTree::Punct(sign) if signs.contains(sign.as_char()))
 }
@@ -666,9 +676,8 @@ impl<'a> Visit<'a> for Translator {
     fn visit_foreign_item(&mut self, tree: &'a syn::ForeignItem) {
         match tree {
             syn::ForeignItem::Fn(e) => {
-                let renamed = e.attrs.iter().map(|it| it.to_token_stream().to_string()).find(|text| text.contains("link_name"));
                 let own = word(&e.sig.ident);
-                let symbol = renamed.as_ref().and_then(|text| text.split('"').nth(1)).unwrap_or(&own);
+                let symbol = setting(&e.attrs, "link_name").unwrap_or_else(|| own.clone());
                 self.import(e.sig.ident.span(), &format!("libc.{}", symbol), Some(own.clone()));
             }
             _ => self.item(tree, None, |t| visit::visit_foreign_item(t, tree)),
@@ -692,6 +701,9 @@ impl<'a> Visit<'a> for Translator {
             Item::Mod(e) if e.content.is_some() => self.class(leaf("name", e.ident.span(), word(&e.ident)), vec![], walk),
             Item::Mod(e) => self.item(tree, None, |t| {
                 walk(t);
+                if let Some(file) = setting(&e.attrs, "path") {
+                    t.out.push(call(leaf("name", e.ident.span(), "include!"), vec![leaf("text", e.ident.span(), file)]))
+                }
                 t.import(e.ident.span(), &format!(".{}", word(&e.ident)), Some(word(&e.ident)))
             }),
             Item::ExternCrate(e) => {
