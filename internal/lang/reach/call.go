@@ -54,7 +54,12 @@ func (w *walker) call(n *syntax.Node) value {
 	}
 	if called.Kind == syntax.Member {
 		of := w.eval(called.Kid(0))
-		if s.callee = w.member(of, called.Text); of.names == nil || of.result || of.text != "" || of.from != 0 {
+		s.callee = w.member(of, called.Text)
+		findsInIt := w.methods[called.Text].finds != "" && s.callee.functions == nil && !w.isModules(of, called.Text)
+		if findsInIt {
+			s.callee.names = []string{anything + called.Text}
+		}
+		if of.names == nil || of.result || of.text != "" || of.from != 0 || findsInIt {
 			s.receiver = &of
 		}
 		if slices.Contains([]string{"call", "apply", "bind"}, called.Text) && (of.functions != nil || !of.result && w.isAct(of)) {
@@ -96,6 +101,11 @@ func (w *walker) call(n *syntax.Node) value {
 		}
 	}
 	return v
+}
+
+// isModules reports whether a library lists a member of a module by its whole name.
+func (w *walker) isModules(of value, member string) bool {
+	return slices.ContainsFunc(of.names, func(name string) bool { return w.exact[name+"."+member] != meaning{} })
 }
 
 // isAct reports whether calling a value is an act.
@@ -265,9 +275,7 @@ func (w *walker) find(s site, way string) value {
 		}
 		return w.invoke(site{Node: s.Node, callee: name, arguments: spread(s.arguments[min(1, len(s.arguments)):])})
 	}
-	if called := s.Kid(0); s.receiver == nil && called.Kind == syntax.Member {
-		operands = append([]value{w.module(parentOf(s.callee))}, operands...)
-	} else if s.receiver == nil && way == "method" {
+	if s.receiver == nil && way == "method" {
 		receiver := value{objects: []string{"self"}}
 		if at(operands, 0).isKnown { // It may be one that every object has.
 			receiver.names = w.names["global"]
@@ -282,16 +290,6 @@ func (w *walker) find(s site, way string) value {
 		return found
 	}
 	return w.invoke(site{Node: s.Node, callee: found, arguments: operands[min(2, len(operands)):]})
-}
-
-// parentOf names the module of which a value is a member.
-func parentOf(v value) string {
-	for _, name := range v.names {
-		if parent, _ := split(name); parent != "" {
-			return parent
-		}
-	}
-	return ""
 }
 
 // spread puts the items of each list in its place.
