@@ -3,9 +3,12 @@ package force
 import (
 	"encoding/binary"
 	"fmt"
+	"os"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/trace"
@@ -55,6 +58,20 @@ func TestOnlyAHeadersCommentsAreDocumentation(t *testing.T) {
 	assert.Equal(t, "/* Opens\n a gate. */\n// The key.", string(commentsOf([]byte(header))))
 	assert.True(t, isDocumentation("lib/gate.h"))
 	assert.False(t, isDocumentation("lib/gate.c"))
+}
+
+func TestAPatchIsNoDocumentation(t *testing.T) {
+	const patch = "@@ -1 +1,2 @@\n+if (!strcmp(word, \"sesame\"))\n"
+	for name, file := range map[string]struct {
+		text string
+		want bool
+	}{"README": {"Say sesame.", true}, "debian/patches/debian-changes": {"Say sesame.", false}, "changes.txt": {patch, false}} {
+		tree := t.TempDir()
+		require.NoError(t, os.CopyFS(tree, fstest.MapFS{name: {Data: []byte(file.text)}}))
+		quote, err := quoteFrom(tree, []string{"sesame"})
+		require.NoError(t, err)
+		assert.Equal(t, file.want, quote != "", name)
+	}
 }
 
 func TestTheWayToADangerousCallComesFirst(t *testing.T) {

@@ -164,6 +164,9 @@ func quoteFrom(tree string, words []string) (quote string, _ error) {
 		if !slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) }) {
 			return false // That is far quicker than the pattern.
 		}
+		if hunk.Match(text) {
+			return false // A patch, whatever it is called, would have a backdoor document itself.
+		}
 		if literal.IsHeader(name) {
 			text = commentsOf(text)
 		}
@@ -184,6 +187,8 @@ func wordPattern(words []string) *regexp.Regexp {
 	return regexp.MustCompile(`(?m)(^|.{0,100}([^\w\n]|\\f\w))(` + strings.Join(quoted, "|") + `)($|[^\w\n].{0,100})`)
 }
 
+var hunk = regexp.MustCompile(`(?m)^@@ -\d[\d,]* \+\d`)
+
 // commentOrString matches a string too, since that may hold what looks like a comment.
 var commentOrString = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*|"(\\.|[^"\\\n])*"`)
 
@@ -198,7 +203,7 @@ func isDocumentation(name string) bool {
 	return (lang.IsProse(strings.TrimSuffix(name, ".in")) || literal.IsHeader(name)) && !repeating.MatchString(name)
 }
 
-var repeating = regexp.MustCompile(`\.(patch|diff|po|pot)$|(^|/)(\.pc|tests?|testdata|testsuite)/`)
+var repeating = regexp.MustCompile(`\.(patch|diff|po|pot)$|(^|/)(\.pc|patches|tests?|testdata|testsuite)/`)
 
 // hasOnlyMoved reports whether OLD has each of some lines in the same file, but for its spaces.
 func hasOnlyMoved(lines []report.Location) bool {
