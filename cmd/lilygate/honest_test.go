@@ -6,9 +6,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -25,8 +25,8 @@ import (
 )
 
 var (
-	honestSeed     = flag.Uint64("seed", 2, "draw the honest updates with this seed; the rules were tuned on 1")
-	honestLanguage = flag.String("language", "", "screen only the honest updates in this language")
+	honestSeed     = flag.Uint64("seed", 3, "draw the honest updates with this seed; the rules were tuned on 1 and 2")
+	honestLanguage = flag.String("language", "", "screen only the honest updates whose language matches this")
 )
 
 // quotas follows the migration queue, with at least five in each language that lilygate reads.
@@ -44,7 +44,7 @@ func BenchmarkHonest(b *testing.B) {
 		h := newHonest(b)
 		room := maps.Clone(quotas)
 		for _, u := range fixture.Updates(b, "bookworm", "trixie", *honestSeed) {
-			if room[u.Language] > 0 && strings.HasPrefix(u.Language, *honestLanguage) && h.screen(u) {
+			if room[u.Language] > 0 && regexp.MustCompile(*honestLanguage).MatchString(u.Language) && h.screen(u) {
 				room[u.Language]--
 			}
 		}
