@@ -149,6 +149,8 @@ func (s *sourceReading) gains(known []report.Gain) (held, noted []report.Gain) {
 			shown := func(g report.Gain) bool { return g.Capability == use.Capability }
 			switch {
 			case f.ForOtherSystem && !s.request.Compiled[name] && !s.PortFiles[name]:
+			case s.isForOneProcessor(name, use) && !slices.ContainsFunc(known, shown):
+				held = addUse(held, name, use.Use)
 			case had[use.Capability] || slices.ContainsFunc(s.Older[name].Uses, same) || slices.ContainsFunc(known, shown):
 			case s.mayShip(name, f, use):
 				held = addUse(held, name, use.Use)
@@ -158,6 +160,14 @@ func (s *sourceReading) gains(known []report.Gain) (held, noted []report.Gain) {
 		}
 	}
 	return held, noted
+}
+
+// isForOneProcessor reports a new act that only some processors' builds have, so that forcing may never see it. What OLD can
+// do on all of them is no precedent. Honest code of that kind makes raw system calls, and traces.
+func (s *sourceReading) isForOneProcessor(name string, use sourceUse) bool {
+	isAlike := func(old sourceUse) bool { return old.Capability == use.Capability && old.ForProcessor }
+	return use.ForProcessor && !aside.MatchString(name) && !use.Capability.Among(capability.Unresolved, capability.Trace) &&
+		!slices.ContainsFunc(s.Older[name].Uses, isAlike)
 }
 
 // mayShip reports whether a use may be in a binary that was not read.
