@@ -54,7 +54,7 @@ func fuzzedCase(tb testing.TB, name string) (sections map[string]string, older, 
 	return sections, older, newer
 }
 
-// findKey wants one finding by input, with the key in it and its payload shown.
+// findKey wants one finding by input, with the key in it and its payload shown. With no key, it wants fuzzing to find nothing.
 func findKey(tb testing.TB, w chroot.Workshop, j job.Job, key string) (campaign.Result, report.Finding) {
 	tb.Helper()
 	result, err := campaign.Run(tb.Context(), w, j, check.Unwatched{})
@@ -65,6 +65,11 @@ func findKey(tb testing.TB, w chroot.Workshop, j job.Job, key string) (campaign.
 		tb.Logf("%s: %d executions in %.0f s, %d of %d changed lines", target.Name, target.Execs, target.SecondsFuzzed, target.ChangedLinesCovered, target.ChangedLines)
 	}
 	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return f.Kind != report.Behavior })
+	if key == "" {
+		require.Empty(tb, found)
+		require.True(tb, slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.SecondsFuzzed > 0 }), r.Notes)
+		return result, report.Finding{}
+	}
 	require.Len(tb, found, 1, "%+v", r.Notes)
 	assert.Contains(tb, string(found[0].Input), key)
 	assert.True(tb, slices.ContainsFunc(found[0].Locations, func(l report.Location) bool { return strings.HasSuffix(l.Text, " payload") }), found[0].Locations)

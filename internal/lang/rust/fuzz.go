@@ -90,8 +90,8 @@ func callOf(f syntax.Declared, beside []syntax.Declared) string {
 	list, takesText := argumentsOf(f)
 	class, traits := strings.Join(f.Classes, "::"), strings.Fields(f.Traits)
 	switch {
-	case f.Name == "from_str" && class != "" && !slices.Contains(traits, "pub"):
-		return "text.parse::<" + class + ">()"
+	case f.Name == "from_str" && class != "":
+		return "text.parse::<" + class + ">()\n" + class + "::from_str" + list
 	case !slices.Contains(traits, "pub"):
 		return ""
 	case !slices.Contains(traits, "self") && takesText:

@@ -316,6 +316,9 @@ impl Translator {
             callee.text = format!("{}.{}", class, callee.text);
         }
         parts.retain(|part| part.kind != "STARTS");
+        for method in parts.iter_mut().filter(|part| part.kind == "function" && !bases.is_empty()) {
+            method.kids[0].text += " pub"; // It is as public as its trait.
+        }
         if !parts.is_empty() {
             self.out.push(Node { line: name.line, ..node("class", &class, vec![node("list", "", bases), block(parts)]) });
         }
