@@ -12,8 +12,8 @@ import (
 const (
 	// maxCalls is how many functions one harness calls, and maxCallers how many of them stand for one changed function.
 	maxCalls, maxCallers = 16, 4
-	// maxClimb is through how many calls a changed function may be reached.
-	maxClimb = 5
+	// maxClimb is through how many calls a changed function may be reached, and maxClimbed through how many functions.
+	maxClimb, maxClimbed = 5, 64
 	// maxClimbs is for how many changed functions that is looked into.
 	maxClimbs = 200
 )
@@ -37,7 +37,7 @@ type declaration struct {
 	*syntax.Declared
 }
 
-// entriesOf calls each changed function, or else the nearest that use its name. Both versions must take the call, or
+// entriesOf calls each changed function, and some that lead to it by its name. Both versions must take the call, or
 // whatever NEW did would be news.
 func entriesOf(f lang.Fuzzer, c change.Change, older, newer map[string]syntax.Outline) entries {
 	var changed []declaration
@@ -55,29 +55,35 @@ func entriesOf(f lang.Fuzzer, c change.Change, older, newer map[string]syntax.Ou
 	}
 	found := entries{bodies: map[string][]change.Range{}}
 	for _, start := range changed[:min(len(changed), maxClimbs)] {
-		level, seen, ways := []declaration{start}, map[declaration]bool{start: true}, 0
-		for climbed := 0; climbed <= maxClimb && ways == 0; climbed++ {
-			var next []declaration
-			for _, d := range level {
-				if call := sharedCall(f, d, older[d.file].Functions, newer[d.file].Functions); call != "" && ways < maxCallers {
-					ways++
-					found.add(d, call)
-				}
-				for _, user := range users[d.Name] {
-					if !seen[user] {
-						seen[user], next = true, append(next, user)
-					}
-				}
-			}
-			level = next
+		callOf := func(d declaration) string { return sharedCall(f, d, older[d.file].Functions, newer[d.file].Functions) }
+		ways := slices.DeleteFunc(callersOf(start, users), func(d declaration) bool { return callOf(d) == "" })
+		// The nearest have least in the way. The farthest are likeliest to need nothing but text.
+		if len(ways) > maxCallers {
+			ways = slices.Concat(ways[:maxCallers/2], ways[len(ways)-maxCallers/2:])
+		}
+		for _, d := range ways {
+			found.add(d, callOf(d))
 		}
 		found.add(start, "")
-		found.lacking = found.lacking || ways == 0
+		found.lacking = found.lacking || len(ways) == 0
 	}
 	for _, ranges := range found.bodies {
 		slices.SortFunc(ranges, func(a, b change.Range) int { return a.First - b.First })
 	}
 	return found
+}
+
+// callersOf returns a function and those that may lead to it, the nearest first.
+func callersOf(start declaration, users map[string][]declaration) []declaration {
+	all, climbed := []declaration{start}, map[declaration]int{start: 0}
+	for i := 0; i < len(all) && climbed[all[i]] < maxClimb; i++ {
+		for _, user := range users[all[i].Name] {
+			if _, seen := climbed[user]; !seen && len(all) < maxClimbed {
+				all, climbed[user] = append(all, user), climbed[all[i]]+1
+			}
+		}
+	}
+	return all
 }
 
 func sharedCall(f lang.Fuzzer, d declaration, older, newer []syntax.Declared) string {

@@ -26,7 +26,8 @@ func outlineOf(functions string) map[string]syntax.Outline {
 
 func TestEntries(t *testing.T) {
 	for name, c := range map[string]struct{ older, newer, want string }{
-		"the changed function itself":    {"load; read load", "load; read load", "load"},
+		"the changed function itself":    {"load; other", "load; other", "load"},
+		"the nearest and the farthest":   {"a; b a; c b; d c; e d", "a; b a; c b; d c; e d", "a b d e"},
 		"the callers of a private one":   {"_c; _b _c; a _b; other", "_c; _b _c; a _b; other", "a"},
 		"the callers of a new one":       {"read", "load; read load", "read"},
 		"none that OLD lacks":            {"other", "load; read load; other", ""},
