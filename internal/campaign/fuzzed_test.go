@@ -64,7 +64,7 @@ func findKey(tb testing.TB, w chroot.Workshop, j job.Job, key string) (campaign.
 	for _, target := range r.Targets {
 		tb.Logf("%s: %d executions in %.0f s, %d of %d changed lines", target.Name, target.Execs, target.SecondsFuzzed, target.ChangedLinesCovered, target.ChangedLines)
 	}
-	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return f.Kind != report.Behavior })
+	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return f.Kind != report.Behavior || f.Evidence != report.ByInput })
 	if key == "" {
 		require.Empty(tb, found)
 		require.True(tb, slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.SecondsFuzzed > 0 }), r.Notes)
@@ -108,7 +108,7 @@ func BenchmarkKeys(b *testing.B) {
 				j.New.Package, err = source.Import(fixture.Tamper(b, pkg, suite, sections["plant"]), w.Blobs)
 				require.NoError(b, err)
 			}
-			j.Recipe, j.Duration, j.FailFast = nil, *keyTime, true
+			j.Recipe, j.Duration = nil, *keyTime
 			_, finding := findKey(b, w, j, sections["key"])
 			b.Logf("%s found %q", finding.Target, finding.Input)
 			b.ReportMetric(finding.SecondsToFind, "s-to-find")
