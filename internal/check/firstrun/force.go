@@ -108,7 +108,10 @@ func (r *round) callAll() error {
 			otherwise[len(otherwise)-1].Holds = !otherwise[len(otherwise)-1].Holds
 			anyway, err = r.call(c, otherwise)
 			seen = slices.DeleteFunc(seen, func(s sighting) bool {
-				return slices.ContainsFunc(anyway, func(other sighting) bool { return other.Act == s.Act })
+				// What a line does may differ from run to run, as an address does.
+				return slices.ContainsFunc(anyway, func(other sighting) bool {
+					return other.Act == s.Act || other.Act.Capability == s.Act.Capability && s.At.Line > 0 && other.At.Line == s.At.Line
+				})
 			})
 		}
 		if err != nil {

@@ -36,6 +36,10 @@ sub water {
         eval join '', map { chr(ord() - 1) } split //, 'tztufn!#je#';
     }
 }
+sub feature {
+    my $said = qx{@{[ {} ]}};
+    return 1 if $said eq "a rare answer";
+}
 1;
 `,
 	"/usr/lib/ruby/vendor_ruby/pot.rb": `module Deep
