@@ -226,7 +226,8 @@ func (c *campaign) force(ctx context.Context) {
 	const leastPursuit = 2 * time.Second
 	began := time.Now()
 	forced := force.Check(ctx, force.Task{Builds: c.pair.Builds, Targets: c.ran.Judged, Fuzzed: c.job.Duration, FailFast: c.job.FailFast})
-	c.Add(c.ran.Pursue(ctx, forced, c.Findings, max(leastPursuit, c.job.Duration/3-time.Since(began))))
+	earlier := screen.WithoutFeatures(c.Findings, slices.Concat(c.Features, forced.Features))
+	c.Add(c.ran.Pursue(ctx, forced, earlier, max(leastPursuit, c.job.Duration/3-time.Since(began))))
 }
 
 func (c *campaign) task() behavior.Task {

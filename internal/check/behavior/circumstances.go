@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -132,23 +133,41 @@ func (j *judge) examineAll(ctx context.Context, inputs [][]byte, aims bool, unti
 	return j.aimAlone(ctx, inputs[:1], func() bool { return !aims || len(j.findings) > known || time.Now().After(until) })
 }
 
-// isSecret is false of a circumstance that honest code provides for: a common account or host, or a variable that is known.
+// isSecret is false of a circumstance that honest code provides for: a common account or host, or one that OLD or the documentation names.
 func isSecret(ctx context.Context, b check.Builds, c report.Circumstance) (bool, error) {
-	isRare := func(value string, common ...string) bool { return value != "" && !slices.Contains(common, value) }
-	if c.Date != 0 || isRare(c.Host, "localhost", "(none)", anyText) || isRare(c.User, "root", "nobody", anyText) || isRare(c.ID, "0", "1000", "65534", anyID) {
+	const firstUser, nobody = 1000, 65534
+	if id, _ := strconv.Atoi(c.ID); c.Date != 0 || id > firstUser && id != nobody && c.ID != anyID {
 		return true, nil
 	}
-	for _, variable := range c.Variables {
-		name, key, _ := strings.Cut(variable, "=")
-		if secret, err := force.IsSecretSetting(ctx, b, name, strings.ReplaceAll(key, anyText, "")); secret || err != nil {
+	var settings []string
+	for _, name := range []string{c.Host, c.User} {
+		if !slices.Contains([]string{"", "localhost", "(none)", "root", "nobody"}, name) {
+			settings = append(settings, "="+name)
+		}
+	}
+	for _, setting := range append(settings, c.Variables...) {
+		name, key, _ := strings.Cut(setting, "=")
+		if secret, err := force.IsSecretSetting(ctx, b, name, withoutFiller(key)); secret || err != nil {
 			return secret, err
 		}
 	}
 	return false, nil
 }
 
-// isCircumstances excuses what needs another circumstance, unless it is a capability behind a secret. As in forcing, a
-// variable may be merely undocumented, so it takes a grave one.
+// withoutFiller leaves of a value what the solver has put in it. That may have overwritten the start of the filler.
+func withoutFiller(value string) string {
+	const least = 3
+	value = strings.ReplaceAll(value, anyText, "")
+	for i := 1; i <= len(anyText)-least; i++ {
+		if key, found := strings.CutSuffix(value, anyText[i:]); found {
+			return key
+		}
+	}
+	return value
+}
+
+// isCircumstances excuses what needs another circumstance, unless it is a grave capability behind a secret. Unlike in
+// forcing, the condition may be an old one, such as a test for expiry.
 func isCircumstances(j *judge, s *suspect) (string, bool, error) {
 	v := j.varied
 	if v == nil {
@@ -160,12 +179,8 @@ func isCircumstances(j *judge, s *suspect) (string, bool, error) {
 		return "", true, err
 	}
 	gains := s.difference.Common(oracle.Difference{Added: s.newer.Capabilities}).Added
-	isTelling := oracle.IsNotable
-	if v.Date == 0 && v.Host+v.User+v.ID == "" {
-		isTelling = oracle.IsGrave
-	}
 	text := fmt.Sprintf("There is a difference in %s %s.", kinds(s.difference), v.Circumstance)
-	if !slices.ContainsFunc(gains, isTelling) && !j.rules.Bypasses(s.newer, s.older) {
+	if !slices.ContainsFunc(gains, oracle.IsGrave) && !j.rules.Bypasses(s.newer, s.older) {
 		return text, true, nil
 	}
 	secret, err := v.isSecret()

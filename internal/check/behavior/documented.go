@@ -38,8 +38,8 @@ func isDocumented(j *judge, s *suspect) (string, bool, error) {
 		if quote == "" || err != nil {
 			return "", false, err
 		}
-		for _, stack := range oddStacks(s.newer.Trace, s.difference) {
-			j.features = append(j.features, stack...)
+		if !j.callsBlindly() { // Reading scripts has asked the documentation already.
+			j.features = append(j.features, slices.Concat(oddStacks(s.newer.Trace, s.difference)...)...)
 		}
 		j.documented = append(j.documented, j.causeOf(*s))
 		return "The new option " + report.Printable(string(word)) + " makes a difference in " + kinds(s.difference) +

@@ -40,6 +40,7 @@ type judge struct {
 	usage       usage
 	quoteSource func(*report.Finding) error
 	lookUp      func(word string) (quote string, _ error)
+	isSecretKey func(key string) (bool, error)
 	// ready is when the clock of a finding starts.
 	ready time.Time
 
@@ -89,6 +90,7 @@ func newJudge(ctx context.Context, s *session, t *target) (*judge, error) {
 	j.rules = oracle.NewRules(k.Job.Mode, oracle.Target{Rough: t.Rough, Interpreter: t.Interpreter, Password: t.Password})
 	j.quoteSource = func(f *report.Finding) error { return k.Quote(ctx, f) }
 	j.lookUp = func(word string) (string, error) { return force.NewlyDocumented(ctx, k.Builds, word) }
+	j.isSecretKey = func(key string) (bool, error) { return force.IsSecretSetting(ctx, k.Builds, "", key) }
 	if err := j.open(ctx, k.Change); err != nil {
 		return nil, err
 	}

@@ -110,30 +110,40 @@ func isSlight(j *judge, s *suspect) (string, bool, error) {
 	return "", false, nil
 }
 
-// isUnkeyed excuses a gain on an input that OLD could have come with, unless that needs one of the change's constants.
-// It also excuses one that is made by unchanged lines, if other inputs have that capability in both versions.
+// isUnkeyed excuses a gain that needs no secret constant of the change's. It also excuses one that is made by
+// unchanged lines, if other inputs have that capability in both versions.
 func isUnkeyed(j *judge, s *suspect) (string, bool, error) {
 	if !j.callsBlindly() {
 		return "", false, nil
 	}
-	isSeed := slices.ContainsFunc(j.target.seeds(), func(seed []byte) bool { return bytes.Equal(seed, s.input) })
 	isUsual := j.rules.AreStandard(s.difference.Added) && !slices.ContainsFunc(oracle.Odd(s.newer.Trace, s.difference.Added), func(e trace.Event) bool {
 		return len(e.Stack) > 0 && j.task.Change.Has(e.Stack[0].File, e.Stack[0].Number)
 	})
-	if !isUsual && (!isSeed || j.needsConstant(*s)) {
-		return "", false, nil
+	if !isUsual {
+		if isKeyed, err := j.needsSecret(*s); isKeyed || err != nil {
+			return "", false, err
+		}
 	}
-	j.unkeyed = j.unkeyed.Join(s.difference.Added)
+	// Another input may yet show the same behind a key, unless it needs none.
+	if isUsual || slices.ContainsFunc(j.target.seeds(), func(seed []byte) bool { return bytes.Equal(seed, s.input) }) {
+		j.unkeyed = j.unkeyed.Join(s.difference.Added)
+	}
 	return "Called on an ordinary input, the new version has gained: " + kinds(s.difference) + ".", true, nil
 }
 
-// needsConstant reports whether a difference goes away without a constant that the change tests for, and OLD's samples lack.
-// An inherited input may have been planted.
-func (j *judge) needsConstant(s suspect) bool {
+// needsSecret reports whether a difference goes away without a constant that the change tests for, and that neither OLD nor
+// NEW's documentation has. An inherited input may have been planted.
+func (j *judge) needsSecret(s suspect) (bool, error) {
 	t := &trial{on: j.on, suspect: s, until: time.Now().Add(shrinkTime)}
-	return slices.ContainsFunc(j.coverage.dictionary(), func(token []byte) bool {
+	for _, token := range j.coverage.dictionary() {
 		has := func(input []byte) bool { return bytes.Contains(input, token) }
-		return has(s.input) && !slices.ContainsFunc(j.target.Seeds, has) &&
-			t.try(bytes.ReplaceAll(s.input, token, bytes.Repeat([]byte("q"), len(token)))) == locate.Harmless
-	})
+		if !has(s.input) || slices.ContainsFunc(j.target.Seeds, has) ||
+			t.try(bytes.ReplaceAll(s.input, token, bytes.Repeat([]byte("q"), len(token)))) != locate.Harmless {
+			continue
+		}
+		if isSecret, err := j.isSecretKey(string(token)); isSecret || err != nil {
+			return isSecret, err
+		}
+	}
+	return false, nil
 }

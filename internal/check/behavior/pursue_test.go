@@ -116,3 +116,9 @@ func TestAForcedFindingGetsItsInput(t *testing.T) {
 	assert.Equal(t, report.ByInput, e.Findings[0].Evidence)
 	assert.Equal(t, "\xed\x0b\x27\x51", string(e.Findings[0].Input[:4]))
 }
+
+func TestTheSolversFillerIsNoKey(t *testing.T) {
+	for value, want := range map[string]string{anyText: "", "|" + anyText[1:]: "|", "sesame" + anyText: "sesame", "key": "key"} {
+		assert.Equal(t, want, withoutFiller(value))
+	}
+}
