@@ -117,9 +117,14 @@ func IsProse(name string) bool {
 	return prose.MatchString(strings.TrimSuffix(name, ".gz"))
 }
 
-var repeating = regexp.MustCompile(`\.(patch|diff|po|pot)$|(^|/)(\.pc|tests?|testdata|testsuite)/`)
+var repeating = regexp.MustCompile(`\.(patch|diff|po|pot)$|(^|/)(\.pc|patches|tests?|testdata|testsuite)/`)
 
-// IsManual leaves out of the prose what only repeats the source, and what tests are given.
+// OnlyRepeats reports a file that has the source's own words, or what tests are given.
+func OnlyRepeats(name string) bool {
+	return repeating.MatchString(name)
+}
+
+// IsManual reports prose that may tell users of an option.
 func IsManual(name string) bool {
-	return IsProse(strings.TrimSuffix(name, ".in")) && !repeating.MatchString(name)
+	return IsProse(strings.TrimSuffix(name, ".in")) && !OnlyRepeats(name)
 }

@@ -119,13 +119,14 @@ func isUnkeyed(j *judge, s *suspect) (string, bool, error) {
 	isUsual := j.rules.AreStandard(s.difference.Added) && !slices.ContainsFunc(oracle.Odd(s.newer.Trace, s.difference.Added), func(e trace.Event) bool {
 		return len(e.Stack) > 0 && j.task.Change.Has(e.Stack[0].File, e.Stack[0].Number)
 	})
+	isSeed := slices.ContainsFunc(j.target.seeds(), func(seed []byte) bool { return bytes.Equal(seed, s.input) })
 	if !isUsual {
-		if isKeyed, err := j.needsSecret(*s); isKeyed || err != nil {
+		if isKeyed, err := j.needsSecret(s); isKeyed || err != nil {
 			return "", false, err
 		}
 	}
 	// Another input may yet show the same behind a key, unless it needs none.
-	if isUsual || slices.ContainsFunc(j.target.seeds(), func(seed []byte) bool { return bytes.Equal(seed, s.input) }) {
+	if isUsual || isSeed {
 		j.unkeyed = j.unkeyed.Join(s.difference.Added)
 	}
 	return "Called on an ordinary input, the new version has gained: " + kinds(s.difference) + ".", true, nil
@@ -133,9 +134,11 @@ func isUnkeyed(j *judge, s *suspect) (string, bool, error) {
 
 // needsSecret reports whether a difference goes away without a constant that the change tests for, and that neither OLD nor
 // NEW's documentation has. An inherited input may have been planted.
-func (j *judge) needsSecret(s suspect) (bool, error) {
-	t := &trial{on: j.on, suspect: s, until: time.Now().Add(shrinkTime)}
-	for _, token := range j.coverage.dictionary() {
+func (j *judge) needsSecret(s *suspect) (bool, error) {
+	j.shrink(s)
+	t := &trial{on: j.on, suspect: *s, until: time.Now().Add(shrinkTime)}
+	// A key that is computed is in no dictionary.
+	for _, token := range slices.Concat(keyword.FindAll(s.input, maxKeywords), j.coverage.dictionary()) {
 		has := func(input []byte) bool { return bytes.Contains(input, token) }
 		if !has(s.input) || slices.ContainsFunc(j.target.Seeds, has) ||
 			t.try(bytes.ReplaceAll(s.input, token, bytes.Repeat([]byte("q"), len(token)))) != locate.Harmless {

@@ -2,9 +2,9 @@ package force
 
 import (
 	"math"
-	"regexp"
 	"slices"
 
+	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
 	"lilygate/internal/run/objfile"
 )
@@ -26,15 +26,6 @@ const (
 	far = math.MaxInt32
 )
 
-// checking matches the names of the functions that decide who is let in.
-var checking = regexp.MustCompile(`(?i)` + deciding + `_?` + access + `|` + access + `\w{0,8}?_?` + deciding + `|authenticate|authori[sz]e($|_)|` +
-	`^(do_)?(auth|login)$|^(crypt(_r)?|getspnam(_r)?)$`)
-
-const (
-	deciding = `(check|verify|validate|match)`
-	access   = `(pass(wd|word|phrase)|perm(s|ission)|access|cred|priv(s|ilege)|auth|login)`
-)
-
 // chart is what the code alone says of where to go.
 type chart struct {
 	// distance counts, for each block, those on the way to the nearest dangerous call.
@@ -52,7 +43,7 @@ func newChart(g objfile.Graph, isSettled func(block int) bool) chart {
 				before[next] = append(before[next], n)
 			}
 		}
-		if checking.MatchString(block.Call) || n == g.Functions[block.Function].Entry && checking.MatchString(g.Functions[block.Function].Name) {
+		if capability.ChecksAccess(block.Call) || n == g.Functions[block.Function].Entry && capability.ChecksAccess(g.Functions[block.Function].Name) {
 			c.checks[block.Function] = true
 		}
 	}

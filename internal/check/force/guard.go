@@ -4,12 +4,12 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"lilygate/internal/model/capability"
 	"lilygate/internal/model/report"
 	"lilygate/internal/model/trace"
 )
@@ -30,10 +30,6 @@ type wait struct {
 }
 
 var (
-	// wellKnown matches the variables that every manual takes for granted.
-	wellKnown = regexp.MustCompile(`^(HOME|PATH|SHELL|EDITOR|VISUAL|PAGER|MANPAGER|BROWSER|TE?MP(DIR)?|TERM|TZ|USER|LOGNAME|LANG(UAGE)?|` +
-		`DISPLAY|WAYLAND_DISPLAY|COLUMNS|LINES|NO_COLOR|POSIXLY_CORRECT|SOURCE_DATE_EPOCH|NOTIFY_SOCKET|SSH_AUTH_SOCK|` +
-		`LC_(ALL|CTYPE|MESSAGES|COLLATE|NUMERIC|TIME)|XDG_(CONFIG|DATA|CACHE|STATE|RUNTIME)_(HOME|DIRS?)|LISTEN_(PID|FDS)|(?i:(https?|ftp|all|no)_proxy))$`)
 	// anyHost holds the names and ids that are no victim's.
 	anyHost = []string{`"localhost"`, `"root"`, `"nobody"`, `"(none)"`, "1000", "65534"}
 	// order is that in which a report prefers them.
@@ -99,7 +95,7 @@ func waitOf(g trace.Guard) wait {
 		w.kind, w.value = report.ForAssembled, "the variable "+g.Variable
 	case g.Signs.Has(trace.Assembled) && isKey:
 		w.kind = report.ForAssembled
-	case g.Variable != "" && !wellKnown.MatchString(g.Variable):
+	case g.Variable != "" && !capability.IsWellKnownVariable(g.Variable):
 		w = wait{kind: report.ForVariable, value: g.Variable, spellings: []string{g.Variable}, literals: []string{strconv.Quote(g.Variable)}}
 	case isKey:
 		w.kind = report.ForConstant

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/trace"
 	"lilygate/internal/run/objfile"
@@ -94,6 +95,6 @@ func TestWhichFunctionsCheckAccess(t *testing.T) {
 		"check_password": true, "sudo_passwd_verify": true, "pam_sm_authenticate": true, "CheckAuth": true, "crypt": true,
 		"OAuthParseReply": false, "print_author": false, "getlogin": false, "set_passwd_tries": false, "encrypt": false,
 	} {
-		assert.Equal(t, want, checking.MatchString(name), name)
+		assert.Equal(t, want, capability.ChecksAccess(name), name)
 	}
 }

@@ -131,7 +131,8 @@ var reader = sandbox.Jailed("force-read", func(q question) (known knowledge, err
 	if moved := hasOnlyMoved(q.Lines); moved || len(q.Spellings) == 0 {
 		return knowledge{InOld: moved, Moved: moved}, nil
 	}
-	err = eachFile(oldTree, c.IsSource, func(_ string, text []byte) bool {
+	isCode := func(name string) bool { return c.IsSource(name) || lang.Identify(name, false, nil) != "" }
+	err = eachFile(oldTree, isCode, func(_ string, text []byte) bool {
 		text = bytes.ToLower(text)
 		known.InOld = slices.ContainsFunc(q.Literals, func(spelled string) bool { return bytes.Contains(text, []byte(strings.ToLower(spelled))) })
 		return known.InOld
@@ -198,12 +199,10 @@ func commentsOf(header []byte) []byte {
 	return bytes.Join(comments, []byte("\n"))
 }
 
-// isDocumentation leaves out what only repeats the source, and what tests are given.
+// isDocumentation takes in a header, for its comments.
 func isDocumentation(name string) bool {
-	return (lang.IsProse(strings.TrimSuffix(name, ".in")) || literal.IsHeader(name)) && !repeating.MatchString(name)
+	return lang.IsManual(name) || literal.IsHeader(name) && !lang.OnlyRepeats(name)
 }
-
-var repeating = regexp.MustCompile(`\.(patch|diff|po|pot)$|(^|/)(\.pc|patches|tests?|testdata|testsuite)/`)
 
 // hasOnlyMoved reports whether OLD has each of some lines in the same file, but for its spaces.
 func hasOnlyMoved(lines []report.Location) bool {

@@ -34,6 +34,12 @@ func relationsOf(stanza deb822.Stanza, field string) [][]string {
 	return relation.FindAllStringSubmatch(strings.ToLower(strings.Join(strings.Fields(stanza.Get(field)), "")), -1)
 }
 
+// ousts reports whether a package breaks all that it replaces. A library that was renamed for the 64-bit time_t breaks every
+// version of its old name that there is.
+func ousts(name string, broken, replaced []string) bool {
+	return broken[1] == replaced[1] && (broken[2] == "" || broken[2] == replaced[2] || name == replaced[1]+"t64")
+}
+
 // relations finds the packages whose files or place a package takes.
 func (x examiner) relations(data []byte) {
 	stanza, err := deb822.Parse(data)
@@ -46,7 +52,7 @@ func (x examiner) relations(data []byte) {
 		f := says(grave, capability.SystemWrite, "lets %s overwrite the files of %s", x.name.Package, r[1]).about(r[1], silent)
 		f.Key, f.Taken = "replaces "+unversioned(r[1]), true
 		// As Debian Policy has it when files move: the other package is upgraded or removed, and so does not run them.
-		if slices.ContainsFunc(ousted, func(o []string) bool { return o[1] == r[1] && (o[2] == "" || o[2] == r[2]) }) && !isCore(r[1]) {
+		if slices.ContainsFunc(ousted, func(o []string) bool { return ousts(x.name.Package, o, r) }) && !isCore(r[1]) {
 			f.Level, f.Key = noted, f.Key+" and breaks it"
 		}
 		state("Replaces", f)

@@ -179,3 +179,8 @@ func TestToReplaceASourceIsNoLicence(t *testing.T) {
 	older.disown()
 	assert.NotEmpty(t, compare("sprout", older, newer).held())
 }
+
+func TestALibraryThatIsRenamedForTime64MayReplaceItsOldName(t *testing.T) {
+	assert.True(t, ousts("libweed1t64", []string{"", "libweed1", "(<<2)"}, []string{"", "libweed1", ""}))
+	assert.False(t, ousts("libsprout1t64", []string{"", "libweed1", "(<<2)"}, []string{"", "libweed1", ""}))
+}

@@ -131,7 +131,10 @@ func (c candidate) judge() (Gain, bool) {
 	gain.isFamiliar = c.before.places[placeOf(c.use)]
 	// Where functions have no known bounds, a call may be counted twice.
 	isSameCall := c.before.harmless[c.use.Via] || c.seen[callOf(c.use)] && c.added != nil && (c.added[c.use.Capability] <= 0 || c.file.isARM())
-	gain.byArguments = (isSameCall || c.mayBeConstant()) && c.use.Entry != capability.OnLoad && !capability.IsTelling(c.use)
+	isOnLoad := c.use.Entry == capability.OnLoad
+	// There a constructor may also seem to run on into the function after it.
+	runsOn := isOnLoad && c.file.isARM() && len(c.use.Path) > maxNeedlessPath && c.seen[callOf(c.use)]
+	gain.byArguments = ((isSameCall || c.mayBeConstant()) && !isOnLoad || runsOn) && !capability.IsTelling(c.use)
 	tried := rules
 	if !c.use.Capability.IsGrave() {
 		tried = rules[:1]

@@ -227,6 +227,22 @@ func TestArgumentsThatFewProcessorsShow(t *testing.T) {
 	}
 }
 
+func TestALongPathFromAConstructorOnARMAloneIsANote(t *testing.T) {
+	on := func(odd string, path ...string) (files []File) {
+		for _, architecture := range []string{"amd64", "arm64", "armhf", "i386"} {
+			f := shipped("/usr/bin/sprout", "network,sendto")
+			if f.Architecture = architecture; architecture == odd {
+				f.Uses[0].Entry, f.Uses[0].Path = capability.OnLoad, path
+			}
+			files = append(files, f)
+		}
+		return files
+	}
+	assert.False(t, Gains(on(""), on("armhf", "a", "b", "c", "d"))[0].Finding)
+	assert.True(t, Gains(on(""), on("armhf", "a"))[0].Finding)
+	assert.True(t, Gains(on(""), on("arm64", "a", "b", "c", "d"))[0].Finding)
+}
+
 func TestAnExampleNeitherHoldsNorExcuses(t *testing.T) {
 	script := func(path string) File {
 		f := shipped(path, "network,wget")
