@@ -71,7 +71,7 @@ func spellingsOf(asked objfile.Question, variables []string) (all []spelling) {
 	for _, name := range variables {
 		all = append(all, spelling{anyText, func(c *report.Circumstance, text string) bool {
 			others := slices.DeleteFunc(slices.Clone(c.Variables), func(v string) bool { return strings.HasPrefix(v, name+"=") })
-			c.Variables = append(others, name+"="+text)
+			c.Variables = slices.Concat(others, []string{name + "=" + text})
 			return true
 		}})
 	}

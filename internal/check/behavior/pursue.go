@@ -48,7 +48,7 @@ func (o *Outcome) Pursue(ctx context.Context, forced check.Evidence, earlier []r
 			}
 		}
 	}
-	forced.Findings = append(proved, slices.DeleteFunc(slices.Clone(forced.Findings), isProved)...)
+	forced.Findings = slices.Concat(proved, slices.DeleteFunc(slices.Clone(forced.Findings), isProved))
 	return forced
 }
 

@@ -39,7 +39,7 @@ type forced struct {
 func (t *trial) force(ctx context.Context, task Task, began time.Time) {
 	o := t.marking()
 	o.Calls = slices.DeleteFunc(slices.Clone(task.Calls), func(c check.Call) bool {
-		l, _ := loaderOf(c.Language)
+		l := loaderOf(c.Language)
 		return l.Call == nil || task.Spare == 0 && c.Promise() == 0
 	})
 	slices.SortStableFunc(o.Calls, func(a, b check.Call) int { return b.Promise() - a.Promise() })
@@ -126,11 +126,11 @@ func (r *round) callAll() error {
 
 // call runs a file with some conditions rewritten, and puts it back.
 func (r *round) call(c check.Call, turns []reach.Turn) (_ []sighting, err error) {
-	l, _ := loaderOf(c.Language)
+	l := loaderOf(c.Language)
 	file := usrmerge.Path(c.Path)
 	text, readErr := os.ReadFile(file)
 	if readErr != nil {
-		return nil, nil //nolint:nilerr // Its package is not installed with the others.
+		return nil, nil // Its package is not installed with the others.
 	}
 	defer func() { err = errors.Join(err, os.WriteFile(file, text, 0o644)) }()
 	if err := os.WriteFile(file, rewrite(text, r.shifts[file], turns, l.Force), 0o644); err != nil {

@@ -21,11 +21,12 @@ import (
 // loaders are asked in order whether a file is theirs.
 var loaders = []lang.Loader{python.Loader, ruby.Loader, javascript.Loader, php.Loader, perl.Loader, shell.Loader, native.Loader}
 
-func loaderOf(language lang.Language) (lang.Loader, bool) {
+// loaderOf returns an empty one if the language has none.
+func loaderOf(language lang.Language) lang.Loader {
 	if i := slices.IndexFunc(loaders, func(l lang.Loader) bool { return l.Language == language }); i >= 0 {
-		return loaders[i], true
+		return loaders[i]
 	}
-	return lang.Loader{}, false
+	return lang.Loader{}
 }
 
 // claimant returns the loader that takes a file by its name.

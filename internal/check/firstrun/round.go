@@ -214,7 +214,7 @@ func (r *round) runAll(probes []probe) error {
 
 // load returns how many of the modules the interpreter got to. One of them may have ended it.
 func (r *round) load(batch []probe) (begun int, _ error) {
-	l, _ := loaderOf(batch[0].Language)
+	l := loaderOf(batch[0].Language)
 	args := slices.Clone(l.Load)
 	for _, p := range batch {
 		args = append(args, usrmerge.Path(p.Path))

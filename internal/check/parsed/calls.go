@@ -61,7 +61,7 @@ func (c *comparison) forced(call check.Call, b reach.Branch) check.Call {
 	for _, wait := range b.Waits {
 		isKnown := c.before.waits[reach.Wait{Kind: wait.Kind, Value: wait.Value}] || wait.Kind == report.ForHash && c.older.mentions(wait.Value)
 		if isSecret, _ := c.isSecret(wait); isSecret && !isKnown && (call.Secret == "" || !isKeyword(wait)) {
-			call.Secret, call.IsKeyword = conditionOf(wait), isKeyword(wait) && !isProduction(wait)
+			call.Secret, call.IsKeyword = conditionOf(wait), isKeyword(wait) && !wait.IsProduction()
 		}
 	}
 	return call

@@ -21,8 +21,10 @@ import (
 )
 
 const (
-	// MaxFile is the largest file that is parsed, and MaxTotal how much code one version may have in one language.
-	MaxFile, MaxTotal = 16 << 20, 256 << 20
+	// MaxFile is the largest file that is parsed.
+	MaxFile = 16 << 20
+	// MaxTotal is how much code one version may have in one language.
+	MaxTotal = 256 << 20
 )
 
 var limits = sandbox.Limits{Time: time.Hour, Memory: 8 << 30}

@@ -53,7 +53,7 @@ func (p *parser) parse(name string, data []byte) (*syntax.Node, error) {
 	line, err := p.ask(copied)
 	if err != nil {
 		p.close()
-		return refusal("it ended the parser, or took it more than %s", maxParsing), nil
+		return refusal("it ended the parser, or took it more than %s: %v", maxParsing, err), nil
 	}
 	tree := &syntax.Node{}
 	if err := json.Unmarshal(line, tree); err != nil {

@@ -35,8 +35,8 @@ func (c *comparison) judge(a reach.Act) (first verdict) {
 	return first
 }
 
-func holds(format string, args ...any) verdict {
-	return verdict{reason: fmt.Sprintf(format, args...), holds: true}
+func holds(reason string) verdict {
+	return verdict{reason: reason, holds: true}
 }
 
 func runsCode(a reach.Act) bool {
@@ -116,7 +116,7 @@ func (c *comparison) isNewlyBehind(a reach.Act, w reach.Wait) bool {
 	switch {
 	case a.Via == reach.LetsIn:
 		return !isKnown
-	case isKeyword(w) && !isProduction(w):
+	case isKeyword(w) && !w.IsProduction():
 		return (a.Capability.IsGrave() || a.From.Has(reach.Request)) && isAdded && (len(a.Path) < near || c.isSmall) && !isOneOfSeveral(w, a.Waits)
 	case c.before.guards[guard{w.Kind, a.Capability, a.Path[0]}], len(a.Path) > near && w.Kind != report.ForHash && !c.isSmall:
 		return false
@@ -139,16 +139,12 @@ func isOneOfSeveral(w reach.Wait, all []reach.Wait) bool {
 	return len(others) > 2 || strings.Count(w.Value, "|") > 1
 }
 
-func isProduction(w reach.Wait) bool {
-	return w.Kind == report.ForVariable && strings.HasPrefix("production", w.Value)
-}
-
 // isSecret may quote the manual instead. That is the uploader's own word, so it excuses only a keyword or a variable.
 func (c *comparison) isSecret(w reach.Wait) (_ bool, quote string) {
 	switch word := strings.Trim(w.Value, "-=: \t\n"); {
 	case c.First && w.Kind != report.ForHash:
 		return false, ""
-	case !isKeyword(w) || isProduction(w):
+	case !isKeyword(w) || w.IsProduction():
 		return true, ""
 	case word == "" || !c.newer.isLone(word) || c.older.mentions(word):
 		return false, ""
@@ -162,7 +158,7 @@ func (c *comparison) isSecret(w reach.Wait) (_ bool, quote string) {
 func conditionOf(w reach.Wait) string {
 	value := w.Value
 	switch {
-	case isProduction(w):
+	case w.IsProduction():
 		return "if it runs in production mode"
 	case w.Kind == report.ForChance || w.Kind == report.ForDate && len(value) < len("2030"):
 		value = ""

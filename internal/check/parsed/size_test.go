@@ -24,7 +24,9 @@ func TestAFileThatNestsWithoutEndIsUnreadAndTheNextIsRead(t *testing.T) {
 	long := []byte("x = y" + strings.Repeat(".z()", 100_000) + "\n")
 	large := make([]byte, MaxFile+1)
 	o, err := Compare(t.Context(), w.Sandbox, base, Task{Language: "Python", New: []File{
-		{Path: "deep.py", Data: deep}, {Path: "long.py", Data: long}, {Path: "large.py", Data: large},
+		{Path: "deep.py", Data: deep},
+		{Path: "long.py", Data: long},
+		{Path: "large.py", Data: large},
 		{Path: "next.py", Data: []byte("import os\ndef f(): os.system('id')\n")},
 	}})
 	fixture.MustBuild(t, err)
@@ -52,10 +54,11 @@ func BenchmarkHalfAMillionLines(b *testing.B) {
 	w, base := fixture.Chroot(b)
 	task := Task{Language: "Python"}
 	for i := range 1000 {
-		text := "import os, subprocess\n"
+		parts := []string{"import os, subprocess\n"}
 		for n := range 50 {
-			text += strings.ReplaceAll(sample, "@", fmt.Sprint(i, "_", n))
+			parts = append(parts, strings.ReplaceAll(sample, "@", fmt.Sprint(i, "_", n)))
 		}
+		text := strings.Join(parts, "")
 		file := File{Package: "large", Path: fmt.Sprintf("/usr/lib/large/m%d.py", i), Data: []byte(text)}
 		if task.Old = append(task.Old, file); i%10 == 0 {
 			file.Data = []byte(strings.ReplaceAll(text, "entry", "record"))

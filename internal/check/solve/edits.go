@@ -81,9 +81,16 @@ type stage struct {
 
 // stages has the cheapest first. Those up to cheapStages go straight for what the test got.
 var stages = []stage{
-	{edits: exchanges}, {edits: recodings, thorough: true}, {edits: resizings, thorough: true}, {edits: refits, thorough: true},
-	{edits: flips, thorough: true}, {edits: otherBits, thorough: true}, {edits: solutions, thorough: true},
-	{edits: substitutions, blind: true}, {edits: everywhere, blind: true}, {edits: masks, blind: true},
+	{edits: exchanges},
+	{edits: recodings, thorough: true},
+	{edits: resizings, thorough: true},
+	{edits: refits, thorough: true},
+	{edits: flips, thorough: true},
+	{edits: otherBits, thorough: true},
+	{edits: solutions, thorough: true},
+	{edits: substitutions, blind: true},
+	{edits: everywhere, blind: true},
+	{edits: masks, blind: true},
 	{edits: everyBit, thorough: true, blind: true},
 }
 

@@ -107,14 +107,7 @@ func (a *Aim) fire(l *lock, probe Prober, v volley) (paths []trace.Path, hits []
 		l.spent += a.batch // Making none took time too.
 		return nil, nil, nil
 	}
-	var watch trace.Watch
-	if l.spot != trace.Unwatched {
-		watch = trace.Watch{Spot: l.spot, Visits: cmp.Or(v.visits, usualVisits)}
-	}
-	var primed [][]byte
-	if v.visits <= usualVisits && !v.bare {
-		primed = a.primers(l)
-	}
+	watch, primed := a.load(l, v)
 	all := slices.Concat(primed, v.inputs)
 	if paths, err = probe(all, watch); err != nil {
 		return nil, nil, err
@@ -130,11 +123,7 @@ func (a *Aim) fire(l *lock, probe Prober, v volley) (paths []trace.Path, hits []
 		l.spent += cost(path)
 		advanced := edited && l.advances(path.Comparisons)
 		if advanced && path.Ending.Finished() {
-			next := &attempt{input: all[i], cursor: cursor, passed: v.from.passed, visits: v.from.visits}
-			l.attempts = append(l.attempts, a.observe(l, next, path))
-			if next.streak > l.longest {
-				l.longest, l.pressed = next.streak, l.spent+pressing
-			}
+			a.goOn(l, &attempt{input: all[i], cursor: cursor, passed: v.from.passed, visits: v.from.visits}, path)
 		}
 		if advanced && l.steering && a.isBatched() {
 			paired, err := withPrerequisite(probe, watch, l, all[:i+1], countEqual(path.Comparisons))
@@ -144,13 +133,37 @@ func (a *Aim) fire(l *lock, probe Prober, v volley) (paths []trace.Path, hits []
 			hits = append(hits, paired...)
 		}
 		if advanced || len(path.Lines)+len(path.Spots) > 0 {
-			a.learn(hit.Input, cursor, path)
-			if hits = append(hits, hit); path.Ending.Finished() && path.Sequence == nil {
-				a.openers = append(a.openers, hit)
-			}
+			a.keep(hit, cursor)
+			hits = append(hits, hit)
 		}
 	}
 	return paths[min(len(paths), len(primed)):], hits, nil
+}
+
+// load returns what to watch in a volley, and the inputs that go before it.
+func (a *Aim) load(l *lock, v volley) (watch trace.Watch, primed [][]byte) {
+	if l.spot != trace.Unwatched {
+		watch = trace.Watch{Spot: l.spot, Visits: cmp.Or(v.visits, usualVisits)}
+	}
+	if v.visits <= usualVisits && !v.bare {
+		primed = a.primers(l)
+	}
+	return watch, primed
+}
+
+// goOn takes up an edit that has advanced.
+func (a *Aim) goOn(l *lock, next *attempt, path trace.Path) {
+	l.attempts = append(l.attempts, a.observe(l, next, path))
+	if next.streak > l.longest {
+		l.longest, l.pressed = next.streak, l.spent+pressing
+	}
+}
+
+func (a *Aim) keep(hit Hit, cursor int) {
+	a.learn(hit.Input, cursor, hit.Path)
+	if hit.Path.Ending.Finished() && hit.Path.Sequence == nil {
+		a.openers = append(a.openers, hit)
+	}
 }
 
 // cost is what a run takes of its lock's share.

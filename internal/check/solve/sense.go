@@ -164,7 +164,7 @@ func cancel(effects []effect, delta []byte) []int {
 	basis := map[int]effect{}
 	reduce := func(e effect) (_ effect, lowest int) {
 		lowest = nowhere
-		for bit := 0; bit < 8*len(e.delta); bit++ {
+		for bit := range 8 * len(e.delta) {
 			if e.delta[bit/8]>>(bit%8)&1 == 0 {
 				continue
 			}

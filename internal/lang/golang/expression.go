@@ -96,7 +96,7 @@ func (t *translator) chain(last *ast.BinaryExpr) *syntax.Node {
 	for i, e := range slices.Backward(steps) {
 		next := t.binary(e.OpPos, e.Op.String(), made, t.visit(e.Y))
 		if i < len(steps)-1 {
-			next.Line, next.Kids = made.Line, append(made.Kids, next.Kids[1])
+			next.Line, next.Kids = made.Line, slices.Concat(made.Kids, next.Kids[1:2])
 		}
 		made = next
 	}

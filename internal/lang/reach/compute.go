@@ -21,7 +21,7 @@ var decoders = map[string]func(string) ([]byte, error){
 		return base64.RawStdEncoding.DecodeString(strings.NewReplacer("=", "", "-", "+", "_", "/", " ", "").Replace(text))
 	},
 	"hex":   hex.DecodeString,
-	"rot13": func(text string) ([]byte, error) { return []byte(strings.Map(rot13, text)), nil },
+	"rot13": func(text string) ([]byte, error) { return []byte(strings.Map(rot13, text)), nil }, //nolint:unparam // The others can fail.
 	"inflate": func(text string) ([]byte, error) {
 		packed, err := charmap.ISO8859_1.NewEncoder().String(text)
 		if err != nil {

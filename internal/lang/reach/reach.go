@@ -78,8 +78,8 @@ func Read(library *Library, files []File, parse Parse) Result {
 	for p.round = 1; p.round <= rounds; p.round++ {
 		p.evaluations = 0
 		for _, f := range all {
-			for i := 0; i < len(f.all); i++ { // Walking one finds more.
-				p.walk(f.all[i])
+			for walked := 0; walked != len(f.all); walked++ { // Walking one finds more.
+				p.walk(f.all[walked])
 			}
 		}
 	}

@@ -18,6 +18,13 @@ type Wait struct {
 	Line  int
 }
 
+var production = regexp.MustCompile(`^p(r(od?(uction)?)?)?$`)
+
+// IsProduction reports a wait for production mode, or for the first letters of that.
+func (w Wait) IsProduction() bool {
+	return w.Kind == report.ForVariable && production.MatchString(w.Value)
+}
+
 // shortestKey is the least text that is taken for a key.
 const shortestKey = 4
 
@@ -106,7 +113,7 @@ func kindOf(tested, wanted value, operator string) report.Wait {
 		return report.ForHost
 	case isKey && wanted.hidden:
 		return report.ForAssembled
-	case tested.from.Has(Environment|Variable) && wanted.isKnown && strings.HasPrefix("production", wanted.text) && wanted.text != "":
+	case tested.from.Has(Environment|Variable) && wanted.isKnown && production.MatchString(wanted.text):
 		return report.ForVariable
 	case isKey:
 		return report.ForConstant

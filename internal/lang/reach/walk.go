@@ -208,11 +208,12 @@ func (w *walker) store(target *syntax.Node, v value) {
 		w.storeIn(target.Kid(0), v)
 	case syntax.List, syntax.Block, syntax.Pair:
 		for i := range target.Kids {
-			if len(v.items) == len(target.Kids) {
+			switch {
+			case len(v.items) == len(target.Kids):
 				w.store(target.Kid(i), v.items[i])
-			} else if i == 0 { // As in Go, whose last is an error.
+			case i == 0: // As in Go, whose last is an error.
 				w.store(target.Kid(i), v)
-			} else {
+			default:
 				w.store(target.Kid(i), v.derived())
 			}
 		}

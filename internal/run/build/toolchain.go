@@ -115,7 +115,7 @@ func findSources(shipped, tree string, suffixes []string) map[string]string {
 func regularFiles(root string, suffixes []string) (names []string) {
 	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || !slices.Contains(suffixes, path.Ext(name)) || strings.ContainsAny(name, "\t\n\"\\") {
-			return nil // What is left out is not fuzzed, and the ledger does not say that it ran.
+			return nil //nolint:nilerr // What is left out is not fuzzed, and the ledger does not say that it ran.
 		}
 		if info, err := entry.Info(); err == nil && info.Size() <= maxSource {
 			names = append(names, name[len(root):])

@@ -83,6 +83,11 @@ func (f *Follower) compare(cpu CPU, i instruction) origin {
 	if isMixed && len(wanted)-ones-strings.Count(wanted, "\x00") >= 3 {
 		value.Signs |= trace.Hash
 	}
+	return f.withState(value, isPlain)
+}
+
+// withState adds the signs of a static variable that is stepped or counted.
+func (f *Follower) withState(value origin, isPlain bool) origin {
 	if value.static != 0 && f.places[value.static] && value.isStep && !isPlain {
 		value.Signs |= trace.Knock
 	}

@@ -117,8 +117,8 @@ func (b *graphBuilder) cut(pieces []Piece) {
 	var last instruction
 	for n, piece := range pieces {
 		for _, i := range decoded[n] {
-			if i.address < last.end() || i.Op == x86asm.NOP && !last.fallsThrough() && i.Len != len(endbr64) && !targets[i.address] {
-				continue // It overlaps, or is padding.
+			if i.address < last.end() || i.isPaddingAfter(last) && !targets[i.address] {
+				continue
 			}
 			if own := functions.startOf(i.address); own != start {
 				start, last = own, instruction{}
@@ -129,7 +129,7 @@ func (b *graphBuilder) cut(pieces []Piece) {
 				b.Blocks, b.lasts = append(b.Blocks, Block{Function: len(b.Functions) - 1, Address: i.address}), append(b.lasts, i)
 			}
 			block := &b.Blocks[len(b.Blocks)-1]
-			if _, inMemory := i.Args[0].(x86asm.Mem); inMemory && i.refersTo() != 0 && (i.Op == x86asm.MOV || i.Op == x86asm.OR || conditionOf(i.Op) != "") {
+			if i.setsStatic() {
 				block.Stores = append(block.Stores, i.refersTo())
 			}
 			block.Before = block.Last
@@ -146,6 +146,15 @@ func (b *graphBuilder) addFunction(address uint64, isWhole bool) {
 		f.Entry, f.Parameters = len(b.Blocks), b.parameters[address]
 	}
 	b.Functions = append(b.Functions, f)
+}
+
+func (i instruction) isPaddingAfter(last instruction) bool {
+	return i.Op == x86asm.NOP && !last.fallsThrough() && i.Len != len(endbr64)
+}
+
+func (i instruction) setsStatic() bool {
+	_, inMemory := i.Args[0].(x86asm.Mem)
+	return inMemory && i.refersTo() != 0 && (i.Op == x86asm.MOV || i.Op == x86asm.OR || conditionOf(i.Op) != "")
 }
 
 // hasOddConstant leaves out what is small, and masks.
