@@ -100,15 +100,7 @@ type graphBuilder struct {
 
 func (b *graphBuilder) cut(pieces []Piece) {
 	slices.SortFunc(pieces, func(a, b Piece) int { return cmp.Compare(a.Address, b.Address) })
-	decoded, targets := make([][]instruction, len(pieces)), map[uint64]bool{}
-	for n, piece := range pieces {
-		decoded[n] = decode(piece)
-		for _, i := range decoded[n] {
-			if _, jumps := i.Args[0].(x86asm.Rel); jumps {
-				targets[i.refersTo()] = true
-			}
-		}
-	}
+	decoded, targets := decodeAll(pieces)
 	statements := map[uint64][]change.Line{}
 	for _, s := range b.Statements {
 		statements[s.Address] = append(statements[s.Address], s.Line)
@@ -138,6 +130,20 @@ func (b *graphBuilder) cut(pieces []Piece) {
 			last, b.lasts[len(b.lasts)-1] = i, i
 		}
 	}
+}
+
+// decodeAll also returns the addresses that are jumped to.
+func decodeAll(pieces []Piece) (decoded [][]instruction, targets map[uint64]bool) {
+	decoded, targets = make([][]instruction, len(pieces)), map[uint64]bool{}
+	for n, piece := range pieces {
+		decoded[n] = decode(piece)
+		for _, i := range decoded[n] {
+			if _, jumps := i.Args[0].(x86asm.Rel); jumps {
+				targets[i.refersTo()] = true
+			}
+		}
+	}
+	return decoded, targets
 }
 
 func (b *graphBuilder) addFunction(address uint64, isWhole bool) {
