@@ -106,7 +106,7 @@ func newComparison(older, newer *version, task Task) *comparison {
 			added += len(line)
 		}
 	}
-	c.isSmall = added <= little
+	c.isSmall = added <= little && !task.Busy
 	for _, near := range newer.Near {
 		fresh := slices.DeleteFunc(slices.Clone(near), func(a reach.Act) bool { return c.before.sites[siteOf(a)] })
 		if slices.ContainsFunc(fresh, c.isNewHost) {

@@ -42,6 +42,8 @@ type Task struct {
 	Old, New []File
 	// First says that there is no earlier version, which is not the same as one with no such files.
 	First bool
+	// Busy says that much has changed in other languages.
+	Busy bool
 	// Manual holds NEW's documentation.
 	Manual []File
 }

@@ -79,7 +79,7 @@ func (p *parsing) readShipped(ctx context.Context, s *shipment) {
 		}
 	}
 	for _, language := range slices.Sorted(maps.Keys(languages)) {
-		task := parsed.Task{Language: language, Old: s.filesIn(s.older, language), New: s.filesIn(s.newer, language)}
+		task := parsed.Task{Language: language, Old: s.filesIn(s.older, language), New: s.filesIn(s.newer, language), Busy: s.isBusyBeside(language)}
 		unread, wasRead := p.compare(ctx, task)
 		if !wasRead {
 			continue
@@ -97,6 +97,18 @@ func (p *parsing) readShipped(ctx context.Context, s *shipment) {
 			}
 		}
 	}
+}
+
+// isBusyBeside reports whether many files have changed in other languages that are parsed.
+func (s *shipment) isBusyBeside(language lang.Language) bool {
+	const many = 50
+	names := map[string]bool{}
+	for _, f := range s.changed {
+		if f.Language != language && parsed.Reads(f.Language) {
+			names[f.Path] = true
+		}
+	}
+	return len(names) > many
 }
 
 // dialects holds the suffixes of languages that need not parse as the one that they extend.

@@ -225,8 +225,8 @@ func (w *walker) module(name string) value {
 	parent, last := split(name)
 	_, owner := split(parent)
 	for _, f := range slices.Concat(w.modules[last], w.modules[owner]) {
-		// A test may only share its name with another's module. So it must be named with its folder, or from nearby.
-		isNamed := strings.HasPrefix(name, ".") || strings.Contains("."+name+".", "."+path.Base(f.folder)+".") && parent != ""
+		// A test may only share its name with another's module. So it must be named with its folder, or from beside it.
+		isNamed := strings.HasPrefix(name, ".") && f.folder == w.file.folder || strings.Contains("."+name+".", "."+path.Base(f.folder)+".") && parent != ""
 		if f.Aside && isNamed && w.isProduct() {
 			w.used[f.Path] = true
 		}
