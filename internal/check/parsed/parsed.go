@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"runtime/debug"
 	"time"
 
 	"lilygate/internal/check"
@@ -100,7 +101,11 @@ func withParser(ctx context.Context, base chroot.Chroot, language lang.Language)
 
 var comparer = sandbox.Jailed("parsed", compare)
 
+// roomy is the heap up to which the collector takes its time. The trees of a large package are live to the end.
+const roomy = 1500 << 20
+
 func compare(task Task) (Outcome, error) {
+	debug.SetMemoryLimit(roomy)
 	r, err := newReading(task.Language)
 	if err != nil {
 		return Outcome{}, err

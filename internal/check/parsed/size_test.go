@@ -70,8 +70,7 @@ func BenchmarkHalfAMillionLines(b *testing.B) {
 	for b.Loop() {
 		used, err := measured.Call(b.Context(), w.Sandbox, sandbox.Spec{Root: equipped.Layers, Limits: limits}, task)
 		require.NoError(b, err)
-		b.ReportMetric(used.Seconds, "CPU-s")
-		b.ReportMetric(used.Megabytes, "MB")
+		fmt.Printf("It took %.0f s of CPU, and %.0f MB.\n", used.Seconds, used.Megabytes) // A benchmark that fails shows no metrics.
 		assert.Less(b, used.Megabytes, 2000.0)
 	}
 }
