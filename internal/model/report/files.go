@@ -6,8 +6,9 @@ import (
 	"lilygate/internal/digest"
 )
 
-// Files names what the report has in the blob store: its logs, its ledger, and the lines that never ran.
-func (r *Report) Files() (files []digest.Digest) {
+// Files names what the report has in the blob store: its ledger, its diffs and its logs.
+func (r *Report) Files() []digest.Digest {
+	files := []digest.Digest{r.Annotated}
 	if r.Change != nil {
 		files = append(files, r.Change.NeverRanDiff)
 	}

@@ -138,6 +138,8 @@ type Gain struct {
 	Guard *Location `json:"guard,omitempty"`
 	// Sites names all of the places, so that a waiver answers no others.
 	Sites digest.Digest `json:"sites"`
+	// Scopes names the functions that have a new use.
+	Scopes []Scope `json:"scopes,omitempty"`
 }
 
 // MaxAlso is the most calls in a finding's Also.

@@ -34,6 +34,10 @@ type Report struct {
 	// It and Ledger are nil in a report that is older than ledgers.
 	Examined *ledger.Counts  `json:"examined,omitempty"`
 	Ledger   *ledger.Summary `json:"ledger,omitempty"`
+	// Annotated names, in the blob store, the whole change with each line's status. Package annotate has its form.
+	Annotated digest.Digest `json:"annotated,omitempty"`
+	// Capabilities compares what the two versions' code can do, as far as it was read.
+	Capabilities []CapabilityRow `json:"capabilities,omitempty"`
 	// NotBuilt says why a release that was to be built was only screened.
 	NotBuilt string `json:"not_built,omitempty"`
 	// Findings holds only what makes the verdict suspicious.
