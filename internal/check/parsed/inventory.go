@@ -16,3 +16,11 @@ func (v *version) holders() (all []report.Holder) {
 	}
 	return all
 }
+
+// waivableFunction returns the function whose waiver may answer an act. None does for one whose argument is obfuscated.
+func waivableFunction(a reach.Act) string {
+	if a.Hidden {
+		return ""
+	}
+	return a.Path[0]
+}
