@@ -23,12 +23,18 @@ func newDecisions() []*cobra.Command {
 		command.Flags().BoolVar(&request.Overrule, "overrule", false, "go against someone else's decision")
 	}
 	waive, waiver := newDecision(review.Waive, "Let one finding pass in every release of its package",
-		"Cover one finding's fingerprint in one package. Any other finding still holds a release. A reason is needed.")
-	waive.Flags().IntVar(&waiver.Finding, "finding", 0, "waive finding `N` of a report that has several")
+		"Answer one finding, for as long as its lines read the same. With --function, allow its capability in that function instead, "+
+			"however the function changes. Any other finding still holds a release. A reason is needed.")
+	withdraw, withdrawal := newDecision(review.Withdraw, "Take back the waiver of a report's finding",
+		"End the waiver. Every report that it answered needs a decision again.")
+	for command, request := range map[*cobra.Command]*review.Request{waive: waiver, withdraw: withdrawal} {
+		command.Flags().IntVar(&request.Finding, "finding", 0, "choose finding `N` of a report that has several")
+		command.Flags().StringVar(&request.Function, "function", "", "choose the finding's capability in the function `NAME` alone")
+	}
 	waive.Flags().StringVar(&waiver.Expires, "expires", "", "end the waiver at `TIME`, such as 90d or 2030-01-31 (default never)")
 	retest, _ := newDecision(review.Retest, "Vet a report's release again",
 		"Queue the report's job again, ahead of the others. Finding nothing this time clears no earlier finding.")
-	return []*cobra.Command{accept, reject, waive, retest}
+	return []*cobra.Command{accept, reject, waive, withdraw, retest}
 }
 
 func newDecision(action review.Action, short, long string) (*cobra.Command, *review.Request) {

@@ -4,9 +4,11 @@ package review
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/model/report"
 )
 
 // Action is a kind of decision.
@@ -17,20 +19,26 @@ const (
 	Accept Action = "accept"
 	// Reject holds a release for good.
 	Reject Action = "reject"
-	// Waive answers one finding, in every release of its package.
+	// Waive answers one finding, or its capability in one function, in every release of its package.
 	Waive Action = "waive"
+	// Withdraw ends a waiver, as if it had never been given.
+	Withdraw Action = "withdraw"
 	// Retest runs a report's campaign again.
 	Retest Action = "retest"
 	// Expedite lets a release through that could not be vetted in time, or at all.
 	Expedite Action = "expedite"
 )
 
-// Past returns the action's past participle.
+// Past returns the action's past tense.
 func (a Action) Past() string {
-	if a == Waive || a == Expedite {
+	switch a {
+	case Withdraw:
+		return "withdrew"
+	case Waive, Expedite:
 		return string(a) + "d"
+	default:
+		return string(a) + "ed"
 	}
-	return string(a) + "ed"
 }
 
 // Person is who decides.
@@ -53,8 +61,18 @@ type Decision struct {
 	Report string `json:"report,omitempty"`
 	// Findings holds the fingerprints that the decision is about.
 	Findings []digest.Digest `json:"findings,omitempty"`
+	// Scopes narrows a waiver, or its withdrawal, to one function. A rejection ends the waivers of those that it has.
+	Scopes []report.Scope `json:"scopes,omitempty"`
 	// Expires is the end of a waiver, if it has one.
 	Expires time.Time `json:"expires,omitzero"`
+	// Repeated says that the request had been carried out already, as after a double click. It is never stored.
+	Repeated bool `json:"repeated,omitempty"`
+}
+
+func (d Decision) equal(other Decision) bool {
+	return d.Action == other.Action && d.Person == other.Person && d.At.Equal(other.At) && d.Reason == other.Reason &&
+		d.Release == other.Release && d.Report == other.Report && d.Expires.Equal(other.Expires) &&
+		slices.Equal(d.Findings, other.Findings) && slices.Equal(d.Scopes, other.Scopes)
 }
 
 // Request is a decision as a person asks for it.
@@ -64,10 +82,15 @@ type Request struct {
 	Report  string `json:"report,omitempty"`
 	Source  string `json:"source,omitempty"`
 	Version string `json:"version,omitempty"`
-	Reason  string `json:"reason"`
-	// Finding is the number, from 1, of the finding to waive, and Expires is for [ParseExpiry].
-	Finding int    `json:"finding,omitempty"`
-	Expires string `json:"expires,omitempty"`
+	// Release, if it is set, is the digest of the upload that the person has seen. No other is decided.
+	Release digest.Digest `json:"release,omitempty"`
+	Reason  string        `json:"reason"`
+	// Finding is the number, from 1, of the finding whose waiver it is. Function narrows that, and Expires is for [ParseExpiry].
+	Finding  int    `json:"finding,omitempty"`
+	Function string `json:"function,omitempty"`
+	Expires  string `json:"expires,omitempty"`
+	// Also holds the whole ids of other reports on the release, whose findings an acceptance answers too.
+	Also []string `json:"also,omitempty"`
 	// Revision is how many decisions on the release the person has seen. Without
 	// it, going against someone else's decision takes Overrule.
 	Revision *int `json:"revision,omitempty"`

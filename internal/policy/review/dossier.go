@@ -37,6 +37,8 @@ type Vetting struct {
 	OldVersion string          `json:"old_version,omitempty"`
 	Verdict    report.Verdict  `json:"verdict"`
 	Findings   []digest.Digest `json:"findings,omitempty"`
+	// Scopes holds, by fingerprint, the functions of each finding that can be waived one by one.
+	Scopes map[digest.Digest][]report.Scope `json:"scopes,omitempty"`
 	// Extent says how much ran, and how much was only screened.
 	Extent string `json:"extent,omitempty"`
 	// Through names the package whose targets ran, if the source was vetted as its library.
@@ -62,16 +64,6 @@ func (v Vetting) Holds() bool {
 	return v.Regression || v.Failed || v.Outage
 }
 
-// Record is a report, with what has become of it.
-type Record struct {
-	report.Report
-	Status Status `json:"status,omitempty"`
-	// Fingerprints holds that of each finding.
-	Fingerprints []digest.Digest `json:"fingerprints,omitempty"`
-	// Decisions holds those on its release, and waivers of its findings.
-	Decisions []Decision `json:"decisions,omitempty"`
-}
-
 // Summarize returns the vetting that a report stands for.
 func Summarize(r report.Report, job digest.Digest) Vetting {
 	v := Vetting{Report: r.ID, Filed: r.Finished, Job: job, Verdict: r.Verdict, Extent: r.Extent(), Partial: !r.Whole()}
@@ -83,9 +75,23 @@ func Summarize(r report.Report, job digest.Digest) Vetting {
 		v.Through = r.Through.Source
 	}
 	for _, finding := range r.Findings {
-		v.Findings = append(v.Findings, finding.Fingerprint())
+		v.add(finding)
 	}
 	return v
+}
+
+func (v *Vetting) add(finding report.Finding) {
+	fingerprint := finding.Fingerprint()
+	// Two findings may read alike and differ in their functions. Then only a waiver of the fingerprint answers both.
+	if slices.Contains(v.Findings, fingerprint) {
+		delete(v.Scopes, fingerprint)
+	} else if scopes := finding.Scopes(); len(scopes) > 0 {
+		if v.Scopes == nil {
+			v.Scopes = map[digest.Digest][]report.Scope{}
+		}
+		v.Scopes[fingerprint] = scopes
+	}
+	v.Findings = append(v.Findings, fingerprint)
 }
 
 // Release returns a release, which has no vettings if none was filed.
@@ -104,14 +110,6 @@ func (d *Dossier) Find(id string) (Release, Vetting, bool) {
 		}
 	}
 	return Release{}, Vetting{}, false
-}
-
-// Record adds to a report what has become of it.
-func (d *Dossier) Record(r report.Report) Record {
-	_, v, _ := d.Find(r.ID)
-	return Record{Report: r, Status: v.Status, Fingerprints: v.Findings, Decisions: slices.DeleteFunc(slices.Clone(d.Decisions), func(other Decision) bool {
-		return other.Release != r.New.Digest && (other.Action != Waive || !slices.Contains(v.Findings, other.Findings[0]))
-	})}
 }
 
 // Revision counts the decisions on a release.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"lilygate/internal/digest"
+	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
 )
 
@@ -25,23 +27,48 @@ type Listing struct {
 	Suite      string         `json:"suite"`
 	Verdict    report.Verdict `json:"verdict"`
 	Status     Status         `json:"status"`
-	Reason     string         `json:"reason"`
-	// Extent says how much ran, and how much was only screened.
-	Extent   string    `json:"extent,omitempty"`
-	Findings int       `json:"findings"`
+	// Reason is that of the first finding that still needs a decision, if any does.
+	Reason  string        `json:"reason"`
+	Release digest.Digest `json:"release,omitempty"`
+	Depth   report.Depth  `json:"depth,omitempty"`
+	// Extent says in words how much ran, and how much was only screened. Examined has the same as numbers.
+	Extent   string         `json:"extent,omitempty"`
+	Examined *ledger.Counts `json:"examined,omitempty"`
+	Findings int            `json:"findings"`
+	// Sentences has one for each finding. Unanswered counts those that nobody has accepted or waived.
+	Sentences  []string `json:"sentences,omitempty"`
+	Unanswered int      `json:"unanswered,omitempty"`
+	// Likeness is the report's. Alike counts the releases that need a decision and have it too, this one included.
+	Likeness string    `json:"likeness,omitempty"`
+	Alike    int       `json:"alike,omitempty"`
 	Finished time.Time `json:"finished"`
 }
 
-// List returns a report's listing, with no status.
+// List returns a report's listing, with nothing that depends on decisions.
 func List(r report.Report) Listing {
 	l := Listing{
-		ID: r.ID, Source: r.Source, NewVersion: r.New.Version, Suite: r.New.Suite,
-		Verdict: r.Verdict, Reason: r.Reason, Extent: r.Extent(), Findings: len(r.Findings), Finished: r.Finished,
+		ID: r.ID, Source: r.Source, NewVersion: r.New.Version, Suite: r.New.Suite, Release: r.New.Digest, Depth: r.Depth,
+		Verdict: r.Verdict, Reason: r.Reason, Extent: r.Extent(), Examined: r.Examined,
+		Findings: len(r.Findings), Likeness: r.Likeness(), Finished: r.Finished,
 	}
 	if r.Old != nil {
 		l.OldVersion = r.Old.Version
 	}
+	for _, f := range r.Findings {
+		l.Sentences = append(l.Sentences, r.Sentence(f))
+	}
 	return l
+}
+
+// Follow brings a listing up to date with where its findings stand.
+func (l *Listing) Follow(answers []Status) {
+	if len(answers) == 0 || len(answers) != len(l.Sentences) {
+		return
+	}
+	if first := order(len(answers), func(i int) Status { return answers[i] })[0]; first > 0 {
+		l.Reason = l.Sentences[first]
+	}
+	l.Unanswered = len(slices.DeleteFunc(slices.Clone(answers), func(s Status) bool { return s != Open }))
 }
 
 // Query asks for a page of listings. Open ones come with the suspicious first,
@@ -49,8 +76,10 @@ func List(r report.Report) Listing {
 type Query struct {
 	Status  Status
 	Verdict report.Verdict
-	// Search holds words that must all occur in a listing.
+	// Search holds words that must all occur in a listing. One may be SOURCE=VERSION, SOURCE/SUITE or like:LIKENESS.
 	Search string
+	// ByRelease lists only one open report of each release: its latest suspicious one, or else its latest.
+	ByRelease bool
 	// After is the Next of the page before.
 	After string
 	Limit int

@@ -40,6 +40,9 @@ type Notice struct {
 	Finding digest.Digest `json:"finding,omitempty"`
 	// Text is one sentence for a person.
 	Text string `json:"text"`
+	// Certainty says how the finding is known, and Extent how much of the change was examined.
+	Certainty string `json:"certainty,omitempty"`
+	Extent    string `json:"extent,omitempty"`
 }
 
 // Untold returns the subjects of the notices that an open report still calls
@@ -65,11 +68,12 @@ func (v Vetting) subject() digest.Digest {
 func Tell(r report.Report, v Vetting, subject digest.Digest, now time.Time) Notice {
 	n := Notice{
 		ID: digest.Key(string(r.New.Digest), string(subject)), Event: Regressed, At: now.UTC(),
-		Source: r.Source, Version: r.New.Version, Report: r.ID, Text: r.Account(),
+		Source: r.Source, Version: r.New.Version, Report: r.ID, Text: r.Reason, Extent: r.Extent(),
 	}
 	switch i := slices.Index(v.Findings, subject); {
 	case i >= 0:
 		n.Event, n.Finding, n.Text = Found, subject, r.Sentence(r.Findings[i])
+		n.Certainty = r.Findings[i].Certainty().String()
 	case len(r.Findings) > 0:
 		n.Text = "Its findings are waived, but the campaign was cut short, so the rest of the release was not vetted."
 	case v.Outage:

@@ -110,21 +110,6 @@ func (d *Dossier) accepts(r Release, finding digest.Digest) bool {
 	return false
 }
 
-// Waiver returns the waiver that covers a finding of a report. The latest one of
-// a fingerprint counts, until a report is rejected for that finding. Its expiry
-// holds a release again only if that is still at the gate.
-func (d *Dossier) Waiver(r Release, v Vetting, finding digest.Digest, now time.Time) (Decision, bool) {
-	if !d.waits(r) {
-		now = slices.MaxFunc([]time.Time{r.Left, v.Filed}, time.Time.Compare)
-	}
-	for _, decision := range slices.Backward(d.Decisions) {
-		if (decision.Action == Waive || decision.Action == Reject) && slices.Contains(decision.Findings, finding) {
-			return decision, decision.Action == Waive && (decision.Expires.IsZero() || decision.Expires.After(now))
-		}
-	}
-	return Decision{}, false
-}
-
 // Suspicion returns the latest report that keeps a release under suspicion.
 func (d *Dossier) Suspicion(r Release, now time.Time) (Vetting, bool) {
 	return r.Latest(func(v Vetting) bool { return v.Verdict == report.Suspicious && d.Status(r, v, now) == Open })

@@ -28,11 +28,16 @@ func (d Desk) Decide(who review.Person, request review.Request) (gate.Receipt, e
 		return gate.Receipt{}, err
 	}
 	receipt := gate.Receipt{Decision: decision, Gate: []gate.Ruling{}}
-	rulings, err := d.publish(func(*review.Dossier, time.Time) {})
+	var dossier *review.Dossier
+	rulings, err := d.publish(func(visited *review.Dossier, _ time.Time) {
+		if visited.Source == decision.Source {
+			dossier = visited
+		}
+	})
 	for _, r := range rulings {
 		if r.Release == decision.Release {
 			receipt.Gate = slices.Insert(receipt.Gate, 0, r)
-		} else if r.Source == decision.Source && r.Held {
+		} else if r.Source == decision.Source && (r.Held || dossier.Replaces(r.Candidate, decision.Release)) {
 			receipt.Gate = append(receipt.Gate, r)
 		}
 	}

@@ -11,7 +11,11 @@ import (
 func (p Printer) Receipt(receipt gate.Receipt) error {
 	lines := []string{receipt.Decision.Sentence() + "."}
 	for _, r := range receipt.Gate {
-		lines = append(lines, r.Source+" "+r.Version+" ("+r.Incoming+" -> "+r.Shipped+") "+r.Sentence()+".")
+		line := r.Source + " " + r.Version + " (" + r.Incoming + " -> " + r.Shipped + ") " + r.Sentence() + "."
+		if r.Release != receipt.Decision.Release && !r.Held {
+			line = "Another upload has replaced that one: " + line
+		}
+		lines = append(lines, line)
 	}
 	return p.Result(receipt, lines...)
 }

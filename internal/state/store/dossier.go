@@ -58,7 +58,7 @@ func (s *Store) Decide(who review.Person, request review.Request, now time.Time)
 		if err != nil {
 			return err
 		}
-		if decision, err = d.Decide(who, request, now); err != nil {
+		if decision, err = d.Decide(who, request, now); err != nil || decision.Repeated {
 			return err
 		}
 		if decision.Action == review.Retest {

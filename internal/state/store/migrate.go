@@ -45,7 +45,7 @@ func migrate(tx *bolt.Tx) error {
 	return metaBucket.put(tx, schemaKey, Schema)
 }
 
-// toSchema3 gives each watch a record. Schema 2 did not say whose fault an inconclusive
+// toSchema3 gives each watch a record, and each listing its findings. Schema 2 did not say whose fault an inconclusive
 // campaign was, so a release that is still at the gate with one is vetted again.
 func toSchema3(tx *bolt.Tx) error {
 	const polls bucket = "polls"
@@ -56,7 +56,7 @@ func toSchema3(tx *bolt.Tx) error {
 		return err
 	}
 	err := each(tx, polls, func(key []byte, seen digest.Digest) error { return watchesBucket.put(tx, key, Watch{Queued: seen}) })
-	if err := errors.Join(err, tx.DeleteBucket([]byte(polls))); err != nil {
+	if err := errors.Join(err, tx.DeleteBucket([]byte(polls)), listAgain(tx)); err != nil {
 		return err
 	}
 	return each(tx, candidatesBucket, func(_ []byte, c review.Candidate) error {

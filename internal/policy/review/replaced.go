@@ -1,0 +1,28 @@
+package review
+
+import (
+	"slices"
+
+	"lilygate/internal/debian/source"
+	"lilygate/internal/digest"
+)
+
+// Replaces reports whether a candidate stands where a release stood, which has since left the gate.
+func (d *Dossier) Replaces(c Candidate, release digest.Digest) bool {
+	r := d.Release(release)
+	return !r.Left.IsZero() && !d.waits(r) && c.Old != release && source.Compare(c.Version, r.Version) >= 0
+}
+
+// RejectedBefore returns the rejections of the uploads that a release has followed without being compared with them.
+// None of those holds it, though it may have the same code.
+func (d *Dossier) RejectedBefore(release digest.Digest, version string) (rejections []Decision) {
+	compared, _ := d.Release(release).Latest(func(v Vetting) bool { return v.OldVersion != "" })
+	for _, r := range d.Releases {
+		isBetween := source.Compare(r.Version, version) <= 0 && (compared.OldVersion == "" || source.Compare(r.Version, compared.OldVersion) > 0)
+		if r.Digest != release && isBetween && d.Standing(r.Digest) == Reject {
+			rejections = append(rejections, d.Last(r.Digest, Reject))
+		}
+	}
+	slices.SortFunc(rejections, func(a, b Decision) int { return a.At.Compare(b.At) })
+	return rejections
+}
