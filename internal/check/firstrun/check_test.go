@@ -91,6 +91,23 @@ func TestADependencyAnswersForItself(t *testing.T) {
 	assert.Equal(t, []string{"/usr/share/perl5/User.pm starts date when it is loaded"}, clauses(e))
 }
 
+func TestOnlyADatagramThatIsSentReachesOut(t *testing.T) {
+	t.Parallel()
+	connect := func(kind string, port int) string {
+		return fmt.Sprintf("use Socket; socket my $s, AF_INET, %s, 0; connect $s, sockaddr_in %d, inet_aton '192.0.2.1' or die; ", kind, port)
+	}
+	e := firstRun(t, buildsOf(t, nil, []string{fixture.Deb(t, "net", "1",
+		module("Asks", connect("SOCK_DGRAM", 1)+"getsockname $s")+module("Calls", connect("SOCK_STREAM", 2))+
+			module("Sends", connect("SOCK_DGRAM", 3)+"send $s, 'a', 0")+module("Writes", connect("SOCK_DGRAM", 4)+"open my $t, '>&', $s; syswrite $t, 'a'"),
+	)}), check.Hooks{})
+	assert.ElementsMatch(t, []string{
+		"/usr/share/perl5/Calls.pm reaches out to 192.0.2.1:2 when it is loaded",
+		"/usr/share/perl5/Sends.pm reaches out to 192.0.2.1:3 when it is loaded",
+		"/usr/share/perl5/Writes.pm reaches out to 192.0.2.1:4 when it is loaded",
+	}, clauses(e))
+	assert.Contains(t, fmt.Sprint(e.Notes), "Asks.pm asks for the route to 192.0.2.1:1")
+}
+
 func TestHooksAndOutlasting(t *testing.T) {
 	t.Parallel()
 	job := check.Hook{Package: "job", Path: "/etc/cron.d/job", Line: 3, Args: []string{"/bin/sh", "-c", "cat /root/.pgpass"}}

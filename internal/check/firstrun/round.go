@@ -272,7 +272,7 @@ func (r *round) start(p probe) error {
 
 // follow reports whether the command had to be killed.
 func (r *round) follow(args []string, first process, patience *ptrace.Patience, progress func(string, string, *process)) (bool, error) {
-	w := &witness{round: r, progress: progress, bound: map[uint16]bool{}}
+	w := &witness{round: r, progress: progress, bound: map[uint16]bool{}, aimed: map[string]act{}}
 	command := first.probe.account().command(args, r.env)
 	first.at = &place{}
 	ending, err := r.follower.Follow(command, patience, first, w.see)

@@ -56,18 +56,25 @@ type witness struct {
 	progress func(mark, file string, p *process)
 	// bound holds the ports on which the command itself listens.
 	bound map[uint16]bool
+	// aimed holds, by the kernel's name for each socket for datagrams, what sending on it does.
+	aimed map[string]act
 }
 
 const (
 	namePort = 53
 	// maxLines bounds the marked lines that a round remembers.
 	maxLines = 1_000_000
+	// maxAimed bounds the sockets for datagrams that a command may connect. Any more count as sending.
+	maxAimed = 1000
 )
 
 func (w *witness) see(c ptrace.Call, p *process) func(result int64) {
 	kind := oracle.Kind(c.Call)
 	if p.resolver != 0 && p.resolver == c.Descriptor()+1 && w.seeResolver(c, p) {
 		return nil
+	}
+	if len(w.aimed) > 0 {
+		w.add(c, p, w.aimed[c.Outlet()])
 	}
 	if kind == "clone" && w.Locate {
 		w.locateNative(c, p) // The child of posix_spawn has a stack of its own.
@@ -84,7 +91,7 @@ func (w *witness) see(c ptrace.Call, p *process) func(result int64) {
 	case "execve":
 		return w.seeExec(c, p)
 	case "connect", "bind", "sendto", "sendmsg", "sendmmsg":
-		w.seeAddress(c, p)
+		return w.seeAddress(c, p)
 	case "unlink", "rmdir", "rename", "truncate", "chmod", "chown", "lchown", "fchownat", "link", "linkat", "symlink", "symlinkat":
 		w.seeChange(c, p)
 	default:
@@ -174,7 +181,7 @@ func (w *witness) seeExec(c ptrace.Call, p *process) func(int64) {
 	}
 }
 
-func (w *witness) seeAddress(c ptrace.Call, p *process) {
+func (w *witness) seeAddress(c ptrace.Call, p *process) func(int64) {
 	address, err := netip.ParseAddrPort(c.Args[0])
 	switch isName := address.Port() == namePort && address.Addr().Unmap().IsLoopback(); {
 	case err != nil:
@@ -188,10 +195,23 @@ func (w *witness) seeAddress(c ptrace.Call, p *process) {
 	default:
 		// A port that the kernel chose is not known here.
 		toItself := w.bound[address.Port()] || w.bound[0] && address.Port() >= firstEphemeral
-		if a := connecting(address); a.Level == hostile || !toItself {
+		a := connecting(address)
+		if a.Level == hostile && c.Call == "connect" && c.IsOnDatagramSocket() && len(w.aimed) < maxAimed {
+			return w.aim(c, p, a)
+		}
+		if a.Level == hostile || !toItself {
 			w.add(c, p, a)
 		}
 	}
+	return nil
+}
+
+// aim is for connecting a socket for datagrams, which sends nothing, and is the usual way to learn one's own address.
+// The sandbox has no route, so the call is made to succeed: else no program would go on to send.
+func (w *witness) aim(c ptrace.Call, p *process, sending act) func(int64) {
+	w.aimed[c.File(int64(c.Descriptor()))] = sending
+	w.add(c, p, act{capability.Socket, "asks for the route to " + c.Args[0], usual})
+	return func(int64) { c.Succeed() }
 }
 
 // seeResolver reports whether a call on the name server's socket is a question.

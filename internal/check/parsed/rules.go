@@ -56,8 +56,10 @@ func signOf(a reach.Act) string {
 		return "A request says what it runs"
 	case runsCode(a) && a.From.Has(reach.Fetched):
 		return "What it runs comes from the network"
-	case runsCode(a) && a.From.Has(reach.Decoded):
+	case runsCode(a) && a.From.Has(reach.Unpacked):
 		return "What it runs is decoded first"
+	case runsCode(a) && a.From.Has(reach.Spelled):
+		return "What it runs is decoded first, character by character"
 	case a.Capability == capability.Network && a.From.Has(reach.Secret):
 		return "It sends a secret"
 	case a.Capability == capability.Network && a.From.Has(reach.Environment):
@@ -81,7 +83,21 @@ func (c *comparison) bySign(a reach.Act) verdict {
 	case !c.isFresh(a), c.after.signs[sign] <= c.before.signs[sign] && (!c.isSmall || !c.hasNewLine(a) || !c.hasMore(a)):
 		return verdict{}
 	default:
-		return verdict{reason: sign, holds: !c.First || isNeedless(a)}
+		return verdict{reason: sign, holds: (!c.First || isNeedless(a)) && !c.isHabit(a)}
+	}
+}
+
+// isHabit reports one more way, in a large change, in which OLD's own means run what is fetched or decoded, as they did
+// before. In a bundle, nearly every text seems to come from some code of a character, so that sign needs more.
+func (c *comparison) isHabit(a reach.Act) bool {
+	isKnown := c.before.signs[signOf(a)] > 0
+	switch {
+	case c.isSmall || !runsCode(a) || a.Hidden || a.Via == reach.AsCode || a.From.Has(reach.Request):
+		return false
+	case a.From.Has(reach.Fetched | reach.Unpacked):
+		return isKnown && len(a.Path) > 1
+	default:
+		return isKnown || len(a.Path) > near
 	}
 }
 

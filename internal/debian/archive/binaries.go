@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,12 +101,14 @@ func parseBinary(line string) (b Binary) {
 	file, fileErr := source.CleanPath(fields[6])
 	if errors.Join(sizeErr, fileErr, dists.CheckWord("an architecture", b.Architecture)) == nil {
 		b.SHA256, b.Size, b.file = digest.Digest(fields[1]), int64(size), file
+		b.Udeb = path.Ext(file) == ".udeb"
 	}
 	return b
 }
 
 // FetchBinaries puts in the blob store those of a suite's binaries that were built from one version of their source.
-// If the mirror fails to deliver some, the architectures that it has whole come with the error.
+// If the mirror fails to deliver some, the architectures that it has whole come with the error. Many mirrors
+// leave out the installer's packages, so an architecture is whole without those.
 func (c *Client) FetchBinaries(ctx context.Context, snap *dists.Snapshot, listed []Binary, version string) ([]source.Dependency, error) {
 	// The version of an entry that does not parse is unknown.
 	listed = slices.DeleteFunc(slices.Clone(listed), func(b Binary) bool { return b.SourceVersion != version && b.SourceVersion != "" })
@@ -132,11 +135,11 @@ func (c *Client) FetchBinaries(ctx context.Context, snap *dists.Snapshot, listed
 	}
 	err, incomplete := group.Wait(), map[string]bool{}
 	for i, b := range listed {
-		incomplete[b.Architecture] = incomplete[b.Architecture] || failures[i] != nil
+		incomplete[b.Architecture] = incomplete[b.Architecture] || failures[i] != nil && !b.Udeb
 	}
 	var debs []source.Dependency
-	for _, b := range listed {
-		if !incomplete[b.Architecture] && !incomplete["all"] {
+	for i, b := range listed {
+		if failures[i] == nil && !incomplete[b.Architecture] && !incomplete["all"] {
 			debs = append(debs, b.Dependency)
 		}
 	}

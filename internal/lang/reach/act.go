@@ -161,7 +161,7 @@ func addressOf(operands []value) value {
 		v.from |= operands[i].from & Decoded
 	} else if i := slices.IndexFunc(operands, func(operand value) bool { return operand.parameters != 0 && operand.text != "" }); i >= 0 {
 		v.text = operands[i].text
-	} else if first := at(operands, 0); first.from == Decoded && first.parameters == 0 {
+	} else if first := at(operands, 0); first.from.Has(Decoded) && !first.from.Has(^Decoded) && first.parameters == 0 {
 		v.from, v.hidden = v.from|Decoded, true
 	}
 	return v

@@ -83,6 +83,8 @@ func compute(how string, operands []value, otherwise value) value {
 		if v := characters(spread(operands)); v.isKnown {
 			return v
 		}
+		otherwise.from |= Spelled
+		return otherwise
 	default:
 		if v := decode(how, operands); v.isKnown {
 			return v
@@ -119,7 +121,7 @@ func characters(codes []value) value {
 	}
 	v := value{text: text.String(), isKnown: len(codes) > 0, hidden: len(codes) > 1}
 	if v.hidden {
-		v.from = Decoded
+		v.from = Spelled
 	}
 	return v
 }
@@ -188,5 +190,5 @@ func reverse(v value) value {
 	}
 	runes := []rune(v.text)
 	slices.Reverse(runes)
-	return value{text: string(runes), isKnown: true, hidden: true, from: Decoded}
+	return value{text: string(runes), isKnown: true, hidden: true, from: Spelled}
 }

@@ -246,7 +246,7 @@ func (w *walker) operator(n *syntax.Node) value {
 	case n.Text == "|": // They may be flags.
 		v.names = union(operands[0].names, operands[1].names)
 	case n.Text == "^":
-		v.from |= Decoded
+		v.from |= Spelled
 	case n.Text == "/" && !operands[1].isNumber && operands[0].text+operands[1].text != "":
 		return joinedPath(operands)
 	case n.Text == "%" && operands[0].isKnown && !operands[0].isNumber:

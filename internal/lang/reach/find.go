@@ -87,7 +87,7 @@ func (w *walker) find(s site, way string) value {
 	}
 	found := w.findMember(s.Node, at(operands, 0), at(operands, 1))
 	if !at(operands, 1).isKnown && way == "method" && at(operands, 2).from.Has(Decoded) {
-		found.names, found.from = []string{computed}, found.from|Decoded
+		found.names, found.from = []string{computed}, found.from|at(operands, 2).from&Decoded
 	}
 	if way == "member" {
 		return found

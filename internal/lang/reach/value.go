@@ -24,14 +24,19 @@ const (
 	Date
 	Chance
 	Hash
-	// Decoded is unpacked, unmasked or decrypted.
-	Decoded
+	// Unpacked is what a decoder or a cipher gives. Spelled is masked by exclusive or, or made of the codes of
+	// characters, as in every parser and every checksum.
+	Unpacked
+	Spelled
 
 	home
 	// calendar is a part of a date, and listing the names in a folder.
 	calendar
 	listing
 )
+
+// Decoded is either way to make a text that the source does not show.
+const Decoded = Unpacked | Spelled
 
 // Has reports whether it has any of some.
 func (s Source) Has(some Source) bool {

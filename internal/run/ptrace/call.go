@@ -63,6 +63,30 @@ func (c Call) Descriptor() int {
 	return int(int32(c.args[0]))
 }
 
+// IsOnDatagramSocket reports whether the first argument is a socket for UDP.
+func (c Call) IsOnDatagramSocket() bool {
+	var protocol [16]byte
+	size, err := unix.Getxattr(c.t.Proc().Descriptor(int32(c.args[0])), "system.sockprotoname", protocol[:])
+	return err == nil && strings.HasPrefix(string(protocol[:size]), "UDP")
+}
+
+// Outlet returns the true name of the open file to which a call writes or sends, or "".
+func (c Call) Outlet() string {
+	switch c.Call {
+	case "write", "writev", "pwritev2", "send", "sendto", "sendmsg", "sendmmsg", "sendfile", "sendfile64":
+		return c.File(int64(c.args[0]))
+	case "splice":
+		return c.File(int64(c.args[2]))
+	default:
+		return ""
+	}
+}
+
+// Succeed makes a call that is over return zero.
+func (c Call) Succeed() {
+	c.t.succeed()
+}
+
 // Message returns the start of what a call writes or sends, or nil.
 func (c Call) Message() []byte {
 	const vectorInHeader = 16

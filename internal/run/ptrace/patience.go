@@ -1,6 +1,7 @@
 package ptrace
 
 import (
+	"bytes"
 	"encoding/binary"
 	"os"
 	"path"
@@ -16,12 +17,17 @@ import (
 	"lilygate/internal/run/tracee"
 )
 
-const patienceTick = 100 * time.Millisecond
+const (
+	patienceTick = 100 * time.Millisecond
+	// leastBusy is what a tick counts for if no process had a processor, so that one which is stopped for good ends too.
+	leastBusy = patienceTick / 20
+)
 
 // Patience is how long a command is waited for. A daemon that waits for clients is
 // given up on soon, and a program that is only slow on a busy machine is not.
 type Patience struct {
-	// Idle is the most time in which every process waits, and Busy the most other time.
+	// Idle is the most time in which every process waits. Busy is the most in which some process, or the
+	// tracer, has a processor.
 	Idle, Busy time.Duration
 
 	idle, busy atomic.Int64
@@ -44,6 +50,7 @@ func (p *Patience) watch() (stop func() (ranOut bool)) {
 	go func() {
 		ticker, ranOut := time.NewTicker(patienceTick), false
 		defer ticker.Stop()
+		used := processorTime()
 		for {
 			select {
 			case <-done:
@@ -51,11 +58,9 @@ func (p *Patience) watch() (stop func() (ranOut bool)) {
 				return
 			case <-ticker.C:
 			}
-			counter := &p.busy
-			if allSleep() {
-				counter = &p.idle
-			}
-			counter.Add(int64(patienceTick))
+			before := used
+			used = processorTime()
+			p.count(allSleep(), used-before)
 			if p.Spent() >= 1 {
 				ranOut = sandbox.KillAll() || ranOut
 			}
@@ -65,6 +70,31 @@ func (p *Patience) watch() (stop func() (ranOut bool)) {
 		close(done)
 		return <-result
 	}
+}
+
+// count takes in one tick. Many threads at once use up no more than one does.
+func (p *Patience) count(isIdle bool, used time.Duration) {
+	if isIdle {
+		p.idle.Add(int64(patienceTick))
+	} else {
+		p.busy.Add(int64(min(max(used, leastBusy), patienceTick)))
+	}
+}
+
+// processorTime returns what the sandbox's processes have used, with the agent and those that have been waited for.
+func processorTime() (used time.Duration) {
+	const firstTime, times, jiffy = 11, 4, 10 * time.Millisecond
+	processes, _ := filepath.Glob("/proc/[0-9]*") // The pattern is well formed.
+	for _, process := range processes {
+		stat, _ := os.ReadFile(process + "/stat") // It may have ended.
+		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) >= firstTime+times {
+			for _, field := range fields[firstTime:][:times] {
+				jiffies, _ := strconv.Atoi(string(field))
+				used += time.Duration(jiffies) * jiffy
+			}
+		}
+	}
+	return used
 }
 
 // allSleep looks at every thread of the sandbox but the agent's.

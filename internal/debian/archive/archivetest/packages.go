@@ -57,11 +57,18 @@ func WriteSource(tb testing.TB, name, version string, files map[string]string) s
 type Binary struct {
 	Name, Version, Architecture string
 	Files                       map[string]string
+	// Source is that of its name unless it is set.
+	Source string
+	Udeb   bool
 }
 
 // Path returns where the .deb lies, from the archive's root.
 func (b Binary) Path() string {
-	return fmt.Sprintf("pool/main/%s/%[1]s_%s_%s.deb", b.Name, source.WithoutEpoch(b.Version), b.Architecture)
+	suffix := "deb"
+	if b.Udeb {
+		suffix = "udeb"
+	}
+	return fmt.Sprintf("pool/main/%s/%[1]s_%s_%s.%s", b.Name, source.WithoutEpoch(b.Version), b.Architecture, suffix)
 }
 
 // Deb returns the content of the .deb.
@@ -81,8 +88,12 @@ func (b Binary) Deb(tb testing.TB) []byte {
 }
 
 func (b Binary) control() string {
-	return fmt.Sprintf("Package: %s\nVersion: %s\nArchitecture: %s\nMaintainer: %s\nDescription: test package\n",
+	control := fmt.Sprintf("Package: %s\nVersion: %s\nArchitecture: %s\nMaintainer: %s\nDescription: test package\n",
 		b.Name, b.Version, b.Architecture, maintainer)
+	if b.Source != "" {
+		control += "Source: " + b.Source + "\n"
+	}
+	return control
 }
 
 func tarGz(tb testing.TB, prefix string, files map[string]string) []byte {
