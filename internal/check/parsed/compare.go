@@ -3,6 +3,7 @@ package parsed
 import (
 	"bytes"
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -193,6 +194,7 @@ func (c *comparison) add(gains []report.Gain, v verdict, isAlike func(report.Gai
 	if slices.ContainsFunc(g.Uses, func(u capability.Use) bool { return u.File == use.File && u.Line == use.Line && u.Call() == use.Call() }) {
 		return gains
 	}
+	g.AddScope(use, waivableFunction(v.Act), path.Base(use.File))
 	use.Text = c.newer.line(use.File, use.Line)
 	g.Sites = digest.Key(string(g.Sites), use.Call(), use.Function(), v.reason)
 	if len(g.Uses) < maxUses {

@@ -52,6 +52,8 @@ type Task struct {
 // Outcome is what reading them shows.
 type Outcome struct {
 	Held, Noted []report.Gain
+	// Had and Has list what the files of OLD and of NEW can do.
+	Had, Has []report.Holder
 	// Calls holds the runs that would take each changed function and branch, the likeliest to show something first.
 	Calls []check.Call
 	// Unread says why each file that could not be read was not, by its content.
@@ -140,6 +142,7 @@ func (r *reading) compare(task Task) (Outcome, error) {
 	c := newComparison(older, newer, task)
 	o.Held, o.Noted = c.gains()
 	o.Calls = c.calls()
+	o.Had, o.Has = older.holders(), newer.holders()
 	return o, nil
 }
 

@@ -42,6 +42,8 @@ type Outcome struct {
 	Elsewhere  int
 	Uncompiled bool
 	Scripts    check.Scripts
+	// Capabilities compares all the code that was read.
+	Capabilities []report.CapabilityRow
 }
 
 // Check reads both versions, and says which grave capabilities NEW has gained.
@@ -58,6 +60,7 @@ func Check(ctx context.Context, task Task) (o Outcome) {
 	scripts := parse(ctx, shipped, source)
 	o.Add(scripts.Evidence)
 	o.Scripts = scripts.Scripts
+	o.Capabilities = report.Tabulate(append(holders(shipped.older), scripts.had...), append(holders(shipped.newer), scripts.has...))
 
 	shipped.account(&o)
 	gains, remarks := shipped.gains()

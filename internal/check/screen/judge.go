@@ -46,6 +46,7 @@ func (s *shipment) gains() (held []report.Gain, noted []string) {
 				gain, g.Finding = needless(gain)
 			}
 			if g.Finding {
+				addScopes(&gain, older[language], newer[language])
 				held = append(held, gain)
 			} else if g.Use.Capability.IsGrave() {
 				noted = append(noted, gain.Can()+".")

@@ -26,6 +26,7 @@ type parsing struct {
 	task        Task
 	manual      []parsed.File
 	held, noted []report.Gain
+	had, has    []report.Holder
 	check.Scripts
 }
 
@@ -57,6 +58,7 @@ func (p *parsing) compare(ctx context.Context, task parsed.Task) (unread map[dig
 		o.Held, o.Noted = without(o.Held, p.held), without(o.Noted, slices.Concat(p.held, p.noted))
 		p.held, p.noted = append(p.held, o.Held...), append(p.noted, o.Noted...)
 		p.Calls = append(p.Calls, o.Calls...)
+		p.had, p.has = append(p.had, o.Had...), append(p.has, o.Has...)
 		return o.Unread, true
 	}
 	return nil, false

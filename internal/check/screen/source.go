@@ -190,9 +190,10 @@ func addUse(gains []report.Gain, name string, use capability.Use) []report.Gain 
 	use.File = name
 	i := slices.IndexFunc(gains, func(g report.Gain) bool { return g.Path == name && g.Capability == use.Capability })
 	if i < 0 {
-		return append(gains, report.Gain{Capability: use.Capability, Path: name, Uses: []capability.Use{use}})
+		i, gains = len(gains), append(gains, report.Gain{Capability: use.Capability, Path: name})
 	}
 	gains[i].Uses = append(gains[i].Uses, use)
+	gains[i].AddScope(use, use.Function(), path.Base(name))
 	return gains
 }
 
