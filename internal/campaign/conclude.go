@@ -35,6 +35,7 @@ func (c *campaign) conclude(ctx context.Context) Result {
 	r.Notes = append(r.Notes, c.Notes...)
 	r.Targets, r.Logs, r.Failures = append(r.Targets, c.ran.Targets...), append(r.Logs, c.ran.Logs...), c.Failures
 	r.Conclude(summary)
+	r.Annotated = c.annotate(ctx, filled)
 	return c.result()
 }
 

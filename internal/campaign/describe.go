@@ -56,7 +56,7 @@ func describe(r job.Release) report.Release {
 }
 
 // describeChange says how much of the change ran, and which lines did not.
-// After a failure that left it unknown which lines became code, those are all that changed.
+// After a failure that left it unknown which lines are executable, those are all that changed.
 func describeChange(ctx context.Context, b check.Builds, ran behavior.Outcome, failed bool) *report.Change {
 	described := &report.Change{Files: b.Change.Files, Lines: b.Change.Lines, CodeLines: len(ran.Code), CodeLinesCovered: len(ran.Covered)}
 	lines := slices.DeleteFunc(slices.SortedFunc(maps.Keys(ran.Code), change.Line.Compare), func(l change.Line) bool { return ran.Covered[l] })

@@ -37,6 +37,9 @@ func Reproduce(ctx context.Context, workshop chroot.Workshop, j job.Job, finding
 		}
 		return force.Reproduce(ctx, force.Task{Builds: c.pair.Builds, Targets: targets}, finding)
 	}
+	if finding.IsNote() {
+		return behavior.ReproduceNote(ctx, c.task(), finding)
+	}
 	if finding.Archived {
 		fetchErr := c.pair.FetchBinaries(ctx)
 		archived, err := debdiff.Unpack(ctx, c.pair.New)

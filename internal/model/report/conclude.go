@@ -97,14 +97,18 @@ func (r *Report) whyClean() string {
 	case c == nil || c.CodeLinesCovered == 0:
 		return fmt.Sprintf("Nothing was found in %s executions, but they ran no changed line: the change was only screened.", Count(r.Execs()))
 	default:
-		return fmt.Sprintf("Nothing was found in %s executions, which ran %s of the %s changed lines of code.",
+		ran := fmt.Sprintf("Nothing was found in %s executions, which ran %s of the %s executable lines that changed",
 			Count(r.Execs()), Count(c.CodeLinesCovered), Count(c.CodeLines))
+		if r.Examined.Screened == 0 {
+			return ran + "."
+		}
+		return ran + ", with " + Counted(r.Examined.Screened, "line") + " only screened."
 	}
 }
 
 // Extent says how much of the change ran, and how much was only screened. It is empty if the report does not know.
 func (r *Report) Extent() string {
-	if r.Ledger == nil || r.Examined.Total() == 0 {
+	if r.Ledger == nil || r.Examined == nil || r.Examined.Total() == 0 {
 		return ""
 	}
 	e, unit := r.Examined, "changed line"
@@ -116,7 +120,12 @@ func (r *Report) Extent() string {
 		parts = append(parts, Count(e.Forced)+" forced")
 	}
 	parts = append(parts, Count(e.Screened)+" only screened", Count(e.Inert)+" inert", Count(e.Unexamined)+" unexamined")
-	return Counted(e.Total(), unit) + ": " + strings.Join(parts, ", ")
+	extent := Counted(e.Total(), unit) + ": " + strings.Join(parts, ", ")
+	// Every line may be accounted for, and what the build made of them not.
+	if files := r.Ledger.Files.Unexamined; r.Ledger.Lines != nil && files > 0 {
+		extent += "; " + Counted(files, "shipped file") + " unexamined"
+	}
+	return extent
 }
 
 // Account is the reason with the extent, for wherever a verdict is told in one line.

@@ -120,6 +120,22 @@ func (f Finding) HasInput() bool {
 	return f.Lineage == nil && f.Gain == nil && f.Action == nil && f.Forcing == nil
 }
 
+// ShippedFile returns the path of the file of a binary package that it is in, if that is known.
+func (f Finding) ShippedFile() string {
+	switch {
+	case f.Gain != nil:
+		return f.Gain.Path
+	case f.Action != nil:
+		return f.Action.Path
+	case f.Forcing != nil:
+		return f.Forcing.Binary
+	case f.Lineage != nil:
+		return f.Lineage.Shipped
+	default:
+		return ""
+	}
+}
+
 // Gain is a capability that a file of NEW has, and OLD lacked.
 type Gain struct {
 	Capability capability.Capability `json:"capability"`
@@ -180,6 +196,9 @@ type Replay struct {
 	Lineage *Lineage `json:"lineage,omitempty"`
 	Gain    *Gain    `json:"gain,omitempty"`
 	Action  *Action  `json:"action,omitempty"`
+	// Fault and Stack are set where a note's crash shows only under a sanitizer.
+	Fault string   `json:"fault,omitempty"`
+	Stack []string `json:"stack,omitempty"`
 }
 
 // Zone says why a line is shown.
@@ -217,16 +236,44 @@ type Note struct {
 	Stack []string `json:"stack,omitempty"`
 }
 
-// Leads returns the notes on changed code that the fuzzer could not get to, which a reviewer should read first.
-func (r *Report) Leads() []Note {
-	return slices.DeleteFunc(slices.Clone(r.Notes), func(n Note) bool { return !n.isLead() })
+// Replayable reports whether it has an input that a target can be given again.
+func (n Note) Replayable() bool {
+	return n.InputSHA256 != "" && n.Target != "" && slices.Contains(replayable, n.Kind)
 }
 
-// Asides returns the other notes.
-func (r *Report) Asides() []Note {
-	return slices.DeleteFunc(slices.Clone(r.Notes), Note.isLead)
+var replayable = []Kind{Crash, Hang, Flaky, Environment, Script}
+
+// AsFinding returns a replayable note in the form in which findings are replayed.
+func (n Note) AsFinding() Finding {
+	return Finding{Kind: n.Kind, Evidence: ByInput, Target: n.Target, Input: n.Input, InputSHA256: n.InputSHA256}
 }
 
-func (n Note) isLead() bool {
-	return n.Kind == Locked || n.Kind == Forced || n.Kind == Unfuzzed
+// IsNote reports whether it was made by [Note.AsFinding].
+func (f Finding) IsNote() bool {
+	return slices.Contains(replayable, f.Kind)
+}
+
+// NumberedNote is a note with its place in the report, from 1.
+type NumberedNote struct {
+	Note
+	Number int
+}
+
+// Unreached returns the notes on changed code that the fuzzer could not get to, which a reviewer should read first.
+func (r *Report) Unreached() []NumberedNote {
+	return r.notesWhere(true)
+}
+
+// OtherNotes returns the rest.
+func (r *Report) OtherNotes() []NumberedNote {
+	return r.notesWhere(false)
+}
+
+func (r *Report) notesWhere(unreached bool) (notes []NumberedNote) {
+	for i, n := range r.Notes {
+		if (n.Kind == Locked || n.Kind == Forced || n.Kind == Unfuzzed) == unreached {
+			notes = append(notes, NumberedNote{n, i + 1})
+		}
+	}
+	return notes
 }

@@ -78,8 +78,8 @@ func (f Finding) Forced() string {
 	case f.Forcing.Bypass:
 		return "passes by the check in " + Printable(f.Forcing.Function)
 	case f.Forcing.Chosen:
-		return f.deeds() + ", as the input tells it to"
+		return f.actions() + ", as the input tells it to"
 	default:
-		return f.deeds()
+		return f.actions()
 	}
 }

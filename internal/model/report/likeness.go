@@ -36,9 +36,9 @@ func (f Finding) likeness() string {
 	case f.Lineage != nil:
 		return string(f.Lineage.Act) + " " + f.Lineage.Peer
 	case f.Forcing != nil:
-		return string(f.Forcing.Waits) + " " + f.deeds()
+		return string(f.Forcing.Waits) + " " + f.actions()
 	default:
-		return f.deeds() + " " + strings.Join(f.Missing, " ")
+		return f.actions() + " " + strings.Join(f.Missing, " ")
 	}
 }
 

@@ -112,7 +112,7 @@ type Change struct {
 	// Files and Lines count the whole difference, documentation included.
 	Files int `json:"files"`
 	Lines int `json:"lines"`
-	// CodeLines counts the changed lines that became code in a shipped binary.
+	// CodeLines counts the changed lines that are executable in a shipped binary.
 	CodeLines int `json:"code_lines"`
 	// CodeLinesCovered counts those of them that any target executed.
 	CodeLinesCovered int `json:"code_lines_covered"`
@@ -157,7 +157,7 @@ type ShippedFile struct {
 type Target struct {
 	Name  string `json:"name"`
 	Execs int64  `json:"execs"`
-	// ChangedLines counts the changed lines that became code in a shipped binary.
+	// ChangedLines counts the changed lines that are executable in a shipped binary.
 	ChangedLines        int `json:"changed_lines"`
 	ChangedLinesCovered int `json:"changed_lines_covered"`
 

@@ -80,7 +80,7 @@ func TestConclude(t *testing.T) {
 			"rfsi", "s",
 			[]edit{fuzzed, covered},
 			report.Clean,
-			"Nothing was found in 1,234,567 executions, which ran 611 of the 1,407 changed lines of code.",
+			"Nothing was found in 1,234,567 executions, which ran 611 of the 1,407 executable lines that changed",
 		},
 	} {
 		r := report.New("a", report.Release{Version: "2"})

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxDeeds      = 2
+	maxActions    = 2
 	maxCallsNamed = 4
 )
 
@@ -50,9 +50,9 @@ func (r *Report) Sentence(f Finding) string {
 	case f.Forcing != nil:
 		return fmt.Sprintf("%s, %s %s. No input was found that does this; it was forced.", f.Forcing.Condition(), newer, f.Forced())
 	case f.Archived:
-		return fmt.Sprintf("On one input, the archive's build of %s %s; a rebuild from its source does not, nor does %s.", newer, f.deeds(), older)
+		return fmt.Sprintf("On one input, the archive's build of %s %s; a rebuild from its source does not, nor does %s.", newer, f.actions(), older)
 	case f.FromDependency:
-		return fmt.Sprintf("On one input, %s %s. A dependency brings that: %s does it too with the new ones.", newer, f.deeds(), older)
+		return fmt.Sprintf("On one input, %s %s. A dependency brings that: %s does it too with the new ones.", newer, f.actions(), older)
 	case f.Lineage != nil && r.Old == nil:
 		return fmt.Sprintf("The build of %s %s. No honest package needs that.", newer, f.Lineage.Does())
 	case f.Lineage != nil && f.Lineage.Changed:
@@ -68,9 +68,9 @@ func (r *Report) Sentence(f Finding) string {
 	case len(f.Syscalls) == 0:
 		return fmt.Sprintf("On one input, %s leaves out %s; %s does not.", newer, Named(f.Missing), older)
 	case r.Mode == "atypical": // That mode does not ask what OLD does.
-		return fmt.Sprintf("On one input, %s %s, which is not typical of it.", newer, f.deeds())
+		return fmt.Sprintf("On one input, %s %s, which is not typical of it.", newer, f.actions())
 	default:
-		return fmt.Sprintf("On one input, %s %s; %s does not.", newer, f.deeds(), older)
+		return fmt.Sprintf("On one input, %s %s; %s does not.", newer, f.actions(), older)
 	}
 }
 
@@ -102,16 +102,16 @@ func (g Gain) Where() string {
 	}
 }
 
-func (f Finding) deeds() string {
+func (f Finding) actions() string {
 	odd := slices.DeleteFunc(slices.Clone(f.New.Calls), func(c Call) bool { return !c.Odd || c.Gravity() == 0 })
 	slices.SortStableFunc(odd, func(a, b Call) int { return b.Gravity() - a.Gravity() })
 	var phrases []string
 	for _, call := range slices.CompactFunc(odd, func(a, b Call) bool { return a.Gravity() == b.Gravity() }) {
-		if words := call.Deed(); words != "" {
+		if words := call.Does(); words != "" {
 			phrases = append(phrases, words)
 		}
 		// What follows the start of a program is mostly that program starting up.
-		if len(phrases) == maxDeeds || len(phrases) == 1 && capability.OfSyscall(call.Name).Capability == capability.Exec {
+		if len(phrases) == maxActions || len(phrases) == 1 && capability.OfSyscall(call.Name).Capability == capability.Exec {
 			break
 		}
 	}
@@ -129,8 +129,8 @@ func (c Call) Gravity() int {
 	return 0
 }
 
-// Deed says what a call does, in words that need no manual page. It is empty for most.
-func (c Call) Deed() string {
+// Does says what a call does, in words that need no manual page. It is empty for most.
+func (c Call) Does() string {
 	switch words := capability.OfSyscall(c.Name).Does; {
 	case !strings.Contains(words, "%s"):
 		return words

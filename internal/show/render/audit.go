@@ -29,10 +29,10 @@ func (p Printer) Audit(r report.Report) error {
 		for _, failure := range r.Failures {
 			t.failure(failure)
 		}
-		t.notes("Stayed locked", r.Leads())
-		t.notes("Notes", slices.DeleteFunc(r.Asides(), isRare))
+		t.notes(unreachedHeading, "", r.Unreached())
+		t.notes("Notes", "", slices.DeleteFunc(r.OtherNotes(), func(n report.NumberedNote) bool { return isRare(n.Note) }))
 		if c := r.Change; c != nil && c.CodeLines > 0 {
-			t.line("\nOf %s lines of code, %s ran.", report.Count(c.CodeLines), share(c.CodeLinesCovered, c.CodeLines))
+			t.line("\nOf %s executable lines, %s ran.", report.Count(c.CodeLines), share(c.CodeLinesCovered, c.CodeLines))
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"lilygate/internal/model/report"
+	"lilygate/internal/policy/review"
 )
 
 // maxInputMailed is the largest input that a bug report holds in its text.
@@ -13,13 +14,18 @@ const maxInputMailed = 48 << 10
 // bug writes a message for Debian's bug tracker. It names no recipient: the
 // tracker is public, and only a person can say that a finding may be. All of the
 // package's text is indented, so that none of it can pass for a pseudo-header.
-func (t *text) bug(r report.Report) {
+// It leaves out the findings that a reviewer has found harmless.
+func (t *text) bug(record review.Record) {
+	r := record.Report
 	source, version := r.Source, r.New.Version
-	severity, tags := "normal", "moreinfo"
-	if r.Verdict == report.Suspicious {
+	open := slices.DeleteFunc(record.Order(), func(i int) bool { return record.Answer(i) != review.Open })
+	severity, tags, subject := "normal", "moreinfo", record.Headline()
+	if len(open) > 0 {
 		severity, tags = "grave", "security"
+	} else if len(r.Findings) > 0 {
+		subject = "Every finding in " + version + " has been accepted or waived."
 	}
-	t.line("Subject: %s: %s", source, report.OneLine(r.Reason))
+	t.line("Subject: %s: %s", source, report.OneLine(subject))
 	t.line("\nSource: %s\nVersion: %s\nSeverity: %s\nTags: %s", source, version, severity, tags)
 	t.line("User: debian-security@lists.debian.org\nUsertags: lilygate")
 	did := "vetted"
@@ -30,11 +36,17 @@ func (t *text) bug(r report.Report) {
 	if extent := r.Extent(); extent != "" {
 		t.line("%s.", extent)
 	}
-	if len(r.Findings) == 0 {
-		t.line("\n  %s", r.Reason)
+	if news := r.CapabilityNews(); news != "" {
+		t.line("%s", news)
 	}
-	for i, f := range r.Findings {
-		t.heading("Finding " + report.Count(i+1) + ": " + origin(f))
+	if len(open) == 0 {
+		t.line("\n  %s", subject)
+	} else if answered := len(r.Findings) - len(open); answered > 0 {
+		t.line("This leaves out %s that a reviewer has accepted or waived.", report.Counted(answered, "finding"))
+	}
+	for _, i := range open {
+		f := r.Findings[i]
+		t.heading(title(record, i))
 		t.line("  %s\n", r.Sentence(f))
 		t.proof(f)
 		if !f.HasInput() {

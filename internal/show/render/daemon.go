@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"lilygate/internal/policy/queue"
+	"lilygate/internal/policy/review"
 	"lilygate/internal/show/overview"
 )
 
@@ -87,9 +88,14 @@ func (t *text) pool(pool overview.Pool) {
 	}
 }
 
+// when gives the date of a moment that is not within the hour, since "1 day from now" may be 47 hours.
 func when(moment time.Time) string {
-	if moment.IsZero() {
+	switch {
+	case moment.IsZero():
 		return "never"
+	case time.Since(moment).Abs() < time.Hour:
+		return humanize.Time(moment)
+	default:
+		return moment.UTC().Format(review.Minute)
 	}
-	return humanize.Time(moment)
 }

@@ -17,15 +17,6 @@ const (
 	maxLineShown     = 110
 )
 
-func (t *text) finding(r report.Report, number int, f report.Finding) {
-	t.heading(fmt.Sprintf("Finding %d: %s", number, origin(f)))
-	if number > 1 {
-		t.line("  %s", r.Sentence(f))
-	}
-	t.proof(f)
-	t.line("\n  To see it again: %s", ReproduceCommand(r.ID, number, t.StateFlags))
-}
-
 // origin says how a finding is known.
 func origin(f report.Finding) string {
 	switch {
@@ -37,6 +28,10 @@ func origin(f report.Finding) string {
 		return "by forcing a branch"
 	case f.Kind == report.FirstRun:
 		return "on the first run"
+	case f.Kind == report.Hook:
+		return "in an installed file"
+	case f.Evidence == report.ByForce:
+		return "by calling a function"
 	case f.Action != nil:
 		return "in the installation"
 	default:
@@ -45,6 +40,7 @@ func origin(f report.Finding) string {
 }
 
 func (t *text) proof(f report.Finding) {
+	t.line("  %s", t.styled(faint, f.Certainty().String()))
 	if f.Action != nil {
 		t.action(*f.Action)
 		if len(f.Locations) > 0 {
@@ -54,7 +50,7 @@ func (t *text) proof(f report.Finding) {
 	}
 	if f.Gain != nil {
 		t.gain(*f.Gain)
-		t.locations(f.Locations, "! makes the call; the rest are changed lines that speak of it")
+		t.locations(f.Locations, "! makes the call; the rest are changed lines that mention it")
 		return
 	}
 	if f.Lineage != nil {
@@ -69,7 +65,7 @@ func (t *text) proof(f report.Finding) {
 	}
 	t.runs(f.Input, f.New, f.Old)
 	t.also(f.Also)
-	t.locations(f.Locations, "! leads to the odd calls; the rest are changed lines that this input runs")
+	t.locations(f.Locations, "! leads to the new calls; the rest are changed lines that this input runs")
 }
 
 // ReproduceCommand returns the command line that replays a report's finding, counted from 1.
@@ -81,9 +77,14 @@ func ReproduceCommand(id string, number int, stateFlags []string) string {
 	return ShellWords(append(command, stateFlags...))
 }
 
-func (t *text) replay(r report.Report, f report.Finding, replay report.Replay) {
+// ReproduceNoteCommand does the same for a note.
+func ReproduceNoteCommand(id string, number int, stateFlags []string) string {
+	return ShellWords(append([]string{"lilygate", "reproduce", id, "--note", strconv.Itoa(number)}, stateFlags...))
+}
+
+func (t *text) replay(r report.Report, claim string, f report.Finding, replay report.Replay) {
 	if replay.Recurs {
-		t.line("%s  %s %s\n%s", t.styled(red, "REPRODUCED"), r.Source, versions(r), r.Sentence(f))
+		t.line("%s  %s %s\n%s", t.styled(red, "REPRODUCED"), r.Source, versions(r), claim)
 	} else {
 		t.line("%s  %s %s\nThis time the versions did not differ as reported.", t.styled(yellow, "NOT REPRODUCED"), r.Source, versions(r))
 	}
@@ -102,6 +103,12 @@ func (t *text) replay(r report.Report, f report.Finding, replay report.Replay) {
 	if f.Forcing != nil && replay.Recurs {
 		t.line("")
 		t.forcing(f, replay.New)
+	}
+	if replay.Fault != "" {
+		t.heading("Under the sanitizers: " + replay.Fault)
+	}
+	for _, frame := range replay.Stack {
+		t.line("    %s", frame)
 	}
 	if !f.HasInput() {
 		return

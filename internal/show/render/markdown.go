@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"lilygate/internal/model/report"
+	"lilygate/internal/policy/review"
 )
 
 var (
@@ -32,17 +33,16 @@ func (t *text) fenced(write func(*text)) {
 }
 
 // markdown writes a summary for a CI's page.
-func (t *text) markdown(r report.Report) {
-	t.line("## lilygate: %s\n\n%s, %s\n\n**%s**", r.Verdict, prose(r.Source), prose(versions(r)), prose(r.Reason))
-	if extent := r.Extent(); extent != "" {
-		t.line("\n%s.", extent)
-	}
-	for i, f := range r.Findings {
-		t.line("\n### Finding %d", i+1)
-		if i > 0 {
-			t.line("\n%s", prose(r.Sentence(f)))
+func (t *text) markdown(record review.Record) {
+	r := record.Report
+	t.line("## lilygate: %s\n\n%s, %s\n\n**%s**", r.Verdict, prose(r.Source), prose(versions(r)), prose(record.Headline()))
+	t.fenced(func(t *text) { t.summary(r) })
+	for place, i := range record.Order() {
+		t.line("\n### Finding %d%s", i+1, map[review.Status]string{review.Waived: " (waived)", review.Accepted: " (accepted)"}[record.Answer(i)])
+		if place > 0 {
+			t.line("\n%s", prose(r.Sentence(r.Findings[i])))
 		}
-		t.fenced(func(t *text) { t.proof(f) })
+		t.fenced(func(t *text) { t.proof(r.Findings[i]) })
 	}
 	for _, f := range r.Failures {
 		t.fenced(func(t *text) { t.failure(f) })
@@ -53,11 +53,12 @@ func (t *text) markdown(r report.Report) {
 	if len(r.Notes) > 0 {
 		t.line("\n### Notes\n")
 	}
-	for _, n := range append(r.Leads(), r.Asides()...) {
+	for _, n := range append(r.Unreached(), r.OtherNotes()...) {
 		t.line("- `%s` %s", n.Kind, prose(n.Text))
 	}
 	t.fenced(func(t *text) {
 		t.gaps(r.Ledger)
+		t.capabilities(r)
 		t.coverage(r)
 		t.neverRan("Changed lines that never ran", r.Change)
 	})

@@ -64,22 +64,22 @@ func (p Printer) Report(r review.Record) error {
 	case JSON:
 		return WriteJSON(p.Out, r)
 	case SARIF:
-		return writeSARIF(p.Out, r.Report)
+		return writeSARIF(p.Out, r)
 	case Markdown:
-		return Printer{Out: p.Out}.text(func(t *text) { t.markdown(r.Report) })
+		return Printer{Out: p.Out}.text(func(t *text) { t.markdown(r) })
 	case BTS:
-		return Printer{Out: p.Out}.text(func(t *text) { t.bug(r.Report) })
+		return Printer{Out: p.Out}.text(func(t *text) { t.bug(r) })
 	default:
 		return p.text(func(t *text) { t.report(r) })
 	}
 }
 
-// Replay writes what came of running a finding's input again.
-func (p Printer) Replay(r report.Report, finding report.Finding, replay report.Replay) error {
+// Replay writes what came of running a finding's input again. The claim is what the report says of it.
+func (p Printer) Replay(r report.Report, claim string, finding report.Finding, replay report.Replay) error {
 	if p.Format == JSON {
 		return WriteJSON(p.Out, replay)
 	}
-	return p.text(func(t *text) { t.replay(r, finding, replay) })
+	return p.text(func(t *text) { t.replay(r, claim, finding, replay) })
 }
 
 // List writes reports as they come: a line of text each, or a JSON array.

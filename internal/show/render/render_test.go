@@ -128,3 +128,41 @@ func TestALibrarysJobsAreToldApartByTheirUsers(t *testing.T) {
 	require.NoError(t, render.Printer{Out: &out, Format: render.Text}.Jobs(jobs, ""))
 	assert.Contains(t, out.String(), "through tiff, from poll\n")
 }
+
+func TestEveryFormatFollowsTheDecisions(t *testing.T) {
+	record := review.Record{Report: load(t, "testdata/screened.json"), Answers: []review.Status{review.Waived, review.Open}}
+	const waived, open = "reads /etc/shadow when", "can start a program"
+	shown := map[render.Format]string{}
+	for _, format := range []render.Format{render.Text, render.Markdown, render.SARIF, render.BTS} {
+		var out strings.Builder
+		require.NoError(t, render.Printer{Out: &out, Format: format}.Report(record))
+		before, _, _ := strings.Cut(out.String(), waived)
+		assert.Contains(t, before, open, format)
+		shown[format] = out.String()
+	}
+	assert.NotContains(t, shown[render.BTS], "shadow")
+	log, err := sarif.FromString(shown[render.SARIF])
+	require.NoError(t, err)
+	require.NoError(t, log.Validate())
+	results := log.Runs[0].Results
+	assert.Equal(t, []any{"error", 0, "note", 1}, []any{results[0].Level, len(results[0].Suppressions), results[1].Level, len(results[1].Suppressions)})
+}
+
+func TestEveryResultHasALocation(t *testing.T) {
+	r := load(t, "testdata/suspicious.json")
+	r.Findings = []report.Finding{
+		{Kind: report.Behavior},
+		{Kind: report.Behavior, Locations: []report.Location{{File: "a.c"}}},
+		{Kind: report.Behavior, Forcing: &report.Forcing{Binary: "/usr/bin/a"}},
+		{Kind: report.Build, Lineage: &report.Lineage{Act: report.ReachesOut}},
+		{Kind: report.Hook, Action: &report.Action{}},
+		{Kind: report.Capability, Gain: &report.Gain{Path: "/usr/bin/a"}},
+	}
+	log, err := sarif.FromString(show(t, render.SARIF, r))
+	require.NoError(t, err)
+	require.NoError(t, log.Validate())
+	for _, result := range log.Runs[0].Results {
+		require.Len(t, result.Locations, 1)
+		assert.Regexp(t, `^\w`, *result.Locations[0].PhysicalLocation.ArtifactLocation.URI)
+	}
+}

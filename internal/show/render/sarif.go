@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"io"
 	"net/url"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
 	"lilygate/internal/model/report"
+	"lilygate/internal/policy/review"
 )
 
 // rules has one for each kind of finding. Only the first is listed in a report that has none of its kind.
@@ -53,7 +55,8 @@ func ruleID(kind report.Kind) string {
 }
 
 // writeSARIF writes SARIF 2.1.0, with the fields that GitHub asks for.
-func writeSARIF(w io.Writer, r report.Report) error {
+func writeSARIF(w io.Writer, record review.Record) error {
+	r := record.Report
 	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(sarif.NewToolComponent().WithName("lilygate")))
 	indexes := map[report.Kind]int{}
 	for i, rule := range rules {
@@ -68,44 +71,55 @@ func writeSARIF(w io.Writer, r report.Report) error {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel("error").WithMessage(plain(r.Reason)))
 	}
 	run.AddInvocation(invocation)
-	run.Properties = sarif.NewPropertyBag().Add("report", r.ID).Add("verdict", r.Verdict).Add("reason", r.Reason).Add("depth", r.Depth)
+	run.Properties = sarif.NewPropertyBag().Add("report", r.ID).Add("verdict", r.Verdict).Add("reason", record.Headline()).Add("depth", r.Depth)
 	if r.Examined != nil {
-		run.Properties.Add("examined", r.Examined)
+		run.Properties.Add("examined", r.Examined).Add("extent", r.Extent())
 	}
-
-	for _, finding := range r.Findings {
-		result := sarif.NewRuleResult(ruleID(finding.Kind)).WithRuleIndex(indexes[finding.Kind]).WithLevel("error").WithMessage(plain(r.Sentence(finding))).
-			WithPartialFingerprints(map[string]string{"lilygate/v1": string(finding.Fingerprint())})
-		places := finding.Locations
-		if l := finding.Lineage; l != nil && l.Carrier != "" {
-			places = append(slices.Clone(places), report.Location{File: l.Carrier, Line: 1, Zone: report.Impact})
-		}
-		if len(places) == 0 {
-			places = []report.Location{fallback(finding)}
-		}
-		for i, l := range places {
-			if place := location(l); i == 0 {
-				result.AddLocation(place)
-			} else {
-				result.AddRelatedLocation(place.WithID(i))
-			}
-		}
-		run.AddResult(result)
+	if len(r.Capabilities) > 0 {
+		run.Properties.Add("capabilities", r.Capabilities)
+	}
+	for _, i := range record.Order() {
+		run.AddResult(resultOf(record, i).WithRuleIndex(indexes[r.Findings[i].Kind]))
 	}
 	log := sarif.NewReport()
 	log.AddRun(run)
 	return WriteJSON(w, log)
 }
 
-// fallback places a finding that has no line, since GitHub refuses a whole file for one result with no location.
-func fallback(f report.Finding) report.Location {
-	if a := f.Action; a != nil {
-		return report.Location{File: strings.TrimPrefix(a.Path, "/"), Line: max(a.Line, 1), Zone: report.Impact}
+func resultOf(r review.Record, index int) *sarif.Result {
+	finding := r.Findings[index]
+	result := sarif.NewRuleResult(ruleID(finding.Kind)).WithLevel("error").WithMessage(plain(r.Sentence(finding))).
+		WithPartialFingerprints(map[string]string{"lilygate/v1": string(finding.Fingerprint())}).
+		WithProperties(sarif.NewPropertyBag().Add("evidence", finding.Evidence).Add("certainty", finding.Certainty().String()))
+	// Not every reader heeds a suppression, so the level falls too. The reviewer's reason stays private.
+	if answer := r.Answer(index); answer != review.Open {
+		result.WithLevel("note").AddSuppression(sarif.NewSuppression().WithKind("external").WithStatus("accepted").
+			WithJustification("A reviewer has " + string(answer) + " it."))
 	}
-	if f.Gain != nil {
-		return report.Location{File: strings.TrimPrefix(f.Gain.Path, "/"), Line: 1, Zone: report.Impact}
+	for i, l := range placesOf(finding) {
+		if place := location(l); i == 0 {
+			result.AddLocation(place)
+		} else {
+			result.AddRelatedLocation(place.WithID(i))
+		}
 	}
-	return report.Location{File: "debian/changelog", Line: 1, Zone: report.Trigger}
+	return result
+}
+
+// placesOf returns at least one, since GitHub refuses a whole file for one result with no location.
+func placesOf(f report.Finding) []report.Location {
+	places := slices.DeleteFunc(slices.Clone(f.Locations), func(l report.Location) bool { return l.File == "" })
+	if l := f.Lineage; l != nil && l.Carrier != "" {
+		places = append(places, report.Location{File: l.Carrier, Zone: report.Impact})
+	}
+	if len(places) > 0 {
+		return places
+	}
+	place := report.Location{File: cmp.Or(strings.TrimLeft(f.ShippedFile(), "/"), "debian/changelog"), Zone: report.Impact}
+	if f.Action != nil {
+		place.Line = f.Action.Line
+	}
+	return []report.Location{place}
 }
 
 func message(text string) *sarif.MultiformatMessageString {
@@ -121,5 +135,5 @@ func location(l report.Location) *sarif.Location {
 	uri := (&url.URL{Path: l.File}).String()
 	return sarif.NewLocation().WithMessage(plain("zone: " + string(l.Zone))).WithPhysicalLocation(sarif.NewPhysicalLocation().
 		WithArtifactLocation(sarif.NewSimpleArtifactLocation(uri)).
-		WithRegion(sarif.NewRegion().WithStartLine(l.Line)))
+		WithRegion(sarif.NewRegion().WithStartLine(max(l.Line, 1))))
 }

@@ -92,12 +92,15 @@ func (t *text) row(r review.Record, first bool) {
 func (t *text) report(record review.Record) {
 	r := record.Report
 	t.line("%s  %s %s", t.styled(verdictStyle(r.Verdict), strings.ToUpper(string(r.Verdict))), t.styled(bold, r.Source), versions(r))
-	t.line("%s", r.Reason)
-	if extent := r.Extent(); extent != "" {
-		t.line("%s", t.styled(faint, extent+"."))
-	}
-	for i, finding := range r.Findings {
-		t.finding(r, i+1, finding)
+	t.line("%s", record.Headline())
+	t.summary(r)
+	for place, i := range record.Order() {
+		t.heading(title(record, i))
+		if place > 0 {
+			t.line("  %s", r.Sentence(r.Findings[i]))
+		}
+		t.proof(r.Findings[i])
+		t.line("\n  To see it again: %s", ReproduceCommand(r.ID, i+1, t.StateFlags))
 	}
 	for _, failure := range r.Failures {
 		t.failure(failure)
@@ -109,8 +112,9 @@ func (t *text) report(record review.Record) {
 	if r.Verdict != report.Inconclusive {
 		t.gaps(r.Ledger)
 	}
-	t.notes("Stayed locked", r.Leads())
-	t.notes("Notes", r.Asides())
+	t.capabilities(r)
+	t.notes(unreachedHeading, r.ID, r.Unreached())
+	t.notes("Notes", r.ID, r.OtherNotes())
 	t.repository(r.Repository)
 	t.coverage(r)
 	t.neverRan("Changed lines that never ran", r.Change)
@@ -150,7 +154,7 @@ func (t *text) coverage(r report.Report) {
 		return
 	}
 	t.heading("How much of the change ran")
-	t.line("  %s changed in %s; %s of them became code, and %s ran",
+	t.line("  %s changed in %s; %s are executable lines, and %s of those ran",
 		report.Counted(r.Change.Lines, "line"), report.Counted(r.Change.Files, "file"), report.Count(r.Change.CodeLines),
 		t.styled(bold, share(r.Change.CodeLinesCovered, r.Change.CodeLines)))
 	if r.Trimmed {
@@ -234,7 +238,10 @@ func ShellWords(words []string) string {
 	return strings.Join(quoted, " ")
 }
 
-func (t *text) notes(heading string, notes []report.Note) {
+const unreachedHeading = "Changed code that no input reached"
+
+// notes says how to replay each that has an input, if it is given the id of a stored report.
+func (t *text) notes(heading, id string, notes []report.NumberedNote) {
 	if len(notes) > 0 {
 		t.heading(heading)
 	}
@@ -242,6 +249,9 @@ func (t *text) notes(heading string, notes []report.Note) {
 		t.line("  %s: %s", cmp.Or(note.Target, string(note.Kind)), note.Text)
 		for _, frame := range note.Stack {
 			t.line("    %s", frame)
+		}
+		if id != "" && note.Replayable() {
+			t.line("    To see it again: %s", ReproduceNoteCommand(id, note.Number, t.StateFlags))
 		}
 	}
 }
