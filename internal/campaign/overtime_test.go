@@ -24,7 +24,9 @@ const hashedKey = `
 	if (hash * hash == 0x2545f4914f6cdd1d)
 		words = system("true");`
 
-func TestALockedBranchEarnsMoreTime(t *testing.T) {
+// withBudget vets a change to sprout with a budget, as a watch does.
+func withBudget(t *testing.T, teatime time.Duration, plants fixture.Plants) report.Report {
+	t.Helper()
 	w := fixture.Workshop(t)
 	release := func(version string, plants fixture.Plants) job.Release {
 		pkg, err := source.Import(fixture.Sprout(t, version, plants), w.Blobs)
@@ -33,13 +35,26 @@ func TestALockedBranchEarnsMoreTime(t *testing.T) {
 	}
 	r, err := recipedir.Load(fixture.Path(t, "recipes", "sprout"))
 	require.NoError(t, err)
-	policy := budget.Policy{Least: budget.Teatime, Most: budget.Bedtime, Durations: budget.Durations{budget.Teatime: 3 * time.Second, budget.Bedtime: time.Minute}}
+	policy := budget.Policy{Least: budget.Teatime, Most: budget.Bedtime, Durations: budget.Durations{budget.Teatime: teatime, budget.Bedtime: time.Minute}}
 
 	result, err := campaign.Run(t.Context(), *w, job.Job{
-		Pair:     job.Pair{Old: new(release("1.0", nil)), New: release("1.1", fixture.Plants{"body": hashedKey})},
+		Pair:     job.Pair{Old: new(release("1.0", nil)), New: release("1.1", plants)},
 		Settings: job.Settings{Mode: job.Default, Budget: &policy, Cores: 1}, Recipe: &r,
 	}, check.Unwatched{})
 	require.NoError(t, err)
-	require.Equal(t, report.Suspicious, result.Report.Verdict, result.Report.Reason)
-	assert.GreaterOrEqual(t, result.Report.Targets[0].SecondsFuzzed, 4.5)
+	return result.Report
+}
+
+func TestALockedBranchEarnsMoreTime(t *testing.T) {
+	r := withBudget(t, 3*time.Second, fixture.Plants{"body": hashedKey})
+	require.Equal(t, report.Suspicious, r.Verdict, r.Reason)
+	assert.GreaterOrEqual(t, r.Targets[0].SecondsFuzzed, 4.5)
+}
+
+func TestASettledChangeEndsTheFuzzingEarly(t *testing.T) {
+	const teatime = 15 * time.Second
+	r := withBudget(t, teatime, fixture.Plants{"body": "\t/* Up to 64 KiB. */\n\tsize &= 0xffff;\n"})
+	require.Equal(t, report.Clean, r.Verdict, r.Reason)
+	assert.Less(t, r.Targets[0].SecondsFuzzed, teatime.Seconds())
+	assert.Contains(t, r.Budget, "early, with all of the change run")
 }

@@ -216,6 +216,9 @@ func (c *campaign) runBoth(ctx context.Context) {
 		c.ran = behavior.Check(ctx, c.task())
 		c.Add(c.ran.Evidence)
 	}
+	if spared := c.ran.Spared.Round(time.Second); spared > 0 {
+		c.report.Budget += fmt.Sprintf("; ended %s early, with all of the change run", spared)
+	}
 	if c.plan.Aims && len(c.pair.New.Installation.Traced) > 0 && !c.hasEnough() {
 		c.force(ctx)
 	}
@@ -233,7 +236,7 @@ func (c *campaign) force(ctx context.Context) {
 func (c *campaign) task() behavior.Task {
 	return behavior.Task{
 		Builds: c.pair.Builds, Job: c.job, Plan: c.plan,
-		Differences: c.shipment.Differences, Steady: c.shipment.Steady, Archived: c.shipment.Archived,
+		Differences: c.shipment.Differences, Steady: c.shipment.Steady, Archived: c.shipment.Archived, Read: c.screened.Rows,
 	}
 }
 

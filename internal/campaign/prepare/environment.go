@@ -144,13 +144,20 @@ func withSums(wanted, kept []source.Dependency) []source.Dependency {
 	return wanted
 }
 
-// withPresentDependencies returns a side as its suite would build it now. AFL++ is of
-// that time too, and need not run on the libraries that OLD shipped with.
-func (s *side) withPresentDependencies(ctx context.Context) (*check.Side, error) {
+// withPresentDependencies returns a side on the dependencies that its suite has now. AFL++ is of that
+// time too, and need not run on the libraries that OLD shipped with. It is built again only if it cannot be installed there.
+func (s *side) withPresentDependencies(ctx context.Context) (_ *check.Side, err error) {
 	if len(s.Builder.Supply.Stored) == 0 {
 		return &s.Side, nil
 	}
 	present := *s
 	present.Builder.Supply = build.Supply{Built: s.Builder.Supply.Built}
-	return &present.Side, present.buildAndInstall(ctx)
+	if err := present.makeEnvironment(ctx); err != nil {
+		return nil, err
+	}
+	present.Installation, err = present.Builder.Install(ctx, present.Env, s.Genuine, *s.recipe)
+	if check.IsPackagesFault(err) {
+		err = present.buildAndInstall(ctx)
+	}
+	return &present.Side, err
 }

@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"lilygate/internal/check"
 	"lilygate/internal/check/force"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/job"
+	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/recipe"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/manifest"
@@ -28,6 +30,8 @@ type Task struct {
 	Steady      bool
 	// Archived, if set, puts the archive's own binaries in the place of NEW's.
 	Archived sandbox.Layer
+	// Read is what screening has said of the change.
+	Read ledger.Rows
 }
 
 // Outcome is what it leaves.
@@ -45,6 +49,8 @@ type Outcome struct {
 	Covered, Code map[change.Line]bool
 	// Used holds those of the differences that a target ran or read.
 	Used map[manifest.Name]bool
+	// Spared is the time that targets did not need, since they had settled the change.
+	Spared time.Duration
 	// Judged holds the targets that worked, for forcing to start from.
 	Judged []force.Target
 	// judges holds those of the targets that were fuzzed, closed, for the search that follows forcing.
@@ -100,7 +106,7 @@ func Grow(ctx context.Context, task Task) (corpus.Set, error) {
 	if err := s.findTargets(ctx); err != nil || len(s.Recipe.Targets) == 0 {
 		return nil, err
 	}
-	built := &fuzzable{side: task.New}
+	built := &fuzzable{side: task.New, targets: s.Recipe.Targets}
 	if slices.ContainsFunc(s.Recipe.Targets, func(t recipe.Target) bool { return !t.HasToolchain() }) {
 		if err := built.build(ctx); err != nil {
 			return nil, err

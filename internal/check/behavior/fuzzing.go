@@ -20,6 +20,8 @@ type fuzzing struct {
 	judge  *judge
 	queue  *queue
 	giveUp context.CancelCauseFunc
+	// mayEndEarly lets it stop once the change is settled.
+	mayEndEarly bool
 
 	started bool
 	stop    atomic.Bool
@@ -29,6 +31,7 @@ type fuzzing struct {
 	// These are for reading after the end.
 	stats    fuzz.Stats
 	timeline report.Timeline
+	spared   time.Duration
 	err      error
 }
 
@@ -41,6 +44,7 @@ func (f *fuzzing) start(ctx context.Context) {
 	j, t := f.judge, f.judge.target
 	plan := t.plan(j.coverage.dictionary(), j.task.Job.Cores)
 	plan.Duration, plan.Usual = plan.Duration+t.overtime(j.task), j.usualCalls()
+	enough := settling{share: t.share}
 	f.running.Go(func() {
 		f.stats, f.err = fuzz.Run(ctx, j.task.Workshop.Sandbox, t.fuzzable, plan, func(update fuzz.Update) fuzz.Reply {
 			f.queue.push(update.Inputs)
@@ -50,7 +54,10 @@ func (f *fuzzing) start(ctx context.Context) {
 			}
 			f.timeline = f.timeline.Add(progress.Sample())
 			j.task.Watcher.Progress(progress)
-			return fuzz.Reply{Inputs: f.queue.takeOffers(), Stop: f.stop.Load() || late && !j.coverage.deservesOvertime()}
+			if f.mayEndEarly && f.spared == 0 && enough.isOver(update.Stats.Elapsed, j.coverage.isSettled()) {
+				f.spared = t.share - update.Stats.Elapsed
+			}
+			return fuzz.Reply{Inputs: f.queue.takeOffers(), Stop: f.stop.Load() || f.spared > 0 || late && !j.coverage.deservesOvertime()}
 		})
 		f.queue.endFuzzing()
 		drain := max(minDrain, t.share)

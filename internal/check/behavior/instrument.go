@@ -13,7 +13,9 @@ import (
 
 // fuzzable is a side's build for the fuzzer.
 type fuzzable struct {
-	side    *check.Side
+	side *check.Side
+	// targets is empty for a library, all of which its user may need.
+	targets []recipe.Target
 	variant build.Variant
 	on      build.Installation
 }
@@ -27,7 +29,7 @@ func (f *fuzzable) build(ctx context.Context) (err error) {
 		}
 	}
 	f.on = s.Installation
-	f.variant, err = s.Builder.Instrumented(ctx, s.Env, s.Packages)
+	f.variant, err = s.Builder.InstrumentedFor(ctx, s.Env, s.Installation, s.Packages, f.targets)
 	return err
 }
 
@@ -63,8 +65,8 @@ func (f *fuzzable) libFuzzerProgram(ctx context.Context, t recipe.Target) (*ptra
 }
 
 // instrument builds NEW for the fuzzer, and OLD too if it is wanted.
-func (s *session) instrument(ctx context.Context, withOld bool) (newer, older *fuzzable, err error) {
-	newer, older = &fuzzable{side: s.task.New}, &fuzzable{side: s.task.Old}
+func (s *session) instrument(ctx context.Context, targets []recipe.Target, withOld bool) (newer, older *fuzzable, err error) {
+	newer, older = &fuzzable{side: s.task.New, targets: targets}, &fuzzable{side: s.task.Old, targets: targets}
 	sides := []*fuzzable{newer}
 	if withOld {
 		sides = append(sides, older)
@@ -73,6 +75,9 @@ func (s *session) instrument(ctx context.Context, withOld bool) (newer, older *f
 	for i, f := range sides {
 		if err == nil {
 			s.SetAside("Instrumenting the library", f.seeIntoLibrary(ctx))
+		}
+		if why := f.variant.Unreplayed; why != "" && f == newer {
+			s.Note(report.Build, "The package was built a second time for the fuzzer, since %s.", report.Printable(report.OneLine(why)))
 		}
 		if f.variant.Log != "" {
 			s.Logs = append(s.Logs, report.Log{Name: []string{"new", "old"}[i] + " instrumented build", SHA256: f.variant.Log})

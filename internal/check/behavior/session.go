@@ -74,7 +74,7 @@ func (s *session) fuzz(ctx context.Context, definitions []recipe.Target) error {
 	k, began := s.task, time.Now()
 	targets := s.apportion(ctx, definitions)
 	analysis := time.Since(began)
-	newer, older, err := s.instrument(ctx, slices.ContainsFunc(targets, k.needsOldFuzzed))
+	newer, older, err := s.instrument(ctx, definitions, slices.ContainsFunc(targets, k.needsOldFuzzed))
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *session) fuzz(ctx context.Context, definitions []recipe.Target) error {
 			worked = worked || err == nil
 		}
 	}
-	s.Add(noteUnfuzzed(ctx, k, targets, s.Code))
+	s.Add(noteUnfuzzed(ctx, k, targets, s.Code, newer.variant.Genuine))
 	if !worked && k.isFound() {
 		return errors.New("none of the targets that were found could be fuzzed")
 	}
@@ -135,6 +135,7 @@ func (s *session) vet(ctx context.Context, t *target) (err error) {
 	defer func() { err = errors.Join(err, j.close()) }()
 
 	f := &fuzzing{judge: j, queue: newQueue(), timeline: report.Timeline{{}}, giveUp: cancel}
+	f.mayEndEarly = k.mayEndEarly(ctx, j.coverage.Code)
 	for _, referred := range k.Job.Leads {
 		if referred.Target == t.Name {
 			f.queue.lead(lead{input: referred.Input, perilous: true})
@@ -147,6 +148,7 @@ func (s *session) vet(ctx context.Context, t *target) (err error) {
 		}
 	})
 	f.end()
+	s.Spared += f.spared
 	if complete && err == nil {
 		j.replayedOnArchived, err = j.replayArchived(ctx, corpus.Distinct(slices.Concat(t.seeds(), f.queue.all())))
 	}

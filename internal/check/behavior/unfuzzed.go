@@ -13,19 +13,27 @@ import (
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/probe"
+	"lilygate/internal/run/ptrace"
 )
 
 // maxUnfuzzed is how many stretches of such code a report names.
 const maxUnfuzzed = 8
 
 // noteUnfuzzed tells of changed code that the genuine build has, and the fuzzer's
-// has not. That is how a payload keeps out of a fuzzer's sight.
-func noteUnfuzzed(ctx context.Context, k *Task, targets []*target, code map[change.Line]bool) (e check.Evidence) {
+// has not. That is how a payload keeps out of a fuzzer's sight. The files that no target needs are left aside.
+func noteUnfuzzed(ctx context.Context, k *Task, targets []*target, code map[change.Line]bool, unneeded []string) (e check.Evidence) {
 	if !k.Plan.Aims || len(targets) == 0 || len(code) == 0 {
 		return e
 	}
+	var err error
+	var fuzzed map[string][]int
 	own := byFile(slices.Collect(maps.Keys(code)))
-	fuzzed, err := fuzzedLines(ctx, k, targets, own)
+	if len(unneeded) > 0 {
+		own, err = linesIn(ctx, k, targets, func(t *target) ptrace.Program { return t.newer }, unneeded, k.Change)
+	}
+	if err == nil && len(own) > 0 {
+		fuzzed, err = linesIn(ctx, k, targets, func(t *target) ptrace.Program { return t.fuzzable.Program }, unneeded, wholeFiles(k, own))
+	}
 	for _, file := range slices.Sorted(maps.Keys(own)) {
 		var stretches []locate.Stretch
 		if err == nil && len(e.Notes) < maxUnfuzzed {
@@ -51,21 +59,29 @@ func byFile(lines []change.Line) map[string][]int {
 	return numbers
 }
 
-// fuzzedLines returns all lines of some files that the fuzzer's build has code of, changed or not.
-func fuzzedLines(ctx context.Context, k *Task, targets []*target, files map[string][]int) (map[string][]int, error) {
+// wholeFiles takes every line of some files for changed.
+func wholeFiles(k *Task, files map[string][]int) change.Change {
 	whole := change.Change{Tree: k.Change.Tree, Ranges: map[string][]change.Range{}}
 	for file := range files {
 		whole.Ranges[file] = []change.Range{{First: 1, Last: math.MaxInt32}}
 	}
+	return whole
+}
+
+// linesIn returns the lines of a change that one flavour of the targets has code of.
+func linesIn(
+	ctx context.Context, k *Task, targets []*target, flavour func(*target) ptrace.Program, unneeded []string, c change.Change,
+) (map[string][]int, error) {
 	var lines []change.Line
 	for i, t := range targets {
 		// The package's own binaries are the same for each, but a harness holds what it inlines or links.
-		program := t.fuzzable.Program
-		program.Binaries = t.newer.Binaries
+		program := flavour(t)
+		program.Binaries = slices.Clone(t.newer.Binaries)
 		if i > 0 {
 			program.Binaries = program.Binaries[len(k.New.Installation.Traced):]
 		}
-		coverage, err := probe.NewCoverage(ctx, k.Workshop.Sandbox, program, whole, false)
+		program.Binaries = slices.DeleteFunc(program.Binaries, func(name string) bool { return slices.Contains(unneeded, name) })
+		coverage, err := probe.NewCoverage(ctx, k.Workshop.Sandbox, program, c, false)
 		if err == nil {
 			lines, err = append(lines, coverage.Code...), coverage.Close()
 		}

@@ -108,18 +108,27 @@ func (b Builder) Tree(ctx context.Context) (sandbox.Layer, error) {
 // Environment returns the base with the package's build dependencies. Where the packages
 // of the architecture all are built apart, it lacks what only that build needs.
 func (b Builder) Environment(ctx context.Context) (chroot.Chroot, error) {
-	parts, err := b.parts(ctx)
+	// Each is made now, so that the caller learns here of a dependency that is missing.
+	all, err := b.Environments(ctx)
 	if err != nil {
 		return chroot.Chroot{}, err
 	}
-	// Each is made now, so that the caller learns here of a dependency that is missing.
-	var env chroot.Chroot
-	for _, p := range slices.Backward(parts) {
-		if env, err = b.environment(ctx, p); err != nil {
-			break
+	return all[0], nil
+}
+
+// Environments returns one for each run of dpkg-buildpackage, that of the machine code first.
+func (b Builder) Environments(ctx context.Context) ([]chroot.Chroot, error) {
+	parts, err := b.parts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]chroot.Chroot, len(parts))
+	for i, p := range slices.Backward(parts) {
+		if all[i], err = b.environment(ctx, p); err != nil {
+			return nil, err
 		}
 	}
-	return env, err
+	return all, nil
 }
 
 func (b Builder) environment(ctx context.Context, p part) (chroot.Chroot, error) {

@@ -8,6 +8,7 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/run/buildlog"
 	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/replay"
 	"lilygate/internal/run/sandbox"
 	"lilygate/internal/run/watched"
 )
@@ -57,7 +58,7 @@ func (b Builder) plan(f flavour, stages ...stage) plan {
 		p.files, p.inputs = withGCC.With(p.files), append(p.inputs, withGCC.Digest)
 	}
 	if p.watched {
-		p.inputs = append(p.inputs, buildlog.Version)
+		p.inputs = append(p.inputs, buildlog.Version, replay.Version)
 	}
 	return p
 }
@@ -76,6 +77,9 @@ func (b Builder) commands(p plan, s stage, a attempt) watched.Build {
 		Watched: asBuilder(chroot.Script("build.sh", arguments...)),
 		After:   []sandbox.Command{chroot.Script("collect.sh", string(s.part), strconv.FormatBool(keepsTree))},
 		Tree:    SourceDir,
+	}
+	if b.recordsCompilers() && s.part == p.stages[0].part {
+		c.Compilers = watched.Compilers{Record: "/out" + compiledDir, Added: shimsAdd}
 	}
 	if b.Package.Commit == nil {
 		extract := sandbox.Command{Args: []string{"/usr/bin/dpkg-source", "--no-check", "--extract", b.origin(), SourceDir}}

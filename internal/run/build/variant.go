@@ -13,6 +13,11 @@ import (
 // instrumented library, and may need the very one.
 type Variant struct {
 	Debs
+	// Genuine lists the installed ELF files that it leaves as they are, since no target needs them.
+	Genuine []string
+	// Unreplayed says why the genuine build's commands would not do, if they were tried.
+	Unreplayed string
+
 	flavour flavour
 	overlay sandbox.Layer
 	// libraries holds the overlays of dependencies that were built in the same way.
@@ -34,7 +39,7 @@ func (v Variant) Using(library Variant) Variant {
 	return v
 }
 
-// Instrumented builds the package with the suite's AFL++.
+// Instrumented builds the whole package anew, with the suite's AFL++.
 func (b Builder) Instrumented(ctx context.Context, env chroot.Chroot, packages []string) (v Variant, err error) {
 	v.flavour = instrumented
 	if v.fuzzer, err = b.Base.WithFuzzer(ctx); err != nil {

@@ -16,10 +16,11 @@ import (
 
 // Build is some commands, of which one turns a source tree into .debs beside it.
 type Build struct {
-	Before  []sandbox.Command
-	Watched sandbox.Command
-	After   []sandbox.Command
-	Tree    string
+	Before    []sandbox.Command
+	Watched   sandbox.Command
+	After     []sandbox.Command
+	Tree      string
+	Compilers Compilers
 }
 
 type built struct {
@@ -52,9 +53,11 @@ func (b Build) watch(in *sandbox.Inside, stdio [3]uintptr) (result built, err er
 		return result, err
 	}
 	w := &buildWatch{Recorder: buildlog.NewRecorder(originals), tree: b.Tree + "/"}
+	w.compilations = newCompilations(b.Compilers, w.handle)
 	if result.Status, err = runWatched(in, b.Watched, stdio, watchedCalls, w); err != nil || result.Status != 0 {
 		return result, err
 	}
+	w.compilations.finish()
 	var debs []buildlog.Handle
 	names, _ := filepath.Glob(filepath.Dir(b.Tree) + "/*deb") // The pattern is well formed.
 	for _, name := range names {
@@ -81,5 +84,10 @@ func listTree(tree string) (map[buildlog.Inode]string, error) {
 // buildWatch knows each process by the step that it is part of.
 type buildWatch struct {
 	*buildlog.Recorder
-	tree string
+	tree         string
+	compilations compilations
+}
+
+func (w *buildWatch) end(pid int) {
+	w.compilations.end(pid)
 }

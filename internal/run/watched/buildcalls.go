@@ -62,14 +62,15 @@ func (w *buildWatch) open(t tracee.Thread, step buildlog.StepID, name, flags uin
 		if fd < 0 {
 			return
 		}
-		switch h := w.handle(t.Proc().Descriptor(int32(fd))); {
-		case h == nil:
-		case mode == unix.O_RDONLY:
+		h := w.handle(t.Proc().Descriptor(int32(fd)))
+		if h == nil {
+			return
+		}
+		w.compilations.opened(t, step, name, mode, *h)
+		if mode == unix.O_RDONLY || mode == unix.O_RDWR && h.Size > 0 {
 			w.Read(step, *h)
-		default:
-			if mode == unix.O_RDWR && h.Size > 0 {
-				w.Read(step, *h)
-			}
+		}
+		if mode != unix.O_RDONLY {
 			w.Write(step, *h)
 		}
 	}
@@ -89,7 +90,10 @@ func (w *buildWatch) exec(pid int, parent buildlog.StepID) buildlog.StepID {
 	if program == nil {
 		return parent // It has been killed.
 	}
-	return w.Exec(parent, *program, p.Words("cmdline"), w.handle(p.Descriptor(0)), w.handle(p.Descriptor(1)))
+	args := p.Words("cmdline")
+	step := w.Exec(parent, *program, args, w.handle(p.Descriptor(0)), w.handle(p.Descriptor(1)))
+	w.compilations.exec(p, parent, step, args)
+	return step
 }
 
 // handle returns nil for what is neither a file nor a pipe.

@@ -81,6 +81,7 @@ type shellProbe struct {
 }
 
 func (*shellProbe) exec(int, bool) bool { return true }
+func (*shellProbe) end(int)             {}
 func (*shellProbe) Err() error          { return nil }
 
 func (p *shellProbe) call(t tracee.Thread, _ bool, info tracee.Call) func(int64) {

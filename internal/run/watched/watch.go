@@ -18,6 +18,7 @@ type observer[Role any] interface {
 	exec(pid int, was Role) Role
 	// call returns what to do when the call is over, if that matters.
 	call(t tracee.Thread, role Role, info tracee.Call) func(result int64)
+	end(pid int)
 	// Err ends the watch.
 	Err() error
 }
@@ -25,7 +26,6 @@ type observer[Role any] interface {
 // closeObserver is an observer that keeps something for each thread.
 type closeObserver[Role any] interface {
 	fork(child int, parent Role) Role
-	end(pid int)
 	// awaitsExec reports whether call is to be told of a thread's execve too, for which it must stop at every call.
 	awaitsExec(role Role) bool
 }
@@ -70,9 +70,7 @@ func runWatched[Role any](
 			return status, nil
 		default:
 			delete(w.workers, pid)
-			if w.close != nil {
-				w.close.end(pid)
-			}
+			w.end(pid)
 		}
 	}
 	return 0, w.Err()
