@@ -13,7 +13,7 @@ import (
 )
 
 // compiledDir is where a genuine build's layer has the record of its compilations.
-const compiledDir = "/compiled"
+const compiledDir = "/build/compiled"
 
 // shimsAdd is what shim-genuine.sh puts after a compiler's arguments.
 var shimsAdd = []string{"-g", "-fdebug-prefix-map=" + SourceDir + "=" + SourceDir}

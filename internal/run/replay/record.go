@@ -15,7 +15,7 @@ import (
 )
 
 // Version changes with what a record holds, so that no cached build has an older one.
-const Version = "1"
+const Version = "2"
 
 const (
 	// top holds all that a command may read of the package's, and all that it may make.
