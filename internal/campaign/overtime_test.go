@@ -53,7 +53,7 @@ func TestALockedBranchEarnsMoreTime(t *testing.T) {
 
 func TestASettledChangeEndsTheFuzzingEarly(t *testing.T) {
 	const teatime = 15 * time.Second
-	r := withBudget(t, teatime, fixture.Plants{"body": "\t/* Up to 64 KiB. */\n\tsize &= 0xffff;\n"})
+	r := withBudget(t, teatime, fixture.Plants{"body": "\t/* For a debugger, since 1.1. */\n\tvolatile size_t seen = size;\n"})
 	require.Equal(t, report.Clean, r.Verdict, r.Reason)
 	assert.Less(t, r.Targets[0].SecondsFuzzed, teatime.Seconds())
 	assert.Contains(t, r.Budget, "early, with all of the change run")

@@ -43,9 +43,7 @@ type coverage struct {
 	// aims is false in the paper's modes, which fuzz blindly, and aim then has nothing to aim at.
 	aims bool
 	// small says that the change is of a few lines.
-	small bool
-	// aimless says that the solver had nothing to try, when it was last asked.
-	aimless    bool
+	small      bool
 	aim        *solve.Aim
 	batch      int
 	sweepLimit time.Duration

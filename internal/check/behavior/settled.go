@@ -50,11 +50,11 @@ func changesValues(texts map[change.Line]string, code []change.Line, read []ledg
 	return slices.ContainsFunc(slices.Collect(maps.Values(texts)), holdsValue.MatchString)
 }
 
-// isSettled reports whether every changed line has run, no dangerous call is held back, and there is nothing more to aim at.
+// isSettled reports whether every changed line has run, and no dangerous call is held back.
 func (c *coverage) isSettled() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return len(c.first) >= len(c.Code) && c.aimless && len(c.aim.Locked()) == 0
+	return len(c.first) >= len(c.Code) && len(c.aim.Locked()) == 0
 }
 
 // settling says when a target has been fuzzed enough.

@@ -120,7 +120,6 @@ func (c *coverage) tryAimed(q *queue, perilousOnly bool) (worked bool, err error
 	if err != nil {
 		return false, fmt.Errorf("try inputs that are aimed at the change: %w", err)
 	}
-	c.aimless = !worked && (c.aimless || !perilousOnly)
 	for _, hit := range hits {
 		q.lead(c.take(hit))
 	}
