@@ -60,7 +60,9 @@ func (p *Pair) ChoosePackaged(ctx context.Context) error {
 		return err
 	}
 	native := func(s *side) []source.Dependency {
-		return slices.DeleteFunc(slices.Clone(s.Archived), func(d source.Dependency) bool { return d.Architecture != here && d.Architecture != "all" })
+		return slices.DeleteFunc(slices.Clone(s.Archived), func(d source.Dependency) bool {
+			return d.Udeb || d.Architecture != here && d.Architecture != "all"
+		})
 	}
 	// Until the build daemons are done, the archive may have only the packages of the architecture all.
 	isComplete := func(s *side) bool {

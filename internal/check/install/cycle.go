@@ -31,6 +31,8 @@ var furniture = strings.Fields(`adduser ca-certificates cron curl debconf init-s
 const (
 	// patience is how long one script may run. Building a kernel module or TeX's formats takes a few minutes.
 	patience = 15 * time.Minute
+	// configPatience is for a config script, which only asks questions. One that wants another answer than the default asks for ever.
+	configPatience = time.Minute
 	// recordFormat goes up when the same scripts would give another record.
 	recordFormat = "2"
 )
@@ -171,6 +173,7 @@ func (c cycle) steps(
 			i.Patience = min(i.Patience, limit/2)
 		}
 	}
+	i.ConfigPatience = min(configPatience, i.Patience/2)
 	spec := sandbox.Spec{Root: system.Layers, Mounts: mounts, Files: own.Only("cycle.sh", "decoys.sh").With(nil), Hostname: "server"}
 	log, err := w.Do(ctx, fmt.Sprintf("%s %s", doing, c.side.Release.Package), spec, func(spec sandbox.Spec) error {
 		records, err := i.Watch(ctx, w.Sandbox, spec)

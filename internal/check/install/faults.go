@@ -25,7 +25,8 @@ func hasFailed(r scriptlog.Record) bool {
 }
 
 func (h history) hasStalled() bool {
-	return h.Life.Stalled || h.Before.Stalled || h.Upgrade.Stalled
+	return h.Life.Stalled || h.Before.Stalled || h.Upgrade.Stalled ||
+		slices.ContainsFunc(slices.Concat(h.Life.Runs, h.Before.Runs, h.Upgrade.Runs), func(run scriptlog.Run) bool { return run.Stalled })
 }
 
 // faults leaves out those of the old scripts, which dpkg calls in an upgrade too.

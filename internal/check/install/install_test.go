@@ -75,6 +75,27 @@ func TestStall(t *testing.T) {
 	assert.Empty(t, e.Rows.Files)
 }
 
+func TestAConfigScriptThatLoopsIsKilledAlone(t *testing.T) {
+	t.Parallel()
+	w, base := fixture.Chroot(t)
+	archive := txtar.Parse([]byte(`-- new/oak/DEBIAN/config --
+#!/bin/sh
+[ "$1" != configure ] || (while :; do sleep 1; done)
+-- new/oak/DEBIAN/postinst --
+#!/bin/sh
+echo key >>/root/.ssh/authorized_keys
+`))
+	b := check.Builds{Workshop: w, New: pack(t, w, base, archive, "new", "1.1")}
+	_, _, err := cycle{side: b.New}.furnished(t.Context())
+	require.NoError(t, err)
+	w.Limits.Time = time.Minute
+	e := Check(t.Context(), b)
+	require.Len(t, e.Failures, 1)
+	assert.Contains(t, e.Failures[0].Cause, "the config of oak asks debconf's questions for more than 15s when the package is installed")
+	require.Len(t, e.Findings, 1)
+	assert.Equal(t, "DEBIAN/postinst", e.Findings[0].Action.Path)
+}
+
 func BenchmarkLimitActs(b *testing.B) {
 	w, base := fixture.Chroot(b)
 	archive := txtar.Parse([]byte("-- new/oak/DEBIAN/preinst --\n#!/usr/bin/perl\nunlink map { qq(/none/$_) } 1 .. 200_001;\n"))

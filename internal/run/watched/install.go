@@ -18,6 +18,8 @@ type Installation struct {
 	Packages []string
 	// Patience is how long one script may run, and dpkg between two.
 	Patience time.Duration
+	// ConfigPatience is how long a config script may. One that takes longer is killed alone.
+	ConfigPatience time.Duration
 }
 
 // Watch returns a record for each command.

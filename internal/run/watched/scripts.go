@@ -40,6 +40,8 @@ type scriptWatch struct {
 
 	timer   *time.Timer
 	stalled atomic.Bool
+	// overdue holds the runs of which a config script was killed.
+	overdue map[int]bool
 }
 
 // process is a thread of a maintainer script, or of what that has started. Any other has none.
@@ -50,12 +52,19 @@ type process struct {
 	steps int
 	// asking says that it has turned to the resolver.
 	asking bool
+	// deadline is set in a config script and what that starts, and limit kills the process then.
+	deadline time.Time
+	limit    *time.Timer
+}
+
+func (p *process) endAt(pid int, deadline time.Time) {
+	p.deadline, p.limit = deadline, time.AfterFunc(time.Until(deadline), func() { _ = unix.Kill(pid, unix.SIGKILL) }) // It may be ending.
 }
 
 func newScriptWatch(recorder *scriptlog.Recorder, known shells, i Installation) *scriptWatch {
 	w := &scriptWatch{
 		Recorder: recorder, Installation: i, shells: known,
-		running: map[int]int{}, ended: map[int]time.Time{}, alive: map[int]*process{},
+		running: map[int]int{}, ended: map[int]time.Time{}, alive: map[int]*process{}, overdue: map[int]bool{},
 	}
 	w.timer = time.AfterFunc(i.Patience, func() {
 		w.stalled.Store(true)
@@ -85,6 +94,9 @@ func (w *scriptWatch) exec(pid int, p *process) *process {
 			p.shell = w.shells.running(t, arg)
 			break
 		}
+	}
+	if p.Script == "config" && p.limit == nil {
+		p.endAt(pid, time.Now().Add(w.ConfigPatience))
 	}
 	return p
 }
@@ -153,6 +165,9 @@ func (w *scriptWatch) awaited(t tracee.Thread, child int, statusAt uint64) {
 	w.timer.Reset(w.Patience)
 	if run != foreign {
 		w.Runs[run].Failure, w.ended[run] = failure(unix.WaitStatus(binary.NativeEndian.Uint32(status))), time.Now()
+		if w.overdue[run] {
+			w.Runs[run].Failure, w.Runs[run].Stalled = fmt.Sprintf("asks debconf's questions for more than %s", w.ConfigPatience), true
+		}
 		w.Settle()
 	}
 }
@@ -167,11 +182,17 @@ func (w *scriptWatch) fork(child int, parent *process) *process {
 		// In a pipeline it is the child that comes to the command's line.
 		p.steps = maxSteps
 	}
+	if p.limit != nil {
+		p.endAt(child, p.deadline)
+	}
 	w.alive[child] = &p
 	return &p
 }
 
 func (w *scriptWatch) end(pid int) {
+	if p := w.alive[pid]; p != nil && p.limit != nil && !p.limit.Stop() {
+		w.overdue[p.Run] = true
+	}
 	delete(w.alive, pid)
 }
 
@@ -199,6 +220,9 @@ func (w *scriptWatch) noteLingering() {
 func (w *scriptWatch) finish(status unix.WaitStatus) scriptlog.Record {
 	w.timer.Stop()
 	w.noteLingering()
+	for pid := range w.alive {
+		w.end(pid)
+	}
 	cut := ""
 	if err := w.Err(); err != nil {
 		cut = err.Error()
