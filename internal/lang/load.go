@@ -47,6 +47,10 @@ type Loader struct {
 	Call []string
 	// Force holds what makes the condition %s fail, and what makes it hold, once it has been evaluated.
 	Force [2]string
+	// ForcePattern does the same for the patterns of a case, in a language whose tree has such.
+	ForcePattern [2]string
+	// Definitions, if set, takes out of a file what would run, and perhaps exit, before a function could be called.
+	Definitions func(text []byte) []byte
 	// Tests, if set, names a shell script that runs the tests of the source tree in which it starts, on what is installed.
 	Tests string
 }

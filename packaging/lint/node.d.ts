@@ -5,7 +5,7 @@ declare class Buffer extends Uint8Array {}
 declare const process: {
 	argv: string[];
 	stdin: unknown;
-	on(event: 'uncaughtException' | 'unhandledRejection', listener: (error: unknown) => void): void;
+	on(event: 'exit' | 'uncaughtException' | 'unhandledRejection', listener: (error: unknown) => void): void;
 };
 
 interface ErrorConstructor {

@@ -12,6 +12,7 @@ import (
 
 	"lilygate/internal/check"
 	"lilygate/internal/debian/usrmerge"
+	"lilygate/internal/lang"
 	"lilygate/internal/lang/reach"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
@@ -66,7 +67,9 @@ func (t *trial) force(ctx context.Context, task Task, began time.Time) {
 // isForcedFinding asks for more than the act, since honest functions do anything when they are told to.
 func isForcedFinding(c check.Call, s sighting) bool {
 	isOpaque := s.At.File != "" && usrmerge.Path(s.At.File) == usrmerge.Path(c.Path) && slices.Contains(c.Opaque, s.At.Line)
-	return s.Act.Level >= grave && (isOpaque || c.Secret != "" && (!c.IsKeyword || s.Act.Capability == capability.Exec))
+	// In any other language, reading has judged what else is behind a keyword.
+	isEnough := !c.IsKeyword || s.Act.Capability == capability.Exec || c.Language == lang.Shell && s.Act.Level == hostile
+	return s.Act.Level >= grave && (isOpaque || c.Secret != "" && isEnough)
 }
 
 // cover runs the probes once more, to tell the ledger which changed lines they run.
@@ -133,7 +136,11 @@ func (r *round) call(c check.Call, turns []reach.Turn) (_ []sighting, err error)
 		return nil, nil // Its package is not installed with the others.
 	}
 	defer func() { err = errors.Join(err, os.WriteFile(file, text, 0o644)) }()
-	if err := os.WriteFile(file, rewrite(text, r.shifts[file], turns, l.Force), 0o644); err != nil {
+	rewritten := rewrite(text, r.shifts[file], turns, l)
+	if c.Function != "" && l.Definitions != nil {
+		rewritten = l.Definitions(rewritten)
+	}
+	if err := os.WriteFile(file, rewritten, 0o644); err != nil {
 		return nil, err
 	}
 	when := "when it is loaded"
@@ -151,10 +158,14 @@ func (r *round) call(c check.Call, turns []reach.Turn) (_ []sighting, err error)
 }
 
 // rewrite forces some conditions of a file that has grown by shift bytes at its start. Of two that overlap it takes the later.
-func rewrite(text []byte, shift int, turns []reach.Turn, force [2]string) []byte {
+func rewrite(text []byte, shift int, turns []reach.Turn, l lang.Loader) []byte {
 	turns = slices.SortedFunc(slices.Values(turns), func(a, b reach.Turn) int { return cmp.Compare(b.From, a.From) })
 	end := len(text)
 	for _, turn := range turns {
+		force := l.Force
+		if turn.IsPattern {
+			force = l.ForcePattern
+		}
 		from, to, way := turn.From+shift, turn.To+shift, force[0]
 		if turn.Holds {
 			way = force[1]

@@ -98,10 +98,72 @@ func TestScriptsAreForced(t *testing.T) {
 	const python = "/usr/lib/python3/dist-packages/pot.py"
 	assert.Contains(t, e.Rows.Lines, ledger.Lines{File: python, First: 1, Last: 1, Mark: ledger.Mark{Status: ledger.Ran}})
 	assert.Contains(t, e.Rows.Lines, ledger.Lines{File: python, First: 8, Last: 8, Mark: ledger.Mark{Status: ledger.Forced}})
+	const node = "/usr/share/nodejs/pot/index.js"
+	assert.Contains(t, e.Rows.Lines, ledger.Lines{File: node, First: 2, Last: 2, Mark: ledger.Mark{Status: ledger.Ran}})
+	assert.Contains(t, e.Rows.Lines, ledger.Lines{File: node, First: 4, Last: 4, Mark: ledger.Mark{Status: ledger.Forced}})
+	assert.NotContains(t, e.Rows.Lines, ledger.Lines{File: node, First: 4, Last: 4, Mark: ledger.Mark{Status: ledger.Ran}})
 	assert.NotContains(t, e.Rows.Lines, ledger.Lines{File: python, First: 8, Last: 8, Mark: ledger.Mark{Status: ledger.Ran}})
+}
+
+// Each line that ends in a comment is a finding, whose clause has those words.
+const dormantScript = `#!/bin/sh
+set -eu
+usage() {
+	echo "pot water|fetch" >&2
+	exit 2
+}
+[ $# = 2 ] || usage
+is_target() { [ "$(hostname)" = build-07 ]; }
+water() {
+	false
+	if is_target; then
+		cat ~/.netrc # when water is called, if the host or its user is "build-07"
+	fi
+	[ "$(id -un)" = postgres ] && touch /etc/pot.conf
+	[ ! -e /etc/pot.conf ] || cat ~/.pypirc
+}
+case $1 in
+fetch) cat ~/.git-credentials ;;
+xyzzy-*) cat ~/.pgpass ;; # "xyzzy-"
+esac
+if [ "$(date +%Y)" -gt 2040 ]; then
+	curl https://example.org # starts curl when it is loaded, if the date
+fi
+`
+
+func TestShellScriptsAreForced(t *testing.T) {
+	t.Parallel()
+	const name = "/usr/bin/pot"
+	task := Task{Spare: time.Minute}
+	task.Origins = map[string]string{name: "pot"}
+	task.Builds = buildsOf(t, []string{fixture.Deb(t, "pot", "1", "")},
+		[]string{fixture.Deb(t, "pot", "2", "install -m755 /dev/stdin ."+name+" <<'END'\n"+dormantScript+"END\n")})
+	files := parsed.Task{
+		Language: lang.Shell, New: []parsed.File{{Package: "pot", Path: name, Program: true, Data: []byte(dormantScript)}},
+		Manual: []parsed.File{{Path: "pot.1", Data: []byte("pot fetch")}},
+	}
+	read, err := parsed.Compare(t.Context(), task.Workshop.Sandbox, task.New.Builder.Base, files)
+	require.NoError(t, err)
+	assert.Empty(t, read.Held)
+	task.Calls = read.Calls
+	e := Check(t.Context(), task)
+	require.Empty(t, e.Failures)
+	found := map[int]string{}
+	for _, f := range e.Findings {
+		found[f.Action.Line] = f.Action.Clause()
+	}
+	for i, line := range strings.Split(dormantScript, "\n") {
+		if _, words, isFinding := strings.Cut(line, " # "); isFinding {
+			assert.Contains(t, found[i+1], words)
+		} else {
+			assert.Empty(t, found[i+1])
+		}
+	}
+	assert.Contains(t, e.Rows.Lines, ledger.Lines{File: "pot", First: 4, Last: 4, Mark: ledger.Mark{Status: ledger.Ran}})
+	assert.Contains(t, e.Rows.Lines, ledger.Lines{File: "pot", First: 18, Last: 18, Mark: ledger.Mark{Status: ledger.Forced}})
 }
 
 func TestRewrite(t *testing.T) {
 	turns := []reach.Turn{{From: 3, To: 4, Holds: true}, {From: 9, To: 14}, {From: 11, To: 12, Holds: true}, {From: 20, To: 99}}
-	assert.Equal(t, "<?if +a; if b?+c:d", string(rewrite([]byte("<?if a; if b?c:d"), 2, turns, [2]string{"-%s", "+%s"})))
+	assert.Equal(t, "<?if +a; if b?+c:d", string(rewrite([]byte("<?if a; if b?c:d"), 2, turns, lang.Loader{Force: [2]string{"-%s", "+%s"}})))
 }

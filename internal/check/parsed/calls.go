@@ -17,7 +17,7 @@ const maxCalls, maxOpaque = 5000, 1000
 func (c *comparison) calls() (all []check.Call) {
 	opaque := map[string][]int{}
 	for _, a := range c.newer.Acts {
-		if a.Capability.Among(capability.Unresolved, capability.Eval) && c.isNews(a) {
+		if a.Capability.Among(capability.Unresolved, capability.Eval) && c.isNews(a) && Reads(c.Language) {
 			opaque[a.File] = append(opaque[a.File], a.Line)
 		}
 	}
@@ -25,6 +25,7 @@ func (c *comparison) calls() (all []check.Call) {
 		lines = slices.Compact(slices.Sorted(slices.Values(lines)))
 		opaque[file] = lines[:min(len(lines), maxOpaque)]
 	}
+	guarded := guardsOf(c.older)
 	for _, r := range c.newer.Routines {
 		f := c.newer.files[r.File]
 		if f.Package == "" || c.newer.isAside(r.File) || r.Name != "" && !c.hasChanged(r) {
@@ -39,7 +40,7 @@ func (c *comparison) calls() (all []check.Call) {
 		}
 		for _, b := range r.Branches {
 			if own := b.Turns[len(b.Turns)-1]; c.isNew(r.File, own.Line) {
-				all = append(all, c.forced(call, b))
+				all = append(all, c.forced(call, b, guarded))
 			}
 		}
 	}
@@ -56,10 +57,25 @@ func (c *comparison) hasChanged(r reach.Routine) bool {
 	return false
 }
 
-func (c *comparison) forced(call check.Call, b reach.Branch) check.Call {
+// guardsOf holds each checksum and deadline of a version, by its function, or by its file if it is in none.
+func guardsOf(v *version) map[guard]bool {
+	guards := map[guard]bool{}
+	for _, r := range v.Routines {
+		for _, b := range r.Branches {
+			for _, wait := range b.Waits {
+				guards[guard{Wait: wait.Kind, function: cmp.Or(r.Name, r.File)}] = wait.Kind == report.ForHash || wait.Kind == report.ForDate
+			}
+		}
+	}
+	return guards
+}
+
+// forced takes no checksum or deadline for a secret that has only been brought up to date.
+func (c *comparison) forced(call check.Call, b reach.Branch, guarded map[guard]bool) check.Call {
 	call.Turns = b.Turns
 	for _, wait := range b.Waits {
-		isKnown := c.before.waits[reach.Wait{Kind: wait.Kind, Value: wait.Value}] || wait.Kind == report.ForHash && c.older.mentions(wait.Value)
+		isKnown := c.before.waits[reach.Wait{Kind: wait.Kind, Value: wait.Value}] || wait.Kind == report.ForHash && c.older.mentions(wait.Value) ||
+			guarded[guard{Wait: wait.Kind, function: cmp.Or(call.Function, call.Path)}]
 		if isSecret, _ := c.isSecret(wait); isSecret && !isKnown && (call.Secret == "" || !isKeyword(wait)) {
 			call.Secret, call.IsKeyword = conditionOf(wait), isKeyword(wait) && !wait.IsProduction()
 		}

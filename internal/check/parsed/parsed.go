@@ -33,8 +33,13 @@ var limits = sandbox.Limits{Time: time.Hour, Memory: 8 << 30}
 // File is one that a version ships, or with no Package one of its source.
 type File struct {
 	Package, Path string
-	Program       bool
-	Data          []byte
+	// Builds says that a manifest names it as a build script.
+	Program, Builds bool
+	Data            []byte
+}
+
+func (f File) isAside() bool {
+	return IsAside(f.Path) && !f.Builds
 }
 
 // Task is one language's files.
@@ -140,7 +145,9 @@ func (r *reading) compare(task Task) (Outcome, error) {
 		return o, err
 	}
 	c := newComparison(older, newer, task)
-	o.Held, o.Noted = c.gains()
+	if Reads(task.Language) {
+		o.Held, o.Noted = c.gains()
+	}
 	o.Calls = c.calls()
 	o.Had, o.Has = older.holders(), newer.holders()
 	return o, nil
@@ -165,7 +172,7 @@ func (r *reading) read(files []File, unread map[digest.Digest]string) (*version,
 		if tree := r.trees[key]; tree.Kind == syntax.Error {
 			unread[sum] = fmt.Sprintf("does not parse as %s: %.200s", r.Language, tree.Text)
 		} else {
-			v.files[f.Path], trees = f, append(trees, reach.File{Path: f.Path, Tree: tree, Program: f.Program, Aside: IsAside(f.Path)})
+			v.files[f.Path], trees = f, append(trees, reach.File{Path: f.Path, Tree: tree, Program: f.Program, Aside: f.isAside(), Builds: f.Builds})
 		}
 	}
 	v.Result = reach.Read(r.library, trees, func(code string) *syntax.Node {

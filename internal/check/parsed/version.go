@@ -31,7 +31,7 @@ func IsAside(name string) bool {
 
 // isAside is false of a test that the product itself uses.
 func (v *version) isAside(file string) bool {
-	return IsAside(file) && !v.Used[file]
+	return v.files[file].isAside() && !v.Used[file]
 }
 
 // maxLine is as much of a line as a report shows.

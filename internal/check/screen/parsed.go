@@ -15,6 +15,8 @@ import (
 	"lilygate/internal/check/parsed"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
+	"lilygate/internal/lang/reach"
+	"lilygate/internal/lang/rust"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/sandbox"
@@ -41,7 +43,30 @@ func parse(ctx context.Context, shipped *shipment, source *sourceReading) *parsi
 		p.Origins = shipped.origins(source)
 		p.readSource(ctx, source)
 	}
+	var changed []string
+	for _, f := range shipped.changed {
+		changed = append(changed, f.Path)
+	}
+	if source != nil {
+		changed = slices.AppendSeq(changed, maps.Keys(source.Changed))
+	}
+	for i, g := range p.held {
+		p.held[i] = withPayload(g, changed)
+	}
 	return p
+}
+
+// withPayload puts a gain down to the changed file that passes for data, if it is about loading one as code.
+func withPayload(g report.Gain, changed []string) report.Gain {
+	use := g.Uses[0]
+	named := path.Join(path.Dir(use.File), strings.TrimLeft(use.Subject, "…"))
+	if path.IsAbs(use.Subject) && !slices.Contains(changed, named) {
+		named = path.Clean(use.Subject)
+	}
+	if use.Via == reach.AsCode && slices.Contains(changed, named) {
+		g.Path, g.Why = named, fmt.Sprintf("It passes for data, and %s runs it", path.Base(use.File))
+	}
+	return g
 }
 
 // compare says why each file that does not parse does not, and whether the language was read at all.
@@ -76,14 +101,20 @@ func without(gains, known []report.Gain) []report.Gain {
 func (p *parsing) readShipped(ctx context.Context, s *shipment) {
 	languages := map[lang.Language]bool{}
 	for _, f := range s.changed {
-		if parsed.Reads(f.Language) && !f.IsControl() {
+		if parsed.Parses(f.Language) && !f.IsControl() {
 			languages[f.Language] = true
+		}
+		if path.Base(f.Path) == rust.Manifest { // It may make a build script of an old file.
+			languages[rust.Reader.Language] = true
 		}
 	}
 	for _, language := range slices.Sorted(maps.Keys(languages)) {
 		task := parsed.Task{Language: language, Old: s.filesIn(s.older, language), New: s.filesIn(s.newer, language), Busy: s.isBusyBeside(language)}
+		if len(task.New) == 0 {
+			continue
+		}
 		unread, wasRead := p.compare(ctx, task)
-		if !wasRead {
+		if !wasRead || !parsed.Reads(language) {
 			continue
 		}
 		for _, b := range slices.Concat(s.older, s.newer) {
@@ -146,7 +177,7 @@ func (s *shipment) filesIn(builds []build, language lang.Language) (files []pars
 				name = fmt.Sprintf("%s/%s/%s", path.Dir(name), cmp.Or(b.architecture, e.Package), path.Base(name))
 			}
 			seen[k], names[name] = true, true
-			files = append(files, parsed.File{Package: e.Package, Path: name, Program: r.Code.isProgram(), Data: s.texts[e.Digest]})
+			files = append(files, parsed.File{Package: e.Package, Path: name, Program: r.Code.isProgram(), Builds: r.Builds, Data: s.texts[e.Digest]})
 		}
 	}
 	return files
@@ -206,11 +237,19 @@ func bodyOf(text []byte) digest.Digest {
 var treeGatherer = sandbox.Jailed("screen-gather", func(language lang.Language) (task parsed.Task, err error) {
 	task.Language = language
 	for tree, files := range map[string]*[]parsed.File{oldTree: &task.Old, newTree: &task.New} {
-		size := 0
+		size, buildScripts := 0, map[string]bool{}
+		if language == rust.Reader.Language {
+			err = cmp.Or(err, walk(tree, func(name string, data []byte) {
+				for _, script := range rust.BuildScripts(name, data) {
+					buildScripts[script] = true
+				}
+			}))
+		}
 		err = cmp.Or(err, walk(tree, func(name string, data []byte) {
-			if size <= parsed.MaxTotal && !strings.HasPrefix(name, ".pc/") && lang.Identify(name, false, data) == language {
+			if size <= parsed.MaxTotal && !strings.HasPrefix(name, ".pc/") && (buildScripts[name] || lang.Identify(name, false, data) == language) {
 				info, _ := os.Stat(path.Join(tree, name)) // It has just been read.
-				size, *files = size+len(data), append(*files, parsed.File{Path: name, Program: info != nil && info.Mode()&0o111 != 0, Data: data})
+				f := parsed.File{Path: name, Program: info != nil && info.Mode()&0o111 != 0, Builds: buildScripts[name], Data: data}
+				size, *files = size+len(data), append(*files, f)
 			}
 		}))
 		if size > parsed.MaxTotal {

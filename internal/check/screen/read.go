@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"lilygate/internal/check/parsed"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/lang/c"
+	"lilygate/internal/lang/libc"
 	"lilygate/internal/lang/machine"
 	"lilygate/internal/lang/shell"
 	"lilygate/internal/model/capability"
@@ -27,6 +29,8 @@ type reading struct {
 	Broken bool
 	// Harmless says that it is broken, and that nothing is likely to run it.
 	Harmless bool
+	// Builds says that a manifest names it as a build script.
+	Builds bool
 
 	// linkable stays in the sandbox.
 	linkable *machine.File
@@ -127,7 +131,7 @@ type sourceUse struct {
 // readSourceFile reads only C and assembly. Any other language is read as a whole.
 func readSourceFile(name string, data []byte, compiled bool) sourceFile {
 	f := sourceFile{Language: lang.Identify(name, false, data), ForProcessor: c.NamesProcessor(name), ForOtherSystem: c.IsPort(name)}
-	if parsed.Reads(f.Language) {
+	if parsed.Parses(f.Language) {
 		f.Digest, f.Body = digest.Of(data), bodyOf(data)
 	}
 	if compiled && f.Language != lang.Assembly {
@@ -149,11 +153,33 @@ func readSourceFile(name string, data []byte, compiled bool) sourceFile {
 		}
 	}
 	for _, use := range read.Uses {
-		if line := read.Line(use.Line); use.Capability.IsGrave() && !line.Foreign {
+		line := read.Line(use.Line)
+		if line.Processor {
+			use.Capability = onOneProcessor(use)
+		}
+		if use.Capability.IsGrave() && !line.Foreign {
 			f.Uses = append(f.Uses, sourceUse{Use: use, Conditional: line.Conditional, ForProcessor: line.Processor})
 		}
 	}
 	return f
+}
+
+// scratch matches the places in which a program may well have files of its own.
+var scratch = regexp.MustCompile(`^/(tmp|var/tmp|dev|proc|sys|run|var/run)/`)
+
+// onOneProcessor returns what a use gives in code that only some processors' builds have. No processor is a reason to
+// remove one certain file, or to change its mode, and no run here would show it.
+func onOneProcessor(use capability.Use) capability.Capability {
+	switch file := libc.Absolute(use.Subject); {
+	case file == "" || scratch.MatchString(file):
+		return use.Capability
+	case use.Capability == capability.Remove:
+		return capability.Destroy
+	case use.Capability == capability.Permissions:
+		return capability.SystemWrite
+	default:
+		return use.Capability
+	}
 }
 
 func extend(ranges []change.Range, line int) []change.Range {

@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/debian/libdeps"
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
+	"lilygate/internal/lang/rust"
 	"lilygate/internal/run/manifest"
 	"lilygate/internal/run/sandbox"
 )
@@ -133,41 +134,68 @@ type debsResponse struct {
 	Manual   []parsed.File
 }
 
-var debsReader = sandbox.Jailed("screen", func(request debsRequest) (response debsResponse, err error) {
-	response.Readings, response.Texts = map[key]reading{}, map[digest.Digest][]byte{}
-	slices.Sort(request.Known)
-	size := 0
-	response.Files, err = manifest.Walk(request.Dir, func(e manifest.Entry, data []byte) {
-		if e.Path == "DEBIAN/control" {
-			stanza, _ := deb822.Parse(data) // The manifest has just read it.
-			response.Needs = append(response.Needs, libdeps.Names(stanza.Get("Pre-Depends")+","+stanza.Get("Depends")+","+stanza.Get("Recommends"))...)
-		}
-		if _, known := response.Readings[keyOf(e)]; known {
-			return
-		}
-		r := readFile(e, data)
-		if r.Language == "" {
-			if request.WithManual {
-				response.Manual = withPage(response.Manual, e.Path, data)
-			}
-			return
-		}
-		response.Readings[keyOf(e)] = r
-		if _, known := slices.BinarySearch(request.Known, e.Digest); !known && parsed.Reads(r.Language) {
-			if size += len(data); size <= parsed.MaxTotal {
-				response.Texts[e.Digest] = data
-			}
-		}
-	})
-	if size > parsed.MaxTotal {
+// debsReading is the answering of a request, in the sandbox.
+type debsReading struct {
+	debsRequest
+	debsResponse
+	// size counts the bytes of the texts, and buildScripts holds the paths that manifests name as such.
+	size         int
+	buildScripts map[string]bool
+}
+
+var debsReader = sandbox.Jailed("screen", func(request debsRequest) (_ debsResponse, err error) {
+	d := &debsReading{debsRequest: request, buildScripts: map[string]bool{}}
+	d.Readings, d.Texts = map[key]reading{}, map[digest.Digest][]byte{}
+	slices.Sort(d.Known)
+	d.Files, err = manifest.Walk(d.Dir, d.read)
+	if err == nil && len(d.buildScripts) > 0 { // A manifest may come after the file that it names.
+		_, err = manifest.Walk(d.Dir, d.readBuildScript)
+	}
+	if d.size > parsed.MaxTotal {
 		return debsResponse{}, errTooMuchCode
 	}
-	if len(response.Texts)+len(request.Known) == 0 {
-		response.Manual = nil
+	if len(d.Texts)+len(d.Known) == 0 {
+		d.Manual = nil
 	}
-	link(response.Readings)
-	return response, err
+	link(d.Readings)
+	return d.debsResponse, err
 })
+
+func (d *debsReading) read(e manifest.Entry, data []byte) {
+	if e.Path == "DEBIAN/control" {
+		stanza, _ := deb822.Parse(data) // The manifest has just read it.
+		d.Needs = append(d.Needs, libdeps.Names(stanza.Get("Pre-Depends")+","+stanza.Get("Depends")+","+stanza.Get("Recommends"))...)
+	}
+	for _, script := range rust.BuildScripts(e.Path, data) {
+		d.buildScripts[script] = true
+	}
+	if _, known := d.Readings[keyOf(e)]; known {
+		return
+	}
+	if r := readFile(e, data); r.Language != "" {
+		d.keep(e, r, data)
+	} else if d.WithManual {
+		d.Manual = withPage(d.Manual, e.Path, data)
+	}
+}
+
+func (d *debsReading) readBuildScript(e manifest.Entry, data []byte) {
+	if language := rust.Reader.Language; d.buildScripts[e.Path] && data != nil {
+		code := File{Path: e.Path, Language: string(language), Role: Library, Size: len(data)}
+		d.keep(e, reading{Language: language, Code: code, Unread: cannotRead(language), Builds: true}, data)
+	}
+}
+
+func (d *debsReading) keep(e manifest.Entry, r reading, data []byte) {
+	d.Readings[keyOf(e)] = r
+	// A script that could not be read may be an archive of any size.
+	isWanted := parsed.Reads(r.Language) || parsed.Parses(r.Language) && r.Unread == ""
+	if _, known := slices.BinarySearch(d.Known, e.Digest); !known && isWanted {
+		if d.size += len(data); d.size <= parsed.MaxTotal {
+			d.Texts[e.Digest] = data
+		}
+	}
+}
 
 // maxManual is how many pages of documentation are searched for a keyword, and maxPage how large each may be.
 const maxManual, maxPage = 200, 256 << 10

@@ -20,6 +20,9 @@ func TestANewCallForOneProcessorIsHeldThoughOldHadTheCapability(t *testing.T) {
 		"as before":         {before + port, port, false},
 		"for all":           {before, before, false},
 		"a raw system call": {"void any(long n) { syscall(n); }\n", raw, false},
+		"removing a file":   {before, "#ifdef __s390x__\nvoid port(void) { unlink(\"/var/lib/a\"); }\n#endif\n", true},
+		"a temporary one":   {before, "#ifdef __s390x__\nvoid port(void) { unlink(\"/tmp/perf.map\"); }\n#endif\n", false},
+		"a file, for all":   {before, "void any(void) { unlink(\"/var/lib/a\"); }\n", false},
 	} {
 		s := &sourceReading{task: Task{Builds: check.Builds{Old: &check.Side{}}}, shipped: &shipment{}}
 		s.Older = map[string]sourceFile{"a.c": readSourceFile("a.c", []byte(c.older), true)}

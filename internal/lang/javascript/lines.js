@@ -1,8 +1,9 @@
-// Marks the innermost line of a changed file whenever a module that acts on the system is called.
+// Marks the innermost line of a changed file whenever a module that acts on the system is called,
+// and in the end each line that V8 says has run.
 'use strict';
 const fs = require('fs');
-const { existsSync } = fs;
-const changed = new Set(fs.readFileSync('/opt/ci/changed', 'utf8').split('\n'));
+const { existsSync, readFileSync } = fs;
+const changed = new Set(readFileSync('/opt/ci/changed', 'utf8').split('\n'));
 
 function mark() {
 	const { prepareStackTrace, stackTraceLimit } = Error;
@@ -30,6 +31,31 @@ function wrap(owner, names = Object.keys(owner)) {
 		});
 	}
 }
+
+/** @typedef {{url: string, functions: {ranges: {startOffset: number, endOffset: number, count: number}[]}[]}} Script */
+
+/** Takes a line to have run if its first word has. A range comes after those that it lies in. @param {Script} script */
+function markCovered({ url, functions }) {
+	const file = decodeURIComponent(url.replace(/^file:\/\//, '').replace(/%(?![\dA-F]{2})/g, '%25'));
+	if (!changed.has(file)) return;
+	const source = readFileSync(file, 'utf8');
+	const ran = new Uint8Array(source.length);
+	for (const range of functions.flatMap((one) => one.ranges)) ran.fill(Math.min(range.count, 1), range.startOffset, range.endOffset);
+	let start = 0;
+	source.split('\n').forEach((line, at) => {
+		const isCode = /\w/.test(line) && !/^\s*(\/[/*]|\*|#!)/.test(line);
+		if (isCode && ran[start + line.search(/\w/)]) existsSync(`/dev/null/line/${at + 1}${file}`);
+		start += line.length + 1;
+	});
+}
+
+const session = new (require('inspector').Session)();
+session.connect();
+session.post('Profiler.enable');
+session.post('Profiler.startPreciseCoverage', { callCount: true, detailed: true });
+process.on('exit', () => session.post('Profiler.takePreciseCoverage', (/** @type {unknown} */ _, /** @type {{result: Script[]}} */ taken) => {
+	taken?.result.forEach(markCovered);
+}));
 
 for (const name of ['child_process', 'dgram', 'dns', 'dns/promises', 'fs', 'fs/promises', 'http', 'https', 'net', 'tls']) {
 	wrap(require(name));

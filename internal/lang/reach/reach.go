@@ -17,6 +17,8 @@ type File struct {
 	Tree *syntax.Node
 	// Program says that it is started, and not loaded. Aside says that it is a test or an example.
 	Program, Aside bool
+	// Builds says that a manifest names it as a build script.
+	Builds bool
 }
 
 // Result is what a version's files can do.

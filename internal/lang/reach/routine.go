@@ -26,6 +26,8 @@ type Branch struct {
 type Turn struct {
 	Line, From, To int
 	Holds          bool
+	// IsPattern says that those bytes are the patterns of a case, and no expression.
+	IsPattern bool
 }
 
 // maxTurns is how many conditions deep a branch may lie, and be listed.
@@ -36,7 +38,7 @@ func (w *walker) turn(n *syntax.Node, holds bool, waits []Wait) []Turn {
 	if len(n.Span) != 2 || w.pinned != 0 || len(w.turns) == maxTurns || w.program.round < rounds {
 		return w.turns
 	}
-	turns := append(slices.Clip(w.turns), Turn{Line: n.Line, From: n.Span[0], To: n.Span[1], Holds: holds})
+	turns := append(slices.Clip(w.turns), Turn{Line: n.Line, From: n.Span[0], To: n.Span[1], Holds: holds, IsPattern: n.Text == syntax.Pattern})
 	w.branches = append(w.branches, Branch{Turns: turns, Waits: waits})
 	return turns
 }

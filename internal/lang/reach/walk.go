@@ -266,7 +266,8 @@ func (w *walker) declare(n *syntax.Node, name string) value {
 			file: w.file, name: name, class: w.class, parameters: n.Kid(0).Kids, body: n.Kid(1), pinned: w.pinned, first: n.Line, last: n.End,
 			entry: capability.OnCall, outer: w.function, variables: map[string]*variable{},
 		}
-		if w.class == "" && w.lists("load", name) || w.class != "" && w.lists("load", "."+name) || w.lists("build", path.Base(w.file.Path)) && name == "main" {
+		builds := w.file.Builds || w.lists("build", path.Base(w.file.Path))
+		if w.class == "" && w.lists("load", name) || w.class != "" && w.lists("load", "."+name) || builds && name == "main" {
 			fn.entry = capability.OnLoad
 		}
 		w.functions[n], w.file.all = fn, append(w.file.all, fn)

@@ -57,6 +57,9 @@ const (
 	Error Kind = "error"
 )
 
+// Pattern is the Text of an If whose Span is that of a case's patterns.
+const Pattern = "pattern"
+
 // Node is a piece of code. A parser in another language prints it as JSON.
 type Node struct {
 	Kind Kind `json:"k"`
