@@ -24,8 +24,10 @@ func (c *campaign) conclude(ctx context.Context) Result {
 	c.Fail("", err)
 
 	c.pair.Describe(r)
+	r.New.Binaries, r.Capabilities = c.pair.New.Subject().Archived, c.screened.Capabilities
 	if r.Shipped = c.shipment.Summary; r.Shipped != nil {
 		r.Shipped.Architectures = c.screened.Architectures
+		r.Shipped.Privileged, r.Shipped.Listens = exposureOf(c.screened.Newer, r.Capabilities)
 		listUnrun(r.Shipped, c.shipment.Differences, c.ran.Used)
 	}
 	if c.pair.Foreign != "" {

@@ -97,6 +97,8 @@ type Release struct {
 	Commit string `json:"commit,omitempty"`
 	// Environment lists the packages with which this side was built and run.
 	Environment []source.Dependency `json:"environment,omitempty"`
+	// Binaries is set for NEW. It lists the archive's own binary packages that were examined.
+	Binaries []source.Dependency `json:"binaries,omitempty"`
 	// Provenance is set for OLD.
 	Provenance *Provenance `json:"provenance,omitempty"`
 }
@@ -138,6 +140,10 @@ type Shipped struct {
 	Unrun      []ShippedFile `json:"unrun,omitempty"`
 	// Architectures names those whose binaries were screened as the archive has them.
 	Architectures []string `json:"architectures,omitempty"`
+	// Privileged says that NEW ships a setuid or setgid file, a system service, a cron job, or a PAM or NSS module.
+	// Listens says that it can take connections, or ships a socket unit.
+	Privileged bool `json:"privileged,omitempty"`
+	Listens    bool `json:"listens,omitempty"`
 	// Stamps says, in a sentence, what came of discounting version stamps, if that was tried.
 	Stamps string `json:"stamps,omitempty"`
 }
