@@ -97,9 +97,11 @@ func TestLanguages(t *testing.T) {
 func trialsOf(archive *txtar.Archive) (all []trial, names []string) {
 	var task Task
 	var added string
+	var builds bool
 	for _, section := range archive.Files {
 		switch role, name, _ := strings.Cut(section.Name, " "); role {
 		case "start":
+			name, builds = strings.CutSuffix(name, " as a build script")
 			added, task = name, Task{Language: lang.Identify(name, false, nil), Old: []File{{Path: "/usr/lib/none" + filepath.Ext(name), Data: section.Data}}}
 		case "old":
 			task.Old = append(slices.Clone(task.Old), File{Path: name, Data: section.Data})
@@ -107,7 +109,7 @@ func trialsOf(archive *txtar.Archive) (all []trial, names []string) {
 			task.Manual = []File{{Path: name, Data: section.Data}}
 		default:
 			one := trial{Task: task, Small: role == "alone:"}
-			one.New = append(slices.Clone(task.Old), File{Path: added, Data: section.Data})
+			one.New = append(slices.Clone(task.Old), File{Path: added, Builds: builds, Data: section.Data})
 			all, names = append(all, one), append(names, section.Name)
 		}
 	}

@@ -79,7 +79,8 @@ func isProved(read report.Finding, others []report.Finding) bool {
 			return slices.ContainsFunc(proof.Locations, func(l report.Location) bool { return l.File == call.File && l.Line == call.Line })
 		})
 	}
-	return len(proofs) > 0 && read.Gain.Package != "" && !slices.ContainsFunc(calls, func(l report.Location) bool { return !isShown(l) })
+	// A gain in the source alone is known only by its lines.
+	return len(proofs) > 0 && (read.Gain.Package != "" || len(calls) > 0) && !slices.ContainsFunc(calls, func(l report.Location) bool { return !isShown(l) })
 }
 
 func shows(f report.Finding, g report.Gain) bool {
@@ -91,11 +92,16 @@ func shows(f report.Finding, g report.Gain) bool {
 	}
 	return slices.ContainsFunc(slices.Concat(f.New.Calls, f.Also), func(c report.Call) bool {
 		used := capability.OfSyscall(c.Name).Capability
-		// These are made with calls that are not grave in themselves.
-		indirect := g.Capability == capability.Unresolved ||
-			g.Capability.Among(capability.Secret, capability.SystemWrite) && used == capability.Open ||
-			g.Capability == capability.SetuidFile && used == capability.Permissions ||
-			g.Capability == capability.Destroy && used == capability.Remove
-		return c.Odd && (used == g.Capability || indirect)
+		return c.Odd && (used == g.Capability || g.Capability == capability.Unresolved || slices.Contains(means[g.Capability], used))
 	})
+}
+
+// means holds the grave capabilities that are used through system calls which have another, or none that is grave.
+var means = map[capability.Capability][]capability.Capability{
+	capability.Secret:      {capability.Open},
+	capability.SystemWrite: {capability.Open, capability.Permissions, capability.Remove},
+	capability.SetuidFile:  {capability.Permissions},
+	capability.Destroy:     {capability.Remove},
+	capability.Eval:        {capability.Open, capability.ExecutableMemory},
+	capability.Network:     {capability.Socket},
 }

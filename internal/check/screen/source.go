@@ -214,6 +214,7 @@ func (s *sourceReading) locate(ctx context.Context, f *report.Finding, g report.
 		}
 	}
 	add(found.ChangedCalls, report.Both)
+	add(found.Expansions, report.Trigger)
 	if len(found.ChangedCalls) == 0 {
 		add(found.Mentions[:min(len(found.Mentions), maxLocations/2)], report.Trigger)
 		add(found.OtherCalls, report.Impact)
@@ -222,7 +223,7 @@ func (s *sourceReading) locate(ctx context.Context, f *report.Finding, g report.
 }
 
 func (s *sourceReading) search(ctx context.Context, g report.Gain) (found searchResponse, err error) {
-	request := searchRequest{Tree: s.request}
+	request := searchRequest{Tree: s.request, Capability: g.Capability}
 	for _, use := range g.Uses {
 		if g.Package == "" {
 			found.ChangedCalls = append(found.ChangedCalls, change.Line{File: g.Path, Number: use.Line})
@@ -237,7 +238,7 @@ func (s *sourceReading) search(ctx context.Context, g report.Gain) (found search
 	found, err = treeSearcher.Call(ctx, s.task.Workshop.Sandbox, treeSpec(s.task), request)
 	// A test that makes the same call is no cause, unless nothing else is.
 	isAside := func(line change.Line) bool { return aside.MatchString(line.File) }
-	for _, lines := range []*[]change.Line{&found.ChangedCalls, &found.OtherCalls, &found.Mentions} {
+	for _, lines := range []*[]change.Line{&found.ChangedCalls, &found.OtherCalls, &found.Mentions, &found.Expansions} {
 		if own := slices.DeleteFunc(slices.Clone(*lines), isAside); len(own) > 0 {
 			*lines = own
 		}

@@ -2,10 +2,15 @@ package screen
 
 import (
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 
 	"lilygate/internal/check"
+	"lilygate/internal/lang/reach"
+	"lilygate/internal/model/capability"
+	"lilygate/internal/model/change"
+	"lilygate/internal/model/report"
 )
 
 func TestANewCallForOneProcessorIsHeldThoughOldHadTheCapability(t *testing.T) {
@@ -29,5 +34,27 @@ func TestANewCallForOneProcessorIsHeldThoughOldHadTheCapability(t *testing.T) {
 		s.Changed = map[string]sourceFile{"a.c": readSourceFile("a.c", []byte(c.added), true)}
 		held, _ := s.gains(nil)
 		assert.Equal(t, c.held, len(held) > 0, name)
+	}
+}
+
+func TestACallInAMacroLeadsToTheLinesThatUseIt(t *testing.T) {
+	tree := fstest.MapFS{
+		"a.h": {Data: []byte("#define WRITE(x) system(x)\n#define LOG(x) WRITE(x)\n")},
+		"a.c": {Data: []byte("LOG(old);\nLOGIN(user);\nLOG(line);\n")},
+	}
+	changed := change.Change{Ranges: map[string][]change.Range{"a.h": {{First: 1, Last: 2}}, "a.c": {{First: 2, Last: 3}}}}
+	assert.True(t, isMacroIn(tree["a.h"].Data, "WRITE"))
+	assert.False(t, isMacroIn(tree["a.h"].Data, "system"))
+	assert.Equal(t, []change.Line{{File: "a.c", Number: 3}}, expansions(tree, changed, []string{"WRITE"}))
+}
+
+func TestAFileThatPassesForDataIsTheOneToBlame(t *testing.T) {
+	changed := []string{"/crate/doc/notes.txt", "/crate/src/logo.png"}
+	for subject, want := range map[string]string{
+		"../doc/notes.txt": "/crate/doc/notes.txt", "/crate/doc/notes.txt": "/crate/doc/notes.txt",
+		"…/logo.png": "/crate/src/logo.png", "unchanged.txt": "/crate/src/a.rs",
+	} {
+		g := report.Gain{Path: "/crate/src/a.rs", Uses: []capability.Use{{Via: reach.AsCode, Subject: subject, File: "/crate/src/a.rs"}}}
+		assert.Equal(t, want, withPayload(g, changed).Path, subject)
 	}
 }

@@ -172,11 +172,15 @@ type searchRequest struct {
 	Tree treeRequest
 	// Calls are the functions whose calls are looked for anywhere, and Words what a changed line may speak of.
 	Calls, Words []string
+	// Capability is what the calls must give, unless reading the source cannot tell that.
+	Capability capability.Capability
 }
 
 type searchResponse struct {
 	// ChangedCalls and OtherCalls are lines that make one of the calls. Mentions are other changed lines.
 	ChangedCalls, OtherCalls, Mentions []change.Line
+	// Expansions are changed lines that use a macro in which one of the changed calls is.
+	Expansions []change.Line
 }
 
 var treeSearcher = sandbox.Jailed("screen-search", func(request searchRequest) (response searchResponse, _ error) {
@@ -186,6 +190,7 @@ var treeSearcher = sandbox.Jailed("screen-search", func(request searchRequest) (
 			*lines = append(*lines, line)
 		}
 	}
+	var macros []string
 	err := walk(newTree, func(name string, data []byte) {
 		has := func(word string) bool { return bytes.Contains(data, []byte(word)) }
 		if lang.IsProse(name) && !request.Tree.Compiled[name] || !slices.ContainsFunc(request.Words, has) {
@@ -195,8 +200,12 @@ var treeSearcher = sandbox.Jailed("screen-search", func(request searchRequest) (
 		for _, use := range f.Uses {
 			switch line := (change.Line{File: name, Number: use.Line}); {
 			case !slices.Contains(request.Calls, capability.Plain(use.Via)):
+			case use.Capability != request.Capability && use.Subject != "":
 			case changed.Has(name, use.Line):
 				keep(&response.ChangedCalls, line)
+				if len(macros) < maxMentions && isMacroIn(data, use.Function()) {
+					macros = append(macros, use.Function())
+				}
 			default:
 				keep(&response.OtherCalls, line)
 			}
@@ -207,6 +216,9 @@ var treeSearcher = sandbox.Jailed("screen-search", func(request searchRequest) (
 			}
 		}
 	})
+	if len(macros) > 0 {
+		response.Expansions = expansions(os.DirFS(newTree), changed, macros)
+	}
 	return response, err
 })
 

@@ -306,7 +306,7 @@ func (f *Follower) write(cpu CPU, i instruction, o origin) {
 		}
 	case x86asm.Mem:
 		address := cpu.address(i, arg)
-		if o.static == address && o.isSum {
+		if o.static == address && address != 0 && o.isSum { // A forced run gets past a null pointer.
 			f.counters[address], f.steppers[address], o.foreign = true, o.isStep, true
 		}
 		f.mark(address, i.MemBytes, o)
