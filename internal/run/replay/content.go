@@ -31,13 +31,17 @@ func fingerprint(data []byte) digest.Digest {
 	if f == nil || len(f.Sections) == 0 {
 		return ""
 	}
-	hash := sha256.New()
+	hash, room := sha256.New(), uint64(len(data))
 	for _, s := range f.Sections {
-		isWhole := s.Offset <= uint64(len(data)) && s.FileSize <= uint64(len(data))-s.Offset
-		if s.Type == elf.SHT_PROGBITS && s.Flags&elf.SHF_ALLOC != 0 && s.FileSize > 0 && isWhole {
-			fmt.Fprintln(hash, s.Name, s.FileSize)
-			hash.Write(data[s.Offset:][:s.FileSize])
+		if s.Type != elf.SHT_PROGBITS || s.Flags&elf.SHF_ALLOC == 0 || s.FileSize == 0 {
+			continue
 		}
+		if s.FileSize > room || s.Offset > uint64(len(data))-s.FileSize {
+			return "" // The sections overlap, or lie outside the file.
+		}
+		room -= s.FileSize
+		fmt.Fprintln(hash, s.Name, s.FileSize)
+		hash.Write(data[s.Offset:][:s.FileSize])
 	}
 	names := sharedNames(f, func(elf.Symbol) bool { return true })
 	if slices.Contains(names, "__gnu_lto_slim") {

@@ -97,7 +97,7 @@ func (c *Compilation) absolute(name string) string {
 func (c *Compilation) Read(name string, h buildlog.Handle) {
 	name = c.absolute(name)
 	switch r := c.recorder; {
-	case c.lost || h.System && !h.Pipe || c.written[name]:
+	case c.lost || h.System && !h.Pipe && !isInside(name) || c.written[name]:
 	case h.Pipe || !isInside(name):
 		c.lost = true
 	default:

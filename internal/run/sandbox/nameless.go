@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -16,8 +15,13 @@ type usage struct {
 
 // namelessFiles sums the files that are open and have no name, which neither a
 // walk of the jail nor a process's resident size shows.
-func namelessFiles() (total usage) {
-	descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*")
+func namelessFiles(processes []string) (total usage) {
+	var descriptors []string
+	for _, process := range processes {
+		for _, fd := range namesIn(process + "/fd") {
+			descriptors = append(descriptors, process+"/fd/"+fd)
+		}
+	}
 	seen := map[[2]uint64]bool{}
 	for _, descriptor := range descriptors {
 		var (

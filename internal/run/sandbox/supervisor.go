@@ -31,8 +31,9 @@ func supervise(limits Limits, stop func(*LimitError)) {
 	freeAtStart := freeSpace()
 	disk := diskGauge{free: freeAtStart, measured: time.Now()}
 	for range time.Tick(superviseEvery) {
-		memory, threads := census()
-		nameless := namelessFiles()
+		all := processes()
+		memory, threads := census(all)
+		nameless := namelessFiles(all)
 		free := freeSpace()
 		switch {
 		case threads > limits.Processes:
@@ -47,11 +48,37 @@ func supervise(limits Limits, stop func(*LimitError)) {
 	}
 }
 
-// census sums the private memory and the threads of every process.
-func census() (memory int64, threads int) {
-	files, _ := filepath.Glob("/proc/[0-9]*/status")
-	for _, file := range files {
-		status, err := os.ReadFile(file)
+// processes returns the folder of each in /proc. A glob would list those folders too, which costs more than all the rest.
+func processes() (folders []string) {
+	for _, name := range namesIn("/proc") {
+		if '0' <= name[0] && name[0] <= '9' {
+			folders = append(folders, "/proc/"+name)
+		}
+	}
+	return folders
+}
+
+// namesIn returns nothing for a folder that has gone.
+func namesIn(folder string) (names []string) {
+	fd, err := unix.Open(folder, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(fd)
+	var entries [8 << 10]byte
+	for {
+		n, err := unix.ReadDirent(fd, entries[:])
+		if err != nil || n == 0 {
+			return names
+		}
+		_, _, names = unix.ParseDirent(entries[:n], -1, names)
+	}
+}
+
+// census sums the private memory and the threads of some processes.
+func census(processes []string) (memory int64, threads int) {
+	for _, process := range processes {
+		status, err := os.ReadFile(process + "/status")
 		if err != nil {
 			continue // It has just ended.
 		}
