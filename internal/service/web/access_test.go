@@ -26,6 +26,7 @@ func lines(r report.Report) map[string]route {
 	filled := map[string]route{}
 	for _, route := range routes {
 		line := strings.NewReplacer("{$}", "", "{id}", r.ID, "{format}", "html", "{sha256}", string(r.Findings[0].InputSHA256),
+			"GET /together", "GET /together?report="+r.ID, "{file}", "0", "{part}", "0",
 			"{action}", "accept", "{source}", r.Source, "{version}", r.New.Version, "{secret}", "wrong").Replace(route.pattern)
 		if !strings.Contains(line, " ") {
 			line = "DELETE /api/v1/reports/" + r.ID
@@ -61,7 +62,7 @@ func TestNoRouteServesAStranger(t *testing.T) {
 
 func TestAViewerReadsAllAndDecidesNothing(t *testing.T) {
 	s := newSite(t)
-	r, viewer := fixture.Vet(t, s.Store, "sprout", 2, report.Suspicious), s.program(review.Viewer)
+	r, viewer := s.file("sprout", 2, "input"), s.program(review.Viewer)
 	for line, route := range lines(r) {
 		switch {
 		case strings.HasPrefix(line, "GET") && route.needs != anyone:

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"lilygate/internal/digest"
 	"lilygate/internal/policy/gate"
 	"lilygate/internal/policy/review"
 	"lilygate/internal/show/page"
@@ -15,58 +16,76 @@ import (
 
 // aim completes a request from the route, which has the last word on what is decided.
 func (v *visit) aim(request review.Request) (gate.Receipt, error) {
-	request.Report, request.Source, request.Action = v.r.PathValue("id"), v.source(), review.Action(v.r.PathValue("action"))
+	id := v.r.PathValue("id")
+	request.Source, request.Action = v.source(), review.Action(v.r.PathValue("action"))
 	switch {
-	case request.Report == "":
-		request.Action = review.Expedite
-	case request.Action == review.Expedite:
+	case id != "" && request.Action == review.Expedite:
 		return gate.Receipt{}, review.Unknown.Refuse("a release is expedited on its package's page, not a report's")
+	case id != "":
+		request.Report = id
+	case request.Action == review.Withdraw:
+		if r, _, err := v.desk.Store.Report(request.Report); err != nil || r.Source != request.Source {
+			return gate.Receipt{}, cmp.Or(err, review.Unknown.Refuse("%.80s has no report %.40q", request.Source, request.Report))
+		}
+	case request.Action != review.Expedite:
+		return gate.Receipt{}, review.Unknown.Refuse("only expedite and withdraw are decided of a package; the others are of a report")
 	}
 	return v.Record(v.who.Person(), request)
 }
 
-func (v *visit) decide() (gate.Receipt, error) {
-	var request review.Request
+func (v *visit) decode(into any) error {
 	decoder := json.NewDecoder(v.r.Body)
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&request); err != nil && !errors.Is(err, io.EOF) {
-		return gate.Receipt{}, review.Invalid.Refuse(`the body is unreadable (%.200v); send JSON such as {"reason": "..."}, of at most %d KiB, within %.0f seconds`,
+	if err := decoder.Decode(into); err != nil && !errors.Is(err, io.EOF) {
+		return review.Invalid.Refuse(`the body is unreadable (%.200v); send JSON such as {"reason": "..."}, of at most %d KiB, within %.0f seconds`,
 			err, maxRequest>>10, readTimeout.Seconds())
+	}
+	return nil
+}
+
+func (v *visit) decide() (gate.Receipt, error) {
+	var request review.Request
+	if err := v.decode(&request); err != nil {
+		return gate.Receipt{}, err
 	}
 	return v.aim(request)
 }
 
-// submit decides as a form says. If that is refused, it returns what was typed.
-func (v *visit) submit() (page.Draft, error) {
-	request := review.Request{Reason: v.r.PostFormValue("reason"), Version: v.r.PostFormValue("version")}
-	if review.Action(v.r.PathValue("action")) == review.Waive {
-		request.Finding, _ = strconv.Atoi(v.r.PostFormValue("finding"))
-		request.Expires = v.r.PostFormValue("expires")
+// submit decides as a form says. That has the fields of several decisions, and each takes only its own.
+func (v *visit) submit() error {
+	form := v.r.PostForm
+	request := review.Request{Reason: form.Get("reason"), Version: form.Get("version"), Release: digest.Digest(form.Get("release")), Report: form.Get("report")}
+	switch review.Action(v.r.PathValue("action")) {
+	case review.Waive:
+		request.Finding, request.Function = page.ParseChoice(form.Get("finding"))
+		request.Expires = form.Get("expires")
+	case review.Withdraw:
+		request.Finding, request.Function = page.ParseChoice(form.Get("waiver"))
+	case review.Accept:
+		request.Also = form["also"]
 	}
-	if revision, err := strconv.Atoi(v.r.PostFormValue("revision")); err == nil {
+	if revision, err := strconv.Atoi(form.Get("revision")); err == nil {
 		request.Revision = &revision
 	}
-	if _, err := v.aim(request); err != nil {
-		return page.Draft{Reason: request.Reason, Problem: err.Error()}, err
-	}
-	return page.Draft{}, nil
+	_, err := v.aim(request)
+	return err
 }
 
-func (v *visit) decideForm() error {
-	draft, refusal := v.submit()
-	r, err := v.report()
+func (v *visit) reportForm() error {
+	refusal := v.submit()
+	r, err := v.liveReport()
 	switch {
 	case err != nil:
 		return cmp.Or(refusal, err)
 	case refusal == nil:
 		return v.goTo("/reports/" + r.ID)
 	}
-	r.Draft = draft
+	r.Draft = v.typed(refusal.Error())
 	return v.show(statusOf(refusal), r)
 }
 
-func (v *visit) expediteForm() error {
-	draft, refusal := v.submit()
+func (v *visit) packageForm() error {
+	refusal := v.submit()
 	p, err := v.dossier()
 	switch {
 	case err != nil:
@@ -74,6 +93,6 @@ func (v *visit) expediteForm() error {
 	case refusal == nil:
 		return v.goTo("/packages/" + url.PathEscape(p.Source))
 	}
-	p.Draft = draft
+	p.Draft = v.typed(refusal.Error())
 	return v.show(statusOf(refusal), p)
 }

@@ -38,20 +38,29 @@ func (v *visit) export() error {
 	return render.Printer{Out: v.w, Format: format, StateFlags: r.StateFlags}.Report(r.Record())
 }
 
-// file serves an input or a log, but only one that the report names.
+// file serves an input or a log, but only one that the report names. It holds its turn only while it holds the report.
 func (v *visit) file() error {
-	r, _, err := v.desk.Store.Report(v.r.PathValue("id"))
-	if err != nil {
-		return err
-	}
+	var (
+		id             string
+		input          []byte
+		isInput, isLog bool
+	)
 	name := digest.Digest(strings.ToLower(v.r.PathValue("sha256")))
-	if input, found := r.Input(name); found {
-		v.attach(r.ID + "-" + name.Short() + ".bin")
+	err := v.take(func() error {
+		r, _, err := v.desk.Store.Report(v.r.PathValue("id"))
+		input, isInput = r.Input(name)
+		id, isLog = r.ID, slices.Contains(r.Files(), name)
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case isInput:
+		v.attach(id + "-" + name.Short() + ".bin")
 		_, _ = v.w.Write(input) // The caller has gone.
 		return nil
-	}
-	if !slices.Contains(r.Files(), name) {
-		return review.Unknown.Refuse("report %s has no such input or log", r.ID)
+	case !isLog:
+		return review.Unknown.Refuse("report %s has no such input or log", id)
 	}
 	file, err := v.desk.Blobs.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -61,7 +70,7 @@ func (v *visit) file() error {
 	}
 	defer file.Close()
 	if v.isAPI() {
-		v.attach(r.ID + "-" + name.Short())
+		v.attach(id + "-" + name.Short())
 		_, _ = io.Copy(v.w, file)
 		return nil
 	}

@@ -6,12 +6,17 @@ import (
 	"net/http/cookiejar"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"lilygate/internal/fixture"
+	"lilygate/internal/fixture/gallery"
+	"lilygate/internal/model/report"
 	"lilygate/internal/policy/gate"
 	"lilygate/internal/policy/review"
 	"lilygate/internal/service/auth"
@@ -24,8 +29,11 @@ import (
 // site is the server on a real state directory, with a daemon that runs nothing.
 type site struct {
 	gatefiles.Desk
-	t   *testing.T
+	t   testing.TB
 	url string
+	// status is what the daemon is doing, and line what stands between the server and its clients.
+	status atomic.Pointer[overview.Status]
+	line   atomic.Pointer[func(*http.Request)]
 }
 
 type idle struct{ site *site }
@@ -34,25 +42,39 @@ func (d idle) Desk() gatefiles.Desk { return d.site.Desk }
 func (d idle) Site() string {
 	return d.site.Config.Review.Site(strings.TrimPrefix(d.site.url, "http://"))
 }
-func (idle) Progress() (overview.Status, error) { return overview.Status{}, nil }
-func (idle) GateFault() error                   { return nil }
-func (idle) Audit(string, string)               {}
-func (d idle) Complain(chore string, err error) { d.site.t.Log(chore, err) }
+func (d idle) Progress() (overview.Status, error) { return *d.site.status.Load(), nil }
+func (idle) GateFault() error                     { return nil }
+func (idle) Audit(string, string)                 {}
+func (d idle) Complain(chore string, err error)   { d.site.t.Log(chore, err) }
 func (d idle) Record(who review.Person, request review.Request) (gate.Receipt, error) {
 	return d.site.Decide(who, request)
 }
 
-func newSite(t *testing.T) *site {
-	t.Helper()
-	state, err := statedir.Open(t.TempDir())
-	require.NoError(t, err)
-	s := &site{Desk: gatefiles.Desk{State: state, Config: config.Default(state.Dir)}, t: t}
+func newSite(tb testing.TB) *site {
+	tb.Helper()
+	state, err := statedir.Open(tb.TempDir())
+	require.NoError(tb, err)
+	s := &site{Desk: gatefiles.Desk{State: state, Config: config.Default(state.Dir)}, t: tb}
 	s.Config.Review.Listen = "127.0.0.1:0"
 	s.Config.Watches = []config.Watch{{Sources: []string{"*"}, Incoming: "incoming", Shipped: "shipped"}}
-	server := httptest.NewServer(NewServer(idle{s}).Handler)
-	t.Cleanup(server.Close)
+	s.status.Store(&overview.Status{})
+	handler := NewServer(idle{s}).Handler
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		handler.ServeHTTP(w, r)
+		// A short answer is not sent until this returns.
+		if delay := s.line.Load(); delay != nil {
+			(*delay)(r)
+		}
+	}))
+	tb.Cleanup(server.Close)
 	s.url = server.URL
 	return s
+}
+
+// file takes a release to one of the gallery's reports.
+func (s *site) file(source string, version int, kind string, more ...txtar.File) report.Report {
+	s.t.Helper()
+	return fixture.Vet(s.t, s.Store, source, version, report.Clean, gallery.Report(s.t, s.Blobs, kind, more...))
 }
 
 func (s *site) grant(use review.Use, role review.Role, name string, at time.Time) string {

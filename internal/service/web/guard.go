@@ -56,8 +56,7 @@ func (v *visit) admit(needs review.Role) error {
 	if v.r.Method == http.MethodGet || v.r.Method == http.MethodHead {
 		return nil
 	}
-	origins := http.NewCrossOriginProtection()
-	if err := errors.Join(origins.AddTrustedOrigin(v.Site()), origins.Check(v.r)); err != nil {
+	if !v.isSameOrigin() {
 		return &statusError{http.StatusForbidden, "the request came from another site"}
 	}
 	if v.isAPI() {
@@ -67,6 +66,11 @@ func (v *visit) admit(needs review.Role) error {
 		return review.Invalid.Refuse("the form is unreadable, larger than the limit of %d KiB, or was not sent within %.0f seconds", maxRequest>>10, readTimeout.Seconds())
 	}
 	return v.checkCSRF(v.r.PostFormValue("csrf"))
+}
+
+func (v *visit) isSameOrigin() bool {
+	origins := http.NewCrossOriginProtection()
+	return errors.Join(origins.AddTrustedOrigin(v.Site()), origins.Check(v.r)) == nil
 }
 
 func (v *visit) keys() auth.Keys {

@@ -86,6 +86,10 @@ func unauthorized(format string, args ...any) error {
 func (v *visit) enter(session auth.Grant, next string) error {
 	v.setCookie(sessionCookie, session.Secret, time.Until(session.Expires))
 	v.Audit(session.Name, fmt.Sprintf("signed in as a %s, by %s", session.Role, session.Via))
+	// A link leads to the first page, and whoever follows one may have left a decision half made.
+	if kept, found := v.drafts.find(v.cookie(draftCookie), ""); found {
+		next = kept.place
+	}
 	return v.goTo(local(next))
 }
 

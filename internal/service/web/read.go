@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 	"strconv"
@@ -25,15 +26,14 @@ func (v *visit) running() error {
 	if err != nil {
 		return err
 	}
-	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	return page.WriteRunning(v.w, status)
+	return page.WriteRunning(v.html(), status)
 }
 
 func (v *visit) query(byDefault review.Status) (q review.Query, err error) {
 	given := v.r.URL.Query()
 	q = review.Query{
 		Status: cmp.Or(review.Status(given.Get("status")), byDefault), Verdict: report.Verdict(given.Get("verdict")),
-		Search: given.Get("q"), After: given.Get("after"),
+		Search: given.Get("q"), After: given.Get("after"), ByRelease: !v.isAPI() || given.Get("by") == "release",
 	}
 	if strings.EqualFold(string(q.Status), "any") {
 		q.Status = ""
@@ -54,7 +54,7 @@ func (v *visit) listings() (review.Page, error) {
 }
 
 func (v *visit) queuePage() (err error) {
-	var shown page.Queue
+	shown := page.Queue{Decided: max(0, number(v.r.FormValue("decided")))}
 	if shown.Query, err = v.query(review.Open); err != nil {
 		return err
 	}
@@ -68,14 +68,61 @@ func (v *visit) queuePage() (err error) {
 }
 
 func (v *visit) report() (page.Report, error) {
-	r, dossier, err := v.desk.Store.Report(v.r.PathValue("id"))
+	return v.reportOf(v.r.PathValue("id"))
+}
+
+func (v *visit) reportOf(id string) (page.Report, error) {
+	r, dossier, err := v.desk.Store.Report(id)
 	if err != nil {
 		return page.Report{}, err
 	}
-	return page.Report{
+	shown := page.Report{
 		Report: &r, Dossier: dossier, Gate: v.desk.Judge(dossier, time.Now()),
 		Blobs: v.desk.Blobs, StateFlags: v.desk.Config.Flags(),
-	}, nil
+	}
+	if others := shown.Others(); len(others) > 0 {
+		shown.Listings, err = v.desk.Store.Listings(idsOf(others))
+	}
+	return shown, err
+}
+
+func idsOf(vettings []review.Vetting) (ids []string) {
+	for _, vetting := range vettings {
+		ids = append(ids, vetting.Report)
+	}
+	return ids
+}
+
+// liveReport adds what the daemon is doing about the report's release.
+func (v *visit) liveReport() (page.Report, error) {
+	r, err := v.report()
+	if err != nil {
+		return r, err
+	}
+	jobs, jobsErr := v.desk.Store.JobsOf(r.Source)
+	status, statusErr := v.Progress()
+	r.Progress = page.NewProgress(r.Dossier.Release(r.New.Digest), r.ID, jobs, status)
+	return r, errors.Join(jobsErr, statusErr)
+}
+
+func (v *visit) progress() error {
+	r, err := v.liveReport()
+	if err != nil {
+		return err
+	}
+	return page.WriteProgress(v.html(), r.Progress)
+}
+
+func (v *visit) next() error {
+	id, err := v.desk.Store.NextOpen(v.r.PathValue("id"))
+	switch {
+	case err != nil:
+		return err
+	case id == "":
+		return v.goTo("/")
+	default:
+		return v.goTo("/reports/" + id)
+	}
 }
 
 // reviewed is a record, with what a decision must cite and what it would change.
@@ -94,10 +141,11 @@ func (v *visit) record() (reviewed, error) {
 }
 
 func (v *visit) reportPage() error {
-	r, err := v.report()
+	r, err := v.liveReport()
 	if err != nil {
 		return err
 	}
+	r.Draft = v.resumeDraft()
 	return v.show(http.StatusOK, r)
 }
 
@@ -113,14 +161,20 @@ func (v *visit) dossier() (page.Package, error) {
 	if len(d.Candidates)+len(d.Releases)+len(d.Decisions) == 0 {
 		return page.Package{}, review.Unknown.Refuse("no release of %.80q has been seen; the name must be a source package's", d.Source)
 	}
-	var releases []digest.Digest
+	var (
+		releases []digest.Digest
+		reports  []string
+	)
 	for _, release := range d.Releases {
 		for _, vetting := range release.Vettings {
-			releases = append(releases, release.Digest, vetting.Old)
+			releases, reports = append(releases, release.Digest, vetting.Old), append(reports, vetting.Report)
 		}
 	}
 	slices.Sort(releases)
-	shown := page.Package{Dossier: d, Gate: append([]gate.Ruling{}, v.desk.Judge(d, time.Now())...)}
+	shown := page.Package{Dossier: d, Gate: append([]gate.Ruling{}, v.desk.Judge(d, time.Now())...), Waivers: d.Waivers(time.Now())}
+	if shown.Listings, err = v.desk.Store.Listings(reports); err != nil {
+		return shown, err
+	}
 	shown.Corpora, err = v.desk.Store.LabelsOf(slices.Compact(releases))
 	return shown, err
 }
@@ -130,6 +184,7 @@ func (v *visit) packagePage() error {
 	if err != nil {
 		return err
 	}
+	p.Draft = v.resumeDraft()
 	return v.show(http.StatusOK, p)
 }
 
@@ -137,11 +192,34 @@ func (v *visit) rulings() ([]gate.Ruling, error) {
 	return v.desk.Ask(v.source(), v.r.PathValue("version"))
 }
 
-func (v *visit) gatePage() error {
-	rulings, err := v.rulings()
-	if err != nil {
+// allRulings writes bytes that other requests share, so it takes no turn.
+func (v *visit) allRulings() error {
+	whole := v.gate.read(v.Daemon)
+	text, err := whole.json()
+	room := min(int64(len(text)), maxSending)
+	if err := cmp.Or(whole.err, err); err != nil {
 		return err
 	}
-	slices.SortStableFunc(rulings, func(a, b gate.Ruling) int { return cmp.Compare(a.Source, b.Source) })
-	return v.show(http.StatusOK, page.Gate{Rulings: rulings, Show: v.r.FormValue("show"), From: v.r.FormValue("from")})
+	if err := v.sending.Acquire(v.r.Context(), room); err != nil {
+		return err
+	}
+	defer v.sending.Release(room)
+	v.w.Header().Set("Content-Type", "application/json")
+	_, _ = v.w.Write(text) // The caller has gone.
+	return nil
+}
+
+// gatePage reads the gate before its turn, so that all who wait can share one reading.
+func (v *visit) gatePage() error {
+	whole := v.gate.read(v.Daemon)
+	if whole.err != nil {
+		return whole.err
+	}
+	return inTurn(func(v *visit) (err error) {
+		shown := page.Gate{Rulings: whole.rulings, Show: v.r.FormValue("show"), From: v.r.FormValue("from")}
+		if shown.Listings, err = v.desk.Store.Listings(shown.Reports()); err != nil {
+			return err
+		}
+		return v.show(http.StatusOK, shown)
+	})(v)
 }

@@ -3,10 +3,13 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"lilygate/internal/policy/gate"
 	"lilygate/internal/policy/review"
@@ -43,7 +46,10 @@ type Daemon interface {
 
 type server struct {
 	Daemon
-	provider auth.Provider
+	provider        auth.Provider
+	making, sending *semaphore.Weighted
+	gate            gateReader
+	drafts          drafts
 }
 
 // anyone is the role that a route needs if it needs no login.
@@ -63,25 +69,34 @@ var routes = []route{
 	{"GET " + callbackPath, anyone, (*visit).finishOIDC},
 	{"POST /logout", review.Viewer, (*visit).signOut},
 
-	{"GET /{$}", review.Viewer, (*visit).queuePage},
-	{"GET /running", review.Viewer, (*visit).running},
-	{"GET /reports/{id}", review.Viewer, (*visit).reportPage},
-	{"GET /reports/{id}/as/{format}", review.Viewer, (*visit).export},
+	{"GET /{$}", review.Viewer, inTurn((*visit).queuePage)},
+	{"GET /running", review.Viewer, inTurn((*visit).running)},
+	{"GET /reports/{id}", review.Viewer, inTurn((*visit).reportPage)},
+	{"GET /reports/{id}/progress", review.Viewer, inTurn((*visit).progress)},
+	{"GET /reports/{id}/next", review.Viewer, inTurn((*visit).next)},
+	{"GET /reports/{id}/change", review.Viewer, inTurn((*visit).changePage)},
+	{"GET /reports/{id}/change/{file}/{part}", review.Viewer, inTurn((*visit).partPage)},
+	{"GET /reports/{id}/as/{format}", review.Viewer, inTurn((*visit).export)},
 	{"GET /reports/{id}/files/{sha256}", review.Viewer, (*visit).file},
-	{"POST /reports/{id}/{action}", review.Reviewer, (*visit).decideForm},
-	{"GET /packages/{source}", review.Viewer, (*visit).packagePage},
-	{"POST /packages/{source}/expedite", review.Reviewer, (*visit).expediteForm},
+	{"POST /reports/{id}/{action}", review.Reviewer, (*visit).reportForm},
+	{"GET /together", review.Viewer, inTurn((*visit).togetherPage)},
+	{"POST /together/{action}", review.Reviewer, (*visit).togetherForm},
+	{"GET /packages/{source}", review.Viewer, inTurn((*visit).packagePage)},
+	{"POST /packages/{source}/{action}", review.Reviewer, (*visit).packageForm},
 	{"GET /gate", review.Viewer, (*visit).gatePage},
 
-	{"GET /api/v1/status", review.Viewer, asJSON((*visit).status)},
-	{"GET /api/v1/reports", review.Viewer, asJSON((*visit).listings)},
-	{"GET /api/v1/reports/{id}", review.Viewer, asJSON((*visit).record)},
-	{"GET /api/v1/reports/{id}/as/{format}", review.Viewer, (*visit).export},
+	{"GET /api/v1/status", review.Viewer, inTurn(asJSON((*visit).status))},
+	{"GET /api/v1/reports", review.Viewer, inTurn(asJSON((*visit).listings))},
+	{"GET /api/v1/reports/{id}", review.Viewer, inTurn(asJSON((*visit).record))},
+	{"GET /api/v1/reports/{id}/change", review.Viewer, inTurn(asJSON((*visit).changeIndex))},
+	{"GET /api/v1/reports/{id}/change/{file}/{part}", review.Viewer, inTurn(asJSON((*visit).changePart))},
+	{"GET /api/v1/reports/{id}/as/{format}", review.Viewer, inTurn((*visit).export)},
 	{"GET /api/v1/reports/{id}/files/{sha256}", review.Viewer, (*visit).file},
 	{"POST /api/v1/reports/{id}/{action}", review.Reviewer, asJSON((*visit).decide)},
-	{"GET /api/v1/packages/{source}", review.Viewer, asJSON((*visit).dossier)},
-	{"POST /api/v1/packages/{source}/expedite", review.Reviewer, asJSON((*visit).decide)},
-	{"GET /api/v1/gate", review.Viewer, asJSON((*visit).rulings)},
+	{"POST /api/v1/together/{action}", review.Reviewer, asJSON((*visit).decideTogether)},
+	{"GET /api/v1/packages/{source}", review.Viewer, inTurn(asJSON((*visit).dossier))},
+	{"POST /api/v1/packages/{source}/{action}", review.Reviewer, asJSON((*visit).decide)},
+	{"GET /api/v1/gate", review.Viewer, (*visit).allRulings},
 	{"GET /api/v1/gate/{source}/{version}", review.Viewer, asJSON((*visit).rulings)},
 
 	// Not even which routes exist is told without a login.
@@ -90,7 +105,8 @@ var routes = []route{
 
 // NewServer returns the review server.
 func NewServer(daemon Daemon) *http.Server {
-	s, mux := &server{Daemon: daemon}, http.NewServeMux()
+	s := &server{Daemon: daemon, making: semaphore.NewWeighted(maxMaking), sending: semaphore.NewWeighted(maxSending)}
+	mux := http.NewServeMux()
 	mux.Handle("GET /assets/{file}", http.FileServerFS(page.Assets()))
 	for _, r := range routes {
 		mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
@@ -134,9 +150,13 @@ func (v *visit) show(status int, body page.Body) error {
 			frame.Alarm = fault.Error()
 		}
 	}
-	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	v.w.WriteHeader(status)
+	v.html().WriteHeader(status)
 	return page.Write(v.w, frame, body)
+}
+
+func (v *visit) html() http.ResponseWriter {
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	return v.w
 }
 
 func (v *visit) answer(status int, value any) error {
@@ -173,7 +193,7 @@ func statusOf(err error) int {
 	if refused, found := errors.AsType[*review.RefusedError](err); found {
 		return map[review.Fault]int{review.Invalid: http.StatusBadRequest, review.Unknown: http.StatusNotFound, review.Conflict: http.StatusConflict}[refused.Fault]
 	}
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, page.ErrNoChange) {
 		return http.StatusNotFound
 	}
 	return http.StatusInternalServerError
@@ -189,12 +209,15 @@ func (v *visit) fail(err error) {
 	if status == http.StatusUnauthorized {
 		v.w.Header().Set("WWW-Authenticate", `Bearer realm="lilygate"`)
 	}
-	switch {
+	v.w.Header().Del("Content-Disposition")
+	switch draft, place := v.keepDraft(); {
 	case v.isAPI():
 		_ = v.answer(status, map[string]string{"error": reason})
 	case status == http.StatusUnauthorized:
-		_ = v.show(status, v.signInPage(err))
+		shown := v.signInPage(err)
+		shown.Draft, shown.Next = draft, cmp.Or(place, shown.Next)
+		_ = v.show(status, shown)
 	default:
-		_ = v.show(status, page.Problem{Heading: http.StatusText(status), Text: reason})
+		_ = v.show(status, page.Problem{Heading: http.StatusText(status), Text: reason, Draft: draft, Back: place})
 	}
 }

@@ -13,6 +13,9 @@ import (
 	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
 	"lilygate/internal/fixture"
+	"lilygate/internal/model/annotate"
+	"lilygate/internal/model/capability"
+	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
 	"lilygate/internal/policy/gate"
 	"lilygate/internal/policy/review"
@@ -59,7 +62,7 @@ func TestTheSlowerReviewerSeesTheOtherDecisionAndLosesNoText(t *testing.T) {
 
 	again := second.expect(http.StatusConflict, "POST "+at+"/accept", form(stale)+"a+long+argument")
 	assert.Contains(t, again, "Meanwhile, first rejected sprout 2 (a backdoor)")
-	assert.Contains(t, again, ">a long argument</textarea>")
+	assert.Contains(t, again, ">\na long argument</textarea>")
 	assert.Len(t, s.decisions(), 1)
 	second.expect(http.StatusOK, "POST "+at+"/accept", form(again)+"all+the+same")
 	assert.Len(t, s.decisions(), 2)
@@ -93,13 +96,30 @@ func TestEveryFieldOfAReportStaysText(t *testing.T) {
 		r.Logs, r.Failures = []report.Log{{Name: planted, SHA256: log}}, []report.Failure{{Target: planted, Cause: planted, Tail: planted, Log: log}}
 		r.Targets = []report.Target{{Name: planted, Skipped: planted}, {ChangedLines: 2, Timeline: report.Timeline{{}, {Seconds: 1}}}}
 		r.Change = &report.Change{CodeLines: 1, NeverRan: []report.Lines{{File: planted, Ranges: [][2]int{{7, 7}}}}, NeverRanDiff: put(string(encoded))}
+		use := capability.Use{Via: planted, Subject: planted, Path: []string{planted}, File: planted, Text: planted}
+		action := &report.Action{Does: planted, When: planted, Package: planted, Path: "DEBIAN/" + planted, Text: planted, Calls: f.New.Calls}
+		r.Findings = append(r.Findings,
+			report.Finding{Gain: &report.Gain{Path: planted, Why: planted, Uses: []capability.Use{use}, Scopes: []report.Scope{{Function: planted, File: planted}}}},
+			report.Finding{Gain: &report.Gain{Package: planted, Guard: &report.Location{File: planted, Text: planted}}},
+			report.Finding{Action: action}, report.Finding{Kind: report.Hook, Action: action},
+			report.Finding{Forcing: &report.Forcing{Waits: report.ForHash, Value: planted, Binary: planted, Function: planted, Called: planted}, New: f.New})
+		r.Capabilities = []report.CapabilityRow{{Capability: capability.Exec, GainedBy: []string{planted}, LostBy: []string{planted}}}
+		r.Annotated, err = s.Blobs.PutBundle(annotate.Entries(annotate.Index{
+			Files:   []annotate.File{{Path: planted, Reason: planted, Calls: []string{planted}, Parts: 1}},
+			Shipped: []ledger.File{{Name: ledger.Name{Package: planted, Path: planted}, Mark: ledger.Mark{Reason: planted}}},
+		}, map[string][]annotate.Part{planted: {{{{Row: hunks[0].Rows[1], Call: planted}}}}}))
+		require.NoError(t, err)
 		r.Shipped = &report.Shipped{UnrunCount: 1, Unrun: []report.ShippedFile{{Package: planted, Path: planted}}}
 	})
 	_, err = s.Decide(review.Person{Name: planted}, review.Request{Action: review.Waive, Report: r.ID, Finding: 1, Reason: planted})
 	require.NoError(t, err)
+	_, err = s.Decide(review.Person{Name: planted}, review.Request{Action: review.Waive, Report: r.ID, Finding: 4, Function: planted, Reason: planted})
+	require.NoError(t, err)
 
 	c, at := s.browser("first"), "GET /reports/"+r.ID
-	for _, line := range []string{"GET /?q=%3Cx-planted", at, at + "/as/html", "GET /packages/sprout"} {
+	for _, line := range []string{
+		"GET /?q=%3Cx-planted", at, at + "/as/html", at + "/change", at + "/change/0/0?side=both", "GET /packages/sprout", "GET /together?report=" + r.ID,
+	} {
 		page := c.expect(http.StatusOK, line, "")
 		assert.NotContains(t, page, "<x-planted", line)
 		assert.False(t, strings.ContainsAny(page, "\u202e\u200b\x1b"), line)

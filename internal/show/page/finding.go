@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/hex"
 	"slices"
+	"strconv"
+	"strings"
 
 	"lilygate/internal/model/report"
 )
@@ -27,6 +29,35 @@ func (f Finding) InputHex() string {
 // InputCut reports whether either leaves some out.
 func (f Finding) InputCut() bool {
 	return len(f.Input) > maxInputHex
+}
+
+// OddCalls returns the few of NEW's calls that say most about the finding.
+func (f Finding) OddCalls() (calls []report.Call) {
+	for _, row := range f.Gravest {
+		if row.New != nil && row.New.Odd {
+			calls = append(calls, *row.New)
+		}
+	}
+	return calls
+}
+
+// Choice names the finding, or with a function that alone, as a form does.
+func (f Finding) Choice(function string) string {
+	if function == "" {
+		return strconv.Itoa(f.Number)
+	}
+	return strconv.Itoa(f.Number) + ":" + hex.EncodeToString([]byte(function))
+}
+
+// ParseChoice reads what [Finding.Choice] wrote. The number is 0 if nothing was chosen, and -1 if it is garbled.
+func ParseChoice(choice string) (number int, function string) {
+	digits, encoded, _ := strings.Cut(cmp.Or(choice, "0"), ":")
+	number, numberErr := strconv.Atoi(digits)
+	name, nameErr := hex.DecodeString(encoded)
+	if numberErr != nil || nameErr != nil {
+		return -1, ""
+	}
+	return number, string(name)
 }
 
 // excerpt is some hunks of one file.
@@ -85,13 +116,26 @@ func blame(f report.Finding) []excerpt {
 		case i < 0:
 			return "", ""
 		case f.Locations[i].Zone == report.Trigger:
-			return "trigger", "this input runs it"
+			return "trigger", triggerLabel(f)
 		case f.Locations[i].Zone == report.Impact:
 			return "impact", "leads to it"
 		default:
 			return "impact", "does it"
 		}
 	})
+}
+
+func triggerLabel(f report.Finding) string {
+	switch {
+	case f.HasInput():
+		return "this input runs it"
+	case f.Forcing != nil:
+		return "was forced"
+	case f.Gain != nil && f.Gain.Guard != nil:
+		return "guards it"
+	default:
+		return "is related"
+	}
 }
 
 // callRow is a line of the two runs side by side. Either side may be nil.

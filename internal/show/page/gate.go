@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"lilygate/internal/policy/gate"
+	"lilygate/internal/policy/review"
 )
 
 const gateRows = 200
@@ -14,6 +15,8 @@ type Gate struct {
 	Rulings []gate.Ruling
 	// Show is a tab's name, and From the name at which the page starts.
 	Show, From string
+	// Listings holds those of the reports on which the page's rulings rest.
+	Listings map[string]review.Listing
 }
 
 func (Gate) file() string { return "gate.html" }
@@ -49,4 +52,14 @@ func (g Gate) Tabs() []Tab {
 		}
 	}
 	return tabs
+}
+
+// Reports returns the ids of those on which the page's rulings rest.
+func (g Gate) Reports() (ids []string) {
+	for _, tab := range g.Tabs() {
+		for _, r := range tab.Rulings {
+			ids = append(ids, r.Report)
+		}
+	}
+	return ids
 }

@@ -16,7 +16,10 @@ type Package struct {
 	*review.Dossier
 	Gate    []gate.Ruling  `json:"gate"`
 	Corpora []corpus.Label `json:"corpora"`
-	Draft   Draft          `json:"-"`
+	// Waivers holds those that are in force.
+	Waivers  []review.Decision         `json:"waivers"`
+	Listings map[string]review.Listing `json:"-"`
+	Draft    Draft                     `json:"-"`
 }
 
 func (Package) file() string { return "package.html" }
@@ -31,6 +34,35 @@ func (p Package) Newest() []review.Release {
 // Expeditable reports whether urgency would lift a ruling.
 func (Package) Expeditable(r gate.Ruling) bool {
 	return r.Held && r.Ground.LacksVerdict()
+}
+
+// Stranded reports whether the draft has a reason, and its form is no longer on the page.
+func (p Package) Stranded() bool {
+	expeditable := func(r gate.Ruling) bool {
+		return p.Expeditable(r) && p.Draft.Chose("release", string(r.Release), false)
+	}
+	withdrawable := func(w review.Decision) bool {
+		return p.Draft.Chose("report", w.Report, false) && p.Draft.Chose("waiver", p.Choice(w), false)
+	}
+	return p.Draft.Reason() != "" && !slices.ContainsFunc(p.Gate, expeditable) && !slices.ContainsFunc(p.Waivers, withdrawable)
+}
+
+// Choice names a waiver as a form does: by the number of its finding in its report, and its function.
+func (p Package) Choice(waiver review.Decision) string {
+	return Finding{Number: p.number(waiver)}.Choice(waiver.Function())
+}
+
+func (p Package) number(waiver review.Decision) int {
+	_, v, _ := p.Find(waiver.Report)
+	return 1 + slices.Index(v.Findings, waiver.Findings[0])
+}
+
+// Waived is the sentence of the finding for which a waiver was given.
+func (p Package) Waived(waiver review.Decision) string {
+	if sentences, number := p.Listings[waiver.Report].Sentences, p.number(waiver); 0 < number && number <= len(sentences) {
+		return sentences[number-1]
+	}
+	return "The finding " + waiver.Findings[0].Short() + "."
 }
 
 // Growth is one release's corpora together.

@@ -26,7 +26,7 @@ var (
 	assetFiles embed.FS
 )
 
-// Assets returns the style sheet, script and icon, which the pages expect under /assets/.
+// Assets returns the style sheet, scripts and icon, which the pages expect under /assets/.
 func Assets() fs.FS {
 	return assetFiles
 }
@@ -37,7 +37,7 @@ type Frame struct {
 	Who *review.Credential
 	// CSRF goes into every form, as the field csrf.
 	CSRF string
-	// Open counts the reports that need a decision.
+	// Open counts the releases that need a decision.
 	Open int
 	// Alarm is a fault of the daemon's that a reviewer must know of.
 	Alarm string
@@ -107,6 +107,8 @@ type SignIn struct {
 	// Provider is the host of the OpenID Connect provider, if there is one.
 	Provider string
 	Problem  string
+	// Draft is the decision that the end of a session has interrupted, if any.
+	Draft Draft
 }
 
 func (SignIn) file() string { return "signin.html" }
@@ -114,11 +116,9 @@ func (SignIn) file() string { return "signin.html" }
 // Problem says why there is no page.
 type Problem struct {
 	Heading, Text string
+	// Draft is the decision that it has interrupted, if any, and Back leads to its form.
+	Draft Draft
+	Back  string
 }
 
 func (Problem) file() string { return "problem.html" }
-
-// Draft is a decision that was refused, to be shown again with nothing lost.
-type Draft struct {
-	Reason, Problem string
-}

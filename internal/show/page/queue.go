@@ -14,6 +14,8 @@ type Queue struct {
 	Query review.Query
 	review.Page
 	Status overview.Status
+	// Decided counts the reports that were just decided together.
+	Decided int
 }
 
 func (Queue) file() string { return "queue.html" }

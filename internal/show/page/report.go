@@ -22,8 +22,11 @@ type Report struct {
 	*report.Report
 	Dossier *review.Dossier
 	// Gate holds the rulings on the package's candidates.
-	Gate  []gate.Ruling
-	Blobs *blob.Store
+	Gate []gate.Ruling
+	// Listings holds those of the release's other reports.
+	Listings map[string]review.Listing
+	Progress Progress
+	Blobs    *blob.Store
 	// StateFlags are the arguments that lead a command to the report.
 	StateFlags []string
 	Draft      Draft
@@ -41,20 +44,10 @@ func (r Report) Revision() int {
 	return r.Dossier.Revision(r.New.Digest)
 }
 
-// Rulings holds those on the report's release.
-func (r Report) Rulings() []gate.Ruling {
-	return slices.DeleteFunc(slices.Clone(r.Gate), func(ruling gate.Ruling) bool { return ruling.Release != r.New.Digest })
-}
-
 // Vetting is the report as its dossier has it.
 func (r Report) Vetting() review.Vetting {
 	_, v, _ := r.Dossier.Find(r.ID)
 	return v
-}
-
-// Others returns the other reports on the same release.
-func (r Report) Others() []review.Vetting {
-	return slices.DeleteFunc(slices.Clone(r.Dossier.Release(r.New.Digest).Vettings), func(v review.Vetting) bool { return v.Report == r.ID })
 }
 
 // Finding is a finding, laid out.
@@ -62,32 +55,60 @@ type Finding struct {
 	report.Finding
 	Number   int
 	Sentence string
+	Answer   review.Status
 	Excerpts []excerpt
 	// Calls is all of them, and Gravest those that a reviewer should see first.
 	Calls, Gravest []callRow
 	Command        string
-	// Waiver is nil unless one covers it.
-	Waiver *review.Decision
+	// Waivers holds those that cover it, or one of its functions. Unwaived holds its other functions.
+	Waivers  []review.Decision
+	Unwaived []report.Scope
 }
 
-// Laid lays the findings out, with the waived ones last: they must hide no other.
-func (r Report) Laid() []Finding {
-	var open, waived []Finding
+// Laid lays the findings out, with those first that need a decision.
+func (r Report) Laid() (all []Finding) {
 	release, v, _ := r.Dossier.Find(r.ID)
-	for i, f := range r.Findings {
+	record := r.Record()
+	for _, i := range record.Order() {
+		f := r.Findings[i]
 		shown := Finding{
-			Finding: f, Number: i + 1, Sentence: r.Sentence(f), Excerpts: blame(f), Calls: align(f.Old.Calls, f.New.Calls),
-			Command: render.ReproduceCommand(r.ID, i+1, r.StateFlags),
+			Finding: f, Number: i + 1, Sentence: r.Sentence(f), Answer: record.Answer(i), Excerpts: blame(f),
+			Calls: align(f.Old.Calls, f.New.Calls), Command: render.ReproduceCommand(r.ID, i+1, r.StateFlags),
+			Waivers: r.Dossier.WaiversOn(release, v, v.Findings[i], time.Now()),
 		}
 		shown.Gravest = gravest(shown.Calls)
-		if waiver, covers := r.Dossier.Waiver(release, v, v.Findings[i], time.Now()); covers {
-			shown.Waiver = &waiver
-			waived = append(waived, shown)
-		} else {
-			open = append(open, shown)
+		for _, scope := range v.Scopes[v.Findings[i]] {
+			isWaived := slices.ContainsFunc(shown.Waivers, func(w review.Decision) bool { return slices.Contains(w.Scopes, scope) })
+			if !isWaived {
+				shown.Unwaived = append(shown.Unwaived, scope)
+			}
 		}
+		all = append(all, shown)
 	}
-	return append(open, waived...)
+	return all
+}
+
+// Annotation returns the start of the annotated change, or nil if the report has none, or no longer.
+func (r Report) Annotation(alone bool) *Change {
+	reader, err := OpenChange(r.Blobs, r.Report)
+	if err != nil {
+		return nil // The findings must show all the same. The change's own page gives the cause.
+	}
+	defer reader.Close()
+	left := onReport
+	if alone {
+		left = standalone
+	}
+	change, err := reader.list(0, left)
+	if err != nil {
+		return nil
+	}
+	return &change
+}
+
+// ReplayNote is the command that replays a note's input.
+func (r Report) ReplayNote(number int) string {
+	return render.ReproduceNoteCommand(r.ID, number, r.StateFlags)
 }
 
 // Download leads to an input's bytes.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
 	"lilygate/internal/policy/review"
 )
@@ -24,6 +25,10 @@ var functions = template.FuncMap{
 	"when":     when,
 	"span":     func(d time.Duration) string { return span(d.Seconds()) },
 	"seconds":  span,
+	"bar":      bar,
+	"percent":  func(cells int) string { return fmt.Sprintf("%.1f%%", 100*float64(cells)/barCells) },
+	"clause":   func(when string) string { return sentence(strings.TrimPrefix(when, "when ")) },
+	"script":   script,
 }
 
 // visible escapes text, and spells out and marks each character that would not
@@ -52,13 +57,26 @@ func sentence(message string) string {
 	return strings.ToUpper(string(first)) + strings.TrimSuffix(message[size:], ".") + "."
 }
 
+// when gives the date, which stays true on a page that is saved or left open.
 func when(moment time.Time) template.HTML {
 	moment = moment.UTC()
-	words := humanize.Time(moment)
-	if time.Since(moment).Abs() < time.Minute {
-		words = "just now"
+	return template.HTML(fmt.Sprintf(`<time datetime="%s">%s</time>`, moment.Format(time.RFC3339), moment.Format(review.Minute)))
+}
+
+// script returns the name of a maintainer script, or "" for any other file.
+func script(path string) string {
+	if name, isControl := strings.CutPrefix(path, "DEBIAN/"); isControl {
+		return name
 	}
-	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s">%s</time>`, moment.Format(time.RFC3339), moment.Format(review.Minute), words))
+	return ""
+}
+
+const barCells = 1000
+
+// bar gives each status that occurs a share that shows even in a list's small bar.
+func bar(counts ledger.Counts) []ledger.Segment {
+	const least = 40
+	return counts.Bar(barCells, least)
 }
 
 func span(seconds float64) string {

@@ -37,7 +37,7 @@ func (t *text) repository(r *report.Repository) {
 	if r == nil {
 		return
 	}
-	t.heading("Beside upstream's repository")
+	t.heading("Compared with upstream's repository")
 	t.line("  %s", r.Summary())
 	shown := r.Files[:min(len(r.Files), 2*maxUnrunShown)]
 	for _, file := range shown {
