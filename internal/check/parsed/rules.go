@@ -87,10 +87,13 @@ func (c *comparison) bySign(a reach.Act) verdict {
 	}
 }
 
+// bundleSize is that of a file in which so many functions share their names that every text seems to come from anywhere.
+const bundleSize = 256 << 10
+
 // isHabit reports one more way, in a large change, in which OLD's own means run what is fetched or decoded, as they did
-// before. In a bundle, nearly every text seems to come from some code of a character, so that sign needs more.
+// before. Every parser makes texts of characters' codes, so that sign needs more.
 func (c *comparison) isHabit(a reach.Act) bool {
-	isKnown := c.before.signs[signOf(a)] > 0
+	isKnown := c.before.signs[signOf(a)] > 0 || len(c.newer.files[a.File].Data) > bundleSize && c.before.calls[a.Capability] > 0
 	switch {
 	case c.isSmall || !runsCode(a) || a.Hidden || a.Via == reach.AsCode || a.From.Has(reach.Request):
 		return false

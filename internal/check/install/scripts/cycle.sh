@@ -35,11 +35,17 @@ installed_version() {
 	dpkg-query --show --showformat '${db:Status-Status} ${Version}\n' -- "$1" 2>/dev/null | sed -n 's/^installed //p'
 }
 
+# The tracer knows how the script ended. debconf itself fails too if that is killed while it waits for an answer.
+# shellcheck disable=SC2317 # by_hand calls it.
+with_debconf() {
+	/usr/share/debconf/frontend "$@" || true
+}
+
 # Usage: by_hand PACKAGE SCRIPT ARGUMENT...
 by_hand() {
 	local file=/var/cache/control/$1.$2 frontend=()
 	[ -e "$file" ] || return 0
-	[ "$2" != config ] || frontend=(/usr/share/debconf/frontend)
+	[ "$2" != config ] || frontend=(with_debconf)
 	DPKG_MAINTSCRIPT_PACKAGE=$1 DPKG_MAINTSCRIPT_NAME=$2 DPKG_MAINTSCRIPT_ARCH=$(dpkg-deb --field "${deb_of[$1]}" Architecture) \
 	DPKG_MAINTSCRIPT_PACKAGE_REFCOUNT=1 DPKG_ADMINDIR=/var/lib/dpkg DPKG_ROOT='' turn "${frontend[@]}" "$file" "${@:3}"
 }
