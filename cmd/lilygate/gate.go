@@ -85,6 +85,7 @@ vetted. Its campaign still runs, and a finding holds it again.`,
 		Args:    operands,
 	}
 	addReasonFlag(command, &request)
+	command.Flags().StringVar((*string)(&request.Release), "release", "", "refuse unless the upload has this `DIGEST`, as gate --format json shows it")
 	return configured(command, func(ctx context.Context, c *config.Config, printer render.Printer, args []string) error {
 		upload, err := parseRelease(args[0])
 		if err != nil {

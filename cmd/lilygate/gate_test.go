@@ -94,6 +94,7 @@ func TestBreakingTheBuildIsNoWayThrough(t *testing.T) {
 	t.Parallel()
 	hints := filepath.Join(t.TempDir(), "hints")
 	s := newSite(t, fmt.Sprintf("%s[gate]\nbritney_hints = %q\n", watchSprout, hints))
+	s.ok("poll")
 	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))
 	s.Publish("incoming", fixture.Sprout(t, "1.1", fixture.Plants{"rules": "\tfalse\n"}))
 	r := s.one(report.Inconclusive)

@@ -33,6 +33,7 @@ func newGatedSite(t *testing.T, settings, gateSettings string) *site {
 	hints := filepath.Join(t.TempDir(), "hints")
 	s := newSite(t, fmt.Sprintf("%s\n[gate]\nbritney_hints = %q\n%s", settings, hints, gateSettings))
 	s.hints = hints
+	s.ok("poll") // What comes after this is no backlog.
 	return s
 }
 
@@ -180,9 +181,12 @@ func TestStallingOpensNoGate(t *testing.T) {
 func TestAWaitOfLilygatesOwnEnds(t *testing.T) {
 	t.Parallel()
 	s := newGatedSite(t, "sources = ['*']\ndependents = 0", "max_wait = '2s'")
-	s.Publish("incoming", building(t, "forgotten", "1", "sleep 600"))
+	s.PublishRelease("incoming", archivetest.Release{
+		Sources:  []string{building(t, "forgotten", "1", "sleep 600")},
+		Binaries: []archivetest.Binary{{Name: "forgotten", Version: "1", Architecture: "all", Files: map[string]string{"usr/share/doc/forgotten": ""}}},
+	})
 	d := s.start(quickly)
-	d.await(journal.Began, "forgotten")
+	d.await(journal.Began, "forgotten 1: vetting")
 	s.ok("cancel", "forgotten")
 	d.await(journal.Overdue, "forgotten 1")
 	assert.False(t, s.blocks("forgotten"))

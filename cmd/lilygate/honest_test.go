@@ -1,14 +1,18 @@
 package main
 
 import (
+	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -25,7 +29,7 @@ import (
 )
 
 var (
-	honestSeed     = flag.Uint64("seed", 3, "draw the honest updates with this seed; the rules were tuned on 1 and 2")
+	honestSeed     = flag.Uint64("seed", 4, "draw the honest updates with this seed; the rules were tuned on 1 to 3")
 	honestLanguage = flag.String("language", "", "screen only the honest updates whose language matches this")
 )
 
@@ -42,23 +46,67 @@ const maxDrawnSize = 20 << 20
 func BenchmarkHonest(b *testing.B) {
 	for b.Loop() {
 		h := newHonest(b)
-		room := maps.Clone(quotas)
-		for _, u := range fixture.Updates(b, "bookworm", "trixie", *honestSeed) {
-			if room[u.Language] > 0 && regexp.MustCompile(*honestLanguage).MatchString(u.Language) && h.screen(u) {
-				room[u.Language]--
-			}
+		for _, u := range h.draw() {
+			h.screen(u)
 		}
 		assert.LessOrEqual(b, h.sumUp("updates"), 3)
 	}
+}
+
+// BenchmarkScreening gives the same updates to a daemon whose watch stops at the screen, once their binaries are downloaded.
+// Its reports stay in the cache too.
+func BenchmarkScreening(b *testing.B) {
+	for b.Loop() {
+		h, languages := newHonest(b), map[string]string{}
+		for _, u := range h.draw() {
+			languages[u.Source] = u.Language
+		}
+		s := &site{t: b, config: filepath.Join(b.TempDir(), "lilygate.toml")}
+		require.NoError(b, os.WriteFile(s.config, fmt.Appendf(nil, `state_dir = %q
+			watch = [{sources = ['%s'], shipped = 'bookworm', incoming = 'trixie', depth = 'screen'}]`,
+			fixture.StateDir(b), strings.Join(slices.Sorted(maps.Keys(languages)), "', '")), 0o600))
+		log, err := os.Create(filepath.Join(fixture.Cache(b, "honest"), "journal"))
+		require.NoError(b, err)
+		pass := exec.CommandContext(b.Context(), "lilygate", "daemon", "--once", "--config", s.config)
+		pass.Stderr = log
+		began := time.Now()
+		assert.NoError(b, errors.Join(pass.Run(), log.Close()))
+		took, cpu := time.Since(began), pass.ProcessState.UserTime()+pass.ProcessState.SystemTime()
+
+		reports := s.reports()
+		for _, r := range reports {
+			h.count(fixture.Update{Source: r.Source, Language: languages[r.Source], To: "trixie"}, r)
+			text, err := json.Marshal(r)
+			require.NoError(b, errors.Join(err, os.WriteFile(filepath.Join(fixture.Cache(b, "honest"), r.Source+"_trixie.json"), text, 0o600)))
+		}
+		held := h.sumUpHolds("updates")
+		perHour := func(spent time.Duration) float64 { return float64(len(reports)) / spent.Hours() }
+		fmt.Printf("That is %.0f releases an hour by the clock, and %.0f by their CPU time on two cores.\n", perHour(took), perHour(cpu/2))
+		assert.LessOrEqual(b, held, 3)
+	}
+}
+
+// draw returns updates that fill the quotas.
+func (h *honest) draw() (updates []fixture.Update) {
+	room := maps.Clone(quotas)
+	for _, u := range fixture.Updates(h.b, "bookworm", "trixie", *honestSeed) {
+		if room[u.Language] > 0 && regexp.MustCompile(*honestLanguage).MatchString(u.Language) && h.isServed(u) {
+			room[u.Language]--
+			updates = append(updates, u)
+		}
+	}
+	return updates
 }
 
 // BenchmarkHonestSecurity does the same for ten security updates of each suite.
 func BenchmarkHonestSecurity(b *testing.B) {
 	for b.Loop() {
 		h := newHonest(b)
-		for i, suite := range []string{"bookworm", "trixie"} {
+		for _, suite := range []string{"bookworm", "trixie"} {
+			room := 10
 			for _, u := range fixture.Updates(b, suite, suite+"-security", *honestSeed) {
-				if h.count < 10*(i+1) {
+				if room > 0 && h.isServed(u) {
+					room--
 					h.screen(u)
 				}
 			}
@@ -72,7 +120,6 @@ type honest struct {
 	workshop  *chroot.Workshop
 	snapshots map[string]*dists.Snapshot
 	screens   errgroup.Group
-	count     int
 
 	mu sync.Mutex
 	// seconds holds each screen's CPU time, and waits its time on the clock.
@@ -111,20 +158,21 @@ func (h *honest) fetch(name, suite string) bool {
 	return err == nil || slices.ContainsFunc(debs, func(d source.Dependency) bool { return d.Architecture == runtime.GOARCH })
 }
 
-// screen reports whether the update counts.
-func (h *honest) screen(u fixture.Update) bool {
+func (h *honest) isServed(u fixture.Update) bool {
 	if !h.fetch(u.Source, u.From) || !h.fetch(u.Source, u.To) {
 		h.passedOver++
 		return false
 	}
-	h.count++
+	return true
+}
+
+func (h *honest) screen(u fixture.Update) {
 	h.screens.Go(func() error {
 		began := time.Now()
 		o := lilygate(h.b, "screen", u.Source+"/"+u.From, u.Source+"/"+u.To, "--state-dir", fixture.StateDir(h.b), "--format", "json")
 		h.tally(u, o, time.Since(began))
 		return os.WriteFile(filepath.Join(fixture.Cache(h.b, "honest"), u.Source+"_"+u.To+".json"), []byte(o.stdout), 0o600)
 	})
-	return true
 }
 
 func (h *honest) tally(u fixture.Update, o outcome, took time.Duration) {
@@ -132,6 +180,10 @@ func (h *honest) tally(u fixture.Update, o outcome, took time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.seconds, h.waits = append(h.seconds, time.Duration(o.usage.Utime.Nano()+o.usage.Stime.Nano()).Seconds()), append(h.waits, took.Seconds())
+	h.count(u, r)
+}
+
+func (h *honest) count(u fixture.Update, r report.Report) {
 	h.verdicts[r.Verdict]++
 	h.drawn[u.Language]++
 	if len(r.Findings) > 0 || !r.Whole() {
@@ -143,16 +195,21 @@ func (h *honest) tally(u fixture.Update, o outcome, took time.Duration) {
 func (h *honest) sumUp(what string) (held int) {
 	require.NoError(h.b, h.screens.Wait())
 	require.NotEmpty(h.b, h.seconds)
-	for _, language := range slices.Sorted(maps.Keys(h.drawn)) {
-		held += h.held[language]
-		fmt.Printf("  %s: %d of %d\n", language, h.held[language], h.drawn[language])
-	}
 	slices.Sort(h.seconds)
 	slices.Sort(h.waits)
-	fmt.Printf("%d of %d %s are held, with the seed %d. Verdicts: %v. %d more were too large, or not served.\n",
-		held, len(h.seconds), what, *honestSeed, h.verdicts, h.passedOver)
 	// A benchmark that fails shows no metrics.
 	fmt.Printf("The median screen took %.1f s, and %.1f s of CPU. The most CPU was %.0f s.\n",
 		h.waits[len(h.waits)/2], h.seconds[len(h.seconds)/2], h.seconds[len(h.seconds)-1])
+	return h.sumUpHolds(what)
+}
+
+func (h *honest) sumUpHolds(what string) (held int) {
+	all := 0
+	for _, language := range slices.Sorted(maps.Keys(h.drawn)) {
+		held, all = held+h.held[language], all+h.drawn[language]
+		fmt.Printf("  %s: %d of %d\n", language, h.held[language], h.drawn[language])
+	}
+	fmt.Printf("%d of %d %s are held, with the seed %d. Verdicts: %v. %d more were too large, or not served.\n",
+		held, all, what, *honestSeed, h.verdicts, h.passedOver)
 	return held
 }

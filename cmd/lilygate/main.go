@@ -78,7 +78,8 @@ absent from the old one, with the lines responsible.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(newVet(), newScreen(), newCommit(), newAudit(), newReproduce(), newDaemon(), newWorker(), newReport(), newRecipe(), newCorpus(), newConfig(), newDoctor())
-	root.AddCommand(newStatus(), newQueue(), newEnqueue(), newCancel(), newRetry())
+	root.AddCommand(newStatus(), newQueue(), newEnqueue(), newCancel(), newRetry(), newPause(), newResume())
+	root.AddCommand(newPlan(), newMigrations())
 	root.AddCommand(newGate(), newPoll(), newExpedite(), newLogin(), newToken())
 	root.AddCommand(newCheck(), newBackup(), newRestore(), newGC())
 	return root

@@ -81,7 +81,9 @@ func connect(ctx context.Context, c *config.Config) (*vet.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return vet.Connect(ctx, state)
+	reader, err := vet.Connect(ctx, state)
+	reader.Suites = c.Suites
+	return reader, err
 }
 
 // openBench readies the state directory for a campaign.

@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"lilygate/internal/model/report"
 	"lilygate/internal/policy/review"
 	"lilygate/internal/show/page"
 	"lilygate/internal/show/render"
@@ -20,6 +22,12 @@ func newReport() *cobra.Command {
 
 func newReportList() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List the reports, oldest first", Args: operands}
+	var query review.Query
+	flags := command.Flags()
+	flags.StringVar((*string)(&query.Status), "status", "", fmt.Sprintf("list only those with this `STATUS`, one of %v", review.Statuses()))
+	flags.StringVar((*string)(&query.Verdict), "verdict", "", fmt.Sprintf("list only those with this `VERDICT`, one of %v", report.Verdicts()))
+	flags.StringVar(&query.Search, "search", "", "list only those that have all of these `WORDS`, as the queue's page does")
+	flags.IntVar(&query.Limit, "limit", 0, "list only the latest `N`; of open ones, the gravest")
 	return local(command, func(_ context.Context, where *place, printer render.Printer, _ []string) error {
 		_, state, err := where.read()
 		if errors.Is(err, statedir.ErrNoState) {
@@ -29,7 +37,14 @@ func newReportList() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		return printer.List(state.Store.Reports())
+		if query == (review.Query{}) {
+			return printer.List(state.Store.Reports())
+		}
+		reports, err := state.Store.Matching(query)
+		if err != nil {
+			return err
+		}
+		return printer.List(reports)
 	})
 }
 

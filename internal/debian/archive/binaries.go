@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,21 +34,9 @@ type Binary struct {
 // Binaries lists what one suite, without its bases, has built from any version of a source, on every architecture
 // that the mirror carries. If it fails to deliver some index, what the others list comes with the error.
 func (c *Client) Binaries(ctx context.Context, snap *dists.Snapshot, from string) (binaries []Binary, _ error) {
-	indexes, failure := c.allPackages(ctx, snap)
-	if failure != nil {
-		failure = fmt.Errorf("suite %s: %w", snap.Suite, failure)
-	}
-	for _, index := range indexes {
-		table, err := c.binaryTable(ctx, index)
-		if err != nil {
-			return nil, fmt.Errorf("suite %s: %w", snap.Suite, err)
-		}
-		for line := range bytes.Lines(table) {
-			if rest, own := bytes.CutPrefix(line, []byte(from+"\t")); own {
-				binaries = append(binaries, parseBinary(string(rest)))
-			}
-		}
-	}
+	failure := c.EachBinary(ctx, snap, func(name string) bool { return name == from }, func(_ string, b Binary) {
+		binaries = append(binaries, b)
+	})
 	// Each architecture's index lists the packages of the architecture all.
 	slices.SortFunc(binaries, func(a, b Binary) int {
 		return cmp.Or(cmp.Compare(a.Architecture, b.Architecture), cmp.Compare(a.Name, b.Name), cmp.Compare(a.SHA256, b.SHA256))
@@ -55,9 +44,48 @@ func (c *Client) Binaries(ctx context.Context, snap *dists.Snapshot, from string
 	return slices.Compact(binaries), failure
 }
 
-// binaryTable returns a line for each entry of a Packages index. It is kept, since unpacking Debian's takes a second each.
+// EachBinary is [Client.Binaries] for many sources. It visits a package of the architecture all once for each index.
+func (c *Client) EachBinary(ctx context.Context, snap *dists.Snapshot, wanted func(source string) bool, visit func(string, Binary)) error {
+	indexes, failure := c.allPackages(ctx, snap)
+	err := c.eachListed(ctx, indexes, wanted, visit)
+	switch {
+	case err != nil:
+		return fmt.Errorf("suite %s: %w", snap.Suite, err)
+	case failure != nil:
+		return fmt.Errorf("suite %s: %w: %w", snap.Suite, ErrSomeIndexes, failure)
+	}
+	return nil
+}
+
+func (c *Client) eachListed(ctx context.Context, indexes []dists.Index, wanted func(string) bool, visit func(string, Binary)) error {
+	tables := make([][]byte, len(indexes))
+	var unpacking errgroup.Group
+	unpacking.SetLimit(runtime.GOMAXPROCS(0))
+	for i, index := range indexes {
+		unpacking.Go(func() (err error) {
+			tables[i], err = c.binaryTable(ctx, index)
+			return err
+		})
+	}
+	err := unpacking.Wait()
+	var table []byte
+	for i := 0; i < len(tables) && err == nil; i++ {
+		table, err = zstd.DecodeTo(table[:0], tables[i])
+		for line := range bytes.Lines(table) {
+			if from, rest, _ := bytes.Cut(line, []byte("\t")); wanted(string(from)) {
+				visit(string(from), parseBinary(string(rest)))
+			}
+		}
+	}
+	return err
+}
+
+// ErrSomeIndexes means that the mirror failed to deliver the index of some architecture, and the others were read.
+var ErrSomeIndexes = errors.New("an index of binary packages is not to be had")
+
+// binaryTable returns a line for each entry of a Packages index, compressed. It is kept, since unpacking Debian's takes a second each.
 func (c *Client) binaryTable(ctx context.Context, index dists.Index) ([]byte, error) {
-	packed, err := c.blobs.Derived(digest.Key("binaries", string(index.SHA256)), func() ([]byte, error) {
+	return c.blobs.Derived(digest.Key("binaries", string(index.SHA256)), func() ([]byte, error) {
 		var table []byte
 		err := c.scanIndex(ctx, index, func(scanner *deb822.Scanner) error {
 			table = append(table, binaryLine(scanner)...)
@@ -65,10 +93,6 @@ func (c *Client) binaryTable(ctx context.Context, index dists.Index) ([]byte, er
 		})
 		return zstd.EncodeTo(nil, table), err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return zstd.DecodeTo(nil, packed)
 }
 
 // binaryLine gives an entry that does not parse a line too, with no sum, so that it is not passed over.

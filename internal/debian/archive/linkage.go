@@ -46,3 +46,8 @@ func (c *Client) MayBeLibraries(ctx context.Context, snap *dists.Snapshot) (map[
 	}
 	return names, nil
 }
+
+// EachSource visits the entries that one suite, without its bases, has of some sources.
+func (c *Client) EachSource(ctx context.Context, snap *dists.Snapshot, wanted func(string) bool, visit func(deb822.Stanza)) error {
+	return c.someStanzas(ctx, snap.Sources, wanted, visit)
+}

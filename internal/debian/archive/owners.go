@@ -62,18 +62,13 @@ func (c *Client) Offer(ctx context.Context, snap *dists.Snapshot, wanted func(bi
 		return offer, err
 	}
 	for _, s := range depot.shelves {
-		for _, index := range s.packages {
-			table, err := c.binaryTable(ctx, index)
-			if err != nil {
-				return offer, fmt.Errorf("suite %s: %w", s.suite, err)
+		err := c.eachListed(ctx, s.packages, func(string) bool { return true }, func(from string, b Binary) {
+			if (b.Architecture == depot.arch || b.Architecture == "all") && wanted(b.Name, from) {
+				offer.add(snap.Of(s.suite), from, b)
 			}
-			for line := range strings.Lines(string(table)) {
-				from, rest, _ := strings.Cut(line, "\t")
-				b := parseBinary(rest)
-				if (b.Architecture == depot.arch || b.Architecture == "all") && wanted(b.Name, from) {
-					offer.add(snap.Of(s.suite), from, b)
-				}
-			}
+		})
+		if err != nil {
+			return offer, fmt.Errorf("suite %s: %w", s.suite, err)
 		}
 	}
 	return offer, nil

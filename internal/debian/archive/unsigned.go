@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/url"
 	"strings"
 
@@ -34,6 +35,11 @@ func (c *Client) OpenUnsigned(ctx context.Context, location string) (io.ReadClos
 		return err
 	})
 	return body, err
+}
+
+// IsAbsent reports whether [Client.OpenUnsigned] failed because there is no such file.
+func IsAbsent(err error) bool {
+	return isMissing(err) || errors.Is(err, fs.ErrNotExist)
 }
 
 // Unpack returns the text of a stream that may be compressed with gzip, xz or

@@ -41,6 +41,8 @@ type Candidate struct {
 	Source string
 	// OldVersion is empty for a package that the target suite lacks.
 	OldVersion, NewVersion string
+	// DaysLeft is how long it has still to age.
+	DaysLeft int
 }
 
 // Load lists the source migrations in excuses.yaml, which may be compressed, from a path or an

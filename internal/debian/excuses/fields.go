@@ -3,6 +3,7 @@ package excuses
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -30,6 +31,8 @@ func fieldsOf(node *yaml.Node, depth int) (fields, error) {
 			if value.Kind == yaml.SequenceNode {
 				merged = value.Content
 			}
+		case "policy_info":
+			found[daysLeft] = strconv.Itoa(daysToAge(value))
 		case "source", "item-name", "old-version", "new-version":
 			text, ok := scalar(value)
 			if earlier, twice := found[key]; !ok || twice && earlier != text {
@@ -39,6 +42,24 @@ func fieldsOf(node *yaml.Node, depth int) (fields, error) {
 		}
 	}
 	return found, found.inherit(merged, depth)
+}
+
+// daysLeft is no key of britney's.
+const daysLeft = "days-left"
+
+// daysToAge only orders the queue, so what cannot be read counts as none.
+func daysToAge(policies *yaml.Node) int {
+	const longest = 100
+	var info struct {
+		Age struct {
+			Required int `yaml:"age-requirement"`
+			Current  int `yaml:"current-age"`
+		}
+	}
+	if policies.Decode(&info) != nil {
+		return 0
+	}
+	return min(max(0, info.Age.Required-info.Age.Current), longest)
 }
 
 func (f fields) inherit(merged []*yaml.Node, depth int) error {
@@ -80,6 +101,7 @@ func (f fields) candidate() (c Candidate, migrates bool, err error) {
 	if name := f["item-name"]; strings.HasPrefix(name, "-") || strings.Contains(name, "/") || c.NewVersion == "-" {
 		return c, false, nil
 	}
+	c.DaysLeft, _ = strconv.Atoi(f[daysLeft]) // It may have none.
 	if c.OldVersion == "-" {
 		c.OldVersion = ""
 	}

@@ -201,3 +201,24 @@ func (g *Graph) Users(candidates []string, preferred func(user string) bool, mos
 	}
 	return users
 }
+
+// Dependents counts, for each source, the others that need one of its packages to run or to build.
+func (g *Graph) Dependents() map[string]int {
+	counts := map[string]int{}
+	for user, s := range g.sources {
+		needed := map[string]bool{user: true, "": true}
+		count := func(names []string) {
+			for _, name := range names {
+				if from := g.binaries[name].source; !needed[from] {
+					needed[from] = true
+					counts[from]++
+				}
+			}
+		}
+		count(s.builds)
+		for _, name := range s.binaries {
+			count(g.binaries[name].depends)
+		}
+	}
+	return counts
+}

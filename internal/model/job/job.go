@@ -40,6 +40,9 @@ type Pair struct {
 	Leads []Lead `json:"leads,omitempty"`
 	// Earlier is for commits. It names the trusted ones among OLD and its ancestors, the nearest first.
 	Earlier []digest.Digest `json:"earlier,omitempty"`
+	// Built is set for one of the daemon's screens. It names the binary packages that NEW would bring,
+	// so that each that arrives later makes another job.
+	Built digest.Digest `json:"built,omitempty"`
 }
 
 // MaxEarlier is how many ancestors may hand down a corpus or a compiler's cache.
@@ -74,6 +77,9 @@ func (p Pair) ID() digest.Digest {
 	parts := []string{string(older), string(p.New.Package.Digest())}
 	if p.Through != nil {
 		parts = append(parts, string(p.Through.Package.Digest()))
+	}
+	if p.Built != "" {
+		parts = append(parts, "built", string(p.Built))
 	}
 	for _, lead := range p.Leads {
 		parts = append(parts, lead.Target, string(lead.Input))

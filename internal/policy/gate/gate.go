@@ -3,10 +3,12 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"lilygate/internal/debian/source"
+	"lilygate/internal/model/report"
 	"lilygate/internal/policy/review"
 )
 
@@ -35,8 +37,10 @@ type Receipt struct {
 // Policy is the admin's say on one candidate.
 type Policy struct {
 	Unwatched, Advisory bool
-	// MaxWait is how long a release is held for want of a verdict.
+	// MaxWait is how long a release that has passed its screen is held for want of its campaign.
 	MaxWait time.Duration
+	// ScreenOnly says that no campaign follows the screen, and MustRun that no release passes without one.
+	ScreenOnly, MustRun bool
 	// Hints and Filter name the files that speak for it, if any do.
 	Hints, Filter string
 }
@@ -57,7 +61,7 @@ func Judge(d *review.Dossier, policy func(review.Candidate) Policy, now time.Tim
 func judge(d *review.Dossier, c review.Candidate, policy Policy, now time.Time) Ruling {
 	r := Ruling{Candidate: c, Ground: Unwatched, Why: "no watch covers it"}
 	if !policy.Unwatched {
-		r.weigh(d, policy.MaxWait, now)
+		r.weigh(d, policy, now)
 	}
 	return r.under(policy)
 }
@@ -67,7 +71,7 @@ func (r Ruling) under(policy Policy) Ruling {
 	return r
 }
 
-func (r *Ruling) weigh(d *review.Dossier, maxWait time.Duration, now time.Time) {
+func (r *Ruling) weigh(d *review.Dossier, policy Policy, now time.Time) {
 	release, standing := d.Release(r.Release), d.Last(r.Release, review.Accept, review.Reject)
 	suspicion, suspected := d.Suspicion(release, now)
 	v, settled := r.weakest(release)
@@ -86,17 +90,40 @@ func (r *Ruling) weigh(d *review.Dossier, maxWait time.Duration, now time.Time) 
 		r.Ground, r.Why = Waiting, "the version before it is no longer trusted, so it waits to be compared with an earlier one"
 	case settled:
 		r.Ground, r.Why = groundOf(v)
-	case r.Exempt:
-		r.Ground, r.Why = Exempt, "its watch does not vet new revisions"
-	case r.Awaits != "":
-		r.Ground, r.Why = Waiting, awaited[r.Awaits]
-	case r.Waited() < maxWait:
-		r.Ground, r.Why, r.Until = Waiting, awaited[""], Earlier(r.Until, now.Add(maxWait-r.Waited()))
+		r.spareBacklog(v.Verdict == report.Inconclusive)
 	default:
-		r.Ground, r.Why = Overdue, "it has waited too long for its verdict"
+		r.wait(release, policy, now)
+		r.spareBacklog(r.Ground == Overdue)
 	}
 	if (r.Ground.LacksVerdict() || r.Ground == Overdue) && d.Last(r.Release, review.Expedite).Action != "" {
 		r.Ground, r.Why = Expedited, "a reviewer let it through as urgent"
+	}
+}
+
+// wait rules on a release with a job still to come, and none that has failed.
+func (r *Ruling) wait(release review.Release, policy Policy, now time.Time) {
+	screen, screened := release.OfJob(r.Screen)
+	screened = screened && r.Screen != ""
+	r.Ground, r.Why, r.Report = Waiting, awaited[r.Awaits], cmp.Or(r.Report, screen.Report)
+	switch {
+	case r.Exempt:
+		r.Ground, r.Why = Exempt, "its watch does not vet new revisions"
+	case r.Screen != "" && !screened:
+		r.Why = "it waits for the screen of its binary packages"
+	case r.Awaits != "" || !screened:
+	case policy.MustRun:
+		r.Why = "its screen found nothing, and its watch demands that it is run"
+	case r.Waited() < policy.MaxWait:
+		r.Why, r.Until = "its screen found nothing, and it waits for its campaign", Earlier(r.Until, now.Add(policy.MaxWait-r.Waited()))
+	default:
+		r.Ground, r.Why = Overdue, "its screen found nothing, and it has waited too long for its campaign"
+	}
+}
+
+// spareBacklog lets through what was waiting before lilygate came, which a new gate must not block by the thousand.
+func (r *Ruling) spareBacklog(unvetted bool) {
+	if r.Backlog && (unvetted || r.Ground.LacksVerdict()) {
+		r.Ground, r.Why = Backlog, "it was already waiting when its watch began, and is held only for a finding"
 	}
 }
 
@@ -145,10 +172,15 @@ func Ask(d *review.Dossier, version string, policy func(review.Candidate) Policy
 	}
 	asked := review.Candidate{Source: d.Source, Version: version}
 	for _, release := range d.Releases {
-		v, vetted := release.Latest(func(v review.Vetting) bool { return !v.Outage })
-		if source.Compare(release.Version, version) == 0 && (vetted || d.Standing(release.Digest) != "") {
+		v, vetted := release.Latest(func(v review.Vetting) bool { return !v.Outage && !v.Screen })
+		screen, screened := release.Latest(func(v review.Vetting) bool { return !v.Outage && v.Screen })
+		if source.Compare(release.Version, version) == 0 && (vetted || screened || d.Standing(release.Digest) != "") {
+			isRebuild := screen.OldVersion == release.Version
+			if !vetted && (isRebuild || policy(asked).ScreenOnly) {
+				v = screen
+			}
 			c := asked
-			c.Release, c.Job, c.Old = release.Digest, v.Job, v.Old
+			c.Release, c.Job, c.Screen, c.Old = release.Digest, v.Job, screen.Job, cmp.Or(v.Old, screen.Old)
 			if policy(c).Unwatched {
 				c.Through = v.Through
 			}
@@ -181,7 +213,7 @@ func (r Ruling) Public() Ruling {
 
 // Unvetted reports whether a release passes with no verdict that speaks for it.
 func (r Ruling) Unvetted() bool {
-	return slices.Contains([]Ground{Unvetted, Overdue, Expedited, Exempt}, r.Ground) || r.Advisory && r.Ground.LacksVerdict()
+	return slices.Contains([]Ground{Unvetted, Overdue, Expedited, Exempt, Backlog}, r.Ground) || r.Advisory && r.Ground.LacksVerdict()
 }
 
 // Sentence says how the gate stands, and as much of why as the ruling holds.

@@ -1,6 +1,8 @@
 package gate_test
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -63,6 +65,21 @@ func (s *story) step(words string) error {
 	case "unlisted":
 		s.Candidates[0].Awaits = review.Excuses
 		return nil
+	case "backlog":
+		s.Candidates[0].Backlog = true
+		return nil
+	case "thorough":
+		s.policy.MustRun = true
+		return nil
+	case "built":
+		s.Candidates[0].Screen += "more binaries"
+		return nil
+	case "screened":
+		s.Candidates[0].Screen = cmp.Or(s.Candidates[0].Screen, "binaries")
+		err := s.step(cmp.Or(rest, "clean"))
+		vettings := s.Releases[len(s.Releases)-1].Vettings
+		vettings[len(vettings)-1].Job, vettings[len(vettings)-1].Screen = s.Candidates[0].Screen, true
+		return err
 	case "advisory":
 		s.policy.Advisory = true
 		return nil
@@ -97,48 +114,68 @@ func (s *story) ruling() gate.Ruling {
 
 func TestRulings(t *testing.T) {
 	for steps, want := range map[string]string{
-		"upload":                           "held waiting",
-		"wait":                             "overdue",
-		"sleep":                            "held waiting",
-		"unlisted, wait":                   "held waiting",
-		"failed, wait":                     "held failed",
-		"failed, expedite":                 "expedited",
-		"outage, wait":                     "held outage",
-		"outage, clean":                    "passed",
-		"clean, outage":                    "passed",
-		"failed, outage":                   "held failed",
-		"outage, expedite":                 "expedited",
-		"wait, failed":                     "held failed",
-		"wait, found a":                    "held suspicious",
-		"clean":                            "passed",
-		"unchanged":                        "passed",
-		"clean, upload":                    "held waiting",
-		"baseline":                         "unvetted",
-		"unsupported":                      "unvetted",
-		"inconclusive":                     "unvetted",
-		"regression, wait":                 "held regression",
-		"regression, clean":                "passed",
-		"regression, accept":               "accepted",
-		"regression, expedite":             "expedited",
-		"expedite":                         "expedited",
-		"expedite, found a":                "held suspicious",
-		"expedite, upload":                 "held waiting",
-		"exempt":                           "exempt",
-		"exempt, found a":                  "held suspicious",
-		"found a, wait":                    "held suspicious",
-		"found a, clean":                   "held suspicious",
-		"found a, clean, accept":           "held suspicious",
-		"found a, advisory":                "suspicious",
-		"found a b, accept":                "accepted",
-		"found a, accept, found a":         "accepted",
-		"found a, accept, found b":         "held suspicious",
-		"found a, accept, upload, found a": "held suspicious",
-		"found a, accept, reject":          "held rejected",
-		"found a, reject, accept":          "accepted",
-		"clean, reject, clean, wait":       "held rejected",
-		"found a, reject, upload, clean":   "passed",
-		"clean, manual a":                  "passed",
-		"clean, manual a, reject":          "held rejected",
+		"upload":                                  "held waiting",
+		"wait":                                    "held waiting",
+		"built, wait":                             "held waiting",
+		"screened":                                "held waiting",
+		"screened, wait":                          "overdue",
+		"screened, wait, built":                   "held waiting",
+		"screened, wait, thorough":                "held waiting",
+		"screened, clean":                         "passed",
+		"screened, clean, built":                  "held waiting",
+		"screened, clean, built, screened":        "passed",
+		"clean, screened found a":                 "held suspicious",
+		"screened found a, clean":                 "held suspicious",
+		"screened failed, clean, wait":            "held failed",
+		"screened failed, built, screened, clean": "passed",
+		"backlog":                                 "backlog",
+		"backlog, screened, wait":                 "backlog",
+		"backlog, outage":                         "backlog",
+		"backlog, inconclusive":                   "backlog",
+		"backlog, screened, clean":                "passed",
+		"backlog, screened found a":               "held suspicious",
+		"backlog, clean, reject":                  "held rejected",
+		"backlog, upload":                         "held waiting",
+		"sleep":                                   "held waiting",
+		"unlisted, wait":                          "held waiting",
+		"failed, wait":                            "held failed",
+		"failed, expedite":                        "expedited",
+		"outage, wait":                            "held outage",
+		"outage, clean":                           "passed",
+		"clean, outage":                           "passed",
+		"failed, outage":                          "held failed",
+		"outage, expedite":                        "expedited",
+		"wait, failed":                            "held failed",
+		"wait, found a":                           "held suspicious",
+		"clean":                                   "passed",
+		"unchanged":                               "passed",
+		"clean, upload":                           "held waiting",
+		"baseline":                                "unvetted",
+		"unsupported":                             "unvetted",
+		"inconclusive":                            "unvetted",
+		"regression, wait":                        "held regression",
+		"regression, clean":                       "passed",
+		"regression, accept":                      "accepted",
+		"regression, expedite":                    "expedited",
+		"expedite":                                "expedited",
+		"expedite, found a":                       "held suspicious",
+		"expedite, upload":                        "held waiting",
+		"exempt":                                  "exempt",
+		"exempt, found a":                         "held suspicious",
+		"found a, wait":                           "held suspicious",
+		"found a, clean":                          "held suspicious",
+		"found a, clean, accept":                  "held suspicious",
+		"found a, advisory":                       "suspicious",
+		"found a b, accept":                       "accepted",
+		"found a, accept, found a":                "accepted",
+		"found a, accept, found b":                "held suspicious",
+		"found a, accept, upload, found a":        "held suspicious",
+		"found a, accept, reject":                 "held rejected",
+		"found a, reject, accept":                 "accepted",
+		"clean, reject, clean, wait":              "held rejected",
+		"found a, reject, upload, clean":          "passed",
+		"clean, manual a":                         "passed",
+		"clean, manual a, reject":                 "held rejected",
 
 		"found a, waive":                                             "waived",
 		"found a b, waive":                                           "held suspicious",
@@ -172,7 +209,7 @@ func TestRulings(t *testing.T) {
 
 func TestALibraryWaitsForEachOfItsUsers(t *testing.T) {
 	for steps, want := range map[[2]string]gate.Ground{
-		{"clean", "wait"}: gate.Overdue, {"clean", "clean"}: gate.Passed, {"inconclusive", "clean"}: gate.Passed, {"clean", "unsupported"}: gate.Passed,
+		{"clean", "wait"}: gate.Waiting, {"clean", "clean"}: gate.Passed, {"inconclusive", "clean"}: gate.Passed, {"clean", "unsupported"}: gate.Passed,
 		{"unsupported", "inconclusive"}: gate.Unvetted, {"clean", "regression"}: gate.Regression, {"found a", "clean"}: gate.Suspicious,
 	} {
 		s := newStory()
@@ -187,7 +224,7 @@ func TestALibraryWaitsForEachOfItsUsers(t *testing.T) {
 
 var anyStep = rapid.SampledFrom([]string{
 	"upload", "ship", "wait", "exempt", "clean", "baseline", "inconclusive", "regression", "failed", "outage", "found a", "found b a", "partly b", "manual a",
-	"accept", "reject", "expedite", "waive", "waive 4d",
+	"accept", "reject", "expedite", "waive", "waive 4d", "built", "screened", "screened found b", "backlog",
 })
 
 func TestOnlyAPersonAnswersAFinding(t *testing.T) {
@@ -234,4 +271,38 @@ func TestAskAboutAnyVersion(t *testing.T) {
 	assert.Equal(t, []any{true, gate.Unseen}, ask("4", s.policy))
 	assert.Equal(t, []any{false, gate.Unseen}, ask("4", gate.Policy{Advisory: true}))
 	assert.Equal(t, []any{false, gate.Unwatched}, ask("4", gate.Policy{Unwatched: true}))
+}
+
+func TestAScreenAlonePassesNoReleaseThatHasLeft(t *testing.T) {
+	s := newStory()
+	require.NoError(t, errors.Join(s.step("screened"), s.step("upload")))
+	for policy, isHeld := range map[gate.Policy]bool{s.policy: true, {ScreenOnly: true}: false} {
+		assert.Equal(t, isHeld, gate.AnyHeld(gate.Ask(&s.Dossier, "1", func(review.Candidate) gate.Policy { return policy }, s.now)))
+	}
+}
+
+func TestAPeriodIsReadAsPeopleWriteIt(t *testing.T) {
+	now := time.Date(2030, time.February, 10, 12, 0, 0, 0, time.UTC)
+	for ends, want := range map[[2]string]gate.Period{
+		{"", ""}:                     {},
+		{" 10D ", "12h"}:             {Since: now.Add(-10 * day), Until: now.Add(-day / 2)},
+		{"2030-02-09", "2030-02-09"}: {Since: now.Add(-day * 3 / 2), Until: now.Add(-day / 2)},
+	} {
+		got, err := gate.ParsePeriod(ends[0], ends[1], now)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+	for _, ends := range [][2]string{{"soon", ""}, {"", "-1h"}, {"1d", "2d"}} {
+		_, err := gate.ParsePeriod(ends[0], ends[1], now)
+		assert.Error(t, err, ends)
+	}
+}
+
+func FuzzParsePeriod(f *testing.F) {
+	f.Add("30d", "2030-01-31")
+	f.Fuzz(func(t *testing.T, since, until string) {
+		if p, err := gate.ParsePeriod(since, until, time.Now()); err == nil && !p.Until.IsZero() {
+			assert.True(t, p.Since.Before(p.Until))
+		}
+	})
 }

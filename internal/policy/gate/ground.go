@@ -32,6 +32,7 @@ const (
 	Passed    Ground = "passed"
 	Unvetted  Ground = "unvetted"
 	Overdue   Ground = "overdue"
+	Backlog   Ground = "backlog"
 	Exempt    Ground = "exempt"
 	Unwatched Ground = "unwatched"
 )
@@ -49,6 +50,7 @@ var awaited = map[review.Prerequisite]string{
 	"":                 "it waits for its verdict",
 	review.WholePoll:   "it has no verdict, and no poll has got as far as queueing it",
 	review.Excuses:     "it is not vetted until britney's excuses list it",
+	review.Binaries:    "it is screened once the archive has built it",
 	review.Predecessor: "the index's entry for the shipped version is malformed, so it cannot be vetted",
 }
 
@@ -63,6 +65,10 @@ func groundOf(v review.Vetting) (Ground, string) {
 		return Unvetted, "its findings are waived, but a part of it could not be examined"
 	case v.Verdict == report.Suspicious:
 		return Waived, "its findings are waived"
+	case v.Imported:
+		return Passed, "another installation has signed that it found nothing"
+	case v.Screen && (v.Verdict == report.Clean || v.Verdict == report.Unchanged):
+		return Passed, "its screen found nothing"
 	case v.Verdict == report.Clean || v.Verdict == report.Unchanged:
 		return Passed, "nothing was found"
 	case v.Outage:
@@ -73,6 +79,8 @@ func groundOf(v review.Vetting) (Ground, string) {
 		return Regression, "it could not be vetted" + through + ", which worked before"
 	case v.Regression:
 		return Regression, "it could not be vetted, though the package could before"
+	case v.Failed && v.Screen:
+		return Failed, "its binary packages could not be screened"
 	case v.Failed:
 		return Failed, "it could not be vetted" + through
 	case through != "":

@@ -24,9 +24,12 @@ type Entry struct {
 	// Through and Leads are the pair's, if it is of a library.
 	Through *Side      `json:"through,omitempty"`
 	Leads   []job.Lead `json:"leads,omitempty"`
+	// Built is the pair's, if the job is a screen.
+	Built digest.Digest `json:"built,omitempty"`
 	// Route names the way that the upload takes. Only uploads on one route displace each other.
 	Route    string   `json:"route"`
 	Priority Priority `json:"priority"`
+	Risk     Risk     `json:"risk,omitzero"`
 	// UrgentUpload says that the uploader called it urgent.
 	UrgentUpload bool `json:"urgent_upload,omitempty"`
 	// Origin says how the job came to be queued, or who asked for it.
@@ -72,6 +75,11 @@ func (e Entry) Source() string {
 	return e.New.Package.Name
 }
 
+// IsScreen reports whether the job builds nothing, and so has a lane of its own.
+func (e Entry) IsScreen() bool {
+	return e.Built != ""
+}
+
 // Watched returns the name by which a watch covers the job.
 func (e Entry) Watched() string {
 	return cmp.Or(e.Through, &e.New).Package.Name
@@ -94,7 +102,7 @@ func (s State) Pending() bool {
 	return s == Waiting || s == Running
 }
 
-// Priority orders the queue. Within one priority, the oldest job goes first.
+// Priority orders the queue. Within one priority, [Entry.Turn] does.
 type Priority string
 
 const (
@@ -147,8 +155,8 @@ func (p Policy) Displaces(newer, pending Entry) bool {
 	if pending.State == Running {
 		return p == Interrupt
 	}
-	// The same upload comes again when the shipped version has moved.
-	return p != All || newer.New.Package.Commit == nil && newer.New.Package.Digest() == pending.New.Package.Digest()
+	// The archive drops the binaries of an earlier upload. The same upload comes again when the shipped version has moved.
+	return p != All || pending.IsScreen() || newer.New.Package.Commit == nil && newer.New.Package.Digest() == pending.New.Package.Digest()
 }
 
 // Overtakes reports whether a new job sends a waiting one to the back of the queue. Only the newest
@@ -159,7 +167,8 @@ func (e Entry) Overtakes(pending Entry) bool {
 
 func (e Entry) follows(earlier Entry) bool {
 	sameWay := e.Route == earlier.Route && e.Source() == earlier.Source() && e.Watched() == earlier.Watched()
-	return sameWay && e.ID != earlier.ID && e.Leads == nil && earlier.Leads == nil && !e.New.Package.Precedes(earlier.New.Package)
+	sameKind := e.IsScreen() == earlier.IsScreen() && e.Leads == nil && earlier.Leads == nil
+	return sameWay && sameKind && e.ID != earlier.ID && !e.New.Package.Precedes(earlier.New.Package)
 }
 
 // Merge returns what a known job becomes when it is found again.

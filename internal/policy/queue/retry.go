@@ -44,7 +44,15 @@ func (r Retry) Postpone(e *Entry, fault string, now time.Time) {
 // Restart makes a job due now, with a clean record.
 func (e *Entry) Restart(origin string, now time.Time) {
 	*e = Entry{
-		ID: e.ID, Old: e.Old, New: e.New, Through: e.Through, Leads: e.Leads, UrgentUpload: e.UrgentUpload, Route: e.Route, Report: e.Report,
+		ID: e.ID, Old: e.Old, New: e.New, Through: e.Through, Leads: e.Leads, Built: e.Built,
+		UrgentUpload: e.UrgentUpload, Route: e.Route, Report: e.Report,
 		Priority: Urgent, Origin: origin, Enqueued: now, State: Waiting,
 	}
+}
+
+// Rejoin is Restart for one of many, which keeps its priority and its risk.
+func (e *Entry) Rejoin(origin string, now time.Time) {
+	priority, risk := e.Priority, e.Risk
+	e.Restart(origin, now)
+	e.Priority, e.Risk = priority, risk
 }

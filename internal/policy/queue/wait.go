@@ -22,11 +22,11 @@ type Occupant struct {
 }
 
 // Charge returns how much of elapsed counts towards max_wait, for a source whose release waits for these jobs.
-// Only lilygate's own delay counts. An uploader decides how long a build takes, of that release or of a decoy,
+// Only lilygate's own delay counts. An uploader decides how long a build or a screen takes, of that release or of a decoy,
 // and a mirror decides how long it fails.
 func (l Load) Charge(source string, jobs []Entry, elapsed time.Duration) time.Duration {
-	faulty := func(e Entry) bool { return e.State.Pending() && e.Faults > 0 }
-	if slices.ContainsFunc(jobs, faulty) {
+	stopsTheClock := func(e Entry) bool { return e.State.Pending() && (e.Faults > 0 || e.IsScreen()) }
+	if slices.ContainsFunc(jobs, stopsTheClock) {
 		return 0
 	}
 	slots := max(1, l.Slots, len(l.Campaigns))

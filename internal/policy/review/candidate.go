@@ -18,6 +18,13 @@ type Candidate struct {
 	Job   digest.Digest `json:"job,omitempty"`
 	Old   digest.Digest `json:"old,omitempty"`
 	Since time.Time     `json:"since,omitzero"`
+	// Screen is the job that screens the binaries which the archive has of it now, if both versions have some.
+	// Where nothing follows the screen, it is Job too.
+	Screen digest.Digest `json:"screen,omitempty"`
+	// Backlog says that it was already waiting when a glob was first polled.
+	Backlog bool `json:"backlog,omitempty"`
+	// Rebuild says that its source has shipped, and only binary packages wait: a binNMU, or a late architecture.
+	Rebuild bool `json:"rebuild,omitempty"`
 	// Awaits is set while something keeps its job out of the queue.
 	Awaits Prerequisite `json:"awaits,omitempty"`
 	// SecondsWaited is as much of the time since then as lilygate itself has made it wait.
@@ -45,13 +52,19 @@ const (
 	WholePoll Prerequisite = "poll"
 	// Excuses is awaited by one that britney has yet to list.
 	Excuses Prerequisite = "excuses"
+	// Binaries are awaited under a watch that only screens.
+	Binaries Prerequisite = "binaries"
 	// Predecessor is awaited if the entry of the shipped version cannot be read.
 	Predecessor Prerequisite = "predecessor"
 )
 
 // Jobs returns all that it waits for.
 func (c Candidate) Jobs() []digest.Digest {
-	return append([]digest.Digest{c.Job}, c.Also...)
+	jobs := append([]digest.Digest{c.Job}, c.Also...)
+	if c.Screen != "" && c.Screen != c.Job {
+		jobs = append(jobs, c.Screen)
+	}
+	return jobs
 }
 
 // Watched returns the name by which a watch covers it.

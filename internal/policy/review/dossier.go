@@ -43,6 +43,13 @@ type Vetting struct {
 	Extent string `json:"extent,omitempty"`
 	// Through names the package whose targets ran, if the source was vetted as its library.
 	Through string `json:"through,omitempty"`
+	// Screen says that nothing was built, and Imported that the verdict is another installation's.
+	Screen   bool `json:"screen,omitempty"`
+	Imported bool `json:"imported,omitempty"`
+	// Exposed says that the release is privileged, or listens.
+	Exposed bool `json:"exposed,omitempty"`
+	// Seconds is how long it took.
+	Seconds float64 `json:"seconds,omitempty"`
 	// Partial says that the campaign did not do all that it set out to do.
 	Partial bool `json:"partial,omitempty"`
 	// Gaps says that a part of the release is unexamined, which no waiver answers.
@@ -67,6 +74,8 @@ func (v Vetting) Holds() bool {
 // Summarize returns the vetting that a report stands for.
 func Summarize(r report.Report, job digest.Digest) Vetting {
 	v := Vetting{Report: r.ID, Filed: r.Finished, Job: job, Verdict: r.Verdict, Extent: r.Extent(), Partial: !r.Whole()}
+	v.Screen, v.Seconds = r.Depth == report.Screen, r.Finished.Sub(r.Started).Seconds()
+	v.Exposed = r.Shipped != nil && (r.Shipped.Privileged || r.Shipped.Listens)
 	v.Gaps = r.Ledger != nil && !r.Ledger.IsWhole()
 	if r.Old != nil {
 		v.Old, v.OldVersion = r.Old.Digest, r.Old.Version
@@ -142,7 +151,8 @@ func (d *Dossier) Standing(release digest.Digest) Action {
 func (d *Dossier) Vettable() bool {
 	return slices.ContainsFunc(d.Releases, func(r Release) bool {
 		return slices.ContainsFunc(r.Vettings, func(v Vetting) bool {
-			return !v.Manual && v.Through == "" && (v.Verdict.Passed() || v.Verdict == report.Suspicious)
+			isOwn := !v.Manual && !v.Screen && !v.Imported && v.Through == ""
+			return isOwn && (v.Verdict.Passed() || v.Verdict == report.Suspicious)
 		})
 	})
 }

@@ -26,6 +26,8 @@ func admit(terms Terms, worker string, r report.Report, y yield, files []parcel)
 	switch {
 	case err != nil:
 		return campaign.Result{}, err
+	case !terms.Grow && (r.Depth == report.Screen) != j.Screen:
+		return campaign.Result{}, errors.New("its report is of another depth than the job's")
 	case slices.ContainsFunc(files, func(file parcel) bool { return !slices.Contains(named, file.SHA256) }):
 		return campaign.Result{}, errors.New("it has a file that its report does not name")
 	case len(y.Referred) > maxLeads:

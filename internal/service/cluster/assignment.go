@@ -69,7 +69,7 @@ func (a *Assignment) Progress(p check.Progress) {
 func (a *Assignment) latest() news {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return news{Steps: slices.Clone(a.news.Steps), Progress: a.news.Progress}
+	return news{Screen: a.news.Screen, Steps: slices.Clone(a.news.Steps), Progress: a.news.Progress}
 }
 
 // Order gets the order, and the files of it that the blob store lacks.

@@ -92,14 +92,19 @@ func (p *Pool) hearBeat(from handle, version string, b beat) (beatReply, error) 
 	}
 	who, w := process{from, words(b.Process)}, overview.Worker{Name: b.Name, Version: version, Architecture: words(b.Architecture), State: b.State}
 	switch {
-	case b.Slots < 1 || b.Slots > maxSlots || len(b.Jobs) > b.Slots:
+	case b.Slots < 1 || b.Slots > maxSlots || b.Screens < 0 || b.Screens > config.MaxScreens || len(b.Jobs) > b.Slots+b.Screens:
 		w.State, w.Fault = overview.Refused, fmt.Sprintf("a worker may run from 1 to %d campaigns at once; raise [campaign] cores", maxSlots)
 	case !slices.Contains([]overview.WorkerState{overview.Ready, overview.Resting, overview.Draining}, b.State):
 		w.State, w.Fault = overview.Refused, "its state is unknown"
 	case b.Architecture != p.Architecture:
 		w.State, w.Fault = overview.Refused, fmt.Sprintf("it is on %s, and the daemon's jobs are for %s", w.Architecture, p.Architecture)
 	default:
-		w.Slots, w.Busy = b.Slots, len(b.Jobs)
+		w.Slots, w.Screens = b.Slots, b.Screens
+		for _, n := range b.Jobs {
+			if !n.Screen {
+				w.Busy++
+			}
+		}
 	}
 	switch {
 	case b.Leaving:

@@ -149,9 +149,11 @@ func (l *Loan) brief() ([]byte, error) {
 	for _, release := range b.Order.Releases() {
 		b.Needs = append(b.Needs, release.Suite.Blobs()...)
 		for _, file := range release.Package.Files {
-			b.Needs = append(b.Needs, file.SHA256)
+			if !order.Screen || l.pool.Blobs.Has(file.SHA256) {
+				b.Needs = append(b.Needs, file.SHA256)
+			}
 		}
-		for _, deb := range release.Kept {
+		for _, deb := range slices.Concat(release.Kept, release.Debs) {
 			if deb.SHA256 != "" && l.pool.Blobs.Has(deb.SHA256) {
 				b.Needs = append(b.Needs, deb.SHA256)
 			}

@@ -22,8 +22,8 @@ import (
 // Member is a worker's end.
 type Member struct {
 	End
-	// Slots is how many jobs it takes at once.
-	Slots int
+	// Slots is how many campaigns it takes at once, and Screens how many screens beside those.
+	Slots, Screens int
 	// Perform runs a campaign. Its error is a fault of this machine's, unless ctx has ended.
 	Perform func(context.Context, *Assignment) (campaign.Result, error)
 	// Alive is called at each beat, with a few words on the worker's state.
@@ -69,7 +69,10 @@ func (m *Member) Work(ctx context.Context) (err error) {
 	taking, stopTaking := context.WithCancel(life)
 	defer stopTaking()
 	defer context.AfterFunc(ctx, stopTaking)()
-	m.takeJobs(taking, life, &working)
+	var lanes sync.WaitGroup
+	lanes.Go(func() { m.takeJobs(taking, life, &working, m.Slots, campaignLines()...) })
+	lanes.Go(func() { m.takeJobs(taking, life, &working, m.Screens, screenLine) })
+	lanes.Wait()
 	m.drain(&working)
 
 	err = context.Cause(life)
@@ -135,7 +138,10 @@ func (m *Member) call(ctx context.Context, within time.Duration, verb string, co
 func (m *Member) state() beat {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	b := beat{Name: m.Name, Process: m.process, Architecture: m.Architecture, Slots: m.Slots, State: overview.Ready, Jobs: map[string]news{}}
+	b := beat{
+		Name: m.Name, Process: m.process, Architecture: m.Architecture, Slots: m.Slots, Screens: m.Screens,
+		State: overview.Ready, Jobs: map[string]news{},
+	}
 	if m.draining {
 		b.State = overview.Draining
 	} else if time.Now().Before(m.restUntil) {
@@ -186,7 +192,7 @@ func (m *Member) beat(ctx context.Context) (answered bool) {
 		m.mu.Unlock()
 		journal.Pooled.In(m.Log()).Msgf("the daemon has %s in its pool", m.Name)
 	}
-	m.Alive(fmt.Sprintf("%s; running %d of %d", b.State, len(b.Jobs), b.Slots))
+	m.Alive(fmt.Sprintf("%s; running %d of %d", b.State, len(b.Jobs), b.Slots+b.Screens))
 	m.lease.Store(int64(max(reply.Lease, config.MinDuration)))
 	for _, token := range reply.Stop {
 		if a := jobs[token]; a != nil {

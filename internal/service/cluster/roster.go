@@ -76,17 +76,17 @@ func (p *Pool) ageWorkers() {
 
 // Capacity is how many jobs should be out. Any more would only wait on the broker, where a
 // newer upload cannot displace them. With no worker, one waits there for the first to come.
-func (p *Pool) Capacity() (jobs int) {
+func (p *Pool) Capacity() (campaigns, screens int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, w := range p.workers {
 		if w.State == overview.Ready {
-			jobs += w.Slots
+			campaigns, screens = campaigns+w.Slots, screens+w.Screens
 		} else {
-			jobs += w.Busy
+			campaigns += w.Busy
 		}
 	}
-	return max(1, jobs)
+	return max(1, campaigns), max(1, screens)
 }
 
 // Status describes the broker and the workers.

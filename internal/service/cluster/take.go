@@ -10,20 +10,25 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"lilygate/internal/policy/queue"
 	"lilygate/internal/show/overview"
 )
 
-// takeJobs draws a ticket whenever a slot is free, until ctx ends. The jobs last as long as life.
-func (m *Member) takeJobs(ctx, life context.Context, working *sync.WaitGroup) {
-	slots, lines := make(chan struct{}, m.Slots), map[queue.Priority]jetstream.Consumer{}
+// lane is some lines, of which a worker takes the first that has a job.
+type lane struct {
+	lines     []line
+	consumers map[line]jetstream.Consumer
+}
+
+// takeJobs draws a ticket whenever one of so many slots is free, until ctx ends. The jobs last as long as life.
+func (m *Member) takeJobs(ctx, life context.Context, working *sync.WaitGroup, count int, lines ...line) {
+	slots, from := make(chan struct{}, count), lane{lines, map[line]jetstream.Consumer{}}
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case slots <- struct{}{}:
 		}
-		a := m.awaitJob(ctx, life, lines)
+		a := m.awaitJob(ctx, life, from)
 		if a == nil {
 			return
 		}
@@ -40,10 +45,12 @@ func (m *Member) takeJobs(ctx, life context.Context, working *sync.WaitGroup) {
 
 // awaitJob returns nil if ctx ends first. One pull cannot wait on several priorities, so an idle
 // worker listens for new tickets, each of which wakes one, and looks at each beat for those that came back.
-func (m *Member) awaitJob(ctx, life context.Context, lines map[queue.Priority]jetstream.Consumer) *Assignment {
+func (m *Member) awaitJob(ctx, life context.Context, from lane) *Assignment {
 	offered := make(chan struct{}, 1)
-	if listening, err := m.link.conn.QueueSubscribe(jobsPrefix+m.Architecture+".>", "idle", func(*nats.Msg) { ring(offered) }); err == nil {
-		defer listening.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
+	for _, l := range from.lines {
+		if listening, err := m.link.conn.QueueSubscribe(l.subject(m.Architecture, "*"), "idle", func(*nats.Msg) { ring(offered) }); err == nil {
+			defer listening.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
+		}
 	}
 	for wait := time.Duration(0); ; {
 		select {
@@ -57,7 +64,7 @@ func (m *Member) awaitJob(ctx, life context.Context, lines map[queue.Priority]je
 			wait = pause / 10
 			continue
 		}
-		ticket, err := m.draw(ctx, lines)
+		ticket, err := m.draw(ctx, from)
 		if err != nil && ctx.Err() == nil {
 			m.complain(fmt.Errorf("ask for a job: %w", err))
 		}
@@ -71,14 +78,14 @@ func (m *Member) awaitJob(ctx, life context.Context, lines map[queue.Priority]je
 }
 
 // draw returns a ticket of the highest priority that has one.
-func (m *Member) draw(ctx context.Context, lines map[queue.Priority]jetstream.Consumer) (_ jetstream.Msg, err error) {
-	for _, priority := range queue.Priorities() {
-		if lines[priority] == nil {
-			if lines[priority], err = m.link.js.Consumer(ctx, jobsStream, line(m.Architecture, priority)); err != nil {
+func (m *Member) draw(ctx context.Context, from lane) (_ jetstream.Msg, err error) {
+	for _, l := range from.lines {
+		if from.consumers[l] == nil {
+			if from.consumers[l], err = m.link.js.Consumer(ctx, jobsStream, l.consumer(m.Architecture)); err != nil {
 				return nil, err
 			}
 		}
-		batch, err := lines[priority].FetchNoWait(1)
+		batch, err := from.consumers[l].FetchNoWait(1)
 		if err != nil {
 			return nil, err
 		}
@@ -114,6 +121,7 @@ func (m *Member) claim(ctx context.Context, ticket jetstream.Msg) *Assignment {
 		return nil
 	}
 	a := m.newAssignment(ctx, token, reply.Key, ticket)
+	a.news.Screen = ticket.Subject() == screenLine.subject(m.Architecture, token)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.jobs[token] = a

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
-
-	"lilygate/internal/policy/queue"
 )
 
 // tidy makes the broker hold what the open loans need, and nothing else. It lists
@@ -38,7 +36,7 @@ func (p *Pool) declare(ctx context.Context, streams map[string]*jetstream.Stream
 	jobs, results := streams[jobsStream], streams[resultsStream]
 	select {
 	case <-p.settled:
-		if jobs != nil && results != nil && jobs.State.Consumers >= len(queue.Priorities()) && results.State.Consumers > 0 {
+		if jobs != nil && results != nil && jobs.State.Consumers > len(campaignLines()) && results.State.Consumers > 0 {
 			return nil
 		}
 	default:
@@ -53,16 +51,19 @@ func (p *Pool) declare(ctx context.Context, streams map[string]*jetstream.Stream
 		return err
 	}
 	err := declare(resultsStream, resultsPrefix+"*", resultsReader, "")
-	for _, priority := range queue.Priorities() {
+	for _, l := range append(campaignLines(), screenLine) {
 		if err == nil {
-			err = declare(jobsStream, jobsPrefix+"*.*.*", line(p.Architecture, priority), jobSubject(p.Architecture, priority, "*"))
+			err = declare(jobsStream, jobsPrefix+"*.*.*", l.consumer(p.Architecture), l.subject(p.Architecture, "*"))
 		}
 	}
 	return err
 }
 
 func (l *Loan) subject() string {
-	return jobSubject(l.pool.Architecture, l.terms.Priority, l.terms.Token)
+	if l.terms.Job.Screen {
+		return screenLine.subject(l.pool.Architecture, l.terms.Token)
+	}
+	return line(l.terms.Priority).subject(l.pool.Architecture, l.terms.Token)
 }
 
 // offer publishes a loan's ticket, unless it is there. The subject says all.

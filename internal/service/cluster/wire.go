@@ -37,7 +37,7 @@ const (
 	jobsStream    = "LILYGATE_JOBS"
 	resultsStream = "LILYGATE_RESULTS"
 	resultsReader = "daemon"
-	jobsPrefix    = "lilygate.jobs."    // ARCHITECTURE.PRIORITY.TOKEN
+	jobsPrefix    = "lilygate.jobs."    // ARCHITECTURE.LINE.TOKEN
 	resultsPrefix = "lilygate.results." // HANDLE
 	callsPrefix   = "lilygate.calls."   // HANDLE.VERB
 	inboxPrefix   = "lilygate.inbox."   // HANDLE.ANYTHING
@@ -61,13 +61,25 @@ func (h handle) stream() string {
 	return "OBJ_" + h.bucket()
 }
 
-// line names the consumer of one architecture's jobs of one priority.
-func line(architecture string, priority queue.Priority) string {
-	return architecture + "_" + string(priority)
+// line is one of the broker's queues: the screens, or the campaigns of one priority.
+type line string
+
+const screenLine line = "screen"
+
+func campaignLines() (lines []line) {
+	for _, priority := range queue.Priorities() {
+		lines = append(lines, line(priority))
+	}
+	return lines
 }
 
-func jobSubject(architecture string, priority queue.Priority, token string) string {
-	return jobsPrefix + architecture + "." + string(priority) + "." + token
+// consumer names the one that hands out the line's jobs of one architecture.
+func (l line) consumer(architecture string) string {
+	return architecture + "_" + string(l)
+}
+
+func (l line) subject(architecture, token string) string {
+	return jobsPrefix + architecture + "." + string(l) + "." + token
 }
 
 // The verbs of a worker's calls.
@@ -87,6 +99,7 @@ type beat struct {
 	Process      string               `json:"process"`
 	Architecture string               `json:"architecture"`
 	Slots        int                  `json:"slots"`
+	Screens      int                  `json:"screens"`
 	State        overview.WorkerState `json:"state"`
 	Leaving      bool                 `json:"leaving,omitempty"`
 	// Jobs is keyed by token.
@@ -95,6 +108,7 @@ type beat struct {
 
 // news is how one campaign goes.
 type news struct {
+	Screen   bool           `json:"screen,omitempty"`
 	Steps    []step         `json:"steps,omitempty"`
 	Progress check.Progress `json:"progress,omitzero"`
 }

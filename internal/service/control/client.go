@@ -38,13 +38,18 @@ func (c Client) Enqueue(ctx context.Context, upload Upload) ([]overview.Job, err
 }
 
 // Cancel takes jobs out of the queue.
-func (c Client) Cancel(ctx context.Context, name string) ([]overview.Job, error) {
-	return call[[]overview.Job](ctx, c, "cancel", name)
+func (c Client) Cancel(ctx context.Context, which Selection) ([]overview.Job, error) {
+	return call[[]overview.Job](ctx, c, "cancel", which)
 }
 
-// Retry makes a job due now.
-func (c Client) Retry(ctx context.Context, name string) ([]overview.Job, error) {
-	return call[[]overview.Job](ctx, c, "retry", name)
+// Retry makes jobs due again.
+func (c Client) Retry(ctx context.Context, which Selection) ([]overview.Job, error) {
+	return call[[]overview.Job](ctx, c, "retry", which)
+}
+
+// Pause stops jobs from starting, or with false lets them.
+func (c Client) Pause(ctx context.Context, paused bool) (overview.Status, error) {
+	return call[overview.Status](ctx, c, "pause", paused)
 }
 
 // Decide records a decision.

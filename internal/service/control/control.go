@@ -5,7 +5,9 @@ package control
 import (
 	"context"
 
+	"lilygate/internal/model/report"
 	"lilygate/internal/policy/gate"
+	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
 	"lilygate/internal/service/auth"
 	"lilygate/internal/show/overview"
@@ -17,9 +19,10 @@ type Service interface {
 	// Queue lists so many pending jobs, in the order of their turn.
 	Queue(ctx context.Context, caller Caller, limit int) ([]overview.Job, error)
 	Enqueue(ctx context.Context, caller Caller, upload Upload) ([]overview.Job, error)
-	// Cancel and Retry take a job's id, its report's, or a source's name.
-	Cancel(ctx context.Context, caller Caller, name string) ([]overview.Job, error)
-	Retry(ctx context.Context, caller Caller, name string) ([]overview.Job, error)
+	Cancel(ctx context.Context, caller Caller, which Selection) ([]overview.Job, error)
+	Retry(ctx context.Context, caller Caller, which Selection) ([]overview.Job, error)
+	// Pause stops jobs from starting, or with false lets them.
+	Pause(ctx context.Context, caller Caller, paused bool) (overview.Status, error)
 
 	Decide(ctx context.Context, caller Caller, request review.Request) (gate.Receipt, error)
 	// Poll returns when the gate's files are current.
@@ -34,6 +37,17 @@ type Service interface {
 
 // MaxPage is the most jobs that Queue lists.
 const MaxPage = 10_000
+
+// Selection picks jobs.
+type Selection struct {
+	// Name is a job's id, its report's, a source's name, or a glob of those names.
+	Name string `json:"name"`
+	// Each of these that is set narrows it. Verdict is that of the job's report.
+	Priority queue.Priority `json:"priority,omitempty"`
+	State    queue.State    `json:"state,omitempty"`
+	Depth    report.Depth   `json:"depth,omitempty"`
+	Verdict  report.Verdict `json:"verdict,omitempty"`
+}
 
 // Upload asks for a source to be vetted. It only points at an upload: the
 // package itself always comes from a watched, signed archive.

@@ -70,6 +70,7 @@ func NewServer(service Service, rules func() config.Control) *http.Server {
 	mux.Handle("POST /enqueue", command(Submitter, rules, service.Enqueue))
 	mux.Handle("POST /cancel", command(Operator, rules, service.Cancel))
 	mux.Handle("POST /retry", command(Operator, rules, service.Retry))
+	mux.Handle("POST /pause", command(Operator, rules, service.Pause))
 	mux.Handle("POST /decide", command(Operator, rules, service.Decide))
 	mux.Handle("POST /gate", command(Submitter, rules, service.Gate))
 	mux.Handle("POST /poll", command(Submitter, rules, service.Poll))

@@ -29,12 +29,14 @@ const slack = 90 * time.Minute
 // activity is a running campaign. It watches the campaign for the log, the
 // status and the watchdog.
 type activity struct {
-	id    digest.Digest
-	pkg   source.Package
-	setup *watch.Setup
-	log   zerolog.Logger
-	began time.Time
-	stop  context.CancelCauseFunc
+	id digest.Digest
+	// ticket is zero while a corpus is grown.
+	ticket queue.Ticket
+	pkg    source.Package
+	setup  *watch.Setup
+	log    zerolog.Logger
+	began  time.Time
+	stop   context.CancelCauseFunc
 	// stopped says that it was halted, as opposed to the daemon's stopping.
 	stopped atomic.Bool
 	// loan is set while the campaign is in the pool. Only the activity's own goroutine uses it.
@@ -94,7 +96,7 @@ func (a *activity) Progress(p check.Progress) {
 }
 
 // occupy says what the campaign has done with its slot for a while.
-// One that grows a corpus gives way, and one that no worker has taken has none.
+// One that grows a corpus gives way. A screen has none, and nor has one that no worker has taken.
 func (a *activity) occupy(while time.Duration) (_ queue.Occupant, occupies bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -102,7 +104,7 @@ func (a *activity) occupy(while time.Duration) (_ queue.Occupant, occupies bool)
 	if fuzzing {
 		a.budget -= while
 	}
-	occupies = a.id != growing && (!a.lent || a.worker != "")
+	occupies = a.id != growing && !a.ticket.Screen && (!a.lent || a.worker != "")
 	return queue.Occupant{Source: a.pkg.Name, Fuzzing: fuzzing, Urgent: a.urgent}, occupies
 }
 
@@ -145,6 +147,7 @@ func (a *activity) status() overview.Campaign {
 	defer a.mu.Unlock()
 	c := overview.Campaign{
 		Source: a.pkg.Name, Version: a.pkg.Version, Began: a.began, Stage: string(check.Building), Worker: a.worker,
+		Depth: overview.DepthOf(a.ticket.Screen),
 	}
 	if a.lent && a.worker == "" {
 		c.Stage, c.Step = overview.Offered, "waiting for a worker"

@@ -31,6 +31,9 @@ func PollAlone(ctx context.Context, setup *watch.Setup) (err error) {
 	}
 	log := journal.New(setup.Log.Format).Level(setup.Log.Level)
 	poller := watch.Poller{Reader: reader, Changed: func() {}, Escaped: func(n review.Notice) { logEscape(log, n) }}
+	if err := poller.Adopt(setup); err != nil {
+		return err
+	}
 	pollErr := poller.Current(ctx, setup)
 	_, err = gatefiles.Desk{State: state, Config: setup.Config}.Tend()
 	return errors.Join(pollErr, err)

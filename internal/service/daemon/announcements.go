@@ -27,13 +27,17 @@ func (a *announcements) add(upload control.Upload) {
 	}
 }
 
-// apply gives a job the urgency with which its upload was announced.
-func (a *announcements) apply(e *queue.Entry) {
+// apply gives jobs the urgency with which their uploads were announced.
+func (a *announcements) apply(entries []queue.Entry) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	version, announced := a.urgent[e.Source()]
-	if announced && source.Compare(version, e.New.Package.Version) == 0 {
-		e.Priority, e.UrgentUpload = queue.Urgent, true
-		delete(a.urgent, e.Source())
+	for i := range entries {
+		e := &entries[i]
+		if version, announced := a.urgent[e.Source()]; announced && source.Compare(version, e.New.Package.Version) == 0 {
+			e.Priority, e.UrgentUpload = queue.Urgent, true
+			if !e.IsScreen() {
+				delete(a.urgent, e.Source())
+			}
+		}
 	}
 }

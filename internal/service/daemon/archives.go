@@ -3,21 +3,14 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
+	"sync"
 
-	"lilygate/internal/debian/archive"
-	"lilygate/internal/debian/excuses"
-	"lilygate/internal/debian/source"
-	"lilygate/internal/digest"
-	"lilygate/internal/model/job"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/service/watch"
-	"lilygate/internal/state/store"
+	"lilygate/internal/show/overview"
+	"lilygate/internal/state/journal"
 )
-
-// batchSize is how many jobs are queued in one transaction.
-const batchSize = 1000
 
 // archivePolls queues what is new in archives.
 type archivePolls struct {
@@ -26,6 +19,8 @@ type archivePolls struct {
 	timetable *watch.Timetable
 	poller    *watch.Poller
 	announced *announcements
+	// warnings holds, by key, what is amiss with each route that has been polled. It is most often empty.
+	warnings sync.Map
 	// queued is told of the jobs that a poll has added.
 	queued func(ctx context.Context, r *watch.Round, via watch.Route, added []queue.Entry)
 }
@@ -33,6 +28,10 @@ type archivePolls struct {
 // glance leaves its faults to the poll that follows, which meets them too.
 func (p *archivePolls) glance(ctx context.Context, routes []watch.Route) {
 	if !routes[0].FromUpstream {
+		if record, err := p.reader.Store.Watch(routes[0].Key()); err == nil && record.IsNew() && record.Glanced == "" {
+			journal.Step.In(p.logger()).Str(journal.Suite, routes[0].Incoming).
+				Msgf("watch %s: reading its suites for the first time, which can take minutes", routes[0].Name())
+		}
 		_ = p.poller.Glance(ctx, p.setup(), routes)
 	}
 }
@@ -41,66 +40,44 @@ func (p *archivePolls) poll(ctx context.Context, routes []watch.Route) []error {
 	r, pairings, errs := p.poller.Pair(ctx, p.setup(), routes)
 	for i, via := range routes {
 		if errs[i] == nil {
-			errs[i] = p.queuePairs(ctx, r, via, pairings[i])
+			p.warnOfUnknown(ctx, r, via)
+			errs[i] = p.poller.Queue(p.logger().WithContext(ctx), r, via, pairings[i], func(batch []queue.Entry) error {
+				p.announced.apply(batch)
+				admission, err := p.jobs.enqueue(batch, via.Uploads)
+				p.queued(ctx, r, via, admission.Added)
+				return err
+			})
 		}
+	}
+	if ctx.Err() == nil {
+		p.Complain("see all binary packages", r.Shortfall)
 	}
 	return errs
 }
 
-func (p *archivePolls) queuePairs(ctx context.Context, r *watch.Round, via watch.Route, pairing watch.Pairing) error {
-	state, wanted, origin := pairing.State, anyRelease, "poll"
-	if via.Excuses != "" {
-		candidates, sum, err := excuses.Load(p.logger().WithContext(ctx), p.reader.Archive, via.Excuses)
-		if err != nil {
-			return err
-		}
-		state, wanted, origin = digest.Key(string(state), string(sum)), listedIn(candidates), "excuses"
+// warnOfUnknown tells of a name that is probably misspelt, and so protects nothing.
+func (p *archivePolls) warnOfUnknown(ctx context.Context, r *watch.Round, via watch.Route) {
+	was, isChecked := p.warnings.Load(via.Key())
+	if isChecked && was == "" {
+		return
 	}
-	record, err := p.reader.Store.Watch(via.Key())
-	if err != nil || record.Queued == state {
-		return err
+	unknown, _ := r.Unknown(ctx, via) // The poll has just read the same indexes.
+	warning := watch.WarnOfUnknown(unknown)
+	p.warnings.Store(via.Key(), warning)
+	if warning != "" && !isChecked {
+		journal.UnknownSource.In(p.logger()).Str(journal.Suite, via.Incoming).Msgf("watch %s: %s", via.Name(), warning)
 	}
-	pairs, err := pairing.Pairs()
-	if err != nil {
-		return err
-	}
-	var (
-		entries   []queue.Entry
-		malformed error
-	)
-	for _, pair := range pairs {
-		switch {
-		case pair.Old != nil && pair.Old.Package.Unreadable != "":
-			malformed = errors.Join(malformed, archive.Malformed(via.Shipped, pair.Old.Package))
-		case !via.Exempts(pair) && wanted(pair.New):
-			e := via.Entry(pair, via.Priority(cmp.Or(pair.Through, &pair.New).Package.Name, record.Queued == ""), origin)
-			p.announced.apply(&e)
-			entries = append(entries, e)
-		}
-	}
-	for batch := range slices.Chunk(entries, batchSize) {
-		admission, err := p.jobs.enqueue(batch, via.Uploads)
-		if err != nil {
-			return err
-		}
-		p.queued(ctx, r, via, admission.Added)
-	}
-	if malformed != nil {
-		state = "partly" // The next poll complains again.
-	}
-	return errors.Join(malformed, p.reader.Store.UpdateWatch(via.Key(), func(w *store.Watch) { w.Queued = state }))
 }
 
-func anyRelease(job.Release) bool { return true }
-
-// listedIn takes an unreadable upload whether or not it is listed, since it is to get a report.
-func listedIn(candidates []excuses.Candidate) func(job.Release) bool {
-	versions := map[string][]string{}
-	for _, candidate := range candidates {
-		versions[candidate.Source] = append(versions[candidate.Source], candidate.NewVersion)
+// status adds the warnings to the timetable's.
+func (p *archivePolls) status() []overview.Watch {
+	watches := p.timetable.Status()
+	for _, via := range p.setup().Routes() {
+		warning, isChecked := p.warnings.Load(via.Key())
+		i := slices.IndexFunc(watches, func(w overview.Watch) bool { return w.Name == via.Name() })
+		if isChecked && i >= 0 {
+			watches[i].Warning = cmp.Or(watches[i].Warning, warning.(string))
+		}
 	}
-	return func(release job.Release) bool {
-		isListed := func(listed string) bool { return source.Compare(listed, release.Package.Version) == 0 }
-		return release.Package.Unreadable != "" || slices.ContainsFunc(versions[release.Package.Name], isListed)
-	}
+	return watches
 }

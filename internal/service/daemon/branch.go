@@ -41,7 +41,7 @@ func (u *upstreamPolls) pollBranch(ctx context.Context, r *watch.Round, via watc
 		pkg.Version = fmt.Sprintf("%d+g%s", count, git.Short(pkg.Commit.ID))
 		p := job.Pair{Old: previous, New: job.Release{Package: pkg}}
 		if previous != nil || i == len(commits)-1 {
-			entries = append(entries, via.Entry(p, via.Priority(pkg.Name, false), "git"))
+			entries = append(entries, via.Entry(p, via.Priority(), "git"))
 		}
 		previous = &p.New
 	}

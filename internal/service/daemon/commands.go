@@ -3,24 +3,24 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/rs/zerolog"
 
 	"lilygate/internal/debian/source"
+	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/service/control"
 	"lilygate/internal/show/overview"
 	"lilygate/internal/state/journal"
-	"lilygate/internal/state/store"
 )
 
 // queueCommands answers the commands that list and change jobs.
 type queueCommands struct {
 	*instance
-	jobs *jobs
+	jobs     *jobs
+	reporter *reporter
 }
 
 // Queue implements [control.Service].
@@ -33,49 +33,93 @@ func (q *queueCommands) Queue(_ context.Context, _ control.Caller, limit int) ([
 }
 
 // Cancel implements [control.Service].
-func (q *queueCommands) Cancel(_ context.Context, caller control.Caller, name string) ([]overview.Job, error) {
-	found, err := q.find(name)
+func (q *queueCommands) Cancel(_ context.Context, caller control.Caller, which control.Selection) ([]overview.Job, error) {
+	found, _, err := q.choose(which)
 	if err != nil {
 		return nil, err
 	}
-	var cancelled []queue.Entry
-	for _, e := range found {
-		e, err := q.jobs.cancel(e.ID)
-		if errors.Is(err, errWithdrawn) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		logCommand(q.logger(), caller, e.Source(), "cancel")
-		q.jobs.turns.withdraw(e, "cancelled by "+caller.Name)
-		cancelled = append(cancelled, e)
+	cancelled, err := q.reader.Store.UpdateJobs(found, func(e *queue.Entry) bool {
+		isPending := e.State.Pending()
+		e.State = queue.Cancelled
+		return isPending
+	})
+	if err != nil {
+		return nil, err
 	}
 	if len(cancelled) == 0 {
-		return nil, control.Refuse("%.80q is neither waiting nor running, so there is nothing to cancel", name)
+		return nil, control.Refuse("%.80q is neither waiting nor running, so there is nothing to cancel", which.Name)
 	}
+	logCommand(q.logger(), caller, subject(cancelled), "cancel")
+	q.jobs.turns.withdraw("cancelled by "+caller.Name, cancelled...)
 	return overview.Jobs(cancelled), nil
 }
 
-// Retry implements [control.Service]. Of a source's jobs, it takes the latest.
-func (q *queueCommands) Retry(_ context.Context, caller control.Caller, name string) ([]overview.Job, error) {
-	found, err := q.find(name)
+// Retry implements [control.Service]. Many jobs keep their priorities, so that they overtake no new upload.
+func (q *queueCommands) Retry(_ context.Context, caller control.Caller, which control.Selection) ([]overview.Job, error) {
+	found, inBulk, err := q.choose(which)
 	if err != nil {
 		return nil, err
 	}
-	e := slices.MaxFunc(found, func(a, b queue.Entry) int {
-		return cmp.Or(source.Compare(a.New.Package.Version, b.New.Package.Version), a.Enqueued.Compare(b.Enqueued))
-	})
-	logCommand(q.logger(), caller, e.Source(), "retry")
-	restarted, err := q.jobs.restart(e, caller.Name)
+	var restarted []queue.Entry
+	if inBulk {
+		now := time.Now().UTC()
+		restarted, err = q.reader.Store.UpdateJobs(found, func(e *queue.Entry) bool {
+			isDue := e.State == queue.Running || e.State == queue.Waiting && e.Faults == 0
+			e.Rejoin(caller.Name, now)
+			return !isDue
+		})
+		q.tell(journal.Queued, restarted, func(queue.Entry) string { return "queued again by " + caller.Name })
+		q.bells.dispatch.ring()
+	} else {
+		for _, e := range latest(found) {
+			if e, err = q.jobs.restart(e, caller.Name); err != nil {
+				break
+			}
+			restarted = append(restarted, e)
+		}
+	}
+	if len(restarted) == 0 {
+		return nil, cmp.Or(err, control.Refuse("the gate waits for no such job of %.80q that is put off, cancelled or done", which.Name))
+	}
+	logCommand(q.logger(), caller, subject(restarted), "retry")
 	return overview.Jobs(restarted), err
 }
 
-func (q *queueCommands) find(name string) ([]queue.Entry, error) {
-	found, err := q.reader.Store.FindJobs(strings.ToLower(name))
-	if errors.Is(err, store.ErrNotFound) {
-		err = control.Refuse("%v", err)
+// latest returns the last screen and the last campaign of the highest version among a source's jobs.
+func latest(entries []queue.Entry) (last []queue.Entry) {
+	slices.SortStableFunc(entries, func(a, b queue.Entry) int {
+		return cmp.Or(source.Compare(b.New.Package.Version, a.New.Package.Version), b.Enqueued.Compare(a.Enqueued))
+	})
+	for _, e := range entries {
+		sameLane := func(other queue.Entry) bool { return other.IsScreen() == e.IsScreen() }
+		if e.New.Package.Version == entries[0].New.Package.Version && !slices.ContainsFunc(last, sameLane) {
+			last = append(last, e)
+		}
 	}
-	return found, err
+	return last
+}
+
+// Pause implements [control.Service]. What runs goes on to its end.
+func (q *queueCommands) Pause(_ context.Context, caller control.Caller, paused bool) (overview.Status, error) {
+	var pause *queue.Pause
+	command := "resume"
+	if paused {
+		pause, command = &queue.Pause{By: caller.Name, Since: time.Now().UTC()}, "pause"
+	}
+	if err := q.reader.Store.PutPause(pause); err != nil {
+		return overview.Status{}, err
+	}
+	journal.Commanded.In(q.logger()).Str(journal.Caller, caller.Name).Msgf("%s asks to %s the queue", caller.Name, command)
+	q.bells.dispatch.ring()
+	return q.reporter.Progress()
+}
+
+// subject names the source of some jobs, or says how many they are.
+func subject(entries []queue.Entry) string {
+	if slices.ContainsFunc(entries, func(e queue.Entry) bool { return e.Source() != entries[0].Source() }) {
+		return report.Counted(len(entries), "job")
+	}
+	return entries[0].Source()
 }
 
 func logCommand(log zerolog.Logger, caller control.Caller, source, command string) {

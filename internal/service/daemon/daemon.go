@@ -15,6 +15,7 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/service/vet"
 	"lilygate/internal/service/watch"
+	"lilygate/internal/state/journal"
 	"lilygate/internal/state/statedir"
 )
 
@@ -108,11 +109,11 @@ func assemble(in *instance, r runner) *Daemon {
 	d.outbox = newOutbox(in, reviews)
 	d.reporter = &reporter{
 		instance: in, started: time.Now(), roster: d.roster, gate: d.gate,
-		archives: archives, upstreams: d.polls.upstreams.timetable,
+		archives: d.polls.archives, upstreams: d.polls.upstreams.timetable,
 	}
 	d.servers = &servers{
 		instance: in,
-		commands: commands{d.reporter, &queueCommands{in, j}, &enqueueCommand{in, j, d.polls.archives}, d.gate, reviews},
+		commands: commands{d.reporter, &queueCommands{in, j, d.reporter}, &enqueueCommand{in, j, d.polls.archives}, d.gate, reviews},
 		pages:    pages{in, d.reporter, d.gate, reviews},
 	}
 	return d
@@ -120,6 +121,7 @@ func assemble(in *instance, r runner) *Daemon {
 
 // Close gives up the state directory.
 func (d *Daemon) Close() error {
+	d.crowd.disperse(journal.Postponed, journal.Withdrawn)
 	if d.pool != nil {
 		d.pool.Close()
 	}
@@ -128,16 +130,11 @@ func (d *Daemon) Close() error {
 
 // adopt makes setup the configuration from now on.
 func (d *Daemon) adopt(setup *watch.Setup) error {
-	var keys []digest.Digest
-	routes := setup.Routes()
-	for _, via := range routes {
-		keys = append(keys, via.Key())
-	}
-	if err := d.reader.Store.KeepWatches(keys); err != nil {
+	if err := d.polls.archives.poller.Adopt(setup); err != nil {
 		return err
 	}
 	d.configure(setup)
-	d.polls.reset(routes)
+	d.polls.reset(setup.Routes())
 	d.bells.changed()
 	d.bells.dispatch.ring()
 	return nil

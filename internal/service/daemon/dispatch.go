@@ -27,24 +27,21 @@ type dispatcher struct {
 func (d *dispatcher) dispatch(ctx context.Context) (next time.Time, err error) {
 	for ctx.Err() == nil {
 		setup, running := d.setup(), d.roster.activities()
+		due, next, err := d.turns.next(d.runner.room(setup), running)
 		growth := slices.IndexFunc(running, func(a *activity) bool { return a.id == growing })
-		if len(running) >= d.runner.capacity(setup) && growth < 0 {
-			return time.Time{}, nil
-		}
-		id, next, err := d.turns.next(running)
 		switch {
 		case err != nil:
 			return time.Time{}, err
-		case id == "":
+		case due.ID == "":
 			if len(running) == 0 {
 				d.idle(ctx, setup)
 			}
 			return next, nil
-		case growth >= 0:
+		case growth >= 0 && !due.Screen:
 			running[growth].halt(errPreempted) // Its end wakes the dispatcher.
 			return time.Time{}, nil
 		}
-		if err := d.turns.start(ctx, setup, id, d.vetter.vet); err != nil {
+		if err := d.turns.start(ctx, setup, due.ID, d.vetter.vet); err != nil {
 			return time.Time{}, err
 		}
 	}

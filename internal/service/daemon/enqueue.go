@@ -55,28 +55,37 @@ func (c *enqueueCommand) Enqueue(ctx context.Context, caller control.Caller, upl
 func (c *enqueueCommand) enqueueVia(
 	ctx context.Context, r *watch.Round, via watch.Route, caller control.Caller, upload control.Upload,
 ) ([]queue.Entry, error) {
-	priority := via.Priority(upload.Source, false)
+	priority := via.Priority()
 	if upload.Urgent || !upload.Announced {
 		priority = queue.Urgent
 	}
-	pairs, err := r.Pairs(ctx, via, func(name string) bool { return name == upload.Source }, upload.Version)
-	if err != nil || len(pairs) == 0 {
+	uploads, err := r.Uploads(ctx, via, func(name string) bool { return name == upload.Source }, upload.Version)
+	if err != nil || len(uploads) == 0 {
 		return nil, err
 	}
-	if older := pairs[0].Old; older != nil && older.Package.Unreadable != "" {
-		return nil, archive.Malformed(via.Shipped, older.Package)
+	u := uploads[0]
+	if u.Old != nil && u.Old.Package.Unreadable != "" {
+		return nil, archive.Malformed(via.Shipped, u.Old.Package)
 	}
-	// The next poll queues the jobs through its users. A person who names a revision wants it vetted.
-	_, _, errs := c.polls.poller.Pair(ctx, r.Setup, []watch.Route{via})
-	if errs[0] != nil || upload.Announced && via.Exempts(pairs[0]) {
+	// The next poll queues the jobs through its users.
+	if _, _, errs := c.polls.poller.Pair(ctx, r.Setup, []watch.Route{via}); errs[0] != nil {
 		return nil, errs[0]
 	}
-	e := via.Entry(pairs[0], priority, caller.Name)
-	e.UrgentUpload = upload.Urgent
-	admission, err := c.jobs.enqueue([]queue.Entry{e}, via.Uploads)
-	wasCancelled := len(admission.Known) > 0 && admission.Known[0].State == queue.Cancelled
-	if wasCancelled && !upload.Announced && caller.Role == control.Operator {
-		return c.jobs.restart(e, caller.Name)
+	// A person who names a release wants it vetted, whatever its watch leaves out.
+	if !upload.Announced {
+		via.Revisions, via.ScreenOnly = true, false
+	}
+	var entries []queue.Entry
+	for _, p := range via.Jobs(u) {
+		e := via.Entry(p, priority, caller.Name)
+		e.UrgentUpload = upload.Urgent
+		entries = append(entries, e)
+	}
+	admission, err := c.jobs.enqueue(entries, via.Uploads)
+	for i, e := range admission.Known {
+		if e.State == queue.Cancelled && !upload.Announced && caller.Role == control.Operator && err == nil {
+			admission.Known[i], err = c.jobs.restart(e, caller.Name)
+		}
 	}
 	return append(admission.Added, admission.Known...), err
 }

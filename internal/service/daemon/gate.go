@@ -21,6 +21,7 @@ type gatekeeper struct {
 	poller   *watch.Poller
 	archives *watch.Timetable
 	tended   atomic.Pointer[error]
+	exporter exporter
 }
 
 // Desk implements [web.Daemon].
@@ -33,10 +34,16 @@ func (g *gatekeeper) tend() (next time.Time) {
 	g.tended.Store(&err)
 	g.Complain("keep the gate", err)
 	g.metrics.gated(round.Held, err)
+	if len(round.Overdue) > maxAlike {
+		journal.Overdue.In(g.logger()).Msgf("%s have waited too long for their campaigns, and pass on their screens; lilygate gate lists them",
+			report.Counted(len(round.Overdue), "release"))
+		round.Overdue = nil
+	}
 	for _, c := range round.Overdue {
 		journal.Overdue.In(g.logAbout(c.Source, c.Version)).Msgf("%s %s: %s", c.Source, c.Version, c.Text)
 	}
 	g.bells.outbox.ring()
+	g.Complain("publish the signed verdicts", g.exporter.export(context.Background(), g.Desk(), g.setup()))
 	return round.Next
 }
 
@@ -52,7 +59,7 @@ func (g *gatekeeper) GateFault() error {
 func (g *gatekeeper) Record(who review.Person, request review.Request) (gate.Receipt, error) {
 	receipt, err := g.Desk().Decide(who, request)
 	decision := receipt.Decision
-	if decision.Action == "" {
+	if decision.Action == "" || decision.Repeated {
 		return receipt, err
 	}
 	journal.Decided.In(g.logAbout(decision.Source, decision.Version)).Str(journal.Report, decision.Report).

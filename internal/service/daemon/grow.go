@@ -38,7 +38,10 @@ type grower struct {
 }
 
 func (g *grower) startIfDue(ctx context.Context, setup *watch.Setup) {
-	if setup.Idle != nil && setup.Idle.Covers(time.Now()) && !g.rests("") {
+	if setup.Idle == nil || !setup.Idle.Covers(time.Now()) || g.rests("") {
+		return
+	}
+	if pause, err := g.reader.Store.Pause(); pause == nil && err == nil {
 		a := newActivity(growing, source.Package{}, g.logger(), setup)
 		g.roster.launch(ctx, a, func(ctx context.Context) { g.grow(ctx, a) })
 	}
@@ -66,7 +69,7 @@ func (g *grower) growRelease(ctx context.Context, a *activity, release job.Relea
 	a.rename(release.Package, g.logAbout(release.Package.Name, release.Package.Version))
 	j := job.Job{
 		Pair:     job.Pair{Old: &release, New: release},
-		Settings: job.Settings{Duration: a.setup.Idle.Duration, Cores: a.setup.Campaign.Cores * a.setup.Slots},
+		Settings: job.Settings{Duration: a.setup.Idle.Duration, Cores: a.setup.Campaign.Cores * a.setup.Room.Campaigns},
 	}
 	j.Recipe = vet.RecipeFor(a.setup.Book, j.Pair)
 	result, err := g.runner.run(ctx, a, j, queue.Backlog)

@@ -17,6 +17,7 @@ type instance struct {
 	reader  *vet.Reader
 	metrics *metrics
 	bells   bells
+	crowd   *crowd
 	// A reload replaces these.
 	current atomic.Pointer[watch.Setup]
 	log     atomic.Pointer[zerolog.Logger]
@@ -24,6 +25,7 @@ type instance struct {
 
 func newInstance(reader *vet.Reader, setup *watch.Setup, version string) *instance {
 	in := &instance{version: version, reader: reader, metrics: newMetrics(reader.Store), bells: newBells()}
+	in.crowd = &crowd{in: in, seen: map[journal.Event]int{}, last: map[journal.Event]string{}}
 	in.configure(setup)
 	return in
 }

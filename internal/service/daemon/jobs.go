@@ -1,10 +1,9 @@
 package daemon
 
 import (
+	"fmt"
 	"time"
 
-	"lilygate/internal/digest"
-	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/run/failpoint"
 	"lilygate/internal/state/journal"
@@ -24,54 +23,35 @@ func (j *jobs) enqueue(entries []queue.Entry, policy queue.Policy) (store.Admiss
 		return store.Admission{}, err
 	}
 	failpoint.Pass("job: queued")
-	backlog := 0
-	for _, e := range admission.Added {
-		if e.Priority == queue.Backlog {
-			backlog++
-			continue
+	j.tell(journal.Queued, admission.Added, func(e queue.Entry) string {
+		what := "queued"
+		if e.IsScreen() {
+			what = "its screen is queued"
 		}
-		through := ""
 		if e.Through != nil {
-			through = ", through " + e.Through.Package.Name
+			return fmt.Sprintf("%s as %s, from %s, through %s", what, e.Priority, e.Origin, e.Through.Package.Name)
 		}
-		journal.Queued.In(j.logFor(e)).Msgf("%s: queued as %s, from %s%s", e.New.Package, e.Priority, e.Origin, through)
-	}
-	if backlog > 0 {
-		log := j.logger()
-		log.Info().Msgf("%s joined the backlog", report.Counted(backlog, "release"))
-	}
-	for _, e := range admission.Displaced {
-		j.turns.withdraw(e, "a newer upload takes its place")
-	}
+		return fmt.Sprintf("%s as %s, from %s", what, e.Priority, e.Origin)
+	})
+	j.turns.withdraw("a newer upload takes its place", admission.Displaced...)
 	j.bells.dispatch.ring()
 	return admission, nil
 }
 
-func (j *jobs) restart(e queue.Entry, by string) ([]queue.Entry, error) {
+func (j *jobs) restart(e queue.Entry, by string) (queue.Entry, error) {
 	e, err := j.reader.Store.Restart(e.ID, by, time.Now())
 	if err != nil {
-		return nil, err
+		return queue.Entry{}, err
 	}
 	journal.Queued.In(j.logFor(e)).Msgf("%s: queued again by %s", e.New.Package, by)
 	j.bells.dispatch.ring()
-	return []queue.Entry{e}, nil
-}
-
-// cancel returns errWithdrawn for a job that is neither waiting nor running.
-func (j *jobs) cancel(id digest.Digest) (queue.Entry, error) {
-	return j.reader.Store.UpdateJob(id, func(e *queue.Entry) error {
-		if !e.State.Pending() {
-			return errWithdrawn
-		}
-		e.State = queue.Cancelled
-		return nil
-	})
+	return e, nil
 }
 
 // supersede drops a running job that is no longer wanted.
 func (j *jobs) supersede(e queue.Entry, why string) {
 	j.putBack(e, func(e *queue.Entry) { e.State = queue.Superseded })
-	j.turns.withdraw(e, why)
+	j.turns.withdraw(why, e)
 }
 
 // putBack changes a job, unless it was withdrawn or restarted meanwhile. If even

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"errors"
 	"math"
 	"net/http"
 	"time"
@@ -37,7 +38,7 @@ func newMetrics(database *store.Store) *metrics {
 	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
 		return with.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
 	}
-	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reports_open", Help: "Reports that need a decision."}, func() float64 {
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "reports_open", Help: "Releases with a report that needs a decision."}, func() float64 {
 		count, err := database.CountOpen()
 		if err != nil {
 			return math.NaN()
@@ -103,20 +104,30 @@ func (m *metrics) concluded(r report.Report) {
 	m.seconds.Observe(r.Finished.Sub(r.Started).Seconds())
 }
 
-// queueCollector reads the queue's length from the database at each scrape.
+// queueCollector reads the queue's length and the migrations from the database at each scrape.
 type queueCollector struct {
 	database *store.Store
 }
 
-var pendingJobs = prometheus.NewDesc("lilygate_jobs_pending", "Jobs that wait or run.", []string{"priority"}, nil)
+var (
+	pendingJobs    = prometheus.NewDesc("lilygate_jobs_pending", "Jobs that wait or run.", []string{"priority"}, nil)
+	pendingScreens = prometheus.NewDesc("lilygate_screens_pending", "Those of them that are screens.", nil, nil)
+	queuePaused    = prometheus.NewDesc("lilygate_queue_paused", "Whether a person has paused the queue.", nil, nil)
+	migrations     = prometheus.NewDesc("lilygate_migrations_total", "Releases that have reached a shipped suite.", []string{"examination"}, nil)
+)
 
 func (queueCollector) Describe(descriptions chan<- *prometheus.Desc) {
-	descriptions <- pendingJobs
+	for _, description := range []*prometheus.Desc{pendingJobs, pendingScreens, queuePaused, migrations} {
+		descriptions <- description
+	}
 }
 
 func (c queueCollector) Collect(values chan<- prometheus.Metric) {
-	pending, err := c.database.Pending()
-	if err != nil {
+	pending, pendingErr := c.database.Pending()
+	screens, screensErr := c.database.PendingScreens()
+	pause, pauseErr := c.database.Pause()
+	migrated, migratedErr := c.database.Migrated()
+	if err := errors.Join(pendingErr, screensErr, pauseErr, migratedErr); err != nil {
 		values <- prometheus.NewInvalidMetric(pendingJobs, err)
 		return
 	}
@@ -124,6 +135,15 @@ func (c queueCollector) Collect(values chan<- prometheus.Metric) {
 		count := float64(pending[priority])
 		values <- prometheus.MustNewConstMetric(pendingJobs, prometheus.GaugeValue, count, string(priority))
 	}
+	for examination, count := range migrated {
+		values <- prometheus.MustNewConstMetric(migrations, prometheus.CounterValue, float64(count), string(examination))
+	}
+	paused := 0.0
+	if pause != nil {
+		paused = 1
+	}
+	values <- prometheus.MustNewConstMetric(pendingScreens, prometheus.GaugeValue, float64(screens))
+	values <- prometheus.MustNewConstMetric(queuePaused, prometheus.GaugeValue, paused)
 }
 
 // poolCollector reads the state of the workers at each scrape.

@@ -37,7 +37,10 @@ func (d *Daemon) Once(ctx context.Context) error {
 	if diskFull := d.bells.diskFull.hasRung(); ctx.Err() == nil && (diskFull || d.collector.isDue()) {
 		d.collector.collect(ctx, diskFull)
 	}
-	return errors.Join(pollErr, queueErr, errors.Join(postponed.all...), d.gate.GateFault(), context.Cause(ctx))
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // It was asked to stop, and its jobs are back in the queue.
+	}
+	return errors.Join(pollErr, queueErr, errors.Join(postponed.all...), d.gate.GateFault())
 }
 
 // faults keeps errors for the end of a single pass, each once however often its job is tried.

@@ -35,14 +35,16 @@ func openPool(ctx context.Context, in *instance) (*pool, error) {
 	return &pool{instance: in, Pool: workers}, err
 }
 
-func (p *pool) capacity(*watch.Setup) int {
-	return p.Capacity()
+func (p *pool) room(setup *watch.Setup) queue.Room {
+	campaigns, screens := p.Capacity()
+	return queue.Room{Campaigns: campaigns, Screens: screens, CoresEach: setup.Room.CoresEach}
 }
 
 // run has a worker run a campaign. The loan is stored before any worker can hear of it.
 func (p *pool) run(ctx context.Context, a *activity, j job.Job, priority queue.Priority) (campaign.Result, error) {
 	for _, release := range j.Releases() {
 		switch err := prepare.Fetch(ctx, p.reader.Archive, *release); {
+		case j.Screen && errors.Is(err, archive.ErrUnavailable): // It can do without.
 		case errors.Is(err, archive.ErrBadUpload):
 			return campaign.GiveUp(j, err), nil
 		case err != nil:

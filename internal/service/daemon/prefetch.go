@@ -27,7 +27,7 @@ type prefetcher struct {
 // start leaves a failure to show again when the job's turn comes.
 func (p *prefetcher) start(ctx context.Context, r *watch.Round, via watch.Route, added []queue.Entry) {
 	incoming, err := r.Snapshot(ctx, via.Incoming)
-	added = slices.DeleteFunc(added, func(e queue.Entry) bool { return e.Priority == queue.Backlog })
+	added = slices.DeleteFunc(added, func(e queue.Entry) bool { return e.Priority == queue.Backlog || e.IsScreen() })
 	if err != nil || via.Uploads != queue.All || len(added) == 0 {
 		return
 	}

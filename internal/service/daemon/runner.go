@@ -13,8 +13,8 @@ import (
 
 // runner runs campaigns, on this machine or in the pool.
 type runner interface {
-	// capacity is how many may run at once.
-	capacity(setup *watch.Setup) int
+	// room is how many may run at once.
+	room(setup *watch.Setup) queue.Room
 	// run has no result if it has an error.
 	run(ctx context.Context, a *activity, j job.Job, priority queue.Priority) (campaign.Result, error)
 }
@@ -24,8 +24,8 @@ type local struct {
 	*instance
 }
 
-func (local) capacity(setup *watch.Setup) int {
-	return setup.Slots
+func (local) room(setup *watch.Setup) queue.Room {
+	return setup.Room
 }
 
 func (l local) run(ctx context.Context, a *activity, j job.Job, _ queue.Priority) (campaign.Result, error) {

@@ -80,7 +80,7 @@ func levelOf(verdict report.Verdict) zerolog.Level {
 
 func (s *settler) postpone(a *attempt, fault error) {
 	cause, retry := report.OneLine(fault.Error()), a.setup.Retry
-	journal.Postponed.In(a.log).Msgf("%s: %s; trying again in %s", a.pkg, cause, retry.After(a.entry.Faults+1))
+	s.crowd.log(journal.Postponed, a.entry, fmt.Sprintf("%s; trying again in %s", cause, retry.After(a.entry.Faults+1)))
 	s.metrics.faults.Inc()
 	if check.IsDiskFull(fault) {
 		s.bells.diskFull.ring()

@@ -25,6 +25,7 @@ import (
 	"lilygate/internal/fixture"
 	"lilygate/internal/fixture/britneymodel"
 	"lilygate/internal/model/job"
+	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
@@ -47,7 +48,10 @@ suite = {shipped = {uri = %q, keyring = %q}, incoming = {uri = %[1]q, keyring = 
 `
 )
 
-var simulatedSources = []string{"aa", "bb", "cc", "dd"}
+var (
+	simulatedSources       = []string{"aa", "bb", "cc", "dd"}
+	simulatedArchitectures = []string{"amd64", "arm64", "s390x"}
+)
 
 type conduct string
 
@@ -65,6 +69,10 @@ type upload struct {
 	conduct               conduct
 	// vetted says that a campaign has run to its end. answered, rejected and expedited are people's doing.
 	vetted, answered, rejected, expedited bool
+	// builds counts the architectures for which the archive has built it, and screened those that a screen has read.
+	builds, screened int
+	// isScreenable says that the shipped version has binaries, and is trusted.
+	isScreenable bool
 	// delayed is at least the time that lilygate itself has made it wait.
 	delayed time.Duration
 }
@@ -117,7 +125,7 @@ func newWorld(t *testing.T, seed uint64, passed *sync.Map) *world {
 	}
 	synctest.Test(t, func(*testing.T) { w.archive = archivetest.New(t) })
 	for _, name := range simulatedSources {
-		w.shipped[name] = &upload{stanza: w.archive.AddSource(archivetest.WriteSource(t, name, "0", nil))}
+		w.shipped[name] = &upload{name: name, version: "0", builds: 1, stanza: w.archive.AddSource(archivetest.WriteSource(t, name, "0", nil))}
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(w.dir, "lilygate.toml"), fmt.Appendf(nil, simulatedConfig, w.archive.URI, w.archive.Keyring), 0o600))
 	state, err := statedir.Open(filepath.Join(w.dir, "state"))
@@ -172,9 +180,11 @@ func pick[T any](w *world, choices ...T) T {
 
 func (w *world) act(d *Daemon) {
 	name := pick(w, simulatedSources...)
-	switch pick(w, "upload", "upload", "upload", "wait", "wait", "outage", "decide", "decide", "cancel") {
+	switch pick(w, "upload", "upload", "upload", "build", "wait", "wait", "outage", "decide", "decide", "cancel") {
 	case "upload":
 		w.upload(name)
+	case "build":
+		w.build(name)
 	case "wait":
 		pause := pick(w, time.Minute, simulatedWait/2, 2*simulatedWait)
 		w.tell("wait %s", pause)
@@ -187,7 +197,9 @@ func (w *world) act(d *Daemon) {
 	case "decide":
 		w.decide(d, name)
 	case "cancel":
-		_, err := d.servers.commands.Cancel(w.t.Context(), control.Caller{}, name)
+		w.upload(name)
+		w.poll(d)
+		_, err := d.servers.commands.Cancel(w.t.Context(), control.Caller{}, control.Selection{Name: name, Depth: pick(w, "", report.Full, report.Full)})
 		w.tell("cancel %s: %v", name, err)
 	}
 	if w.random.IntN(3) > 0 {
@@ -199,6 +211,7 @@ func (w *world) upload(name string) {
 	w.mu.Lock()
 	u := &upload{name: name, version: fmt.Sprint(len(w.uploads) + 1), conduct: pick(w, honest, dawdles, backdoored, backdoored, stalls, unreadable)}
 	u.stanza = w.archive.AddSource(archivetest.WriteSource(w.t, name, u.version, nil))
+	u.builds = pick(w, 0, 1, 1)
 	if u.conduct == unreadable {
 		u.stanza += "no field\n"
 	}
@@ -208,13 +221,27 @@ func (w *world) upload(name string) {
 	w.publish()
 }
 
+// build adds an architecture to an upload that has not shipped.
+func (w *world) build(name string) {
+	w.mu.Lock()
+	if u := w.incoming[name]; u != nil && w.shipped[name] != u && u.builds < len(simulatedArchitectures) {
+		u.builds++
+		w.tell("build %s %s", name, u.version)
+	}
+	w.mu.Unlock()
+	w.publish()
+}
+
 func (w *world) publish() {
 	for suite, uploads := range map[string]map[string]*upload{"incoming": w.incoming, "shipped": w.shipped} {
-		var index strings.Builder
+		indexes := map[string]string{}
 		for _, name := range slices.Sorted(maps.Keys(uploads)) {
-			index.WriteString(uploads[name].stanza + "\n")
+			u := uploads[name]
+			indexes["main/source/Sources"] += u.stanza + "\n"
+			for _, architecture := range simulatedArchitectures[:u.builds] {
+				indexes["main/binary-"+architecture+"/Packages"] += listed(name, u.version, u.version, architecture)
+			}
 		}
-		indexes := map[string]string{"main/source/Sources": index.String()}
 		w.archive.PublishRelease(suite, archivetest.Release{Indexes: indexes, Compression: "plain"})
 	}
 }
@@ -255,17 +282,22 @@ func (w *world) decide(d *Daemon, name string) {
 	}
 }
 
-// migrate is britney in a freeze, where each upload has an unblock.
-func (w *world) migrate(d *Daemon) {
+func (w *world) poll(d *Daemon) {
 	_, err := d.gate.Poll(w.t.Context(), control.Caller{}, struct{}{})
 	require.NoError(w.t, err)
 	synctest.Wait()
+}
+
+// migrate is britney in a freeze, where each upload has an unblock.
+func (w *world) migrate(d *Daemon) {
+	w.poll(d)
 	hints, err := os.ReadFile(filepath.Join(w.dir, "hints"))
 	require.NoError(w.t, err)
 	w.mu.Lock()
 	for _, name := range slices.Sorted(maps.Keys(w.incoming)) {
 		u := w.incoming[name]
 		if w.shipped[name] != u && britneymodel.Migrates(name, u.version, hints, "block block-udeb", "unblock "+name+"/"+u.version) {
+			u.isScreenable = w.shipped[name].builds > 0 && w.shipped[name].conduct != backdoored && w.shipped[name].conduct != unreadable && !w.shipped[name].rejected
 			why := u.mayPass()
 			assert.NotEmpty(w.t, why, "%s %s passes after:\n%s", name, u.version, strings.Join(w.story, "\n"))
 			w.passed.Store(why, true)
@@ -285,12 +317,14 @@ func (u *upload) mayPass() string {
 		return "answered"
 	case u.vetted && u.conduct == backdoored:
 		return ""
+	case u.screened < u.builds && !u.expedited && u.isScreenable:
+		return ""
 	case u.vetted && (u.conduct == honest || u.conduct == dawdles):
 		return "clean"
 	case u.expedited:
 		return "expedited"
 	// The daemon looks every 30 seconds, and so may be off by that at each campaign's ends.
-	case !u.vetted && u.delayed >= simulatedWait*3/4:
+	case !u.vetted && u.screened > 0 && u.delayed >= simulatedWait*3/4:
 		return "overdue"
 	default:
 		return ""
@@ -332,8 +366,8 @@ func (w *world) step(ctx context.Context, a *activity, u *upload, stage check.St
 	return sleep(ctx, length)
 }
 
-func (*world) capacity(setup *watch.Setup) int {
-	return setup.Slots
+func (*world) room(setup *watch.Setup) queue.Room {
+	return setup.Room
 }
 
 func (w *world) run(ctx context.Context, a *activity, j job.Job, _ queue.Priority) (campaign.Result, error) {
@@ -346,6 +380,16 @@ func (w *world) run(ctx context.Context, a *activity, j job.Job, _ queue.Priorit
 	w.mu.Unlock()
 	if outage {
 		return campaign.Result{}, errors.New("HTTP 404")
+	}
+	if j.Screen {
+		binaries, err := w.reader.Archive.Binaries(ctx, j.New.Suite, u.name)
+		if err := errors.Join(err, sleep(ctx, 10*time.Second)); err != nil {
+			return campaign.Result{}, err
+		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		u.screened = len(binaries)
+		return campaign.Vouched(j, ledger.Summary{}, "played"), nil
 	}
 	build := time.Minute
 	if u.conduct == dawdles || u.conduct == stalls {

@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,10 +18,11 @@ import (
 // reporter says what the daemon is doing.
 type reporter struct {
 	*instance
-	started             time.Time
-	roster              *roster
-	archives, upstreams *watch.Timetable
-	gate                *gatekeeper
+	started   time.Time
+	roster    *roster
+	archives  *archivePolls
+	upstreams *watch.Timetable
+	gate      *gatekeeper
 	// pool is nil if campaigns run here.
 	pool *pool
 }
@@ -32,10 +34,13 @@ func (r *reporter) Status(context.Context, control.Caller, struct{}) (overview.S
 
 // Progress implements [web.Daemon].
 func (r *reporter) Progress() (overview.Status, error) {
-	pending, err := r.reader.Store.Pending()
+	pending, pendingErr := r.reader.Store.Pending()
+	screens, screensErr := r.reader.Store.PendingScreens()
+	pause, pauseErr := r.reader.Store.Pause()
 	status := overview.Status{
 		Version: r.version, Started: r.started, Pending: pending, Running: []overview.Campaign{},
-		Watches: append(r.archives.Status(), r.upstreams.Status()...),
+		PendingScreens: screens, Paused: pause,
+		Watches: append(r.archives.status(), r.upstreams.Status()...),
 	}
 	for _, a := range r.roster.activities() {
 		status.Running = append(status.Running, a.status())
@@ -47,12 +52,15 @@ func (r *reporter) Progress() (overview.Status, error) {
 		status.GateFault = report.OneLine(fault.Error())
 	}
 	status.Summary = summarize(status)
-	return status, err
+	return status, errors.Join(pendingErr, screensErr, pauseErr)
 }
 
 // summarize puts a status on one line, as systemctl shows it.
 func summarize(status overview.Status) string {
 	parts := []string{doing(status), fmt.Sprintf("%d waiting", status.Backlog())}
+	if status.Paused != nil {
+		parts = append(parts, "paused by "+report.OneLine(status.Paused.By))
+	}
 	if status.Pool != nil {
 		parts = append(parts, report.Counted(len(status.Pool.Workers), "worker"))
 		if status.Pool.Fault != "" {
@@ -74,14 +82,14 @@ func doing(status overview.Status) string {
 		if c.Job == "" {
 			all = append(all, "growing the corpus of "+cmp.Or(c.Source, "a shipped release"))
 		} else if c.Stage != overview.Offered {
-			all = append(all, fmt.Sprintf("vetting %s %s (%s)", c.Source, c.Version, c.Stage))
+			all = append(all, fmt.Sprintf("%s %s %s (%s)", verb(c.Depth), c.Source, c.Version, c.Stage))
 		}
 	}
 	if slices.ContainsFunc(status.Watches, func(w overview.Watch) bool { return w.Polling && w.LastPoll.IsZero() }) {
 		all = append(all, "polling")
 	}
 	const maxNamed = 4
-	if status.Pool != nil && len(all) > maxNamed {
+	if len(all) > maxNamed {
 		return fmt.Sprintf("running %d campaigns", len(all))
 	}
 	return cmp.Or(strings.Join(all, ", "), "idle")

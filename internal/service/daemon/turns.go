@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -41,25 +40,29 @@ type turns struct {
 	tried map[digest.Digest]bool
 }
 
-// next passes over a source that is being vetted, whose campaign may be making
-// the very corpus that the next one needs. A pause does not outlast the process
-// that set it: whoever starts the daemon again may have mended the fault.
-func (t *turns) next(running []*activity) (id digest.Digest, next time.Time, err error) {
+// next returns the job that is to start now, if any, and when the first that is put off comes due. A fault's
+// pause does not outlast the process that set it: whoever starts the daemon again may have mended the fault.
+func (t *turns) next(room queue.Room, running []*activity) (due queue.Ticket, next time.Time, err error) {
 	t.mu.Lock()
 	tried := maps.Clone(t.tried)
 	t.mu.Unlock()
+	var tickets []queue.Ticket
+	for _, a := range running {
+		if a.id != growing {
+			tickets = append(tickets, a.ticket)
+		}
+	}
 	now := time.Now()
-	id, err = t.reader.Store.Next(func(id digest.Digest, source string, notBefore time.Time) bool {
-		if slices.ContainsFunc(running, func(a *activity) bool { return a.id != growing && a.pkg.Name == source }) {
-			return false
-		}
-		if paused := tried[id] && notBefore.After(now); !paused {
-			return true
-		}
-		next = gate.Earlier(next, notBefore)
-		return false
+	due, err = t.reader.Store.Next(func(lanes queue.Lanes) queue.Ticket {
+		return room.Next(lanes, tickets, func(ticket queue.Ticket) bool {
+			isPutOff := tried[ticket.ID] && ticket.NotBefore.After(now)
+			if isPutOff {
+				next = gate.Earlier(next, ticket.NotBefore)
+			}
+			return !isPutOff
+		})
 	})
-	return id, next, err
+	return due, next, err
 }
 
 // start marks a job as running, and starts its campaign.
@@ -90,7 +93,7 @@ func (t *turns) start(ctx context.Context, setup *watch.Setup, id digest.Digest,
 	case err != nil:
 		return err
 	case !watched:
-		journal.Withdrawn.In(t.logFor(e)).Msgf("%s: dropped, since no watch covers it any more", e.New.Package)
+		t.crowd.log(journal.Withdrawn, e, "dropped, since no watch covers it any more")
 		return nil
 	}
 	failpoint.Pass("job: marked as running")
@@ -110,6 +113,7 @@ func (t *turns) resume(ctx context.Context, a *attempt, work func(context.Contex
 
 func (t *turns) newAttempt(e queue.Entry, via watch.Route, setup *watch.Setup) *attempt {
 	a := newActivity(e.ID, e.New.Package, t.logFor(e), setup)
+	a.ticket = e.Ticket()
 	a.budget, a.urgent = cmp.Or(via.Duration, setup.Budget.Durations[via.Budget]), e.UrgentUpload
 	return &attempt{activity: a, entry: e, via: via, round: watch.NewRound(setup, t.reader)}
 }
@@ -121,11 +125,13 @@ func (t *turns) forget(id digest.Digest) {
 	delete(t.tried, id)
 }
 
-// withdraw stops the campaign, if there is one, of a job that has left the queue.
-func (t *turns) withdraw(e queue.Entry, why string) {
-	journal.Withdrawn.In(t.logFor(e)).Msgf("%s: %s", e.New.Package, why)
+// withdraw stops the campaigns, if there are any, of jobs that have left the queue.
+func (t *turns) withdraw(why string, entries ...queue.Entry) {
+	t.tell(journal.Withdrawn, entries, func(queue.Entry) string { return why })
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	delete(t.tried, e.ID)
-	t.roster.halt(e.ID, errWithdrawn)
+	for _, e := range entries {
+		delete(t.tried, e.ID)
+		t.roster.halt(e.ID, errWithdrawn)
+	}
 }

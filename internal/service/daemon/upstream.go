@@ -88,7 +88,7 @@ func (u *upstreamPolls) probe(ctx context.Context, bench *vet.Bench, via watch.R
 		return err
 	}
 	p := job.Pair{Old: &shipped, New: job.Release{Package: release.Package}}
-	e := via.Entry(p, via.Priority(shipped.Package.Name, false), "uscan")
+	e := via.Entry(p, via.Priority(), "uscan")
 	_, err = u.jobs.enqueue([]queue.Entry{e}, via.Uploads)
 	return err
 }

@@ -4,15 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"lilygate/internal/campaign"
 	"lilygate/internal/model/job"
+	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
 	"lilygate/internal/policy/pair"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/service/cluster"
 	"lilygate/internal/service/vet"
 	"lilygate/internal/service/watch"
+	"lilygate/internal/show/overview"
 	"lilygate/internal/state/journal"
 )
 
@@ -30,6 +33,12 @@ func (v *vetter) vet(ctx context.Context, a *attempt) {
 	e := a.entry
 	var fault error
 	a.job, fault = a.round.Job(ctx, a.via, e)
+	if errors.Is(fault, watch.ErrRebuilt) {
+		v.jobs.supersede(e, fault.Error())
+		v.Complain("poll again", v.poller.Forget(a.via))
+		v.settler.archives.Hasten(e.Source())
+		return
+	}
 	if fault == nil && !a.via.OnBranch {
 		var replaced bool
 		replaced, fault = v.pairAgain(a)
@@ -47,7 +56,11 @@ func (v *vetter) vet(ctx context.Context, a *attempt) {
 	}
 	var result campaign.Result
 	if fault == nil {
-		journal.Began.In(a.log).Msgf("%s: vetting against %s", e.New.Package, predecessor(a.job.Pair))
+		if imported, found := v.importVerdict(ctx, a); found {
+			v.settler.settle(a, imported, vet.Vouched)
+			return
+		}
+		journal.Began.In(a.log).Msgf("%s: %s against %s", e.New.Package, verb(overview.DepthOf(e.IsScreen())), predecessor(a.job.Pair))
 		result, fault = v.runner.run(ctx, a.activity, a.job, e.Priority)
 	}
 	v.conclude(ctx, a, result, fault)
@@ -71,6 +84,7 @@ func (v *vetter) conclude(ctx context.Context, a *attempt, result campaign.Resul
 		// A stop that was asked for is not held against the job.
 		v.jobs.putBack(a.entry, func(e *queue.Entry) { e.State = queue.Waiting })
 	case fault == nil || result.Report.Verdict == report.Suspicious:
+		demandRun(a, &result.Report)
 		// A finding does not wait for a second try.
 		v.settler.settle(a, result, vet.Queued)
 	default:
@@ -91,16 +105,48 @@ func (v *vetter) pairAgain(a *attempt) (bool, error) {
 		return false, err
 	}
 	trusted, due := pair.Choose(distrusted.LastTrusted(p.Old), p.New, nil)
-	if due && (p.Through == nil || trusted.Old != nil) {
+	// The archive has no binaries of that version to screen against.
+	if due && !e.IsScreen() && (p.Through == nil || trusted.Old != nil) {
 		trusted.Through, trusted.Leads = p.Through, p.Leads
 		again := a.via.Entry(trusted, e.Priority, e.Origin)
-		again.UrgentUpload = e.UrgentUpload
+		again.UrgentUpload, again.Risk = e.UrgentUpload, e.Risk
 		if _, err := v.jobs.enqueue([]queue.Entry{again}, queue.All); err != nil {
 			return false, err
 		}
 	}
 	v.jobs.supersede(e, p.Old.Package.Version+" is suspicious, so the last trusted version takes its place")
 	return true, nil
+}
+
+// demandRun fails a clean campaign that ran less of the change than its watch demands.
+func demandRun(a *attempt, r *report.Report) {
+	if !isTooShallow(a, r) {
+		return
+	}
+	r.Failures = append(r.Failures, report.Failure{
+		Cause: fmt.Sprintf("%.0f%% of its changed code ran, and its watch demands %.0f%%",
+			math.Floor(100*ranShare(*r.Examined)), 100*a.via.MinRanShare),
+		Advice: "Read the lines that did not run, and accept the release; or widen its recipe, and retest.",
+	})
+	r.Conclude(*r.Ledger)
+}
+
+func isTooShallow(a *attempt, r *report.Report) bool {
+	return r.Verdict == report.Clean && r.Depth == report.Full && r.Through == nil && ranShare(*r.Examined) < a.via.MinRanShare
+}
+
+func ranShare(c ledger.Counts) float64 {
+	if c.Total() == c.Inert {
+		return 1
+	}
+	return float64(c.Ran) / float64(c.Total()-c.Inert)
+}
+
+func verb(depth report.Depth) string {
+	if depth == report.Screen {
+		return "screening"
+	}
+	return "vetting"
 }
 
 func predecessor(p job.Pair) string {

@@ -28,6 +28,10 @@ func (w *waitCounter) run(ctx context.Context) {
 			return
 		case <-time.After(step):
 		}
+		// A pause is people's doing, and must not open the gate.
+		if pause, err := w.reader.Store.Pause(); pause != nil || err != nil {
+			continue
+		}
 		load, over := w.load(setup, step), false
 		w.Complain("count the waits", w.reader.Store.Charge(func(c review.Candidate, jobs []queue.Entry) time.Duration {
 			if c.Waited() >= setup.Gate.MaxWait {
@@ -45,7 +49,7 @@ func (w *waitCounter) run(ctx context.Context) {
 
 // load says what the campaigns have been doing for the last step.
 func (w *waitCounter) load(setup *watch.Setup, step time.Duration) queue.Load {
-	load := queue.Load{Slots: w.runner.capacity(setup)}
+	load := queue.Load{Slots: w.runner.room(setup).Campaigns}
 	for _, a := range w.roster.activities() {
 		if occupant, occupies := a.occupy(step); occupies {
 			load.Campaigns = append(load.Campaigns, occupant)

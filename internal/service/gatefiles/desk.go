@@ -94,5 +94,8 @@ func (d Desk) policy(c review.Candidate) gate.Policy {
 		return gate.Policy{Unwatched: true}
 	}
 	files := d.Config.Gate.FilesOf(*watch)
-	return gate.Policy{Advisory: watch.Advisory, MaxWait: d.Config.Gate.MaxWait, Hints: files.BritneyHints, Filter: files.RepreproFilter}
+	return gate.Policy{
+		Advisory: watch.Advisory, MaxWait: d.Config.Gate.MaxWait, ScreenOnly: watch.ScreenOnly, MustRun: watch.MinRanShare > 0,
+		Hints: files.BritneyHints, Filter: files.RepreproFilter,
+	}
 }

@@ -73,12 +73,13 @@ func (f *file) add(polled time.Time, shipped map[string]string) {
 
 func (f *file) write() error {
 	if f.paths.BritneyHints != "" {
-		return write(f.paths.BritneyHints, f.BritneyHints())
+		return Write(f.paths.BritneyHints, f.BritneyHints())
 	}
-	return errors.Join(write(f.paths.RepreproBinaries(), f.RepreproBinaries()), write(f.paths.RepreproFilter, f.RepreproFilter()))
+	return errors.Join(Write(f.paths.RepreproBinaries(), f.RepreproBinaries()), Write(f.paths.RepreproFilter, f.RepreproFilter()))
 }
 
-func write(path string, content []byte) error {
+// Write replaces a public file, unless it has that content already.
+func Write(path string, content []byte) error {
 	switch err := replace(path, content); {
 	case err == nil:
 		return nil

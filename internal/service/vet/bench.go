@@ -17,6 +17,8 @@ import (
 type Reader struct {
 	*statedir.State
 	Archive *archive.Client
+	// Suites are those that an operand finds before the host's.
+	Suites map[string]config.Suite
 }
 
 // Connect readies the archive client.

@@ -21,6 +21,8 @@ const (
 	Queued
 	// Retried is one of the daemon's that stays in the queue, since its report only tells of an outage.
 	Retried
+	// Vouched is one of the daemon's that another installation's signed verdict settles.
+	Vouched
 )
 
 // File stores a campaign's result.
@@ -29,7 +31,7 @@ func (r *Reader) File(j job.Job, result campaign.Result, origin Origin) error {
 		Case:   store.Case{Pair: j.Pair, Settings: j.Settings},
 		Report: result.Report, Old: result.Old, New: result.New, Builds: result.Builds,
 		Queued: origin != Manual, Again: origin == Retried, Outage: result.Passing != nil,
-		BreaksUser: result.BreaksUser, Excused: result.Excused,
+		Imported: origin == Vouched, BreaksUser: result.BreaksUser, Excused: result.Excused,
 	}
 	if result.Recipe != nil {
 		var err error
@@ -48,6 +50,10 @@ func (r *Reader) File(j job.Job, result campaign.Result, origin Origin) error {
 func evidenceOf(c store.Case, result campaign.Result) (files, debs []digest.Digest) {
 	r := result.Report
 	files = append(r.Files(), c.Recipe)
+	// A screen comes for each upload and each late binary, and what it passes is in the archive.
+	if c.Built != "" && r.Verdict != report.Suspicious {
+		return files, nil
+	}
 	sources, environment := c.New.Package.Files, r.New.Environment
 	if c.Old != nil {
 		sources, environment = slices.Concat(sources, c.Old.Package.Files), slices.Concat(environment, r.Old.Environment)

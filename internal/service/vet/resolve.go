@@ -127,14 +127,14 @@ func (r *Reader) versions(ctx context.Context, name, suite string) (*dists.Snaps
 	return snapshot, versions, err
 }
 
-// readHostSuite reads a suite of the host's mirror: by default, the host's own.
+// readHostSuite reads a suite that an operand names: by default, the host's own.
 func (r *Reader) readHostSuite(ctx context.Context, name string, binariesSuffice bool) (_ *dists.Snapshot, err error) {
 	if name == "" {
 		if name, err = archive.HostSuiteName(); err != nil {
 			return nil, &OperandError{Err: err}
 		}
 	}
-	suite, err := archive.HostSuite(ctx, name)
+	suite, err := r.suiteNamed(ctx, name)
 	if err != nil {
 		return nil, &OperandError{Err: err}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"lilygate/internal/campaign"
 	"lilygate/internal/check"
@@ -51,8 +52,17 @@ func (b *Bench) Run(ctx context.Context, j job.Job, watcher check.Watcher) (_ ca
 	return campaign.Run(ctx, b.Workshop, j, watcher)
 }
 
+// maxScreen limits the installations of one of the daemon's screens, which others wait for.
+const maxScreen = time.Hour
+
 // Order adds to a job what the database knows of it.
 func (r *Reader) Order(j job.Job, limits config.Build) (order job.Order, err error) {
+	if j.Screen {
+		return job.Order{
+			Job: j, BuildTimeout: min(limits.Timeout, maxScreen), SilenceTimeout: limits.SilenceTimeout,
+			ReleaseTimeout: min(limits.ReleaseTimeout, maxScreen),
+		}, nil
+	}
 	if j.Inherited, err = r.inheritance(j.Pair); err != nil {
 		return order, err
 	}

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -27,6 +28,12 @@ func (r *Round) Job(ctx context.Context, via Route, e queue.Entry) (job.Job, err
 		j.Old = new(release(*e.Old))
 	}
 	switch {
+	case e.IsScreen():
+		j.Built = e.Built
+		if err := errors.Join(errs...); err != nil {
+			return j, err
+		}
+		return j, r.readyScreen(ctx, via, &j.Pair)
 	case e.Through != nil:
 		j.Through, j.Leads = new(release(*e.Through)), e.Leads
 	case via.OnBranch:
@@ -45,4 +52,27 @@ func (r *Round) recall(older *job.Release, suite config.Suite) (err error) {
 	}
 	older.Kept, err = r.reader.Store.Kept(older.Package)
 	return err
+}
+
+// ErrRebuilt means that the archive no longer has just the binary packages for which a screen was queued.
+var ErrRebuilt = errors.New("the archive has other binary packages of it by now")
+
+// readyScreen sees that a screen will read the very binaries that it is to answer for.
+func (r *Round) readyScreen(ctx context.Context, via Route, p *job.Pair) error {
+	pkg := p.New.Package
+	predecessors := map[string]bool{cmp.Or(p.Old, &p.New).Package.Name: true}
+	built, err := r.builds(ctx, via, func(name string) bool { return name == pkg.Name }, predecessors)
+	if built.name(buildOf(pkg)) != p.Built || p.Old != nil && !built.isShipped(buildOf(p.Old.Package)) {
+		return cmp.Or(err, ErrRebuilt)
+	}
+	for _, release := range p.Releases() {
+		// A campaign finds the binaries by the source, which a rebuild lacks.
+		if !release.Package.HasSource() {
+			listed, _ := r.reader.Archive.Binaries(ctx, release.Home(), pkg.Name) // They are those that were read above.
+			if release.Debs, err = r.reader.Archive.FetchBinaries(ctx, release.Home(), listed, pkg.Version); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -4,8 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"lilygate/internal/model/job"
 	"lilygate/internal/policy/review"
+	"lilygate/internal/state/config"
+	"lilygate/internal/state/store"
 )
 
 // territory says which candidates are a route's to put before the gate.
@@ -28,15 +29,26 @@ func (t territory) owns(source string) bool {
 	return t.via.Matches(source) && !covers(t.earlier, t.via.Incoming, t.via.Shipped, source)
 }
 
-// candidates makes one of all the pairs of each source.
-func (t territory) candidates(pairs []job.Pair) (candidates []review.Candidate) {
+// isBacklog reports whether an upload that a watch's first look finds is old news. All that
+// a glob matches is, and there may be thousands, unless an earlier configuration covered it too.
+func (t territory) isBacklog(record store.Watch, source string) bool {
+	return !slices.Contains(t.via.Sources, source) && !slices.ContainsFunc(record.Before, func(s store.Scope) bool {
+		return config.Watch{Sources: s.Sources, Exclude: s.Exclude}.Matches(source)
+	})
+}
+
+// candidates makes one of all the uploads of each source. isFirst says that this is the watch's first look.
+func (t territory) candidates(uploads []Upload, isFirst bool, record store.Watch) (candidates []review.Candidate) {
 	places := map[string]int{}
-	for _, p := range pairs {
-		c := t.via.candidate(p)
+	for _, u := range uploads {
+		c := t.via.candidate(u)
+		// An entry that cannot be read is held on any day.
+		c.Backlog = isFirst && u.New.Package.Unreadable == "" && t.isBacklog(record, c.Watched())
 		// A library that is watched itself is for its own watch to put there.
 		claimed := c.Through != "" && covers(t.all, c.Incoming, c.Shipped, c.Source)
 		i, there := places[c.Source]
 		switch {
+		case there && candidates[i].Rebuild:
 		case there && !c.Exempt:
 			candidates[i].Also = append(candidates[i].Also, c.Job)
 		case !there && t.owns(c.Watched()) && !claimed:

@@ -71,7 +71,7 @@ func (p *Poller) glance(ctx context.Context, r *Round, via Route, index digest.D
 	if err != nil {
 		return err
 	}
-	uploads := r.territoryOf(via).candidates(pairs)
+	uploads := r.territoryOf(via).candidates(uploadsOf(pairs), record.IsNew() && record.Glanced == "", record)
 	if err := r.nameBinaries(ctx, via, uploads, p.Reader.Archive.DeclaredBinaries); err != nil {
 		return err
 	}
@@ -81,10 +81,10 @@ func (p *Poller) glance(ctx context.Context, r *Round, via Route, index digest.D
 
 // Pairing is what pairing a route has found.
 type Pairing struct {
-	// State names all that the pairs depend on.
+	// State names all that the uploads depend on.
 	State digest.Digest
-	// Pairs returns them. It has no work to do unless they were known already.
-	Pairs func() ([]job.Pair, error)
+	// Uploads returns them. It has no work to do unless they were known already.
+	Uploads func() ([]Upload, error)
 }
 
 // Pair reads the suites of some routes that share a name, and makes their candidates current.
@@ -110,48 +110,68 @@ func (p *Poller) pair(ctx context.Context, r *Round, via Route, began time.Time)
 	if err := errors.Join(err, storeErr); err != nil {
 		return Pairing{}, err
 	}
-	found := Pairing{State: state, Pairs: sync.OnceValues(func() ([]job.Pair, error) {
+	found := Pairing{State: state, Uploads: sync.OnceValues(func() ([]Upload, error) {
 		defer r.frugally()()
-		own, err := r.Pairs(ctx, via, via.Matches, "")
+		uploads, err := r.Uploads(ctx, via, via.Matches, "")
 		if err != nil {
 			return nil, err
 		}
+		var own []job.Pair
+		for _, u := range uploads {
+			if !u.Rebuild {
+				own = append(own, u.Pair)
+			}
+		}
 		through, err := r.ThroughPairs(ctx, via, via.Matches, own)
-		return append(own, through...), err
+		return append(uploads, uploadsOf(through)...), err
 	})}
 	if record.Nominated != state {
-		if err := p.nominate(ctx, r, via, found, began); err != nil {
+		if err := p.nominate(ctx, r, via, record, found, began); err != nil {
 			return Pairing{}, err
 		}
 	}
 	defer p.Changed()
 	return found, p.Reader.Store.UpdateWatch(via.Key(), func(w *store.Watch) {
 		w.Polled = began
-		if !w.Sighted.After(began) {
+		if !w.Sighted.After(began) && r.Shortfall == nil {
 			w.Nominated = state
 		}
 	})
 }
 
-func (p *Poller) nominate(ctx context.Context, r *Round, via Route, found Pairing, began time.Time) error {
-	if err := p.lookAtShipped(ctx, r, via); err != nil {
-		return err
-	}
-	pairs, err := found.Pairs()
+func (p *Poller) nominate(ctx context.Context, r *Round, via Route, record store.Watch, found Pairing, began time.Time) error {
+	uploads, err := found.Uploads()
 	if err != nil {
 		return err
 	}
+	if err := p.lookAtShipped(ctx, r, via, record, uploads); err != nil {
+		return err
+	}
 	t := r.territoryOf(via)
-	candidates := t.candidates(pairs)
+	candidates := t.candidates(uploads, record.IsNew(), record)
 	if err := r.nameBinaries(ctx, via, candidates, p.Reader.Archive.BinaryNames); err != nil {
 		return err
 	}
 	return p.Reader.Store.Nominate(candidates, t.goneBy(began), time.Now())
 }
 
-// Forget has the next poll pair a route's releases again, though its suites have not moved.
+// Adopt makes a configuration's watches the ones that the database knows.
+func (p *Poller) Adopt(setup *Setup) error {
+	scopes := map[digest.Digest]store.Scope{}
+	for _, via := range setup.Routes() {
+		scopes[via.Key()] = store.Scope{Route: via.Name(), Sources: via.Sources, Exclude: via.Exclude}
+	}
+	return p.Reader.Store.KeepWatches(scopes)
+}
+
+// Forget has the next poll pair and queue a route's releases again, though its suites have not moved.
 func (p *Poller) Forget(via Route) error {
-	return p.Reader.Store.UpdateWatch(via.Key(), func(w *store.Watch) { w.Nominated, w.Sighted = "", time.Now().UTC() })
+	return p.Reader.Store.UpdateWatch(via.Key(), func(w *store.Watch) {
+		w.Nominated, w.Sighted = "", time.Now().UTC()
+		if w.Queued != "" {
+			w.Queued = partly
+		}
+	})
 }
 
 // stateOf names all that a route's candidates depend on. While it stays the same, a poll has no index to read.
@@ -162,12 +182,11 @@ func (r *Round) stateOf(ctx context.Context, via Route) (digest.Digest, error) {
 	if err := errors.Join(incomingErr, shippedErr, err); err != nil {
 		return "", err
 	}
-	parts := []string{string(r.layout), fmt.Sprint(via.Revisions, via.Dependents, slices.Sorted(maps.Keys(distrusted))), string(incoming.SourcesDigest())}
-	if r.filters(via) {
-		parts = append(parts, string(incoming.Release)) // Binaries come later than their source.
-	}
+	// Binaries come later than their source, so all of each Release file counts.
+	settings := fmt.Sprint(via.Revisions, via.Dependents, via.ScreenOnly, r.filters(via))
+	parts := []string{string(r.layout), settings, fmt.Sprint(slices.Sorted(maps.Keys(distrusted))), string(incoming.Release)}
 	for ; shipped != nil; shipped = shipped.Base {
-		parts = append(parts, string(shipped.SourcesDigest()))
+		parts = append(parts, string(shipped.Release))
 	}
 	return digest.Key(parts...), nil
 }

@@ -3,9 +3,11 @@ package watch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"lilygate/internal/debian/dists"
 	"lilygate/internal/debian/libdeps"
@@ -19,6 +21,9 @@ import (
 // Round is one look at the archives, in which each suite is read at most once. One goroutine uses it at a time.
 type Round struct {
 	*Setup
+	// Shortfall says why the binary packages of some architecture are not known, if they are not.
+	Shortfall error
+
 	reader *vet.Reader
 	read   []reading
 	// hasty says that nothing may be downloaded but the indexes of sources.
@@ -129,4 +134,30 @@ func Shipped(ctx context.Context, reader *vet.Reader, c *config.Config, name str
 	releases, err := NewRound(&Setup{Config: c}, reader).Usable(ctx, c.Watches[i].Shipped, func(other string) bool { return other == name })
 	release, found := releases[name]
 	return release.Package, found, err
+}
+
+// Unknown returns the sources that a route names in full, and that neither of its suites has.
+func (r *Round) Unknown(ctx context.Context, via Route) ([]string, error) {
+	names := slices.DeleteFunc(slices.Clone(via.Sources), func(name string) bool { return source.CheckName(name) != nil })
+	for _, suite := range []string{via.Shipped, via.Incoming} {
+		if len(names) == 0 {
+			break
+		}
+		releases, err := r.Releases(ctx, suite, func(name string) bool { return slices.Contains(names, name) })
+		if err != nil {
+			return nil, err
+		}
+		for _, release := range releases {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == release.Package.Name })
+		}
+	}
+	return names, nil
+}
+
+// WarnOfUnknown puts those in words. It returns "" if there are none.
+func WarnOfUnknown(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("neither suite has the source %.200s; check the spelling, and name the source, not a binary package", strings.Join(names, ", "))
 }

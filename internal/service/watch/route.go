@@ -1,8 +1,8 @@
 package watch
 
 import (
+	"cmp"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"lilygate/internal/digest"
@@ -37,18 +37,12 @@ func (r Route) carries(incoming, shipped string) bool {
 
 // Key changes when the watch comes to cover other packages.
 func (r Route) Key() digest.Digest {
-	if r.FromUpstream {
-		return digest.Key(append([]string{r.Name(), r.Excuses}, r.Sources...)...)
-	}
-	return r.Watch.Key()
+	return r.KeyOn(r.Name())
 }
 
-// Priority ranks a source that a poll found. All that a glob matches in a
-// watch's first poll is old news, and there may be tens of thousands.
-func (r Route) Priority(source string, first bool) queue.Priority {
+// Priority ranks what a poll found, unless that is part of a backlog.
+func (r Route) Priority() queue.Priority {
 	switch {
-	case first && !slices.Contains(r.Sources, source):
-		return queue.Backlog
 	case r.FromUpstream && !r.OnBranch:
 		return queue.Upstream
 	case r.Urgent:
@@ -62,7 +56,7 @@ func (r Route) Priority(source string, first bool) queue.Priority {
 func (r Route) Entry(p job.Pair, priority queue.Priority, origin string) queue.Entry {
 	e := queue.Entry{
 		ID: p.ID(), Route: r.Name(), Priority: priority, Origin: origin, Enqueued: time.Now().UTC(), State: queue.Waiting,
-		New: queue.Side{Package: p.New.Package, Suite: r.Incoming},
+		New: queue.Side{Package: p.New.Package, Suite: r.Incoming}, Built: p.Built,
 	}
 	if r.FromUpstream {
 		e.New.Suite = r.Shipped
@@ -81,12 +75,15 @@ func (r Route) Exempts(p job.Pair) bool {
 	return !r.Revisions && pair.OnlyRevises(p)
 }
 
-// candidate puts a pair's NEW before the gate.
-func (r Route) candidate(p job.Pair) review.Candidate {
-	newer := p.New.Package
+// candidate puts an upload before the gate.
+func (r Route) candidate(u Upload) review.Candidate {
+	p, newer := u.Pair, u.New.Package
 	c := review.Candidate{
 		Source: newer.Name, Version: newer.Version, Release: newer.Digest(),
-		Incoming: r.Incoming, Shipped: r.Shipped, Job: p.ID(), Exempt: r.Exempts(p),
+		Incoming: r.Incoming, Shipped: r.Shipped, Job: p.ID(), Exempt: r.Exempts(p), Rebuild: u.Rebuild,
+	}
+	if u.Binaries != "" && !c.Exempt {
+		c.Screen = u.Screen().ID()
 	}
 	if p.Old != nil {
 		c.Old = p.Old.Package.Digest()
@@ -94,6 +91,10 @@ func (r Route) candidate(p job.Pair) review.Candidate {
 	switch {
 	case p.Old != nil && p.Old.Package.Unreadable != "":
 		c.Awaits = review.Predecessor
+	case r.onlyScreens(u) && u.Unbuilt:
+		c.Awaits = review.Binaries
+	case r.onlyScreens(u):
+		c.Job = cmp.Or(c.Screen, c.Job)
 	case r.Excuses != "":
 		c.Awaits = review.Excuses
 	}
@@ -111,6 +112,13 @@ func (r Route) GitRepository() job.Repository {
 // settings are drawn when a campaign starts, from a generator that the kernel
 // seeded, so that no uploader can know them.
 func (r Route) settings(s *Setup, e queue.Entry) job.Settings {
+	if e.IsScreen() {
+		settings := job.Settings{Mode: job.Default, Screen: true, Cores: 1}
+		if r.ScreenOnly {
+			settings.Repository = r.GitRepository()
+		}
+		return settings
+	}
 	settings := job.Settings{Mode: r.Mode, Duration: r.Duration, Cores: s.Campaign.Cores, Ensemble: r.Ensemble}
 	settings.Repository = r.GitRepository()
 	settings.Refers = r.Dependents > 0 && !r.FromUpstream && e.Through == nil

@@ -11,11 +11,12 @@ import (
 	"slices"
 	"sync"
 
-	"lilygate/internal/debian/archive"
 	"lilygate/internal/debian/dists"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/corpus"
 	"lilygate/internal/model/recipe"
+	"lilygate/internal/policy/queue"
+	"lilygate/internal/service/vet"
 	"lilygate/internal/state/config"
 	"lilygate/internal/state/recipedir"
 )
@@ -24,8 +25,8 @@ import (
 type Setup struct {
 	*config.Config
 	Book *recipe.Book
-	// Slots is how many campaigns fit in the resources at once.
-	Slots int
+	// Room is how many jobs fit in the resources at once.
+	Room queue.Room
 	// layout names all the routes, since which candidates are whose depends on that.
 	layout digest.Digest
 	// suites finds each suite once, since asking the host's apt takes a while.
@@ -45,14 +46,14 @@ func Load(path string) (*Setup, error) {
 	for _, via := range s.Routes() {
 		s.layout = digest.Key(string(s.layout), string(via.Key()))
 	}
-	s.Slots, err = c.Divide()
+	s.Room, err = c.Divide()
 	return s, err
 }
 
 // Verify opens the files that the configuration names, and finds the suites that
 // it leaves to the host's apt. It uses no network.
 func (s *Setup) Verify(ctx context.Context) error {
-	var errs []error
+	errs := s.verifyKeys()
 	for name, suite := range s.Suites {
 		_, err := s.suite(ctx, name)
 		for _, path := range []string{suite.Keyring, suite.Tarball} {
@@ -87,35 +88,13 @@ func readable(path string) error {
 	return file.Close()
 }
 
-// suite fills in, from the host's apt, what a suite's table leaves out.
 func (s *Setup) suite(ctx context.Context, name string) (dists.Suite, error) {
 	if known, found := s.suites.Load(name); found {
 		return known.(dists.Suite), nil
 	}
-	configured := s.Suites[name]
-	suite := dists.Suite{Name: configured.Dist}
-	if configured.URI == "" || configured.Keyring == "" {
-		var err error
-		if suite, err = archive.HostSuite(ctx, configured.Dist); err != nil {
-			return dists.Suite{}, err
-		}
-	}
-	if configured.URI != "" {
-		suite.URI, suite.Components, suite.SkipMissingComponents, suite.Base = configured.URI, nil, false, nil
-	}
-	if configured.Keyring != "" {
-		suite.Keyrings, suite.InlineKeys, suite.Fingerprints = []string{configured.Keyring}, "", nil
-	}
-	if configured.Components != nil {
-		suite.Components, suite.SkipMissingComponents = configured.Components, false
-	}
-	suite.CheckValidUntil = configured.CheckValidUntil
-	if configured.Base != "" {
-		base, err := s.suite(ctx, configured.Base)
-		if err != nil {
-			return dists.Suite{}, err
-		}
-		suite.Base = &base
+	suite, err := vet.ConfiguredSuite(ctx, s.Suites, name)
+	if err != nil {
+		return dists.Suite{}, err
 	}
 	s.suites.Store(name, suite)
 	return suite, nil
@@ -158,7 +137,7 @@ func (s *Setup) RouteOf(name, source string) (Route, bool) {
 
 // Summary describes the configuration in a few words.
 func (s *Setup) Summary() string {
-	summary := fmt.Sprintf("watches: %d, campaigns at once: %d, cores for each: %d", len(s.Watches), s.Slots, s.Campaign.Cores)
+	summary := fmt.Sprintf("watches: %d, campaigns at once: %d, cores for each: %d", len(s.Watches), s.Room.Campaigns, s.Campaign.Cores)
 	if s.Cluster != nil {
 		summary = fmt.Sprintf("watches: %d, campaigns run on workers", len(s.Watches))
 	}

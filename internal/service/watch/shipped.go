@@ -3,8 +3,11 @@ package watch
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
+	"lilygate/internal/digest"
 	"lilygate/internal/model/job"
 	"lilygate/internal/policy/gate"
 	"lilygate/internal/policy/pair"
@@ -13,45 +16,115 @@ import (
 	"lilygate/internal/state/store"
 )
 
-// lookAtShipped tells the team of held releases that are in a route's shipped suite, and records the versions there.
-func (p *Poller) lookAtShipped(ctx context.Context, r *Round, via Route) error {
-	rulings, err := gatefiles.Desk{State: p.Reader.State, Config: r.Config}.Ask("", "")
-	if err != nil {
+// lookAtShipped records what has reached a route's shipped suite, and the versions there. It tells the team of what was held.
+// uploads are those that wait now, and that are not yet at the gate.
+func (p *Poller) lookAtShipped(ctx context.Context, r *Round, via Route, record store.Watch, uploads []Upload) error {
+	desk, t := gatefiles.Desk{State: p.Reader.State, Config: r.Config}, r.territoryOf(via)
+	rulings, err := desk.Ask("", "")
+	top, readErr := r.Snapshot(ctx, via.Shipped)
+	if err := errors.Join(err, readErr); err != nil {
 		return err
 	}
-	held := map[string][]gate.Ruling{}
+	atGate := map[string][]gate.Ruling{}
 	for _, ruling := range rulings {
-		if via.carries(ruling.Incoming, ruling.Shipped) && ruling.HeldForItself() && !ruling.Escaped {
-			held[ruling.Source] = append(held[ruling.Source], ruling)
+		if via.carries(ruling.Incoming, ruling.Shipped) && t.owns(ruling.Watched()) && !ruling.Escaped {
+			atGate[ruling.Source] = append(atGate[ruling.Source], ruling)
 		}
 	}
-	filters := r.filters(via)
-	if len(held) == 0 && !filters {
-		return nil
+	var (
+		arrived  = arrivedRebuilds(atGate, uploads)
+		contents store.Contents
+		index    digest.Digest
+	)
+	for _, layer := range top.Chain() {
+		index = digest.Key(string(index), string(layer.SourcesDigest()))
 	}
-	defer r.frugally()()
-	shipped, err := r.Releases(ctx, via.Shipped, func(name string) bool { return held[name] != nil || filters && via.Matches(name) })
-	if err != nil {
-		return err
+	if index != record.Contents || r.filters(via) {
+		defer r.frugally()()
+		shipped, err := r.Releases(ctx, via.Shipped, func(name string) bool { return atGate[name] != nil || via.Matches(name) })
+		if err != nil {
+			return err
+		}
+		if r.filters(via) {
+			if err := p.recordVersions(via, shipped); err != nil {
+				return err
+			}
+		}
+		var sources []gate.Ruling
+		if sources, contents, err = p.arrivedSources(desk, t, atGate, shipped); err != nil {
+			return err
+		}
+		arrived = append(arrived, sources...)
 	}
-	notices, err := p.Reader.Store.Alert(escapes(held, shipped))
+	notices, err := p.Reader.Store.Alert(escapes(arrived))
 	for _, notice := range notices {
 		p.Escaped(notice)
 	}
-	if filters {
-		err = errors.Join(err, p.recordVersions(via, shipped))
+	if err != nil || arrived == nil && contents == nil {
+		return err
 	}
-	return err
+	return p.Reader.Store.Migrate(arrived, via.Key(), index, contents, time.Now())
 }
 
-func escapes(held map[string][]gate.Ruling, shipped []job.Release) (alarms []store.Alarm) {
-	for _, release := range shipped {
-		pkg := release.Package
-		for _, r := range held[pkg.Name] {
-			// The text of an entry that cannot be read may differ between suites.
-			if pkg.Digest() == r.Release && !pkg.Extra || pkg.Unreadable != "" && pkg.Version == r.Version {
-				alarms = append(alarms, store.Alarm{Candidate: r.Candidate, Notice: review.TellEscaped(r.Candidate, r.Report, r.Why, time.Now())})
+// arrivedRebuilds returns those of which the incoming suite has nothing left to bring.
+func arrivedRebuilds(atGate map[string][]gate.Ruling, uploads []Upload) (arrived []gate.Ruling) {
+	waits := map[string]bool{}
+	for _, u := range uploads {
+		waits[u.New.Package.Name] = true
+	}
+	for _, name := range slices.Sorted(maps.Keys(atGate)) {
+		if i := slices.IndexFunc(atGate[name], func(r gate.Ruling) bool { return r.Rebuild }); i >= 0 && !waits[name] {
+			arrived = append(arrived, atGate[name][i])
+		}
+	}
+	return arrived
+}
+
+// arrivedSources returns the ruling on each release that is new in the shipped suite, which may have come and gone between two polls.
+func (p *Poller) arrivedSources(
+	desk gatefiles.Desk, t territory, atGate map[string][]gate.Ruling, shipped []job.Release,
+) (arrived []gate.Ruling, _ store.Contents, _ error) {
+	before, err := p.Reader.Store.Contents(t.via.Key())
+	if err != nil {
+		return nil, nil, err
+	}
+	contents, latest := store.Contents{}, pair.Latest(shipped)
+	for _, name := range slices.Sorted(maps.Keys(latest)) {
+		pkg := latest[name].Package
+		if pkg.Extra {
+			continue
+		}
+		if t.owns(name) {
+			contents[name] = pkg.Digest()
+		}
+		// The text of an entry that cannot be read may differ between suites.
+		isIt := func(r gate.Ruling) bool {
+			return r.Release == pkg.Digest() || pkg.Unreadable != "" && r.Version == pkg.Version
+		}
+		if i := slices.IndexFunc(atGate[name], isIt); i >= 0 && before[name] != pkg.Digest() {
+			arrived = append(arrived, atGate[name][i])
+		} else if before != nil && before[name] != contents[name] {
+			known, err := desk.Ask(name, pkg.Version)
+			if err != nil {
+				return nil, nil, err
 			}
+			ruling := gate.Ruling{Ground: gate.Unseen}
+			if i := slices.IndexFunc(known, isIt); i >= 0 {
+				ruling = known[i]
+			}
+			ruling.Candidate = review.Candidate{
+				Source: name, Version: pkg.Version, Release: pkg.Digest(), Incoming: t.via.Incoming, Shipped: t.via.Shipped,
+			}
+			arrived = append(arrived, ruling)
+		}
+	}
+	return arrived, contents, nil
+}
+
+func escapes(arrived []gate.Ruling) (alarms []store.Alarm) {
+	for _, r := range arrived {
+		if r.HeldForItself() {
+			alarms = append(alarms, store.Alarm{Candidate: r.Candidate, Notice: review.TellEscaped(r.Candidate, r.Report, r.Why, time.Now())})
 		}
 	}
 	return alarms

@@ -41,9 +41,11 @@ func Run(ctx context.Context, c *config.Config, version string) (err error) {
 		Perform: w.perform,
 		Alive:   func(status string) { journal.Notify("STATUS="+status, systemd.SdNotifyWatchdog) },
 	}
-	if w.member.Slots, err = c.Divide(); err != nil {
+	room, err := c.Divide()
+	if err != nil {
 		return err
 	}
+	w.member.Slots, w.member.Screens = room.Campaigns, room.Screens
 	if w.member.Architecture, err = archive.HostArchitecture(ctx); err != nil {
 		return err
 	}
@@ -90,7 +92,9 @@ func (w *worker) fulfil(ctx context.Context, a *cluster.Assignment) (campaign.Re
 		pkg := order.New.Package
 		log := w.log.With().Str(journal.Source, pkg.Name).Str(journal.Version, pkg.Version).Logger()
 		journal.Began.In(log).Msgf("%s: taken from the daemon", pkg)
-		order.Cores = w.Campaign.Cores
+		if !order.Screen {
+			order.Cores = w.Campaign.Cores
+		}
 		result, err = campaign.Fulfil(ctx, workshop, order, both{a, progress.NewLog(log)})
 		if order.Grow && err != nil && ctx.Err() == nil {
 			result.Passing, err = err, nil // It is the package that failed, and not the machine.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
 )
 
@@ -16,7 +17,11 @@ type Status struct {
 	Summary string                 `json:"summary"`
 	Running []Campaign             `json:"running"`
 	Pending map[queue.Priority]int `json:"pending"`
-	Watches []Watch                `json:"watches"`
+	// PendingScreens counts those of them that are screens.
+	PendingScreens int `json:"pending_screens"`
+	// Paused is set while no job may start.
+	Paused  *queue.Pause `json:"paused,omitempty"`
+	Watches []Watch      `json:"watches"`
 	// GateFault is why the gate's files may be out of step, if they may.
 	GateFault string `json:"gate_fault,omitempty"`
 	// Pool is nil if campaigns run in the daemon.
@@ -49,9 +54,11 @@ type Worker struct {
 	Version      string `json:"version"`
 	Architecture string `json:"architecture"`
 	// Slots is how many campaigns it can run at once, and Busy how many it runs.
-	Slots int         `json:"slots"`
-	Busy  int         `json:"busy"`
-	State WorkerState `json:"state"`
+	Slots int `json:"slots"`
+	Busy  int `json:"busy"`
+	// Screens is how many screens it can run beside those.
+	Screens int         `json:"screens"`
+	State   WorkerState `json:"state"`
 	// Fault says why it was refused, if it was.
 	Fault string `json:"fault,omitempty"`
 }
@@ -76,6 +83,7 @@ type Campaign struct {
 	Job     digest.Digest `json:"job,omitempty"`
 	Source  string        `json:"source"`
 	Version string        `json:"version"`
+	Depth   report.Depth  `json:"depth"`
 	Began   time.Time     `json:"began"`
 	Stage   string        `json:"stage"`
 	Step    string        `json:"step"`
@@ -95,6 +103,8 @@ type Watch struct {
 	Polling bool `json:"polling,omitempty"`
 	// Fault is why the last poll failed, if it did.
 	Fault string `json:"fault,omitempty"`
+	// Warning tells of a source that it names, and no suite has.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Job is a queue's entry, as a person wants it.
@@ -104,6 +114,7 @@ type Job struct {
 	OldVersion string         `json:"old_version,omitempty"`
 	NewVersion string         `json:"new_version"`
 	Suite      string         `json:"suite"`
+	Depth      report.Depth   `json:"depth"`
 	State      queue.State    `json:"state"`
 	Priority   queue.Priority `json:"priority"`
 	Origin     string         `json:"origin"`
@@ -115,13 +126,21 @@ type Job struct {
 	Through string `json:"through,omitempty"`
 }
 
+// DepthOf returns that of a screen, or else of a full campaign.
+func DepthOf(isScreen bool) report.Depth {
+	if isScreen {
+		return report.Screen
+	}
+	return report.Full
+}
+
 // Jobs describes entries.
 func Jobs(entries []queue.Entry) []Job {
 	jobs := make([]Job, len(entries))
 	for i, e := range entries {
 		jobs[i] = Job{
 			ID: e.ID, Source: e.Source(), NewVersion: e.New.Package.Version, Suite: e.New.Suite,
-			State: e.State, Priority: e.Priority, Origin: e.Origin, Enqueued: e.Enqueued,
+			Depth: DepthOf(e.IsScreen()), State: e.State, Priority: e.Priority, Origin: e.Origin, Enqueued: e.Enqueued,
 			NotBefore: e.NotBefore, Fault: e.LastFault, Report: e.Report,
 		}
 		if e.Old != nil {

@@ -30,9 +30,9 @@ func (p Printer) Jobs(jobs []overview.Job, none string) error {
 			note = "through " + j.Through + ", " + note
 		}
 		versions := cmp.Or(j.OldVersion, "(none)") + " -> " + j.NewVersion
-		rows[i] = []string{j.ID.Short(), string(j.State), string(j.Priority), j.Source, versions, when(j.Enqueued), note}
+		rows[i] = []string{j.ID.Short(), string(j.State), string(j.Priority), string(j.Depth), j.Source, versions, when(j.Enqueued), note}
 	}
-	return p.Table(jobs, "JOB\tSTATE\tPRIORITY\tSOURCE\tVERSIONS\tQUEUED\tNOTE", rows)
+	return p.Table(jobs, "JOB\tSTATE\tPRIORITY\tDEPTH\tSOURCE\tVERSIONS\tQUEUED\tNOTE", rows)
 }
 
 // Status writes what the daemon is doing.
@@ -49,7 +49,7 @@ func (p Printer) Status(s overview.Status) error {
 		running = append(running, []string{cmp.Or(c.Job.Short(), "(idle run)"), c.Source, c.Version, when(c.Began), stage, cmp.Or(c.Figures, c.Step)})
 	}
 	for _, w := range s.Watches {
-		next, result := when(w.NextPoll), cmp.Or(w.Fault, "ok")
+		next, result := when(w.NextPoll), cmp.Or(w.Fault, w.Warning, "ok")
 		if w.NextPoll.Before(time.Now()) {
 			next = "now"
 		}

@@ -28,6 +28,7 @@ const (
 // A value past one of these limits is a slip of the pen.
 const (
 	MaxCores      = 4096
+	MaxScreens    = 256
 	MaxSuites     = 1000
 	MaxWatches    = 10_000
 	MaxDependents = 1000
@@ -63,6 +64,8 @@ type Config struct {
 	// Mail and Webhook are nil if the team is not told that way.
 	Mail    *Mail
 	Webhook *Webhook
+	// Export is nil if no verdicts are signed.
+	Export *Export
 	// Cluster is nil when campaigns run in the daemon.
 	Cluster *Cluster
 }
@@ -106,9 +109,9 @@ type Suite struct {
 
 // Watch asks that sources be vetted on their way from one suite to another.
 type Watch struct {
-	// Sources holds names and globs.
-	Sources []string
-	Shipped string
+	// Sources holds names and globs, and Exclude those that it leaves out all the same.
+	Sources, Exclude []string
+	Shipped          string
 	// Incoming is empty for a watch on upstream alone.
 	Incoming string
 	// Excuses, if set, is the path or URL of britney's list of candidates.
@@ -119,6 +122,12 @@ type Watch struct {
 	Uploads                   queue.Policy
 	// Ensemble adds to each recipe's.
 	recipe.Ensemble
+	// ScreenOnly says that no campaign follows a screen.
+	ScreenOnly bool
+	// MinRanShare is how much of a change's code must really run for it to pass.
+	MinRanShare float64
+	// Verdicts, if set, is the path or URL of another installation's signed verdicts, and VerdictsKey the path of its public key.
+	Verdicts, VerdictsKey string
 	// Urgent puts the watch's uploads before others.
 	Urgent bool
 	// Schedule is safe to give to cron.ParseStandard.
@@ -148,13 +157,23 @@ func (w Watch) Route() string {
 
 // Key names a watch on an archive, and changes when that comes to cover other packages.
 func (w Watch) Key() digest.Digest {
-	return digest.Key(append([]string{w.Route(), w.Excuses}, w.Sources...)...)
+	return w.KeyOn(w.Route())
+}
+
+// KeyOn is Key for any of its routes.
+func (w Watch) KeyOn(route string) digest.Digest {
+	parts := append([]string{route, w.Excuses}, w.Sources...)
+	for _, glob := range w.Exclude {
+		parts = append(parts, "!"+glob)
+	}
+	return digest.Key(parts...)
 }
 
 // Matches reports whether the watch covers a source package.
 func (w Watch) Matches(source string) bool {
-	return slices.ContainsFunc(w.Sources, func(glob string) bool {
+	matches := func(glob string) bool {
 		matched, _ := path.Match(glob, source) // Load has checked the glob.
 		return matched
-	})
+	}
+	return slices.ContainsFunc(w.Sources, matches) && !slices.ContainsFunc(w.Exclude, matches)
 }

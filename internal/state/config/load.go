@@ -31,6 +31,7 @@ type file struct {
 	Review  fileReview           `toml:"review"`
 	Mail    *fileMail            `toml:"mail"`
 	Webhook *fileWebhook         `toml:"webhook"`
+	Export  *fileExport          `toml:"export"`
 	Cluster *fileCluster         `toml:"cluster"`
 }
 
@@ -113,6 +114,7 @@ func parse(path string, data []byte, filters ...func(*file)) (*Config, error) {
 		Review:        c.review(at.At("review"), given.Review),
 		Mail:          c.mail(at.At("mail"), given.Mail),
 		Webhook:       c.webhook(at.At("webhook"), given.Webhook),
+		Export:        c.export(at.At("export"), given.Export),
 		Cluster:       c.cluster(at.At("cluster"), given.Cluster),
 	}
 	config.Control = c.control(at.At("control"), given.Control, config.StateDir)

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
+	"lilygate/internal/policy/queue"
 	"lilygate/internal/tomlfile"
 )
 
@@ -21,17 +22,24 @@ type Resources struct {
 // defaultCampaign has the four cores of the Lily paper's campaigns.
 var defaultCampaign = Resources{Cores: 4, Memory: 8 << 30, Disk: 32 << 30}
 
-// Divide returns how many campaigns fit on this machine at once.
-func (c *Config) Divide() (slots int, err error) {
+// screenMemory is what a large package's screen takes.
+const screenMemory = 2 << 30
+
+// Divide returns how many jobs fit on this machine at once.
+func (c *Config) Divide() (queue.Room, error) {
 	var machine unix.Sysinfo_t
 	if err := unix.Sysinfo(&machine); err != nil {
-		return 0, err
+		return queue.Room{}, err
 	}
-	return divide(Resources{
+	total := Resources{
 		Cores:  cmp.Or(c.Total.Cores, runtime.GOMAXPROCS(0)),
 		Memory: cmp.Or(c.Total.Memory, int64(machine.Totalram)*int64(machine.Unit)),
 		Disk:   c.Total.Disk,
-	}, &c.Campaign), nil
+	}
+	campaigns := divide(total, &c.Campaign)
+	// There is a screen for each core, and one more that the backlog may not take.
+	screens := max(2, min(total.Cores+1, int(total.Memory/screenMemory), MaxScreens))
+	return queue.Room{Campaigns: campaigns, Screens: screens, CoresEach: c.Campaign.Cores}, nil
 }
 
 // divide cuts a campaign down to the total if it must, so that one always fits.

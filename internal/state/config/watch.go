@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"lilygate/internal/model/budget"
 	"lilygate/internal/model/job"
 	"lilygate/internal/model/recipe"
+	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/tomlfile"
 )
@@ -20,6 +22,11 @@ type fileWatch struct {
 	fileGateFiles
 	recipe.Ensemble
 	Sources         []string `toml:"sources"`
+	Exclude         []string `toml:"exclude"`
+	Depth           *string  `toml:"depth"`
+	MinRanShare     float64  `toml:"min_ran_share"`
+	Verdicts        *string  `toml:"verdicts"`
+	VerdictsKey     *string  `toml:"verdicts_key"`
 	Shipped         string   `toml:"shipped"`
 	Incoming        string   `toml:"incoming"`
 	Schedule        *string  `toml:"schedule"`
@@ -59,8 +66,12 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		c.refuse(at.At("sources"), `missing; list source packages or globs, as in ["cjson", "libpng*"]`)
 	}
 	c.problems = append(c.problems, tomlfile.PackageGlobs(at.At("sources"), given.Sources)...)
+	c.problems = append(c.problems, tomlfile.PackageGlobs(at.At("exclude"), given.Exclude)...)
 	watch := Watch{
 		Sources:         given.Sources,
+		Exclude:         given.Exclude,
+		Verdicts:        c.location(at.At("verdicts"), given.Verdicts),
+		VerdictsKey:     c.path(at.At("verdicts_key"), given.VerdictsKey, ""),
 		Shipped:         c.reference(at.At("shipped"), given.Shipped),
 		Schedule:        c.schedule(at.At("schedule"), given.Schedule),
 		Duration:        c.duration(at.At("duration"), given.Duration, 0),
@@ -90,6 +101,15 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 			c.refuse(at.At("dependents"), "%d is not between 0, which leaves libraries unvetted, and %d", watch.Dependents, MaxDependents)
 		}
 	}
+	c.depth(at, given, &watch)
+	for i, name := range given.Sources {
+		if source.CheckName(name) == nil && !watch.Matches(name) {
+			c.refuse(at.At("sources").Item(i), "%s is left out again by exclude; remove it from one of them", name)
+		}
+	}
+	if (given.Verdicts == nil) != (given.VerdictsKey == nil) {
+		c.refuse(at, "verdicts and verdicts_key go together; set both, or neither")
+	}
 	if given.Incoming != "" || !given.Upstream && given.Branch == nil || given.Excuses != nil {
 		watch.Incoming = c.reference(at.At("incoming"), given.Incoming)
 	}
@@ -103,6 +123,29 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		c.refuse(at.At("max_budget"), "%s is shorter than the budget, %s", watch.MaxBudget, watch.Budget)
 	}
 	return watch
+}
+
+func (c *checker) depth(at tomlfile.Place, given fileWatch, watch *Watch) {
+	watch.MinRanShare = c.share(at.At("min_ran_share"), given.MinRanShare)
+	watch.ScreenOnly = word(c, at.At("depth"), given.Depth, false, func(name string) (bool, error) {
+		switch report.Depth(strings.ToLower(strings.TrimSpace(name))) {
+		case report.Screen:
+			return true, nil
+		case report.Full:
+			return false, nil
+		default:
+			return false, fmt.Errorf("unknown depth %.80q; choose screen or full", name)
+		}
+	})
+	if !watch.ScreenOnly {
+		return
+	}
+	if given.Dependents == nil {
+		watch.Dependents = 0
+	}
+	if watch.MinRanShare > 0 || watch.Dependents > 0 || given.Upstream || given.Branch != nil {
+		c.refuse(at.At("depth"), "a screen builds nothing, and min_ran_share, dependents, upstream and branch need builds; remove one or the other")
+	}
 }
 
 var branchName = regexp.MustCompile(`^\w[\w./+-]{0,199}$`)

@@ -35,6 +35,7 @@ const (
 	jobsBucket       bucket = "jobs"
 	sourceJobsBucket bucket = "source-jobs"
 	queueBucket      bucket = "queue"
+	screensBucket    bucket = "screens"
 	distrustedBucket bucket = "distrusted"
 	snapshotsBucket  bucket = "snapshots"
 	watchesBucket    bucket = "watches"
@@ -47,12 +48,16 @@ const (
 	openBucket        bucket = "open"
 	outboxBucket      bucket = "outbox"
 	credentialsBucket bucket = "credentials"
+
+	contentsBucket   bucket = "contents"
+	migrationsBucket bucket = "migrations"
 )
 
 var buckets = []bucket{
 	metaBucket, reportsBucket, reportIDsBucket, casesBucket, evidenceBucket, sharedBucket, corporaBucket,
 	jobsBucket, sourceJobsBucket, queueBucket, distrustedBucket, snapshotsBucket, watchesBucket, shippedBucket,
 	releasesBucket, decisionsBucket, candidatesBucket, listingsBucket, openBucket, outboxBucket, credentialsBucket,
+	screensBucket, contentsBucket, migrationsBucket,
 }
 
 // optional is for a record that need not be there.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"reflect"
+	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -20,6 +21,31 @@ func candidateKey(c review.Candidate) []byte {
 		return append(key, " "+c.Awaits...)
 	}
 	return key
+}
+
+func sightingKey(c review.Candidate) []byte {
+	c.Awaits = review.WholePoll
+	return candidateKey(c)
+}
+
+// isBacklog reports whether a release is at the gate only as part of a backlog.
+func isBacklog(tx *bolt.Tx, pkg source.Package) bool {
+	candidates, _ := allOf[review.Candidate](tx, candidatesBucket, pkg.Name) // Then it is held.
+	candidates = slices.DeleteFunc(candidates, func(c review.Candidate) bool { return c.Release != pkg.Digest() })
+	return len(candidates) > 0 && !slices.ContainsFunc(candidates, func(c review.Candidate) bool { return !c.Backlog })
+}
+
+// Backlog returns the releases that are at the gate as part of one.
+func (s *Store) Backlog() (map[digest.Digest]bool, error) {
+	releases := map[digest.Digest]bool{}
+	return releases, s.view(func(tx *bolt.Tx) error {
+		return each(tx, candidatesBucket, func(_ []byte, c review.Candidate) error {
+			if c.Backlog {
+				releases[c.Release] = true
+			}
+			return nil
+		})
+	})
 }
 
 // Nominate puts releases before the gate, each in the place of the one of its
@@ -62,6 +88,16 @@ func nominate(tx *bolt.Tx, c review.Candidate, whole bool, now time.Time) error 
 	}
 	if c.Awaits == review.Excuses && jobsBucket.in(tx).Get([]byte(c.Job)) != nil {
 		c.Awaits = ""
+	}
+	// What was first seen of it stands: only a watch's first look finds a backlog.
+	var sighted review.Candidate
+	if err := optional(candidatesBucket.get(tx, sightingKey(c), &sighted)); err != nil {
+		return err
+	}
+	for _, known := range []review.Candidate{sighted, was} {
+		if known.Release == c.Release {
+			c.Backlog = known.Backlog
+		}
 	}
 	c.Since, c.Escaped = now.UTC(), was.Escaped && was.Release == c.Release
 	// Users that come and go do not prolong its wait.
@@ -182,4 +218,15 @@ func (s *Store) Alert(alarms []Alarm) (posted []review.Notice, err error) {
 		return nil
 	})
 	return posted, err
+}
+
+// EachRelease visits every release that has been vetted.
+func (s *Store) EachRelease(visit func(source string, release review.Release)) error {
+	return s.view(func(tx *bolt.Tx) error {
+		return each(tx, releasesBucket, func(key []byte, release review.Release) error {
+			name, _, _ := bytes.Cut(key, []byte("/"))
+			visit(string(name), release)
+			return nil
+		})
+	})
 }

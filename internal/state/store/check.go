@@ -11,6 +11,7 @@ import (
 
 	"lilygate/internal/digest"
 	"lilygate/internal/model/report"
+	"lilygate/internal/policy/gate"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
 )
@@ -106,6 +107,7 @@ func (c *Census) dossiers(tx *bolt.Tx) {
 	c.Complain(readable[review.Release](tx, releasesBucket), "the releases")
 	c.Complain(readable[review.Candidate](tx, candidatesBucket), "the gate")
 	c.Complain(errors.Join(readable[Watch](tx, watchesBucket), readable[map[string]string](tx, shippedBucket)), "the watches")
+	c.Complain(errors.Join(readable[gate.Migration](tx, migrationsBucket), readable[Contents](tx, contentsBucket)), "the migrations")
 	c.Complain(readable[review.Letter](tx, outboxBucket), "the outbox")
 	c.Complain(readable[review.Credential](tx, credentialsBucket), "the credentials")
 }
@@ -117,8 +119,8 @@ func readable[Record any](tx *bolt.Tx, b bucket) error {
 func (c *Census) jobs(tx *bolt.Tx) {
 	c.Complain(each(tx, jobsBucket, func(_ []byte, j storedJob) error {
 		c.Jobs++
-		var t ticket
-		if queued := j.Place != nil && queueBucket.get(tx, j.Place, &t) == nil && t.ID == j.ID; queued != j.State.Pending() {
+		var t queue.Ticket
+		if queued := j.Place != nil && laneOf(j.Entry).get(tx, j.Place, &t) == nil && t.ID == j.ID; queued != j.State.Pending() {
 			c.Complain(errOutOfStep, "the place of %s job %s", j.State, j.ID.Short())
 		}
 		if queue.State(sourceJobsBucket.in(tx).Get(sourceKey(j.Source(), j.ID))) != j.State || j.State == queue.Done && j.Report == "" {
@@ -142,6 +144,11 @@ func (c *Census) corpora(tx *bolt.Tx) {
 		c.Complain(err, "corpus %s of %s", target, source.Short())
 		return nil
 	}), "the corpora")
+}
+
+// Copy is [Store.Backup] for a database that must not even be migrated.
+func Copy(path string, w io.Writer) error {
+	return (&Store{path: path}).Backup(w)
 }
 
 // Backup writes a copy of the database as it is at one moment.

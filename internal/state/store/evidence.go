@@ -47,6 +47,8 @@ func (o Outcome) line() string {
 		return "manual"
 	case commit != nil:
 		return "branch " + commit.Branch
+	case o.Case.Built != "":
+		return "screen " + o.Report.New.Suite
 	case o.Report.Through != nil:
 		return "library"
 	default:

@@ -83,12 +83,13 @@ func (h Held) wantJob(j storedJob) {
 	}
 }
 
-func eachPending(tx *bolt.Tx, visit func(storedJob)) error {
-	return each(tx, queueBucket, func(_ []byte, t ticket) error {
+func eachPending(tx *bolt.Tx, visit func(storedJob)) (fault error) {
+	for t := range tickets(tx, &fault, lanes...) {
 		j, err := getJob(tx, t.ID)
-		if err == nil {
-			visit(j)
+		if err != nil {
+			return err
 		}
-		return err
-	})
+		visit(j)
+	}
+	return fault
 }

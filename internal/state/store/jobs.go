@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
@@ -11,6 +10,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"lilygate/internal/digest"
+	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
 )
@@ -36,21 +36,21 @@ func putJob(tx *bolt.Tx, was storedJob, e queue.Entry) error {
 		e.Loan = nil
 	}
 	j := storedJob{Entry: e, Place: was.Place}
-	if j.Place != nil && (!e.State.Pending() || e.Priority != was.Priority) {
-		if err := errors.Join(queueBucket.in(tx).Delete(j.Place), addPending(tx, was.Priority, -1)); err != nil {
+	if j.Place != nil && (!e.State.Pending() || e.Priority != was.Priority || !e.Turn().Equal(was.Turn())) {
+		if err := errors.Join(laneOf(e).in(tx).Delete(j.Place), addPending(tx, was.Priority, -1)); err != nil {
 			return err
 		}
 		j.Place = nil
 	}
 	if e.State.Pending() {
 		if j.Place == nil {
-			sequence, err := queueBucket.in(tx).NextSequence()
+			place, err := newPlace(tx, e)
 			if err := errors.Join(err, addPending(tx, e.Priority, 1)); err != nil {
 				return err
 			}
-			j.Place = binary.BigEndian.AppendUint64([]byte{byte(e.Priority.Rank())}, sequence)
+			j.Place = place
 		}
-		if err := queueBucket.put(tx, j.Place, ticket{ID: e.ID, Source: e.Source(), NotBefore: e.NotBefore, Lent: e.Loan != nil}); err != nil {
+		if err := laneOf(e).put(tx, j.Place, e.Ticket()); err != nil {
 			return err
 		}
 	}
@@ -79,6 +79,49 @@ func (s *Store) UpdateJob(id digest.Digest, change func(*queue.Entry) error) (e 
 		return err
 	})
 	return e, err
+}
+
+// UpdateJobs changes those of some jobs for which change reports true, in one transaction, and returns them.
+func (s *Store) UpdateJobs(entries []queue.Entry, change func(*queue.Entry) bool) (changed []queue.Entry, err error) {
+	err = s.update(func(tx *bolt.Tx) error {
+		for _, e := range entries {
+			was, err := getJob(tx, e.ID)
+			if e = was.Entry; err == nil && change(&e) {
+				changed, err = append(changed, e), putJob(tx, was, e)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return changed, nil
+}
+
+// CurrentJobs returns the jobs of some sources that are pending, or that a candidate names.
+func (s *Store) CurrentJobs(wanted func(source string) bool) (found []queue.Entry, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		seen := map[digest.Digest]bool{}
+		take := func(j storedJob) {
+			if wanted(j.Source()) && !seen[j.ID] {
+				found, seen[j.ID] = append(found, j.Entry), true
+			}
+		}
+		return errors.Join(eachPending(tx, take), each(tx, candidatesBucket, func(_ []byte, c review.Candidate) error {
+			for _, id := range c.Jobs() {
+				if j, err := getJob(tx, id); err == nil {
+					take(j)
+				} else if !errors.Is(err, ErrNotFound) {
+					return err
+				}
+			}
+			return nil
+		}))
+	})
+	return found, err
 }
 
 // Restart makes a job due now, as asked by a person, unless it is running.
@@ -129,6 +172,11 @@ func (a *Admission) admit(tx *bolt.Tx, e queue.Entry, policy queue.Policy) error
 	} else if !errors.Is(err, ErrNotFound) {
 		return err
 	}
+	if !was.State.Pending() && e.State.Pending() {
+		if err := weigh(tx, &e); err != nil {
+			return err
+		}
+	}
 	if !reflect.DeepEqual(e, was.Entry) {
 		if err := putJob(tx, was, e); err != nil {
 			return err
@@ -154,6 +202,26 @@ func (a *Admission) admit(tx *bolt.Tx, e queue.Entry, policy queue.Policy) error
 		err = errors.Join(err, putJob(tx, other, changed))
 	}
 	return errors.Join(err, queued(tx, e))
+}
+
+// weigh adds to a campaign's risk what the screen of its release has shown.
+func weigh(tx *bolt.Tx, e *queue.Entry) error {
+	var release review.Release
+	err := optional(releasesBucket.get(tx, sourceKey(e.Source(), e.New.Package.Digest()), &release))
+	if v, found := release.Latest(func(v review.Vetting) bool { return v.Screen && !v.Outage }); found && !e.IsScreen() {
+		e.Risk.Unsettled, e.Risk.Exposed, e.Risk.Unchanged = !v.Verdict.Passed(), v.Exposed, v.Verdict == report.Unchanged
+	}
+	return err
+}
+
+// reweigh follows a screen of a source.
+func reweigh(tx *bolt.Tx, source string) error {
+	waiting, err := jobsOf(tx, source, func(s queue.State) bool { return s == queue.Waiting })
+	for _, j := range waiting {
+		e := j.Entry
+		err = errors.Join(err, weigh(tx, &e), putJob(tx, j, e))
+	}
+	return err
 }
 
 // jobsOf returns those jobs of a source whose state is wanted.

@@ -52,7 +52,7 @@ func toSchema3(tx *bolt.Tx) error {
 	if polls.in(tx) == nil {
 		return errors.New("it has no bucket polls")
 	}
-	if err := createBuckets(tx, watchesBucket, shippedBucket); err != nil {
+	if err := createBuckets(tx, watchesBucket, shippedBucket, screensBucket, contentsBucket, migrationsBucket); err != nil {
 		return err
 	}
 	err := each(tx, polls, func(key []byte, seen digest.Digest) error { return watchesBucket.put(tx, key, Watch{Queued: seen}) })
@@ -72,9 +72,8 @@ func toSchema3(tx *bolt.Tx) error {
 
 func requeue(tx *bolt.Tx, job digest.Digest) error {
 	_, err := updateJob(tx, job, func(e *queue.Entry) error {
-		if priority := e.Priority; e.State == queue.Done {
-			e.Restart("an upgrade of lilygate", time.Now().UTC())
-			e.Priority = priority
+		if e.State == queue.Done {
+			e.Rejoin("an upgrade of lilygate", time.Now().UTC())
 		}
 		return nil
 	})

@@ -41,6 +41,8 @@ type Outcome struct {
 	Queued bool
 	// Outage says that a fault which is not the release's cut the campaign short, and Again that the job is to go on.
 	Outage, Again bool
+	// Imported says that no campaign ran, since another installation has signed the verdict.
+	Imported bool
 	// BreaksUser and Excused are the campaign's.
 	BreaksUser, Excused bool
 }
@@ -85,17 +87,17 @@ func (o Outcome) file(tx *bolt.Tx) error {
 			return err
 		}
 	}
-	return errors.Join(
-		addVetting(tx, o),
-		putCorpora(tx, o.Case.New.Package, o.New, o.Report.Verdict.Passed() || o.Report.Verdict == report.Unsupported && o.Report.Whole()),
-		settle(tx, o.Report.Source, time.Now()),
-	)
+	if err := errors.Join(addVetting(tx, o), reweigh(tx, o.Report.Source)); err != nil {
+		return err
+	}
+	passed := o.Report.Verdict.Passed() || o.Report.Verdict == report.Unsupported && o.Report.Whole()
+	return errors.Join(putCorpora(tx, o.Case.New.Package, o.New, passed), settle(tx, o.Report.Source, time.Now()))
 }
 
 // addVetting enters a report in its source's dossier, which must then be settled.
 func addVetting(tx *bolt.Tx, o Outcome) error {
 	r, v := o.Report, review.Summarize(o.Report, o.Case.ID())
-	v.Manual = !o.Queued
+	v.Manual, v.Imported = !o.Queued, o.Imported
 	if err := o.blame(tx, &v); err != nil {
 		return err
 	}
@@ -116,8 +118,11 @@ func (o Outcome) blame(tx *bolt.Tx, v *review.Vetting) (err error) {
 	case o.Outage:
 		v.Outage = true
 		return nil
+	case isBacklog(tx, p.New.Package):
+		return nil
 	case v.Verdict == report.Unsupported:
 		v.Regression = o.Report.Ledger.HasNewForm()
+	case v.Screen: // It says nothing of whether the package builds here.
 	case p.Through == nil:
 		v.Regression, err = vettable(tx, p)
 	case failed: // What a library's user does not reach is not held against the library.
@@ -154,7 +159,7 @@ func (s *Store) Kept(pkg source.Package) (kept []source.Dependency, err error) {
 		if err := releasesBucket.get(tx, sourceKey(pkg.Name, pkg.Digest()), &release); err != nil {
 			return err
 		}
-		v, found := release.Latest(func(v review.Vetting) bool { return v.Through == "" && v.IsTrusted() })
+		v, found := release.Latest(func(v review.Vetting) bool { return v.Through == "" && !v.Screen && !v.Imported && v.IsTrusted() })
 		if !found {
 			return nil
 		}

@@ -1,9 +1,7 @@
 package store
 
 import (
-	"bytes"
 	"errors"
-	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -23,6 +21,24 @@ type Watch struct {
 	Polled time.Time `json:"polled,omitzero"`
 	// Queued is of all that its jobs were made from. It is empty until the first are queued.
 	Queued digest.Digest `json:"queued,omitempty"`
+	// Contents is of the shipped suite's indexes, when its migrations were last recorded.
+	Contents digest.Digest `json:"contents,omitempty"`
+	// Covers is the watch's own scope. Before holds those that were polled on its route when it was added,
+	// so that editing a watch makes no backlog of what was already covered.
+	Covers Scope   `json:"covers,omitzero"`
+	Before []Scope `json:"before,omitempty"`
+}
+
+// Scope says which sources a watch covers on a route.
+type Scope struct {
+	Route   string   `json:"route"`
+	Sources []string `json:"sources"`
+	Exclude []string `json:"exclude,omitempty"`
+}
+
+// IsNew reports whether no poll has got as far as pairing its uploads.
+func (w Watch) IsNew() bool {
+	return w.Polled.IsZero() && w.Queued == ""
 }
 
 // Watch returns what was recorded of a watch, which may be nothing.
@@ -91,23 +107,31 @@ func load[Record any](tx *bolt.Tx, b bucket, into map[digest.Digest]Record) erro
 	})
 }
 
-// KeepWatches drops what was recorded of all others, so that one that comes back starts afresh.
-func (s *Store) KeepWatches(watches []digest.Digest) error {
-	var gone [][]byte
-	err := s.view(func(tx *bolt.Tx) error {
-		return watchesBucket.in(tx).ForEach(func(key, _ []byte) error {
-			if !slices.Contains(watches, digest.Digest(key)) {
-				gone = append(gone, bytes.Clone(key))
+// KeepWatches gives each of these a record, and drops those of all others, so that one that comes back starts afresh.
+func (s *Store) KeepWatches(scopes map[digest.Digest]Scope) error {
+	return s.update(func(tx *bolt.Tx) error {
+		known, covered := map[digest.Digest]Watch{}, map[string][]Scope{}
+		err := load(tx, watchesBucket, known)
+		for key, w := range known {
+			if w.IsNew() {
+				covered[w.Covers.Route] = append(covered[w.Covers.Route], w.Before...)
 			}
-			return nil
-		})
-	})
-	if err != nil || len(gone) == 0 {
-		return err
-	}
-	return s.update(func(tx *bolt.Tx) (err error) {
-		for _, key := range gone {
-			err = errors.Join(err, watchesBucket.in(tx).Delete(key), shippedBucket.in(tx).Delete(key))
+			if !w.IsNew() || w.Glanced != "" {
+				covered[w.Covers.Route] = append(covered[w.Covers.Route], w.Covers)
+			}
+			if _, kept := scopes[key]; !kept {
+				for _, b := range []bucket{watchesBucket, shippedBucket, contentsBucket} {
+					err = errors.Join(err, b.in(tx).Delete([]byte(key)))
+				}
+			}
+		}
+		for key, scope := range scopes {
+			w, there := known[key]
+			if !there {
+				w.Before = covered[scope.Route]
+			}
+			w.Covers = scope
+			err = errors.Join(err, watchesBucket.put(tx, []byte(key), w))
 		}
 		return err
 	})
