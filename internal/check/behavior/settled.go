@@ -22,7 +22,7 @@ var holdsValue = regexp.MustCompile(`^\s*#\s*(define|undef|if|el)|^[^#]*(\b\d|["
 // named is kept to, and so is one that was drawn at random, which no uploader is to be able to shorten.
 func (k *Task) mayEndEarly(ctx context.Context, code []change.Line) bool {
 	policy, facts := k.Job.Budget, budget.FactsOf(k.Change, "")
-	if policy == nil || policy.Surprise || !k.Plan.Steers || k.Old == nil || len(code) == 0 || facts.BinaryFiles+facts.BuildFiles > 0 {
+	if policy == nil || policy.Surprise || !k.Plan.Aims || k.Old == nil || len(code) == 0 || facts.BinaryFiles+facts.BuildFiles > 0 {
 		return false
 	}
 	record, err := k.New.Subject().Genuine.Record.Open()

@@ -43,6 +43,10 @@ echo '-L../sub -l:thin.a ../fat.a' >sub/options
 install -s both $root/usr/bin; rm -r *.o *.a both* part.c config.h sub`,
 			target: command, instrumented: "bin/both"},
 
+		"files in /tmp": {script: `
+part one 1; configure two 2; cp config.h part.c both.c one.o /tmp; cd /tmp; gcc -c part.c; gcc both.c one.o part.o -o $root/usr/bin/both`,
+			target: command, instrumented: "bin/both"},
+
 		"a private library, linked for the tree": {script: `
 part one 1; part two 2
 gcc -shared one.o two.o -Wl,-soname,libparts.so.1 -o libparts.so.1.0; ln -s libparts.so.1.0 libparts.so

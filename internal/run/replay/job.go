@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/elf"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -40,14 +41,17 @@ var Agent = sandbox.NewFunc("replay", func(in *sandbox.Inside, j Job) (refusal s
 		if err := j.run(jail, stdio); err != nil {
 			refusal = err.Error()
 		}
-		return nil
+		var used syscall.Rusage
+		err := syscall.Getrusage(syscall.RUSAGE_CHILDREN, &used)
+		say(stdio, fmt.Sprintf("lilygate: the build took %d+%d s of CPU", used.Utime.Sec, used.Stime.Sec))
+		return err
 	})
 	return refusal, err
 })
 
 func (j Job) run(jail *sandbox.Jail, stdio [3]uintptr) error {
 	// It takes in the members of shipped libraries, as it did those of the libraries that were linked.
-	r := NewRecorder(path.Join(top, contentsDir), nil)
+	r := NewRecorder(contentsDir, nil)
 	if err := r.load(j.Record); err != nil {
 		return errors.New("the build has no record of its commands")
 	}
@@ -65,11 +69,10 @@ func (j Job) run(jail *sandbox.Jail, stdio [3]uintptr) error {
 	if err := errors.Join(err, r.err); err != nil {
 		return err
 	}
-	tree, err := os.OpenRoot(top)
+	tree, err := openTree(j.Record, j.User)
 	if err != nil {
 		return err
 	}
-	defer tree.Close()
 	w := &workers{Job: j, record: &r.record, tree: tree, jail: jail, stdio: stdio}
 	if err := w.runAll(order); err != nil {
 		return err
@@ -104,14 +107,14 @@ func (r *record) ifMade(d digest.Digest) digest.Digest {
 }
 
 // deliver gives each file the mode that it ships with.
-func (j Job) deliver(tree *os.Root, contents []digest.Digest) error {
+func (j Job) deliver(tree *tree, contents []digest.Digest) error {
 	sandbox.KillAll() // A command may have been the package's own plug-in.
 	for i, name := range j.Wanted {
 		shipped, err := os.Stat(path.Join(j.Shipped, name))
 		if err != nil {
 			return err
 		}
-		data, err := tree.ReadFile(stored(contents[i]))
+		data, err := tree.read(stored(contents[i]))
 		if err != nil {
 			return err
 		}

@@ -17,12 +17,8 @@ import (
 // Version changes with what a record holds, so that no cached build has an older one.
 const Version = "2"
 
-const (
-	// top holds all that a command may read of the package's, and all that it may make.
-	top = "/build"
-	// recordName is the record's file. Each content that it needs is beside it, named by its digest.
-	recordName = "commands"
-)
+// recordName is the record's file. Each content that it needs is beside it, named by its digest.
+const recordName = "commands"
 
 // record is the compilations of one build. It knows files by content, so it does not
 // matter what was renamed, copied, removed or made anew between two commands.

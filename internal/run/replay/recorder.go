@@ -73,17 +73,13 @@ type Compilation struct {
 // Start is told of a driver. The first argument is the absolute path by which to start it again.
 func (r *Recorder) Start(args, environment []string, dir string) *Compilation {
 	c := &Compilation{recorder: r, command: command{Args: args, Dir: dir}, written: map[string]bool{}}
-	c.lost = r.err != nil || !isInside(dir) || slices.Contains(args, "-")
+	c.lost = r.err != nil || !isInside(dir+"/any") || slices.Contains(args, "-")
 	for _, setting := range environment {
 		if name, _, _ := strings.Cut(setting, "="); slices.Contains(variables, name) {
 			c.Env = append(c.Env, setting)
 		}
 	}
 	return c
-}
-
-func isInside(name string) bool {
-	return strings.HasPrefix(name, top+"/") && strings.HasPrefix(path.Clean(name), top+"/")
 }
 
 func (c *Compilation) absolute(name string) string {
@@ -117,7 +113,7 @@ func (c *Compilation) End() {
 		if c.lost || !isInside(name) {
 			continue
 		}
-		c.Folders = append(c.Folders, name[:strings.LastIndex(name, "/")])
+		c.Folders = append(c.Folders, folderOf(name))
 		if h := r.open(name); h != nil && !h.Pipe {
 			h.View(func(data []byte) {
 				if parse(data) != nil {
@@ -206,7 +202,7 @@ func (r *Recorder) thinLibrary(name string, data []byte) digest.Digest {
 	var members []digest.Digest
 	for _, member := range thinNames(data) {
 		if !path.IsAbs(member) {
-			member = name[:strings.LastIndex(name, "/")+1] + member
+			member = folderOf(name) + "/" + member
 		}
 		if h := r.open(member); h != nil && !h.Pipe {
 			h.View(func(data []byte) { members = append(members, r.single(data)) })
@@ -248,7 +244,7 @@ func (r *Recorder) library(members []digest.Digest) digest.Digest {
 	if _, made := r.Makers[d]; made {
 		return d
 	}
-	c := command{Args: []string{"/usr/bin/ar", "qcs", "library.a"}, Dir: path.Join(top, "libraries", string(d))}
+	c := command{Args: []string{"/usr/bin/ar", "qcs", "library.a"}, Dir: path.Join(buildDir, "libraries", string(d))}
 	c.Outputs = []file{{Path: c.Dir + "/library.a", Digest: d}}
 	for i, member := range members {
 		name := fmt.Sprint(i, ".o")

@@ -1,10 +1,7 @@
 package replay
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -14,23 +11,11 @@ import (
 	"lilygate/internal/run/sandbox"
 )
 
-// contentsDir is below top, so that a hard link can put a content where a command reads it.
-const contentsDir = "contents"
-
-func stored(d digest.Digest) string {
-	return path.Join(contentsDir, string(d))
-}
-
-// within returns a path as the tree knows it.
-func within(name string) string {
-	return strings.TrimPrefix(path.Clean(name), top+"/")
-}
-
 // workers runs commands side by side, in a tree that holds only the files of those that are running.
 type workers struct {
 	Job
 	record *record
-	tree   *os.Root
+	tree   *tree
 	jail   *sandbox.Jail
 	stdio  [3]uintptr
 
@@ -38,8 +23,7 @@ type workers struct {
 	running map[int]int
 	done    map[int]bool
 	// laid holds the tree's files. A build may have had several contents at one path, one after another.
-	laid    map[string]*use
-	folders map[string]bool
+	laid map[string]*use
 }
 
 // use is what some running commands have at a path. An output has no content yet.
@@ -49,11 +33,7 @@ type use struct {
 }
 
 func (w *workers) runAll(waiting []int) error {
-	w.running, w.done, w.laid, w.folders = map[int]int{}, map[int]bool{}, map[string]*use{}, map[string]bool{}
-	// The tree's owner could otherwise put something else in the place of the contents.
-	if err := os.Chown(top, 0, 0); err != nil {
-		return err
-	}
+	w.running, w.done, w.laid = map[int]int{}, map[int]bool{}, map[string]*use{}
 	for len(waiting)+len(w.running) > 0 {
 		next := -1
 		if len(w.running) < max(1, w.Jobs) {
@@ -87,7 +67,7 @@ func (w *workers) filesOf(i int) (files []file) {
 func (w *workers) canStart(i int) bool {
 	return !slices.ContainsFunc(w.filesOf(i), func(f file) bool {
 		maker, made := w.record.Makers[f.Digest]
-		other := w.laid[within(f.Path)]
+		other := w.laid[path.Clean(f.Path)]
 		return made && !w.done[maker] || other != nil && (f.Digest == "" || other.content != f.Digest)
 	})
 }
@@ -95,7 +75,7 @@ func (w *workers) canStart(i int) bool {
 func (w *workers) start(i int) error {
 	c := w.record.Commands[i]
 	for _, folder := range append([]string{c.Dir}, c.Folders...) {
-		if err := w.makeFolder(folder); err != nil {
+		if err := w.tree.makeFolder(folder); err != nil {
 			return err
 		}
 	}
@@ -110,34 +90,15 @@ func (w *workers) start(i int) error {
 			args[n] = "-O1"
 		}
 	}
-	_, _ = syscall.Write(int(w.stdio[1]), []byte(strings.Join(args, " ")+"\n")) // It is only the log.
+	say(w.stdio, strings.Join(args, " "))
 	pid, err := w.jail.Start(sandbox.Command{Args: args, Env: c.Env, Dir: c.Dir, User: w.User}, w.stdio, false)
 	w.running[pid] = i
 	return err
 }
 
-// makeFolder makes each that a path leads through, also those that it leaves again by "..".
-func (w *workers) makeFolder(name string) error {
-	if name == top || w.folders[name] {
-		return nil
-	}
-	if err := w.makeFolder(name[:strings.LastIndex(name, "/")]); err != nil {
-		return err
-	}
-	w.folders[name] = true
-	if !isInside(name) {
-		return nil
-	}
-	err := w.tree.Mkdir(within(name), 0o755)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	return errors.Join(err, w.tree.Lchown(within(name), w.User.UID, w.User.GID))
-}
-
 func (w *workers) lay(f file) error {
-	name := within(f.Path)
-	if err := w.makeFolder(f.Path[:strings.LastIndex(f.Path, "/")]); err != nil {
+	name := path.Clean(f.Path)
+	if err := w.tree.makeFolder(folderOf(f.Path)); err != nil {
 		return err
 	}
 	if other := w.laid[name]; other != nil {
@@ -151,14 +112,7 @@ func (w *workers) lay(f file) error {
 	if f.Digest == "" {
 		return nil
 	}
-	if _, err := w.tree.Lstat(stored(f.Digest)); err != nil {
-		data, err := os.ReadFile(path.Join(w.Record, string(f.Digest)))
-		if err := errors.Join(err, w.tree.WriteFile(stored(f.Digest), data, 0o644)); err != nil {
-			return err
-		}
-	}
-	_ = w.tree.Remove(name) // An earlier command may have left something there.
-	return w.tree.Link(stored(f.Digest), name)
+	return w.tree.put(name, f.Digest)
 }
 
 // await takes the outputs of the next command that ends, and clears its files away.
@@ -177,17 +131,22 @@ func (w *workers) await() error {
 		if w.record.Makers[output.Digest] != i {
 			continue
 		}
-		if err := w.tree.Rename(within(output.Path), stored(output.Digest)); err != nil {
+		if err := w.tree.take(output.Path, output.Digest); err != nil {
 			return err
 		}
 	}
 	for _, f := range w.filesOf(i) {
-		name := within(f.Path)
+		name := path.Clean(f.Path)
 		if w.laid[name].users--; w.laid[name].users == 0 {
 			delete(w.laid, name)
-			_ = w.tree.Remove(name) // An output has been moved.
+			w.tree.remove(name)
 		}
 	}
 	w.done[i] = true
 	return nil
+}
+
+// say adds a line to the log.
+func say(stdio [3]uintptr, line string) {
+	_, _ = syscall.Write(int(stdio[1]), []byte(line+"\n")) // The host tells of a log that it could not keep.
 }
