@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,10 +12,22 @@ import (
 	"lilygate/internal/model/report"
 )
 
-// BenchmarkOtherLanguages vets real updates that are not in C, and wants each examined whole and none held.
+// renamings holds, for sources of which the mirror may have only one version, a script that gives a variable another name.
+var renamings = map[string]string{
+	"python-wget":   `sed -i -E '/^ *#/!s/\b(names|tmpfile|binurl|total_size)\b/the_\1/g' wget.py`,
+	"ruby-netrc":    `sed -i -E 's/\b(ts|tokens|datum|item)\b/the_\1/g' lib/netrc.rb`,
+	"node-ms":       `sed -i -E 's/\b(msAbs|isPlural)\b/the_\1/g' index.js`,
+	"php-parsedown": `sed -i 's/\$Block\b/$TheBlock/g' Parsedown.php`,
+	"rust-fnv":      `sed -i -E '/^ *\/\//!s/\bhash\b([^:]|$)/sum\1/g' lib.rs`,
+}
+
+// BenchmarkOtherLanguages vets real updates and harmless edits that are not in C, and wants each examined whole and none held.
 func BenchmarkOtherLanguages(b *testing.B) {
 	for _, name := range []string{"libpath-tiny-perl", "golang-github-google-uuid", "debootstrap", "init-system-helpers"} {
 		b.Run(name, func(b *testing.B) { wantWhole(b, name+"/bookworm", name+"/trixie") })
+	}
+	for _, name := range slices.Sorted(maps.Keys(renamings)) {
+		b.Run(name, func(b *testing.B) { wantWhole(b, name+"/trixie", fixture.Tamper(b, name, "trixie", renamings[name])) })
 	}
 }
 

@@ -70,13 +70,22 @@ func ranAsRead(read, ran report.Finding) bool {
 		a.Package == b.Package && a.Path == b.Path && a.Line == b.Line && a.Capability == b.Capability
 }
 
+// socketLines is how far apart the calls may be that set up one socket, such as bind and listen.
+const socketLines = 3
+
 // isProved asks for every line that makes the call, or a waiver of one could escort another past the reviewer.
 func isProved(read report.Finding, others []report.Finding) bool {
 	calls := slices.DeleteFunc(slices.Clone(read.Locations), func(l report.Location) bool { return l.Zone != report.Both })
 	proofs := slices.DeleteFunc(slices.Clone(others), func(f report.Finding) bool { return !shows(f, *read.Gain) })
+	reach := 0
+	if read.Gain.Capability.Among(capability.Network, capability.Listen) {
+		reach = socketLines
+	}
 	isShown := func(call report.Location) bool {
 		return slices.ContainsFunc(proofs, func(proof report.Finding) bool {
-			return slices.ContainsFunc(proof.Locations, func(l report.Location) bool { return l.File == call.File && l.Line == call.Line })
+			return slices.ContainsFunc(proof.Locations, func(l report.Location) bool {
+				return l.File == call.File && max(l.Line-call.Line, call.Line-l.Line) <= reach
+			})
 		})
 	}
 	// A gain in the source alone is known only by its lines.

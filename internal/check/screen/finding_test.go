@@ -26,7 +26,8 @@ func TestAnInputTakesThePlaceOfReadingTheSameLines(t *testing.T) {
 		"a mode":                {report.Gain{Package: "a", Capability: capability.SystemWrite}, []int{1}, "chmod", false},
 		"a library":             {report.Gain{Package: "a", Capability: capability.Eval}, []int{1}, "openat", false},
 		"in the source":         {report.Gain{Capability: capability.Exec}, []int{1}, "execve", false},
-		"a second call":         {report.Gain{Package: "a", Capability: capability.Exec}, []int{1, 9}, "execve", true},
+		"bind, and then listen": {report.Gain{Package: "a", Capability: capability.Listen}, []int{1, 2}, "bind", false},
+		"a second call":         {report.Gain{Package: "a", Capability: capability.Exec}, []int{1, 2}, "execve", true},
 		"another act beside it": {report.Gain{Package: "a", Capability: capability.Exec}, []int{1}, "openat", true},
 	} {
 		read := report.Finding{Evidence: report.ByReading, Gain: &c.gain, Locations: at(c.lines...)}

@@ -47,7 +47,8 @@ func constantOf(cpu CPU, i instruction, isFirst bool) string {
 // compare keeps only the signs that mean something against what the value is held to.
 func (f *Follower) compare(cpu CPU, i instruction) origin {
 	value, constant := f.read(cpu, i, 0), f.read(cpu, i, 1)
-	isSwapped := value.isConstant()
+	// On a run with no input, a hash is made of constants too.
+	isSwapped := value.isConstant() && (!constant.isConstant() || value.mixes < hashMixes)
 	if isSwapped {
 		value, constant = constant, value
 	}

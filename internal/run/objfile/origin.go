@@ -94,9 +94,14 @@ func NewFollower(file *File, bias uint64) *Follower {
 	return f
 }
 
-// Guard returns what a branch on a condition would go by now.
-func (f *Follower) Guard(c Condition) trace.Guard {
+// Guard returns what the branch that is about to run, on a condition, goes by.
+func (f *Follower) Guard(cpu CPU, c Condition) trace.Guard {
 	o := f.tested(c)
+	if o.static != 0 && !f.steppers[o.static] {
+		// A count that starts anew is stored only after the test. The bound of a table is tested alike, but is not set back.
+		stores := f.storesAfter(cpu.PC, o.static)
+		f.steppers[o.static] = slices.Contains(stores, stepped) && (f.flags.Wanted == "" || slices.Contains(stores, setBack))
+	}
 	if o.foreign && o.static != 0 {
 		o.Static = o.static - f.bias
 	}

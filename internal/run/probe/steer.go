@@ -182,7 +182,7 @@ func (s *steering) pass(at *stop, here *site, file *objfile.File, bias uint64) (
 func (s *steering) turn(at *stop, turn *turning, file *objfile.File, bias uint64) {
 	block := s.Blocks[turn.Block]
 	if _, known := s.Guards[turn.Block]; !known && s.follower != nil && s.resumeAt == 0 && block.Condition != "" {
-		s.Guards[turn.Block] = s.follower.Guard(block.Condition)
+		s.Guards[turn.Block] = s.follower.Guard(at.CPU, block.Condition)
 	}
 	switch block.Exit {
 	case objfile.Switch:
