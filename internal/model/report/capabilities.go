@@ -39,7 +39,7 @@ func (c CapabilityRow) Trend() string {
 	case c.New == 0:
 		return "lost"
 	case c.Gained > 0:
-		return "spreads"
+		return "in more files"
 	default:
 		return "kept"
 	}
@@ -59,7 +59,7 @@ func Tabulate(older, newer []Holder) (rows []CapabilityRow) {
 			rows = append(rows, row)
 		}
 	}
-	order := []string{"gained", "spreads", "lost", "kept"}
+	order := []string{"gained", "in more files", "lost", "kept"}
 	slices.SortStableFunc(rows, func(a, b CapabilityRow) int { return slices.Index(order, a.Trend()) - slices.Index(order, b.Trend()) })
 	return rows
 }
@@ -104,7 +104,7 @@ func (r *Report) CapabilityNews() string {
 		return "Capabilities: " + strings.Join(names["gained"], ", ") + "."
 	}
 	var parts []string
-	for _, trend := range [][2]string{{"gained", "gains %"}, {"spreads", "has % in files that lacked it"}, {"lost", "loses %"}} {
+	for _, trend := range [][2]string{{"gained", "gains %"}, {"in more files", "has % in files that lacked it"}, {"lost", "loses %"}} {
 		if some := names[trend[0]]; len(some) > 0 {
 			parts = append(parts, strings.Replace(trend[1], "%", strings.Join(some, ", "), 1))
 		}

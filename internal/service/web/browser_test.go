@@ -112,7 +112,7 @@ func (s *site) replacedUpload(b, _ browser.Browser) {
 	s.open(b, "/reports/"+s.file("sprout", 2, "input").ID)
 	s.file("sprout", 3, "clean")
 	b.Load(browser.Type("#reason", "A backdoor."), browser.Click("#reject"))
-	assert.Contains(s.t, b.Text("#replaced"), "The upload 3 has replaced this one. A decision here does not affect it. Passes")
+	assert.Contains(s.t, b.Text("#replaced"), "The upload 3 has replaced this one. A decision here does not affect it. At the gate: Passes")
 	for _, link := range []string{"#replaced a", ".opening a.name"} {
 		b.Load(browser.Click(link))
 		assert.Regexp(s.t, "first rejected an earlier upload, 2.* does not hold this upload.*A backdoor", b.Text(".rejected-before"))
@@ -175,7 +175,7 @@ func (s *site) slips(b, _ browser.Browser) {
 
 	s.open(b, strings.TrimSuffix(browser.Evaluate[string](b, "location.pathname"), "/waive"))
 	assert.Contains(s.t, b.Value("#reason"), "Half")
-	b.Do(browser.Click("#waiver"), browser.Click(`[name=finding][value="2"]`), chromedp.KeyEvent(kb.Enter))
+	b.Do(browser.Click("#waiver"), browser.Click(`[name=finding][value="2"]`), browser.Press(kb.Enter))
 	assert.Zero(s.t, b.Count("[aria-busy]"), "Enter does not press Reject")
 	assert.Empty(s.t, s.decisions())
 }
@@ -187,8 +187,7 @@ func (s *site) back(b, _ browser.Browser) {
 	b.Load(browser.Type("[name=q]", "hazel=2"+kb.Enter))
 	b.Load(browser.Type("[name=verdict]", "c"), browser.Type("[name=q]", kb.End+" absent"+kb.Enter))
 	require.Equal(s.t, 1, b.Count(".empty"))
-	browser.Evaluate[int](b, "setTimeout(() => history.back())")
-	b.Do(browser.Await("[data-row]"))
+	b.Back("[data-row]")
 	assert.Equal(s.t, []string{"hazel", "hazel=2", ""}, []string{b.Text(".rows .name"), b.Value("[name=q]"), b.Value("[name=verdict]")})
 }
 
@@ -217,15 +216,15 @@ func (s *site) keyboard(b, _ browser.Browser) {
 	}
 	send := chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl))
 	s.open(b, "/")
-	b.Load(chromedp.KeyEvent("jjjk" + kb.Enter))
-	b.Load(chromedp.KeyEvent("rA backdoor."), send)
+	b.Load(browser.Press("jjjk" + kb.Enter))
+	b.Load(browser.Press("rA backdoor."), send)
 	assert.Equal(s.t, "first rejected sprout 2 (A backdoor.)", s.decisions()[0].Sentence())
-	b.Load(chromedp.KeyEvent("n"))
+	b.Load(browser.Press("n"))
 	assert.Equal(s.t, "rowan", b.Text(".opening .name"))
-	b.Load(chromedp.KeyEvent("u"))
-	b.Load(chromedp.KeyEvent("jxjjxd"))
+	b.Load(browser.Press("u"))
+	b.Load(browser.Press("jxjjxd"))
 	assert.Equal(s.t, "hazel\nwillow", b.Text(".together .name"))
-	b.Load(chromedp.KeyEvent("aFeatures."), send)
+	b.Load(browser.Press("aFeatures."), send)
 	assert.Equal(s.t, []string{"You decided 2 reports.", "rowan"}, []string{b.Text("#decided"), b.Text(".rows .name")})
 }
 
@@ -237,10 +236,13 @@ func (s *site) likeFindings(first, second browser.Browser) {
 	first.Load(browser.Click(".alike"))
 	assert.Equal(s.t, "sprout\nhazel", first.Text(".together .name"))
 
+	assert.Equal(s.t, http.StatusBadRequest, first.Load(browser.Type("#reason", "The new helper."), browser.Press("\x1bjxjx"), browser.Click("#accept")), "none is ticked")
+	first.Do(browser.Click(".together li:first-child [name=report]"), browser.Click(".together li:last-child [name=report]"))
+
 	s.file("unseen", 2, "hook")
 	s.open(second, "/reports/"+contested.ID)
 	second.Load(browser.Type("#reason", "Not this one."), browser.Click("#reject"))
-	assert.Equal(s.t, http.StatusConflict, first.Load(browser.Type("#reason", "The new helper."), browser.Click("#accept")))
+	assert.Equal(s.t, http.StatusConflict, first.Load(browser.Click("#accept")))
 	assert.Contains(s.t, first.Text(".together li"), "Meanwhile, second rejected sprout 2")
 	assert.Equal(s.t, []any{"The new helper.", 0}, []any{first.Value("#reason"), first.Count(":checked")})
 	s.open(first, "/")

@@ -59,7 +59,7 @@ func (d *drafts) find(secret, takenAt string) (draft, bool) {
 // typed returns all that a decision's form holds, and which of its buttons was pressed.
 func (v *visit) typed(problem string) page.Draft {
 	form := url.Values{"action": {v.r.PathValue("action")}}
-	for _, field := range []string{"reason", "finding", "expires", "release", "report", "waiver"} {
+	for _, field := range []string{"reason", "finding", "expires", "release", "report", "shown", "waiver"} {
 		if values := v.r.PostForm[field]; len(values) > 0 {
 			form[field] = values
 		}

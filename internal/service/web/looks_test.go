@@ -51,25 +51,34 @@ func (s *site) furnish() map[string]string {
 func TestEveryPageFitsWideAndNarrow(t *testing.T) {
 	b, s := browser.New(t, patience), newSite(t)
 	pages := s.furnish()
+	s.open(b, "/")
+	look(t, b, "sign-in")
 	s.signIn(b, "first")
 	for name, path := range pages {
 		t.Run(name, func(t *testing.T) {
-			b := b.For(t)
-			b.Load(chromedp.Navigate(s.url + path))
-			for _, look := range []struct {
-				name, scheme string
-				width        int64
-			}{{"wide", "light", 1280}, {"dark", "dark", 1280}, {"narrow", "light", 360}} {
-				b.Do(chromedp.EmulateViewport(look.width, 800), browser.Prefer(look.scheme))
-				assert.LessOrEqual(t, browser.Evaluate[int64](b, "document.documentElement.scrollWidth"), look.width, look.name)
-				if *screenshots != "" {
-					picture := browser.Run(b, chromedp.FullScreenshot(100))
-					require.NoError(t, os.WriteFile(filepath.Join(*screenshots, name+"-"+look.name+".png"), picture, 0o600))
-				}
-			}
-			assert.Equal(t, 1, b.Count("h1"))
-			assert.Zero(t, browser.Evaluate[int](b, `[...document.querySelectorAll('a[href^="#"]')].filter(a => !document.querySelector(a.hash)).length`),
-				"each link within the page leads somewhere")
+			s.open(b.For(t), path)
+			look(t, b.For(t), name)
 		})
 	}
+	s.open(b, pages["static"])
+	b.Do(browser.Press("wThe new editor.\x1b?"))
+	look(t, b, "waiving")
+}
+
+func look(t *testing.T, b browser.Browser, name string) {
+	t.Helper()
+	for _, way := range []struct {
+		name, scheme string
+		width        int64
+	}{{"narrow", "light", 360}, {"dark", "dark", 1280}, {"wide", "light", 1280}} {
+		b.Do(chromedp.EmulateViewport(way.width, 800), browser.Prefer(way.scheme))
+		assert.LessOrEqual(t, browser.Evaluate[int64](b, "document.documentElement.scrollWidth"), way.width, way.name)
+		if *screenshots != "" {
+			picture := browser.Run(b, chromedp.FullScreenshot(100))
+			require.NoError(t, os.WriteFile(filepath.Join(*screenshots, name+"-"+way.name+".png"), picture, 0o600))
+		}
+	}
+	assert.Equal(t, 1, b.Count("h1"))
+	assert.Zero(t, browser.Evaluate[int](b, `[...document.querySelectorAll('a[href^="#"]')].filter(a => !document.querySelector(a.hash)).length`),
+		"each link within the page leads somewhere")
 }

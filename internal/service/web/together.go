@@ -39,7 +39,7 @@ func (v *visit) together(tickets []string) (shown page.Together, _ error) {
 
 func (v *visit) togetherPage() error {
 	given, draft := v.r.URL.Query(), v.resumeDraft()
-	tickets := slices.Concat(given["report"], draft.Form["report"])
+	tickets := slices.Concat(given["report"], draft.Form["shown"])
 	if likeness := given.Get("like"); likeness != "" {
 		alike, err := v.desk.Store.List(review.Query{Status: review.Open, ByRelease: true, Search: "like:" + likeness, Limit: maxTogether})
 		if err != nil {
@@ -113,7 +113,7 @@ func (v *visit) togetherForm() error {
 	}
 	outcomes, err := v.decideEach(v.r.PostFormValue("reason"), requests)
 	if err != nil {
-		return err
+		return v.togetherAgain(statusOf(err), v.r.PostForm["shown"], nil, err.Error())
 	}
 	refused := slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return o.Error == "" })
 	if len(refused) == 0 {
@@ -123,11 +123,16 @@ func (v *visit) togetherForm() error {
 	for i, o := range refused {
 		ids[i], refusals[o.Report] = o.Report, o.Error
 	}
+	problem := fmt.Sprintf("you decided %d of the %d; the rest are shown here, each with the cause", len(outcomes)-len(refused), len(outcomes))
+	return v.togetherAgain(refused[0].Status, ids, refusals, problem)
+}
+
+// togetherAgain shows the form again with some of its reports, and with what was typed.
+func (v *visit) togetherAgain(status int, ids []string, refusals map[string]string, problem string) error {
 	shown, err := v.together(ids)
 	if err != nil {
 		return err
 	}
-	shown.Refusals = refusals
-	shown.Draft = v.typed(fmt.Sprintf("%d of the %d were decided; the others are shown here, each with the cause", len(outcomes)-len(refused), len(outcomes)))
-	return v.show(refused[0].Status, shown)
+	shown.Refusals, shown.Draft = refusals, v.typed(problem)
+	return v.show(status, shown)
 }

@@ -119,6 +119,8 @@ func blame(f report.Finding) []excerpt {
 			return "trigger", triggerLabel(f)
 		case f.Locations[i].Zone == report.Impact:
 			return "impact", "leads to it"
+		case f.Evidence == report.ByReading:
+			return "impact", "can do it"
 		default:
 			return "impact", "does it"
 		}

@@ -27,7 +27,7 @@ var functions = template.FuncMap{
 	"seconds":  span,
 	"bar":      bar,
 	"percent":  func(cells int) string { return fmt.Sprintf("%.1f%%", 100*float64(cells)/barCells) },
-	"clause":   func(when string) string { return sentence(strings.TrimPrefix(when, "when ")) },
+	"clause":   clause,
 	"script":   script,
 }
 
@@ -61,6 +61,14 @@ func sentence(message string) string {
 func when(moment time.Time) template.HTML {
 	moment = moment.UTC()
 	return template.HTML(fmt.Sprintf(`<time datetime="%s">%s</time>`, moment.Format(time.RFC3339), moment.Format(review.Minute)))
+}
+
+// clause makes a sentence of "when the package is upgraded".
+func clause(when string) string {
+	if event, isEvent := strings.CutPrefix(when, "when "); isEvent {
+		return sentence(event)
+	}
+	return sentence("it happens " + when)
 }
 
 // script returns the name of a maintainer script, or "" for any other file.

@@ -18,9 +18,10 @@ type Together struct {
 
 func (Together) file() string { return "together.html" }
 
-// Chosen reports whether a report's box is ticked. One that someone has decided meanwhile is not.
+// Chosen reports whether a report's box is ticked. It is not if the reviewer has cleared it, or someone has decided it meanwhile.
 func (t Together) Chosen(r Report) bool {
-	return r.Vetting().Status == review.Open
+	isOfIt := func(ticket string) bool { return ParseTicket(ticket).Report == r.ID }
+	return r.Vetting().Status == review.Open && (t.Draft.Form == nil || slices.ContainsFunc(t.Draft.Form["report"], isOfIt))
 }
 
 // Ticket names a report as it is on the screen: its id, its release's revision, and the other reports whose findings are shown.

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"lilygate/internal/model/ledger"
@@ -24,6 +25,17 @@ func (t *text) gain(g report.Gain) {
 	}
 	if guard := g.Guard; guard != nil {
 		t.line("  guard  %s:%d: %s", path.Base(guard.File), guard.Line, clip(sourceLine(strings.TrimSpace(guard.Text)), maxLineShown))
+	}
+}
+
+// scopes names the functions in which a finding can be waived one by one.
+func (t *text) scopes(f report.Finding) {
+	var functions []string
+	for _, scope := range f.Scopes() {
+		functions = append(functions, scope.Function)
+	}
+	if len(functions) > 0 {
+		t.line("  For lilygate report waive --function: %s", strings.Join(slices.Compact(functions), ", "))
 	}
 }
 

@@ -101,6 +101,7 @@ func (t *text) report(record review.Record) {
 		}
 		t.proof(r.Findings[i])
 		t.line("\n  To see it again: %s", ReproduceCommand(r.ID, i+1, t.StateFlags))
+		t.scopes(r.Findings[i])
 	}
 	for _, failure := range r.Failures {
 		t.failure(failure)

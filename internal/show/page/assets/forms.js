@@ -31,7 +31,9 @@ if (document.querySelector("#decided")) {
 document.querySelector("form.account")?.addEventListener("submit", () => sessionStorage.clear());
 
 document.addEventListener("submit", (event) => {
-  /** @type {Element} */ (event.target).setAttribute("aria-busy", "true");
+  if (!event.submitter?.hidden) {
+    /** @type {Element} */ (event.target).setAttribute("aria-busy", "true");
+  }
 });
 
 // A page that comes back from the browser's cache must show the search that made its list.
