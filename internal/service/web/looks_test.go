@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/fixture"
 	"lilygate/internal/fixture/browser"
 	"lilygate/internal/fixture/gallery"
+	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
 	"lilygate/internal/show/overview"
 )
@@ -40,11 +41,13 @@ func (s *site) furnish() map[string]string {
 		require.NoError(s.t, err)
 	}
 	pages["replaced"], pages["waived"] = "/reports/"+rejected.ID, "/reports/"+waived.ID
+	s.ship()
+	pages["migrations"] = "/migrations?since="
 	require.NoError(s.t, s.Store.Nominate([]review.Candidate{fixture.Candidate("rowan", 2)}, nil, time.Now()))
 	pages["waiting"] = "/packages/rowan"
 	s.status.Store(&overview.Status{Running: []overview.Campaign{{
 		Job: fixture.Candidate("sprout", 3).Job, Source: "sprout", Version: "3", Began: time.Now(), Step: "fuzzing the target parse", Share: 0.4,
-	}}})
+	}}, Pending: map[queue.Priority]int{queue.Normal: 8}, PendingScreens: 2, Paused: &queue.Pause{By: "first", Since: time.Now()}})
 	return pages
 }
 

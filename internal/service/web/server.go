@@ -84,6 +84,7 @@ var routes = []route{
 	{"GET /packages/{source}", review.Viewer, inTurn((*visit).packagePage)},
 	{"POST /packages/{source}/{action}", review.Reviewer, (*visit).packageForm},
 	{"GET /gate", review.Viewer, (*visit).gatePage},
+	{"GET /migrations", review.Viewer, inTurn((*visit).migrationsPage)},
 
 	{"GET /api/v1/status", review.Viewer, inTurn(asJSON((*visit).status))},
 	{"GET /api/v1/reports", review.Viewer, inTurn(asJSON((*visit).listings))},
@@ -98,6 +99,7 @@ var routes = []route{
 	{"POST /api/v1/packages/{source}/{action}", review.Reviewer, asJSON((*visit).decide)},
 	{"GET /api/v1/gate", review.Viewer, (*visit).allRulings},
 	{"GET /api/v1/gate/{source}/{version}", review.Viewer, asJSON((*visit).rulings)},
+	{"GET /api/v1/migrations", review.Viewer, inTurn(asJSON((*visit).migrations))},
 
 	// Not even which routes exist is told without a login.
 	{"/", review.Viewer, func(*visit) error { return review.Unknown.Refuse("there is nothing at this address") }},

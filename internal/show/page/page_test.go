@@ -68,13 +68,13 @@ func TestTheGatesPagesHoldEachRulingOnce(t *testing.T) {
 func TestTheQueueShowsWorkersAndTheBacklog(t *testing.T) {
 	var out strings.Builder
 	assert.NoError(t, WriteRunning(&out, overview.Status{
-		Pending: map[queue.Priority]int{queue.Normal: 5},
+		Pending: map[queue.Priority]int{queue.Normal: 5}, PendingScreens: 2, Paused: &queue.Pause{By: "first"},
 		Running: []overview.Campaign{{Job: "a", Source: "a", Worker: "one"}, {Job: "b", Source: "b", Stage: overview.Offered}},
 		Pool: &overview.Pool{Workers: []overview.Worker{
 			{Name: "one", State: overview.Ready, Busy: 1, Slots: 2}, {Name: "two", State: overview.Refused, Fault: "<b>old</b>"},
 		}},
 	}))
-	for _, words := range []string{", on one.", "4 jobs in line", "ready, running 1 of 2", "refused: &lt;b&gt;old"} {
+	for _, words := range []string{", on one.", "4 jobs in the queue", "2 are screens", "first paused the queue", "ready, running 1 of 2", "refused: &lt;b&gt;old"} {
 		assert.Contains(t, out.String(), words)
 	}
 }

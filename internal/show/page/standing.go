@@ -62,12 +62,14 @@ func (r Report) Elsewhere() (all []Elsewhere) {
 type Progress struct {
 	Running []overview.Campaign
 	Waiting []overview.Job
+	Paused  *queue.Pause
 	// Later is the release's latest report, if that is another.
 	Later *review.Vetting
 }
 
 // NewProgress takes the jobs of the release's source, and what the daemon is doing.
-func NewProgress(release review.Release, id string, jobs []queue.Entry, status overview.Status) (p Progress) {
+func NewProgress(release review.Release, id string, jobs []queue.Entry, status overview.Status) Progress {
+	p := Progress{Paused: status.Paused}
 	if last := len(release.Vettings) - 1; last >= 0 && release.Vettings[last].Report != id {
 		p.Later = &release.Vettings[last]
 	}
