@@ -14,6 +14,7 @@ import (
 
 	"lilygate/internal/fixture"
 	"lilygate/internal/fixture/browser"
+	"lilygate/internal/model/report"
 	"lilygate/internal/state/journal"
 )
 
@@ -91,11 +92,17 @@ func TestAReviewerDecidesInABrowser(t *testing.T) {
 	b.Load(browser.Click(".opening a.name"))
 	assert.Equal(t, "1.0\n1.2", b.Text(".growth tbody td:first-child"), "one corpus was discarded, and the other promoted")
 
+	rejectedReport := decode[report.Report](t, s.ok("report", "show", first["report"].(string), "--format", "json"))
+	backup := filepath.Join(t.TempDir(), "backup.tar")
+	s.ok("backup", backup)
+	assert.Contains(t, readFile(t, backup), "blobs/"+string(rejectedReport.Annotated), "the database holds on to the change")
+
 	file := filepath.Join(t.TempDir(), "report.html")
 	require.NoError(t, os.WriteFile(file, []byte(s.ok("report", "show", first["report"].(string), "--format", "html").stdout), 0o600))
 	d.stop()
 	b.Do(chromedp.Navigate("file://" + file))
 	assert.Equal(t, plantedName, b.Text(".finding h3.file"))
+	assert.Contains(t, b.Text(".marked code"), "too long")
 	assert.Equal(t, "700", browser.Evaluate[string](b, `getComputedStyle(document.querySelector(".impact code")).fontWeight`), "its policy lets its style in")
 	s.ok("check")
 }

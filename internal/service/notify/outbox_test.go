@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/fixture"
+	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
 	"lilygate/internal/policy/review"
 	"lilygate/internal/service/notify"
@@ -165,6 +166,7 @@ func TestSendmailGetsTheTeamAloneAndPlainText(t *testing.T) {
 	r := fixture.Vet(t, p.courier.Store, "sprout", 2, report.Suspicious, func(o *store.Outcome) {
 		o.Report.New.Version = "2\r\nBcc: upstream@example.org"
 		o.Report.Findings[0] = fixture.Finding("\n.\nCc: maintainer@example.org \u202e")
+		o.Report.Conclude(ledger.Summary{Lines: &ledger.Counts{Ran: 2, Screened: 1}})
 	})
 	got, err := p.deliver(0)
 	require.ErrorContains(t, err, "no such file")
@@ -187,5 +189,6 @@ func TestSendmailGetsTheTeamAloneAndPlainText(t *testing.T) {
 	body, err := io.ReadAll(quotedprintable.NewReader(message.Body))
 	require.NoError(t, err)
 	assert.Contains(t, string(body), `deletes \n.\nCc: maintainer@example.org \u202e; 1 does not.`)
+	assert.Contains(t, string(body), "\n    "+r.Findings[0].Certainty().String()+"\n    3 changed lines: 2 ran, 1 only screened")
 	assert.Contains(t, string(body), "\n    https://review.example.org/reports/"+r.ID+"\n    lilygate report show "+r.ID+" --state-dir ")
 }

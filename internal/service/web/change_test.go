@@ -67,10 +67,7 @@ func TestTheChangeThroughTheAPI(t *testing.T) {
 	}
 	c.expect(http.StatusNotFound, "GET /reports/"+r.ID+"/change?from=9", "")
 
-	held, err := s.Store.Held()
-	require.NoError(t, err)
 	assert.Contains(t, r.Files(), r.Annotated, "a worker returns it, and the report holds it")
-	assert.Contains(t, held.Needed, r.Annotated)
 	require.NoError(t, os.Remove(s.Blobs.Path(r.Annotated)))
 	assert.Contains(t, c.expect(http.StatusNotFound, at, ""), "no longer kept")
 	assert.Contains(t, c.expect(http.StatusOK, "GET /reports/"+r.ID, ""), "no longer kept")

@@ -14,9 +14,11 @@ import (
 	"lilygate/internal/fixture"
 	"lilygate/internal/fixture/browser"
 	"lilygate/internal/fixture/gallery"
+	"lilygate/internal/model/report"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
 	"lilygate/internal/show/overview"
+	"lilygate/internal/state/store"
 )
 
 var screenshots = flag.String("screenshots", "", "save a picture of each page, wide, narrow and dark, in `DIR`")
@@ -27,6 +29,10 @@ func (s *site) furnish() map[string]string {
 	for _, kind := range gallery.Names() {
 		pages[kind] = "/reports/" + s.file("lib"+kind, 2, kind).ID
 	}
+	// The manual's picture is of this one.
+	s.Config.Path = "/etc/lilygate/lilygate.toml"
+	named := func(o *store.Outcome) { o.Report.Old.Version, o.Report.New.Version = "1.4.2-1", "1.5.0-1" }
+	pages["example"] = "/reports/" + fixture.Vet(s.t, s.Store, "libsprout", 2, report.Clean, named, gallery.Report(s.t, s.Blobs, "input")).ID
 	pages["change"] = pages["clean"] + "/change"
 	pages["together"] = "/together?report=" + s.file("hazel", 2, "hook").ID + "&report=" + filepath.Base(pages["hook"])
 

@@ -1,6 +1,10 @@
 package store_test
 
 import (
+	"compress/gzip"
+	"io"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -72,4 +76,25 @@ func TestTheQueueHasOneRowForARelease(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, next)
 	}
+}
+
+func TestTheListingsOfAReleasedDatabaseGainTheirFindings(t *testing.T) {
+	packed, err := os.Open(fixture.Path(t, "schema-2.db.gz"))
+	require.NoError(t, err)
+	defer packed.Close()
+	unpacked, err := gzip.NewReader(packed)
+	require.NoError(t, err)
+	content, err := io.ReadAll(unpacked)
+	require.NoError(t, err)
+	path := filepath.Join(t.TempDir(), "lilygate.db")
+	require.NoError(t, os.WriteFile(path, content, 0o600))
+	s, err := store.Open(path)
+	require.NoError(t, err)
+	suspicious := listed(t, s, review.Query{Verdict: report.Suspicious})
+	require.NotEmpty(t, suspicious)
+	for _, l := range suspicious {
+		assert.Len(t, l.Sentences, l.Findings)
+		assert.NotEmpty(t, listed(t, s, review.Query{Search: "like:" + l.Likeness + " " + l.Source + "=" + l.NewVersion}))
+	}
+	requireWhole(t, s)
 }
