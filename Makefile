@@ -14,7 +14,7 @@ SCRIPT_LINTERS = .cache/ruff-$(RUFF_VERSION)-oxlint-$(OXLINT_VERSION)/bin
 PREFIX ?= /usr/local
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 SCRIPTS = .ci/run debian/lilygate.postinst debian/lilygate.postrm debian/tests/service \
-	$(shell find packaging internal testdata -name '*.sh')
+	$(shell find configs packaging internal testdata -name '*.sh')
 
 .PHONY: build setup manual install deb demo test test-quick test-systemd lint lint-scripts bench fuzz clean
 

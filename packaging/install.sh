@@ -15,7 +15,8 @@ find bin/share -type f -printf '%P\n' | while read -r file; do
 	put "bin/share/$file" "$root/share/$file"
 done
 put -t "$root/share/doc/lilygate" CHANGELOG.md docs/*.md docs/*.png
-put -t "$root/share/doc/lilygate/examples" packaging/ci/*.yml configs/worker.toml configs/nats-server.conf
+put -t "$root/share/doc/lilygate/examples" packaging/ci/*.yml configs/worker.toml configs/nats-server.conf configs/alerts.yml
+cp --recursive configs/setups "$root/share/doc/lilygate/examples"
 
 put -t "$destdir$unitdir" systemd/*.service systemd/lilygate.socket
 sed -i "s|=/usr/bin/lilygate |=$prefix/bin/lilygate |" "$destdir$unitdir"/lilygate*.service

@@ -7,8 +7,8 @@ cd "$(dirname "$0")/.."
 
 packages=(ca-certificates debian-archive-keyring dpkg-dev mmdebstrap uidmap util-linux xz-utils)
 case ${1-} in
-test) packages+=(autoconf automake bzip2 chromium clang-19 g++ gcc git libc6-dev lld-19 nats-server python3-aiosmtpd reprepro) ;;
-test-quick) packages+=(bzip2 clang-19 g++ gcc git libc6-dev lld-19 nats-server python3-aiosmtpd reprepro) ;;
+test) packages+=(aptly autoconf automake bzip2 chromium clang-19 g++ gcc git gpg gpg-agent libc6-dev lld-19 nats-server openssl python3-aiosmtpd reprepro) ;;
+test-quick) packages+=(bzip2 clang-19 g++ gcc git libc6-dev lld-19 nats-server openssl python3-aiosmtpd reprepro) ;;
 lint)
 	packages+=(git libperl-critic-perl librust-syn-dev man-db mypy node-typescript php-cli rubocop shellcheck systemd)
 	# Debian 13 has no linter for PHP.
@@ -17,7 +17,7 @@ lint)
 	# A toolchain from rustup serves as well, and Debian's is large.
 	{ cargo clippy --version && rustfmt --version; } &>/dev/null || packages+=(cargo rust-clippy rustfmt)
 	;;
-bench) packages+=(gcc git libc6-dev lld-19 nats-server python3-apt) ;;
+bench) packages+=(gcc git libc6-dev lld-19 nats-server piuparts python3-apt) ;;
 deb) packages+=(build-essential debhelper lintian pkgconf systemd) ;;
 test-systemd) packages+=(apt-utils e2fsprogs gpg gpg-agent qemu-system-x86) ;;
 esac
