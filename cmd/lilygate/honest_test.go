@@ -63,6 +63,7 @@ func BenchmarkScreening(b *testing.B) {
 		}
 		s := &site{t: b, config: filepath.Join(b.TempDir(), "lilygate.toml")}
 		require.NoError(b, os.WriteFile(s.config, fmt.Appendf(nil, `state_dir = %q
+			suite = {bookworm = {}, trixie = {}}
 			watch = [{sources = ['%s'], shipped = 'bookworm', incoming = 'trixie', depth = 'screen'}]`,
 			fixture.StateDir(b), strings.Join(slices.Sorted(maps.Keys(languages)), "', '")), 0o600))
 		log, err := os.Create(filepath.Join(fixture.Cache(b, "honest"), "journal"))

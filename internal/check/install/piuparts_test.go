@@ -19,6 +19,7 @@ import (
 
 // BenchmarkPiuparts times the checks of an installation against piuparts, which needs root, on the same packages. All have
 // maintainer scripts. piuparts installs and purges the new version, and lilygate upgrades from the old one too. Each has its base system ready.
+// The checks' records are cached, so only a first run counts.
 func BenchmarkPiuparts(b *testing.B) {
 	w, dir := fixture.Workshop(b), b.TempDir()
 	older, newer := openShelf(b, w, "bookworm"), openShelf(b, w, "trixie")
@@ -55,7 +56,11 @@ func BenchmarkPiuparts(b *testing.B) {
 				"piuparts", "--distribution", "trixie", "--mirror", suite.URI + " main", "--basetgz", base, "--tmpdir", dir,
 				"--no-upgrade-test", "--no-adequate", "--skip-minimize", "--warn-on-leftovers-after-purge", "--warn-on-debsums-errors",
 			}
-			for _, deb := range builds.New.Archived {
+			listed, _ := w.Archive.Binaries(b.Context(), newer.snapshot, name) // Another architecture's index may be missing.
+			for _, deb := range listed {
+				if deb.Architecture != "all" && deb.Architecture != newer.here || deb.SourceVersion != builds.New.Release.Package.Version {
+					continue
+				}
 				path := filepath.Join(dir, deb.Name+".deb")
 				content, err := os.ReadFile(w.Blobs.Path(deb.SHA256))
 				require.NoError(b, err)

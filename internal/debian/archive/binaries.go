@@ -47,12 +47,8 @@ func (c *Client) Binaries(ctx context.Context, snap *dists.Snapshot, from string
 // EachBinary is [Client.Binaries] for many sources. It visits a package of the architecture all once for each index.
 func (c *Client) EachBinary(ctx context.Context, snap *dists.Snapshot, wanted func(source string) bool, visit func(string, Binary)) error {
 	indexes, failure := c.allPackages(ctx, snap)
-	err := c.eachListed(ctx, indexes, wanted, visit)
-	switch {
-	case err != nil:
+	if err := cmp.Or(c.eachListed(ctx, indexes, wanted, visit), failure); err != nil {
 		return fmt.Errorf("suite %s: %w", snap.Suite, err)
-	case failure != nil:
-		return fmt.Errorf("suite %s: %w: %w", snap.Suite, ErrSomeIndexes, failure)
 	}
 	return nil
 }
@@ -79,9 +75,6 @@ func (c *Client) eachListed(ctx context.Context, indexes []dists.Index, wanted f
 	}
 	return err
 }
-
-// ErrSomeIndexes means that the mirror failed to deliver the index of some architecture, and the others were read.
-var ErrSomeIndexes = errors.New("an index of binary packages is not to be had")
 
 // binaryTable returns a line for each entry of a Packages index, compressed. It is kept, since unpacking Debian's takes a second each.
 func (c *Client) binaryTable(ctx context.Context, index dists.Index) ([]byte, error) {
@@ -158,8 +151,13 @@ func (c *Client) FetchBinaries(ctx context.Context, snap *dists.Snapshot, listed
 		}
 	}
 	err, incomplete := group.Wait(), map[string]bool{}
+	if err != nil {
+		err = fmt.Errorf("%w: %w", ErrInstaller, err)
+	}
 	for i, b := range listed {
-		incomplete[b.Architecture] = incomplete[b.Architecture] || failures[i] != nil && !b.Udeb
+		if failures[i] != nil && !b.Udeb {
+			err, incomplete[b.Architecture] = failures[i], true
+		}
 	}
 	var debs []source.Dependency
 	for i, b := range listed {

@@ -3,6 +3,7 @@ package archive
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -66,29 +67,74 @@ func addBinaries(names map[string][]string, from string, binaries ...string) {
 	}
 }
 
-// allPackages fetches the Packages indexes of a suite's components. A mirror need not carry every architecture.
-// With its error come those that could be had.
-func (c *Client) allPackages(ctx context.Context, snap *dists.Snapshot) (indexes []dists.Index, failure error) {
-	release, err := c.storedRelease(snap)
-	if err != nil {
-		return nil, err
-	}
+// packageIndexes names the Packages indexes of a suite's components.
+func packageIndexes(snap *dists.Snapshot, r *release) []string {
 	names := map[string]bool{}
-	for file := range release.files {
+	for file := range r.files {
 		name := strings.TrimSuffix(file, path.Ext(file))
 		inComponent := slices.ContainsFunc(snap.Components, func(c string) bool { return strings.HasPrefix(name, c+"/") })
-		repeats := path.Base(path.Dir(name)) == "binary-all" && !release.separateAll
+		repeats := path.Base(path.Dir(name)) == "binary-all" && !r.separateAll
 		if name == "Packages" || inComponent && path.Base(name) == "Packages" && !repeats {
 			names[name] = true
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		index, listed, err := c.fetchIndex(ctx, snap.Suite, release, name)
-		if err == nil && listed {
+	return slices.Sorted(maps.Keys(names))
+}
+
+// ErrInstaller marks the failure to deliver what only the installer uses, which many mirrors leave out.
+var ErrInstaller = errors.New("the installer's packages are not to be had")
+
+// allPackages fetches those indexes. A mirror need not carry every architecture. With its error come those that could be had.
+func (c *Client) allPackages(ctx context.Context, snap *dists.Snapshot) (indexes []dists.Index, _ error) {
+	release, err := c.storedRelease(snap)
+	if err != nil {
+		return nil, err
+	}
+	var failure, installer error
+	for _, name := range packageIndexes(snap, release) {
+		switch index, listed, err := c.fetchIndex(ctx, snap.Suite, release, name); {
+		case err == nil && listed:
 			indexes = append(indexes, index)
-		} else if !isMissing(err) {
+		case err == nil || isMissing(err):
+		case isInstallers(name):
+			installer = fmt.Errorf("%w: %w", ErrInstaller, err)
+		default:
 			failure = cmp.Or(failure, err)
 		}
 	}
-	return indexes, failure
+	return indexes, cmp.Or(failure, installer)
+}
+
+func isInstallers(index string) bool {
+	return strings.Contains(index, "/debian-installer/")
+}
+
+// Architectures returns those that a suite has an index for, and those of them that the mirror carries. A flat repository names none.
+func (c *Client) Architectures(ctx context.Context, snap *dists.Snapshot) (listed, carried []string, _ error) {
+	release, err := c.storedRelease(snap)
+	if err != nil {
+		return nil, nil, err
+	}
+	add := func(to *[]string, index string) {
+		architecture, named := strings.CutPrefix(path.Base(path.Dir(index)), "binary-")
+		if named && !isInstallers(index) && !slices.Contains(*to, architecture) {
+			*to = append(*to, architecture)
+		}
+	}
+	for _, name := range packageIndexes(snap, release) {
+		add(&listed, name)
+	}
+	indexes, err := c.allPackages(ctx, snap)
+	for _, index := range indexes {
+		add(&carried, index.Path)
+	}
+	return listed, carried, BarInstaller(err)
+}
+
+// BarInstaller returns nil for [ErrInstaller], and any other error as it is.
+func BarInstaller(err error) error {
+	if errors.Is(err, ErrInstaller) {
+		return nil
+	}
+	return err
 }

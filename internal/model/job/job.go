@@ -26,6 +26,8 @@ type Job struct {
 	Recipe *recipe.Recipe
 	// Inherited holds OLD's corpora.
 	Inherited corpus.Set
+	// Expected names the .debs for which one of the daemon's screens answers.
+	Expected []digest.Digest `json:",omitempty"`
 }
 
 // Pair is a release and the one that it is compared with.

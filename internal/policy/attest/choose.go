@@ -3,6 +3,7 @@ package attest
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"lilygate/internal/policy/gate"
 	"lilygate/internal/policy/review"
@@ -15,8 +16,13 @@ type Basis struct {
 
 // Choose reports whether a release's verdict may be published. It may once the gate lets it pass, which is public
 // anyway, and only if nothing was ever found in it. So no statement comes and goes with a finding.
-func Choose(r gate.Ruling, release review.Release) (b Basis, isDue bool) {
-	isDoubted := slices.ContainsFunc(release.Vettings, func(v review.Vetting) bool { return !v.Manual && len(v.Findings) > 0 })
+func Choose(r gate.Ruling, d *review.Dossier, now time.Time) (b Basis, isDue bool) {
+	release := d.Release(r.Release)
+	isDoubted := slices.ContainsFunc(release.Vettings, func(v review.Vetting) bool { return len(v.Findings) > 0 })
+	// To name an OLD that stands in for a later version would disclose the finding in that.
+	isDoubted = isDoubted || slices.ContainsFunc(d.Releases, func(other review.Release) bool {
+		return d.Distrusts(other, now) && slices.ContainsFunc(other.Vettings, func(v review.Vetting) bool { return v.Old == r.Old })
+	})
 	if r.Held || r.Advisory && !r.Ground.LacksVerdict() || isDoubted || r.Through != "" {
 		return Basis{}, false
 	}

@@ -76,6 +76,10 @@ func (r *Ruling) weigh(d *review.Dossier, policy Policy, now time.Time) {
 	suspicion, suspected := d.Suspicion(release, now)
 	v, settled := r.weakest(release)
 	r.Report, r.Until = v.Report, nextExpiry(d, release, now)
+	// Neither an acceptance nor a backlog answers for binaries that come after it.
+	screen, screened := release.OfJob(r.Screen)
+	isOpen := r.Screen != "" && (!screened || screen.Holds() && screen.Filed.After(standing.At))
+	isSpared := r.Backlog && (!r.LateBinaries || !isOpen)
 	switch {
 	case standing.Action == review.Reject:
 		r.Ground, r.Why, r.Report = Rejected, "a reviewer rejected it", standing.Report
@@ -83,17 +87,17 @@ func (r *Ruling) weigh(d *review.Dossier, policy Policy, now time.Time) {
 		r.Ground, r.Why, r.Report = Suspicious, "its findings are waived, but its campaign was cut short", suspicion.Report
 	case suspected:
 		r.Ground, r.Why, r.Report = Suspicious, "it has a finding that nobody has answered", suspicion.Report
-	case standing.Action == review.Accept:
+	case standing.Action == review.Accept && !isOpen:
 		r.Ground, r.Why, r.Report = Accepted, "a reviewer accepted it", standing.Report
 	// Such an OLD would excuse its own backdoor. The next poll pairs the release anew.
 	case d.Distrusts(d.Release(r.Old), now):
 		r.Ground, r.Why = Waiting, "the version before it is no longer trusted, so it waits to be compared with an earlier one"
 	case settled:
 		r.Ground, r.Why = groundOf(v)
-		r.spareBacklog(v.Verdict == report.Inconclusive)
+		r.spareBacklog(isSpared, v.Verdict == report.Inconclusive)
 	default:
 		r.wait(release, policy, now)
-		r.spareBacklog(r.Ground == Overdue)
+		r.spareBacklog(isSpared, r.Ground == Overdue)
 	}
 	if (r.Ground.LacksVerdict() || r.Ground == Overdue) && d.Last(r.Release, review.Expedite).Action != "" {
 		r.Ground, r.Why = Expedited, "a reviewer let it through as urgent"
@@ -121,8 +125,8 @@ func (r *Ruling) wait(release review.Release, policy Policy, now time.Time) {
 }
 
 // spareBacklog lets through what was waiting before lilygate came, which a new gate must not block by the thousand.
-func (r *Ruling) spareBacklog(unvetted bool) {
-	if r.Backlog && (unvetted || r.Ground.LacksVerdict()) {
+func (r *Ruling) spareBacklog(isSpared, unvetted bool) {
+	if isSpared && (unvetted || r.Ground.LacksVerdict()) {
 		r.Ground, r.Why = Backlog, "it was already waiting when its watch began, and is held only for a finding"
 	}
 }

@@ -23,6 +23,8 @@ type Candidate struct {
 	Screen digest.Digest `json:"screen,omitempty"`
 	// Backlog says that it was already waiting when a glob was first polled.
 	Backlog bool `json:"backlog,omitempty"`
+	// LateBinaries says that it has been built for more since, which is no part of the backlog.
+	LateBinaries bool `json:"late_binaries,omitempty"`
 	// Rebuild says that its source has shipped, and only binary packages wait: a binNMU, or a late architecture.
 	Rebuild bool `json:"rebuild,omitempty"`
 	// Awaits is set while something keeps its job out of the queue.

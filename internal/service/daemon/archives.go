@@ -49,9 +49,6 @@ func (p *archivePolls) poll(ctx context.Context, routes []watch.Route) []error {
 			})
 		}
 	}
-	if ctx.Err() == nil {
-		p.Complain("see all binary packages", r.Shortfall)
-	}
 	return errs
 }
 

@@ -23,14 +23,14 @@ func (b bell) hasRung() bool {
 
 // bells are how the parts of the daemon wake one another.
 type bells struct {
-	dispatch, gate, outbox bell
+	dispatch, gate, outbox, export bell
 	// diskFull and rejected wake the garbage collector, the latter for the builds of a rejected release.
 	diskFull, rejected bell
 }
 
 func newBells() bells {
 	return bells{
-		dispatch: make(bell, 1), gate: make(bell, 1), outbox: make(bell, 1),
+		dispatch: make(bell, 1), gate: make(bell, 1), outbox: make(bell, 1), export: make(bell, 1),
 		diskFull: make(bell, 1), rejected: make(bell, 1),
 	}
 }

@@ -34,6 +34,7 @@ type Daemon struct {
 	gate       *gatekeeper
 	waits      *waitCounter
 	outbox     *outbox
+	exporter   *exporter
 	collector  *collector
 	reporter   *reporter
 	servers    *servers
@@ -106,7 +107,7 @@ func assemble(in *instance, r runner) *Daemon {
 	reviews := &site{instance: in}
 	d.gate = &gatekeeper{instance: in, poller: poller, archives: archives}
 	d.waits = &waitCounter{instance: in, roster: d.roster, runner: r}
-	d.outbox = newOutbox(in, reviews)
+	d.outbox, d.exporter = newOutbox(in, reviews), &exporter{instance: in}
 	d.reporter = &reporter{
 		instance: in, started: time.Now(), roster: d.roster, gate: d.gate,
 		archives: d.polls.archives, upstreams: d.polls.upstreams.timetable,
@@ -140,7 +141,7 @@ func (d *Daemon) adopt(setup *watch.Setup) error {
 	return nil
 }
 
-// attend keeps the gate and the outbox, each at its own pace, so that a slow mail
+// attend keeps the gate, the outbox and the signed verdicts, each at its own pace, so that a slow mail
 // server opens or shuts nothing late. The function that it returns ends that.
 func (d *Daemon) attend(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -148,6 +149,12 @@ func (d *Daemon) attend(ctx context.Context) (stop func()) {
 	chores.Go(func() { d.waits.run(ctx) })
 	chores.Go(func() { repeat(ctx, d.bells.gate, d.gate.tend) })
 	chores.Go(func() { repeat(ctx, d.bells.outbox, func() time.Time { return d.outbox.deliver(ctx) }) })
+	chores.Go(func() {
+		repeat(ctx, d.bells.export, func() time.Time {
+			d.exporter.tend(ctx)
+			return time.Time{}
+		})
+	})
 	return func() {
 		cancel()
 		chores.Wait()

@@ -1,10 +1,10 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"lilygate/internal/model/job"
@@ -15,40 +15,46 @@ import (
 	"lilygate/internal/state/store"
 )
 
-// exporter publishes a signed statement for each release that passes with nothing found.
+// exporter publishes a signed statement for each release that passes with nothing found. One goroutine uses it at a time.
 type exporter struct {
-	mu sync.Mutex
+	*instance
 	// written holds what each file was made from, under one configuration.
 	written map[string]attest.Basis
 	under   *watch.Setup
 }
 
-func (x *exporter) export(ctx context.Context, desk gatefiles.Desk, setup *watch.Setup) error {
-	if setup.Export == nil {
-		return nil
+func (x *exporter) tend(ctx context.Context) {
+	if setup := x.setup(); setup.Export != nil {
+		x.Complain("publish the signed verdicts", x.export(ctx, setup))
 	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
+}
+
+func (x *exporter) export(ctx context.Context, setup *watch.Setup) error {
 	key, err := watch.ReadKey(setup.Export.Key, true)
 	if err != nil {
 		return err
 	}
+	desk, now := gatefiles.Desk{State: x.reader.State, Config: setup.Config}, time.Now()
 	due := map[string]attest.Basis{}
 	err = desk.Store.EachAtGate(func(d *review.Dossier) {
-		for _, r := range desk.Judge(d, time.Now()) {
-			if basis, isDue := attest.Choose(r, d.Release(r.Release)); isDue {
+		for _, r := range desk.Judge(d, now) {
+			if basis, isDue := attest.Choose(r, d, now); isDue {
 				due[filepath.Join(setup.Export.Dir, attest.Path(r.Source, r.Release))] = basis
 			}
 		}
 	})
 	for path, basis := range due {
-		if err == nil && (x.under != setup || x.written[path] != basis) {
-			err = publish(ctx, desk.Store, key, path, basis)
+		if x.under == setup && x.written[path] == basis {
+			continue
+		}
+		if ctx.Err() != nil {
+			delete(due, path)
+		} else if fault := publish(ctx, desk.Store, key, path, basis); fault != nil {
+			err = cmp.Or(err, fault)
+			delete(due, path)
 		}
 	}
-	if err == nil {
-		x.written, x.under = due, setup
-	}
+	x.written, x.under = due, setup
 	return err
 }
 

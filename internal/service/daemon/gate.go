@@ -21,7 +21,6 @@ type gatekeeper struct {
 	poller   *watch.Poller
 	archives *watch.Timetable
 	tended   atomic.Pointer[error]
-	exporter exporter
 }
 
 // Desk implements [web.Daemon].
@@ -43,7 +42,7 @@ func (g *gatekeeper) tend() (next time.Time) {
 		journal.Overdue.In(g.logAbout(c.Source, c.Version)).Msgf("%s %s: %s", c.Source, c.Version, c.Text)
 	}
 	g.bells.outbox.ring()
-	g.Complain("publish the signed verdicts", g.exporter.export(context.Background(), g.Desk(), g.setup()))
+	g.bells.export.ring()
 	return round.Next
 }
 

@@ -86,8 +86,5 @@ func (v *vetter) binariesFor(ctx context.Context, a *attempt) (binaries []source
 			binaries = append(binaries, b.Dependency)
 		}
 	}
-	if errors.Is(err, archive.ErrSomeIndexes) {
-		err = nil // The poll complains, and has what that index lists screened when it comes.
-	}
-	return binaries, err
+	return binaries, archive.BarInstaller(err)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/debian/archive"
 	"lilygate/internal/debian/archive/archivetest"
 	"lilygate/internal/digest"
 	"lilygate/internal/fixture"
@@ -171,6 +172,7 @@ func (in *installation) run(ctx context.Context, _ *activity, j job.Job, _ queue
 	in.began = append(in.began, fmt.Sprint(r.Depth, " ", r.Source))
 	in.mu.Unlock()
 	binaries, err := in.reader.Archive.Binaries(ctx, j.New.Suite, r.Source)
+	err = archive.BarInstaller(err)
 	for _, b := range binaries {
 		r.New.Binaries = append(r.New.Binaries, b.Dependency)
 	}

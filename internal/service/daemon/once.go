@@ -33,6 +33,7 @@ func (d *Daemon) Once(ctx context.Context) error {
 	queueErr := d.dispatcher.drain(ctx)
 	stopAttending()
 	d.gate.tend()
+	d.exporter.tend(ctx)
 	d.outbox.deliver(ctx)
 	if diskFull := d.bells.diskFull.hasRung(); ctx.Err() == nil && (diskFull || d.collector.isDue()) {
 		d.collector.collect(ctx, diskFull)

@@ -3,6 +3,7 @@ package daemon
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -199,5 +200,54 @@ func TestEachMigrationIsRecorded(t *testing.T) {
 		counts, err := in.reader.Store.Migrated()
 		require.NoError(t, err)
 		assert.Equal(t, account.ByExamination, counts)
+	})
+}
+
+func TestWhatTheMirrorWithholdsDoesNotPass(t *testing.T) {
+	simulate(t, func(t *testing.T, d *distribution) {
+		in := d.install("sources = ['ash']\ndepth = 'screen'\n")
+		d.put("shipped", "other", "1", "arm64")
+		d.put("shipped", "ash", "1", "amd64")
+		d.put("incoming", "ash", "1", "amd64", "arm64")
+		d.publish()
+		in.play = func(_ job.Job, r *report.Report) { r.New.Binaries = r.New.Binaries[:1] }
+		assert.Equal(t, grounds{"ash": "held outage"}, in.after(12*time.Hour))
+
+		d.put("incoming", "birch", "1", "arm64")
+		d.publish()
+		require.NoError(t, os.RemoveAll(d.Path("dists/incoming/main/binary-arm64")))
+		_, err := in.gate.Poll(t.Context(), control.Caller{}, struct{}{})
+		require.ErrorContains(t, err, "the mirror has lost its index for arm64")
+
+		in.play = func(job.Job, *report.Report) {}
+		d.publish()
+		assert.Equal(t, grounds{"ash": "passed"}, in.after(3*time.Hour))
+		d.put("incoming", "ash", "1", "amd64")
+		d.publish()
+		assert.Empty(t, in.after(0))
+		account, err := in.reader.Store.Migrations(gate.Period{Since: time.Now().Add(-time.Hour)}, 0)
+		require.NoError(t, err)
+		assert.Zero(t, account.Total, "what is withdrawn has not migrated")
+	})
+}
+
+func TestTheFirstWatchHasTheSay(t *testing.T) {
+	simulate(t, func(t *testing.T, d *distribution) {
+		d.update("ash", "birch")
+		const all = "[[watch]]\nshipped = 'shipped'\nincoming = 'incoming'\ndependents = 0\n" + watchAll
+		in := d.install("sources = ['ash']\ndepth = 'screen'\n" + all)
+		in.after(30 * time.Minute)
+		assert.ElementsMatch(t, []string{"screen ash", "screen birch", "full birch"}, in.story())
+		d.put("incoming", "birch", "2", "amd64", "arm64")
+		d.publish()
+		assert.Equal(t, "held waiting", in.after(0)["birch"], "later binaries are no backlog")
+		assert.Equal(t, "backlog", in.after(aScreen)["birch"])
+
+		d.start(in, watchAll)
+		d.migrate("birch")
+		in.after(0)
+		account, err := in.reader.Store.Migrations(gate.Period{}, 0)
+		require.NoError(t, err)
+		assert.Equal(t, 1, account.Total, "a source that changes hands has not migrated")
 	})
 }

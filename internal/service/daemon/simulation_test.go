@@ -389,7 +389,11 @@ func (w *world) run(ctx context.Context, a *activity, j job.Job, _ queue.Priorit
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		u.screened = len(binaries)
-		return campaign.Vouched(j, ledger.Summary{}, "played"), nil
+		result := campaign.Vouched(j, ledger.Summary{}, "played")
+		for _, b := range binaries {
+			result.Report.New.Binaries = append(result.Report.New.Binaries, b.Dependency)
+		}
+		return result, nil
 	}
 	build := time.Minute
 	if u.conduct == dawdles || u.conduct == stalls {

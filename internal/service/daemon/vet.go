@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"lilygate/internal/campaign"
+	"lilygate/internal/debian/source"
+	"lilygate/internal/digest"
 	"lilygate/internal/model/job"
 	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
@@ -68,6 +71,9 @@ func (v *vetter) vet(ctx context.Context, a *attempt) {
 
 // conclude settles a job by what came of its campaign, or puts it back.
 func (v *vetter) conclude(ctx context.Context, a *attempt, result campaign.Result, fault error) {
+	if fault == nil && result.Passing == nil {
+		result.Passing = demandBinaries(a.job, &result.Report)
+	}
 	fault = errors.Join(fault, result.Passing)
 	if fault == nil {
 		fault = v.refer(ctx, a, &result)
@@ -118,7 +124,21 @@ func (v *vetter) pairAgain(a *attempt) (bool, error) {
 	return true, nil
 }
 
-// demandRun fails a clean campaign that ran less of the change than its watch demands.
+// demandBinaries fails a screen that has read only some architectures, since the mirror did not deliver the rest. That is tried again.
+func demandBinaries(j job.Job, r *report.Report) error {
+	missing := slices.DeleteFunc(slices.Clone(j.Expected), func(sum digest.Digest) bool {
+		return slices.ContainsFunc(r.New.Binaries, func(b source.Dependency) bool { return b.SHA256 == sum })
+	})
+	if len(missing) == 0 || len(r.Failures) > 0 {
+		return nil
+	}
+	err := fmt.Errorf("the mirror did not deliver %d of the %d binary packages that it lists", len(missing), len(j.Expected))
+	r.Failures = append(r.Failures, report.Failure{Cause: err.Error(), Advice: "Mend the mirror. It is tried again by itself."})
+	r.Conclude(*r.Ledger)
+	return err
+}
+
+// demandRun fails a campaign that ran less of the change than its watch demands.
 func demandRun(a *attempt, r *report.Report) {
 	if !isTooShallow(a, r) {
 		return
@@ -132,7 +152,8 @@ func demandRun(a *attempt, r *report.Report) {
 }
 
 func isTooShallow(a *attempt, r *report.Report) bool {
-	return r.Verdict == report.Clean && r.Depth == report.Full && r.Through == nil && ranShare(*r.Examined) < a.via.MinRanShare
+	wouldPass := r.Verdict == report.Clean || r.Verdict == report.Unsupported
+	return wouldPass && r.Depth == report.Full && r.Through == nil && a.via.MinRanShare > 0 && ranShare(*r.Examined) < a.via.MinRanShare
 }
 
 func ranShare(c ledger.Counts) float64 {

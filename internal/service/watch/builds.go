@@ -5,10 +5,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"lilygate/internal/debian/archive"
+	"lilygate/internal/debian/dists"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/job"
@@ -31,6 +33,8 @@ type builds struct {
 	arriving map[build][]digest.Digest
 	// shippable marks the builds of which one is for an architecture that the shipped suite has.
 	shippable map[build]bool
+	// udebs marks those that arrive for the installer.
+	udebs map[digest.Digest]bool
 }
 
 // shortSum stands for a binary package. Debian ships most of a million, over all architectures.
@@ -46,40 +50,48 @@ func (s shortSum) compare(other shortSum) int {
 }
 
 // builds reads the indexes of binary packages for the matching sources, and in the shipped suite for their predecessors too.
-// With [archive.ErrSomeIndexes], it returns what the others list.
 func (r *Round) builds(ctx context.Context, via Route, match func(string) bool, predecessors map[string]bool) (builds, error) {
-	found := builds{shipped: map[build]int{}, arriving: map[build][]digest.Digest{}, shippable: map[build]bool{}}
+	found := builds{
+		shipped: map[build]int{}, arriving: map[build][]digest.Digest{}, shippable: map[build]bool{},
+		udebs: map[digest.Digest]bool{},
+	}
 	incoming, incomingErr := r.Snapshot(ctx, via.Incoming)
 	shipped, shippedErr := r.Snapshot(ctx, via.Shipped)
 	if err := errors.Join(incomingErr, shippedErr); err != nil {
 		return found, err
 	}
-	// An overlay often has none, and then its base's indexes need not be fetched.
-	hasAny := false
-	err := r.reader.Archive.EachBinary(ctx, incoming, func(name string) bool {
-		hasAny = hasAny || match(name)
-		return false
-	}, nil)
-	if !hasAny {
-		return found, err
+	each := func(snapshot *dists.Snapshot, wanted func(string) bool, visit func(string, archive.Binary)) error {
+		return archive.BarInstaller(r.reader.Archive.EachBinary(ctx, snapshot, wanted, visit))
+	}
+	// An overlay often has none, and then the indexes below it need not be fetched.
+	if shipped.Base != nil || incoming.Base != nil {
+		hasAny := false
+		if err := each(incoming, match, func(string, archive.Binary) { hasAny = true }); err != nil || !hasAny {
+			return found, err
+		}
 	}
 
-	var (
-		sums          []shortSum
-		architectures = map[string]bool{}
-		faults        []error
-	)
+	var sums []shortSum
+	architectures, isFlat := []string{"all"}, false
 	isWanted := func(name string) bool { return predecessors[name] || match(name) }
 	for depth := 0; shipped != nil; shipped, depth = shipped.Base, depth+1 {
-		faults = append(faults, r.reader.Archive.EachBinary(ctx, shipped, isWanted, func(from string, b archive.Binary) {
-			sums, architectures[b.Architecture] = append(sums, shorten(b)), true
+		listed, _, err := r.reader.Archive.Architectures(ctx, shipped)
+		architectures, isFlat = append(architectures, listed...), isFlat || dists.IsFlat(shipped.Suite.Name)
+		if err != nil {
+			return found, fmt.Errorf("suite %s: %w", shipped.Suite, err)
+		}
+		err = each(shipped, isWanted, func(from string, b archive.Binary) {
+			sums = append(sums, shorten(b))
 			if !found.isShipped(build{from, b.SourceVersion}) {
 				found.shipped[build{from, strings.Clone(b.SourceVersion)}] = depth
 			}
-		}))
+		})
+		if err != nil {
+			return found, err
+		}
 	}
 	slices.SortFunc(sums, shortSum.compare)
-	faults = append(faults, r.reader.Archive.EachBinary(ctx, incoming, match, func(from string, b archive.Binary) {
+	return found, each(incoming, match, func(from string, b archive.Binary) {
 		if _, isShipped := slices.BinarySearchFunc(sums, shorten(b), shortSum.compare); isShipped && b.SHA256 != "" {
 			return
 		}
@@ -87,14 +99,11 @@ func (r *Round) builds(ctx context.Context, via Route, match func(string) bool, 
 		if at, there := slices.BinarySearch(found.arriving[of], b.SHA256); !there {
 			found.arriving[of] = slices.Insert(found.arriving[of], at, digest.Digest(strings.Clone(string(b.SHA256))))
 		}
-		found.shippable[of] = found.shippable[of] || architectures[b.Architecture]
-	}))
-	for _, err := range faults {
-		if err != nil && !errors.Is(err, archive.ErrSomeIndexes) {
-			return found, err
+		found.shippable[of] = found.shippable[of] || isFlat || slices.Contains(architectures, b.Architecture)
+		if b.Udeb {
+			found.udebs[b.SHA256] = true
 		}
-	}
-	return found, errors.Join(faults...)
+	})
 }
 
 func (b builds) isShipped(of build) bool {

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -25,7 +26,7 @@ const (
 
 // Queue hands the jobs of a pairing to enqueue, a batch at a time, unless an earlier poll has.
 func (p *Poller) Queue(ctx context.Context, r *Round, via Route, found Pairing, enqueue func([]queue.Entry) error) error {
-	q := queueing{via: via, origin: "poll"}
+	q := queueing{territory: r.territoryOf(via), origin: "poll"}
 	state := found.State
 	if via.Excuses != "" {
 		listed, sum, err := excuses.Load(ctx, p.Reader.Archive, via.Excuses)
@@ -60,7 +61,7 @@ func (p *Poller) Queue(ctx context.Context, r *Round, via Route, found Pairing, 
 			return err
 		}
 	}
-	if malformed != nil || r.Shortfall != nil {
+	if malformed != nil {
 		state = partly
 	}
 	return errors.Join(malformed, p.Reader.Store.UpdateWatch(via.Key(), func(w *store.Watch) { w.Queued = state }))
@@ -68,7 +69,7 @@ func (p *Poller) Queue(ctx context.Context, r *Round, via Route, found Pairing, 
 
 // queueing is what decides which of a route's uploads are queued, and in what order.
 type queueing struct {
-	via     Route
+	territory
 	origin  string
 	isFirst bool
 	// excuses is nil if the watch has none.
@@ -81,6 +82,9 @@ type queueing struct {
 func (q queueing) entries(uploads []Upload) (_ []queue.Entry, malformed error) {
 	var screens, campaigns []queue.Entry
 	for _, u := range uploads {
+		if !q.owns(cmp.Or(u.Through, &u.New).Package.Name) {
+			continue
+		}
 		if u.Old != nil && u.Old.Package.Unreadable != "" {
 			malformed = errors.Join(malformed, archive.Malformed(q.via.Shipped, u.Old.Package))
 			continue

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
+	"lilygate/internal/debian/archive"
 	"lilygate/internal/debian/dists"
+	"lilygate/internal/digest"
 	"lilygate/internal/model/job"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/service/vet"
@@ -33,7 +36,8 @@ func (r *Round) Job(ctx context.Context, via Route, e queue.Entry) (job.Job, err
 		if err := errors.Join(errs...); err != nil {
 			return j, err
 		}
-		return j, r.readyScreen(ctx, via, &j.Pair)
+		err := r.readyScreen(ctx, via, &j)
+		return j, err
 	case e.Through != nil:
 		j.Through, j.Leads = new(release(*e.Through)), e.Leads
 	case via.OnBranch:
@@ -58,18 +62,20 @@ func (r *Round) recall(older *job.Release, suite config.Suite) (err error) {
 var ErrRebuilt = errors.New("the archive has other binary packages of it by now")
 
 // readyScreen sees that a screen will read the very binaries that it is to answer for.
-func (r *Round) readyScreen(ctx context.Context, via Route, p *job.Pair) error {
+func (r *Round) readyScreen(ctx context.Context, via Route, p *job.Job) error {
 	pkg := p.New.Package
 	predecessors := map[string]bool{cmp.Or(p.Old, &p.New).Package.Name: true}
 	built, err := r.builds(ctx, via, func(name string) bool { return name == pkg.Name }, predecessors)
-	if built.name(buildOf(pkg)) != p.Built || p.Old != nil && !built.isShipped(buildOf(p.Old.Package)) {
+	if err != nil || built.name(buildOf(pkg)) != p.Built || p.Old != nil && !built.isShipped(buildOf(p.Old.Package)) {
 		return cmp.Or(err, ErrRebuilt)
 	}
+	p.Expected = slices.DeleteFunc(built.arriving[buildOf(pkg)], func(sum digest.Digest) bool { return built.udebs[sum] })
 	for _, release := range p.Releases() {
 		// A campaign finds the binaries by the source, which a rebuild lacks.
 		if !release.Package.HasSource() {
 			listed, _ := r.reader.Archive.Binaries(ctx, release.Home(), pkg.Name) // They are those that were read above.
-			if release.Debs, err = r.reader.Archive.FetchBinaries(ctx, release.Home(), listed, pkg.Version); err != nil {
+			release.Debs, err = r.reader.Archive.FetchBinaries(ctx, release.Home(), listed, pkg.Version)
+			if archive.BarInstaller(err) != nil {
 				return err
 			}
 		}

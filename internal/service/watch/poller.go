@@ -33,6 +33,8 @@ type Poller struct {
 
 	// turns holds a semaphore for each route's name, so that no poll undoes a later one.
 	turns sync.Map
+	// carried holds, by suite, the architectures that its mirror had at the last poll.
+	carried sync.Map
 }
 
 // Glance holds the uploads in the incoming suites of some routes, which must share a name.
@@ -133,13 +135,16 @@ func (p *Poller) pair(ctx context.Context, r *Round, via Route, began time.Time)
 	defer p.Changed()
 	return found, p.Reader.Store.UpdateWatch(via.Key(), func(w *store.Watch) {
 		w.Polled = began
-		if !w.Sighted.After(began) && r.Shortfall == nil {
+		if !w.Sighted.After(began) {
 			w.Nominated = state
 		}
 	})
 }
 
 func (p *Poller) nominate(ctx context.Context, r *Round, via Route, record store.Watch, found Pairing, began time.Time) error {
+	if err := p.checkMirror(ctx, r, via.Incoming); err != nil {
+		return err
+	}
 	uploads, err := found.Uploads()
 	if err != nil {
 		return err
@@ -153,6 +158,27 @@ func (p *Poller) nominate(ctx context.Context, r *Round, via Route, record store
 		return err
 	}
 	return p.Reader.Store.Nominate(candidates, t.goneBy(began), time.Now())
+}
+
+// checkMirror refuses a suite that has lost the index of an architecture, whose binaries would otherwise leave the gate.
+func (p *Poller) checkMirror(ctx context.Context, r *Round, suite string) error {
+	snapshot, err := r.Snapshot(ctx, suite)
+	if err != nil {
+		return err
+	}
+	listed, carried, err := p.Reader.Archive.Architectures(ctx, snapshot)
+	if err != nil {
+		return fmt.Errorf("suite %s: %w", snapshot.Suite, err)
+	}
+	before, _ := p.carried.LoadOrStore(suite, carried)
+	for _, architecture := range before.([]string) {
+		if slices.Contains(listed, architecture) && !slices.Contains(carried, architecture) {
+			return fmt.Errorf("suite %s: the mirror has lost its index for %s, and may be in mid-sync; if that is for good, restart lilygate",
+				snapshot.Suite, architecture)
+		}
+	}
+	p.carried.Store(suite, carried)
+	return nil
 }
 
 // Adopt makes a configuration's watches the ones that the database knows.

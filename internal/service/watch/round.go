@@ -21,9 +21,6 @@ import (
 // Round is one look at the archives, in which each suite is read at most once. One goroutine uses it at a time.
 type Round struct {
 	*Setup
-	// Shortfall says why the binary packages of some architecture are not known, if they are not.
-	Shortfall error
-
 	reader *vet.Reader
 	read   []reading
 	// hasty says that nothing may be downloaded but the indexes of sources.

@@ -7,10 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"lilygate/internal/debian/archive"
+	"lilygate/internal/debian/dists"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/job"
 	"lilygate/internal/policy/gate"
 	"lilygate/internal/policy/pair"
+	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
 	"lilygate/internal/service/gatefiles"
 	"lilygate/internal/state/store"
@@ -31,8 +34,11 @@ func (p *Poller) lookAtShipped(ctx context.Context, r *Round, via Route, record 
 			atGate[ruling.Source] = append(atGate[ruling.Source], ruling)
 		}
 	}
+	arrived, err := p.arrivedRebuilds(ctx, top, atGate, uploads)
+	if err != nil {
+		return err
+	}
 	var (
-		arrived  = arrivedRebuilds(atGate, uploads)
 		contents store.Contents
 		index    digest.Digest
 	)
@@ -66,18 +72,42 @@ func (p *Poller) lookAtShipped(ctx context.Context, r *Round, via Route, record 
 	return p.Reader.Store.Migrate(arrived, via.Key(), index, contents, time.Now())
 }
 
-// arrivedRebuilds returns those of which the incoming suite has nothing left to bring.
-func arrivedRebuilds(atGate map[string][]gate.Ruling, uploads []Upload) (arrived []gate.Ruling) {
-	waits := map[string]bool{}
+// arrivedRebuilds returns those that no longer wait as they did, and of which the shipped suite has a binary package.
+func (p *Poller) arrivedRebuilds(
+	ctx context.Context, shipped *dists.Snapshot, atGate map[string][]gate.Ruling, uploads []Upload,
+) (arrived []gate.Ruling, _ error) {
+	waits := map[digest.Digest]bool{}
 	for _, u := range uploads {
-		waits[u.New.Package.Name] = true
+		waits[u.New.Package.Digest()] = true
 	}
-	for _, name := range slices.Sorted(maps.Keys(atGate)) {
-		if i := slices.IndexFunc(atGate[name], func(r gate.Ruling) bool { return r.Rebuild }); i >= 0 && !waits[name] {
-			arrived = append(arrived, atGate[name][i])
+	left, sources := map[string]gate.Ruling{}, map[digest.Digest]string{}
+	for name, rulings := range atGate {
+		i := slices.IndexFunc(rulings, func(r gate.Ruling) bool { return r.Rebuild && !waits[r.Release] })
+		if i < 0 {
+			continue
+		}
+		jobs, err := p.Reader.Store.JobsOf(name)
+		if err != nil {
+			return nil, err
+		}
+		if j := slices.IndexFunc(jobs, func(e queue.Entry) bool { return e.ID == rulings[i].Job }); j >= 0 {
+			left[name] = rulings[i]
+			for _, deb := range jobs[j].New.Package.Files {
+				sources[deb.SHA256] = name
+			}
 		}
 	}
-	return arrived
+	if len(left) == 0 {
+		return nil, nil
+	}
+	hasLeft := func(name string) bool { return left[name].Rebuild }
+	err := p.Reader.Archive.EachBinary(ctx, shipped, hasLeft, func(name string, b archive.Binary) {
+		if sources[b.SHA256] == name {
+			arrived = append(arrived, left[name])
+			delete(left, name)
+		}
+	})
+	return arrived, archive.BarInstaller(err)
 }
 
 // arrivedSources returns the ruling on each release that is new in the shipped suite, which may have come and gone between two polls.
@@ -94,7 +124,7 @@ func (p *Poller) arrivedSources(
 		if pkg.Extra {
 			continue
 		}
-		if t.owns(name) {
+		if t.via.Matches(name) {
 			contents[name] = pkg.Digest()
 		}
 		// The text of an entry that cannot be read may differ between suites.
@@ -103,7 +133,7 @@ func (p *Poller) arrivedSources(
 		}
 		if i := slices.IndexFunc(atGate[name], isIt); i >= 0 && before[name] != pkg.Digest() {
 			arrived = append(arrived, atGate[name][i])
-		} else if before != nil && before[name] != contents[name] {
+		} else if before != nil && t.owns(name) && before[name] != contents[name] {
 			known, err := desk.Ask(name, pkg.Version)
 			if err != nil {
 				return nil, nil, err

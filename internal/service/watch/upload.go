@@ -2,11 +2,9 @@ package watch
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
-	"lilygate/internal/debian/archive"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/job"
@@ -39,7 +37,6 @@ func uploadsOf(pairs []job.Pair) []Upload {
 }
 
 // Uploads is [Round.Pairs] with the binary packages, and with the rebuilds of sources that have no newer version.
-// It bears with a mirror that fails to deliver some architecture's index, and leaves that in [Round.Shortfall].
 func (r *Round) Uploads(ctx context.Context, via Route, match func(string) bool, version string) ([]Upload, error) {
 	pairs, err := r.Pairs(ctx, via, match, version)
 	if err != nil {
@@ -53,9 +50,7 @@ func (r *Round) Uploads(ctx context.Context, via Route, match func(string) bool,
 		}
 	}
 	built, err := r.builds(ctx, via, match, predecessors)
-	if errors.Is(err, archive.ErrSomeIndexes) {
-		r.Shortfall = err
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	uploads := uploadsOf(pairs)

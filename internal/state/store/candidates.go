@@ -11,6 +11,7 @@ import (
 
 	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
+	"lilygate/internal/model/job"
 	"lilygate/internal/policy/queue"
 	"lilygate/internal/policy/review"
 )
@@ -23,16 +24,16 @@ func candidateKey(c review.Candidate) []byte {
 	return key
 }
 
-func sightingKey(c review.Candidate) []byte {
-	c.Awaits = review.WholePoll
-	return candidateKey(c)
+func candidatesOf(tx *bolt.Tx, source string, release digest.Digest) ([]review.Candidate, error) {
+	candidates, err := allOf[review.Candidate](tx, candidatesBucket, source)
+	return slices.DeleteFunc(candidates, func(c review.Candidate) bool { return c.Release != release }), err
 }
 
-// isBacklog reports whether a release is at the gate only as part of a backlog.
-func isBacklog(tx *bolt.Tx, pkg source.Package) bool {
-	candidates, _ := allOf[review.Candidate](tx, candidatesBucket, pkg.Name) // Then it is held.
-	candidates = slices.DeleteFunc(candidates, func(c review.Candidate) bool { return c.Release != pkg.Digest() })
-	return len(candidates) > 0 && !slices.ContainsFunc(candidates, func(c review.Candidate) bool { return !c.Backlog })
+// isBacklog reports whether a job is of a release that is at the gate only as part of a backlog.
+func isBacklog(tx *bolt.Tx, p job.Pair) bool {
+	candidates, _ := candidatesOf(tx, p.New.Package.Name, p.New.Package.Digest()) // Then it is held.
+	isNews := func(c review.Candidate) bool { return !c.Backlog || c.LateBinaries && p.Built != "" }
+	return len(candidates) > 0 && !slices.ContainsFunc(candidates, isNews)
 }
 
 // Backlog returns the releases that are at the gate as part of one.
@@ -72,7 +73,7 @@ func (s *Store) Nominate(candidates []review.Candidate, gone func(review.Candida
 			return nil
 		})
 		for _, c := range leaving {
-			err = errors.Join(err, candidatesBucket.in(tx).Delete(candidateKey(c)), leave(tx, c, now), settle(tx, c.Source, now))
+			err = errors.Join(err, withdraw(tx, c, now))
 		}
 		return err
 	})
@@ -89,16 +90,15 @@ func nominate(tx *bolt.Tx, c review.Candidate, whole bool, now time.Time) error 
 	if c.Awaits == review.Excuses && jobsBucket.in(tx).Get([]byte(c.Job)) != nil {
 		c.Awaits = ""
 	}
-	// What was first seen of it stands: only a watch's first look finds a backlog.
-	var sighted review.Candidate
-	if err := optional(candidatesBucket.get(tx, sightingKey(c), &sighted)); err != nil {
+	// What was first seen of it stands, on this route or another: only a first look finds a backlog.
+	known, err := candidatesOf(tx, c.Source, c.Release)
+	if err != nil {
 		return err
 	}
-	for _, known := range []review.Candidate{sighted, was} {
-		if known.Release == c.Release {
-			c.Backlog = known.Backlog
-		}
+	if len(known) > 0 {
+		c.Backlog = !slices.ContainsFunc(known, func(other review.Candidate) bool { return !other.Backlog })
 	}
+	c.LateBinaries = c.Backlog && was.Release == c.Release && (was.LateBinaries || was.Screen != c.Screen)
 	c.Since, c.Escaped = now.UTC(), was.Escaped && was.Release == c.Release
 	// Users that come and go do not prolong its wait.
 	if was.Release == c.Release && was.Old == c.Old && was.Exempt == c.Exempt {
@@ -120,6 +120,10 @@ func queued(tx *bolt.Tx, e queue.Entry) error {
 		}
 	}
 	return err
+}
+
+func withdraw(tx *bolt.Tx, c review.Candidate, now time.Time) error {
+	return errors.Join(candidatesBucket.in(tx).Delete(candidateKey(c)), leave(tx, c, now), settle(tx, c.Source, now))
 }
 
 func leave(tx *bolt.Tx, c review.Candidate, now time.Time) error {

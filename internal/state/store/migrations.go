@@ -24,11 +24,15 @@ func (s *Store) Contents(watch digest.Digest) (c Contents, err error) {
 }
 
 // Migrate records releases that have shipped, each under its ruling. Unless contents is nil, that becomes the watch's
-// in the same transaction, so that none is recorded twice. index names what it was read from.
+// in the same transaction, and a rebuild leaves the gate in it, so that none is recorded twice. index names what it was read from.
 func (s *Store) Migrate(rulings []gate.Ruling, watch, index digest.Digest, contents Contents, now time.Time) error {
 	return s.update(func(tx *bolt.Tx) error {
 		for _, r := range rulings {
-			if err := putMigration(tx, r, now); err != nil {
+			err := putMigration(tx, r, now)
+			if r.Rebuild {
+				err = errors.Join(err, withdraw(tx, r.Candidate, now))
+			}
+			if err != nil {
 				return err
 			}
 		}

@@ -118,7 +118,7 @@ func (o Outcome) blame(tx *bolt.Tx, v *review.Vetting) (err error) {
 	case o.Outage:
 		v.Outage = true
 		return nil
-	case isBacklog(tx, p.New.Package):
+	case isBacklog(tx, p):
 		return nil
 	case v.Verdict == report.Unsupported:
 		v.Regression = o.Report.Ledger.HasNewForm()

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -109,17 +110,24 @@ func load[Record any](tx *bolt.Tx, b bucket, into map[digest.Digest]Record) erro
 
 // KeepWatches gives each of these a record, and drops those of all others, so that one that comes back starts afresh.
 func (s *Store) KeepWatches(scopes map[digest.Digest]Scope) error {
+	const anyRoute = ""
 	return s.update(func(tx *bolt.Tx) error {
 		known, covered := map[digest.Digest]Watch{}, map[string][]Scope{}
 		err := load(tx, watchesBucket, known)
 		for key, w := range known {
+			_, kept := scopes[key]
+			// A watch that is gone may only have had its suites renamed.
+			route := anyRoute
+			if kept {
+				route = w.Covers.Route
+			}
 			if w.IsNew() {
-				covered[w.Covers.Route] = append(covered[w.Covers.Route], w.Before...)
+				covered[route] = append(covered[route], w.Before...)
 			}
 			if !w.IsNew() || w.Glanced != "" {
-				covered[w.Covers.Route] = append(covered[w.Covers.Route], w.Covers)
+				covered[route] = append(covered[route], w.Covers)
 			}
-			if _, kept := scopes[key]; !kept {
+			if !kept {
 				for _, b := range []bucket{watchesBucket, shippedBucket, contentsBucket} {
 					err = errors.Join(err, b.in(tx).Delete([]byte(key)))
 				}
@@ -128,7 +136,7 @@ func (s *Store) KeepWatches(scopes map[digest.Digest]Scope) error {
 		for key, scope := range scopes {
 			w, there := known[key]
 			if !there {
-				w.Before = covered[scope.Route]
+				w.Before = slices.Concat(covered[scope.Route], covered[anyRoute])
 			}
 			w.Covers = scope
 			err = errors.Join(err, watchesBucket.put(tx, []byte(key), w))
