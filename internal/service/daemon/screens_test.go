@@ -205,9 +205,10 @@ func TestEachMigrationIsRecorded(t *testing.T) {
 
 func TestWhatTheMirrorWithholdsDoesNotPass(t *testing.T) {
 	simulate(t, func(t *testing.T, d *distribution) {
-		in := d.install("sources = ['ash']\ndepth = 'screen'\n")
 		d.put("shipped", "other", "1", "arm64")
 		d.put("shipped", "ash", "1", "amd64")
+		d.publish()
+		in := d.install("sources = ['ash']\ndepth = 'screen'\n")
 		d.put("incoming", "ash", "1", "amd64", "arm64")
 		d.publish()
 		in.play = func(_ job.Job, r *report.Report) { r.New.Binaries = r.New.Binaries[:1] }

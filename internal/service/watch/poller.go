@@ -135,7 +135,7 @@ func (p *Poller) pair(ctx context.Context, r *Round, via Route, began time.Time)
 	defer p.Changed()
 	return found, p.Reader.Store.UpdateWatch(via.Key(), func(w *store.Watch) {
 		w.Polled = began
-		if !w.Sighted.After(began) {
+		if w.Sighted.Before(began) {
 			w.Nominated = state
 		}
 	})
