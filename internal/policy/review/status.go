@@ -78,7 +78,7 @@ func (d *Dossier) replaced(r Release, v Vetting) bool {
 	awaited := slices.ContainsFunc(d.Candidates, func(c Candidate) bool { return slices.Contains(c.Jobs(), v.Job) })
 	latest, _ := r.Latest(func(other Vetting) bool {
 		whole := !other.Partial && (other.Verdict.Passed() || other.Verdict == report.Suspicious)
-		sameJob := other.Through == v.Through && (!awaited || other.Job == v.Job)
+		sameJob := other.Through == v.Through && (v.Screen || !other.Screen) && (!awaited || other.Job == v.Job)
 		return other.Report == v.Report || sameJob && !other.Outage && (whole || v.Verdict != report.Suspicious)
 	})
 	return latest.Report != v.Report
