@@ -7,10 +7,16 @@ import (
 	"lilygate/internal/digest"
 )
 
-// Replaces reports whether a candidate stands where a release stood, which has since left the gate.
+// Replaces reports whether a candidate stands where a release stood, which left the gate without being shipped and trusted.
 func (d *Dossier) Replaces(c Candidate, release digest.Digest) bool {
 	r := d.Release(release)
-	return !r.Left.IsZero() && !d.waits(r) && c.Old != release && source.Compare(c.Version, r.Version) >= 0
+	// One that left while its campaign was running has no record of leaving.
+	_, hadSameOld := r.Latest(func(v Vetting) bool { return v.Old == c.Old })
+	wasOld := c.Old == release || slices.ContainsFunc(d.Releases, func(other Release) bool {
+		_, found := other.Latest(func(v Vetting) bool { return v.Old == release })
+		return found
+	})
+	return (hadSameOld || !r.Left.IsZero()) && !d.waits(r) && !wasOld && source.Compare(c.Version, r.Version) >= 0
 }
 
 // RejectedBefore returns the rejections of the uploads that a release has followed without being compared with them.

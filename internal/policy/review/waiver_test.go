@@ -142,3 +142,22 @@ func TestAnAcceptanceAnswersTheReportsThatItNames(t *testing.T) {
 	require.NoError(t, h.decide("a", review.Request{Action: review.Accept, Report: id, Also: []string{"again"}}))
 	assert.Equal(t, review.Accepted, h.answer("again"))
 }
+
+func TestWhichUploadsACandidateReplaces(t *testing.T) {
+	release := func(name, version string, old digest.Digest, left time.Time) review.Release {
+		return review.Release{Digest: digest.Digest(name), Version: version, Left: left, Vettings: []review.Vetting{{Old: old, Manual: name == "by hand"}}}
+	}
+	c := review.Candidate{Version: "4", Release: "waiting", Old: "shipped"}
+	d := review.Dossier{Candidates: []review.Candidate{c}, Releases: []review.Release{
+		release("shipped before", "1", "", now), release("shipped", "2", "shipped before", now),
+		release("left", "3", "shipped", now), release("left in mid-campaign", "3", "shipped", time.Time{}), release("same version", "4", "shipped", now),
+		release("by hand", "3", "shipped", time.Time{}), release("waiting", "4", "shipped", now), release("higher", "5", "shipped", now),
+	}}
+	var replaced []digest.Digest
+	for _, r := range d.Releases {
+		if d.Replaces(c, r.Digest) {
+			replaced = append(replaced, r.Digest)
+		}
+	}
+	assert.Equal(t, []digest.Digest{"left", "left in mid-campaign", "same version"}, replaced)
+}

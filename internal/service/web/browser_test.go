@@ -100,7 +100,6 @@ func (s *site) unseenUpload(b, _ browser.Browser) {
 	unseen.Version = seen.Version
 	require.NoError(s.t, s.Store.Nominate([]review.Candidate{seen}, nil, time.Now()))
 	s.open(b, "/packages/sprout")
-	assert.Regexp(s.t, `the hold ends on \d{4}-\d\d-\d\d \d\d:\d\d UTC`, b.Text("#gate"))
 	require.NoError(s.t, s.Store.Nominate([]review.Candidate{unseen}, nil, time.Now()))
 	assert.Equal(s.t, http.StatusConflict, b.Load(browser.Type("[name=reason]", "The advisory is out."), browser.Click(".expedite")))
 	assert.Contains(s.t, b.Text("[role=alert]"), "has been replaced")

@@ -3,6 +3,7 @@ package web
 import (
 	"encoding/json"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -130,4 +131,18 @@ func TestEveryFieldOfAReportStaysText(t *testing.T) {
 	assert.Equal(t, report.Printable(planted)+"\n", c.expect(http.StatusOK, at+"/files/"+string(log), ""))
 	c.expect(http.StatusNotFound, at+"/files/"+string(unrelated), "")
 	c.expect(http.StatusNotFound, at+"/files/..%2f..%2flilygate.db", "")
+}
+
+func TestAHoldAndASavedPageHaveDates(t *testing.T) {
+	s := newSite(t)
+	r, c, waiting := s.file("sprout", 2, "clean"), s.program(review.Viewer), fixture.Candidate("sprout", 2)
+	waiting.Screen, waiting.Job = waiting.Job, "its campaign"
+	require.NoError(t, s.Store.Nominate([]review.Candidate{waiting}, nil, time.Now()))
+	const date = `<time [^>]+>\d{4}-\d\d-\d\d \d\d:\d\d UTC</time>`
+	assert.Regexp(t, "the hold ends on "+date, c.expect(http.StatusOK, "GET /gate", ""))
+	_, err := s.Decide(review.Person{Name: "first"}, review.Request{Action: review.Accept, Report: r.ID})
+	require.NoError(t, err)
+	saved := c.expect(http.StatusOK, "GET /reports/"+r.ID+"/as/html", "")
+	assert.Len(t, regexp.MustCompile(date).FindAllString(saved, -1), 2, "when it was filed, and when it was decided")
+	assert.Equal(t, 2, strings.Count(saved, "<time "))
 }

@@ -41,10 +41,13 @@ func (m Migrations) Grounds() []gate.Ground {
 
 // Meaning explains the ground on which a release shipped.
 func (Migrations) Meaning(g gate.Ground) string {
-	return cmp.Or(map[gate.Ground]string{
+	return map[gate.Ground]string{
 		gate.Passed: "nothing was found", gate.Accepted: "a reviewer accepted it", gate.Waived: "its findings were waived",
 		gate.Expedited: "a reviewer let it through as urgent", gate.Unvetted: "not all of it could be vetted",
 		gate.Overdue: "its campaign took too long", gate.Exempt: "its watch does not vet new revisions",
 		gate.Backlog: "it was waiting before its watch began", gate.Unwatched: "no watch covered it", gate.Unseen: "it was never seen waiting",
-	}[g], "a ground for holding it")
+		gate.Rejected: "a reviewer had rejected it", gate.Suspicious: "it had an unanswered finding", gate.Waiting: "it had no verdict yet",
+		gate.Regression: "it could not be vetted, though its package could before", gate.Failed: "it could not be vetted",
+		gate.Outage: "a fault here kept it from a verdict", gate.Shared: "it was held with another upload", gate.Next: "it was waiting its turn",
+	}[g]
 }

@@ -25,6 +25,7 @@ function arm(button) {
   pick(".armed")?.classList.remove("armed");
   button.classList.add("armed");
   button.closest("details")?.setAttribute("open", "");
+  pick("label[for=reason]")?.setAttribute("data-armed", button.textContent ?? "");
   pick("#reason")?.focus();
 }
 
