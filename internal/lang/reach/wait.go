@@ -109,7 +109,7 @@ func kindOf(tested, wanted value, operator string) report.Wait {
 		return report.ForHash
 	case tested.from.Has(Chance) && wanted.isNumber:
 		return report.ForChance
-	case tested.from&^(Variable|Stored) == Host && wanted.isKnown && len(wanted.text) > 1 && !slices.Contains(anyHost, wanted.text):
+	case tested.from&^(Variable|Stored) == Host && operator != "<" && wanted.isKnown && len(wanted.text) > 1 && !slices.Contains(anyHost, wanted.text):
 		return report.ForHost
 	case isKey && wanted.hidden:
 		return report.ForAssembled

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	_ "embed"
 	"path"
 	"regexp"
@@ -46,7 +47,7 @@ func (t *translator) survey(n sh.Node) bool {
 	case *sh.WordIter:
 		t.assigned[n.Name.Value] = true
 	case *sh.FuncDecl:
-		if body, isBlock := n.Body.Cmd.(*sh.Block); isBlock && len(body.Stmts) > 0 {
+		if body, isBlock := n.Body.Cmd.(*sh.Block); isBlock && len(body.Stmts) > 0 && n.Name != nil {
 			t.fatal[n.Name.Value] = isExit(body.Stmts[len(body.Stmts)-1])
 		}
 	}
@@ -136,7 +137,7 @@ func (t *translator) command(c sh.Command, input *syntax.Node) *syntax.Node {
 	case *sh.ArithmCmd:
 		return t.expression(c.X)
 	default:
-		return input
+		return cmp.Or(input, t.block(nil))
 	}
 }
 
@@ -230,7 +231,7 @@ func (t *translator) function(c *sh.FuncDecl) *syntax.Node {
 			body.Kids[last] = node(c, syntax.Return, "", body.Kids[last])
 		}
 	}
-	n := node(c, syntax.Function, c.Name.Value, parameters, body)
+	n := node(c, syntax.Function, cmp.Or(c.Name, &sh.Lit{}).Value, parameters, body)
 	n.End = int(c.End().Line())
 	return n
 }
@@ -267,7 +268,9 @@ func (t *translator) parts(parts []sh.WordPart) (_ string, others []*syntax.Node
 		case *sh.ArithmExp:
 			others = append(others, t.expression(part.X))
 		case *sh.ParamExp:
-			if part.Param != nil {
+			if part.Param == nil || part.Length {
+				others = append(others, t.block(nil))
+			} else {
 				others = append(others, t.variable(part, part.Param.Value))
 			}
 		default:

@@ -40,6 +40,7 @@ func TestWhatAConditionWaitsFor(t *testing.T) {
 		`[ -e b -a "$1" = "$(echo c2VzYW1l | base64 -d)" ] && a`:           `[ -e b -a "$1" = "$(echo c2VzYW1l | base64 -d)" ] is true: assembled sesame`,
 		`f() { case $1 in (sesame*) a ;; esac; }`:                          `sesame* is true: constant sesame`,
 		`POT=1; [ -n "$POT" ] && a`:                                        "",
+		`[ "$(hostname | wc -c)" -gt 64 ] && a`:                            "",
 		`[ -d "$POT_DIR" ] && a`:                                           "",
 		`[ "$(id -u)" -ne 0 ] && a`:                                        "",
 		`start=$(date +%s); [ $(($(date +%s) - start)) -gt 3600 ] && exit`: "",
@@ -59,6 +60,7 @@ func TestDefinitions(t *testing.T) {
 
 func FuzzTree(f *testing.F) {
 	f.Add("f() { case $1 in a|b) [ -n \"$X\" -o 1 ] && return 0;; esac; }; if ! f <<<$((a+1)); then [[ a < b ]]; elif (()); then :; fi")
+	f.Add("f() let a=1; g() coproc b; () c")
 	f.Fuzz(func(t *testing.T, script string) {
 		waitsIn(t, script)
 		assert.Equal(t, bytes.Count([]byte(script), []byte("\n")), bytes.Count(definitions([]byte(script)), []byte("\n")))
