@@ -73,12 +73,19 @@ func readFile(e manifest.Entry, data []byte) reading {
 	default:
 		r.Unread = cannotRead(r.Language)
 	}
-	if errors.Is(err, machine.ErrForeign) {
+	if isQuotedC(e.Path, err) {
+		return reading{}
+	} else if errors.Is(err, machine.ErrForeign) {
 		r.Language, r.Unread = foreignCode, cannotRead(foreignCode)
 	} else if err != nil {
 		r.Unread, r.Broken = couldNotRead(err), true
 	}
 	return r
+}
+
+// isQuotedC reports a file that only has pieces of C in it, as autoconf's macros do: it is not named as C, and does not read as such.
+func isQuotedC(name string, err error) bool {
+	return errors.Is(err, c.ErrUnbalanced) && lang.Identify(name, false, nil) == ""
 }
 
 // readHeader is for C that ships as source, and so is compiled into others' programs.
@@ -141,7 +148,10 @@ func readSourceFile(name string, data []byte, compiled bool) sourceFile {
 		return f
 	}
 	read, err := c.Read(name, data)
-	if err != nil {
+	if isQuotedC(name, err) && !compiled {
+		f.Language = ""
+		return f
+	} else if err != nil {
 		f.Unread = couldNotRead(err)
 		return f
 	}

@@ -11,6 +11,7 @@ import (
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
+	"lilygate/internal/run/manifest"
 )
 
 func TestANewCallForOneProcessorIsHeldThoughOldHadTheCapability(t *testing.T) {
@@ -57,4 +58,12 @@ func TestAFileThatPassesForDataIsTheOneToBlame(t *testing.T) {
 		g := report.Gain{Path: "/crate/src/a.rs", Uses: []capability.Use{{Via: reach.AsCode, Subject: subject, File: "/crate/src/a.rs"}}}
 		assert.Equal(t, want, withPayload(g, changed).Path, subject)
 	}
+}
+
+func TestPiecesOfCMakeNoFileUnexamined(t *testing.T) {
+	text := []byte("AC_TRY([[#if A\n#include <stdio.h>\n#endif\n]])\n")
+	assert.Empty(t, readSourceFile("m4/a.m4", text, false).Unread)
+	assert.NotEmpty(t, readSourceFile("m4/a.m4", text, true).Unread)
+	assert.NotEmpty(t, readSourceFile("a.c", text, false).Unread)
+	assert.Zero(t, readFile(manifest.Entry{Name: manifest.Name{Path: "/usr/share/aclocal/a.m4"}}, text))
 }

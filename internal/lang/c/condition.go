@@ -1,9 +1,13 @@
 package c
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 )
+
+// ErrUnbalanced marks a file whose conditions no compiler would take.
+var ErrUnbalanced = errors.New("no compiler takes that")
 
 // truth is whether a condition holds where Debian builds. Their order makes min "and", and max "or".
 type truth int8
@@ -44,8 +48,10 @@ func markConditions(statements []statement, lines []Line) error {
 		if opens {
 			groups = append(groups, group{outer: current, inner: current, taken: never})
 		}
-		if len(groups) == 0 || len(groups) > MaxDepth {
-			return fmt.Errorf("line %d: #%s has no #if, or lies deeper than %d", s.first, name, MaxDepth)
+		if len(groups) == 0 {
+			return fmt.Errorf("line %d: #%s has no #if: %w", s.first, name, ErrUnbalanced)
+		} else if len(groups) > MaxDepth {
+			return fmt.Errorf("line %d: #%s lies deeper than %d", s.first, name, MaxDepth)
 		}
 		g := &groups[len(groups)-1]
 		mark(s.last, g.outer)
@@ -56,7 +62,7 @@ func markConditions(statements []statement, lines []Line) error {
 		}
 	}
 	if len(groups) > 0 {
-		return fmt.Errorf("%d of its #if have no #endif", len(groups))
+		return fmt.Errorf("%d of its #if have no #endif: %w", len(groups), ErrUnbalanced)
 	}
 	mark(len(lines), current)
 	return nil

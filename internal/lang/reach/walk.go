@@ -3,6 +3,7 @@ package reach
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 
 	"lilygate/internal/lang/syntax"
@@ -183,9 +184,24 @@ func (w *walker) assignment(n *syntax.Node) value {
 	} else {
 		v = w.flag(w.eval(source), source)
 	}
+	if hasFallback(source) {
+		v.field, v.ifTrue = "", nil
+	}
 	w.store(target, v)
 	return v
 }
+
+// hasFallback reports a choice such as that of a variable, or else what a search finds. It is set without the variable too.
+func hasFallback(n *syntax.Node) bool {
+	isLiteral := func(kid *syntax.Node) bool { return kid.Kind == syntax.Text && kid.Text != "" }
+	if n.Kind != syntax.Operator || n.Text != "or" || len(n.Kids) < 2 {
+		return false
+	}
+	last := n.Kid(len(n.Kids) - 1)
+	return isLiteral(last) || last.Kind == syntax.Call && searches.MatchString(last.Kid(0).Text) || hasFallback(last)
+}
+
+var searches = regexp.MustCompile(`(?i)(^|[._])(which|find|search|detect|guess|locate|default)`)
 
 func (w *walker) store(target *syntax.Node, v value) {
 	switch target.Kind {
