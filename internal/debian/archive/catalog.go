@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"strconv"
 
 	"lilygate/internal/blob"
 	"lilygate/internal/debian/deb822"
-	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
 )
 
@@ -47,22 +45,8 @@ func (d *Depot) loadCatalog(ctx context.Context) (*catalog, error) {
 	all := newCatalog()
 	for i := range d.shelves {
 		s := &d.shelves[i]
-		stanzas := 0
-		for _, index := range s.packages {
-			err := d.client.scanIndex(ctx, index, func(scanner *deb822.Scanner) error {
-				stanzas++
-				if stanzas > maxStanzas {
-					return errTooManyStanzas
-				}
-				// A malformed entry is left out, and so is never served.
-				if stanza, err := scanner.Stanza(); err == nil {
-					all.add(s, stanza)
-				}
-				return nil
-			})
-			if err != nil {
-				return nil, fmt.Errorf("suite %s: %w", s.suite, err)
-			}
+		if err := d.client.eachListed(ctx, s.packages, everySource, func(_ string, b Binary) { all.add(s, b) }); err != nil {
+			return nil, fmt.Errorf("suite %s: %w", s.suite, err)
 		}
 	}
 	d.catalog = all
@@ -79,17 +63,15 @@ func debSum(stanza deb822.Stanza) (digest.Digest, error) {
 	return "", errWeakSums
 }
 
-func (c *catalog) add(s *shelf, stanza deb822.Stanza) {
-	file, fileErr := source.CleanPath(stanza.Get("Filename"))
-	size, sizeErr := strconv.ParseUint(stanza.Get("Size"), 10, 63)
-	sum, sumErr := debSum(stanza)
-	if fileErr != nil || sizeErr != nil || sumErr != nil || file == "." {
+// add leaves out a malformed entry, which so is never served.
+func (c *catalog) add(s *shelf, b Binary) {
+	if b.SHA256 == "" || b.file == "." {
 		return
 	}
-	name := debName{stanza.Get("Package"), stanza.Get("Version"), stanza.Get("Architecture")}
-	c.byPath[path.Join(s.root, file)] = deb{shelf: s, name: name, file: file, size: int64(size), sha256: sum}
+	name := debName{b.Name, b.Version, b.Architecture}
+	c.byPath[path.Join(s.root, b.file)] = deb{shelf: s, name: name, file: b.file, size: b.Size, sha256: b.SHA256}
 	// Of two with one name and version, apt takes the one from its first source.
 	if _, ok := c.byName[name]; !ok {
-		c.byName[name] = sum
+		c.byName[name] = b.SHA256
 	}
 }

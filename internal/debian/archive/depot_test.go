@@ -89,7 +89,7 @@ func TestAMalformedOrHugeStanzaHidesNoOtherDeb(t *testing.T) {
 	deb := libc.Deb(t)
 	f.Write("libc.deb", deb)
 	index := "Package: huge\nField: " + strings.Repeat("a", 16<<20) + "\n\nPackage: twice\nPackage: twice\n\n\x00\n\n" +
-		fmt.Sprintf("Package: libc\nFilename: libc.deb\nSize: %d\nSHA256: %s\n", len(deb), digest.Of(deb))
+		fmt.Sprintf("Package: libc\nArchitecture: amd64\nFilename: libc.deb\nSize: %d\nSHA256: %s\n", len(deb), digest.Of(deb))
 	f.PublishRelease("stable", archivetest.Release{
 		Compression: "plain", Indexes: map[string]string{"main/binary-amd64/Packages": index},
 	})

@@ -62,7 +62,7 @@ func (c *Client) Offer(ctx context.Context, snap *dists.Snapshot, wanted func(bi
 		return offer, err
 	}
 	for _, s := range depot.shelves {
-		err := c.eachListed(ctx, s.packages, func(string) bool { return true }, func(from string, b Binary) {
+		err := c.eachListed(ctx, s.packages, everySource, func(from string, b Binary) {
 			if (b.Architecture == depot.arch || b.Architecture == "all") && wanted(b.Name, from) {
 				offer.add(snap.Of(s.suite), from, b)
 			}

@@ -49,8 +49,8 @@ func (s shortSum) compare(other shortSum) int {
 	return bytes.Compare(s[:], other[:])
 }
 
-// builds reads the indexes of binary packages for the matching sources, and in the shipped suite for their predecessors too.
-func (r *Round) builds(ctx context.Context, via Route, match func(string) bool, predecessors map[string]bool) (builds, error) {
+// builds reads the indexes of binary packages for some sources in the incoming suite, and for those that are wanted in the shipped one.
+func (r *Round) builds(ctx context.Context, via Route, arriving, wanted archive.Choice) (builds, error) {
 	found := builds{
 		shipped: map[build]int{}, arriving: map[build][]digest.Digest{}, shippable: map[build]bool{},
 		udebs: map[digest.Digest]bool{},
@@ -60,27 +60,26 @@ func (r *Round) builds(ctx context.Context, via Route, match func(string) bool, 
 	if err := errors.Join(incomingErr, shippedErr); err != nil {
 		return found, err
 	}
-	each := func(snapshot *dists.Snapshot, wanted func(string) bool, visit func(string, archive.Binary)) error {
-		return archive.BarInstaller(r.reader.Archive.EachBinary(ctx, snapshot, wanted, visit))
+	each := func(snapshot *dists.Snapshot, of archive.Choice, visit func(string, archive.Binary)) error {
+		return archive.BarInstaller(r.reader.Archive.EachBinary(ctx, snapshot, of, visit))
 	}
 	// An overlay often has none, and then the indexes below it need not be fetched.
 	if shipped.Base != nil || incoming.Base != nil {
 		hasAny := false
-		if err := each(incoming, match, func(string, archive.Binary) { hasAny = true }); err != nil || !hasAny {
+		if err := each(incoming, arriving, func(string, archive.Binary) { hasAny = true }); err != nil || !hasAny {
 			return found, err
 		}
 	}
 
 	var sums []shortSum
 	architectures, isFlat := []string{"all"}, false
-	isWanted := func(name string) bool { return predecessors[name] || match(name) }
 	for depth := 0; shipped != nil; shipped, depth = shipped.Base, depth+1 {
 		listed, _, err := r.reader.Archive.Architectures(ctx, shipped)
 		architectures, isFlat = append(architectures, listed...), isFlat || dists.IsFlat(shipped.Suite.Name)
 		if err != nil {
 			return found, fmt.Errorf("suite %s: %w", shipped.Suite, err)
 		}
-		err = each(shipped, isWanted, func(from string, b archive.Binary) {
+		err = each(shipped, wanted, func(from string, b archive.Binary) {
 			sums = append(sums, shorten(b))
 			if !found.isShipped(build{from, b.SourceVersion}) {
 				found.shipped[build{from, strings.Clone(b.SourceVersion)}] = depth
@@ -91,7 +90,7 @@ func (r *Round) builds(ctx context.Context, via Route, match func(string) bool, 
 		}
 	}
 	slices.SortFunc(sums, shortSum.compare)
-	return found, each(incoming, match, func(from string, b archive.Binary) {
+	return found, each(incoming, arriving, func(from string, b archive.Binary) {
 		if _, isShipped := slices.BinarySearchFunc(sums, shorten(b), shortSum.compare); isShipped && b.SHA256 != "" {
 			return
 		}

@@ -64,8 +64,7 @@ var ErrRebuilt = errors.New("the archive has other binary packages of it by now"
 // readyScreen sees that a screen will read the very binaries that it is to answer for.
 func (r *Round) readyScreen(ctx context.Context, via Route, p *job.Job) error {
 	pkg := p.New.Package
-	predecessors := map[string]bool{cmp.Or(p.Old, &p.New).Package.Name: true}
-	built, err := r.builds(ctx, via, func(name string) bool { return name == pkg.Name }, predecessors)
+	built, err := r.builds(ctx, via, archive.Named(pkg.Name), archive.Named(pkg.Name, cmp.Or(p.Old, &p.New).Package.Name))
 	if err != nil || built.name(buildOf(pkg)) != p.Built || p.Old != nil && !built.isShipped(buildOf(p.Old.Package)) {
 		return cmp.Or(err, ErrRebuilt)
 	}

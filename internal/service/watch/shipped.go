@@ -100,9 +100,8 @@ func (p *Poller) arrivedRebuilds(
 	if len(left) == 0 {
 		return nil, nil
 	}
-	hasLeft := func(name string) bool { return left[name].Rebuild }
-	err := p.Reader.Archive.EachBinary(ctx, shipped, hasLeft, func(name string, b archive.Binary) {
-		if sources[b.SHA256] == name {
+	err := p.Reader.Archive.EachBinary(ctx, shipped, archive.Named(slices.Collect(maps.Keys(left))...), func(name string, b archive.Binary) {
+		if _, isDue := left[name]; isDue && sources[b.SHA256] == name {
 			arrived = append(arrived, left[name])
 			delete(left, name)
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"lilygate/internal/debian/archive"
 	"lilygate/internal/debian/source"
 	"lilygate/internal/digest"
 	"lilygate/internal/model/job"
@@ -49,7 +50,8 @@ func (r *Round) Uploads(ctx context.Context, via Route, match func(string) bool,
 			predecessors[p.Old.Package.Name] = true
 		}
 	}
-	built, err := r.builds(ctx, via, match, predecessors)
+	isWanted := func(name string) bool { return predecessors[name] || match(name) }
+	built, err := r.builds(ctx, via, archive.Matching(match), archive.Matching(isWanted))
 	if err != nil {
 		return nil, err
 	}
