@@ -21,7 +21,9 @@ func TestWaivingAndWithdrawingByCommand(t *testing.T) {
 		return lilygate(t, append([]string{"report", verb, r.ID, "--state-dir", state.Dir}, args...)...)
 	}
 	assert.Contains(t, run("accept", "--reason", "  ").stderr, "the reason is blank")
-	assert.Contains(t, run("show").stdout, "waive --function: open_editor, page_output")
+	shown := run("show").stdout
+	assert.Regexp(t, `\[={18}\.{12}\]  = screened  \. inert\n11 changed lines`, shown)
+	assert.Contains(t, shown, "waive --function: open_editor, page_output")
 	for _, function := range []string{"open_editor", "page_output"} {
 		assert.Contains(t, run("waive", "--finding", "1", "--function", function, "--reason", "why").stdout, "waived exec by the function "+function)
 	}

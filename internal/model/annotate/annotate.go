@@ -12,8 +12,10 @@ import (
 
 // Limits, which docs/limits.md lists.
 const (
-	// MaxFiles is how many source files an index names, and MaxShipped how many files of the binary packages.
-	MaxFiles, MaxShipped = 10_000, 1000
+	// MaxFiles is how many source files an index names.
+	MaxFiles = 10_000
+	// MaxShipped is how many files of the binary packages it names.
+	MaxShipped = 1000
 	// maxNames and maxShippedNames bound the bytes of those files' paths, so that long ones cannot make an index unreadable.
 	maxNames, maxShippedNames = 768 << 10, 96 << 10
 	// PartRows is the most rows in one part.

@@ -37,6 +37,15 @@ type Change struct {
 
 func (Change) file() string { return "change.html" }
 
+// Contents lists the first files, if there are too many to take in while their lines are open.
+func (c Change) Contents() []ChangedFile {
+	const few, most = 3, 12
+	if len(c.Files) <= few {
+		return nil
+	}
+	return c.Files[:min(len(c.Files), most)]
+}
+
 // Next is the number of the first file that is not on the page, or 0.
 func (c Change) Next() int {
 	if next := c.From + len(c.Files); next < c.Total {
