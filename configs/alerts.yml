@@ -11,12 +11,12 @@ groups:
         expr: 'time() - lilygate_last_good_poll_timestamp_seconds > 3 * 3600 or (increase(lilygate_polls_total{result="failed"}[3h]) > 0 unless on (watch) lilygate_last_good_poll_timestamp_seconds)'
         for: 5m
         annotations:
-          summary: "A watch has had no good poll for three hours."
+          summary: "A watch has had no successful poll for three hours."
       - alert: LilygateGateStale
         expr: 'time() - lilygate_last_good_gate_timestamp_seconds > 600'
         for: 5m
         annotations:
-          summary: "The gate's files have not been written for ten minutes."
+          summary: "The gate files have not been written for ten minutes."
       - alert: LilygateScreensBehind
         expr: 'min_over_time(lilygate_screens_pending[6h]) > 100'
         annotations:
@@ -25,7 +25,7 @@ groups:
         expr: 'increase(lilygate_passing_faults_total[1h]) > 50'
         for: 30m
         annotations:
-          summary: "Many jobs are being put off."
+          summary: "Many jobs are being postponed by temporary errors."
       - alert: LilygatePaused
         expr: 'lilygate_queue_paused == 1'
         for: 6h
@@ -35,7 +35,7 @@ groups:
         expr: 'lilygate_notices_pending > 0'
         for: 2h
         annotations:
-          summary: "The team has not been told of something for two hours."
+          summary: "A notice to the team has been undeliverable for two hours."
       - alert: LilygateNoWorkers
         expr: 'lilygate_broker_up == 0 or lilygate_workers{state="ready"} == 0'
         for: 15m
