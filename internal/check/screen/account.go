@@ -32,7 +32,8 @@ func (s *shipment) account(o *Outcome) {
 	}
 	for _, f := range s.changed {
 		if f.Unread != "" {
-			marks[f.Name] = ledger.Mark{Status: ledger.Unexamined, Reason: f.Unread, NewForm: s.task.Old != nil && !f.Harmless && !known[formOf(f.reading)]}
+			isHarmless := f.Harmless || !f.Broken && isTestData.MatchString(f.Path)
+			marks[f.Name] = ledger.Mark{Status: ledger.Unexamined, Reason: f.Unread, NewForm: s.task.Old != nil && !isHarmless && !known[formOf(f.reading)]}
 		} else if marks[f.Name].Status != ledger.Unexamined {
 			marks[f.Name] = ledger.Mark{Status: ledger.Screened}
 		}
@@ -42,6 +43,9 @@ func (s *shipment) account(o *Outcome) {
 		o.Rows.MarkFile(name.Package, name.Path, mark)
 	}
 }
+
+// isTestData matches where a file in another language is only there to be read, or copied.
+var isTestData = regexp.MustCompile(`^/usr/share/(doc/|(gocode|cargo/registry)/.*/(testdata|tests?|examples?|benches)/)`)
 
 var numbers = regexp.MustCompile(`[-.]?\d[\d.]*`)
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"lilygate/internal/check/parsed"
 	"lilygate/internal/lang"
@@ -39,6 +40,9 @@ func (s *shipment) gains() (held []report.Gain, noted []string) {
 		return nil, nil
 	}
 	older, newer := code(s.older), code(s.newer)
+	if s.isBusy() {
+		newer[lang.Shell] = withoutPlainEval(newer[lang.Shell])
+	}
 	for _, language := range slices.Sorted(maps.Keys(newer)) {
 		for _, g := range Gains(older[language], newer[language]) {
 			gain := s.describe(g, newer[language])
@@ -54,6 +58,29 @@ func (s *shipment) gains() (held []report.Gain, noted []string) {
 		}
 	}
 	return held, noted
+}
+
+// manyFiles is how many may change in a release that has barely changed.
+const manyFiles = 50
+
+// isBusy reports whether more have, on any one architecture and besides the documentation.
+func (s *shipment) isBusy() bool {
+	names := map[string]bool{}
+	for _, f := range s.changed {
+		if !f.IsControl() && !strings.HasPrefix(f.Path, "/usr/share/doc/") && !lang.IsProse(f.Path) {
+			names[portable(f.Entry).Path] = true
+		}
+	}
+	return len(names) > manyFiles
+}
+
+// withoutPlainEval leaves out the evaluation of text that is neither fetched nor decoded. That is how a shell script
+// quotes its arguments, and nearly every script is so short that it has barely changed.
+func withoutPlainEval(scripts []File) []File {
+	for i, f := range scripts {
+		scripts[i].Uses = slices.DeleteFunc(slices.Clone(f.Uses), func(u capability.Use) bool { return u.Capability == capability.Eval && u.Subject == "" })
+	}
+	return scripts
 }
 
 // describe adds the file's other uses of the capability. Its sites are those of all files, which a waiver then answers for.

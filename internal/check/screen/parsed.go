@@ -134,14 +134,13 @@ func (p *parsing) readShipped(ctx context.Context, s *shipment) {
 
 // isBusyBeside reports whether many files have changed in other languages that are parsed.
 func (s *shipment) isBusyBeside(language lang.Language) bool {
-	const many = 50
 	names := map[string]bool{}
 	for _, f := range s.changed {
 		if f.Language != language && parsed.Reads(f.Language) {
 			names[f.Path] = true
 		}
 	}
-	return len(names) > many
+	return len(names) > manyFiles
 }
 
 // dialects holds the suffixes of languages that need not parse as the one that they extend.
