@@ -11,7 +11,7 @@ status=0
 forbid() {
 	local from="^lilygate/internal/($1)(/[^ ]*)? links "
 	if ! grep --quiet --extended-regexp "$from" <<<"$imports"; then
-		echo "no package matches $1; mend $0"
+		echo "no package matches $1; fix $0"
 		status=1
 	elif grep --extended-regexp "$from($2)\$" <<<"$imports"; then
 		echo "$3; go list -f '{{.ImportPath}}: {{.Imports}}' -deps PACKAGE shows the way"

@@ -16,9 +16,9 @@ func newAudit() *cobra.Command {
 	f := vetFlags{mode: string(job.Default), Settings: job.Settings{Audit: true}}
 	command := &cobra.Command{
 		Use:   "audit RELEASE",
-		Short: "List what rare inputs make one release do, where none is trusted",
+		Short: "List the rare, dangerous behaviour of one release, with no OLD to compare",
 		Long: `Fuzz one release, and list the rare inputs on which it starts a program, uses the
-network, changes privilege, reads a secret or spoils a file. RELEASE is as for
+network, changes privilege, reads a secret or damages a file. RELEASE is as for
 lilygate vet. The list is for a person to read: nothing is held, and no report or
 corpus is stored. The exit status is 0 if every target ran, and 3 if not.`,
 		Example: "  lilygate audit vsftpd/trixie --duration 1h",

@@ -23,7 +23,7 @@ func newCheck() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check",
 		Short: "Verify the database and the files that it names",
-		Long:  "Read all that is stored. The daemon may be running. The exit status is 0 if all is whole, and 3 if not.",
+		Long:  "Read all that is stored. The daemon may be running. The exit status is 0 if everything is intact, and 3 if not.",
 		Args:  operands,
 	}
 	return local(command, func(ctx context.Context, where *place, printer render.Printer, _ []string) error {

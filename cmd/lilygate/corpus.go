@@ -45,8 +45,8 @@ func newCorpusExport() *cobra.Command {
 	var where place
 	command := &cobra.Command{
 		Use:   "export SOURCE[=VERSION] DIR",
-		Short: "Write a release's accepted corpora to a folder",
-		Long: `Write one folder of inputs for each target, as afl-fuzz -i and libFuzzer read it.
+		Short: "Write a release's accepted corpora to a directory",
+		Long: `Write one directory of inputs for each target, as afl-fuzz -i and libFuzzer read it.
 Without a version, take the highest that has an accepted corpus.`,
 		Args: operands,
 	}
@@ -75,8 +75,8 @@ func newCorpusImport() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "import RELEASE PATH",
 		Short: "Add inputs to a release's corpus",
-		Long: `Add the inputs in a folder, an AFL++ output folder or a zip file to the corpus of
-RELEASE: a watched SOURCE as it is shipped, or SOURCE/SUITE, SOURCE=VERSION or a
+		Long: `Add the inputs in a directory, an AFL++ output directory or a zip file to the corpus
+of RELEASE: a watched SOURCE as it is shipped, or SOURCE/SUITE, SOURCE=VERSION or a
 .dsc as for vet. What these inputs do counts as standard in later releases, so
 import only from someone you trust.`,
 		Args: operands,

@@ -28,7 +28,7 @@ func newDaemon() *cobra.Command {
 reloads the configuration, and SIGTERM puts running jobs back in the queue and stops.
 
 With --once, the exit status is 0 whatever the verdicts, and 3 if an archive
-could not be read or verified, a job had to be put off, the gate's files could
+could not be read or verified, a job was postponed, the gate files could
 not be written, or the broker of [cluster] could not be reached.`,
 		Args: operands,
 	}

@@ -17,10 +17,10 @@ import (
 func newDecisions() []*cobra.Command {
 	accept, acceptance := newDecision(review.Accept, "Let a report's release through, and trust it from now on",
 		"Answer the report's findings, open the gate for its release, and let the next campaign inherit its corpus.")
-	reject, rejection := newDecision(review.Reject, "Hold a report's release for good",
+	reject, rejection := newDecision(review.Reject, "Reject a report's release, and keep it held",
 		"Hold the release, discard its corpus and builds, and compare the next upload with the last trusted version. The evidence stays.")
 	for command, request := range map[*cobra.Command]*review.Request{accept: acceptance, reject: rejection} {
-		command.Flags().BoolVar(&request.Overrule, "overrule", false, "go against someone else's decision")
+		command.Flags().BoolVar(&request.Overrule, "overrule", false, "overrule someone else's decision")
 	}
 	waive, waiver := newDecision(review.Waive, "Let one finding pass in every release of its package",
 		"Answer one finding, for as long as its lines read the same. With --function, allow its capability in that function instead, "+
@@ -33,7 +33,7 @@ func newDecisions() []*cobra.Command {
 	}
 	waive.Flags().StringVar(&waiver.Expires, "expires", "", "end the waiver at `TIME`, such as 90d or 2030-01-31 (default never)")
 	retest, _ := newDecision(review.Retest, "Vet a report's release again",
-		"Queue the report's job again, ahead of the others. Finding nothing this time clears no earlier finding.")
+		"Queue the report's job again, ahead of the others. A clean retest does not clear an earlier finding.")
 	return []*cobra.Command{accept, reject, waive, withdraw, retest}
 }
 

@@ -15,7 +15,7 @@ import (
 func newDoctor() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
-		Short: "Say what this host lacks, and how to mend it",
+		Short: "Say what this host lacks, and how to fix it",
 		Long:  "Check what lilygate needs of this host. The exit status is 3 if anything is lacking.",
 		Args:  operands,
 	}
@@ -41,7 +41,7 @@ func describeChecks(checks []doctor.Check) (lines []string) {
 		if detail := fmt.Sprintf("%-9s %s", check.Name, report.OneLine(check.Detail)); check.OK {
 			lines = append(lines, "ok       "+detail)
 		} else {
-			lines = append(lines, "LACKING  "+detail, "         to mend:  "+check.Remedy)
+			lines = append(lines, "LACKING  "+detail, "         to fix:   "+check.Remedy)
 		}
 	}
 	return lines

@@ -71,7 +71,7 @@ func TestFoundTargetsAreReusedAndWrittenOut(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "recipe.toml"), []byte("mine"), 0o600))
 	o = lilygate(t, "recipe", "init", second, "--output", dir, "--state-dir", state)
 	assert.Equal(t, 2, o.status)
-	assert.Contains(t, o.stderr, "is in the way")
+	assert.Contains(t, o.stderr, "already exists; remove it")
 }
 
 var drawSeed = flag.Uint64("draw", 0, "a seed with which BenchmarkNoRecipe draws other packages than its usual ones")

@@ -23,9 +23,9 @@ func newGate() *cobra.Command {
 		Use:   "gate [SOURCE=VERSION]",
 		Short: "Say whether a release may pass, or list all that are at the gate",
 		Long: `The exit status is 0 if the release may pass, and 1 if it is held. It is 3 if the
-package is watched and no poll has seen that version, or if there is no answer.
+package is watched and no poll has seen that version, or if the command fails.
 So let a release through only on 0. The daemon need not be running.`,
-		Example: `  lilygate gate xz-utils=5.6.1-1 && aptly repo copy incoming stable 'xz-utils (= 5.6.1-1)'`,
+		Example: `  lilygate poll && lilygate gate xz-utils=5.6.1-1 && promote xz-utils`,
 		Args:    operands,
 	}
 	return configured(command, func(ctx context.Context, c *config.Config, printer render.Printer, args []string) error {

@@ -157,7 +157,7 @@ func TestOnlyAFailureThatTheShippedVersionSharesPasses(t *testing.T) {
 	s.Publish("shipped", building(t, "as-ever", "1", "false"), building(t, "floods", "1", "yes"))
 	s.Publish("incoming", building(t, "as-ever", "2", "false"), building(t, "floods", "2", "yes"))
 	require.Len(t, s.once(), 2)
-	assert.Equal(t, "passes: it is unvetted, as its package has always been", s.rulings()["as-ever"].Sentence())
+	assert.Equal(t, "passes: it is unvetted, and no earlier version could be vetted either", s.rulings()["as-ever"].Sentence())
 	assert.True(t, s.blocks("floods"), "a release past a limit never passes")
 }
 

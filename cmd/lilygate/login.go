@@ -58,7 +58,7 @@ func newTokenCreate() *cobra.Command {
 }
 
 func newTokenList() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "List the tokens, sessions and links that are good now", Args: operands}
+	command := &cobra.Command{Use: "list", Short: "List the tokens, sessions and links that are still valid", Args: operands}
 	return remote(command, func(ctx context.Context, daemon control.Client, printer render.Printer, _ []string) error {
 		all, err := daemon.Credentials(ctx)
 		if err != nil {

@@ -70,9 +70,11 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lilygate",
 		Short: "Stop backdoored releases before a distribution ships them",
-		Long: `lilygate builds a new release of a Debian source package beside the one before
-it, fuzzes the new one, and reports behaviour that is both atypical for it and
-absent from the old one, with the lines responsible.`,
+		Long: `lilygate compares a new release of a Debian source package with the one before it.
+It reads, builds, installs and fuzzes both in sandboxes, and reports anything
+dangerous that only the new one can do, with the lines responsible.
+
+The manual is in /usr/share/doc/lilygate, where glossary.md explains the terms.`,
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,

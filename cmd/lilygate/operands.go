@@ -14,7 +14,7 @@ func operands(command *cobra.Command, given []string) error {
 	wanted := strings.Fields(synopsis)[1:]
 	switch n := len(given); {
 	case n > len(wanted):
-		return fmt.Errorf("%.80q is an operand too many; usage: %s", given[len(wanted)], command.UseLine())
+		return fmt.Errorf("%.80q is one operand too many; usage: %s", given[len(wanted)], command.UseLine())
 	case n < len(wanted) && !strings.HasPrefix(wanted[n], "["):
 		return fmt.Errorf("%s is missing; usage: %s", wanted[n], command.UseLine())
 	}

@@ -16,8 +16,8 @@ import (
 func newPoll() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "poll",
-		Short: "Bring the gate's files up to date, before a migration",
-		Long: `Poll every watch on an archive, and return when the gate's files hold each upload
+		Short: "Bring the gate files up to date, before a migration",
+		Long: `Poll every watch's suites, and return once the gate files hold each upload
 that has no verdict yet. The exit status is 0 if they do, and 3 if a suite could
 not be read or a file could not be written. So migrate only on 0.
 
@@ -36,7 +36,7 @@ With no daemon running, it must run as the user that owns the state directory.`,
 			err = pollAlone(ctx, *path)
 		}
 		if err != nil {
-			return fmt.Errorf("%w\nthe gate's files may lack a hold, so do not migrate", err)
+			return fmt.Errorf("%w\nthe gate files may lack a hold, so do not migrate", err)
 		}
 		return nil
 	})

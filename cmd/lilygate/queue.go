@@ -26,7 +26,7 @@ func jobCommand(command *cobra.Command, none string, ask func(context.Context, c
 }
 
 func newQueue() *cobra.Command {
-	command := &cobra.Command{Use: "queue", Short: "List the jobs that wait or run, in the order of their turn", Args: operands}
+	command := &cobra.Command{Use: "queue", Short: "List the jobs that wait or run, in the order in which they will run", Args: operands}
 	limit := command.Flags().Int("limit", 50, "list the first `N` jobs")
 	return remote(command, func(ctx context.Context, daemon control.Client, printer render.Printer, _ []string) error {
 		jobs, err := daemon.Queue(ctx, *limit)
@@ -96,7 +96,7 @@ func newRetry() *cobra.Command {
 	return selecting(&cobra.Command{
 		Use:   "retry JOB|REPORT|SOURCE|GLOB",
 		Short: "Run jobs again",
-		Long: `Make a job due now and urgent, whether it is put off, cancelled or done. A source's
+		Long: `Make a job due now and urgent, whether it is postponed, cancelled or done. A source's
 name means its latest screen and campaign. A glob means the jobs of each matching
 release at the gate, which keep their priorities.`,
 		Example: `  lilygate retry 'rust-*' --verdict inconclusive`,
@@ -107,8 +107,8 @@ release at the gate, which keep their priorities.`,
 func newPause() *cobra.Command {
 	return pausing(true, &cobra.Command{
 		Use: "pause", Short: "Start no job until the queue is resumed", Args: operands,
-		Long: `Start no job until lilygate resume, even after a restart. What runs goes on to its
-end. Uploads are still held and queued, and no wait counts towards max_wait.`,
+		Long: `Start no job until lilygate resume, even after a restart. Running jobs finish.
+Uploads are still held and queued, and the time does not count towards max_wait.`,
 	})
 }
 

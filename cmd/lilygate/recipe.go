@@ -68,21 +68,21 @@ func newRecipeInit() *cobra.Command {
 	var dir string
 	command := &cobra.Command{
 		Use:   "init SOURCE",
-		Short: "Write a package's recipe to a folder, for editing",
-		Long: `Write out the recipe that serves the package. If there is none, build it and
-write out the targets that lilygate finds. SOURCE is a name, or a release as for
+		Short: "Write a package's recipe to a directory, for editing",
+		Long: `Write out the package's recipe. If it has none, build the package and write
+out the auto-discovered targets. SOURCE is a name, or a release as for
 lilygate vet; a bare name is looked up in --suite.`,
 		Example: "  lilygate recipe init libplist/trixie && lilygate recipe test libplist/trixie --recipe ./libplist",
 		Args:    operands,
 	}
 	f.addBuildFlags(command)
-	command.Flags().StringVar(&dir, "output", "", "write to the new folder `DIR` (default the package's name)")
+	command.Flags().StringVar(&dir, "output", "", "write to the new directory `DIR` (default the package's name)")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		var written recipe.Recipe
 		return f.withJob(ctx, []string{f.inSuite(args[0])}, func(bench *vet.Bench, j job.Job, watcher check.Watcher) (err error) {
 			dir = cmp.Or(dir, j.New.Package.Name)
 			if _, err := os.Lstat(dir); !errors.Is(err, os.ErrNotExist) {
-				return usage(fmt.Errorf("%s is in the way; remove it, or name a new folder with --output", dir))
+				return usage(fmt.Errorf("%s already exists; remove it, or name a new directory with --output", dir))
 			}
 			if j.Recipe != nil {
 				written = *j.Recipe

@@ -27,7 +27,7 @@ func newReportList() *cobra.Command {
 	flags.StringVar((*string)(&query.Status), "status", "", fmt.Sprintf("list only those with this `STATUS`, one of %v", review.Statuses()))
 	flags.StringVar((*string)(&query.Verdict), "verdict", "", fmt.Sprintf("list only those with this `VERDICT`, one of %v", report.Verdicts()))
 	flags.StringVar(&query.Search, "search", "", "list only those that have all of these `WORDS`, as the queue's page does")
-	flags.IntVar(&query.Limit, "limit", 0, "list only the latest `N`; of open ones, the gravest")
+	flags.IntVar(&query.Limit, "limit", 0, "list only the latest `N`; for open ones, the N most serious")
 	return local(command, func(_ context.Context, where *place, printer render.Printer, _ []string) error {
 		_, state, err := where.read()
 		if errors.Is(err, statedir.ErrNoState) {
@@ -52,7 +52,7 @@ func newReportShow() *cobra.Command {
 	var where place
 	command := &cobra.Command{
 		Use:   "show ID",
-		Short: "Show one report, named by its id or the start of that",
+		Short: "Show one report, named by its id or a prefix of it",
 		Long: `The format html is the review page, as one file that needs no server. bts is a
 message for Debian's bug tracker. That is public, so send a finding there only
 once the security team has agreed.`,

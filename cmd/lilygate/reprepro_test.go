@@ -123,7 +123,7 @@ func TestTwoRoutesThatShareAFilterAgreeWithIt(t *testing.T) {
 		assert.Equal(t, !r.Held, strings.Contains(strings.Join(suitesWith(archives[version], "tiny", version), " "), "shut"), r.Sentence())
 	}
 	s.ok("poll")
-	assert.Contains(t, s.ok("expedite", "tiny=1.1", "--reason", "a fix").stdout, "but the gate's files hold the whole source for 2.1 (incoming -> shipped)")
+	assert.Contains(t, s.ok("expedite", "tiny=1.1", "--reason", "a fix").stdout, "but the gate files hold the whole source for 2.1 (incoming -> shipped)")
 	expect("1.1", gate.Shared)
 	expect("2.1", gate.Waiting)
 

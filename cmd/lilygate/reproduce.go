@@ -19,7 +19,7 @@ func newReproduce() *cobra.Command {
 		Short: "Replay a report's finding, or a note's input, on both versions",
 		Long: `Run a finding's input on the old and the new build, in the sandbox, and show the
 system calls of each. The exit status is 1 if they differ as reported, and 0 if not.
-Of a report with no finding, the first note that has an input is replayed, such as a crash.`,
+If the report has no finding, replay its first note that has an input, such as a crash.`,
 		Args: operands,
 	}
 	command.Flags().IntVar(&number, "finding", 1, "replay finding `N` of the report")

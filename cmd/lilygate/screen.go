@@ -27,7 +27,7 @@ func newScreen() *cobra.Command {
 		Short: "Compare what two releases can do, without building them",
 		Long: `Read the binary packages of both releases, on every architecture that the mirror
 carries, and report each grave capability that NEW has and OLD lacked. The sources
-are read too, where they are to be had. Each of OLD and NEW is SOURCE/SUITE,
+are read too, if the mirror has them. Each of OLD and NEW is SOURCE/SUITE,
 SOURCE=VERSION or the path of a .deb or .changes file.
 
 The exit status is 0 for clean or unchanged, 1 for suspicious, 2 for a mistake in

@@ -34,9 +34,10 @@ func newVet() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "vet OLD NEW",
 		Short: "Compare two releases of a source package",
-		Long: `Build both releases, fuzz NEW, and report what it does that is both atypical
-for it and absent from OLD. Each of OLD and NEW is SOURCE/SUITE, SOURCE=VERSION
-or the path of a .dsc file. The mirror and keyring are those of the host's apt.
+		Long: `Screen and build both releases, fuzz NEW, and force its changed branches. Report
+anything dangerous or unusual that NEW does and OLD does not. Each of OLD and NEW
+is SOURCE/SUITE, SOURCE=VERSION or the path of a .dsc file. The mirror and keyring
+are those of the host's apt.
 
 The exit status is 0 for clean or unchanged, 1 for suspicious, 2 for a mistake in
 the command line, and 3 for inconclusive or unsupported.`,
@@ -69,7 +70,7 @@ func (f *vetFlags) addBuildFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.suite, "suite", "", "build a .dsc in `SUITE` (default the other operand's, else the host's)")
 	flags.IntVar(&f.Cores, "cores", runtime.NumCPU(), "use `N` cores")
-	flags.StringVar(&f.recipe, "recipe", "", "use the recipe with this `NAME`, or in this folder")
+	flags.StringVar(&f.recipe, "recipe", "", "use the recipe with this `NAME`, or in this directory")
 	f.addFlags(command)
 }
 

@@ -53,7 +53,7 @@ func advice(target string, err error) string {
 	case stopped:
 		return "If the package really needs that much, raise the limit under [campaign] or [build], then retest. If it did not before, read the change."
 	case step && target != "":
-		return "The recipe's harness does not fit this version. If the log shows that an interface changed, mend the recipe, then retest."
+		return "The recipe's harness does not fit this version. If the log shows that an interface changed, fix the recipe, then retest."
 	case step:
 		return "Read the log. If the package does not build anywhere, wait for a fixed upload. If it fails only here, read the change by hand: breaking the build is one way to dodge vetting."
 	case target != "":

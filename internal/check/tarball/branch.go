@@ -39,7 +39,7 @@ func Follow(ctx context.Context, w *chroot.Workshop, base chroot.Chroot, b Branc
 	if tip = strings.TrimSpace(tip); err != nil || tip == b.Seen && tip != "" {
 		return nil, err
 	} else if tip == "" {
-		return nil, fmt.Errorf("%s has no branch %q; mend the watch's branch", url, b.Name)
+		return nil, fmt.Errorf("%s has no branch %q; fix the watch's branch", url, b.Name)
 	}
 	clone, err := w.Sandbox.NewLayer()
 	if err != nil {

@@ -102,7 +102,7 @@ func (g guard) checkName(ctx context.Context, host string, port uint16) error {
 		return nil // Behind a proxy, often only the proxy can resolve names.
 	case err != nil:
 		return fmt.Errorf("%w: this host cannot resolve the name, so cannot tell that it is public; "+
-			"mend its DNS, or allow private addresses and let its proxy decide", ErrForbidden)
+			"fix its DNS, or allow private addresses and let its proxy decide", ErrForbidden)
 	}
 	for _, address := range addresses {
 		if err := g.check(netip.AddrPortFrom(address.Unmap(), port)); err != nil {

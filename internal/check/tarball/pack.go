@@ -76,7 +76,7 @@ func parseRelease(name, answer string) (Release, error) {
 	if i := slices.IndexFunc(release.Dropped, func(patch string) bool {
 		return len(patch) > maxNameLength || strings.ContainsFunc(patch, unicode.IsControl)
 	}); i >= 0 {
-		return Release{}, fmt.Errorf("%.80q is not a patch's name; mend debian/patches/series", release.Dropped[i])
+		return Release{}, fmt.Errorf("%.80q is not a patch's name; fix debian/patches/series", release.Dropped[i])
 	}
 	for _, line := range values(answer, "file") {
 		file, err := source.ParseChecksum(line)

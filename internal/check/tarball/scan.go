@@ -91,7 +91,7 @@ func (d dehs) archives(lines []string) ([]upstreamArchive, error) {
 	archives := []upstreamArchive{{}}
 	for _, component := range d.Components {
 		if !componentName.MatchString(component.Name) || len(component.Name) > maxNameLength {
-			return nil, fmt.Errorf("%.80q is not a component's name; mend debian/watch", component.Name)
+			return nil, fmt.Errorf("%.80q is not a component's name; fix debian/watch", component.Name)
 		}
 		// A component's signature may have a line of its own.
 		if next := (upstreamArchive{component: component.Name}); !slices.Contains(archives, next) {

@@ -33,7 +33,7 @@ func readAptConfig(ctx context.Context) (aptConfig, error) {
 	defer cancel()
 	out, err := exec.CommandContext(ctx, "apt-config", "dump", "--format", "%f=%v%n").Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, fmt.Errorf("apt-config: %w: %.300q; mend the host's apt configuration", err, bytes.TrimSpace(exit.Stderr))
+		return nil, fmt.Errorf("apt-config: %w: %.300q; fix the host's apt configuration", err, bytes.TrimSpace(exit.Stderr))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("ask the host's apt for its configuration: %w", err)

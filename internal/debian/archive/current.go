@@ -48,7 +48,7 @@ func checkExpiry(validUntil string, now time.Time) error {
 	end, err := parseDate(validUntil)
 	if err != nil {
 		return fmt.Errorf("in Valid-Until: %w; it is refused on purpose, where apt may guess; "+
-			"have the archive's admin mend it, or set check_valid_until = false", err)
+			"have the archive's admin fix it, or set check_valid_until = false", err)
 	}
 	if !now.After(end) {
 		return nil

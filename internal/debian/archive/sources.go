@@ -29,7 +29,7 @@ func (c *Client) Sources(ctx context.Context, snap *dists.Snapshot, match func(n
 
 // Malformed returns the error of an entry that cannot be used.
 func Malformed(suite string, pkg source.Package) error {
-	return fmt.Errorf("suite %s: the entry for %s is malformed: %s; the archive's admin must mend it", suite, pkg.Name, pkg.Unreadable)
+	return fmt.Errorf("suite %s: the entry for %s is malformed: %s; the archive's admin must fix it", suite, pkg.Name, pkg.Unreadable)
 }
 
 // Uploads is [Client.Sources] with nothing left out, since an uploader writes most of an entry.

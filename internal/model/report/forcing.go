@@ -76,7 +76,7 @@ func (f Forcing) Condition() string {
 func (f Finding) Forced() string {
 	switch {
 	case f.Forcing.Bypass:
-		return "passes by the check in " + Printable(f.Forcing.Function)
+		return "bypasses the check in " + Printable(f.Forcing.Function)
 	case f.Forcing.Chosen:
 		return f.actions() + ", as the input tells it to"
 	default:

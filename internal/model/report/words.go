@@ -52,7 +52,7 @@ func (r *Report) Sentence(f Finding) string {
 	case f.Archived:
 		return fmt.Sprintf("On one input, the archive's build of %s %s; a rebuild from its source does not, nor does %s.", newer, f.actions(), older)
 	case f.FromDependency:
-		return fmt.Sprintf("On one input, %s %s. A dependency brings that: %s does it too with the new ones.", newer, f.actions(), older)
+		return fmt.Sprintf("On one input, %s %s. A dependency causes that: %s does it too with the new ones.", newer, f.actions(), older)
 	case f.Lineage != nil && r.Old == nil:
 		return fmt.Sprintf("The build of %s %s. No honest package needs that.", newer, f.Lineage.Does())
 	case f.Lineage != nil && f.Lineage.Changed:

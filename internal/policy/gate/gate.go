@@ -34,14 +34,14 @@ type Receipt struct {
 	Gate     []Ruling        `json:"gate"`
 }
 
-// Policy is the admin's say on one candidate.
+// Policy is what the configuration says about one candidate.
 type Policy struct {
 	Unwatched, Advisory bool
-	// MaxWait is how long a release that has passed its screen is held for want of its campaign.
+	// MaxWait is how long a release that has passed its screen is held while it waits for its campaign.
 	MaxWait time.Duration
 	// ScreenOnly says that no campaign follows the screen, and MustRun that no release passes without one.
 	ScreenOnly, MustRun bool
-	// Hints and Filter name the files that speak for it, if any do.
+	// Hints and Filter name its gate files, if it has any.
 	Hints, Filter string
 }
 
@@ -116,7 +116,7 @@ func (r *Ruling) wait(release review.Release, policy Policy, now time.Time) {
 		r.Why = "it waits for the screen of its binary packages"
 	case r.Awaits != "" || !screened:
 	case policy.MustRun:
-		r.Why = "its screen found nothing, and its watch demands that it is run"
+		r.Why = "its screen found nothing, and its watch's min_ran_share requires a campaign"
 	case r.Waited() < policy.MaxWait:
 		r.Why, r.Until = "its screen found nothing, and it waits for its campaign", Earlier(r.Until, now.Add(policy.MaxWait-r.Waited()))
 	default:
@@ -131,7 +131,7 @@ func (r *Ruling) spareBacklog(isSpared, unvetted bool) {
 	}
 }
 
-// weakest returns the vetting that speaks for a candidate, and whether no other job can change that.
+// weakest returns the vetting that decides a candidate's ruling, and whether no other job can change that.
 // A library's users can hold it, but what they do not reach is not held against it.
 func (r *Ruling) weakest(release review.Release) (chosen review.Vetting, settled bool) {
 	settled = true
@@ -215,7 +215,7 @@ func (r Ruling) Public() Ruling {
 	return public
 }
 
-// Unvetted reports whether a release passes with no verdict that speaks for it.
+// Unvetted reports whether a release passes without a passing verdict.
 func (r Ruling) Unvetted() bool {
 	return slices.Contains([]Ground{Unvetted, Overdue, Expedited, Exempt, Backlog}, r.Ground) || r.Advisory && r.Ground.LacksVerdict()
 }

@@ -19,7 +19,7 @@ const (
 	Outage     Ground = "outage"
 	Waiting    Ground = "waiting"
 	Unseen     Ground = "unseen"
-	// Shared and Next are of a release that would pass, if it had the gate's files to itself.
+	// Shared and Next are for a release that would pass, if it did not share its gate files with another.
 	Shared Ground = "shared"
 	Next   Ground = "next"
 )
@@ -37,7 +37,7 @@ const (
 	Unwatched Ground = "unwatched"
 )
 
-// LacksVerdict reports whether a release is held only for want of one, which urgency can answer.
+// LacksVerdict reports whether a release is held only because it has no verdict, so that expediting lets it through.
 func (g Ground) LacksVerdict() bool {
 	return slices.Contains([]Ground{Regression, Failed, Outage, Waiting}, g)
 }
@@ -48,7 +48,7 @@ func (g Ground) holds() bool {
 
 var awaited = map[review.Prerequisite]string{
 	"":                 "it waits for its verdict",
-	review.WholePoll:   "it has no verdict, and no poll has got as far as queueing it",
+	review.WholePoll:   "it has no verdict, and no poll has queued it yet",
 	review.Excuses:     "it is not vetted until britney's excuses list it",
 	review.Binaries:    "it is screened once the archive has built it",
 	review.Predecessor: "the index's entry for the shipped version is malformed, so it cannot be vetted",
@@ -72,7 +72,7 @@ func groundOf(v review.Vetting) (Ground, string) {
 	case v.Verdict == report.Clean || v.Verdict == report.Unchanged:
 		return Passed, "nothing was found"
 	case v.Outage:
-		return Outage, "a fault of the mirror or of this machine keeps it from being vetted, and it is tried again by itself"
+		return Outage, "an error of the mirror or of this machine keeps it from being vetted, and it is retried automatically"
 	case v.Regression && v.Verdict == report.Unsupported:
 		return Regression, "it has code in a form that cannot be examined, and the shipped version has none"
 	case v.Regression && through != "":
@@ -90,6 +90,6 @@ func groundOf(v review.Vetting) (Ground, string) {
 	case v.Verdict == report.Unsupported:
 		return Unvetted, "it is unvetted, since not all of its change could be examined"
 	default:
-		return Unvetted, "it is unvetted, as its package has always been"
+		return Unvetted, "it is unvetted, and no earlier version could be vetted either"
 	}
 }

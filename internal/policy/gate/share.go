@@ -15,7 +15,7 @@ func share(rulings []Ruling, policies []Policy) {
 				}
 			}
 			if r := &rulings[i]; holder >= 0 && !r.Held {
-				r.yield(Shared, "the gate's files hold the whole source for %s (%s)", rulings[holder])
+				r.yield(Shared, "the gate files hold the whole source for %s (%s)", rulings[holder])
 				spreading = true
 			}
 		}

@@ -164,7 +164,7 @@ func (l *Loan) brief() ([]byte, error) {
 		if release.Tarball != "" {
 			image, err := l.pool.storeImage(release.Tarball)
 			if err != nil {
-				return nil, fmt.Errorf("read the chroot tarball (mend or remove chroot_tarball): %w", err)
+				return nil, fmt.Errorf("read the chroot tarball (fix or remove chroot_tarball): %w", err)
 			}
 			release.Tarball, b.Needs = string(image), append(b.Needs, image)
 		}

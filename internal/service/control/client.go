@@ -95,7 +95,7 @@ func call[Response any](ctx context.Context, c Client, name string, request any)
 	defer cancel()
 	conn, err := dial(ctx, string(c))
 	if errors.Is(err, fs.ErrPermission) {
-		return response, fmt.Errorf("%s is out of your reach; use sudo", c)
+		return response, fmt.Errorf("%s is not accessible to you; use sudo", c)
 	} else if err != nil {
 		return response, fmt.Errorf("%w on %s; start it, or name its configuration with --config", ErrNoDaemon, c)
 	}

@@ -57,7 +57,7 @@ func (c *crowd) disperse(events ...journal.Event) {
 	defer c.mu.Unlock()
 	for _, event := range events {
 		if left := c.seen[event] - maxAlike; left > 0 {
-			event.In(c.in.logger()).Msgf("%s alike, of which the last was %s", report.Counted(left, "more job"), c.last[event])
+			event.In(c.in.logger()).Msgf("%s alike, the last being %s", report.Counted(left, "more job"), c.last[event])
 		}
 		delete(c.seen, event)
 	}

@@ -57,7 +57,7 @@ func (in *instance) logFor(e queue.Entry) zerolog.Logger {
 	return in.logAbout(e.Source(), e.New.Package.Version).With().Str(journal.Campaign, e.ID.Short()).Logger()
 }
 
-// Complain logs a chore that failed, unless err is nil.
+// Complain logs a background task that failed, unless err is nil.
 func (in *instance) Complain(chore string, err error) {
 	journal.Complain(in.logger(), chore, err)
 }

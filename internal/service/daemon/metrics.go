@@ -49,13 +49,13 @@ func newMetrics(database *store.Store) *metrics {
 		registry: registry,
 		reports:  counter("reports_total", "Reports filed.", "verdict"),
 		polls:    counter("polls_total", "Polls of a watch.", "watch", "result"),
-		lastPoll: gauge("last_good_poll_timestamp_seconds", "When a watch was last polled whole.", "watch"),
-		faults:   counter("passing_faults_total", "Campaigns put off by a fault of the mirror or the disk.").With(nil),
-		losses:   counter("worker_losses_total", "Jobs that a worker took, and brought no usable result of.").With(nil),
+		lastPoll: gauge("last_good_poll_timestamp_seconds", "When a watch was last polled successfully.", "watch"),
+		faults:   counter("passing_faults_total", "Jobs postponed by a temporary error, such as a failing mirror or a full disk.").With(nil),
+		losses:   counter("worker_losses_total", "Jobs for which a worker returned no usable result.").With(nil),
 		held:     gauge("releases_held", "Releases that the gate holds.").With(nil),
-		notices:  gauge("notices_pending", "Notices that the team has yet to get.").With(nil),
+		notices:  gauge("notices_pending", "Notices that are not delivered yet.").With(nil),
 		lastGate: gauge("last_good_gate_timestamp_seconds",
-			"When the gate's files were last known to be in step.").With(nil),
+			"When the gate files were last confirmed current.").With(nil),
 		executions: counter("executions_total",
 			"The fuzzer's executions of new versions, counted when a report is filed.").With(nil),
 		seconds: with.NewHistogram(prometheus.HistogramOpts{
@@ -111,7 +111,7 @@ type queueCollector struct {
 
 var (
 	pendingJobs    = prometheus.NewDesc("lilygate_jobs_pending", "Jobs that wait or run.", []string{"priority"}, nil)
-	pendingScreens = prometheus.NewDesc("lilygate_screens_pending", "Those of them that are screens.", nil, nil)
+	pendingScreens = prometheus.NewDesc("lilygate_screens_pending", "Screens that wait or run.", nil, nil)
 	queuePaused    = prometheus.NewDesc("lilygate_queue_paused", "Whether a person has paused the queue.", nil, nil)
 	migrations     = prometheus.NewDesc("lilygate_migrations_total", "Releases that have reached a shipped suite.", []string{"examination"}, nil)
 )
@@ -153,7 +153,7 @@ type poolCollector struct {
 
 var (
 	brokerUp    = prometheus.NewDesc("lilygate_broker_up", "Whether the broker can be used.", nil, nil)
-	workers     = prometheus.NewDesc("lilygate_workers", "Workers that have called of late.", []string{"state"}, nil)
+	workers     = prometheus.NewDesc("lilygate_workers", "Workers that have contacted the daemon recently.", []string{"state"}, nil)
 	workerSlots = prometheus.NewDesc("lilygate_worker_slots", "Campaigns that the workers can run at once.", nil, nil)
 	backlog     = prometheus.NewDesc("lilygate_jobs_backlog", "Jobs that no worker has taken.", nil, nil)
 )

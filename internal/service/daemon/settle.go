@@ -27,7 +27,7 @@ type settler struct {
 	postponed func(error)
 }
 
-// retryOrSettle deals with a fault that is not the release's. One that lasts gets a report, once, and
+// retryOrSettle handles an error that is not the release's. One that lasts gets a report, once, and
 // the job is tried again for as long as the gate waits for it.
 func (s *settler) retryOrSettle(a *attempt, result campaign.Result) {
 	e := a.entry

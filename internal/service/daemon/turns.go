@@ -40,8 +40,8 @@ type turns struct {
 	tried map[digest.Digest]bool
 }
 
-// next returns the job that is to start now, if any, and when the first that is put off comes due. A fault's
-// pause does not outlast the process that set it: whoever starts the daemon again may have mended the fault.
+// next returns the job that is to start now, if any, and when the first postponed one is due. A retry
+// delay does not outlast the process that set it: whoever restarts the daemon may have fixed the cause.
 func (t *turns) next(room queue.Room, running []*activity) (due queue.Ticket, next time.Time, err error) {
 	t.mu.Lock()
 	tried := maps.Clone(t.tried)

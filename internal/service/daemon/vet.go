@@ -52,7 +52,7 @@ func (v *vetter) vet(ctx context.Context, a *attempt) {
 	if e.Interruptions >= queue.MaxInterruptions {
 		cause := fmt.Sprintf("its campaign was interrupted %d times", e.Interruptions)
 		if e.LastFault != "" {
-			cause += "; the last fault was that " + e.LastFault
+			cause += "; the last error was: " + e.LastFault
 		}
 		v.settler.settle(a, campaign.GiveUp(a.job, errors.New(cause)), vet.Queued)
 		return
@@ -133,7 +133,7 @@ func demandBinaries(j job.Job, r *report.Report) error {
 		return nil
 	}
 	err := fmt.Errorf("the mirror did not deliver %d of the %d binary packages that it lists", len(missing), len(j.Expected))
-	r.Failures = append(r.Failures, report.Failure{Cause: err.Error(), Advice: "Mend the mirror. It is tried again by itself."})
+	r.Failures = append(r.Failures, report.Failure{Cause: err.Error(), Advice: "Fix the mirror. The job is retried automatically."})
 	r.Conclude(*r.Ledger)
 	return err
 }

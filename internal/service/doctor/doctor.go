@@ -1,5 +1,5 @@
 // Package doctor owns the examination of a host: what lilygate needs of it, and
-// how to mend what is lacking.
+// how to fix what is lacking.
 package doctor
 
 import (
@@ -103,7 +103,7 @@ func remedyForSandbox() string {
 			return fmt.Sprintf("allow user namespaces: sudo sysctl %s=%s", setting[0], setting[2])
 		}
 	}
-	return "mend the checks above; lilygate also needs Linux 5.12, a state directory on ext4, xfs or btrfs, " +
+	return "fix the checks above; lilygate also needs Linux 5.12, a state directory on ext4, xfs or btrfs, " +
 		"and the right to make user namespaces and to mount /proc, which schroot and some containers withhold"
 }
 

@@ -91,7 +91,7 @@ func subject(notices []review.Notice) string {
 func headline(n review.Notice) string {
 	state := map[review.Event]string{
 		review.Found: "is suspicious", review.Regressed: "could not be vetted", review.Failed: "could not be vetted",
-		review.Outage: "waits for a fault to end", review.Overdue: "passes unvetted", review.Escaped: "has shipped while it was held",
+		review.Outage: "is held by an outage", review.Overdue: "passes unvetted", review.Escaped: "has shipped while it was held",
 	}
 	return report.OneLine(n.Source + " " + n.Version + " " + state[n.Event])
 }

@@ -173,7 +173,7 @@ func (p *Poller) checkMirror(ctx context.Context, r *Round, suite string) error 
 	before, _ := p.carried.LoadOrStore(suite, carried)
 	for _, architecture := range before.([]string) {
 		if slices.Contains(listed, architecture) && !slices.Contains(carried, architecture) {
-			return fmt.Errorf("suite %s: the mirror has lost its index for %s, and may be in mid-sync; if that is for good, restart lilygate",
+			return fmt.Errorf("suite %s: the mirror has lost its index for %s, and may be in mid-sync; if it was removed on purpose, restart lilygate",
 				snapshot.Suite, architecture)
 		}
 	}

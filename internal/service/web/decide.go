@@ -28,7 +28,7 @@ func (v *visit) aim(request review.Request) (gate.Receipt, error) {
 			return gate.Receipt{}, cmp.Or(err, review.Unknown.Refuse("%.80s has no report %.40q", request.Source, request.Report))
 		}
 	case request.Action != review.Expedite:
-		return gate.Receipt{}, review.Unknown.Refuse("only expedite and withdraw are decided of a package; the others are of a report")
+		return gate.Receipt{}, review.Unknown.Refuse("only expedite and withdraw apply to a package; the others apply to a report")
 	}
 	return v.Record(v.who.Person(), request)
 }

@@ -73,7 +73,7 @@ type outcome struct {
 func (v *visit) decideEach(reason string, requests []review.Request) (outcomes []outcome, _ error) {
 	action := review.Action(v.r.PathValue("action"))
 	if !slices.Contains([]review.Action{review.Accept, review.Reject, review.Retest}, action) {
-		return nil, review.Invalid.Refuse("%.40q cannot be decided of several reports together; choose accept, reject or retest", action)
+		return nil, review.Invalid.Refuse("%.40q cannot be applied to several reports together; choose accept, reject or retest", action)
 	}
 	if err := checkCount(len(requests)); err != nil {
 		return nil, err

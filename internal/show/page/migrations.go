@@ -48,6 +48,6 @@ func (Migrations) Meaning(g gate.Ground) string {
 		gate.Backlog: "it was waiting before its watch began", gate.Unwatched: "no watch covered it", gate.Unseen: "it was never seen waiting",
 		gate.Rejected: "a reviewer had rejected it", gate.Suspicious: "it had an unanswered finding", gate.Waiting: "it had no verdict yet",
 		gate.Regression: "it could not be vetted, though its package could before", gate.Failed: "it could not be vetted",
-		gate.Outage: "a fault here kept it from a verdict", gate.Shared: "it was held with another upload", gate.Next: "it was waiting its turn",
+		gate.Outage: "an outage kept it from being vetted", gate.Shared: "it was held with another upload", gate.Next: "it was waiting its turn",
 	}[g]
 }

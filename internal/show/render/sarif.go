@@ -30,7 +30,7 @@ var rules = []struct {
 	},
 	{
 		report.Capability, "The new version can do something grave that the old one could not",
-		"Reading the code shows a way from an entry point to a grave capability, such as starting a program, that the old version lacked. It need not have run.",
+		"Reading the code shows a way from an entry point to a grave capability, such as starting a program, that the old version lacked. It may never have run.",
 		"Read the marked lines, and follow the call path in the report.",
 	},
 	{

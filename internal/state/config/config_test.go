@@ -216,7 +216,7 @@ func TestRefusals(t *testing.T) {
 		"[suite.a]\ncomponents = []":                         "line 2: suite.a.components: empty",
 		"[suite.a]\ncomponents = ['a b']":                    `as in ["main", "contrib"]`,
 		"suite.a.buildinfo = '/srv/{name}'":                  `"{name}" cannot be filled in; use {source}`,
-		"suite.a.snapshot = 'file:///{date}'":                "of no use without buildinfo",
+		"suite.a.snapshot = 'file:///{date}'":                "it needs buildinfo",
 		"\n[[watch]]":                                        "line 2: watch.sources: missing",
 		"[[watch]]\nsources = ['a']":                         "line 1: watch.shipped: missing",
 		"[[watch]]\nsources = ['a',\n'b[']":                  `line 3: watch.sources: "b[" is not a package name or glob`,

@@ -21,7 +21,7 @@ func (c *checker) export(at tomlfile.Place, given *fileExport) *Export {
 		c.refuse(at.At("key"), "missing; make one with openssl genpkey -algorithm ed25519, and give its path")
 	}
 	if given.Dir == nil {
-		c.refuse(at.At("dir"), `missing; name a folder for the signed verdicts, such as "/srv/www/verdicts"`)
+		c.refuse(at.At("dir"), `missing; name a directory for the signed verdicts, such as "/srv/www/verdicts"`)
 	}
 	return &Export{Key: c.path(at.At("key"), given.Key, ""), Dir: c.path(at.At("dir"), given.Dir, "")}
 }

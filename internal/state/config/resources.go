@@ -55,7 +55,7 @@ func divide(total Resources, each *Resources) (slots int) {
 
 // Retention says how long garbage collection leaves things that nothing open needs.
 type Retention struct {
-	// Reports is zero to keep them for good.
+	// Reports is zero to keep them for ever.
 	Reports, Evidence, Corpora, Cache time.Duration
 	// CacheSize bounds the cached chroots and builds, in bytes.
 	CacheSize int64

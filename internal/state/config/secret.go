@@ -28,7 +28,7 @@ func ReadSecret(path string) (string, error) {
 		err = errors.New("it is empty, or has several lines")
 	}
 	if err != nil {
-		return "", fmt.Errorf("secret %s: %w; let it hold the secret alone, and let the daemon's user read it", path, tomlfile.Cause(err))
+		return "", fmt.Errorf("secret %s: %w; it must contain only the secret, and be readable by the daemon's user", path, tomlfile.Cause(err))
 	}
 	return secret, nil
 }

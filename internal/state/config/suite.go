@@ -86,7 +86,7 @@ func (c *checker) suite(at tomlfile.Place, name string, given fileSuite) Suite {
 	if given.Snapshot != nil {
 		suite.Snapshot = strings.ReplaceAll(c.archiveURI(at.At("snapshot"), *given.Snapshot), "%7Bdate%7D", "{date}")
 		if c.placeholders(at.At("snapshot"), *given.Snapshot, "{date}"); given.Buildinfo == nil {
-			c.refuse(at.At("snapshot"), "it is of no use without buildinfo, which says what to take from it; set that too")
+			c.refuse(at.At("snapshot"), "it needs buildinfo, which says what to take from it; set that too")
 		}
 	}
 	return suite

@@ -117,7 +117,7 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		c.refuse(at.At("incoming"), "the same suite as shipped, so nothing would ever be vetted; name the suite that uploads arrive in")
 	}
 	if given.Duration != nil && (given.Budget != nil || given.MaxBudget != nil) {
-		c.refuse(at.At("duration"), "it fixes the length that budget and max_budget would choose; remove one or the other")
+		c.refuse(at.At("duration"), "it overrides the length that budget and max_budget would choose; remove one or the other")
 	}
 	if watch.MaxBudget != "" && watch.Budget.Longer(watch.MaxBudget) {
 		c.refuse(at.At("max_budget"), "%s is shorter than the budget, %s", watch.MaxBudget, watch.Budget)
@@ -161,7 +161,7 @@ func (c *checker) branch(at tomlfile.Place, given fileWatch) string {
 	case given.Repository == nil:
 		c.refuse(at.At("branch"), "it needs repository, the address of the git repository; set that too")
 	case len(given.Sources) != 1 || source.CheckName(given.Sources[0]) != nil:
-		c.refuse(at.At("sources"), "a branch is of one project; give one name, and no glob")
+		c.refuse(at.At("sources"), "a branch belongs to one project; give one name, and no glob")
 	}
 	return name
 }

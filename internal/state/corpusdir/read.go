@@ -35,7 +35,7 @@ func Read(location string) (inputs [][]byte, skipped int, err error) {
 	}
 	archive, err := zip.OpenReader(location)
 	if err != nil {
-		return nil, 0, fmt.Errorf("%s: %w; give a folder of inputs, or a zip file", location, err)
+		return nil, 0, fmt.Errorf("%s: %w; give a directory of inputs, or a zip file", location, err)
 	}
 	defer archive.Close()
 	return read(archive)
@@ -64,7 +64,7 @@ func list(files fs.FS) (names []string, skipped int, err error) {
 		case err != nil || name == ".":
 			return err
 		case len(name) > maxPathLength:
-			return fmt.Errorf("%.80q is longer than the limit of %d bytes; put the inputs in one folder", name, maxPathLength)
+			return fmt.Errorf("%.80q is longer than the limit of %d bytes; put the inputs in one directory", name, maxPathLength)
 		case entry.IsDir() && !isInput(files, name):
 			return fs.SkipDir
 		case !entry.Type().IsRegular() || !isInput(files, name):

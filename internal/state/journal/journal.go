@@ -66,7 +66,7 @@ func New(format Format) zerolog.Logger {
 	}
 }
 
-// Complain logs a chore that failed, unless err is nil.
+// Complain logs a background task that failed, unless err is nil.
 func Complain(log zerolog.Logger, chore string, err error) {
 	if err != nil {
 		Fault.In(log).Msgf("could not %s: %s", chore, report.OneLine(err.Error()))

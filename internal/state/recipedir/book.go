@@ -95,6 +95,6 @@ func Resolve(book *recipe.Book, nameOrFolder string) (recipe.Recipe, error) {
 	if info, err := os.Stat(nameOrFolder); err == nil && info.IsDir() {
 		return Load(nameOrFolder)
 	}
-	return recipe.Recipe{}, fmt.Errorf("no recipe or folder is called %.80q; `lilygate recipe list` shows the recipes",
+	return recipe.Recipe{}, fmt.Errorf("no recipe or directory is called %.80q; `lilygate recipe list` shows the recipes",
 		nameOrFolder)
 }

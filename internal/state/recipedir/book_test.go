@@ -84,7 +84,7 @@ func TestResolve(t *testing.T) {
 	_, err = recipedir.Resolve(book, "absent")
 	assert.ErrorContains(t, err, "lilygate recipe list")
 	_, err = recipedir.Resolve(book, ".")
-	assert.ErrorContains(t, err, "a recipe is a folder with a recipe.toml")
+	assert.ErrorContains(t, err, "a recipe is a directory with a recipe.toml")
 }
 
 func TestTooManyEntriesAreRefused(t *testing.T) {

@@ -15,11 +15,11 @@ import (
 	"lilygate/internal/tomlfile"
 )
 
-// Load reads the recipe in the folder dir.
+// Load reads the recipe in the directory dir.
 func Load(dir string) (recipe.Recipe, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
-		return recipe.Recipe{}, fmt.Errorf("find the recipe's folder: %w", err)
+		return recipe.Recipe{}, fmt.Errorf("find the recipe's directory: %w", err)
 	}
 	return LoadFS(os.DirFS(dir), dir)
 }
@@ -29,7 +29,7 @@ func LoadFS(fsys fs.FS, origin string) (recipe.Recipe, error) {
 	name := filepath.Join(origin, ManifestName)
 	data, err := tomlfile.ReadFile(fsys, ManifestName, tomlfile.MaxSize)
 	if err != nil {
-		return recipe.Recipe{}, fmt.Errorf("%s: %w; a recipe is a folder with a %s in it", name, err, ManifestName)
+		return recipe.Recipe{}, fmt.Errorf("%s: %w; a recipe is a directory with a %s in it", name, err, ManifestName)
 	}
 	var m manifest
 	at, err := tomlfile.Decode(name, data, &m)
@@ -45,7 +45,7 @@ func LoadFS(fsys fs.FS, origin string) (recipe.Recipe, error) {
 		Tests: m.Tests, Ensemble: m.Ensemble,
 		Trim: recipe.Trim{Profiles: orNil(m.Profiles), ArchOnly: m.ArchOnly, ScriptDepends: orNil(m.ScriptDepends)},
 	}
-	files := folder{fsys: fsys}
+	files := directory{fsys: fsys}
 	r.Tree = recipe.Tree{Names: orNil(m.Tree.Names), Depends: orNil(m.Tree.Depends), Options: orNil(m.Tree.Options)}
 	if r.Tree.Script, err = files.script(m.Tree.Build); err != nil {
 		return recipe.Recipe{}, at.At("tree").At("build").Errorf("%w", err)
@@ -74,13 +74,13 @@ func orNil(list []string) []string {
 	return list
 }
 
-// folder reads one recipe's files, within the limits.
-type folder struct {
+// directory reads one recipe's files, within the limits.
+type directory struct {
 	fsys fs.FS
 	size int
 }
 
-func (f *folder) target(at tomlfile.Place, given manifestTarget) (recipe.Target, error) {
+func (f *directory) target(at tomlfile.Place, given manifestTarget) (recipe.Target, error) {
 	target := recipe.Target{
 		Name: given.Name, Harness: given.Harness, Command: orNil(given.Command), Feeding: given.Feeding,
 		PkgConfig: orNil(given.PkgConfig), CFlags: orNil(given.CFlags), Libs: orNil(given.Libs),
@@ -107,10 +107,10 @@ func (f *folder) target(at tomlfile.Place, given manifestTarget) (recipe.Target,
 	return target, nil
 }
 
-func (f *folder) sources(names []string) (map[string][]byte, error) {
+func (f *directory) sources(names []string) (map[string][]byte, error) {
 	entries, err := list(f.fsys, ".", MaxFiles)
 	if err != nil {
-		return nil, fmt.Errorf("the recipe's folder: %w", err)
+		return nil, fmt.Errorf("the recipe's directory: %w", err)
 	}
 	for _, entry := range entries {
 		if recipe.HasHeaderSuffix(entry.Name()) {
@@ -127,7 +127,7 @@ func (f *folder) sources(names []string) (map[string][]byte, error) {
 }
 
 // seeds reads the files under dir. Empty ones are left out, as AFL++ does.
-func (f *folder) seeds(dir string) ([][]byte, error) {
+func (f *directory) seeds(dir string) ([][]byte, error) {
 	var seeds [][]byte
 	count := 0
 	for pending := []string{dir}; len(pending) > 0; pending = pending[1:] {
@@ -159,7 +159,7 @@ func (f *folder) seeds(dir string) ([][]byte, error) {
 	return seeds, nil
 }
 
-func (f *folder) dictionary(name string) ([][]byte, error) {
+func (f *directory) dictionary(name string) ([][]byte, error) {
 	data, err := f.read(name, MaxTextSize)
 	if err != nil {
 		return nil, err
@@ -175,7 +175,7 @@ func (f *folder) dictionary(name string) ([][]byte, error) {
 }
 
 // script undoes what an editor may have done to a file, which bash would choke on.
-func (f *folder) script(name string) ([]byte, error) {
+func (f *directory) script(name string) ([]byte, error) {
 	if name == "" {
 		return nil, nil
 	}
@@ -192,7 +192,7 @@ func (f *folder) script(name string) ([]byte, error) {
 	return data, nil
 }
 
-func (f *folder) read(name string, limit int) ([]byte, error) {
+func (f *directory) read(name string, limit int) ([]byte, error) {
 	data, err := tomlfile.ReadFile(f.fsys, name, limit)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -213,7 +213,7 @@ func list(fsys fs.FS, dir string, limit int) ([]fs.DirEntry, error) {
 		return nil, tomlfile.Cause(err)
 	}
 	if !info.IsDir() {
-		return nil, errors.New("not a folder")
+		return nil, errors.New("not a directory")
 	}
 	file, err := fsys.Open(dir)
 	if err != nil {

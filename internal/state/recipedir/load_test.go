@@ -117,8 +117,8 @@ func TestLoadRefusals(t *testing.T) {
 		{oneTarget + "command = ['/bin/x']\nport = 21", `go with input = "connection"`},
 		{oneTarget + "command = ['/bin/x']\ninput = 'connection'\nport = 65536", "line 6: target.port"},
 		{oneTarget + "command = ['/bin/x']\ninput = 'connection'\npassword = 'a'", "line 6: target.password"},
-		{oneHarness + "seeds = '../seeds'", "not inside the recipe's folder"},
-		{oneHarness + "seeds = 'one.c'", "one.c: not a folder"},
+		{oneHarness + "seeds = '../seeds'", "not inside the recipe's directory"},
+		{oneHarness + "seeds = 'one.c'", "one.c: not a directory"},
 		{oneHarness + "seeds = 'hollow'", "holds no seed"},
 		{oneHarness + "dictionary = 'seeds/empty'", "holds no token"},
 		{oneHarness + "dictionary = 'pipe'", "pipe: not a regular file"},
@@ -160,7 +160,7 @@ func TestFileLimits(t *testing.T) {
 		fsys[fmt.Sprint(i)] = &fstest.MapFile{}
 	}
 	_, err := LoadFS(fsys, "/demo")
-	assert.ErrorContains(t, err, "the recipe's folder: more than the limit of 10000 entries")
+	assert.ErrorContains(t, err, "the recipe's directory: more than the limit of 10000 entries")
 }
 
 func FuzzLoad(f *testing.F) {

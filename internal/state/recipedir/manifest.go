@@ -198,7 +198,7 @@ func names(at tomlfile.Place, list []string, what string) (problems []error) {
 	for i, name := range list {
 		if list[i] = strings.ToLower(strings.TrimSpace(name)); !sourceName.MatchString(list[i]) {
 			problems = append(problems, at.Item(i).Errorf(
-				"%.80q is not the name of %s; give each name apart, with no version", name, what))
+				"%.80q is not the name of %s; list each name separately, with no version", name, what))
 		}
 	}
 	return problems
@@ -211,7 +211,7 @@ func inside(at tomlfile.Place, name *string) []error {
 	}
 	*name = path.Clean(*name)
 	if !fs.ValidPath(*name) || *name == "." {
-		return []error{at.Errorf("%.80q is not inside the recipe's folder; move it there, or link to it", *name)}
+		return []error{at.Errorf("%.80q is not inside the recipe's directory; move it there, or link to it", *name)}
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func filesOf(r recipe.Recipe) (_ map[string][]byte, err error) {
 			return ""
 		}
 		if other, taken := files[name]; taken && !bytes.Equal(other, content) {
-			err = fmt.Errorf("two targets have different files called %.80q, so they cannot share a folder", name)
+			err = fmt.Errorf("two targets have different files called %.80q, so they cannot share a directory", name)
 		} else if !filepath.IsLocal(name) {
 			err = fmt.Errorf("%.80q cannot name a recipe's file", name)
 		}

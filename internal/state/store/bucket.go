@@ -139,7 +139,7 @@ func (b bucket) only(tx *bolt.Tx, typed string) (key, value []byte, err error) {
 		return nil, nil, ErrNotFound
 	}
 	if second, _ := cursor.Next(); bytes.HasPrefix(second, prefix) {
-		return nil, nil, fmt.Errorf("%w, since several ids start so", ErrNotFound)
+		return nil, nil, fmt.Errorf("%w, since several ids have that prefix", ErrNotFound)
 	}
 	return key, value, nil
 }

@@ -108,7 +108,7 @@ func (s *Store) List(q review.Query) (review.Page, error) {
 	}
 	after, err := hex.DecodeString(q.After)
 	if err != nil {
-		return page, review.Invalid.Refuse("%.40q is not the next of any page; start from the first", q.After)
+		return page, review.Invalid.Refuse("%.40q is not a next value from any page; start from the first page", q.After)
 	}
 	walk, matches := newestFirst, matcher(q)
 	if q.Status == review.Open {
