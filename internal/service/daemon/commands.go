@@ -79,7 +79,7 @@ func (q *queueCommands) Retry(_ context.Context, caller control.Caller, which co
 		}
 	}
 	if len(restarted) == 0 {
-		return nil, cmp.Or(err, control.Refuse("no release at the gate that matches %.80q has such a job that is postponed, cancelled or done", which.Name))
+		return nil, cmp.Or(err, control.Refuse("no such job of %.80q at the gate is postponed, cancelled or done", which.Name))
 	}
 	logCommand(q.logger(), caller, subject(restarted), "retry")
 	return overview.Jobs(restarted), err

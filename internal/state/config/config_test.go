@@ -133,14 +133,14 @@ func TestExampleShowsTheTrueDefaults(t *testing.T) {
 	all := mustParse(t, regexp.MustCompile(`(?m)^#([\w\[])`).ReplaceAllString(string(text), "$1"))
 	watch := mustParse(t, oneWatch).Watches[0]
 	watch.Sources, watch.Shipped, watch.Incoming = all.Watches[0].Sources, "bookworm", "proposed"
-	watch.Repository = "https://git.example.org/{source}.git"
+	watch.Repository, watch.Exclude = "https://git.example.org/{source}.git", []string{"linux", "gcc-*"}
 	assert.Equal(t, []Watch{watch}, all.Watches)
 
 	// The rest are samples.
 	all.RecipeDir, all.MetricsListen, all.Total, all.Suites, all.Watches = "", "", Resources{}, config.Suites, nil
 	all.Path, all.Gate.BritneyHints, all.Gate.RepreproFilter, all.Review.URL = config.Path, "", "", ""
 	assert.Equal(t, []any{"groups", defaultPerHour, defaultPerHour}, []any{all.Review.OIDC.GroupsClaim, all.Mail.MaxPerHour, all.Webhook.MaxPerHour})
-	all.Review.OIDC, all.Mail, all.Webhook = nil, nil, nil
+	all.Review.OIDC, all.Mail, all.Webhook, all.Export = nil, nil, nil, nil
 	assert.Equal(t, config, all)
 }
 

@@ -81,7 +81,7 @@ func loadBuiltIn() (recipes []recipe.Recipe, err error) {
 }
 
 // Resolve returns the recipe that a person names. A known name wins over a
-// folder in the working directory, which may be the package's own tree.
+// directory in the working directory, which may be the package's own tree.
 func Resolve(book *recipe.Book, nameOrFolder string) (recipe.Recipe, error) {
 	if filepath.Base(nameOrFolder) == ManifestName {
 		return Load(filepath.Dir(nameOrFolder))

@@ -11,7 +11,7 @@ const (
 	MaxRecipeSize = 64 << 20
 	// MaxTargets is the most targets in a recipe.
 	MaxTargets = 64
-	// MaxFiles is the most entries in a recipe's folder, or under its seeds.
+	// MaxFiles is the most entries in a recipe's directory, or under its seeds.
 	MaxFiles = 10_000
 	// MaxTextSize is the most bytes in a harness, a header or a dictionary.
 	MaxTextSize = 4 << 20

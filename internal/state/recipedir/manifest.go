@@ -12,7 +12,7 @@ import (
 	"lilygate/internal/tomlfile"
 )
 
-// ManifestName is the file that makes a folder a recipe.
+// ManifestName is the file that makes a directory a recipe.
 const ManifestName = "recipe.toml"
 
 // manifest is a recipe.toml.
@@ -204,7 +204,7 @@ func names(at tomlfile.Place, list []string, what string) (problems []error) {
 	return problems
 }
 
-// inside tidies an optional path, which must stay in the recipe's folder.
+// inside tidies an optional path, which must stay in the recipe's directory.
 func inside(at tomlfile.Place, name *string) []error {
 	if *name == "" {
 		return nil

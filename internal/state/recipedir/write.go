@@ -15,7 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// Write saves a recipe as a new folder, which [Load] reads back.
+// Write saves a recipe as a new directory, which [Load] reads back.
 func Write(dir string, r recipe.Recipe) error {
 	files, err := filesOf(r)
 	if err != nil {
