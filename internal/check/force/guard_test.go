@@ -47,13 +47,6 @@ func TestWhatGuardsWaitFor(t *testing.T) {
 	}
 }
 
-func TestDocumentationNamesWholeWords(t *testing.T) {
-	pattern := wordPattern([]string{"--run", "run"})
-	for text, want := range map[string]bool{"Use --run.": true, `\fBrun\fR it`: true, "run": true, "a rerun": false, "running": false} {
-		assert.Equal(t, want, pattern.MatchString("first line\n"+text+"\nlast line"), text)
-	}
-}
-
 func TestOnlyAHeadersCommentsAreDocumentation(t *testing.T) {
 	const header = "/* Opens\n a gate. */\n#define KEY \"a//sesame\" // The key.\nint gate(void);\n"
 	assert.Equal(t, "/* Opens\n a gate. */\n// The key.", string(commentsOf([]byte(header))))

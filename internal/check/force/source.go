@@ -158,37 +158,15 @@ var newsReader = sandbox.Jailed("force-news", func(word string) (string, error) 
 
 // quoteFrom returns a line of a tree's documentation that has one of some words, after the file's name.
 func quoteFrom(tree string, words []string) (quote string, _ error) {
-	word := wordPattern(words)
 	err := eachFile(tree, isDocumentation, func(name string, text []byte) bool {
-		// A manual page has a backslash before each dash.
-		text = bytes.ReplaceAll(text, []byte(`\-`), []byte("-"))
-		if !slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) }) {
-			return false // That is far quicker than the pattern.
-		}
-		if hunk.Match(text) {
-			return false // A patch, whatever it is called, would have a backdoor document itself.
-		}
-		if literal.IsHeader(name) {
+		if literal.IsHeader(name) && slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) }) {
 			text = commentsOf(text)
 		}
-		if line := word.Find(text); line != nil {
-			quote = fmt.Sprintf("%s: %.200q", name, bytes.TrimSpace(line))
-		}
+		quote = lang.Quote(name, text, words...)
 		return quote != ""
 	})
 	return quote, err
 }
-
-// wordPattern matches a line that has one of some words, in troff's fonts too.
-func wordPattern(words []string) *regexp.Regexp {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = regexp.QuoteMeta(word)
-	}
-	return regexp.MustCompile(`(?m)(^|.{0,100}([^\w\n]|\\f\w))(` + strings.Join(quoted, "|") + `)($|[^\w\n].{0,100})`)
-}
-
-var hunk = regexp.MustCompile(`(?m)^@@ -\d[\d,]* \+\d`)
 
 // commentOrString matches a string too, since that may hold what looks like a comment.
 var commentOrString = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*|"(\\.|[^"\\\n])*"`)

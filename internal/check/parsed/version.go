@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/lang"
 	"lilygate/internal/lang/reach"
 )
 
@@ -92,15 +93,9 @@ func (v *version) isLone(word string) bool {
 
 // quoteFrom returns a line of a manual that has a word, after the file's name.
 func quoteFrom(manual []File, word string) string {
-	last := word[strings.LastIndexByte(word, '-')+1:] // A manual page has a backslash before each dash.
 	for _, f := range manual {
-		if !bytes.Contains(f.Data, []byte(last)) {
-			continue
-		}
-		for line := range strings.Lines(strings.ReplaceAll(string(f.Data), `\-`, "-")) {
-			if strings.Contains(line, word) {
-				return fmt.Sprintf("%s: %.200q", f.Path, strings.TrimSpace(line))
-			}
+		if quote := lang.Quote(f.Path, f.Data, word); quote != "" {
+			return quote
 		}
 	}
 	return ""

@@ -133,7 +133,8 @@ func (c candidate) judge() (Gain, bool) {
 	isSameCall := c.before.harmless[c.use.Via] || c.seen[callOf(c.use)] && c.added != nil && (c.added[c.use.Capability] <= 0 || c.file.isARM())
 	isOnLoad := c.use.Entry == capability.OnLoad
 	// There a constructor may also seem to run on into the function after it.
-	runsOn := isOnLoad && c.file.isARM() && len(c.use.Path) > maxNeedlessPath && c.seen[callOf(c.use)]
+	runsOn := isOnLoad && c.file.isARM() && c.seen[callOf(c.use)] &&
+		(len(c.use.Path) > maxNeedlessPath || len(c.use.Path) > 1 && c.seen[subjectOf(c.use)])
 	gain.byArguments = ((isSameCall || c.mayBeConstant()) && !isOnLoad || runsOn) && !capability.IsTelling(c.use)
 	tried := rules
 	if !c.use.Capability.IsGrave() {

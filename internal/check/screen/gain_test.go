@@ -227,7 +227,7 @@ func TestArgumentsThatFewProcessorsShow(t *testing.T) {
 	}
 }
 
-func TestALongPathFromAConstructorOnARMAloneIsANote(t *testing.T) {
+func TestAPathFromAConstructorOnARMAloneIsANote(t *testing.T) {
 	on := func(odd string, path ...string) (files []File) {
 		for _, architecture := range []string{"amd64", "arm64", "armhf", "i386"} {
 			f := shipped("/usr/bin/sprout", "network,sendto")
@@ -239,6 +239,7 @@ func TestALongPathFromAConstructorOnARMAloneIsANote(t *testing.T) {
 		return files
 	}
 	assert.False(t, Gains(on(""), on("armhf", "a", "b", "c", "d"))[0].Finding)
+	assert.False(t, Gains(on(""), on("armhf", "a", "b"))[0].Finding)
 	assert.True(t, Gains(on(""), on("armhf", "a"))[0].Finding)
 	assert.True(t, Gains(on(""), on("arm64", "a", "b", "c", "d"))[0].Finding)
 }

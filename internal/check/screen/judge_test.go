@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"archive/tar"
 	"fmt"
 	"testing"
 
@@ -59,5 +60,14 @@ func TestATestsDataIsNoNewForm(t *testing.T) {
 		var o Outcome
 		shipmentOf(nil, map[string]string{name: "#!/usr/bin/lua\n"}).account(&o)
 		assert.Equal(t, isNew, o.Rows.Files[0].NewForm, name)
+	}
+}
+
+func TestALinkToAnotherBuildsDataIsUnexamined(t *testing.T) {
+	for name, isUnread := range map[string]bool{"/usr/lib/oak/a.py": true, "/usr/lib/oak/a.dat": false} {
+		link := manifest.Entry{Name: manifest.Name{Path: name}, Type: tar.TypeSymlink, Link: "../../share/oak/a.txt"}
+		builds := append(shipmentOf(nil, map[string]string{"/usr/share/oak/a.txt": "text"}).newer, build{files: manifest.Manifest{link}, readings: map[key]reading{}})
+		markLinksAcross(builds)
+		assert.Equal(t, isUnread, builds[1].readings[keyOf(builds[1].files[0])].Unread != "", name)
 	}
 }

@@ -50,9 +50,10 @@ func couldNotRead(err error) string {
 	return fmt.Sprintf("could not be read: %.200s", err)
 }
 
+const executableBits = 0o111
+
 // readFile leaves the language of data empty. One that has a parser is unread until all of its files are at hand.
 func readFile(e manifest.Entry, data []byte) reading {
-	const executableBits = 0o111
 	r, executable := reading{Language: hugeFile}, e.Mode&executableBits != 0
 	if data != nil {
 		r.Language = lang.Identify(e.Path, executable, data)

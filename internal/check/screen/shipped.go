@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"archive/tar"
 	"context"
 	"fmt"
 	"maps"
@@ -114,8 +115,12 @@ func (s *shipment) readSide(ctx context.Context, side *check.Side, withArchive b
 		}
 		maps.Copy(s.texts, read.Texts)
 		s.manual = append(s.manual, read.Manual...)
+		if read.Readings == nil { // An empty map does not come through.
+			read.Readings = map[key]reading{}
+		}
 		builds = append(builds, build{architecture: architecture, files: read.Files, needs: read.Needs, readings: read.Readings})
 	}
+	markLinksAcross(builds)
 	return builds, nil
 }
 
@@ -141,15 +146,17 @@ type debsReading struct {
 	// size counts the bytes of the texts, and buildScripts holds the paths that manifests name as such.
 	size         int
 	buildScripts map[string]bool
+	// visited holds the regular files that are no hard links.
+	visited map[key]bool
 }
 
 var debsReader = sandbox.Jailed("screen", func(request debsRequest) (_ debsResponse, err error) {
-	d := &debsReading{debsRequest: request, buildScripts: map[string]bool{}}
+	d := &debsReading{debsRequest: request, buildScripts: map[string]bool{}, visited: map[key]bool{}}
 	d.Readings, d.Texts = map[key]reading{}, map[digest.Digest][]byte{}
 	slices.Sort(d.Known)
 	d.Files, err = manifest.Walk(d.Dir, d.read)
-	if err == nil && len(d.buildScripts) > 0 { // A manifest may come after the file that it names.
-		_, err = manifest.Walk(d.Dir, d.readBuildScript)
+	if err == nil {
+		err = d.readAliases()
 	}
 	if d.size > parsed.MaxTotal {
 		return debsResponse{}, errTooMuchCode
@@ -162,6 +169,7 @@ var debsReader = sandbox.Jailed("screen", func(request debsRequest) (_ debsRespo
 })
 
 func (d *debsReading) read(e manifest.Entry, data []byte) {
+	d.visited[keyOf(e)] = true
 	if e.Path == "DEBIAN/control" {
 		stanza, _ := deb822.Parse(data) // The manifest has just read it.
 		d.Needs = append(d.Needs, libdeps.Names(stanza.Get("Pre-Depends")+","+stanza.Get("Depends")+","+stanza.Get("Recommends"))...)
@@ -176,13 +184,6 @@ func (d *debsReading) read(e manifest.Entry, data []byte) {
 		d.keep(e, r, data)
 	} else if d.WithManual {
 		d.Manual = withPage(d.Manual, e.Path, data)
-	}
-}
-
-func (d *debsReading) readBuildScript(e manifest.Entry, data []byte) {
-	if language := rust.Reader.Language; d.buildScripts[e.Path] && data != nil {
-		code := File{Path: e.Path, Language: string(language), Role: Library, Size: len(data)}
-		d.keep(e, reading{Language: language, Code: code, Unread: cannotRead(language), Builds: true}, data)
 	}
 }
 
@@ -242,7 +243,12 @@ func (s *shipment) compare(b build) {
 			s.removed = append(s.removed, d.Name)
 		}
 	}
+	altered := map[digest.Digest]bool{}
 	for _, e := range b.files {
+		altered[e.Digest] = altered[e.Digest] || differs[e.Name] && e.Digest != ""
+	}
+	for _, e := range b.files {
+		differs[e.Name] = differs[e.Name] || e.Type == tar.TypeSymlink && altered[e.Digest]
 		// Of a commit, only its targets are asked.
 		if differs[e.Name] && !accounted[portable(e)] && (e.ELF || !s.task.AreCommits()) {
 			s.changed = append(s.changed, changedFile{Entry: e, reading: b.readings[keyOf(e)]})

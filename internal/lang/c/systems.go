@@ -10,13 +10,13 @@ import (
 )
 
 //go:embed systems.toml
-var systemsText []byte
+var systemsText string
 
 var systems = loadSystems()
 
 func loadSystems() (lists struct{ foreign, native, processors, sizes, ports []string }) {
 	var file struct{ Foreign, Native, Processors, Sizes, Ports string }
-	if err := toml.Unmarshal(systemsText, &file); err != nil {
+	if err := toml.NewDecoder(strings.NewReader(systemsText)).DisallowUnknownFields().Decode(&file); err != nil {
 		panic(err) // The file is part of the program.
 	}
 	lists.foreign, lists.native = strings.Fields(file.Foreign), strings.Fields(file.Native)

@@ -4,7 +4,6 @@ package machine
 
 import (
 	"bytes"
-	"debug/elf"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,8 +15,6 @@ import (
 )
 
 const (
-	// HeadSize is how much of a file's start Is needs.
-	HeadSize = 32
 	// MaxSize bounds a file. Past a limit a file is refused.
 	MaxSize = 2<<30 - 1
 	// MaxCode bounds its executable bytes.
@@ -61,11 +58,6 @@ type File struct {
 	Exports map[string][]capability.Capability `json:"exports,omitempty"`
 
 	graph *graph
-}
-
-// Is reports whether a file starts as an ELF file or a static library does.
-func Is(head []byte) bool {
-	return bytes.HasPrefix(head, []byte(elf.ELFMAG)) || image.IsArchive(head)
 }
 
 // Read reads one file, and keeps no reference to data. After an error nothing is known of the file.

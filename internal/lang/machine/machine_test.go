@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"lilygate/internal/lang/machine/image"
 	"lilygate/internal/model/capability"
 )
 
@@ -130,9 +131,8 @@ func TestStaticLibrary(t *testing.T) {
 	data := archive(t,
 		compile(t, prelude+`int slurp(const char *path) { return open(path, 1) + 1; }`, "gcc -O2 -c"),
 		compile(t, `__attribute__((constructor)) static void f(void) { slurp("/etc/profile"); }`, "gcc -O2 -c"))
-	require.True(t, Is(data[:HeadSize]))
 	assert.Equal(t, []string{"system-write open /etc/profile"}, grave(mustRead(t, data).Uses, onLoad))
-	assert.False(t, Is([]byte("!<arch>\ndebian-binary   ")))
+	assert.False(t, image.IsArchive([]byte("!<arch>\ndebian-binary   ")))
 }
 
 func TestKernelModule(t *testing.T) {
