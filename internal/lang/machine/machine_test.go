@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/lang/machine/image"
 	"lilygate/internal/model/capability"
