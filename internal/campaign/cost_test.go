@@ -61,6 +61,12 @@ func BenchmarkCost(b *testing.B) {
 			for _, stage := range stages {
 				fmt.Printf("%24s %7.1f %7.1f\n", stage.name, own[stage.name], old[stage.name])
 			}
+			// Tests that were cut short lower the ratios, and a build that was not replayed raises them.
+			for _, note := range result.Report.Notes {
+				if note.Kind == report.Build {
+					fmt.Println(note.Text)
+				}
+			}
 			cached, cold := own.lessFuzzing()/plain, (own.lessFuzzing()+old.lessFuzzing())/plain
 			fmt.Printf("%s: %.2f plain builds with OLD cached, and %.2f with only the chroots\n", name, cached, cold)
 			b.ReportMetric(0, "ns/op")
