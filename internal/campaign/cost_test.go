@@ -81,7 +81,7 @@ func BenchmarkCost(b *testing.B) {
 // withOnlyChroots returns a workshop whose cache has some releases' chroots, with AFL++ and the build dependencies.
 func withOnlyChroots(b *testing.B, shared *chroot.Workshop, trim recipe.Trim, releases ...job.Release) chroot.Workshop {
 	b.Helper()
-	dir, err := os.MkdirTemp(fixture.Cache(b, "cost"), "")
+	dir, err := os.MkdirTemp(fixture.Cache(b, "cost"), "") //nolint:usetesting // Layers need the cache's file system.
 	require.NoError(b, err)
 	w := *shared
 	w.Sandbox, err = sandbox.Open(b.Context(), dir)

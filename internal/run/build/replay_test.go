@@ -35,41 +35,55 @@ func TestTheCompilationsThatATargetNeedsAreReplayed(t *testing.T) {
 		// instrumented lists the files below /usr, and refusal is why the package is built whole.
 		instrumented, refusal string
 	}{
-		"files that are rewritten, moved and removed": {script: `
+		"files that are rewritten, moved and removed": {
+			script: `
 part one 1; part two 2
 mkdir sub .deps; ar rcT sub/thin.a one.o; ar rc fat.a two.o; strip -g fat.a
 echo '-L../sub -l:thin.a ../fat.a' >sub/options
 (cd sub; gcc -MD -MF ../.deps/both.d ../both.c @options -o ../both)
 install -s both $root/usr/bin; rm -r *.o *.a both* part.c config.h sub`,
-			target: command, instrumented: "bin/both"},
+			target: command, instrumented: "bin/both",
+		},
 
-		"files in /tmp": {script: `
+		"files in /tmp": {
+			script: `
 part one 1; configure two 2; cp config.h part.c both.c one.o /tmp; cd /tmp; gcc -c part.c; gcc both.c one.o part.o -o $root/usr/bin/both`,
-			target: command, instrumented: "bin/both"},
+			target: command, instrumented: "bin/both",
+		},
 
-		"a private library, linked for the tree": {script: `
+		"a private library, linked for the tree": {
+			script: `
 part one 1; part two 2
 gcc -shared one.o two.o -Wl,-soname,libparts.so.1 -o libparts.so.1.0; ln -s libparts.so.1.0 libparts.so
 gcc both.c -L. -lparts -Wl,-rpath,/build/source/aaaaaa -o both
 sed -i 's,/build/source/aaaaaa,/usr/lib/././././own,' both
 install -D libparts.so.1.0 $root/usr/lib/own/libparts.so.1; install both $root/usr/bin`,
-			target: command, instrumented: "bin/both lib/own/libparts.so.1"},
+			target: command, instrumented: "bin/both lib/own/libparts.so.1",
+		},
 
-		"a static library": {script: `
+		"a static library": {
+			script: `
 part one 1; part two 2; ar rcs $root/usr/lib/libparts.a one.o two.o; strip -g $root/usr/lib/libparts.a`,
-			target: harness, instrumented: "lib/libparts.a"},
+			target: harness, instrumented: "lib/libparts.a",
+		},
 
-		"a shared library beside a static one": {script: `
+		"a shared library beside a static one": {
+			script: `
 part one 1; part two 2; ar rcs $root/usr/lib/libparts.a one.o two.o; gcc -shared one.o two.o -o $root/usr/lib/libparts.so`,
-			target: harness, instrumented: "lib/libparts.so"},
+			target: harness, instrumented: "lib/libparts.so",
+		},
 
-		"an object that the linker made by itself": {script: `
+		"an object that the linker made by itself": {
+			script: `
 part one 1; part two 2; ld -r one.o two.o -o parts.o; gcc both.c parts.o -o $root/usr/bin/both`,
-			target: command, instrumented: "bin/both bin/sprout lib/libsprout.so", refusal: "no recorded command made /build/source/parts.o"},
+			target: command, instrumented: "bin/both bin/sprout lib/libsprout.so", refusal: "no recorded command made /build/source/parts.o",
+		},
 
-		"a source on standard input": {script: `
+		"a source on standard input": {
+			script: `
 part one 1; configure two 2; gcc -x c -c - -o two.o <part.c; gcc both.c one.o two.o -o $root/usr/bin/both`,
-			target: command, instrumented: "bin/both bin/sprout lib/libsprout.so", refusal: "no recorded command made /build/source/two.o"},
+			target: command, instrumented: "bin/both bin/sprout lib/libsprout.so", refusal: "no recorded command made /build/source/two.o",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"os"
 	"path"
+	"slices"
 
 	"lilygate/internal/digest"
 )
@@ -79,11 +80,11 @@ func (r *record) behind(wanted []digest.Digest) (order []int, _ error) {
 	for _, d := range wanted {
 		need(d)
 	}
-	for i := len(needed) - 1; i >= 0; i-- {
+	for i, c := range slices.Backward(r.Commands) {
 		if !needed[i] {
 			continue
 		}
-		for _, input := range r.Commands[i].Inputs {
+		for _, input := range c.Inputs {
 			f := r.Files[input]
 			if r.Strays[f.Digest] {
 				return nil, errors.New("no recorded command made " + f.Path)

@@ -70,6 +70,15 @@ func TestANameIsMentionedOnlyAsAWord(t *testing.T) {
 	}
 }
 
+func TestNoPathLeadsOutOfTheTree(t *testing.T) {
+	for name, want := range map[string]bool{
+		"/build/source/a/../b.h": true, "/tmp/a.h": true,
+		"/build": false, "/builder/a": false, "/build/../proc/self/mem": false, "/build/../tmp/a": false, "/usr/../build/a": false,
+	} {
+		assert.Equal(t, want, isInside(name), name)
+	}
+}
+
 func FuzzContent(f *testing.F) {
 	program, err := os.ReadFile("/bin/true")
 	require.NoError(f, err)
