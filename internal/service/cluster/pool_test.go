@@ -202,7 +202,7 @@ func TestTheShippedBrokerLetsAWorkerDoNothingElse(t *testing.T) {
 		}
 	}
 	for _, subject := range []string{
-		jobSubject("amd64", queue.Urgent, "forged"), resultsPrefix + "two", callsPrefix + "two.beat", inboxPrefix + "two.x", "$O.lilygate-two.C.x",
+		line(queue.Urgent).subject("amd64", "forged"), resultsPrefix + "two", callsPrefix + "two.beat", inboxPrefix + "two.x", "$O.lilygate-two.C.x",
 		"$JS.API.STREAM.DELETE." + jobsStream, "$JS.API.STREAM.PURGE." + resultsStream, "$JS.API.STREAM.CREATE.mine", "$JS.API.STREAM.LIST",
 		"$JS.API.CONSUMER.MSG.NEXT." + resultsStream + "." + resultsReader, "$JS.API.CONSUMER.CREATE." + jobsStream + ".mine",
 		"$JS.API.DIRECT.GET.OBJ_lilygate-two.x", "$JS.API.STREAM.UPDATE.OBJ_lilygate-one",
