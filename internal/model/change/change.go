@@ -3,6 +3,7 @@ package change
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 )
@@ -91,4 +92,16 @@ func (c Change) Resolve(path string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// TakeAsText gives their lines back to some of the files that are not text, unless those were too large to compare.
+func (c *Change) TakeAsText(isSource func(file string) bool) {
+	for file := range c.Binary {
+		if ranges := c.Ranges[file]; isSource(file) && ranges[0].Last != math.MaxInt32 {
+			delete(c.Binary, file)
+			for _, r := range ranges {
+				c.Lines += r.Last - r.First + 1
+			}
+		}
+	}
 }

@@ -97,6 +97,7 @@ func TestNoFileEscapesThroughTheDocumentation(t *testing.T) {
 	assert.Equal(t, []string{"/etc/a", "/usr/share/doc/up", "/usr/share/doc/up/b"}, kept)
 
 	assert.ErrorContains(t, (&deb{room: 3}).readTar(bytes.NewReader(data), "/"), "more than 1000000 files")
+	assert.ErrorContains(t, (&deb{room: 4, names: maxNames}).readTar(bytes.NewReader(data), "/"), "more than 256 MiB")
 }
 
 func TestCompareIsSymmetric(t *testing.T) {

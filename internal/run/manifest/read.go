@@ -23,6 +23,8 @@ import (
 const (
 	// maxEntries is several times the files of Debian's largest sources, TeX Live's among them.
 	maxEntries = 1_000_000
+	// maxNames bounds their names and link targets together, which compress to next to nothing and come back to the daemon.
+	maxNames = 256 << 20
 	// maxParsedSize is the largest file that is looked into. A larger one is digested as it is.
 	maxParsedSize = 512 << 20
 	// MaxNameLength is PATH_MAX.
@@ -57,6 +59,7 @@ func Walk(dir string, visit Visitor) (Manifest, error) {
 		return nil, err
 	}
 	var manifest Manifest
+	names := 0
 	for _, file := range files {
 		if file.IsDir() && "/"+file.Name() == path.Dir(build.SourceDir) {
 			continue // The tree that the build left.
@@ -64,22 +67,24 @@ func Walk(dir string, visit Visitor) (Manifest, error) {
 		if !file.Type().IsRegular() {
 			return nil, fmt.Errorf("%q is not a regular file", file.Name())
 		}
-		d := deb{room: maxEntries - len(manifest), visit: visit}
+		d := deb{room: maxEntries - len(manifest), names: names, visit: visit}
 		entries, err := d.read(filepath.Join(dir, file.Name()))
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", file.Name(), err)
 		}
-		manifest = append(manifest, entries...)
+		manifest, names = append(manifest, entries...), d.names
 	}
 	return withoutDocumentation(manifest), nil
 }
 
 // deb gathers the entries of one binary package.
 type deb struct {
-	name    string
-	entries []Entry
-	room    int
-	visit   Visitor
+	name     string
+	entries  []Entry
+	room     int
+	// names counts the bytes of those of the build so far.
+	names int
+	visit    Visitor
 }
 
 func (d *deb) read(file string) ([]Entry, error) {
@@ -137,6 +142,10 @@ func (d *deb) readTar(r io.Reader, prefix string) error {
 			return fmt.Errorf("the build ships more than %d files", maxEntries)
 		case max(len(header.Name), len(header.Linkname), len(header.Uname), len(header.Gname)) > MaxNameLength:
 			return fmt.Errorf("%.80q has a name of more than %d bytes", header.Name, MaxNameLength)
+		}
+		d.names += len(header.Name) + len(header.Linkname) + len(header.Uname) + len(header.Gname)
+		if d.names > maxNames {
+			return fmt.Errorf("the names of the files that the build ships take more than %d MiB", maxNames>>20)
 		}
 		entry := Entry{
 			Name: Name{Path: place(header.Name)}, Type: header.Typeflag, Mode: header.Mode, Link: header.Linkname,

@@ -15,7 +15,7 @@ import (
 // maxMessage is the most of a message that is read. It holds any question to a name server.
 const maxMessage = 512
 
-// Call is a system call at which a thread is stopped. Its first path is whole, however long.
+// Call is a system call at which a thread is stopped.
 type Call struct {
 	trace.Event
 	t       stopped
@@ -26,9 +26,6 @@ type Call struct {
 func newCall(t stopped, info tracee.Call, objects *objfile.Program) Call {
 	e := trace.Event{Process: t.process, Call: info.Name()}
 	e.Args = t.Describe(e.Call, info.Args)
-	if len(e.Args) > 0 && len(e.Args[0]) == tracee.MaxString {
-		e.Args[0] = t.WholePath(e.Call, info.Args)
-	}
 	if strings.HasPrefix(e.Call, "sendm") {
 		// A struct msghdr begins with the address.
 		e.Args = strings.Fields(tracee.SocketAddress(t.Read(t.Word(info.Args[1]), unix.SizeofSockaddrInet6)))

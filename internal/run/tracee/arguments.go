@@ -14,7 +14,7 @@ import (
 	"lilygate/internal/model/trace"
 )
 
-// What is kept of a string, and of a command line.
+// What is kept of a string that is no path, and of a command line.
 const (
 	MaxString    = 256
 	MaxArguments = 8
@@ -31,24 +31,24 @@ func init() {
 		args  []decoder
 		calls []string
 	}{
-		{[]decoder{text}, []string{
+		{[]decoder{pathname}, []string{
 			"creat", "stat", "lstat", "statfs", "access", "readlink", "unlink", "rmdir", "mkdir", "mknod",
 			"chdir", "chroot", "chown", "lchown", "truncate", "memfd_create",
 		}},
-		{[]decoder{nil, text}, []string{
+		{[]decoder{nil, pathname}, []string{
 			"newfstatat", "statx", "faccessat", "faccessat2", "readlinkat", "unlinkat", "mkdirat",
 			"mknodat", "fchownat", "utimensat", "fsetxattr",
 		}},
-		{[]decoder{text, text}, []string{"rename", "link", "symlink", "mount", "setxattr"}},
-		{[]decoder{nil, text, nil, text}, []string{"renameat", "renameat2", "linkat"}},
-		{[]decoder{text, nil, text}, []string{"symlinkat"}},
-		{[]decoder{text, octal}, []string{"chmod"}},
-		{[]decoder{nil, text, octal}, []string{"fchmodat", "fchmodat2"}},
-		{[]decoder{text, access}, []string{"open"}},
-		{[]decoder{nil, text, access}, []string{"openat"}},
-		{[]decoder{nil, text, how}, []string{"openat2"}},
-		{[]decoder{text, vector}, []string{"execve"}},
-		{[]decoder{nil, text, vector}, []string{"execveat"}},
+		{[]decoder{pathname, pathname}, []string{"rename", "link", "symlink", "mount", "setxattr"}},
+		{[]decoder{nil, pathname, nil, pathname}, []string{"renameat", "renameat2", "linkat"}},
+		{[]decoder{pathname, nil, pathname}, []string{"symlinkat"}},
+		{[]decoder{pathname, octal}, []string{"chmod"}},
+		{[]decoder{nil, pathname, octal}, []string{"fchmodat", "fchmodat2"}},
+		{[]decoder{pathname, access}, []string{"open"}},
+		{[]decoder{nil, pathname, access}, []string{"openat"}},
+		{[]decoder{nil, pathname, how}, []string{"openat2"}},
+		{[]decoder{pathname, vector}, []string{"execve"}},
+		{[]decoder{nil, pathname, vector}, []string{"execveat"}},
 		{[]decoder{family}, []string{"socket", "socketpair"}},
 		{[]decoder{nil, address}, []string{"connect", "bind"}},
 		{[]decoder{nil, nil, nil, nil, address}, []string{"sendto"}},
@@ -79,11 +79,10 @@ func (t Thread) Describe(call string, values [6]uint64) []string {
 	return args
 }
 
-// WholePath returns a call's first path, which [Thread.Describe] may have cut short.
-func (t Thread) WholePath(call string, values [6]uint64) string {
-	pointer := values[0]
-	if takesDescriptor := decoders[call][0] == nil; takesDescriptor {
-		pointer = values[1]
+// Path reads one whole, since padding must not hide its end.
+func (t Thread) Path(pointer uint64) string {
+	if short := t.Text(pointer); len(short) < MaxString {
+		return short
 	}
 	whole, _, _ := bytes.Cut(t.Read(pointer, unix.PathMax), []byte{0})
 	return string(whole)
@@ -122,8 +121,8 @@ func (t Thread) Destination(e trace.Event, values [6]uint64) string {
 var TakesPath = strings.Fields(`open openat openat2 creat unlink unlinkat rmdir truncate rename renameat renameat2
 	chmod fchmodat fchmodat2 chown lchown fchownat`)
 
-func text(t Thread, pointer uint64) []string {
-	return []string{t.Text(pointer)}
+func pathname(t Thread, pointer uint64) []string {
+	return []string{t.Path(pointer)}
 }
 
 // vector describes an argument list, less the program's name.
@@ -135,7 +134,7 @@ func vector(t Thread, pointer uint64) []string {
 			break
 		}
 		if i > 0 {
-			args = append(args, text(t, arg)...)
+			args = append(args, t.Text(arg))
 		}
 	}
 	return args

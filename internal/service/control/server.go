@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"lilygate/internal/policy/review"
 	"lilygate/internal/state/config"
 )
@@ -64,19 +66,19 @@ func withConn(ctx context.Context, conn net.Conn) context.Context {
 // NewServer returns a server for the socket. rules is asked at each command, so
 // that a reload takes effect.
 func NewServer(service Service, rules func() config.Control) *http.Server {
-	mux := http.NewServeMux()
-	mux.Handle("POST /status", command(Operator, rules, service.Status))
-	mux.Handle("POST /queue", command(Operator, rules, service.Queue))
-	mux.Handle("POST /enqueue", command(Submitter, rules, service.Enqueue))
-	mux.Handle("POST /cancel", command(Operator, rules, service.Cancel))
-	mux.Handle("POST /retry", command(Operator, rules, service.Retry))
-	mux.Handle("POST /pause", command(Operator, rules, service.Pause))
-	mux.Handle("POST /decide", command(Operator, rules, service.Decide))
-	mux.Handle("POST /gate", command(Submitter, rules, service.Gate))
-	mux.Handle("POST /poll", command(Submitter, rules, service.Poll))
-	mux.Handle("POST /grant", command(Operator, rules, service.Grant))
-	mux.Handle("POST /credentials", command(Operator, rules, service.Credentials))
-	mux.Handle("POST /revoke", command(Operator, rules, service.Revoke))
+	mux, door := http.NewServeMux(), &door{rules: rules, turns: semaphore.NewWeighted(maxIdentified)}
+	mux.Handle("POST /status", command(Operator, door, service.Status))
+	mux.Handle("POST /queue", command(Operator, door, service.Queue))
+	mux.Handle("POST /enqueue", command(Submitter, door, service.Enqueue))
+	mux.Handle("POST /cancel", command(Operator, door, service.Cancel))
+	mux.Handle("POST /retry", command(Operator, door, service.Retry))
+	mux.Handle("POST /pause", command(Operator, door, service.Pause))
+	mux.Handle("POST /decide", command(Operator, door, service.Decide))
+	mux.Handle("POST /gate", command(Submitter, door, service.Gate))
+	mux.Handle("POST /poll", command(Submitter, door, service.Poll))
+	mux.Handle("POST /grant", command(Operator, door, service.Grant))
+	mux.Handle("POST /credentials", command(Operator, door, service.Credentials))
+	mux.Handle("POST /revoke", command(Operator, door, service.Revoke))
 	server := &http.Server{
 		Handler: mux, ReadTimeout: readTimeout, MaxHeaderBytes: maxRequest,
 		ConnContext: withConn,
@@ -85,16 +87,36 @@ func NewServer(service Service, rules func() config.Control) *http.Server {
 	return server
 }
 
-func command[Request, Response any](needed Role, rules func() config.Control, do func(context.Context, Caller, Request) (Response, error)) http.HandlerFunc {
+// maxIdentified is how many callers are looked up at once. Anyone may connect, and each lookup starts programs.
+const maxIdentified = 4
+
+// door tells who a caller is.
+type door struct {
+	rules func() config.Control
+	turns *semaphore.Weighted
+}
+
+func (d *door) identify(ctx context.Context, r *http.Request) (Caller, error) {
+	if err := d.turns.Acquire(ctx, 1); err != nil {
+		return Caller{}, err
+	}
+	defer d.turns.Release(1)
+	peer, err := credentialsOf(ctx.Value(connKey{}).(net.Conn))
+	if err != nil {
+		return Caller{}, err
+	}
+	return peer.caller(ctx, d.rules(), r.Header.Get(sudoHeader)), nil
+}
+
+func command[Request, Response any](needed Role, d *door, do func(context.Context, Caller, Request) (Response, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), commandTimeout)
 		defer cancel()
-		peer, err := credentialsOf(ctx.Value(connKey{}).(net.Conn))
+		caller, err := d.identify(ctx, r)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusForbidden)
 			return
 		}
-		caller := peer.caller(ctx, rules(), r.Header.Get(sudoHeader))
 		if caller.Role < needed {
 			http.Error(w, caller.Name+" may not do that; use sudo, or join a group that [control] names", http.StatusForbidden)
 			return

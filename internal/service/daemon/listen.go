@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 
+	"golang.org/x/net/netutil"
+
 	"github.com/coreos/go-systemd/v22/activation"
 
 	"lilygate/internal/service/control"
@@ -15,6 +17,9 @@ import (
 	"lilygate/internal/service/web"
 	"lilygate/internal/state/config"
 )
+
+// maxConnections is how many each TCP port has open at once. More wait, and so take no descriptor from a campaign.
+const maxConnections = 2048
 
 // binder returns servers with their listeners. With an error, it returns those that it got.
 type binder func(context.Context, *watch.Setup) (map[*http.Server]net.Listener, error)
@@ -95,13 +100,13 @@ func (s *servers) bindAll(ctx context.Context, setup *watch.Setup) (map[*http.Se
 		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", setup.MetricsListen); err != nil {
 			return bound, fmt.Errorf("[metrics] listen: %w; choose another address", err)
 		}
-		bound[s.metrics.server()] = listener
+		bound[s.metrics.server()] = netutil.LimitListener(listener, maxConnections)
 	}
 	if setup.Review.Listen != "" {
 		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", setup.Review.Listen); err != nil {
 			return bound, fmt.Errorf("[review] listen: %w; choose another address", err)
 		}
-		bound[web.NewServer(s.pages)] = listener
+		bound[web.NewServer(s.pages)] = netutil.LimitListener(listener, maxConnections)
 		s.pages.address = listener.Addr().String()
 	}
 	return bound, nil
