@@ -66,6 +66,17 @@ func TestALinkMakesCodeOfData(t *testing.T) {
 	}
 }
 
+func TestAManifestMakesABuildScriptOfData(t *testing.T) {
+	t.Parallel()
+	const crate = `d=usr/share/cargo/registry/ash; mkdir -p $d; echo 'pub fn run() { std::process::Command::new("id"); }' >$d/lib.rs
+		echo 'fn main() { std::process::Command::new("id"); }' >$d/A.txt; echo '[package]' >$d/Cargo.toml
+	`
+	older, newer := fixture.Deb(t, "ash", "1", crate), fixture.Deb(t, "ash", "2", crate+`echo 'build = "A.txt"' >>$d/Cargo.toml`)
+	r := decode[report.Report](t, lilygate(t, "screen", older, newer, "--state-dir", fixture.StateDir(t), "--format", "json"))
+	require.Equal(t, []string{"/usr/share/cargo/registry/ash/A.txt"}, namedFiles(r.Findings), r.Reason)
+	assert.Equal(t, "It happens on loading, which it did not before", r.Findings[0].Gain.Why)
+}
+
 func TestScreenSaysWhatItCannotTake(t *testing.T) {
 	t.Parallel()
 	state, deb, junk := fixture.StateDir(t), fixture.Deb(t, "ash", "1", ""), filepath.Join(t.TempDir(), "junk.deb")

@@ -66,7 +66,8 @@ func TestATestsDataIsNoNewForm(t *testing.T) {
 func TestALinkToAnotherBuildsDataIsUnexamined(t *testing.T) {
 	for name, isUnread := range map[string]bool{"/usr/lib/oak/a.py": true, "/usr/lib/oak/a.dat": false} {
 		link := manifest.Entry{Name: manifest.Name{Path: name}, Type: tar.TypeSymlink, Link: "../../share/oak/a.txt"}
-		builds := append(shipmentOf(nil, map[string]string{"/usr/share/oak/a.txt": "text"}).newer, build{files: manifest.Manifest{link}, readings: map[key]reading{}})
+		builds := shipmentOf(nil, map[string]string{"/usr/share/oak/a.txt": "text"}).newer
+		builds = append(builds, build{files: manifest.Manifest{link}, readings: map[key]reading{}})
 		markLinksAcross(builds)
 		assert.Equal(t, isUnread, builds[1].readings[keyOf(builds[1].files[0])].Unread != "", name)
 	}

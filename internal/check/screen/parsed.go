@@ -113,21 +113,24 @@ func (p *parsing) readShipped(ctx context.Context, s *shipment) {
 		if len(task.New) == 0 {
 			continue
 		}
-		unread, wasRead := p.compare(ctx, task)
-		if !wasRead || !parsed.Reads(language) {
-			continue
+		if unread, wasRead := p.compare(ctx, task); wasRead && parsed.Reads(language) {
+			s.markParsed(language, unread)
 		}
-		for _, b := range slices.Concat(s.older, s.newer) {
-			for k, r := range b.readings {
-				if r.Language == language && !strings.HasPrefix(k.Path, "DEBIAN/") {
-					b.readings[k] = r.parsed(s.texts[k.Digest], unread)
-				}
+	}
+}
+
+// markParsed tells each file in a language what came of its parsing.
+func (s *shipment) markParsed(language lang.Language, unread map[digest.Digest]string) {
+	for _, b := range slices.Concat(s.older, s.newer) {
+		for k, r := range b.readings {
+			if r.Language == language && !strings.HasPrefix(k.Path, "DEBIAN/") {
+				b.readings[k] = r.parsed(s.texts[k.Digest], unread)
 			}
 		}
-		for i, f := range s.changed {
-			if f.Language == language && !f.IsControl() {
-				s.changed[i].reading = f.parsed(s.texts[f.Digest], unread)
-			}
+	}
+	for i, f := range s.changed {
+		if f.Language == language && !f.IsControl() {
+			s.changed[i].reading = f.parsed(s.texts[f.Digest], unread)
 		}
 	}
 }

@@ -74,11 +74,12 @@ func readFile(e manifest.Entry, data []byte) reading {
 	default:
 		r.Unread = cannotRead(r.Language)
 	}
-	if isQuotedC(e.Path, err) {
+	switch {
+	case isQuotedC(e.Path, err):
 		return reading{}
-	} else if errors.Is(err, machine.ErrForeign) {
+	case errors.Is(err, machine.ErrForeign):
 		r.Language, r.Unread = foreignCode, cannotRead(foreignCode)
-	} else if err != nil {
+	case err != nil:
 		r.Unread, r.Broken = couldNotRead(err), true
 	}
 	return r

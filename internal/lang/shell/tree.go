@@ -92,9 +92,10 @@ func (t *translator) value(s *sh.Stmt, input *syntax.Node) (v *syntax.Node) {
 	t.depth++
 	defer func() { t.depth-- }()
 	for _, r := range s.Redirs {
-		if r.Op == sh.WordHdoc {
+		switch r.Op {
+		case sh.WordHdoc:
 			input = t.word(r.Word)
-		} else if r.Op == sh.RdrIn {
+		case sh.RdrIn:
 			input = node(r, syntax.Call, "", node(r, syntax.Name, "cat"), t.word(r.Word))
 		}
 	}
