@@ -79,12 +79,12 @@ func Walk(dir string, visit Visitor) (Manifest, error) {
 
 // deb gathers the entries of one binary package.
 type deb struct {
-	name     string
-	entries  []Entry
-	room     int
+	name    string
+	entries []Entry
+	room    int
 	// names counts the bytes of those of the build so far.
 	names int
-	visit    Visitor
+	visit Visitor
 }
 
 func (d *deb) read(file string) ([]Entry, error) {
