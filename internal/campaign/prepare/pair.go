@@ -9,6 +9,7 @@ import (
 
 	"lilygate/internal/check"
 	"lilygate/internal/digest"
+	"lilygate/internal/lang"
 	"lilygate/internal/model/job"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/chroot"
@@ -73,6 +74,11 @@ func (p *Pair) Compare(ctx context.Context) (err error) {
 	}
 	p.Change, err = diff.Compare(ctx, p.Workshop.Sandbox, p.Trees())
 	p.Compared = err == nil
+	// A compiler accepts a NUL byte in a comment, which must not take a file out of the ledger.
+	p.Change.TakeAsText(func(file string) bool {
+		language := lang.Identify(file, false, nil)
+		return language == lang.C || language == lang.Assembly
+	})
 	return err
 }
 

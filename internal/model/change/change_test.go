@@ -1,6 +1,8 @@
 package change
 
 import (
+	"math"
+	"path"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,4 +17,14 @@ func TestResolveFindsCopies(t *testing.T) {
 		got, _ := c.Resolve(path)
 		assert.Equal(t, want, got, path)
 	}
+}
+
+func TestANulByteHidesNoSource(t *testing.T) {
+	c := change.Change{
+		Ranges: map[string][]change.Range{"a.c": {{First: 2, Last: 4}}, "huge.c": {{First: 1, Last: math.MaxInt32}}, "a.png": {{First: 1, Last: 9}}},
+		Binary: map[string]bool{"a.c": true, "huge.c": true, "a.png": true},
+	}
+	c.TakeAsText(func(file string) bool { return path.Ext(file) == ".c" })
+	assert.Equal(t, map[string]bool{"huge.c": true, "a.png": true}, c.Binary)
+	assert.Equal(t, 3, c.Lines)
 }

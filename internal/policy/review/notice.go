@@ -97,7 +97,7 @@ func TellEscaped(c Candidate, reportID, why string, now time.Time) Notice {
 func TellOverdue(c Candidate, now time.Time) Notice {
 	return Notice{
 		ID: digest.Key(string(c.Job), c.Since.Format(time.RFC3339Nano)), Event: Overdue, At: now.UTC(), Source: c.Source, Version: c.Version,
-		Text: fmt.Sprintf("It has waited in %s since %s without a verdict, so the gate lets it through unvetted.", c.Incoming, c.Since.UTC().Format(Minute)),
+		Text: fmt.Sprintf("It has waited in %s since %s for its campaign, so the gate lets it through on its screen alone.", c.Incoming, c.Since.UTC().Format(Minute)),
 	}
 }
 

@@ -141,7 +141,7 @@ func (w *Workshop) bootstrap(ctx context.Context, snapshot *dists.Snapshot, arch
 func (w *Workshop) unpack(ctx context.Context, tarball string) (sandbox.Layer, digest.Digest, error) {
 	file, err := os.Open(tarball)
 	if err != nil {
-		return "", "", fmt.Errorf("read the chroot tarball (mend or remove chroot_tarball): %w", err)
+		return "", "", fmt.Errorf("read the chroot tarball (fix or remove chroot_tarball): %w", err)
 	}
 	defer file.Close()
 	hash := sha256.New()

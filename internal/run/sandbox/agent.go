@@ -137,7 +137,12 @@ type wire struct {
 	sending sync.Mutex
 	encoder *gob.Encoder
 	decoder *gob.Decoder
+	// room is what is left of the present message's limit.
+	room *io.LimitedReader
 }
+
+// maxMessage bounds what a sandbox can make the daemon hold. The largest are the scripts of a whole package.
+const maxMessage = 1 << 30
 
 type header struct {
 	Failure string
@@ -145,7 +150,8 @@ type header struct {
 }
 
 func newWire(rw io.ReadWriter) *wire {
-	return &wire{encoder: gob.NewEncoder(rw), decoder: gob.NewDecoder(rw)}
+	room := &io.LimitedReader{R: rw}
+	return &wire{encoder: gob.NewEncoder(rw), decoder: gob.NewDecoder(room), room: room}
 }
 
 func (w *wire) send(head header, value any) error {
@@ -159,10 +165,15 @@ func (w *wire) send(head header, value any) error {
 
 func (w *wire) receive(value any) (header, error) {
 	var head header
+	w.room.N = maxMessage
 	if err := w.decoder.Decode(&head); err != nil || head != (header{}) {
 		return head, err
 	}
-	return head, w.decoder.Decode(value)
+	err := w.decoder.Decode(value)
+	if err != nil && w.room.N == 0 {
+		return header{Breach: breach("gave a result of more than %d MiB", maxMessage>>20)}, nil
+	}
+	return head, err
 }
 
 // Jailed declares a Func that calls f in the jail.

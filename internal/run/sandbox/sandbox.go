@@ -105,7 +105,7 @@ func Open(ctx context.Context, dir string) (*Host, error) {
 		return nil, err
 	}
 	if _, err := probe.Call(ctx, h, Spec{}, true); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot make a sandbox (lilygate doctor says how to mend it): %w", err), h.Close())
+		return nil, errors.Join(fmt.Errorf("cannot make a sandbox (lilygate doctor says how to fix it): %w", err), h.Close())
 	}
 	for _, path := range abandoned {
 		_ = h.remove(path) // What will not go is set aside, and must not stop every later campaign.

@@ -55,7 +55,7 @@ func (w *buildWatch) open(t tracee.Thread, step buildlog.StepID, name, flags uin
 	}
 	// Most calls are these: headers, and what loaders and interpreters open for themselves.
 	ignores := w.IgnoresSystem(step)
-	if mode == unix.O_RDONLY && (flags&unix.O_CLOEXEC != 0 || ignores) && isSystemPath(t.Text(name), ignores) {
+	if mode == unix.O_RDONLY && (flags&unix.O_CLOEXEC != 0 || ignores) && isSystemPath(t.Path(name), ignores) {
 		return nil
 	}
 	return func(fd int64) {
@@ -80,7 +80,7 @@ func (w *buildWatch) open(t tracee.Thread, step buildlog.StepID, name, flags uin
 func isSystemPath(name string, objectsToo bool) bool {
 	name = path.Clean(name)
 	isObject := strings.HasSuffix(name, ".a") || strings.HasSuffix(name, ".o")
-	return len(name) < tracee.MaxString-1 && (objectsToo || !isObject) &&
+	return (objectsToo || !isObject) &&
 		slices.ContainsFunc([]string{"/usr/", "/lib/", "/etc/"}, func(dir string) bool { return strings.HasPrefix(name, dir) })
 }
 

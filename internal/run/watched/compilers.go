@@ -66,9 +66,9 @@ func (c compilations) opened(t tracee.Thread, step buildlog.StepID, name, mode u
 	switch within := c.byStep[step]; {
 	case within == nil:
 	case mode == unix.O_RDONLY:
-		within.Read(pathAt(t, name), h)
+		within.Read(t.Path(name), h)
 	default:
-		within.Write(pathAt(t, name))
+		within.Write(t.Path(name))
 	}
 }
 

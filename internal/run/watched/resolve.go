@@ -1,26 +1,15 @@
 package watched
 
 import (
-	"bytes"
 	"os"
 	"path"
 	"strconv"
 	"strings"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
-	"golang.org/x/sys/unix"
 
 	"lilygate/internal/run/tracee"
 )
-
-// pathAt reads the whole of a name, which may be padded to any length.
-func pathAt(t tracee.Thread, address uint64) string {
-	if short := t.Text(address); len(short) < tracee.MaxString {
-		return short
-	}
-	name, _, _ := bytes.Cut(t.Read(address, unix.PathMax), []byte{0})
-	return string(name)
-}
 
 // resolve follows a name's links as a thread would, also where the file is not there yet.
 func resolve(t tracee.Thread, folder int32, name string, followLast bool) string {

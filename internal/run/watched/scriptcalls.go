@@ -72,7 +72,7 @@ func (w *scriptWatch) call(t tracee.Thread, p *process, info tracee.Call) func(i
 	switch name {
 	case "wait4":
 	case "execve":
-		p.follow(t, pathAt(t, info.Args[0]))
+		p.follow(t, t.Path(info.Args[0]))
 	case "open":
 		return c.open(byName, info.Args[1])
 	case "openat":
@@ -120,7 +120,7 @@ func (c scriptCall) open(at place, flags uint64) func(int64) {
 	}
 	mode := flags & unix.O_ACCMODE
 	reads, writes := mode != unix.O_WRONLY, mode != unix.O_RDONLY || flags&(unix.O_CREAT|unix.O_TRUNC) != 0
-	given, file := pathAt(c.thread, c.Args[at.name]), ""
+	given, file := c.thread.Path(c.Args[at.name]), ""
 	c.follow(c.thread, given)
 	if writes {
 		file = c.file(at, true)
@@ -216,7 +216,7 @@ func (c scriptCall) file(at place, follow bool) string {
 		folder = int32(c.Args[at.folder])
 	}
 	if at.name != none {
-		name = pathAt(c.thread, c.Args[at.name])
+		name = c.thread.Path(c.Args[at.name])
 	}
 	return resolve(c.thread, folder, name, follow)
 }

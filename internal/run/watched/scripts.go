@@ -146,7 +146,7 @@ func executed(t tracee.Thread) string {
 	const execFn = 31 // AT_EXECFN
 	for entry := range slices.Chunk(t.Proc().Read("auxv"), 16) {
 		if len(entry) == 16 && binary.NativeEndian.Uint64(entry) == execFn {
-			return pathAt(t, binary.NativeEndian.Uint64(entry[8:]))
+			return t.Path(binary.NativeEndian.Uint64(entry[8:]))
 		}
 	}
 	name, _ := os.Readlink(t.Proc().Path("exe"))
