@@ -20,8 +20,8 @@ func TestResolveFindsCopies(t *testing.T) {
 }
 
 func TestANulByteHidesNoSource(t *testing.T) {
-	c := change.Change{
-		Ranges: map[string][]change.Range{"a.c": {{First: 2, Last: 4}}, "huge.c": {{First: 1, Last: math.MaxInt32}}, "a.png": {{First: 1, Last: 9}}},
+	c := Change{
+		Ranges: map[string][]Range{"a.c": {{First: 2, Last: 4}}, "huge.c": {{First: 1, Last: math.MaxInt32}}, "a.png": {{First: 1, Last: 9}}},
 		Binary: map[string]bool{"a.c": true, "huge.c": true, "a.png": true},
 	}
 	c.TakeAsText(func(file string) bool { return path.Ext(file) == ".c" })
