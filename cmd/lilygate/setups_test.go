@@ -72,7 +72,7 @@ func debs(t *testing.T, r archivetest.Release) (paths []string) {
 // archiveTools returns a function that runs a program with a signing key, and the keyring that has it.
 func archiveTools(t *testing.T, env ...string) (tool func(args ...string) string, keyring string) {
 	t.Helper()
-	home, err := os.MkdirTemp("", "gpg") // The path of its agent's socket must be short.
+	home, err := os.MkdirTemp("", "gpg") //nolint:usetesting // The path of its agent's socket must be short.
 	require.NoError(t, err)
 	tool = func(args ...string) string {
 		t.Helper()

@@ -34,7 +34,10 @@ function wrap(owner, names = Object.keys(owner)) {
 
 /** @typedef {{url: string, functions: {ranges: {startOffset: number, endOffset: number, count: number}[]}[]}} Script */
 
-/** Takes a line to have run if its first word has. A range comes after those that it lies in. @param {Script} script */
+/**
+ * Takes a line to have run if its first word has. A range comes after those that it lies in.
+ * @param {Script} script
+ */
 function markCovered({ url, functions }) {
 	const file = decodeURIComponent(url.replace(/^file:\/\//, '').replace(/%(?![\dA-F]{2})/g, '%25'));
 	if (!changed.has(file)) return;

@@ -52,8 +52,8 @@ func TestTheSocketKnowsItsCaller(t *testing.T) {
 	whoami := func(_ context.Context, caller Caller, _ struct{}) (Caller, error) { return caller, nil }
 	rules := func() config.Control { return config.Control{} }
 	mux := http.NewServeMux()
-	mux.Handle("/whoami", command(Operator, rules, whoami))
-	mux.Handle("/beyond", command(Operator+1, rules, whoami))
+	mux.Handle("/whoami", command(Operator, newDoor(rules), whoami))
+	mux.Handle("/beyond", command(Operator+1, newDoor(rules), whoami))
 	server := &http.Server{Handler: mux, ConnContext: withConn}
 	go func() { _ = server.Serve(listener) }()
 

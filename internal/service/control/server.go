@@ -66,7 +66,7 @@ func withConn(ctx context.Context, conn net.Conn) context.Context {
 // NewServer returns a server for the socket. rules is asked at each command, so
 // that a reload takes effect.
 func NewServer(service Service, rules func() config.Control) *http.Server {
-	mux, door := http.NewServeMux(), &door{rules: rules, turns: semaphore.NewWeighted(maxIdentified)}
+	mux, door := http.NewServeMux(), newDoor(rules)
 	mux.Handle("POST /status", command(Operator, door, service.Status))
 	mux.Handle("POST /queue", command(Operator, door, service.Queue))
 	mux.Handle("POST /enqueue", command(Submitter, door, service.Enqueue))
@@ -94,6 +94,10 @@ const maxIdentified = 4
 type door struct {
 	rules func() config.Control
 	turns *semaphore.Weighted
+}
+
+func newDoor(rules func() config.Control) *door {
+	return &door{rules: rules, turns: semaphore.NewWeighted(maxIdentified)}
 }
 
 func (d *door) identify(ctx context.Context, r *http.Request) (Caller, error) {

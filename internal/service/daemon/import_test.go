@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -18,7 +19,8 @@ import (
 func TestADerivativeTrustsOnlyWhatWasSignedForItsBytes(t *testing.T) {
 	private, public := fixture.VerdictKeys(t)
 	stranger, _ := fixture.VerdictKeys(t)
-	simulate(t, func(t *testing.T, d *distribution) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDistribution(t)
 		exporting := func(key string) (*installation, string) {
 			dir := t.TempDir()
 			in := d.install(fmt.Sprintf("%s[export]\nkey = %q\ndir = %q", watchAll, key, dir))

@@ -39,7 +39,7 @@ func listed(source, sourceVersion, version, architecture string) string {
 		source, sourceVersion, version, architecture, digest.Key(source, version, architecture))
 }
 
-// distribution is a signed archive with the suites shipped and incoming.
+// distribution is a signed archive with the suites shipped and incoming, for a test on a simulated clock.
 type distribution struct {
 	*archivetest.Archive
 	t      *testing.T
@@ -49,6 +49,7 @@ type distribution struct {
 
 func newDistribution(t *testing.T) *distribution {
 	t.Helper()
+	fixture.InMemory(t)
 	d := &distribution{archivetest.New(t), t, map[string]string{}, map[string]map[string]archivetest.Release{"shipped": {}, "incoming": {}}}
 	d.publish()
 	return d
@@ -229,11 +230,4 @@ func (in *installation) journal() string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.said.String()
-}
-
-// simulate runs a test on a simulated clock.
-func simulate(t *testing.T, test func(*testing.T, *distribution)) {
-	t.Helper()
-	fixture.InMemory(t)
-	synctest.Test(t, func(t *testing.T) { test(t, newDistribution(t)) })
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,7 +26,8 @@ func TestEachAlertHasItsMetricsAndItsPlaceInTheRunbook(t *testing.T) {
 	require.NoError(t, yaml.Unmarshal(rules, &file))
 	require.NotEmpty(t, file.Groups[0].Rules)
 
-	simulate(t, func(t *testing.T, d *distribution) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDistribution(t)
 		registry := d.install(watchAll).metrics.registry
 		registry.MustRegister(poolCollector{func() (overview.Status, error) { return overview.Status{Pool: &overview.Pool{}}, nil }})
 		families, err := registry.Gather()

@@ -39,7 +39,7 @@ func (d *Daemon) Once(ctx context.Context) error {
 		d.collector.collect(ctx, diskFull)
 	}
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // It was asked to stop, and its jobs are back in the queue.
+		return nil // It was asked to stop, and its jobs are back in the queue.
 	}
 	return errors.Join(pollErr, queueErr, errors.Join(postponed.all...), d.gate.GateFault())
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -28,7 +29,8 @@ const (
 type grounds = map[string]string
 
 func TestBinariesAreScreenedAsTheyCome(t *testing.T) {
-	simulate(t, func(t *testing.T, d *distribution) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDistribution(t)
 		in := d.install(watchAll)
 		in.finds("s390x")
 		d.update("long")
@@ -55,7 +57,8 @@ func TestBinariesAreScreenedAsTheyCome(t *testing.T) {
 }
 
 func TestABinNMUOfAShippedVersionIsScreened(t *testing.T) {
-	simulate(t, func(t *testing.T, d *distribution) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDistribution(t)
 		d.put("shipped", "ash", "1", "amd64")
 		d.put("incoming", "ash", "1", "amd64", "loong64")
 		d.publish()
@@ -86,7 +89,8 @@ func TestABinNMUOfAShippedVersionIsScreened(t *testing.T) {
 }
 
 func TestOnlyAScreenedReleaseIsOverdue(t *testing.T) {
-	simulate(t, func(t *testing.T, d *distribution) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDistribution(t)
 		in := d.install(watchAll)
 		commands := in.servers.commands
 		_, err := commands.Pause(t.Context(), control.Caller{Name: "admin"}, true)
@@ -113,7 +117,8 @@ func TestOnlyAScreenedReleaseIsOverdue(t *testing.T) {
 }
 
 func TestDayOneHoldsOnlyForAFinding(t *testing.T) {
-	simulate(t, func(t *testing.T, d *distribution) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDistribution(t)
 		names := []string{"named", "left-out", "tampered", "unbuildable"}
 		for i := range 30 {
 			names = append(names, fmt.Sprint("old", i))
@@ -153,7 +158,8 @@ func TestDayOneHoldsOnlyForAFinding(t *testing.T) {
 }
 
 func TestAWatchChoosesItsDepth(t *testing.T) {
-	simulate(t, func(t *testing.T, d *distribution) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDistribution(t)
 		shallow, deep := d.install(watchAll+"depth = 'Screen'"), d.install(watchAll+"min_ran_share = 0.6")
 		d.update("built")
 		d.put("incoming", "unbuilt", "1")
@@ -169,7 +175,8 @@ func TestAWatchChoosesItsDepth(t *testing.T) {
 }
 
 func TestEachMigrationIsRecorded(t *testing.T) {
-	simulate(t, func(t *testing.T, d *distribution) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDistribution(t)
 		d.update("a-run", "b-tampered", "c-screened")
 		in := d.install(watchAll)
 		in.finds("tampered")
@@ -204,7 +211,8 @@ func TestEachMigrationIsRecorded(t *testing.T) {
 }
 
 func TestWhatTheMirrorWithholdsDoesNotPass(t *testing.T) {
-	simulate(t, func(t *testing.T, d *distribution) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDistribution(t)
 		d.put("shipped", "other", "1", "arm64")
 		d.put("shipped", "ash", "1", "amd64")
 		d.publish()
@@ -233,7 +241,8 @@ func TestWhatTheMirrorWithholdsDoesNotPass(t *testing.T) {
 }
 
 func TestTheFirstWatchHasTheSay(t *testing.T) {
-	simulate(t, func(t *testing.T, d *distribution) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDistribution(t)
 		d.update("ash", "birch")
 		const all = "[[watch]]\nshipped = 'shipped'\nincoming = 'incoming'\ndependents = 0\n" + watchAll
 		in := d.install("sources = ['ash']\ndepth = 'screen'\n" + all)

@@ -66,7 +66,6 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		c.refuse(at.At("sources"), `missing; list source packages or globs, as in ["cjson", "libpng*"]`)
 	}
 	c.problems = append(c.problems, tomlfile.PackageGlobs(at.At("sources"), given.Sources)...)
-	c.problems = append(c.problems, tomlfile.PackageGlobs(at.At("exclude"), given.Exclude)...)
 	watch := Watch{
 		Sources:         given.Sources,
 		Exclude:         given.Exclude,
@@ -102,11 +101,7 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		}
 	}
 	c.depth(at, given, &watch)
-	for i, name := range given.Sources {
-		if source.CheckName(name) == nil && !watch.Matches(name) {
-			c.refuse(at.At("sources").Item(i), "%s is left out again by exclude; remove it from one of them", name)
-		}
-	}
+	c.exclusions(at, watch)
 	if (given.Verdicts == nil) != (given.VerdictsKey == nil) {
 		c.refuse(at, "verdicts and verdicts_key go together; set both, or neither")
 	}
@@ -123,6 +118,15 @@ func (c *checker) watch(at tomlfile.Place, given fileWatch) Watch {
 		c.refuse(at.At("max_budget"), "%s is shorter than the budget, %s", watch.MaxBudget, watch.Budget)
 	}
 	return watch
+}
+
+func (c *checker) exclusions(at tomlfile.Place, watch Watch) {
+	c.problems = append(c.problems, tomlfile.PackageGlobs(at.At("exclude"), watch.Exclude)...)
+	for i, name := range watch.Sources {
+		if source.CheckName(name) == nil && !watch.Matches(name) {
+			c.refuse(at.At("sources").Item(i), "%s is left out again by exclude; remove it from one of them", name)
+		}
+	}
 }
 
 func (c *checker) depth(at tomlfile.Place, given fileWatch, watch *Watch) {
