@@ -237,3 +237,12 @@ func BenchmarkLimitExcuses(b *testing.B) {
 		assert.ErrorContains(b, err, "1024 MiB unpacked")
 	}
 }
+
+func TestAnItemSaysHowLongItMustStillAge(t *testing.T) {
+	for age, days := range map[string]int{"2": 3, "9": 0, "soon": 0} {
+		got, err := excuses.ReadExcuses(strings.NewReader(
+			"sources:\n- {source: sprout, old-version: '1', new-version: '2', policy_info: {age: {age-requirement: 5, current-age: " + age + "}}}\n"))
+		require.NoError(t, err)
+		assert.Equal(t, days, got[0].DaysLeft, age)
+	}
+}

@@ -52,14 +52,14 @@ func daysToAge(policies *yaml.Node) int {
 	const longest = 100
 	var info struct {
 		Age struct {
-			Required int `yaml:"age-requirement"`
-			Current  int `yaml:"current-age"`
+			Required int  `yaml:"age-requirement"`
+			Current  *int `yaml:"current-age"`
 		}
 	}
-	if policies.Decode(&info) != nil {
+	if policies.Decode(&info) != nil || info.Age.Current == nil {
 		return 0
 	}
-	return min(max(0, info.Age.Required-info.Age.Current), longest)
+	return min(max(0, info.Age.Required-*info.Age.Current), longest)
 }
 
 func (f fields) inherit(merged []*yaml.Node, depth int) error {

@@ -43,7 +43,7 @@ func (t territory) candidates(uploads []Upload, isFirst bool, record store.Watch
 	for _, u := range uploads {
 		c := t.via.candidate(u)
 		// An entry that cannot be read is held on any day.
-		c.Backlog = isFirst && u.New.Package.Unreadable == "" && t.isBacklog(record, c.Watched())
+		c.Backlog = isFirst && u.New.Package.Unreadable == "" && c.Awaits != review.Predecessor && t.isBacklog(record, c.Watched())
 		// A library that is watched itself is for its own watch to put there.
 		claimed := c.Through != "" && covers(t.all, c.Incoming, c.Shipped, c.Source)
 		i, there := places[c.Source]
