@@ -29,7 +29,9 @@ func (b Builder) InstrumentedFor(
 	ctx context.Context, env chroot.Chroot, on Installation, packages []string, targets []recipe.Target,
 ) (Variant, error) {
 	// Such a harness is linked with whatever the build left in its tree.
-	if !b.recordsCompilers() || slices.ContainsFunc(targets, func(t recipe.Target) bool { return t.Internal && !t.HasToolchain() }) {
+	needsTree := slices.ContainsFunc(targets, func(t recipe.Target) bool { return t.Internal && !t.HasToolchain() })
+	// A library that is vetted through its user has no installation of its own to go by.
+	if !b.recordsCompilers() || needsTree || on.Files == "" {
 		return b.Instrumented(ctx, env, packages)
 	}
 	v, refusal, err := b.replayed(ctx, env, on, targets)
