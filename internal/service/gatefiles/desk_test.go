@@ -1,6 +1,7 @@
 package gatefiles_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -55,16 +56,27 @@ func tend(t *testing.T, d gatefiles.Desk) gatefiles.Round {
 	return round
 }
 
+// screened returns a candidate that has passed its screen.
+func screened(t *testing.T, d gatefiles.Desk, name string) review.Candidate {
+	t.Helper()
+	c, e, o := fixture.Candidate(name, 2), fixture.Entry(name, 2, queue.Normal), fixture.Outcome(name, 2, report.Clean, time.Now(), 0)
+	o.Case.Built, o.Report.Depth, o.Queued = "binaries", report.Screen, true
+	e.ID, e.Built, c.Screen = o.Case.ID(), o.Case.Built, o.Case.ID()
+	_, err := d.Store.Enqueue([]queue.Entry{e}, queue.All)
+	require.NoError(t, errors.Join(err, d.Store.File(o)))
+	return c
+}
+
 func TestAWaitIsHeldUpToItsLimitAndThenToldOnce(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o077))
 	d, longAgo := newDesk(t), time.Now().Add(-config.DefaultMaxWait-time.Minute)
-	require.NoError(t, d.Store.Nominate([]review.Candidate{fixture.Candidate("slow", 2), fixture.Candidate("advised", 2)}, nil, longAgo))
+	require.NoError(t, d.Store.Nominate([]review.Candidate{screened(t, d, "slow"), screened(t, d, "advised")}, nil, longAgo))
 	tend(t, d)
 	assert.Equal(t, []string{"slow"}, blocked(t, d), "the date alone ends no wait")
 	_, err := d.Store.Enqueue([]queue.Entry{fixture.Entry("slow", 2, queue.Normal), fixture.Entry("advised", 2, queue.Normal)}, queue.All)
 	require.NoError(t, err)
 	require.NoError(t, d.Store.Charge(func(review.Candidate, []queue.Entry) time.Duration { return config.DefaultMaxWait }))
-	require.NoError(t, d.Store.Nominate([]review.Candidate{fixture.Candidate("slow", 2), fixture.Candidate("fresh", 2)}, nil, time.Now()))
+	require.NoError(t, d.Store.Nominate([]review.Candidate{screened(t, d, "fresh")}, nil, time.Now()))
 	round := tend(t, d)
 	assert.Equal(t, []string{"fresh"}, blocked(t, d))
 	assert.WithinDuration(t, time.Now().Add(config.DefaultMaxWait), round.Next, time.Hour)
