@@ -24,19 +24,19 @@ import (
 
 // Choice picks sources by name.
 type Choice struct {
-	Matches func(source string) bool
+	matches func(source string) bool
 	// only holds all that it matches, if those are known.
 	only []string
 }
 
 // Matching chooses those that a function accepts.
 func Matching(matches func(source string) bool) Choice {
-	return Choice{Matches: matches}
+	return Choice{matches: matches}
 }
 
 // Named chooses a few sources, which are much quicker to find.
 func Named(names ...string) Choice {
-	return Choice{Matches: func(name string) bool { return slices.Contains(names, name) }, only: names}
+	return Choice{matches: func(name string) bool { return slices.Contains(names, name) }, only: names}
 }
 
 var everySource = Matching(func(string) bool { return true })
@@ -73,7 +73,7 @@ func (c *Client) eachListed(ctx context.Context, indexes []dists.Index, of Choic
 				return err
 			}
 			for line := range strings.Lines(string(lines)) {
-				if from, rest, _ := strings.Cut(line, "\t"); of.Matches(from) {
+				if from, rest, _ := strings.Cut(line, "\t"); of.matches(from) {
 					visit(strings.Clone(from), parseBinary(strings.Clone(rest)))
 				}
 			}

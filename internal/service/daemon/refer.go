@@ -25,12 +25,11 @@ func (v *vetter) refer(ctx context.Context, a *attempt, result *campaign.Result)
 	}
 	pairs = slices.DeleteFunc(pairs, func(p job.Pair) bool { return p.Leads != nil })
 	if len(pairs) == 0 {
-		result.Report.Failures = append(result.Report.Failures, report.Failure{
+		addFailure(&result.Report, report.Failure{
 			Cause: "a dependency makes it behave differently, and none of its libraries has a new source to vet",
 			Advice: fmt.Sprintf("Read the notes and the dependencies that differ. "+
 				"With dependents = 0 in its watch, a retest of %s shows this as a finding.", j.New.Package.Name),
 		})
-		result.Report.Conclude(*result.Report.Ledger)
 		return nil
 	}
 	entries := make([]queue.Entry, len(pairs))

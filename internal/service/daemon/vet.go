@@ -124,6 +124,12 @@ func (v *vetter) pairAgain(a *attempt) (bool, error) {
 	return true, nil
 }
 
+// addFailure draws a concluded report's verdict again, with a failure that only the daemon can see.
+func addFailure(r *report.Report, failure report.Failure) {
+	r.Failures = append(r.Failures, failure)
+	r.Conclude(*r.Ledger)
+}
+
 // demandBinaries fails a screen that has read only some architectures, since the mirror did not deliver the rest. That is tried again.
 func demandBinaries(j job.Job, r *report.Report) error {
 	missing := slices.DeleteFunc(slices.Clone(j.Expected), func(sum digest.Digest) bool {
@@ -133,8 +139,7 @@ func demandBinaries(j job.Job, r *report.Report) error {
 		return nil
 	}
 	err := fmt.Errorf("the mirror did not deliver %d of the %d binary packages that it lists", len(missing), len(j.Expected))
-	r.Failures = append(r.Failures, report.Failure{Cause: err.Error(), Advice: "Fix the mirror. The job is retried automatically."})
-	r.Conclude(*r.Ledger)
+	addFailure(r, report.Failure{Cause: err.Error(), Advice: "Fix the mirror. The job is retried automatically."})
 	return err
 }
 
@@ -143,12 +148,11 @@ func demandRun(a *attempt, r *report.Report) {
 	if !isTooShallow(a, r) {
 		return
 	}
-	r.Failures = append(r.Failures, report.Failure{
+	addFailure(r, report.Failure{
 		Cause: fmt.Sprintf("%.0f%% of its changed code ran, and its watch demands %.0f%%",
 			math.Floor(100*ranShare(*r.Examined)), 100*a.via.MinRanShare),
 		Advice: "Read the lines that did not run, and accept the release; or widen its recipe, and retest.",
 	})
-	r.Conclude(*r.Ledger)
 }
 
 func isTooShallow(a *attempt, r *report.Report) bool {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	bolt "go.etcd.io/bbolt"
@@ -165,4 +166,14 @@ func share[T any](tx *bolt.Tx, list []T) (digest.Digest, error) {
 		return key, err
 	}
 	return key, sharedBucket.in(tx).Put([]byte(key), text)
+}
+
+// getCount reads one of the counts in the meta bucket, which is zero until it is first changed.
+func getCount(tx *bolt.Tx, key []byte) int {
+	count, _ := strconv.Atoi(string(metaBucket.in(tx).Get(key)))
+	return count
+}
+
+func addCount(tx *bolt.Tx, key []byte, change int) error {
+	return metaBucket.put(tx, key, getCount(tx, key)+change)
 }

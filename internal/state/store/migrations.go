@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"strconv"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -57,7 +56,7 @@ func putMigration(tx *bolt.Tx, ruling gate.Ruling, now time.Time) error {
 	sequence, err := migrationsBucket.nextKey(tx)
 	return errors.Join(err,
 		migrationsBucket.put(tx, append(timeKey(m.At), sequence...), m),
-		metaBucket.put(tx, migratedKey(m.Examination), migrated(tx, m.Examination)+1),
+		addCount(tx, migratedKey(m.Examination), 1),
 	)
 }
 
@@ -92,7 +91,7 @@ func (s *Store) Migrated() (map[gate.Examination]int, error) {
 	counts := map[gate.Examination]int{}
 	return counts, s.view(func(tx *bolt.Tx) error {
 		for _, e := range gate.Examinations() {
-			counts[e] = migrated(tx, e)
+			counts[e] = getCount(tx, migratedKey(e))
 		}
 		return nil
 	})
@@ -100,9 +99,4 @@ func (s *Store) Migrated() (map[gate.Examination]int, error) {
 
 func migratedKey(e gate.Examination) []byte {
 	return []byte("migrated/" + e)
-}
-
-func migrated(tx *bolt.Tx, e gate.Examination) int {
-	count, _ := strconv.Atoi(string(metaBucket.in(tx).Get(migratedKey(e))))
-	return count
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
-	"strconv"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -129,10 +128,9 @@ func pendingKey(priority queue.Priority) []byte {
 }
 
 func pending(tx *bolt.Tx, priority queue.Priority) int {
-	count, _ := strconv.Atoi(string(metaBucket.in(tx).Get(pendingKey(priority))))
-	return count
+	return getCount(tx, pendingKey(priority))
 }
 
 func addPending(tx *bolt.Tx, priority queue.Priority, change int) error {
-	return metaBucket.put(tx, pendingKey(priority), pending(tx, priority)+change)
+	return addCount(tx, pendingKey(priority), change)
 }
