@@ -5,6 +5,8 @@ export PATH := $(CURDIR)/.cache/go/bin:$(PATH):/usr/sbin
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo devel)
 GOLANGCI_LINT_VERSION = 2.12.2
 GOLANGCI_LINT = .cache/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
+# Its results name files by their whole path, so two checkouts cannot share them.
+export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/golangci-lint
 ACTIONLINT_VERSION = 1.7.12
 ACTIONLINT = .cache/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
 RUFF_VERSION = 0.16.9
