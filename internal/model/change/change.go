@@ -27,7 +27,7 @@ type Range struct {
 // Change says which lines of NEW are not as they were in OLD. The line that
 // follows a deletion counts as changed, so that a removed check has a place.
 type Change struct {
-	// Tree lists every regular file of NEW, sorted.
+	// Tree lists every regular file of NEW, and those behind a symbolic link that has changed, sorted.
 	Tree []string
 	// Ranges holds the changed lines of each file, in order.
 	Ranges map[string][]Range

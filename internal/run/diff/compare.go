@@ -49,20 +49,30 @@ var comparer = sandbox.Jailed("compare", func(hasOld bool) (change.Change, error
 })
 
 func compareTrees(ctx context.Context, older, newer string) (change.Change, error) {
-	oldFiles, err := list(older)
+	before, err := list(older)
 	if err != nil {
 		return change.Change{}, err
 	}
-	found := change.Change{Ranges: map[string][]change.Range{}, Binary: map[string]bool{}}
-	if found.Tree, err = list(newer); err != nil {
+	after, err := list(newer)
+	if err != nil {
 		return change.Change{}, err
 	}
-	found.Files = len(oldFiles)
+	linked, err := relinked(older, newer, after.links)
+	if err != nil {
+		return change.Change{}, err
+	}
+	found := change.Change{
+		Tree:  slices.Sorted(slices.Values(slices.Concat(after.files, linked))),
+		Files: len(before.files), Ranges: map[string][]change.Range{}, Binary: map[string]bool{},
+	}
 	for _, name := range found.Tree {
-		oldPath := os.DevNull
-		if _, kept := slices.BinarySearch(oldFiles, name); kept {
-			oldPath = filepath.Join(older, name)
+		_, kept := slices.BinarySearch(before.files, name)
+		if kept {
 			found.Files--
+		}
+		oldPath := os.DevNull
+		if kept || isRegular(older, name) {
+			oldPath = filepath.Join(older, name)
 		}
 		ranges, text, err := compareFiles(ctx, oldPath, filepath.Join(newer, name))
 		if err != nil {
@@ -84,22 +94,31 @@ func compareTrees(ctx context.Context, older, newer string) (change.Change, erro
 	return found, nil
 }
 
-func list(dir string) ([]string, error) {
+// contents names the regular files and the symbolic links below a directory. The files are sorted.
+type contents struct{ files, links []string }
+
+var errTooMany = fmt.Errorf("the source has more than %d files", maxFiles)
+
+func list(dir string) (found contents, err error) {
 	if dir == "" {
-		return nil, nil
+		return contents{}, nil
 	}
-	var files []string
-	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			files = append(files, strings.TrimPrefix(path, dir+"/"))
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		name := strings.TrimPrefix(path, dir+"/")
+		switch {
+		case err != nil:
+			return err
+		case len(found.files)+len(found.links) >= maxFiles:
+			return errTooMany
+		case entry.Type().IsRegular():
+			found.files = append(found.files, name)
+		case entry.Type() == fs.ModeSymlink:
+			found.links = append(found.links, name)
 		}
-		if len(files) > maxFiles {
-			return fmt.Errorf("the source has more than %d files", maxFiles)
-		}
-		return err
+		return nil
 	})
-	slices.Sort(files)
-	return files, err
+	slices.Sort(found.files)
+	return found, err
 }
 
 // compareFiles gives lines for binary files too: a compiler accepts a NUL byte

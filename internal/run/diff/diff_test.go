@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -47,6 +48,37 @@ func TestCompareTrees(t *testing.T) {
 		},
 		Files: 5, Lines: 6, Binary: map[string]bool{"nul.c": true},
 	}, got)
+}
+
+func TestALinkThatLeadsElsewhereChangesItsFile(t *testing.T) {
+	files := map[string]string{"v1/a.c": "a\nb\n", "v2/a.c": "a\nB\n", "v2/b.c": "b\n"}
+	type links = map[string]string
+	second, whole := []change.Range{{First: 2, Last: 2}}, []change.Range{{First: 1, Last: 2}}
+	for name, c := range map[string]struct {
+		older, newer links
+		want         map[string][]change.Range
+	}{
+		"kept":            {older: links{"x.c": "v1/a.c", "src": "v1"}, newer: links{"x.c": "./v1/a.c", "src": "v1/"}},
+		"file":            {links{"x.c": "v1/a.c"}, links{"x.c": "v2/a.c"}, map[string][]change.Range{"x.c": second}},
+		"new file":        {nil, links{"x.c": "v2/a.c"}, map[string][]change.Range{"x.c": whole}},
+		"through another": {links{"x.c": "y", "y": "v1/a.c"}, links{"x.c": "y", "y": "v2/a.c"}, map[string][]change.Range{"x.c": second, "y": second}},
+		"directory":       {links{"src": "v1"}, links{"src": "v2"}, map[string][]change.Range{"src/a.c": second, "src/b.c": {{First: 1, Last: 1}}}},
+		"new directory":   {newer: links{"src": "v2", "all": "."}},
+		"nowhere":         {older: links{"x.c": "v1/a.c"}, newer: links{"x.c": "gone", "loop": "loop", "out": "/etc/passwd", "up": ".."}},
+	} {
+		linked := func(links links) string {
+			dir := tree(t, files)
+			for link, target := range links {
+				require.NoError(t, os.Symlink(target, filepath.Join(dir, link)))
+			}
+			return dir
+		}
+		got, err := compareTrees(t.Context(), linked(c.older), linked(c.newer))
+		require.NoError(t, err, name)
+		assert.True(t, maps.EqualFunc(c.want, got.Ranges, slices.Equal), "%s: %v", name, got.Ranges)
+		assert.Equal(t, len(c.want), got.Files, name)
+		assert.Subset(t, got.Tree, slices.Collect(maps.Keys(c.want)), name)
+	}
 }
 
 func TestWithNoOldTreeAllIsChanged(t *testing.T) {

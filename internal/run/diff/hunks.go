@@ -91,7 +91,7 @@ func merged(ctx context.Context, oldPath, newPath string) ([]byte, error) {
 }
 
 func isSmallFile(path string) bool {
-	info, err := os.Lstat(path)
+	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && info.Size() <= maxFileSize
 }
 

@@ -62,8 +62,8 @@ func (a allowance) read(ctx context.Context, older, newer string, files []string
 	if !exists(older) {
 		return whole, nil
 	}
-	oldFiles, err := list(older)
-	whole.Removed = slices.DeleteFunc(oldFiles, func(file string) bool { return exists(filepath.Join(newer, file)) })
+	before, err := list(older)
+	whole.Removed = slices.DeleteFunc(before.files, func(file string) bool { return exists(filepath.Join(newer, file)) })
 	return whole, err
 }
 
