@@ -35,6 +35,8 @@ func (c Call) Promise() int {
 // Scripts is what reading a release's scripts leaves for running them.
 type Scripts struct {
 	Calls []Call
+	// Steps gives, for each file with a call that must be compiled, the bytes at which its statements begin.
+	Steps map[string][]int
 	// Origins gives, for a shipped file, the changed file of the source that has the same lines.
 	Origins map[string]string
 }

@@ -1,6 +1,6 @@
 // Package firstrun owns the check of what a release does as soon as it is used: when its programs
 // are started, its libraries and modules loaded, its hooks fired and the old version's tests run.
-// On the same system it then calls the scripts' changed functions, and forces their branches.
+// On the same system it then calls the changed functions of what ships as source, and forces their branches.
 package firstrun
 
 import (
@@ -50,12 +50,14 @@ func Check(ctx context.Context, task Task) check.Evidence {
 	b, hooks := task.Builds, task.Hooks
 	t, began := &trial{Builds: b}, time.Now()
 	probes, err := t.plan(ctx, hooks)
-	// A library that ships as source has nothing to load, but may have tests.
-	if err != nil || len(probes) == 0 && (!t.canReplayTests() || !anyLoadable(t.changed)) {
+	task.Calls = worthMaking(task)
+	// A library that ships as source has nothing to load, but may have functions to call, and tests.
+	if err != nil || len(probes)+len(task.Calls) == 0 && (!t.canReplayTests() || !anyLoadable(t.changed)) {
 		t.Fail("", err)
 		return t.Evidence
 	}
 	defer b.Watcher.Begin(check.Building, "running "+b.New.Release.Package.String()+" for the first time")()
+	t.newer.needs = append(t.newer.needs, compilersFor(task.Calls)...)
 
 	seen, err := t.runApart(ctx, t.newer, probes)
 	t.Fail("", err)
@@ -102,7 +104,7 @@ func (t *trial) plan(ctx context.Context, hooks check.Hooks) ([]probe, error) {
 	t.standard = newStandard(slices.Concat(before.Probes, hookProbes(hooks.Old)), t.older == nil)
 	probes := append(choose(t.newer.Probes, t.changed), hookProbes(hooks.New)...)
 	for _, v := range versions {
-		v.wanted = probes
+		v.needs = interpretersFor(probes)
 	}
 	return probes, nil
 }

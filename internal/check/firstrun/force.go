@@ -36,19 +36,35 @@ type forced struct {
 	Sightings []sighting
 }
 
-// force calls the scripts' changed functions, and takes their changed branches.
-func (t *trial) force(ctx context.Context, task Task, began time.Time) {
-	o := t.marking()
-	o.Calls = slices.DeleteFunc(slices.Clone(task.Calls), func(c check.Call) bool {
-		l := loaderOf(c.Language)
-		return l.Call == nil || task.Spare == 0 && c.Promise() == 0
+// worthMaking returns a task's calls that can be made, the likeliest to show something first. A screen makes only those that
+// may be findings. It compiles nothing for a mere keyword, of which there is one in most changes.
+func worthMaking(task Task) []check.Call {
+	calls := slices.DeleteFunc(slices.Clone(task.Calls), func(c check.Call) bool {
+		if compiler, compiles := compilerOf(c.Language); compiles {
+			return compiler.Unit(c.Path) == "" || task.Spare == 0 && len(c.Opaque) == 0 && (c.Secret == "" || c.IsKeyword)
+		}
+		return loaderOf(c.Language).Call == nil || task.Spare == 0 && c.Promise() == 0
 	})
-	slices.SortStableFunc(o.Calls, func(a, b check.Call) int { return b.Promise() - a.Promise() })
-	if len(o.Calls) == 0 || t.newer.system.Layers == nil {
+	slices.SortStableFunc(calls, func(a, b check.Call) int { return b.Promise() - a.Promise() })
+	return calls
+}
+
+// force calls the changed functions, and takes their changed branches.
+func (t *trial) force(ctx context.Context, task Task, began time.Time) {
+	if len(task.Calls) == 0 {
 		return
 	}
-	o.Spare = min(task.Spare, limits.Time/2)
+	if err := t.newer.install(ctx); err != nil {
+		t.SetAside("Forcing", err)
+		return
+	}
+	o := t.marking()
+	o.Calls, o.Steps, o.Spare = task.Calls, task.Steps, min(task.Spare, limits.Time/2)
 	seen, err := t.newer.runOn(ctx, t.newer.system, o)
+	if count := len(seen.Uncompiled); count > 0 {
+		t.Note(report.Forced, "Nothing was forced in %s that did not compile. The first is %s.",
+			report.Counted(count, "package"), report.OneLine(seen.Uncompiled[0]))
+	}
 	t.SetAside("Forcing", err)
 	t.account(seen.Lines, task.Origins, ledger.Forced)
 
@@ -101,7 +117,7 @@ func (t *trial) account(lines map[change.Line]bool, origins map[string]string, s
 func (r *round) callAll() error {
 	began := time.Now()
 	for _, c := range r.Calls {
-		if spent := time.Since(began); spent > r.Spare && (c.Promise() == 0 || spent > promisingTime) {
+		if spent := time.Since(began) - r.bench.spent; spent > r.Spare && (c.Promise() == 0 || spent > promisingTime) {
 			continue
 		}
 		seen, err := r.call(c, c.Turns)
@@ -127,8 +143,20 @@ func (r *round) callAll() error {
 	return nil
 }
 
-// call runs a file with some conditions rewritten, and puts it back.
-func (r *round) call(c check.Call, turns []reach.Turn) (_ []sighting, err error) {
+func (r *round) call(c check.Call, turns []reach.Turn) ([]sighting, error) {
+	compiler, compiles := compilerOf(c.Language)
+	if !compiles {
+		return r.interpret(c, turns)
+	}
+	args, err := r.bench.command(compiler, c, turns)
+	if args == nil {
+		return nil, err
+	}
+	return r.watch(c, args)
+}
+
+// interpret runs a file with some conditions rewritten, and puts it back.
+func (r *round) interpret(c check.Call, turns []reach.Turn) (_ []sighting, err error) {
 	l := loaderOf(c.Language)
 	file := usrmerge.Path(c.Path)
 	text, readErr := os.ReadFile(file)
@@ -143,6 +171,11 @@ func (r *round) call(c check.Call, turns []reach.Turn) (_ []sighting, err error)
 	if err := os.WriteFile(file, rewritten, 0o644); err != nil {
 		return nil, err
 	}
+	return r.watch(c, append(slices.Clone(l.Call), file, c.Class, c.Function, strconv.Itoa(c.Parameters)))
+}
+
+// watch returns what the command of a call does.
+func (r *round) watch(c check.Call, args []string) ([]sighting, error) {
 	when := "when it is loaded"
 	if c.Function != "" {
 		when = "when " + c.Function + " is called"
@@ -152,8 +185,7 @@ func (r *round) call(c check.Call, turns []reach.Turn) (_ []sighting, err error)
 	}
 	r.Sightings, r.seen = nil, map[string]bool{}
 	first := process{probe: &probe{Package: c.Package, Path: c.Path, Language: c.Language}, when: when}
-	args := append(slices.Clone(l.Call), file, c.Class, c.Function, strconv.Itoa(c.Parameters))
-	_, err = r.follow(args, first, &ptrace.Patience{Idle: callIdleTime, Busy: callBusyTime}, nil)
+	_, err := r.follow(args, first, &ptrace.Patience{Idle: callIdleTime, Busy: callBusyTime}, nil)
 	return r.Sightings, err
 }
 

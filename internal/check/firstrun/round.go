@@ -51,6 +51,7 @@ type order struct {
 	Once bool
 	// Calls are made after the probes. Spare is the time for those that can make no finding.
 	Calls []check.Call
+	Steps map[string][]int
 	Spare time.Duration
 }
 
@@ -66,6 +67,8 @@ type outcome struct {
 	// Lines holds those of changed files that were marked.
 	Lines  map[change.Line]bool
 	Forced []forced
+	// Uncompiled says of each unit whose calls could not be made, why not.
+	Uncompiled []string
 }
 
 type stall struct {
@@ -90,12 +93,14 @@ type round struct {
 	seen     map[string]bool
 	// shifts says by how much each file that is called has grown.
 	shifts map[string]int
+	bench  workbench
 }
 
 var rounds = sandbox.NewFunc("first-run", func(in *sandbox.Inside, o order) (result outcome, err error) {
 	err = in.Enter(func(jail *sandbox.Jail) error {
 		r := &round{order: o, follower: ptrace.NewFollower[process](jail, build.SourceDir, o.Source), seen: map[string]bool{}}
 		r.Lines = map[change.Line]bool{}
+		r.bench = workbench{jail: jail, calls: o.Calls, steps: o.Steps, programs: map[string]string{}}
 		present, sizes := r.sortOut(), r.sizes()
 		if err := r.prepare(jail); err != nil {
 			return fmt.Errorf("furnish the sandbox: %w", err)
@@ -105,7 +110,7 @@ var rounds = sandbox.NewFunc("first-run", func(in *sandbox.Inside, o order) (res
 			r.shifts[name] -= sizes[name]
 		}
 		err := errors.Join(r.runAll(present), r.callAll())
-		result = r.outcome
+		result, result.Uncompiled = r.outcome, r.bench.refusals
 		return err
 	})
 	return result, err

@@ -30,8 +30,8 @@ var limits = sandbox.Limits{Time: 30 * time.Minute, Memory: 4 << 30, Disk: 8 << 
 type version struct {
 	*check.Side
 	inventory
-	// wanted holds the probes whose interpreters the system must have.
-	wanted []probe
+	// needs names the packages with the interpreters and compilers that the system must have.
+	needs  []string
 	system chroot.Chroot
 	// refusal is why apt would not install an interpreter, or the packages, which were then only unpacked.
 	refusal error
@@ -61,17 +61,33 @@ func (v *version) install(ctx context.Context) (err error) {
 	return err
 }
 
-// withInterpreters adds those that the probes need, since a package may ship a module and not depend on one.
+func interpretersFor(probes []probe) (packages []string) {
+	for _, l := range loaders {
+		if l.Package != "" && slices.ContainsFunc(probes, func(p probe) bool { return p.Language == l.Language }) {
+			packages = append(packages, l.Package)
+		}
+	}
+	return packages
+}
+
+func compilersFor(calls []check.Call) (packages []string) {
+	for _, compiler := range compilers {
+		if slices.ContainsFunc(calls, func(c check.Call) bool { return c.Language == compiler.Language }) {
+			packages = append(packages, compiler.Package)
+		}
+	}
+	return packages
+}
+
+// withInterpreters adds those that are needed, since a package may ship a module and not depend on one.
 func (v *version) withInterpreters(ctx context.Context, c chroot.Chroot) (chroot.Chroot, error) {
 	used := own.Only("interpreter.sh")
-	for _, l := range loaders {
-		needed := slices.ContainsFunc(v.wanted, func(p probe) bool { return p.Language == l.Language })
-		installed := slices.ContainsFunc(c.Packages, func(d source.Dependency) bool { return d.Name == l.Package })
-		if l.Package == "" || !needed || installed {
+	for _, name := range v.needs {
+		if slices.ContainsFunc(c.Packages, func(d source.Dependency) bool { return d.Name == name }) {
 			continue
 		}
 		with, err := c.Extend(ctx, chroot.Step{
-			Name: "installing " + l.Package, Command: chroot.Script("interpreter.sh", l.Package), Files: used.With(nil), Key: []string{used.Digest},
+			Name: "installing " + name, Command: chroot.Script("interpreter.sh", name), Files: used.With(nil), Key: []string{used.Digest},
 		})
 		switch {
 		case err == nil:

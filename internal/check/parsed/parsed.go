@@ -61,6 +61,8 @@ type Outcome struct {
 	Had, Has []report.Holder
 	// Calls holds the runs that would take each changed function and branch, the likeliest to show something first.
 	Calls []check.Call
+	// Steps is as in [check.Scripts].
+	Steps map[string][]int
 	// Unread says why each file that could not be read was not, by its content.
 	Unread map[digest.Digest]string
 }
@@ -148,13 +150,16 @@ func (r *reading) compare(task Task) (Outcome, error) {
 	if Reads(task.Language) {
 		o.Held, o.Noted = c.gains()
 	}
-	o.Calls = c.calls()
+	o.Calls, o.Steps = c.calls(), map[string][]int{}
+	for _, call := range o.Calls {
+		o.Steps[call.Path] = newer.steps[call.Path]
+	}
 	o.Had, o.Has = older.holders(), newer.holders()
 	return o, nil
 }
 
 func (r *reading) read(files []File, unread map[digest.Digest]string) (*version, error) {
-	v := &version{files: map[string]File{}, split: map[string][][]byte{}}
+	v := &version{files: map[string]File{}, steps: map[string][]int{}, split: map[string][][]byte{}}
 	var trees []reach.File
 	for _, f := range files {
 		sum := digest.Of(f.Data)
@@ -172,7 +177,8 @@ func (r *reading) read(files []File, unread map[digest.Digest]string) (*version,
 		if tree := r.trees[key]; tree.Kind == syntax.Error {
 			unread[sum] = fmt.Sprintf("does not parse as %s: %.200s", r.Language, tree.Text)
 		} else {
-			v.files[f.Path], trees = f, append(trees, reach.File{Path: f.Path, Tree: tree, Program: f.Program, Aside: f.isAside(), Builds: f.Builds})
+			v.files[f.Path], v.steps[f.Path] = f, tree.Steps
+			trees = append(trees, reach.File{Path: f.Path, Tree: tree, Program: f.Program, Aside: f.isAside(), Builds: f.Builds})
 		}
 	}
 	v.Result = reach.Read(r.library, trees, func(code string) *syntax.Node {

@@ -16,6 +16,7 @@ import (
 type version struct {
 	reach.Result
 	files map[string]File
+	steps map[string][]int
 	// split holds the lines of those that have been asked about.
 	split map[string][][]byte
 	index *suffixarray.Index

@@ -34,7 +34,7 @@ type parsing struct {
 
 // parse tells the shipment and the source, which may be nil, of the files that it could not read.
 func parse(ctx context.Context, shipped *shipment, source *sourceReading) *parsing {
-	p := &parsing{task: shipped.task, manual: shipped.manual}
+	p := &parsing{task: shipped.task, manual: shipped.manual, Scripts: check.Scripts{Steps: map[string][]int{}}}
 	if source != nil {
 		p.manual = slices.Concat(source.Manual, p.manual)
 	}
@@ -83,6 +83,7 @@ func (p *parsing) compare(ctx context.Context, task parsed.Task) (unread map[dig
 		o.Held, o.Noted = without(o.Held, p.held), without(o.Noted, slices.Concat(p.held, p.noted))
 		p.held, p.noted = append(p.held, o.Held...), append(p.noted, o.Noted...)
 		p.Calls = append(p.Calls, o.Calls...)
+		maps.Copy(p.Steps, o.Steps)
 		p.had, p.has = append(p.had, o.Had...), append(p.has, o.Has...)
 		return o.Unread, true
 	}

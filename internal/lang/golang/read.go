@@ -55,7 +55,30 @@ func parse(data []byte) (*syntax.Node, error) {
 	if t.err != nil {
 		return nil, t.err
 	}
+	top.Steps = t.steps(file)
 	return top, nil
+}
+
+func (t *translator) steps(file *ast.File) (steps []int) {
+	for part := range ast.Preorder(file) {
+		var list []ast.Stmt
+		switch part := part.(type) {
+		case *ast.BlockStmt:
+			list = part.List
+		case *ast.CaseClause:
+			list = part.Body
+		case *ast.CommClause:
+			list = part.Body
+		}
+		for _, s := range list {
+			switch s.(type) {
+			case *ast.CaseClause, *ast.CommClause, *ast.EmptyStmt:
+			default:
+				steps = append(steps, t.file.Offset(s.Pos()))
+			}
+		}
+	}
+	return steps
 }
 
 // line pays no heed to "//line" comments, with which a file could send its reader elsewhere.

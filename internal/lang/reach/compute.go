@@ -144,6 +144,8 @@ func format(template value, arguments []value) value {
 	}
 	spelled := joined(parts, "")
 	spelled.draw(v)
+	// An argument may have gone to a placeholder of another form, such as "%x".
+	spelled.isKnown = spelled.isKnown && !slices.ContainsFunc(arguments, func(a value) bool { return !a.isKnown })
 	spelled.hidden = spelled.hidden || spelled.isKnown && splitsAWord(parts)
 	return spelled
 }

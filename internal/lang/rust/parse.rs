@@ -25,6 +25,7 @@ struct Node {
     kids: Vec<Node>,
     end: usize,
     span: Option<(usize, usize)>,
+    steps: Vec<usize>,
 }
 
 fn leaf(kind: &'static str, at: Span, text: impl ToString) -> Node {
@@ -174,6 +175,9 @@ struct Translator {
     out: Vec<Node>,
     /// The calls of what starts itself.
     started: Vec<Node>,
+    /// Whether the code in hand runs with the program, so that a call may be put into it. That of a constant or a macro does not.
+    runs: bool,
+    steps: Vec<usize>,
 }
 
 impl Translator {
@@ -198,9 +202,16 @@ impl Translator {
         parts
     }
 
+    fn fixed<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let around = replace(&mut self.runs, false);
+        let made = walk(self);
+        self.runs = around;
+        made
+    }
+
     /// Walks a part whose attributes say nothing of the whole.
     fn apart(&mut self, walk: impl FnOnce(&mut Self)) {
-        let parts = self.parts(walk);
+        let parts = self.fixed(|t| t.parts(walk));
         self.out.extend(parts.into_iter().filter(|part| !["ABSENT", "STARTS"].contains(&part.kind)));
     }
 
@@ -271,7 +282,7 @@ impl Translator {
 
     /// Puts together a function, a constant or any other item from its parts.
     fn item(&mut self, whole: &dyn ToTokens, constant: Option<&syn::Ident>, walk: impl FnOnce(&mut Self)) {
-        let mut parts = self.compiled(walk);
+        let mut parts = self.fixed(|t| t.compiled(walk));
         let starts = parts.iter().any(|part| part.kind == "STARTS");
         let returns = parts.iter().any(|part| part.kind == "RETURNS");
         let signature = parts.iter().position(|part| part.kind == "SIGNATURE").map(|i| parts.remove(i));
@@ -476,7 +487,7 @@ impl Translator {
                 kids.extend(e.else_branch.iter().map(|(_, other)| body(self.expr(other))));
                 let binds = e.cond.to_token_stream().into_iter().any(|token| matches!(token, TokenTree::Ident(name) if name == "let"));
                 let test = e.cond.span();
-                let span = self.offset(test.start()).zip(self.offset(test.end())).filter(|_| !binds);
+                let span = self.offset(test.start()).zip(self.offset(test.end())).filter(|_| self.runs && !binds);
                 Node { kids, span, ..leaf("if", e.if_token.span, "") }
             }
             Expr::While(e) => node("if", "", vec![self.expr(&e.cond), body(self.statements(&e.body))]),
@@ -499,7 +510,10 @@ impl Translator {
             Expr::Return(e) => Node { kids: self.each(e.expr.as_deref()), ..leaf("return", e.return_token.span, "") },
             Expr::Break(e) => Node { kids: self.each(e.expr.as_deref()), ..leaf("leave", e.break_token.span, "") },
             Expr::Continue(e) => leaf("leave", e.continue_token.span, ""),
-            Expr::Verbatim(tokens) => self.verbatim(tokens),
+            Expr::Verbatim(tokens) => self.fixed(|t| t.verbatim(tokens)),
+            Expr::Repeat(e) => block(vec![self.expr(&e.expr), self.fixed(|t| t.expr(&e.len))]),
+            // Only syn 2 has a name for "const { ... }".
+            _ if self.runs && is_const_block(tree) => self.fixed(|t| t.translate(tree)),
             _ => {
                 let mut parts = self.compiled(|t| visit::visit_expr(t, tree));
                 parts.retain(|part| part.kind != "STARTS");
@@ -512,6 +526,11 @@ impl Translator {
             }
         }
     }
+}
+
+fn is_const_block(tree: &Expr) -> bool {
+    let is_common = matches!(tree, Expr::Lit(_) | Expr::Binary(_) | Expr::Block(_) | Expr::Reference(_) | Expr::Try(_));
+    !is_common && matches!(tree.to_token_stream().into_iter().next(), Some(TokenTree::Ident(word)) if word == "const")
 }
 
 fn unless(test: Node, otherwise: Node) -> Node {
@@ -586,6 +605,10 @@ impl<'a> Visit<'a> for Translator {
     }
 
     fn visit_stmt(&mut self, tree: &'a syn::Stmt) {
+        if self.runs && !matches!(tree, syn::Stmt::Item(_)) {
+            let first = tree.to_token_stream().into_iter().next().filter(|token| !is_sign(token, ";"));
+            self.steps.extend(first.and_then(|token| self.offset(token.span().start())));
+        }
         let parts = self.compiled(|t| visit::visit_stmt(t, tree));
         self.out.extend(parts.into_iter().filter(|part| part.kind != "STARTS"));
     }
@@ -621,7 +644,7 @@ impl<'a> Visit<'a> for Translator {
     fn visit_macro(&mut self, tree: &'a syn::Macro) {
         let mut name = self.path(&tree.path);
         name.text = format!("{}!", name.text.trim_start_matches("std.").trim_start_matches("core."));
-        let mut arguments = self.tokens(&unmarked(tree.tokens.clone()));
+        let mut arguments = self.fixed(|t| t.tokens(&unmarked(tree.tokens.clone())));
         if ["format!", "format_args!", "write!", "writeln!"].contains(&name.text.as_str()) {
             for argument in arguments.iter_mut().filter(|it| it.kind == "assign" && it.kids[0].kind == "name") {
                 *argument = node("pair", &argument.kids[0].text.clone(), argument.kids.split_off(1));
@@ -658,6 +681,7 @@ impl<'a> Visit<'a> for Translator {
         if !matches!(tree.output, syn::ReturnType::Default) {
             self.out.push(node("RETURNS", "", vec![]));
         }
+        self.runs = tree.constness.is_none(); // The body is walked next.
     }
 
     fn visit_impl_item(&mut self, tree: &'a syn::ImplItem) {
@@ -747,7 +771,7 @@ fn translate(source: &str) -> Result<Node, String> {
     let mut steps = translator.compiled(|t| t.visit_file(&file));
     steps.retain(|step| step.kind != "STARTS");
     steps.append(&mut translator.started);
-    Ok(block(steps))
+    Ok(Node { steps: translator.steps, ..block(steps) })
 }
 
 /// A node with no line of its own is on that of the one around it.
@@ -770,6 +794,9 @@ fn print(tree: &Node, around: usize, out: &mut String) -> std::fmt::Result {
     }
     if let Some((from, to)) = tree.span {
         write!(out, ",\"s\":[{},{}]", from, to)?;
+    }
+    if !tree.steps.is_empty() {
+        write!(out, ",\"p\":{:?}", tree.steps)?;
     }
     for (i, kid) in tree.kids.iter().enumerate() {
         out.push_str(if i == 0 { ",\"c\":[" } else { "," });

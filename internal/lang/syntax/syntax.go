@@ -71,6 +71,8 @@ type Node struct {
 	End int `json:"e,omitempty"`
 	// Span is set in an If whose condition is an expression that another could replace: its first byte, and the one past its last.
 	Span []int `json:"s,omitempty"`
+	// Steps is set in a whole file of a compiled language: the byte at which each statement begins that another could precede.
+	Steps []int `json:"p,omitempty"`
 }
 
 var nothing = &Node{Kind: Block}
