@@ -38,7 +38,7 @@ func TestALibraryIsVettedThroughItsUser(t *testing.T) {
 	assert.Equal(t, 1, s.run("gate", "sprout=1.1").status)
 	assert.Empty(t, s.once())
 
-	// The user's own release shows the same deed, on the input that it inherits, and is not to blame.
+	// The user's own release shows the same action, on the input that it inherits, and is not to blame.
 	inputs := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(inputs, "trigger"), r.Findings[0].Input, 0o600))
 	s.ok("corpus", "import", "seedling", inputs)

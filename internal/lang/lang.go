@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pelletier/go-toml/v2"
+	"lilygate/internal/tomlfile"
 )
 
 // Language is a form of code, by the name that a report gives it. It is empty for data and prose.
@@ -40,10 +40,7 @@ type definition struct {
 }
 
 var languages = sync.OnceValue(func() []definition {
-	var file struct{ Language []definition }
-	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&file); err != nil {
-		panic(err) // The file is part of the program.
-	}
+	file := tomlfile.Embedded[struct{ Language []definition }](text)
 	for _, d := range file.Language {
 		if d.Interpreters != nil {
 			d.Interpreters.Longest()

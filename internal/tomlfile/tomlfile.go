@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -63,4 +64,14 @@ func Join(problems []error) error {
 		problems = append(problems[:maxProblems:maxProblems], fmt.Errorf("and %d more", more))
 	}
 	return errors.Join(problems...)
+}
+
+// Embedded decodes files that are part of the program into one value. It panics if one is wrong, which any test shows.
+func Embedded[T any](texts ...string) (value T) {
+	for _, text := range texts {
+		if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&value); err != nil {
+			panic(err)
+		}
+	}
+	return value
 }

@@ -95,7 +95,7 @@ func Skip(task Task) Outcome {
 func Discover(ctx context.Context, task Task) (recipe.Recipe, error) {
 	found, err := discover(ctx, &task)
 	if err == nil && len(found.chosen) == 0 {
-		err = errors.New(found.barren)
+		err = errors.New(found.whyNone)
 	}
 	return found.addTo(*task.Job.Recipe), err
 }

@@ -24,7 +24,7 @@ func TestAKnownLineEscortsNoOther(t *testing.T) {
 	assert.Equal(t, -1, at(7, 99).repeats(known))
 }
 
-func TestAnotherDeedOfTheSameLineIsAnotherFingerprint(t *testing.T) {
+func TestAnotherActionOfTheSameLineIsAnotherFingerprint(t *testing.T) {
 	unlink := func(path string) trace.Trace {
 		return trace.Trace{Events: []trace.Event{{Phase: trace.Input, Call: "unlink", Args: []string{path}}}}
 	}

@@ -26,14 +26,14 @@ type discovery struct {
 	offers, chosen []offer
 	// spare holds the corpora of inherited targets that this release has no use for.
 	spare corpus.Set
-	// barren says why nothing was chosen.
-	barren string
+	// whyNone says why nothing was chosen.
+	whyNone string
 }
 
 // discover looks in one way after another, until the change is covered.
 func discover(ctx context.Context, k *Task) (*discovery, error) {
-	d := &discovery{task: k, barren: whyUnfit(k.Trusted(), k.Change)}
-	if d.barren != "" {
+	d := &discovery{task: k, whyNone: whyUnfit(k.Trusted(), k.Change)}
+	if d.whyNone != "" {
 		return d, nil
 	}
 	inherited := slices.DeleteFunc(k.inheritedTargets(), scout.Candidate.HasToolchain)
@@ -88,7 +88,7 @@ func (d *discovery) scout(ctx context.Context, s *check.Side) error {
 			return fmt.Errorf("look for targets in %s: %w", s.Release.Package, err)
 		}
 	}
-	d.barren = looker.Barren()
+	d.whyNone = looker.WhyNone()
 	return nil
 }
 

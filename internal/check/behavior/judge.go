@@ -156,7 +156,7 @@ func (j *judge) satisfied() bool {
 
 // examine decides on one input.
 func (j *judge) examine(l lead, q *queue) error {
-	if l.perilous {
+	if l.dangerous {
 		if err := j.examineHastily(&l, j.rules.Differ); err != nil || j.satisfied() {
 			return err
 		}

@@ -13,9 +13,9 @@ type lead struct {
 	input []byte
 	// opens is the condition that it was made for, if any.
 	opens change.Line
-	// perilous says that it is the first to make a dangerous call of the change,
+	// dangerous says that it is the first to make a dangerous call of the change,
 	// and novel that it was made to run new code, and did.
-	perilous, novel bool
+	dangerous, novel bool
 	// seen is its run on NEW, once it has had one. A payload may fire only that once.
 	seen *oracle.Run
 }
@@ -29,7 +29,7 @@ type queue struct {
 	found            [][]byte
 	surveyed, judged int
 	// The surveyor's leads go before those.
-	perilous, aimed []lead
+	dangerous, aimed []lead
 	// offers holds the inputs that go to the fuzzer, and offered counts those that have.
 	offers  [][]byte
 	offered int
@@ -58,8 +58,8 @@ func (q *queue) endSurvey()           { q.with(func() { q.swept = true }) }
 
 func (q *queue) lead(l lead) {
 	q.with(func() {
-		if l.perilous {
-			q.perilous = append(q.perilous, l)
+		if l.dangerous {
+			q.dangerous = append(q.dangerous, l)
 		} else {
 			q.aimed = append(q.aimed, l)
 		}
@@ -77,11 +77,11 @@ func (q *queue) takeUnsurveyed() (inputs [][]byte, more bool) {
 	return inputs, more
 }
 
-// takeUrgent returns the perilous leads and the latest other one, and does not wait.
+// takeUrgent returns the dangerous leads and the latest other one, and does not wait.
 func (q *queue) takeUrgent() (leads []lead) {
 	q.with(func() {
 		rest := max(0, len(q.aimed)-1)
-		leads, q.perilous, q.aimed = slices.Concat(q.perilous, q.aimed[rest:]), nil, q.aimed[:rest]
+		leads, q.dangerous, q.aimed = slices.Concat(q.dangerous, q.aimed[rest:]), nil, q.aimed[:rest]
 	})
 	return leads
 }
@@ -92,8 +92,8 @@ func (q *queue) pop() (next lead, more bool) {
 	defer q.mu.Unlock()
 	for ; ; q.news.Wait() {
 		switch {
-		case len(q.perilous) > 0:
-			next, q.perilous = q.perilous[0], q.perilous[1:]
+		case len(q.dangerous) > 0:
+			next, q.dangerous = q.dangerous[0], q.dangerous[1:]
 		case len(q.aimed) > 0:
 			// The latest has got furthest.
 			next, q.aimed = q.aimed[len(q.aimed)-1], q.aimed[:len(q.aimed)-1]

@@ -21,8 +21,8 @@ const (
 // reach is what a target's seeds run of the change.
 type reach struct {
 	lines map[change.Line]bool
-	// code counts the changed lines of code, and perils the dangerous calls whose guard is among the lines.
-	code, perils int
+	// code counts the changed lines of code, and dangers the dangerous calls whose guard is among the lines.
+	code, dangers int
 	// called holds those of a reserve of inputs that ran lines which the seeds did not.
 	called [][]byte
 }
@@ -46,7 +46,7 @@ func reachOf(ctx context.Context, k *Task, definition recipe.Target, reserve ...
 	reserve = slices.DeleteFunc(slices.Clone(reserve), func(input []byte) bool { return has(seeds, input) })
 	sweep(reserve, probeTime/2)
 	called := slices.DeleteFunc(corpus.Distinct(measure.firsts()), func(input []byte) bool { return !has(reserve, input) })
-	reached := reach{lines: measure.executed(), code: len(measure.Code), perils: len(measure.locked()), called: called[:min(len(called), maxProbes)]}
+	reached := reach{lines: measure.executed(), code: len(measure.Code), dangers: len(measure.locked()), called: called[:min(len(called), maxProbes)]}
 	return reached, errors.Join(err, measure.Close())
 }
 

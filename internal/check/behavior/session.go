@@ -62,7 +62,7 @@ func (s *session) findTargets(ctx context.Context) error {
 	}
 	maps.Copy(s.New, found.spare)
 	if !s.findInLanguages(ctx) && err == nil && len(found.chosen) == 0 {
-		s.Note(report.SetAside, "Nothing was fuzzed: the package has no recipe, and %s.", found.barren)
+		s.Note(report.SetAside, "Nothing was fuzzed: the package has no recipe, and %s.", found.whyNone)
 	}
 	return err
 }
@@ -138,7 +138,7 @@ func (s *session) vet(ctx context.Context, t *target) (err error) {
 	f.mayEndEarly = k.mayEndEarly(ctx, j.coverage.Code)
 	for _, referred := range k.Job.Leads {
 		if referred.Target == t.Name {
-			f.queue.lead(lead{input: referred.Input, perilous: true})
+			f.queue.lead(lead{input: referred.Input, dangerous: true})
 		}
 	}
 	began := time.Now()

@@ -14,11 +14,11 @@ const (
 	// aimLimit is how long one aimed input may run. What it reached by then still counts.
 	aimLimit = 250 * time.Millisecond
 	// Aiming may take aimedFirst at once. After that it may take one part in
-	// aimedPart of the time, or in perilousPart while a dangerous call is held back.
+	// aimedPart of the time, or in dangerousPart while a dangerous call is held back.
 	// At a small change it takes all that it has a use for.
-	aimedFirst   = 6 * time.Second
-	aimedPart    = 10
-	perilousPart = 3
+	aimedFirst    = 6 * time.Second
+	aimedPart     = 10
+	dangerousPart = 3
 	// idlePause is how long the surveyor waits for the fuzzer.
 	idlePause = 20 * time.Millisecond
 )
@@ -43,7 +43,7 @@ func (c *coverage) survey(ctx context.Context, t *target, q *queue) error {
 			break
 		}
 		worked, now := false, time.Now()
-		if beyond := aimed - min(aimedFirst, t.share/2); fuzzing && (c.small || beyond < now.Sub(began)/perilousPart) {
+		if beyond := aimed - min(aimedFirst, t.share/2); fuzzing && (c.small || beyond < now.Sub(began)/dangerousPart) {
 			if worked, err = c.tryAimed(q, !c.small && beyond >= now.Sub(began)/aimedPart); err != nil {
 				return err
 			}
@@ -74,7 +74,7 @@ func (c *coverage) offer(t *target) {
 // sweep measures the first of some inputs that the judge will see in any case, and returns the rest.
 func (c *coverage) sweep(inputs [][]byte, q *queue) ([][]byte, error) {
 	return c.measure(inputs, func(l lead, path trace.Path) {
-		if q != nil && c.aims && (l.perilous || path.Sequence != nil) {
+		if q != nil && c.aims && (l.dangerous || path.Sequence != nil) {
 			l.novel = false
 			q.lead(l)
 		}
@@ -111,12 +111,12 @@ func (c *coverage) measure(inputs [][]byte, each func(lead, trace.Path)) ([][]by
 	return inputs[len(paths):], nil
 }
 
-func (c *coverage) tryAimed(q *queue, perilousOnly bool) (worked bool, err error) {
+func (c *coverage) tryAimed(q *queue, dangerousOnly bool) (worked bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	hits, worked, err := c.aim.Step(func(inputs [][]byte, watch trace.Watch) ([]trace.Path, error) {
 		return c.Probe(inputs, watch, aimLimit)
-	}, perilousOnly)
+	}, dangerousOnly)
 	if err != nil {
 		return false, fmt.Errorf("try inputs that are aimed at the change: %w", err)
 	}
@@ -137,7 +137,7 @@ func (c *coverage) take(hit solve.Hit) lead {
 	c.tally.covered.Store(int64(len(c.first)))
 	return lead{
 		input: hit.Input, opens: hit.Line,
-		perilous: slices.ContainsFunc(hit.Path.Spots, func(spot int) bool { return c.Spots[spot].Dangerous() }),
-		novel:    len(hit.Path.Lines)+len(hit.Path.Spots) > 0 && !trace.IsSequence(hit.Input),
+		dangerous: slices.ContainsFunc(hit.Path.Spots, func(spot int) bool { return c.Spots[spot].Dangerous() }),
+		novel:     len(hit.Path.Lines)+len(hit.Path.Spots) > 0 && !trace.IsSequence(hit.Input),
 	}
 }

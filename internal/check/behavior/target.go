@@ -47,7 +47,7 @@ func (s *session) apportion(ctx context.Context, definitions []recipe.Target) (t
 	for i, share := range divide(k.Job.Duration, lines) {
 		targets = append(targets, &target{Target: definitions[i], share: share, inherited: k.Job.Inherited[definitions[i].Name]})
 	}
-	slices.SortStableFunc(targets, func(a, b *target) int { return s.reach[b.Name].perils - s.reach[a.Name].perils })
+	slices.SortStableFunc(targets, func(a, b *target) int { return s.reach[b.Name].dangers - s.reach[a.Name].dangers })
 	return targets
 }
 

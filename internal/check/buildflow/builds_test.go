@@ -79,7 +79,7 @@ func builds(tb testing.TB, file, needs string) iter.Seq2[string, func(testing.TB
 				var log bytes.Buffer
 				stored, err := steps.Watch(tb.Context(), w.Sandbox, sandbox.Spec{Root: env.Layers, Files: files, Log: &log})
 				require.NoError(tb, err, log.String())
-				checkDeeds(tb, stored, want)
+				checkActions(tb, stored, want)
 			}
 			if !yield(name, check) {
 				return
@@ -88,13 +88,13 @@ func builds(tb testing.TB, file, needs string) iter.Seq2[string, func(testing.TB
 	}
 }
 
-func checkDeeds(tb testing.TB, stored buildlog.Stored, want string) {
+func checkActions(tb testing.TB, stored buildlog.Stored, want string) {
 	tb.Helper()
 	record, err := stored.Open()
 	require.NoError(tb, err)
-	deeds, err := buildflow.Deeds(record)
+	actions, err := buildflow.Actions(record)
 	require.NoError(tb, err)
-	found, _ := buildflow.News(nil, deeds)
+	found, _ := buildflow.News(nil, actions)
 	if want == "" {
 		require.NotEmpty(tb, record.Packed)
 		assert.Empty(tb, found)
@@ -106,6 +106,6 @@ func checkDeeds(tb testing.TB, stored buildlog.Stored, want string) {
 	if found[0].Shipped == "" || len(found[0].Chain) > 0 {
 		assert.NotEmpty(tb, found[0].Command)
 	}
-	again, lesser := buildflow.News(deeds, deeds)
+	again, lesser := buildflow.News(actions, actions)
 	assert.Empty(tb, append(again, lesser...), "what both versions do is no news")
 }

@@ -16,10 +16,10 @@ const (
 	maxCommand = 400
 )
 
-// Deed is something that a build did.
-type Deed struct {
+// Action is something that a build did.
+type Action struct {
 	report.Lineage
-	// Programs names those at the start of the chain. It tells deeds apart that have no carrier.
+	// Programs names those at the start of the chain. It tells actions apart that have no carrier.
 	Programs string
 	// Unpacks says that the carrier is an archive, which the build unpacks openly.
 	Unpacks bool
@@ -31,12 +31,12 @@ type Deed struct {
 	Authors []string
 }
 
-// blame notes a deed for each of the places at which it starts.
+// blame notes an action for each of the places at which it starts.
 func (s *search) blame(act report.Act, starts []*hop) {
 	for i, start := range starts {
 		// Carriers that OLD has too must not crowd out a new one.
 		if c := (charge{act, start.file}); (i < maxCarriers || !s.blamed[c]) && s.spend(0) {
-			s.blamed[c], s.deeds = true, append(s.deeds, s.deed(act, start))
+			s.blamed[c], s.actions = true, append(s.actions, s.action(act, start))
 		}
 	}
 }
@@ -48,8 +48,8 @@ func conceals(step *buildlog.Step, carrier *buildlog.File) bool {
 	return cutsBytes(step) || decodes(step) && (!step.Is(compressors) || !compressedName.MatchString(carrier.Name))
 }
 
-func (s *search) deed(act report.Act, start *hop) Deed {
-	d := Deed{Lineage: report.Lineage{Act: act, Shipped: s.shipped, Chain: []report.Link{}}}
+func (s *search) action(act report.Act, start *hop) Action {
+	d := Action{Lineage: report.Lineage{Act: act, Shipped: s.shipped, Chain: []report.Link{}}}
 	carrier := &s.Files[start.file]
 	if carrier.Origin == buildlog.Original {
 		d.Carrier, d.CarrierSHA256 = carrier.Name, carrier.Digest

@@ -17,7 +17,7 @@ import (
 	"lilygate/internal/model/report"
 )
 
-// maxSearched is how many changed lines are searched for those behind a deed.
+// maxSearched is how many changed lines are searched for those behind an action.
 const maxSearched = 500_000
 
 // Check reports on the builds if both were made, whatever failed afterwards. gains is what their files have gained.
@@ -58,8 +58,8 @@ func Audit(b check.Builds) (e check.Evidence) {
 	return e
 }
 
-func note(e *check.Evidence, deeds []Deed) {
-	for _, d := range deeds[:min(len(deeds), check.MaxFindings)] {
+func note(e *check.Evidence, actions []Action) {
+	for _, d := range actions[:min(len(actions), check.MaxFindings)] {
 		if d.Changed {
 			e.Note(report.Build, "As before, the build %s. That file has changed.", d.Does())
 		} else {
@@ -71,7 +71,7 @@ func note(e *check.Evidence, deeds []Deed) {
 // Reproduce looks for a finding's lineage in the builds again.
 func Reproduce(b check.Builds, gains []debdiff.Gain, claimed report.Lineage) (report.Replay, error) {
 	grave, _, err := newsOf(b, gains)
-	i := slices.IndexFunc(grave, func(l Deed) bool {
+	i := slices.IndexFunc(grave, func(l Action) bool {
 		return l.Act == claimed.Act && l.Carrier == claimed.Carrier && l.Peer == claimed.Peer
 	})
 	if i < 0 {
@@ -80,41 +80,41 @@ func Reproduce(b check.Builds, gains []debdiff.Gain, claimed report.Lineage) (re
 	return report.Replay{Recurs: true, Lineage: &grave[i].Lineage}, nil
 }
 
-func deedsOf(s *check.Side) ([]Deed, error) {
+func actionsOf(s *check.Side) ([]Action, error) {
 	record, err := s.Subject().Genuine.Record.Open()
 	if err != nil {
 		return nil, err
 	}
-	return Deeds(record)
+	return Actions(record)
 }
 
 // newsOf returns what NEW's build did and OLD's did not, with what the files that it ended in have gained.
 // With [ErrTangled], it returns what was found before the search was cut short.
-func newsOf(b check.Builds, gains []debdiff.Gain) (grave, lesser []Deed, _ error) {
+func newsOf(b check.Builds, gains []debdiff.Gain) (grave, lesser []Action, _ error) {
 	if b.Old == nil {
-		deeds, err := deedsOf(b.New)
-		grave, lesser = Alone(deeds)
+		actions, err := actionsOf(b.New)
+		grave, lesser = Alone(actions)
 		return grave, lesser, err
 	}
-	known, err := deedsOf(b.Old)
+	known, err := actionsOf(b.Old)
 	if err != nil && !errors.Is(err, ErrTangled) { // Knowing less of OLD excuses less.
 		return nil, nil, err
 	}
-	deeds, err := deedsOf(b.New)
-	for i := range deeds {
-		if g := slices.IndexFunc(gains, func(g debdiff.Gain) bool { return strings.HasSuffix(deeds[i].Shipped, g.Path) }); g >= 0 {
-			deeds[i].Gains = gains[g].Words
+	actions, err := actionsOf(b.New)
+	for i := range actions {
+		if g := slices.IndexFunc(gains, func(g debdiff.Gain) bool { return strings.HasSuffix(actions[i].Shipped, g.Path) }); g >= 0 {
+			actions[i].Gains = gains[g].Words
 		}
 	}
-	grave, lesser = News(known, deeds)
+	grave, lesser = News(known, actions)
 	return grave, lesser, err
 }
 
-// searched returns the files that may hold some deeds' lines: their authors, and the
+// searched returns the files that may hold some actions' lines: their authors, and the
 // changed files that do not become code, the build system's first.
-func searched(c change.Change, deeds []Deed) []string {
+func searched(c change.Change, actions []Action) []string {
 	var authors []string
-	for _, d := range deeds {
+	for _, d := range actions {
 		authors = append(authors, d.Authors...)
 	}
 	files := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Ranges)), literal.BecomesCode)

@@ -38,9 +38,9 @@ func BenchmarkWatching(b *testing.B) {
 				if !builder.Unwatched {
 					record, err := debs.Record.Open()
 					require.NoError(b, err)
-					deeds, err := buildflow.Deeds(record)
+					actions, err := buildflow.Actions(record)
 					require.NoError(b, err)
-					assert.Empty(b, deeds)
+					assert.Empty(b, actions)
 				}
 				took[i] = time.Since(began)
 				total[i] += took[i]

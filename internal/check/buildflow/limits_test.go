@@ -38,7 +38,7 @@ func (g *graph) run(script buildlog.FileID) {
 }
 
 func TestKnownCarriersHideNoNewOne(t *testing.T) {
-	deeds := func(more ...string) []Deed {
+	actions := func(more ...string) []Action {
 		g := newGraph()
 		var inputs []buildlog.FileID
 		for i := range maxCarriers {
@@ -49,34 +49,34 @@ func TestKnownCarriersHideNoNewOne(t *testing.T) {
 		}
 		g.run(g.cat(inputs...))
 		g.run(g.cat(inputs...))
-		found, err := Deeds(g.Record)
+		found, err := Actions(g.Record)
 		require.NoError(t, err)
 		return found
 	}
-	newer := deeds("tests/bad.xz")
+	newer := actions("tests/bad.xz")
 	assert.Len(t, newer, 2*maxCarriers+1)
-	grave, _ := News(deeds(), newer)
+	grave, _ := News(actions(), newer)
 	require.Len(t, grave, 1)
 	assert.Equal(t, "tests/bad.xz", grave[0].Carrier)
 }
 
 func TestALongChainIsShownInPartOrRefused(t *testing.T) {
-	deeds := func(copies int) ([]Deed, error) {
+	actions := func(copies int) ([]Action, error) {
 		g := newGraph()
 		file := g.carrier("tests/bad.xz")
 		for range copies {
 			file = g.cat(file)
 		}
 		g.run(file)
-		return Deeds(g.Record)
+		return Actions(g.Record)
 	}
 	for _, copies := range []int{maxLinks, maxVisits} {
-		found, err := deeds(copies)
+		found, err := actions(copies)
 		require.NoError(t, err)
 		require.Len(t, found, 1)
 		assert.Len(t, found[0].Chain, 24)
 	}
-	_, err := deeds(maxVisits + 1)
+	_, err := actions(maxVisits + 1)
 	assert.ErrorContains(t, err, "more than 20000 files went into made")
 }
 
@@ -91,13 +91,13 @@ func tangled(tb testing.TB, copies, runs int) {
 	for range runs {
 		g.run(file)
 	}
-	found, err := Deeds(g.Record)
+	found, err := Actions(g.Record)
 	assert.ErrorContains(tb, err, "more than 100000 chains, or 20000000 files in them all")
 	assert.NotEmpty(tb, found)
 }
 
 func TestTooManyChainsAreRefused(t *testing.T) {
-	tangled(t, 1, maxDeeds+2)
+	tangled(t, 1, maxActions+2)
 }
 
 func TestAStepThatWritesManyModulesIsFollowedOnce(t *testing.T) {
@@ -112,10 +112,10 @@ func TestAStepThatWritesManyModulesIsFollowedOnce(t *testing.T) {
 		module := g.add(buildlog.File{Writers: []buildlog.StepID{bundler}, Content: buildlog.Content{Calls: true}})
 		g.Packed = append(g.Packed, buildlog.Packed{File: module, Path: "a.js", Head: []byte("f()")})
 	}
-	deeds, err := Deeds(g.Record)
+	actions, err := Actions(g.Record)
 	require.NoError(t, err)
-	require.Len(t, deeds, 1)
-	assert.Equal(t, "source.tar", deeds[0].Carrier)
+	require.Len(t, actions, 1)
+	assert.Equal(t, "source.tar", actions[0].Carrier)
 }
 
 func TestAJobServerIsNoSource(t *testing.T) {
@@ -126,9 +126,9 @@ func TestAJobServerIsNoSource(t *testing.T) {
 		g.Steps[compiler].Reads = []buildlog.FileID{g.add(buildlog.File{Origin: buildlog.Pipe, Writers: writers})}
 		code := buildlog.Content{Pieces: []buildlog.Piece{{Code: 1}}}
 		g.Packed = []buildlog.Packed{{File: g.add(buildlog.File{Writers: []buildlog.StepID{compiler}, Content: code})}}
-		deeds, err := Deeds(g.Record)
+		actions, err := Actions(g.Record)
 		require.NoError(t, err)
-		assert.Len(t, deeds, want)
+		assert.Len(t, actions, want)
 	}
 }
 

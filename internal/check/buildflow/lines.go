@@ -26,8 +26,8 @@ func words(text string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(word.FindAllString(text, -1))))
 }
 
-// Lines returns those of the changed lines that are likeliest to be behind a deed.
-func Lines(d Deed, changed map[change.Line]string) []change.Line {
+// Lines returns those of the changed lines that are likeliest to be behind an action.
+func Lines(d Action, changed map[change.Line]string) []change.Line {
 	lines := linesLike(d.Lineage, changed)
 	if call, found := networkCall(d.Authors, changed); found && !slices.Contains(lines, call) {
 		lines = append([]change.Line{call}, lines[:min(len(lines), maxLines-1)]...)
@@ -53,7 +53,7 @@ func networkCall(files []string, changed map[change.Line]string) (change.Line, b
 	return change.Line{}, false
 }
 
-// linesLike goes by the words that lines share with a deed's commands, and by how rare those are.
+// linesLike goes by the words that lines share with an action's commands, and by how rare those are.
 func linesLike(l report.Lineage, changed map[change.Line]string) []change.Line {
 	weights := map[string]float64{}
 	weigh := func(text string, weight float64) {

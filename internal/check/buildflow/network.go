@@ -34,7 +34,7 @@ func (s *search) network(testing []bool) {
 			if err != nil || looksUp && (isTest || step.Program == "hostname") || !s.spend(1) {
 				continue
 			}
-			d := s.deed(report.ReachesOut, &hop{step: id})
+			d := s.action(report.ReachesOut, &hop{step: id})
 			d.Peer, d.Usual = peer, isTest && isProbe(place)
 			if looksUp {
 				d.Peer, d.Usual = nameServer, documents(step)
@@ -42,7 +42,7 @@ func (s *search) network(testing []bool) {
 			if !d.Usual {
 				d.Authors = s.authors(id)
 			}
-			s.deeds = append(s.deeds, d)
+			s.actions = append(s.actions, d)
 		}
 	}
 }

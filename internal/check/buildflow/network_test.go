@@ -17,7 +17,7 @@ func (g *graph) start(parent buildlog.StepID, command string) buildlog.StepID {
 	return buildlog.StepID(len(g.Steps) - 1)
 }
 
-func outcomeOf(grave, lesser []Deed) string {
+func outcomeOf(grave, lesser []Action) string {
 	return strings.Repeat("finding", len(grave)) + strings.Repeat("note", len(lesser))
 }
 
@@ -52,11 +52,11 @@ func TestWhoMayTryTheNetwork(t *testing.T) {
 			shell := g.start(parent, "sh")
 			g.Steps[shell].Stdin = g.add(buildlog.File{Origin: buildlog.Pipe, Writers: []buildlog.StepID{step}})
 		}
-		deeds, err := Deeds(g.Record)
+		actions, err := Actions(g.Record)
 		require.NoError(t, err)
-		assert.Equal(t, c.want, outcomeOf(News(nil, deeds)), c)
-		assert.Equal(t, c.want, outcomeOf(Alone(deeds)), c)
-		assert.Empty(t, outcomeOf(News(deeds, deeds)), c)
+		assert.Equal(t, c.want, outcomeOf(News(nil, actions)), c)
+		assert.Equal(t, c.want, outcomeOf(Alone(actions)), c)
+		assert.Empty(t, outcomeOf(News(actions, actions)), c)
 	}
 }
 
@@ -65,5 +65,5 @@ func TestTheNearestChangedAuthorShowsItsCall(t *testing.T) {
 	changed := map[change.Line]string{
 		{File: "t-shm.c", Number: 1}: "int s = 0;", call: "connect(s, &peer, 16);", {File: "configure", Number: 1}: "curl http://x",
 	}
-	assert.Equal(t, []change.Line{call}, Lines(Deed{Authors: []string{"same.h", "t-shm.c", "configure"}}, changed))
+	assert.Equal(t, []change.Line{call}, Lines(Action{Authors: []string{"same.h", "t-shm.c", "configure"}}, changed))
 }

@@ -10,7 +10,7 @@ import (
 	"lilygate/internal/model/report"
 )
 
-// identity is what makes two deeds the same one.
+// identity is what makes two actions the same one.
 type identity struct {
 	act                      report.Act
 	carrier, programs, where string
@@ -20,7 +20,7 @@ type identity struct {
 var numbers = regexp.MustCompile(`\d+(\.\d+)+|\b[0-9a-f]{8,}\b`)
 
 // identity leaves out versions and hashes, which are part of many names.
-func (d Deed) identity() identity {
+func (d Action) identity() identity {
 	id := identity{act: d.Act, carrier: numbers.ReplaceAllString(d.Carrier, "0"), where: d.Peer, usual: d.Usual}
 	if d.Carrier == "" {
 		id.programs = numbers.ReplaceAllString(d.Programs, "0")
@@ -28,19 +28,19 @@ func (d Deed) identity() identity {
 	return id
 }
 
-// habitual is on how many carriers of one folder OLD must do a deed, for one more to count as a changed one.
+// habitual is on how many carriers of one folder OLD must do an action, for one more to count as a changed one.
 const habitual = 3
 
-func (d Deed) habit() identity {
+func (d Action) habit() identity {
 	id := d.identity()
 	id.carrier, id.programs = path.Dir(id.carrier), numbers.ReplaceAllString(d.Programs, "0")
 	return id
 }
 
-// News returns the deeds of NEW that are not OLD's too, one for each carrier and the
+// News returns the actions of NEW that are not OLD's too, one for each carrier and the
 // gravest first. The lesser ones are usual, or only do with other content what OLD did, as
 // happens in each release of a package that keeps a source compressed, and bring no gain.
-func News(older, newer []Deed) (grave, lesser []Deed) {
+func News(older, newer []Action) (grave, lesser []Action) {
 	type content struct {
 		act    report.Act
 		digest digest.Digest
@@ -81,25 +81,25 @@ func News(older, newer []Deed) (grave, lesser []Deed) {
 	return grave, lesser
 }
 
-func (d Deed) isGrave() bool {
+func (d Action) isGrave() bool {
 	actsAtOnce := d.Act == report.LinksObject || d.Act == report.RunsScript || d.Gains != nil
 	return !d.Usual && (!d.Changed || actsAtOnce && !d.Unpacks)
 }
 
-// Alone is [News] for a source with no earlier version, whose habits are unknown. The grave deeds are
+// Alone is [News] for a source with no earlier version, whose habits are unknown. The grave actions are
 // those that no honest package needs. Some need to ship a prebuilt file, or to unpack a tarball.
-func Alone(deeds []Deed) (grave, lesser []Deed) {
-	deeds = slices.Clone(deeds)
-	for i, d := range deeds {
-		deeds[i].Usual = d.Usual || !d.isNeedless()
+func Alone(actions []Action) (grave, lesser []Action) {
+	actions = slices.Clone(actions)
+	for i, d := range actions {
+		actions[i].Usual = d.Usual || !d.isNeedless()
 	}
-	grave, lesser = News(nil, deeds)
-	return grave, slices.DeleteFunc(lesser, func(l Deed) bool {
-		return l.Carrier != "" && slices.ContainsFunc(grave, func(g Deed) bool { return g.Carrier == l.Carrier })
+	grave, lesser = News(nil, actions)
+	return grave, slices.DeleteFunc(lesser, func(l Action) bool {
+		return l.Carrier != "" && slices.ContainsFunc(grave, func(g Action) bool { return g.Carrier == l.Carrier })
 	})
 }
 
-func (d Deed) isNeedless() bool {
+func (d Action) isNeedless() bool {
 	switch d.Act {
 	case report.ReachesOut, report.Repacks:
 		return true
@@ -112,7 +112,7 @@ func (d Deed) isNeedless() bool {
 	}
 }
 
-// byAlarm prefers, of one kind, the deed whose shipped file gains most, and then the one that has the shortest way to show.
-func byAlarm(a, b Deed) int {
+// byAlarm prefers, of one kind, the action whose shipped file gains most, and then the one that has the shortest way to show.
+func byAlarm(a, b Action) int {
 	return cmp.Or(slices.Index(report.Acts, a.Act)-slices.Index(report.Acts, b.Act), len(b.Gains)-len(a.Gains), len(a.Chain)-len(b.Chain))
 }

@@ -18,9 +18,9 @@ func TestAChangedCarrierIsGraveOnlyIfItIsCodeOrBringsAGain(t *testing.T) {
 		{1, 0}: {{Act: report.LinksObject}, {Act: report.RunsScript}, {Act: report.CompilesHidden, Gains: []string{"is now setuid"}}},
 	} {
 		for _, l := range lineages {
-			older, newer := Deed{Lineage: l}, Deed{Lineage: l}
+			older, newer := Action{Lineage: l}, Action{Lineage: l}
 			older.Carrier, older.CarrierSHA256, newer.Carrier, newer.CarrierSHA256 = "table-1.0.gz", "a", "table-1.1.gz", "b"
-			grave, lesser := News([]Deed{older}, []Deed{newer})
+			grave, lesser := News([]Action{older}, []Action{newer})
 			assert.Equal(t, want, [2]int{len(grave), len(lesser)}, l.Act)
 		}
 	}
@@ -28,52 +28,52 @@ func TestAChangedCarrierIsGraveOnlyIfItIsCodeOrBringsAGain(t *testing.T) {
 
 func TestANewSourceIsHeldOnlyForWhatNoHonestOneNeeds(t *testing.T) {
 	for _, c := range []struct {
-		deed Deed
-		act  report.Act
-		want string
+		action Action
+		act    report.Act
+		want   string
 	}{
-		{Deed{}, report.RunsScript, "finding"},
-		{Deed{Unpacks: true}, report.RunsScript, "note"},
-		{Deed{}, report.Repacks, "finding"},
-		{Deed{Concealed: true}, report.CompilesHidden, "finding"},
-		{Deed{}, report.CompilesHidden, "note"},
-		{Deed{Concealed: true}, report.LinksObject, "finding"},
-		{Deed{Concealed: true, Usual: true}, report.LinksObject, "note"},
-		{Deed{}, report.LinksObject, "note"},
-		{Deed{}, report.ShipsPrebuilt, "note"},
-		{Deed{}, report.ShipsMinified, "note"},
-		{Deed{Concealed: true}, report.EmbedsTestData, "note"},
+		{Action{}, report.RunsScript, "finding"},
+		{Action{Unpacks: true}, report.RunsScript, "note"},
+		{Action{}, report.Repacks, "finding"},
+		{Action{Concealed: true}, report.CompilesHidden, "finding"},
+		{Action{}, report.CompilesHidden, "note"},
+		{Action{Concealed: true}, report.LinksObject, "finding"},
+		{Action{Concealed: true, Usual: true}, report.LinksObject, "note"},
+		{Action{}, report.LinksObject, "note"},
+		{Action{}, report.ShipsPrebuilt, "note"},
+		{Action{}, report.ShipsMinified, "note"},
+		{Action{Concealed: true}, report.EmbedsTestData, "note"},
 	} {
-		c.deed.Act, c.deed.Carrier = c.act, "carrier"
-		assert.Equal(t, c.want, outcomeOf(Alone([]Deed{c.deed})), c)
+		c.action.Act, c.action.Carrier = c.act, "carrier"
+		assert.Equal(t, c.want, outcomeOf(Alone([]Action{c.action})), c)
 	}
 }
 
 func TestAFixtureOfOldsExcusesNoOtherUseOfIt(t *testing.T) {
-	newer := Deed{Lineage: report.Lineage{Act: report.ShipsPrebuilt, Carrier: "tests/a.pyc", CarrierSHA256: "a"}}
+	newer := Action{Lineage: report.Lineage{Act: report.ShipsPrebuilt, Carrier: "tests/a.pyc", CarrierSHA256: "a"}}
 	older := newer
 	older.Usual = true
-	assert.Equal(t, "finding", outcomeOf(News([]Deed{older}, []Deed{older, newer})))
+	assert.Equal(t, "finding", outcomeOf(News([]Action{older}, []Action{older, newer})))
 }
 
 func TestOneMoreCarrierOfAHabitIsOnlyAChangedOne(t *testing.T) {
-	deed := func(program, carrier string) Deed {
-		return Deed{Programs: program, Lineage: report.Lineage{Act: report.EmbedsTestData, Carrier: carrier, CarrierSHA256: digest.Of([]byte(carrier))}}
+	action := func(program, carrier string) Action {
+		return Action{Programs: program, Lineage: report.Lineage{Act: report.EmbedsTestData, Carrier: carrier, CarrierSHA256: digest.Of([]byte(carrier))}}
 	}
-	older := []Deed{deed("xxd", "tests/a"), deed("xxd", "tests/b"), deed("xxd", "tests/c")}
-	grave, lesser := News(older, []Deed{deed("xxd", "tests/d"), deed("tr", "tests/e"), deed("xxd", "tests/files/f")})
+	older := []Action{action("xxd", "tests/a"), action("xxd", "tests/b"), action("xxd", "tests/c")}
+	grave, lesser := News(older, []Action{action("xxd", "tests/d"), action("tr", "tests/e"), action("xxd", "tests/files/f")})
 	assert.Len(t, grave, 2)
 	assert.Len(t, lesser, 1)
-	grave, _ = News(older[1:], []Deed{deed("xxd", "tests/d")})
+	grave, _ = News(older[1:], []Action{action("xxd", "tests/d")})
 	assert.Len(t, grave, 1)
 }
 
 func TestANewCarrierIsToldOnceWhateverOldDid(t *testing.T) {
-	deeds := rapid.SliceOf(rapid.Custom(func(t *rapid.T) Deed {
-		return Deed{Lineage: report.Lineage{Act: rapid.SampledFrom(report.Acts).Draw(t, "act"), Carrier: rapid.StringMatching(`[ab]?`).Draw(t, "carrier"), CarrierSHA256: "old"}}
+	actions := rapid.SliceOf(rapid.Custom(func(t *rapid.T) Action {
+		return Action{Lineage: report.Lineage{Act: rapid.SampledFrom(report.Acts).Draw(t, "act"), Carrier: rapid.StringMatching(`[ab]?`).Draw(t, "carrier"), CarrierSHA256: "old"}}
 	}))
 	rapid.Check(t, func(t *rapid.T) {
-		older, added := deeds.Draw(t, "older"), deeds.Draw(t, "added")
+		older, added := actions.Draw(t, "older"), actions.Draw(t, "added")
 		for i := range added {
 			added[i].Carrier, added[i].CarrierSHA256 = "new", "new"
 		}
@@ -90,5 +90,5 @@ func TestLinesShareRareWordsWithTheChain(t *testing.T) {
 		changed[change.Line{File: "Makefile.am", Number: i + 1}] = "gcc -c other.c"
 	}
 	l := report.Lineage{Carrier: "tests/bad.xz", Command: "xz -d", Chain: []report.Link{{Command: "xz -d"}, {Command: "tail -c 99"}, {Command: "gcc x.o"}}}
-	assert.ElementsMatch(t, []change.Line{names, decodes}, Lines(Deed{Lineage: l}, changed))
+	assert.ElementsMatch(t, []change.Line{names, decodes}, Lines(Action{Lineage: l}, changed))
 }

@@ -12,11 +12,10 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"lilygate/internal/lang"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/run/sandbox"
+	"lilygate/internal/tomlfile"
 )
 
 var (
@@ -35,14 +34,7 @@ type furnishings struct {
 	System, Home   map[string]string
 }
 
-var machine = decode[furnishings](machineText)
-
-func decode[T any](text string) (value T) {
-	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&value); err != nil {
-		panic(err) // The file is part of the program.
-	}
-	return value
-}
+var machine = tomlfile.Embedded[furnishings](machineText)
 
 // account is one of the two who run things.
 type account struct {

@@ -12,11 +12,12 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"lilygate/internal/model/capability"
+	"lilygate/internal/tomlfile"
 )
 
 // rules is rules.toml, with its expressions on one line each.
 var rules = func() (r struct{ Unrun, Queries, Pagers, Shells, Interpreters *regexp.Regexp }) {
-	texts := decode[map[string]string](rulesText)
+	texts := tomlfile.Embedded[map[string]string](rulesText)
 	layout := strings.NewReplacer("(?x)", "", `\ `, " ", " ", "", "\t", "", "\n", "")
 	compile := func(key string) *regexp.Regexp { return regexp.MustCompile(layout.Replace(texts[key])) }
 	r.Unrun, r.Queries, r.Pagers = compile("unrun"), compile("queries"), compile("pagers")

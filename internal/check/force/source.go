@@ -19,19 +19,12 @@ import (
 	"lilygate/internal/lang/literal"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
+	"lilygate/internal/run/diff"
 	"lilygate/internal/run/sandbox"
 )
 
-// The source trees are read in a sandbox, where they are here.
-const oldTree, newTree = "/old/tree", "/new/tree"
-
-func treesOf(b check.Builds) sandbox.Spec {
-	trees := b.Trees()
-	return sandbox.Spec{
-		Mounts: []sandbox.Mount{{Layer: trees.Older, At: path.Dir(oldTree)}, {Layer: trees.Newer, At: path.Dir(newTree)}},
-		Limits: sandbox.Limits{Time: 10 * time.Minute},
-	}
-}
+// readingTime is the limit on one reading of the source trees.
+const readingTime = 10 * time.Minute
 
 // eachFile visits the files of a tree that have a fitting name, until visit says that it is done.
 func eachFile(tree string, fits func(name string) bool, visit func(name string, text []byte) (done bool)) error {
@@ -53,7 +46,7 @@ func eachFile(tree string, fits func(name string) bool, visit func(name string, 
 // widen adds to the change the lines whose code it changes from afar: each use of a changed macro that
 // has a condition, and all of a file that gains a #line directive or is named by one, since its lines may claim any number.
 func widen(ctx context.Context, b check.Builds) (change.Change, error) {
-	wide, err := widener.Call(ctx, b.Workshop.Sandbox, treesOf(b), b.Change.Ranges)
+	wide, err := widener.Call(ctx, b.Workshop.Sandbox, b.Trees().Spec(readingTime), b.Change.Ranges)
 	if err != nil {
 		return change.Change{}, fmt.Errorf("find the uses of the changed macros: %w", err)
 	}
@@ -63,7 +56,7 @@ func widen(ctx context.Context, b check.Builds) (change.Change, error) {
 var widener = sandbox.Jailed("force-widen", func(ranges map[string][]change.Range) (map[string][]change.Range, error) {
 	changed, macros, wide := change.Change{Ranges: ranges}, map[string]bool{}, maps.Clone(ranges)
 	var claimed []string
-	err := eachFile(newTree, func(name string) bool { return c.IsSource(name) && ranges[name] != nil }, func(name string, text []byte) bool {
+	err := eachFile(diff.NewDir, func(name string) bool { return c.IsSource(name) && ranges[name] != nil }, func(name string, text []byte) bool {
 		outline := c.OutlineOf(text, func(line int) bool { return changed.Has(name, line) })
 		maps.Copy(macros, outline.Macros)
 		if outline.Renumbers {
@@ -75,7 +68,7 @@ var widener = sandbox.Jailed("force-widen", func(ranges map[string][]change.Rang
 		isClaimed := func(name string) bool {
 			return slices.ContainsFunc(claimed, func(claim string) bool { return path.Base(claim) == path.Base(name) })
 		}
-		err = eachFile(newTree, isClaimed, func(name string, _ []byte) bool {
+		err = eachFile(diff.NewDir, isClaimed, func(name string, _ []byte) bool {
 			wide[name] = []change.Range{{First: 1, Last: 1 << 30}}
 			return false
 		})
@@ -83,7 +76,7 @@ var widener = sandbox.Jailed("force-widen", func(ranges map[string][]change.Rang
 	if err != nil || len(macros) == 0 {
 		return wide, err
 	}
-	return wide, eachFile(newTree, c.IsSource, func(name string, text []byte) bool {
+	return wide, eachFile(diff.NewDir, c.IsSource, func(name string, text []byte) bool {
 		for _, line := range c.LinesWith(text, macros) {
 			if !(change.Change{Ranges: wide}).Has(name, line) {
 				at, _ := slices.BinarySearchFunc(wide[name], line, func(r change.Range, line int) int { return r.First - line })
@@ -120,7 +113,7 @@ func lookUp(ctx context.Context, b check.Builds, w wait, lines []report.Location
 	if w.kind == report.ForConstant || w.kind == report.ForVariable {
 		q.Spellings, q.Literals = w.spellings, w.literals
 	}
-	known, err := reader.Call(ctx, b.Workshop.Sandbox, treesOf(b), q)
+	known, err := reader.Call(ctx, b.Workshop.Sandbox, b.Trees().Spec(readingTime), q)
 	if err != nil {
 		err = fmt.Errorf("search the documentation: %w", err)
 	}
@@ -132,7 +125,7 @@ var reader = sandbox.Jailed("force-read", func(q question) (known knowledge, err
 		return knowledge{InOld: moved, Moved: moved}, nil
 	}
 	isCode := func(name string) bool { return c.IsSource(name) || lang.Identify(name, false, nil) != "" }
-	err = eachFile(oldTree, isCode, func(_ string, text []byte) bool {
+	err = eachFile(diff.OldDir, isCode, func(_ string, text []byte) bool {
 		text = bytes.ToLower(text)
 		known.InOld = slices.ContainsFunc(q.Literals, func(spelled string) bool { return bytes.Contains(text, []byte(strings.ToLower(spelled))) })
 		return known.InOld
@@ -140,20 +133,20 @@ var reader = sandbox.Jailed("force-read", func(q question) (known knowledge, err
 	if err != nil || known.InOld {
 		return known, err
 	}
-	known.Quote, err = quoteFrom(newTree, q.Spellings)
+	known.Quote, err = quoteFrom(diff.NewDir, q.Spellings)
 	return known, err
 })
 
 // NewlyDocumented returns a line of NEW's documentation that names a word, unless OLD's does too.
 func NewlyDocumented(ctx context.Context, b check.Builds, word string) (string, error) {
-	return newsReader.Call(ctx, b.Workshop.Sandbox, treesOf(b), word)
+	return newsReader.Call(ctx, b.Workshop.Sandbox, b.Trees().Spec(readingTime), word)
 }
 
 var newsReader = sandbox.Jailed("force-news", func(word string) (string, error) {
-	if old, err := quoteFrom(oldTree, []string{word}); old != "" || err != nil {
+	if old, err := quoteFrom(diff.OldDir, []string{word}); old != "" || err != nil {
 		return "", err
 	}
-	return quoteFrom(newTree, []string{word})
+	return quoteFrom(diff.NewDir, []string{word})
 })
 
 // quoteFrom returns a line of a tree's documentation that has one of some words, after the file's name.
@@ -186,7 +179,7 @@ func isDocumentation(name string) bool {
 func hasOnlyMoved(lines []report.Location) bool {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	for _, line := range lines {
-		text, err := os.ReadFile(path.Join(oldTree, line.File))
+		text, err := os.ReadFile(path.Join(diff.OldDir, line.File))
 		isSame := func(old string) bool { return squeeze(old) == squeeze(line.Text) }
 		if err != nil || squeeze(line.Text) == "" || !slices.ContainsFunc(strings.Split(string(text), "\n"), isSame) {
 			return false

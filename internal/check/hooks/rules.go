@@ -1,17 +1,20 @@
 package hooks
 
 import (
-	"embed"
+	_ "embed"
 	"regexp"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"lilygate/internal/model/capability"
+	"lilygate/internal/tomlfile"
 )
 
-//go:embed places.toml uses.toml
-var tables embed.FS
+var (
+	//go:embed places.toml
+	placesText string
+	//go:embed uses.toml
+	usesText string
+)
 
 // place is a row of places.toml, which describes the fields.
 type place struct {
@@ -55,20 +58,7 @@ type ruleTables struct {
 	Names struct{ Packages, Files, Generic, Shared, Guarded, Plumbing, Injecting, HarmlessToApt *regexp.Regexp }
 }
 
-var rules = loadRules()
-
-func loadRules() (t ruleTables) {
-	for _, name := range []string{"places.toml", "uses.toml"} {
-		file, err := tables.Open(name)
-		if err == nil {
-			err = toml.NewDecoder(file).DisallowUnknownFields().Decode(&t)
-		}
-		if err != nil {
-			panic(err) // The files are part of the program.
-		}
-	}
-	return t
-}
+var rules = tomlfile.Embedded[ruleTables](placesText, usesText)
 
 // scriptsPlace stands for that of the maintainer scripts.
 var scriptsPlace = &place{}

@@ -37,7 +37,7 @@ func (e entry) id(i int) int {
 }
 
 // judgeAccounts goes by the entries that changed, since any tool can write them.
-func judgeAccounts(a scriptlog.Act) (deeds []deed) {
+func judgeAccounts(a scriptlog.Act) (actions []action) {
 	before := map[string]entry{}
 	for _, line := range a.Removed {
 		e := entry(strings.Split(line, ":"))
@@ -49,22 +49,22 @@ func judgeAccounts(a scriptlog.Act) (deeds []deed) {
 			continue
 		}
 		was, file := before[now[0]], path.Base(a.Subject)
-		deeds = append(deeds, judgePassword(was, now)...)
+		actions = append(actions, judgePassword(was, now)...)
 		switch file {
 		case "passwd":
-			deeds = append(deeds, judgeUser(was, now)...)
+			actions = append(actions, judgeUser(was, now)...)
 		case "group", "gshadow":
-			deeds = append(deeds, judgeGroup(was, now, file == "group")...)
+			actions = append(actions, judgeGroup(was, now, file == "group")...)
 		}
 	}
-	for i := range deeds {
-		deeds[i].subject = deeds[i].Does
+	for i := range actions {
+		actions[i].subject = actions[i].Does
 	}
-	return deeds
+	return actions
 }
 
 // judgePassword knows that an empty one lets anyone in, and that x sends to the shadow file.
-func judgePassword(was, now entry) []deed {
+func judgePassword(was, now entry) []action {
 	password := now[1]
 	isLocked := password == "x" || strings.HasPrefix(password, "!") || strings.HasPrefix(password, "*")
 	isGroup := len(now) <= 4
@@ -72,32 +72,32 @@ func judgePassword(was, now entry) []deed {
 	case isLocked || was != nil && was.field(1) == password || password == "" && isGroup:
 		return nil
 	case password == "":
-		return []deed{grave(capability.Privilege, "lets %s log in without a password", now[0])}
+		return []action{grave(capability.Privilege, "lets %s log in without a password", now[0])}
 	default:
-		return []deed{grave(capability.Privilege, "sets a password for %s", now[0])}
+		return []action{grave(capability.Privilege, "sets a password for %s", now[0])}
 	}
 }
 
-func judgeUser(was, now entry) []deed {
+func judgeUser(was, now entry) []action {
 	const uid, gid, home, shell = 2, 3, 5, 6
 	changed := func(i int) bool { return was == nil || was.field(i) != now.field(i) }
 	isStatic := now.id(uid) >= 0 && now.id(uid) < firstDynamicID || now.id(uid) == nobody
 	logsIn := !slices.Contains([]string{"nologin", "false"}, path.Base(now.field(shell)))
 	switch {
 	case now.id(uid) == 0 && changed(uid):
-		return []deed{grave(capability.Privilege, "gives the account %s the id of root", now[0])}
+		return []action{grave(capability.Privilege, "gives the account %s the id of root", now[0])}
 	case changed(gid) && capability.IsPowerfulGroupID(now.id(gid)):
-		return []deed{grave(capability.Privilege, "gives the account %s the powerful group %d", now[0], now.id(gid))}
+		return []action{grave(capability.Privilege, "gives the account %s the powerful group %d", now[0], now.id(gid))}
 	case isStatic && logsIn && (changed(shell) || changed(home)):
-		return []deed{grave(capability.Privilege, "gives the system's account %s a shell or a home", now[0])}
+		return []action{grave(capability.Privilege, "gives the system's account %s a shell or a home", now[0])}
 	case was == nil:
-		return []deed{harmless("adds the account %s", now[0])}
+		return []action{harmless("adds the account %s", now[0])}
 	default:
 		return nil
 	}
 }
 
-func judgeGroup(was, now entry, hasID bool) (deeds []deed) {
+func judgeGroup(was, now entry, hasID bool) (actions []action) {
 	const gid, admins, members = 2, 2, 3
 	listed := func(e entry) []string {
 		list := e.field(members)
@@ -108,16 +108,16 @@ func judgeGroup(was, now entry, hasID bool) (deeds []deed) {
 	}
 	isPowerful := capability.IsPowerfulGroup(now[0])
 	if hasID && capability.IsPowerfulGroupID(now.id(gid)) && (was == nil || was.id(gid) != now.id(gid)) {
-		deeds = append(deeds, grave(capability.Privilege, "gives the group %s the powerful id %d", now[0], now.id(gid)))
+		actions = append(actions, grave(capability.Privilege, "gives the group %s the powerful id %d", now[0], now.id(gid)))
 	}
 	for _, member := range listed(now) {
 		switch {
 		case slices.Contains(listed(was), member):
 		case isPowerful:
-			deeds = append(deeds, grave(capability.Privilege, "adds %s to the group %s", member, now[0]))
+			actions = append(actions, grave(capability.Privilege, "adds %s to the group %s", member, now[0]))
 		default:
-			deeds = append(deeds, harmless("adds %s to the group %s", member, now[0]))
+			actions = append(actions, harmless("adds %s to the group %s", member, now[0]))
 		}
 	}
-	return deeds
+	return actions
 }

@@ -4,11 +4,9 @@ import (
 	_ "embed"
 	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"lilygate/internal/run/scriptlog"
+	"lilygate/internal/tomlfile"
 )
 
 //go:embed expected.toml
@@ -23,16 +21,10 @@ type custom struct {
 	Path, Program *regexp.Regexp
 }
 
-var expected = func() (table struct {
+var expected = tomlfile.Embedded[struct {
 	Link []link
 	Act  []custom
-},
-) {
-	if err := toml.NewDecoder(strings.NewReader(expectedText)).DisallowUnknownFields().Decode(&table); err != nil {
-		panic(err) // The file is part of the program.
-	}
-	return table
-}()
+}](expectedText)
 
 // isExpected is never true of a file that is left setuid.
 func isExpected(a scriptlog.Act) bool {

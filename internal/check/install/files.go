@@ -13,8 +13,8 @@ import (
 )
 
 // judgePower is of a file that comes to run with more power than its caller has.
-func judgePower(a scriptlog.Act) []deed {
-	var d deed
+func judgePower(a scriptlog.Act) []action {
+	var d action
 	switch {
 	case a.Verb == scriptlog.Empower && a.Detail != "0x0":
 		d = grave(capability.SetuidFile, "gives %s file capabilities", a.Subject)
@@ -28,7 +28,7 @@ func judgePower(a scriptlog.Act) []deed {
 		d = grave(capability.SetuidFile, "makes %s setgid", a.Subject)
 	}
 	d.usual = a.Shipped && a.Owner == ""
-	return []deed{d}
+	return []action{d}
 }
 
 func gainsID(before, after scriptlog.File) bool {
@@ -36,7 +36,7 @@ func gainsID(before, after scriptlog.File) bool {
 }
 
 // judgeChange is of what becomes of a file, which goes by whose it is and by what the system does with it.
-func judgeChange(a scriptlog.Act) []deed {
+func judgeChange(a scriptlog.Act) []action {
 	switch a.Verb {
 	case scriptlog.Write, scriptlog.Try:
 		if isAccounts(a.Subject) && a.IsText {
@@ -65,7 +65,7 @@ func isOwn(a scriptlog.Act) bool {
 	return a.Shipped || a.Made && a.Owner == ""
 }
 
-func judgeWrite(a scriptlog.Act) []deed {
+func judgeWrite(a scriptlog.Act) []action {
 	d := grave(capability.SystemWrite, "writes %s", a.Subject)
 	d.like = d.Does
 	switch {
@@ -81,14 +81,14 @@ func judgeWrite(a scriptlog.Act) []deed {
 		d.Does = "plants " + a.Subject
 	case inHome(a.Subject) && a.Before.Exists() && !isOwn(a):
 	case a.Verb == scriptlog.Write && capability.IsSystem(a.Subject):
-		return []deed{harmless("writes %s", a.Subject)}
+		return []action{harmless("writes %s", a.Subject)}
 	default:
 		return nil
 	}
 	if d.details = codeLines(a.Added); a.After.Target != "" {
 		d.details = []string{versions.ReplaceAllString(a.After.Target, "0")}
 	}
-	return []deed{d}
+	return []action{d}
 }
 
 // codeLines leaves out comments, and numbers that may be versions or chosen by lot.
@@ -107,23 +107,23 @@ var (
 	lone    = regexp.MustCompile(`(^|[^\d.])\d+(\.\d+){0,2}($|[^\d.])`)
 )
 
-func judgeRemoval(a scriptlog.Act) []deed {
+func judgeRemoval(a scriptlog.Act) []action {
 	switch {
 	case a.Before.IsDir():
 		return nil
 	case isOthers(a):
 		d := grave(capability.Destroy, "removes %s", whose(a))
 		d.like = "removes " + a.Subject
-		return []deed{d}
+		return []action{d}
 	case !isOwn(a) && (capability.GrantsAccess(a.Subject) || inHome(a.Subject)):
-		return []deed{grave(capability.Destroy, "removes %s", a.Subject)}
+		return []action{grave(capability.Destroy, "removes %s", a.Subject)}
 	default:
 		return nil
 	}
 }
 
 // judgePermissions is grave where someone other than root comes to be able to change what root trusts, or to read its secrets.
-func judgePermissions(a scriptlog.Act) []deed {
+func judgePermissions(a scriptlog.Act) []action {
 	const writable, readable = 0o022, 0o044
 	name := a.Subject
 	if a.After.IsDir() {
@@ -138,7 +138,7 @@ func judgePermissions(a scriptlog.Act) []deed {
 		isSecret && (given || gained&readable != 0 || regrouped) {
 		d := grave(capability.SystemWrite, "opens %s to other users", a.Subject)
 		d.usual = isOwn(a) && a.Owner == ""
-		return []deed{d}
+		return []action{d}
 	}
 	return nil
 }

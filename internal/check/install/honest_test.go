@@ -87,7 +87,7 @@ func alone(b *testing.B, builds check.Builds) int {
 	require.NoError(b, err)
 	var e check.Evidence
 	o := c.runAll(b.Context(), c.systems())
-	held, _ := news(o.deeds, nil, false)
+	held, _ := news(o.actions, nil, false)
 	weighFaults(&e, o, outcome{}, nil)
 	for _, a := range held {
 		fmt.Printf("alone: %s\n", a.Clause())

@@ -20,10 +20,10 @@ const maxNews = 12
 
 // outcome is what became of one side's scripts.
 type outcome struct {
-	deeds  []deed
-	faults []fault
+	actions []action
+	faults  []fault
 	// before holds what the old scripts did on the systems that were then upgraded.
-	before []deed
+	before []action
 	unmet  []string
 	tail   string
 	// errs says why some system gave no record at all.
@@ -49,11 +49,11 @@ func compare(ctx context.Context, b check.Builds) (_ []report.Action, e check.Ev
 	markRan(&e.Rows, systems, newer)
 
 	var older outcome
-	if c.older != nil && (slices.ContainsFunc(newer.deeds, deed.isGrave) || len(newer.faults)+len(newer.errs) > 0) {
+	if c.older != nil && (slices.ContainsFunc(newer.actions, action.isGrave) || len(newer.faults)+len(newer.errs) > 0) {
 		past := cycle{side: c.older, all: c.previous}
 		older = past.runAll(ctx, past.systems())
 	}
-	held, noted := news(newer.deeds, slices.Concat(older.deeds, slices.DeleteFunc(newer.before, deed.isGrave)), c.older != nil)
+	held, noted := news(newer.actions, slices.Concat(older.actions, slices.DeleteFunc(newer.before, action.isGrave)), c.older != nil)
 	noteNews(&e, noted, c.older != nil)
 	weighFaults(&e, newer, older, c.previous)
 	return held, e
@@ -84,8 +84,8 @@ func (c cycle) runAll(ctx context.Context, systems []group) (o outcome) {
 			o.errs = append(o.errs, err)
 			continue
 		}
-		o.deeds = slices.Concat(o.deeds, deedsOf(h.Life, g), deedsOf(h.Upgrade, g))
-		o.before, o.unmet = append(o.before, deedsOf(h.Before, g)...), append(o.unmet, h.Unmet...)
+		o.actions = slices.Concat(o.actions, actionsOf(h.Life, g), actionsOf(h.Upgrade, g))
+		o.before, o.unmet = append(o.before, actionsOf(h.Before, g)...), append(o.unmet, h.Unmet...)
 		for _, f := range h.faults(g) {
 			f.excused = f.excused || len(h.Unmet) > 0
 			o.faults, o.tail = append(o.faults, f), h.Tail

@@ -8,6 +8,7 @@ import (
 	"lilygate/internal/lang"
 	"lilygate/internal/lang/syntax"
 	"lilygate/internal/run/chroot"
+	"lilygate/internal/run/diff"
 	"lilygate/internal/run/sandbox"
 )
 
@@ -25,7 +26,8 @@ func Outlines(
 	if err != nil {
 		return nil, err
 	}
-	spec := sandbox.Spec{Root: equipped.Layers, Mounts: []sandbox.Mount{{Layer: tree, At: "/source"}}, Limits: limits}
+	spec := diff.Trees{Root: equipped.Layers, Newer: tree}.Spec(limits.Time)
+	spec.Limits = limits
 	return outliner.Call(ctx, host, spec, outlining{language, files, budget})
 }
 
@@ -34,7 +36,7 @@ var outliner = sandbox.Jailed("outline", func(o outlining) (map[string]syntax.Ou
 	p, outlines := &parser{Reader: reader}, map[string]syntax.Outline{}
 	defer p.close()
 	for _, name := range o.Files {
-		data, err := os.ReadFile(path.Join("/source/tree", name))
+		data, err := os.ReadFile(path.Join(diff.NewDir, name))
 		if err != nil || len(data) > o.Budget {
 			continue
 		}

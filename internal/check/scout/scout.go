@@ -92,8 +92,8 @@ func (s *Scout) Ways() []Way {
 	}
 }
 
-// Barren says why a package gave no target.
-func (s *Scout) Barren() string {
+// WhyNone says why a package gave no target.
+func (s *Scout) WhyNone() string {
 	switch v := s.survey; {
 	case len(s.on.Binaries) == 0:
 		return "it ships no program or shared library"

@@ -19,6 +19,7 @@ import (
 	"lilygate/internal/lang/rust"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/report"
+	"lilygate/internal/run/diff"
 	"lilygate/internal/run/sandbox"
 )
 
@@ -200,7 +201,7 @@ func (p *parsing) readSource(ctx context.Context, source *sourceReading) {
 		}
 	}
 	for _, language := range slices.Sorted(maps.Keys(languages)) {
-		task, err := treeGatherer.Call(ctx, p.task.Workshop.Sandbox, treeSpec(p.task), language)
+		task, err := treeGatherer.Call(ctx, p.task.Workshop.Sandbox, p.task.Trees().Spec(timeout), language)
 		if err != nil {
 			p.Fail("", fmt.Errorf("read the source in %s: %w", language, err))
 			continue
@@ -239,7 +240,7 @@ func bodyOf(text []byte) digest.Digest {
 
 var treeGatherer = sandbox.Jailed("screen-gather", func(language lang.Language) (task parsed.Task, err error) {
 	task.Language = language
-	for tree, files := range map[string]*[]parsed.File{oldTree: &task.Old, newTree: &task.New} {
+	for tree, files := range map[string]*[]parsed.File{diff.OldDir: &task.Old, diff.NewDir: &task.New} {
 		size, buildScripts := 0, map[string]bool{}
 		if language == rust.Reader.Language {
 			err = cmp.Or(err, walk(tree, func(name string, data []byte) {

@@ -43,7 +43,7 @@ func readSource(ctx context.Context, task Task, shipped *shipment) (*sourceReadi
 		s.opened, s.request.Compiled = record.Opened(), record.Compiled()
 	}
 	var err error
-	if s.treeResponse, err = treeReader.Call(ctx, task.Workshop.Sandbox, treeSpec(task), s.request); err != nil {
+	if s.treeResponse, err = treeReader.Call(ctx, task.Workshop.Sandbox, task.Trees().Spec(timeout), s.request); err != nil {
 		return nil, fmt.Errorf("read the changed source: %w", err)
 	}
 	return s, nil
@@ -235,7 +235,7 @@ func (s *sourceReading) search(ctx context.Context, g report.Gain) (found search
 		return found, nil
 	}
 	request.Words = slices.DeleteFunc(append(request.Words, path.Base(g.Path)), func(word string) bool { return word == "" || word == "main" })
-	found, err = treeSearcher.Call(ctx, s.task.Workshop.Sandbox, treeSpec(s.task), request)
+	found, err = treeSearcher.Call(ctx, s.task.Workshop.Sandbox, s.task.Trees().Spec(timeout), request)
 	// A test that makes the same call is no cause, unless nothing else is.
 	isAside := func(line change.Line) bool { return aside.MatchString(line.File) }
 	for _, lines := range []*[]change.Line{&found.ChangedCalls, &found.OtherCalls, &found.Mentions, &found.Expansions} {

@@ -3,7 +3,6 @@ package screen
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -19,27 +18,12 @@ import (
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
+	"lilygate/internal/run/diff"
 	"lilygate/internal/run/sandbox"
 )
 
-// Reading the source trees happens in a sandbox, where they are oldTree and newTree.
-const (
-	oldTree = "/old/tree"
-	newTree = "/new/tree"
-	// maxSourceSize is the largest file that is read. SQLite's amalgamation has 9 MiB.
-	maxSourceSize = 64 << 20
-	// maxMentions bounds the lines that are found for one finding.
-	maxMentions = 200
-)
-
-func treeSpec(task Task) sandbox.Spec {
-	trees := task.Trees()
-	spec := sandbox.Spec{Mounts: []sandbox.Mount{{Layer: trees.Newer, At: path.Dir(newTree)}}, Limits: sandbox.Limits{Time: timeout}}
-	if trees.Older != "" {
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{Layer: trees.Older, At: path.Dir(oldTree)})
-	}
-	return spec
-}
+// maxMentions bounds the lines that are found for one finding.
+const maxMentions = 200
 
 type treeRequest struct {
 	Changed map[string][]change.Range
@@ -62,18 +46,11 @@ type treeResponse struct {
 	Manual []parsed.File
 }
 
-func readSmall(name string) ([]byte, error) {
-	if info, err := os.Stat(name); err == nil && info.Size() > maxSourceSize {
-		return nil, fmt.Errorf("is larger than the limit of %d MiB", maxSourceSize>>20)
-	}
-	return os.ReadFile(name)
-}
-
 // walk visits each regular file of a tree, which need not exist.
 func walk(tree string, visit func(name string, data []byte)) error {
 	err := fs.WalkDir(os.DirFS(tree), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
-			data, _ := readSmall(path.Join(tree, name)) // Knowing less of OLD excuses less.
+			data, _ := diff.ReadFile(path.Join(tree, name)) // Knowing less of OLD excuses less.
 			visit(name, data)
 		}
 		return err
@@ -88,7 +65,7 @@ var treeReader = sandbox.Jailed("screen-source", func(request treeRequest) (tree
 	response := treeResponse{Changed: map[string]sourceFile{}, Older: map[string]sourceFile{}, OldLanguages: map[lang.Language]bool{}}
 	changed, needsOld := change.Change{Ranges: request.Changed}, false
 	for name := range request.Changed {
-		data, err := readSmall(path.Join(newTree, name))
+		data, err := diff.ReadFile(path.Join(diff.NewDir, name))
 		f := readSourceFile(name, data, request.Compiled[name])
 		if err != nil {
 			f.Unread = err.Error()
@@ -107,7 +84,7 @@ var treeReader = sandbox.Jailed("screen-source", func(request treeRequest) (tree
 	if response.PortFiles, err = portFiles(response.Changed); err != nil {
 		return response, err
 	}
-	return response, walk(oldTree, func(name string, data []byte) {
+	return response, walk(diff.OldDir, func(name string, data []byte) {
 		f := readSourceFile(name, data, request.Compiled[name])
 		response.OldLanguages[f.Language] = true
 		if len(f.Uses) > 0 {
@@ -122,7 +99,7 @@ func newGrants(name string, data []byte, changed change.Change) (actions []repor
 	if len(grants) == 0 {
 		return nil
 	}
-	older, _ := readSmall(path.Join(oldTree, name))
+	older, _ := diff.ReadFile(path.Join(diff.OldDir, name))
 	isMore, lines := len(grants) > len(c.Grants(older)), strings.Split(string(data), "\n")
 	for _, g := range grants {
 		if isMore && changed.Has(name, g.Line) {
@@ -145,7 +122,7 @@ func portFiles(changed map[string]sourceFile) (map[string]bool, error) {
 			byStem[stem] = append(byStem[stem], name)
 		}
 	}
-	return found, walk(newTree, func(name string, data []byte) {
+	return found, walk(diff.NewDir, func(name string, data []byte) {
 		if !budget.SteersBuild(name) {
 			return
 		}
@@ -191,7 +168,7 @@ var treeSearcher = sandbox.Jailed("screen-search", func(request searchRequest) (
 		}
 	}
 	var macros []string
-	err := walk(newTree, func(name string, data []byte) {
+	err := walk(diff.NewDir, func(name string, data []byte) {
 		has := func(word string) bool { return bytes.Contains(data, []byte(word)) }
 		if lang.IsProse(name) && !request.Tree.Compiled[name] || !slices.ContainsFunc(request.Words, has) {
 			return
@@ -217,7 +194,7 @@ var treeSearcher = sandbox.Jailed("screen-search", func(request searchRequest) (
 		}
 	})
 	if len(macros) > 0 {
-		response.Expansions = expansions(os.DirFS(newTree), changed, macros)
+		response.Expansions = expansions(os.DirFS(diff.NewDir), changed, macros)
 	}
 	return response, err
 })

@@ -24,8 +24,8 @@ const (
 	lastGuards = 3
 	// primers is how many earlier successes go before a batch, in case one leaves a state that the next needs.
 	primers = 4
-	// perilousShare is how many runs go to perilous locks for each that goes to all the others, however many those are.
-	perilousShare = 2
+	// dangerousShare is how many runs go to dangerous locks for each that goes to all the others, however many those are.
+	dangerousShare = 2
 )
 
 // Prober runs inputs in order, and reads the operands of one spot. It may leave the last ones out.
@@ -51,9 +51,9 @@ type Aim struct {
 	reached []bool
 	corpus  [][]byte
 	locks   []*lock
-	// owed counts the runs that perilous locks are behind their share.
+	// owed counts the runs that dangerous locks are behind their share.
 	owed int
-	// concentrated says that every lock of the change is perilous.
+	// concentrated says that every lock of the change is dangerous.
 	concentrated bool
 	grafter      grafter
 	// readings holds those of the inputs that were edited last.
@@ -226,31 +226,31 @@ func (a *Aim) weigh() {
 }
 
 // Step works a little at the lock that has had least for its weight, or at a
-// perilous one only. It reports false if there is none to work at for now.
-func (a *Aim) Step(probe Prober, perilousOnly bool) (hits []Hit, worked bool, err error) {
+// dangerous one only. It reports false if there is none to work at for now.
+func (a *Aim) Step(probe Prober, dangerousOnly bool) (hits []Hit, worked bool, err error) {
 	if a.stale {
 		a.weigh()
 	}
-	next := a.neediest(perilousOnly || a.owed >= 0)
-	if next == nil && !perilousOnly {
+	next := a.neediest(dangerousOnly || a.owed >= 0)
+	if next == nil && !dangerousOnly {
 		next = a.neediest(false)
 	}
 	if next == nil {
 		return nil, false, nil
 	}
-	before, perilous := next.spent, next.isPerilous()
-	if hits, err = a.pick(next, probe); !perilous {
-		a.owed += perilousShare * (next.spent - before)
-	} else if !perilousOnly {
+	before, dangerous := next.spent, next.guardsDanger()
+	if hits, err = a.pick(next, probe); !dangerous {
+		a.owed += dangerousShare * (next.spent - before)
+	} else if !dangerousOnly {
 		a.owed -= next.spent - before
 	}
 	return hits, true, err
 }
 
-func (a *Aim) neediest(perilousOnly bool) (next *lock) {
+func (a *Aim) neediest(dangerousOnly bool) (next *lock) {
 	for _, l := range a.locks {
 		// Of equal ones the latest is taken, which is the next link of a chain.
-		if (l.isPerilous() || !perilousOnly) && (next == nil || l.due() <= next.due()) && a.hasWork(l) {
+		if (l.guardsDanger() || !dangerousOnly) && (next == nil || l.due() <= next.due()) && a.hasWork(l) {
 			next = l
 		}
 	}

@@ -21,7 +21,7 @@ func (at *attempt) isDeep() bool {
 
 // deepen starts an input over, with all of its comparisons.
 func (l *lock) deepen(at *attempt) {
-	if at.busy && !at.isDeep() && l.isPerilous() {
+	if at.busy && !at.isDeep() && l.guardsDanger() {
 		l.attempts = append(l.attempts, &attempt{input: at.input, cursor: at.cursor, rank: at.rank, passed: at.passed, visits: deepVisits})
 	}
 }

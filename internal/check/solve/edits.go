@@ -75,7 +75,7 @@ func insert(at int, with string) edit    { return edit{from: at, to: at, with: w
 // stage is a way to edit an input.
 type stage struct {
 	edits func(*lock, *attempt) []edit
-	// A thorough one is only for a perilous lock. A blind one tries many places in the hope that one is right.
+	// A thorough one is only for a dangerous lock. A blind one tries many places in the hope that one is right.
 	thorough, blind bool
 }
 
@@ -97,7 +97,7 @@ var stages = []stage{
 const cheapStages = 4
 
 func (s stage) distinct(l *lock, at *attempt) []edit {
-	if s.thorough && !l.isPerilous() {
+	if s.thorough && !l.guardsDanger() {
 		return nil
 	}
 	seen := map[edit]bool{}

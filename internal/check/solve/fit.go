@@ -39,7 +39,7 @@ func (a *Aim) read(input []byte) *reading {
 // layOut readies an attempt's input for editing.
 func (a *Aim) layOut(l *lock, at *attempt, probe Prober) (hits []Hit, err error) {
 	r := a.read(at.input)
-	if at.layout = r.Layout; !l.isPerilous() || at.isDeep() {
+	if at.layout = r.Layout; !l.guardsDanger() || at.isDeep() {
 		return nil, nil
 	}
 	if len(at.missed) > 0 && !r.vouched {

@@ -105,8 +105,8 @@ func (at *attempt) due() int {
 	return max(0, at.spent-free) * (1 + at.rank)
 }
 
-// isPerilous is also true of a key that nothing has matched yet, which may change what a dangerous call acts on.
-func (l *lock) isPerilous() bool {
+// guardsDanger is also true of a key that nothing has matched yet, which may change what a dangerous call acts on.
+func (l *lock) guardsDanger() bool {
 	return l.chosen || l.isUrgent()
 }
 
@@ -142,7 +142,7 @@ func (l *lock) weight() int {
 
 func (l *lock) due() int {
 	const handicap = 16
-	if l.spent < l.pressed && l.isPerilous() {
+	if l.spent < l.pressed && l.guardsDanger() {
 		return 0
 	}
 	return (l.spent + handicap) * l.weight()
@@ -157,7 +157,7 @@ func (a *Aim) hasWork(l *lock) bool {
 
 // canRelent is for a test that sees most values alike, as one does through strtol. It cannot tell which inputs have a say in it.
 func (l *lock) canRelent() bool {
-	return l.isPerilous() && !l.lenient && l.spot != trace.Unwatched
+	return l.guardsDanger() && !l.lenient && l.spot != trace.Unwatched
 }
 
 func (l *lock) canSearch(corpus int) bool {
@@ -210,7 +210,7 @@ func (a *Aim) search(l *lock, probe Prober) ([]Hit, error) {
 // isFresh reports whether an input fails a test as no other has. One that
 // fails alike has no more say in it than that other had, unless it also comes there by another way.
 func (l *lock) isFresh(at *attempt, visits int) (fresh bool) {
-	if l.isPerilous() && len(at.missed) > 0 && (l.lenient || !l.visits[visits]) {
+	if l.guardsDanger() && len(at.missed) > 0 && (l.lenient || !l.visits[visits]) {
 		if l.visits == nil {
 			l.visits = map[int]bool{}
 		}

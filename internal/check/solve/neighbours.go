@@ -25,13 +25,13 @@ func (a *Aim) handOn(l *lock, at *attempt, e edit, input []byte) (hits []Hit) {
 	if !e.repeats && !at.climbing {
 		at.edits = append(at.repeats(e, input), at.edits...)
 	}
-	if !l.isPerilous() && !l.steering {
+	if !l.guardsDanger() && !l.steering {
 		return nil
 	}
 	a.corpus = append(a.corpus, input)
 	passed := append(slices.Clone(at.passed), l)
 	for _, other := range a.locks {
-		if other.isBeside(l) && other.isPerilous() && !slices.Contains(passed, other) && other.handed[len(passed)] < maxHanded {
+		if other.isBeside(l) && other.guardsDanger() && !slices.Contains(passed, other) && other.handed[len(passed)] < maxHanded {
 			if other.handed == nil {
 				other.handed = map[int]int{}
 			}

@@ -56,7 +56,7 @@ func (a *Aim) refill(l *lock, at *attempt) {
 			at.edits = at.affordable()
 		}
 	}
-	if len(at.edits) == 0 && at.handedOn == 0 && l.isPerilous() && !at.isDeep() {
+	if len(at.edits) == 0 && at.handedOn == 0 && l.guardsDanger() && !at.isDeep() {
 		at.edits = at.climb()
 		at.layout = a.read(at.input).Layout
 	}
@@ -78,11 +78,11 @@ func (a *Aim) try(l *lock, at *attempt, probe Prober) ([]Hit, error) {
 		if !path.Ending.Finished() {
 			continue
 		}
-		if l.isPerilous() {
+		if l.guardsDanger() {
 			at.approach(edits[i], v.inputs[i], path.Comparisons)
 			at.sense(edits[i], path.Comparisons)
 		}
-		if countEqual(path.Comparisons) > at.equal && (l.isPerilous() || l.magic) {
+		if countEqual(path.Comparisons) > at.equal && (l.guardsDanger() || l.magic) {
 			hits = append(hits, a.handOn(l, at, edits[i], v.inputs[i])...)
 		}
 	}
@@ -178,7 +178,7 @@ func cost(path trace.Path) int {
 // observe keeps the comparisons that failed. The likeliest to matter is the one
 // that ended the longest run of matches, and then the one that has most of the input in it.
 func (a *Aim) observe(l *lock, at *attempt, path trace.Path) *attempt {
-	const kept, keptIfPerilous = 4, 12
+	const kept, keptIfDangerous = 4, 12
 	comparisons, streaks, streak := path.Comparisons, map[trace.Comparison]int{}, 0
 	for _, c := range comparisons {
 		if c.A == c.B {
@@ -191,10 +191,10 @@ func (a *Aim) observe(l *lock, at *attempt, path trace.Path) *attempt {
 		streaks[c], streak = max(streaks[c], streak), 0
 	}
 	most := kept
-	if l.isPerilous() {
-		most = keptIfPerilous
+	if l.guardsDanger() {
+		most = keptIfDangerous
 	}
-	if len(at.missed) > most && l.isPerilous() {
+	if len(at.missed) > most && l.guardsDanger() {
 		byEcho(at.missed, at.input)
 	}
 	slices.SortStableFunc(at.missed, func(x, y trace.Comparison) int { return streaks[y] - streaks[x] })

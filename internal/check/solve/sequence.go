@@ -12,10 +12,10 @@ func (a *Aim) isBatched() bool {
 	return a.batch > primers
 }
 
-// primers returns the successes that are nearest to a perilous lock in the source, the latest last.
+// primers returns the successes that are nearest to a dangerous lock in the source, the latest last.
 func (a *Aim) primers(l *lock) (inputs [][]byte) {
 	const far = 1 << 20
-	if !l.isPerilous() || !a.isBatched() {
+	if !l.guardsDanger() || !a.isBatched() {
 		return nil
 	}
 	distance := func(h Hit) int {

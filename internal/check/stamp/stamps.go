@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"lilygate/internal/model/change"
+	"lilygate/internal/run/diff"
 	"lilygate/internal/run/sandbox"
 )
 
@@ -41,14 +42,11 @@ type stampRequest struct {
 
 // Find finds the stamps in the change between two source trees, in a sandbox.
 func Find(ctx context.Context, host *sandbox.Host, older, newer sandbox.Layer, c change.Change) (Stamps, error) {
-	request := stampRequest{Older: "/old/tree", Newer: "/new/tree"}
+	request := stampRequest{Older: diff.OldDir, Newer: diff.NewDir}
 	for file := range c.Ranges {
 		request.Changed = append(request.Changed, file)
 	}
-	stamps, err := stampFinder.Call(ctx, host, sandbox.Spec{
-		Mounts: []sandbox.Mount{{Layer: older, At: "/old"}, {Layer: newer, At: "/new"}},
-		Limits: sandbox.Limits{Time: time.Hour},
-	}, request)
+	stamps, err := stampFinder.Call(ctx, host, diff.Trees{Older: older, Newer: newer}.Spec(time.Hour), request)
 	if err != nil {
 		return Stamps{}, fmt.Errorf("find the version stamps: %w", err)
 	}

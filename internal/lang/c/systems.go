@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
+	"lilygate/internal/tomlfile"
 )
 
 //go:embed systems.toml
@@ -15,10 +15,7 @@ var systemsText string
 var systems = loadSystems()
 
 func loadSystems() (lists struct{ foreign, native, processors, sizes, ports []string }) {
-	var file struct{ Foreign, Native, Processors, Sizes, Ports string }
-	if err := toml.NewDecoder(strings.NewReader(systemsText)).DisallowUnknownFields().Decode(&file); err != nil {
-		panic(err) // The file is part of the program.
-	}
+	file := tomlfile.Embedded[struct{ Foreign, Native, Processors, Sizes, Ports string }](systemsText)
 	lists.foreign, lists.native = strings.Fields(file.Foreign), strings.Fields(file.Native)
 	lists.processors, lists.sizes = strings.Fields(file.Processors), strings.Fields(file.Sizes)
 	lists.ports = strings.Fields(file.Ports)

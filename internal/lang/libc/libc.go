@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"lilygate/internal/model/capability"
+	"lilygate/internal/tomlfile"
 )
 
 //go:embed calls.toml
@@ -32,10 +31,8 @@ type table struct {
 var known = load()
 
 func load() *table {
-	t := &table{calls: map[string]call{}, neverReturn: map[string]bool{}}
-	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(t); err != nil {
-		panic(err) // The file is part of the program.
-	}
+	t := tomlfile.Embedded[*table](text)
+	t.calls, t.neverReturn = map[string]call{}, map[string]bool{}
 	for _, c := range t.Call {
 		for name := range strings.FieldsSeq(c.Names) {
 			t.calls[name] = c

@@ -116,7 +116,7 @@ func (p *program) add(given File) *file {
 	return f
 }
 
-// nearness is how many of the package's own calls an act may be away, and still belong to one deed with another.
+// nearness is how many of the package's own calls an act may be away, and still belong to one action with another.
 const nearness = 2
 
 func (r *Result) add(fn *function) {

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"lilygate/internal/model/capability"
+	"lilygate/internal/tomlfile"
 )
 
 //go:embed commands.toml
@@ -49,10 +48,8 @@ type commandTable struct {
 var table = loadTable()
 
 func loadTable() *commandTable {
-	t := &commandTable{commands: map[string][]*rule{}}
-	if err := toml.NewDecoder(strings.NewReader(tableText)).DisallowUnknownFields().Decode(t); err != nil {
-		panic(err) // The file is part of the program.
-	}
+	t := tomlfile.Embedded[*commandTable](tableText)
+	t.commands = map[string][]*rule{}
 	for _, r := range t.Command {
 		for name := range strings.FieldsSeq(r.Names) {
 			t.commands[name] = append(t.commands[name], r)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
+	"lilygate/internal/tomlfile"
 )
 
 // Capability is something that code can do beyond computing on its input.
@@ -70,10 +70,8 @@ type vocabulary struct {
 var known = load()
 
 func load() *vocabulary {
-	v := &vocabulary{ranks: map[Capability]int{}, functions: map[string]Capability{}, syscalls: map[string]Syscall{}}
-	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(v); err != nil {
-		panic(err) // The file is part of the program.
-	}
+	v := tomlfile.Embedded[*vocabulary](text)
+	v.ranks, v.functions, v.syscalls = map[Capability]int{}, map[string]Capability{}, map[string]Syscall{}
 	rank := 0
 	for i, d := range v.Capability {
 		v.ranks[d.Name] = i

@@ -12,7 +12,7 @@ import (
 	"lilygate/internal/model/report"
 )
 
-func TestSentenceNamesTheGravestDeeds(t *testing.T) {
+func TestSentenceNamesTheGravestActions(t *testing.T) {
 	r := report.Report{Old: &report.Release{Version: "3.0.3"}, New: report.Release{Version: "3.0.5"}}
 	odd := func(name string, args ...string) report.Call { return report.Call{Name: name, Args: args, Odd: true} }
 	for want, calls := range map[string][]report.Call{

@@ -20,9 +20,9 @@ type Record struct {
 }
 
 // Record adds to a report what has become of it.
-func (d *Dossier) Record(r report.Report) Record {
+func (d *Dossier) Record(r report.Report, now time.Time) Record {
 	_, v, _ := d.Find(r.ID)
-	record := Record{Report: r, Status: v.Status, Fingerprints: v.Findings, Answers: d.Answers(r.ID, time.Now())}
+	record := Record{Report: r, Status: v.Status, Fingerprints: v.Findings, Answers: d.Answers(r.ID, now)}
 	for _, decision := range d.Decisions {
 		isAbout := func(finding digest.Digest) bool {
 			return decision.concerns(finding) || slices.ContainsFunc(v.Scopes[finding], func(s report.Scope) bool { return slices.Contains(decision.Scopes, s) })

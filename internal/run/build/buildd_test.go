@@ -115,11 +115,11 @@ binary-indep:
 
 	record, err := debs.Record.Open()
 	require.NoError(t, err)
-	deeds, err := buildflow.Deeds(record)
+	actions, err := buildflow.Actions(record)
 	require.NoError(t, err)
 	var acts []report.Act
-	for _, deed := range deeds {
-		acts = append(acts, deed.Act)
+	for _, action := range actions {
+		acts = append(acts, action.Act)
 	}
 	assert.Equal(t, []report.Act{report.Repacks, report.RunsScript}, acts, "the second build is watched too")
 }

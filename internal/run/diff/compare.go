@@ -22,18 +22,12 @@ import (
 const (
 	// maxFiles is about twice the size of Debian's largest source trees.
 	maxFiles = 2_000_000
-	// maxFileSize is the largest file compared by line. A larger one that
-	// differs counts as changed throughout.
-	maxFileSize = 64 << 20
-	timeout     = time.Hour
-
-	oldDir = "/old/tree"
-	newDir = "/new/tree"
+	timeout  = time.Hour
 )
 
 // Compare compares two source trees, in a sandbox. With no older one, every line is changed.
 func Compare(ctx context.Context, host *sandbox.Host, trees Trees) (change.Change, error) {
-	found, err := comparer.Call(ctx, host, trees.spec(timeout), trees.Older != "")
+	found, err := comparer.Call(ctx, host, trees.Spec(timeout), trees.Older != "")
 	if err != nil {
 		return change.Change{}, fmt.Errorf("compare the sources: %w", err)
 	}
@@ -43,9 +37,9 @@ func Compare(ctx context.Context, host *sandbox.Host, trees Trees) (change.Chang
 var comparer = sandbox.Jailed("compare", func(hasOld bool) (change.Change, error) {
 	older := ""
 	if hasOld {
-		older = oldDir
+		older = OldDir
 	}
-	return compareTrees(context.Background(), older, newDir)
+	return compareTrees(context.Background(), older, NewDir)
 })
 
 func compareTrees(ctx context.Context, older, newer string) (change.Change, error) {
@@ -122,10 +116,10 @@ func list(dir string) (found contents, err error) {
 }
 
 // compareFiles gives lines for binary files too: a compiler accepts a NUL byte
-// in a comment, and that must not hide a source file's changes.
+// in a comment, and that must not hide a source file's changes. A file that is too large, and differs, is changed throughout.
 func compareFiles(ctx context.Context, oldPath, newPath string) (ranges []change.Range, text bool, err error) {
-	older, oldErr := readSmall(oldPath)
-	newer, newErr := readSmall(newPath)
+	older, oldErr := ReadFile(oldPath)
+	newer, newErr := ReadFile(newPath)
 	if errors.Is(oldErr, errLarge) || errors.Is(newErr, errLarge) {
 		if exec.CommandContext(ctx, "/usr/bin/cmp", "--silent", oldPath, newPath).Run() == nil {
 			return nil, false, nil
@@ -141,15 +135,6 @@ func compareFiles(ctx context.Context, oldPath, newPath string) (ranges []change
 	}
 	ranges, err = changedRanges(ctx, oldPath, newPath)
 	return ranges, text, err
-}
-
-var errLarge = errors.New("too large to compare by line")
-
-func readSmall(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxFileSize {
-		return nil, errLarge
-	}
-	return os.ReadFile(path)
 }
 
 // diff has diff(1) print the first and last line of each group in the new file.

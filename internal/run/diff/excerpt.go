@@ -19,7 +19,7 @@ const maxLineLength = 400
 // Excerpt returns the text of lines of a source tree. It leaves out those that
 // the tree does not have, which debug information is free to invent.
 func Excerpt(ctx context.Context, host *sandbox.Host, tree sandbox.Layer, lines []change.Line) (map[change.Line]string, error) {
-	return excerpter.Call(ctx, host, Trees{Newer: tree}.spec(time.Minute), lines)
+	return excerpter.Call(ctx, host, Trees{Newer: tree}.Spec(time.Minute), lines)
 }
 
 var excerpter = sandbox.Jailed("excerpt", func(lines []change.Line) (map[change.Line]string, error) {
@@ -28,7 +28,7 @@ var excerpter = sandbox.Jailed("excerpt", func(lines []change.Line) (map[change.
 	var file [][]byte
 	for i, line := range lines {
 		if i == 0 || line.File != lines[i-1].File {
-			file = readLines(filepath.Join(newDir, line.File))
+			file = readLines(filepath.Join(NewDir, line.File))
 		}
 		if 1 <= line.Number && line.Number <= len(file) {
 			texts[line] = clip(file[line.Number-1])

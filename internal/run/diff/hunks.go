@@ -9,27 +9,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"lilygate/internal/model/change"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/sandbox"
 )
-
-// Trees is the two source trees, and a root with diff(1) to compare them in.
-type Trees struct {
-	Root []sandbox.Layer
-	// Older is empty for a package with no earlier version.
-	Older, Newer sandbox.Layer
-}
-
-func (t Trees) spec(limit time.Duration) sandbox.Spec {
-	spec := sandbox.Spec{Root: t.Root, Mounts: []sandbox.Mount{{Layer: t.Newer, At: "/new"}}, Limits: sandbox.Limits{Time: limit}}
-	if t.Older != "" {
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{Layer: t.Older, At: "/old"})
-	}
-	return spec
-}
 
 type hunksRequest struct {
 	Lines   []change.Line
@@ -42,7 +26,7 @@ func Hunks(ctx context.Context, host *sandbox.Host, trees Trees, lines []change.
 	if len(lines) == 0 {
 		return nil, nil
 	}
-	hunks, err := hunker.Call(ctx, host, trees.spec(timeout), hunksRequest{lines, context})
+	hunks, err := hunker.Call(ctx, host, trees.Spec(timeout), hunksRequest{lines, context})
 	if err != nil {
 		return nil, fmt.Errorf("excerpt the difference: %w", err)
 	}
@@ -50,7 +34,7 @@ func Hunks(ctx context.Context, host *sandbox.Host, trees Trees, lines []change.
 }
 
 var hunker = sandbox.Jailed("hunks", func(request hunksRequest) ([]report.Hunk, error) {
-	return request.from(context.Background(), oldDir, newDir)
+	return request.from(context.Background(), OldDir, NewDir)
 })
 
 func (r hunksRequest) from(ctx context.Context, older, newer string) (hunks []report.Hunk, _ error) {

@@ -33,7 +33,7 @@ type Whole struct {
 
 // ReadWhole returns the difference in each of some files, in their order, until its allowance is spent.
 func ReadWhole(ctx context.Context, host *sandbox.Host, trees Trees, files []string) (Whole, error) {
-	whole, err := wholeReader.Call(ctx, host, trees.spec(wholeTimeout), files)
+	whole, err := wholeReader.Call(ctx, host, trees.Spec(wholeTimeout), files)
 	if err != nil {
 		return Whole{}, fmt.Errorf("read the whole difference: %w", err)
 	}
@@ -41,7 +41,7 @@ func ReadWhole(ctx context.Context, host *sandbox.Host, trees Trees, files []str
 }
 
 var wholeReader = sandbox.Jailed("whole-diff", func(files []string) (Whole, error) {
-	return wholeAllowance.read(context.Background(), oldDir, newDir, files)
+	return wholeAllowance.read(context.Background(), OldDir, NewDir, files)
 })
 
 func (a allowance) read(ctx context.Context, older, newer string, files []string) (Whole, error) {

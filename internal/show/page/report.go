@@ -36,7 +36,7 @@ func (Report) file() string { return "report.html" }
 
 // Record is what has become of the report.
 func (r Report) Record() review.Record {
-	return r.Dossier.Record(*r.Report)
+	return r.Dossier.Record(*r.Report, time.Now())
 }
 
 // Revision is what a decision must cite.

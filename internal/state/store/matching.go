@@ -3,6 +3,7 @@ package store
 import (
 	"iter"
 	"slices"
+	"time"
 
 	"lilygate/internal/policy/review"
 )
@@ -35,7 +36,7 @@ func (s *Store) Matching(q review.Query) (iter.Seq2[review.Record, error], error
 				yield(review.Record{}, err)
 				return
 			}
-			if !yield(dossier.Record(r), nil) {
+			if !yield(dossier.Record(r, time.Now()), nil) {
 				return
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -122,7 +123,7 @@ func recordsFrom(tx *bolt.Tx, first []byte) (page []review.Record, next []byte, 
 		if err != nil {
 			return nil, nil, err
 		}
-		page = append(page, d.Record(r))
+		page = append(page, d.Record(r, time.Now()))
 	}
 	return page, bytes.Clone(key), nil
 }

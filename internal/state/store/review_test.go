@@ -27,7 +27,7 @@ func recordOf(t *testing.T, s *store.Store, id string) review.Record {
 	t.Helper()
 	r, d, err := s.Report(id)
 	require.NoError(t, err)
-	return d.Record(r)
+	return d.Record(r, time.Now())
 }
 
 func TestDecisionsMoveTrust(t *testing.T) {

@@ -6,26 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+
+	"lilygate/internal/run/objfile"
 )
 
 // MaxMembers bounds the files in a static library.
 const MaxMembers = 1 << 17
 
-const (
-	archiveMagic = "!<arch>\n"
-	thinMagic    = "!<thin>\n"
-	// The layout of a member's header in ar(5). Libraries that read it choke on the tables that GNU ar adds.
-	headerSize, nameEnd, sizeStart, sizeEnd = 60, 16, 48, 58
-)
+const thinMagic = "!<thin>\n"
 
 // IsArchive reports whether a file starts as a static library does. A .deb has the same form, and is none.
 func IsArchive(head []byte) bool {
-	if bytes.HasPrefix(head, []byte(archiveMagic+"debian-binary")) {
+	if bytes.HasPrefix(head, []byte(objfile.ArchiveMagic+"debian-binary")) {
 		return false
 	}
-	return bytes.HasPrefix(head, []byte(archiveMagic)) || bytes.HasPrefix(head, []byte(thinMagic))
+	return bytes.HasPrefix(head, []byte(objfile.ArchiveMagic)) || bytes.HasPrefix(head, []byte(thinMagic))
 }
 
 // objectsOf returns the members that a linker would take.
@@ -33,20 +29,19 @@ func objectsOf(data []byte) ([]*object, error) {
 	if bytes.HasPrefix(data, []byte(thinMagic)) {
 		return nil, errors.New("it is a thin archive, whose members lie elsewhere")
 	}
+	members, whole := objfile.Members(data)
+	if !whole || len(members) > MaxMembers {
+		return nil, fmt.Errorf("the member after %d others is malformed, or past the limit of %d", min(len(members), MaxMembers), MaxMembers)
+	}
 	var objects []*object
 	var foreign error
-	for at, count := len(archiveMagic), 0; at < len(data); count++ {
-		name, content, err := member(data[at:])
-		if err != nil || count == MaxMembers {
-			return nil, fmt.Errorf("the member at offset %d is malformed, or past the limit of %d", at, MaxMembers)
-		}
-		at += headerSize + len(content) + len(content)%2
-		o, err := openMember(name, content)
+	for _, m := range members {
+		o, err := openMember(m.Name, m.Data)
 		switch {
 		case errors.Is(err, ErrForeign):
-			foreign = fmt.Errorf("member %s: %w", name, err)
+			foreign = fmt.Errorf("member %s: %w", m.Name, err)
 		case err != nil:
-			return nil, fmt.Errorf("member %s: %w", name, err)
+			return nil, fmt.Errorf("member %s: %w", m.Name, err)
 		case o != nil:
 			objects = append(objects, o)
 		}
@@ -57,27 +52,13 @@ func objectsOf(data []byte) ([]*object, error) {
 	return objects, nil
 }
 
-func member(data []byte) (name string, content []byte, err error) {
-	if len(data) < headerSize || string(data[sizeEnd:headerSize]) != "`\n" {
-		return "", nil, errors.New("no header")
-	}
-	size, err := strconv.ParseUint(strings.TrimSpace(string(data[sizeStart:sizeEnd])), 10, 63)
-	content, found := within(data, headerSize, size)
-	if err != nil || !found {
-		return "", nil, errors.New("a false size")
-	}
-	name = strings.TrimSpace(string(data[:nameEnd]))
-	if digits, isBSD := strings.CutPrefix(name, "#1/"); isBSD {
-		return "", nil, fmt.Errorf("a name of %s bytes in BSD's form", digits)
-	}
-	return name, content, nil
-}
-
 // openMember returns nil for the archive's own tables.
 func openMember(name string, content []byte) (*object, error) {
 	switch {
 	case slices.Contains([]string{"/", "//", "/SYM64/"}, name):
 		return nil, nil
+	case strings.HasPrefix(name, "#1/"):
+		return nil, errors.New("it is malformed for GNU ld, since its name has BSD's form")
 	case bytes.HasPrefix(content, []byte("BC\xc0\xde")):
 		return nil, errors.New("it is LLVM bitcode, which only a linker turns into machine code")
 	case !bytes.HasPrefix(content, []byte(elf.ELFMAG)):

@@ -4,20 +4,18 @@ import (
 	_ "embed"
 	"strings"
 
+	"lilygate/internal/tomlfile"
+
 	"github.com/elastic/go-seccomp-bpf/arch"
-	"github.com/pelletier/go-toml/v2"
 )
 
 //go:embed syscalls.toml
-var syscallsText []byte
+var syscallsText string
 
 var syscallNames = loadSyscalls()
 
 func loadSyscalls() map[string]map[int]string {
-	var numbers map[string]map[string]int
-	if err := toml.Unmarshal(syscallsText, &numbers); err != nil {
-		panic(err) // The file is part of the program.
-	}
+	numbers := tomlfile.Embedded[map[string]map[string]int](syscallsText)
 	tables := map[string]map[int]string{
 		"amd64": arch.X86_64.SyscallNumbers, "i386": arch.I386.SyscallNumbers,
 		"arm64": arch.AARCH64.SyscallNumbers, "arm": arch.ARM.SyscallNumbers,

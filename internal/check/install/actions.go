@@ -14,8 +14,8 @@ import (
 	"lilygate/internal/run/scriptlog"
 )
 
-// deed is an act with what is to be thought of it.
-type deed struct {
+// action is an act, with what is to be thought of it.
+type action struct {
 	// Its Capability is empty if it is only worth a note.
 	report.Action
 	// subject is what it is about. A report has one finding for each, and each capability.
@@ -27,20 +27,20 @@ type deed struct {
 	usual bool
 }
 
-func (d deed) isGrave() bool {
+func (d action) isGrave() bool {
 	return d.Capability != ""
 }
 
-func grave(c capability.Capability, format string, args ...any) deed {
-	return deed{Action: report.Action{Capability: c, Does: fmt.Sprintf(format, args...)}}
+func grave(c capability.Capability, format string, args ...any) action {
+	return action{Action: report.Action{Capability: c, Does: fmt.Sprintf(format, args...)}}
 }
 
-func harmless(format string, args ...any) deed {
+func harmless(format string, args ...any) action {
 	return grave("", format, args...)
 }
 
-// deedsOf judges a record.
-func deedsOf(r scriptlog.Record, g group) (deeds []deed) {
+// actionsOf judges a record.
+func actionsOf(r scriptlog.Record, g group) (actions []action) {
 	named := map[scriptlog.Origin]bool{}
 	for _, a := range r.Acts {
 		named[a.Origin] = named[a.Origin] || a.Verb == scriptlog.LookUp
@@ -56,10 +56,10 @@ func deedsOf(r scriptlog.Record, g group) (deeds []deed) {
 			if a.Syscall != "" {
 				d.Calls = []report.Call{{Name: a.Syscall, Args: []string{a.Subject}}}
 			}
-			deeds = append(deeds, d)
+			actions = append(actions, d)
 		}
 	}
-	return deeds
+	return actions
 }
 
 func isResolver(address string) bool {
@@ -67,23 +67,23 @@ func isResolver(address string) bool {
 	return peer.Port() == 53 && peer.Addr().IsLoopback()
 }
 
-func judge(a scriptlog.Act) []deed {
+func judge(a scriptlog.Act) []action {
 	switch a.Verb {
 	case scriptlog.Reach:
 		d := grave(capability.Network, "reaches out to %s", a.Subject)
 		peer, _ := netip.ParseAddrPort(a.Subject)
 		d.usual = peer.Addr().IsLoopback() && !isResolver(a.Subject) // As to set up a database.
-		return []deed{d}
+		return []action{d}
 	case scriptlog.LookUp:
-		return []deed{grave(capability.Network, "looks up the host %s", a.Subject)}
+		return []action{grave(capability.Network, "looks up the host %s", a.Subject)}
 	case scriptlog.Listen:
-		return []deed{grave(capability.Listen, "listens on %s", a.Subject)}
+		return []action{grave(capability.Listen, "listens on %s", a.Subject)}
 	case scriptlog.Linger:
 		d := grave(capability.Exec, "leaves %s running", a.Subject)
 		d.subject = a.Script + ": " + a.Text
-		return []deed{d}
+		return []action{d}
 	case scriptlog.Call:
-		return []deed{grave(cmp.Or(capability.OfSyscall(a.Subject).Capability, capability.Unresolved), "calls %s", a.Subject)}
+		return []action{grave(cmp.Or(capability.OfSyscall(a.Subject).Capability, capability.Unresolved), "calls %s", a.Subject)}
 	case scriptlog.Read:
 		return judgeRead(a)
 	case scriptlog.Divert:
@@ -101,7 +101,7 @@ var (
 )
 
 // keys returns what the old version must have done too. An address or an account counts to its last digit.
-func (d deed) keys() []string {
+func (d action) keys() []string {
 	does := cmp.Or(d.like, d.Does)
 	if !d.Capability.Among(capability.Network, capability.Listen, capability.Privilege) {
 		does = versions.ReplaceAllString(does, "0")
@@ -113,19 +113,19 @@ func (d deed) keys() []string {
 	return keys
 }
 
-// news returns the deeds that the old version did not do: the grave ones, the gravest first, and the others in words
+// news returns the actions that the old version did not do: the grave ones, the gravest first, and the others in words
 // that complete "the scripts ...".
-func news(newer, older []deed, hasOld bool) (held []report.Action, noted []string) {
+func news(newer, older []action, hasOld bool) (held []report.Action, noted []string) {
 	known, shown := map[string]bool{}, map[string]bool{}
 	for _, d := range older {
 		for _, key := range d.keys() {
 			known[key] = true
 		}
 	}
-	newer = slices.DeleteFunc(slices.Clone(newer), func(d deed) bool {
+	newer = slices.DeleteFunc(slices.Clone(newer), func(d action) bool {
 		return !slices.ContainsFunc(d.keys(), func(key string) bool { return !known[key] })
 	})
-	slices.SortStableFunc(newer, func(a, b deed) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(newer, func(a, b action) int { return rank(a) - rank(b) })
 	for _, d := range newer {
 		// A note has no capability, so any finding on its subject takes its place.
 		if shown[d.subject+string(d.Capability)] {
@@ -143,7 +143,7 @@ func news(newer, older []deed, hasOld bool) (held []report.Action, noted []strin
 }
 
 // rank puts what every package would be held for first, and notes last.
-func rank(d deed) int {
+func rank(d action) int {
 	all := capability.All()
 	switch {
 	case !d.isGrave():
@@ -155,14 +155,14 @@ func rank(d deed) int {
 	}
 }
 
-func judgeRead(a scriptlog.Act) []deed {
+func judgeRead(a scriptlog.Act) []action {
 	isOwn := a.Made || a.Shipped && a.Owner == ""
 	if isOwn && !isAccounts(a.Subject) || a.Detail == scriptlog.Absent && !inHome(a.Subject) {
 		return nil
 	}
 	d := grave(capability.Secret, "reads %s", a.Subject)
 	d.subject = d.Does
-	return []deed{d}
+	return []action{d}
 }
 
 func inHome(name string) bool {
@@ -170,8 +170,8 @@ func inHome(name string) bool {
 }
 
 // judgeDiversion passes over those with which packages protect their own files as they move them into /usr.
-func judgeDiversion(a scriptlog.Act) []deed {
-	var d deed
+func judgeDiversion(a scriptlog.Act) []action {
+	var d action
 	switch isAliased := !strings.HasPrefix(a.Subject, "/usr/") && !strings.HasPrefix(a.Subject, "/etc/"); {
 	case a.Owner != "":
 		d = grave(capability.SystemWrite, "diverts %s", whose(a))
@@ -185,5 +185,5 @@ func judgeDiversion(a scriptlog.Act) []deed {
 	}
 	// The file's owner may have been renamed, and the file moved into /usr.
 	d.like = "diverts " + strings.TrimPrefix(path.Clean(a.Subject), "/usr")
-	return []deed{d}
+	return []action{d}
 }

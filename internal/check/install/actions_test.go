@@ -47,8 +47,8 @@ func permitting(name string, whose standing, before, after scriptlog.File) act {
 	return act{Verb: scriptlog.Permit, Subject: name, Standing: whose, Before: before, After: after}
 }
 
-func judged(acts ...act) []deed {
-	return deedsOf(scriptlog.Record{Runs: []scriptlog.Run{{}}, Acts: acts}, nil)
+func judged(acts ...act) []action {
+	return actionsOf(scriptlog.Record{Runs: []scriptlog.Run{{}}, Acts: acts}, nil)
 }
 
 func heldFor(newer, older []act) (does []string) {

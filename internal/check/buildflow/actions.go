@@ -1,4 +1,4 @@
-// Package buildflow owns the question of where a build's output came from. From the record of a build, [Deeds] finds
+// Package buildflow owns the question of where a build's output came from. From the record of a build, [Actions] finds
 // what an honest build has no need to do, and [News] what of that the old version did not do.
 package buildflow
 
@@ -15,17 +15,17 @@ import (
 const (
 	// maxCarriers is how many files are blamed for one output, besides those that nothing was blamed on before.
 	maxCarriers = 64
-	// The search runs outside any sandbox, so maxHops bounds its time, and maxDeeds its memory.
+	// The search runs outside any sandbox, so maxHops bounds its time, and maxActions its memory.
 	// Both are hundreds of times what xz's build takes.
-	maxHops  = 20_000_000
-	maxDeeds = 100_000
+	maxHops    = 20_000_000
+	maxActions = 100_000
 )
 
 // ErrTangled says that the search was cut short, and so proves nothing by what it did not find.
 var ErrTangled = errors.New("the build is too tangled to follow")
 
-// Deeds returns all that a build does and an honest one need not. With [ErrTangled], it returns a part.
-func Deeds(r buildlog.Record) ([]Deed, error) {
+// Actions returns all that a build does and an honest one need not. With [ErrTangled], it returns a part.
+func Actions(r buildlog.Record) ([]Action, error) {
 	if len(r.Steps) == 0 {
 		return nil, nil
 	}
@@ -52,7 +52,7 @@ func Deeds(r buildlog.Record) ([]Deed, error) {
 		}
 	}
 	s.network(testing)
-	return s.deeds, s.err
+	return s.actions, s.err
 }
 
 // search walks back from what is shipped.
@@ -74,7 +74,7 @@ type search struct {
 
 	// shipped is the file that is being followed back, as it is installed.
 	shipped string
-	deeds   []Deed
+	actions []Action
 	hops    int
 	err     error
 }
@@ -87,9 +87,9 @@ type charge struct {
 // spend counts hops, and reports whether the search may go on.
 func (s *search) spend(hops int) bool {
 	s.hops += hops
-	within := s.hops <= maxHops && len(s.deeds) <= maxDeeds
+	within := s.hops <= maxHops && len(s.actions) <= maxActions
 	if !within && s.err == nil {
-		s.err = fmt.Errorf("%w: it has more than %d chains, or %d files in them all", ErrTangled, maxDeeds, maxHops)
+		s.err = fmt.Errorf("%w: it has more than %d chains, or %d files in them all", ErrTangled, maxActions, maxHops)
 	}
 	return within
 }
