@@ -95,6 +95,15 @@ func TestLimitNotes(t *testing.T) {
 	assert.Regexp(t, `scripts (write /etc/mark-\w; ){12}do 1 more thing`, fmt.Sprint(texts[report.Ships]))
 }
 
+func TestANulByteTakesNoLineOutOfTheChange(t *testing.T) {
+	t.Parallel()
+	w, j := fixture.SproutJob(t, nil, fixture.Plants{"body": "\t/* \x00 */\n\twords++;\n"})
+	pair := prepare.New(&w, j, check.Unwatched{})
+	require.NoError(t, pair.Compare(t.Context()))
+	assert.Contains(t, pair.Change.Ranges, "sprout.c")
+	assert.Empty(t, pair.Change.Binary)
+}
+
 func TestLinesThatNeverRanAreCutShort(t *testing.T) {
 	t.Parallel()
 	w, j := fixture.SproutJob(t, nil, fixture.Plants{"body": strings.Repeat("\n", 20_001)})

@@ -138,7 +138,8 @@ type wire struct {
 	encoder *gob.Encoder
 	decoder *gob.Decoder
 	// room is what is left of the present message's limit.
-	room *io.LimitedReader
+	room  *io.LimitedReader
+	limit int64
 }
 
 // maxMessage bounds what a sandbox can make the daemon hold. The largest are the scripts of a whole package.
@@ -151,7 +152,7 @@ type header struct {
 
 func newWire(rw io.ReadWriter) *wire {
 	room := &io.LimitedReader{R: rw}
-	return &wire{encoder: gob.NewEncoder(rw), decoder: gob.NewDecoder(room), room: room}
+	return &wire{encoder: gob.NewEncoder(rw), decoder: gob.NewDecoder(room), room: room, limit: maxMessage}
 }
 
 func (w *wire) send(head header, value any) error {
@@ -165,13 +166,13 @@ func (w *wire) send(head header, value any) error {
 
 func (w *wire) receive(value any) (header, error) {
 	var head header
-	w.room.N = maxMessage
+	w.room.N = w.limit
 	if err := w.decoder.Decode(&head); err != nil || head != (header{}) {
 		return head, err
 	}
 	err := w.decoder.Decode(value)
 	if err != nil && w.room.N == 0 {
-		return header{Breach: breach("gave a result of more than %d MiB", maxMessage>>20)}, nil
+		return header{Breach: breach("gave a result of more than %d MiB", w.limit>>20)}, nil
 	}
 	return head, err
 }
