@@ -73,8 +73,8 @@ type candidate struct {
 	isNew  bool
 	// opened has the capabilities that an export reaches, which was there in OLD and did not.
 	opened map[capability.Capability]bool
-	// added counts the uses that it has more than before. It is nil unless the file has barely changed.
-	added map[capability.Capability]int
+	// added counts the uses with no subject that it has more than before, and addedInAll any. Both are nil unless the file has barely changed.
+	added, addedInAll map[capability.Capability]int
 }
 
 func (c *comparison) gains() map[capability.Capability]Gain {
@@ -82,7 +82,8 @@ func (c *comparison) gains() map[capability.Capability]Gain {
 	for _, f := range c.newer {
 		before := c.predecessors[f]
 		one := candidate{comparison: c, file: f, before: before.tally(), isNew: len(before) == 0, opened: c.opened(f)}
-		one.added = added(before, f)
+		one.added = added(before, f, func(u capability.Use) bool { return u.Subject == "" })
+		one.addedInAll = added(before, f, func(capability.Use) bool { return true })
 		for i, u := range slices.Concat(f.Uses, f.Borrowed) {
 			one.use, one.isBorrowed = u, i >= len(f.Uses)
 			gain, gained := one.judge()
@@ -109,18 +110,27 @@ func (c *comparison) opened(f *File) map[capability.Capability]bool {
 const barelyBytes, barelyShare = 4096, 0.02
 
 // added compares with whichever predecessor had the most, since a static and a shared library have one name.
-func added(before release, f *File) map[capability.Capability]int {
+func added(before release, f *File, counts func(capability.Use) bool) map[capability.Capability]int {
 	isClose := func(old *File) bool {
 		return old.Size > 0 && math.Abs(float64(f.Size-old.Size)) <= max(barelyBytes, barelyShare*float64(old.Size))
 	}
 	if !slices.ContainsFunc(before, isClose) {
 		return nil
 	}
-	counts := release{f}.tally().own
-	more := maps.Clone(counts)
+	count := func(f *File) map[capability.Capability]int {
+		uses := map[capability.Capability]int{}
+		for _, u := range f.Uses {
+			if counts(u) {
+				uses[u.Capability]++
+			}
+		}
+		return uses
+	}
+	now := count(f)
+	more := maps.Clone(now)
 	for _, old := range before {
-		for c, count := range (release{old}).tally().own {
-			more[c] = min(more[c], counts[c]-count)
+		for c, then := range count(old) {
+			more[c] = min(more[c], now[c]-then)
 		}
 	}
 	return more
@@ -146,6 +156,7 @@ func (c candidate) judge() (Gain, bool) {
 	}
 	gain.Reason, gain.Finding = rules[gain.rank].reason, rules[gain.rank].holds && c.use.Capability.IsGrave()
 	gain.Another = strings.HasPrefix(gain.Reason, littleElse) || c.isBorrowed && c.libraries.reached[c.use.Capability] && c.use.Entry != capability.OnLoad
+	gain.lostSubject = strings.HasPrefix(gain.Reason, littleElse) && c.use.Subject == "" && c.addedInAll[c.use.Capability] <= 0
 	if at := slices.IndexFunc(excuses, func(r rule) bool { return gain.Finding && r.applies(c) }); at >= 0 {
 		gain.Reason, gain.Finding = gain.Reason+", but "+excuses[at].reason, false
 	}

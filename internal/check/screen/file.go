@@ -95,8 +95,6 @@ func predecessors(older, newer release) map[*File]release {
 
 // tally is what some files can do.
 type tally struct {
-	// own counts the uses of their own code that name nothing. The rest have borrowed ones too.
-	own             map[capability.Capability]int
 	reached, onLoad map[capability.Capability]bool
 	places          map[place]bool
 	// harmless holds the calls that are made with arguments which give nothing grave.
@@ -115,14 +113,11 @@ func placeOf(u capability.Use) place {
 
 func (r release) tally() tally {
 	t := tally{
-		own: map[capability.Capability]int{}, places: map[place]bool{}, harmless: map[string]bool{},
+		places: map[place]bool{}, harmless: map[string]bool{},
 		reached: map[capability.Capability]bool{}, onLoad: map[capability.Capability]bool{},
 	}
 	for _, f := range r {
 		for _, u := range f.Uses {
-			if u.Subject == "" {
-				t.own[u.Capability]++
-			}
 			t.harmless[u.Via] = t.harmless[u.Via] || !u.Capability.IsGrave()
 		}
 		for _, u := range slices.Concat(f.Uses, f.Borrowed) {

@@ -32,6 +32,8 @@ type Gain struct {
 	isFamiliar bool
 	// byArguments says that OLD's file made the call too and only what it is given is new, or that it may be no call at all.
 	byArguments bool
+	// lostSubject says that the file makes no more such calls than it did, and that reading can name what fewer of them act on.
+	lostSubject bool
 }
 
 // Gains compares the files of two versions of one source package. It returns at most one gain for each capability:
@@ -51,7 +53,8 @@ func Gains(older, newer []File) []Gain {
 				gain.Architectures = slices.Compact(gain.Architectures)
 				known.Architectures = gain.Architectures
 				gain.byArguments = gain.byArguments && known.byArguments
-				known.byArguments = gain.byArguments
+				gain.lostSubject = gain.lostSubject && known.lostSubject
+				known.byArguments, known.lostSubject = gain.byArguments, gain.lostSubject
 			}
 			best[c] = gain
 			if found && byAlarm(known, gain) <= 0 {
@@ -60,7 +63,7 @@ func Gains(older, newer []File) []Gain {
 		}
 	}
 	for c, gain := range best {
-		if gain.Finding && gain.byArguments && isMisread(gain, architectures(newer)) {
+		if gain.Finding && isMisread(gain, architectures(newer)) {
 			gain.Finding, gain.Reason = false, gain.Reason+", but only the arguments on a few processors say so"
 			best[c] = gain
 		}
@@ -71,8 +74,12 @@ func Gains(older, newer []File) []Gain {
 }
 
 // isMisread reports a gain that most processors lack. Arguments are harder to follow on some, and amd64's are the easiest.
+// But even there a subject is lost when a newer compiler moves its call out of the function, among the code that seldom runs.
 func isMisread(g Gain, compared []string) bool {
-	return 3*len(g.Architectures) <= len(compared) && slices.Contains(compared, "amd64") && !slices.Contains(g.Architectures, "amd64")
+	if g.lostSubject && 2*len(g.Architectures) < len(compared) {
+		return true
+	}
+	return g.byArguments && 3*len(g.Architectures) <= len(compared) && slices.Contains(compared, "amd64") && !slices.Contains(g.Architectures, "amd64")
 }
 
 func architectures(files []File) []string {

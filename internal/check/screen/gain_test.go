@@ -227,6 +227,23 @@ func TestArgumentsThatFewProcessorsShow(t *testing.T) {
 	}
 }
 
+func TestASubjectThatFewProcessorsLoseIsANote(t *testing.T) {
+	on := func(odd int, uses ...string) (files []File) {
+		for i, architecture := range []string{"amd64", "i386", "arm64", "s390x", "riscv64"} {
+			f := shipped("/usr/bin/sprout", "exec,execvp,gdb")
+			if i < odd {
+				f = shipped("/usr/bin/sprout", uses...)
+			}
+			f.Architecture, f.Size = architecture, 1e5
+			files = append(files, f)
+		}
+		return files
+	}
+	assert.False(t, Gains(on(0), on(2, "exec,execvp"))[0].Finding)
+	assert.True(t, Gains(on(0), on(3, "exec,execvp"))[0].Finding, "most have lost it")
+	assert.True(t, Gains(on(0), on(1, "exec,execvp,gdb", "exec,execvp"))[0].Finding, "it is one more call")
+}
+
 func TestAPathFromAConstructorOnARMAloneIsANote(t *testing.T) {
 	on := func(odd string, path ...string) (files []File) {
 		for _, architecture := range []string{"amd64", "arm64", "armhf", "i386"} {

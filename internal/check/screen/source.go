@@ -146,7 +146,7 @@ func (s *sourceReading) gains(known []report.Gain) (held, noted []report.Gain) {
 		f := s.Changed[name]
 		for _, use := range f.Uses {
 			same := func(other sourceUse) bool { return other.Capability == use.Capability }
-			shown := func(g report.Gain) bool { return g.Capability == use.Capability }
+			shown := func(g report.Gain) bool { return g.Capability == use.Capability && makesCall(g, use.Via) }
 			switch {
 			case f.ForOtherSystem && !s.request.Compiled[name] && !s.PortFiles[name]:
 			case s.isForOneProcessor(name, use) && !slices.ContainsFunc(known, shown):
@@ -160,6 +160,11 @@ func (s *sourceReading) gains(known []report.Gain) (held, noted []report.Gain) {
 		}
 	}
 	return held, noted
+}
+
+// makesCall reports whether a gain's lines will include those of a call. One that comes by another call must not stand in for it.
+func makesCall(g report.Gain, via string) bool {
+	return slices.ContainsFunc(g.Uses, func(u capability.Use) bool { return capability.Plain(u.Via) == capability.Plain(via) })
 }
 
 // isForOneProcessor reports a new act that only some processors' builds have, so that forcing may never see it. What OLD can

@@ -38,6 +38,17 @@ func TestANewCallForOneProcessorIsHeldThoughOldHadTheCapability(t *testing.T) {
 	}
 }
 
+func TestAGainInTheBinariesStandsInOnlyForItsOwnCall(t *testing.T) {
+	s := &sourceReading{task: Task{Builds: check.Builds{Old: &check.Side{}}}, shipped: &shipment{}}
+	s.Changed = map[string]sourceFile{
+		"a.c": readSourceFile("a.c", []byte("#ifdef __aarch64__\nvoid port(void) { chmod(\"/etc/a\", 0666); }\n#endif\n"), true),
+	}
+	for via, want := range map[string]int{"chmod": 0, "open64": 1} {
+		held, _ := s.gains([]report.Gain{{Capability: capability.SystemWrite, Uses: []capability.Use{{Via: via}}}})
+		assert.Len(t, held, want, via)
+	}
+}
+
 func TestACallInAMacroLeadsToTheLinesThatUseIt(t *testing.T) {
 	tree := fstest.MapFS{
 		"a.h": {Data: []byte("#define WRITE(x) system(x)\n#define LOG(x) WRITE(x)\n")},
