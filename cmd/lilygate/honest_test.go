@@ -29,7 +29,7 @@ import (
 )
 
 var (
-	honestSeed     = flag.Uint64("seed", 4, "draw the honest updates with this seed; the rules were tuned on 1 to 3")
+	honestSeed     = flag.Uint64("seed", 5, "draw the honest updates with this seed; the rules were tuned on 1 to 4")
 	honestLanguage = flag.String("language", "", "screen only the honest updates whose language matches this")
 )
 
