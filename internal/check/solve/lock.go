@@ -54,6 +54,7 @@ type lock struct {
 	longest, pressed int
 	// spent counts its runs, and searching those of them that went into the search.
 	spent, searching int
+	mended           int
 }
 
 // match is a value that a test found equal, after so many others in a row. A loop
@@ -70,6 +71,7 @@ type attempt struct {
 	cursor int
 	// rank counts the inputs that were waiting when it was found. spent counts its runs.
 	rank, spent int
+	mended      int
 	// observed says that missed is known: the comparisons that failed, the likeliest first.
 	observed bool
 	missed   []trace.Comparison

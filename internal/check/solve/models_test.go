@@ -180,6 +180,16 @@ var triggers = map[string]func(m *machine, r record){
 		}
 		m.fireIf(r.kind == 'n' && m.text(0, r.data, "unmasked"))
 	},
+	"a key under a sum of its own": func(m *machine, r record) {
+		if r.kind != 'h' || len(r.data) != 12 || !m.number(0, uint32(r.data[0]), 'k') {
+			return
+		}
+		var sum uint32
+		for _, b := range r.data[1:9] {
+			sum = sum*31 + uint32(b)
+		}
+		m.fireIf(m.number(1, uint32(r.data[9]), 'a'+sum%26) && m.number(2, uint32(r.data[10]), 'a'+sum/26%26) && m.text(3, r.data[1:9], "nenuphar"))
+	},
 	"a record that the seed lacks": func(m *machine, r record) { m.fireIf(r.kind == 'q' && m.text(0, r.data, "rare")) },
 }
 

@@ -82,6 +82,11 @@ func (a *Aim) try(l *lock, at *attempt, probe Prober) ([]Hit, error) {
 			at.approach(edits[i], v.inputs[i], path.Comparisons)
 			at.sense(edits[i], path.Comparisons)
 		}
+		if err == nil && at.isUpsetting(l, edits[i], path) {
+			var more []Hit
+			more, err = a.mend(l, at, edits[i], probe)
+			hits = append(hits, more...)
+		}
 		if countEqual(path.Comparisons) > at.equal && (l.guardsDanger() || l.magic) {
 			hits = append(hits, a.handOn(l, at, edits[i], v.inputs[i])...)
 		}
