@@ -137,7 +137,7 @@ func (m Migration) Reason() string {
 		reason += ", binaries only"
 	}
 	if m.Held {
-		reason += ", though it was held"
+		reason += ", shipped while held"
 	}
 	return reason
 }

@@ -195,7 +195,7 @@ func TestEachMigrationIsRecorded(t *testing.T) {
 			got = append(got, fmt.Sprint(m.Source, ": ", m.Examination, ", ", m.Reason()))
 		}
 		assert.Equal(t, []string{
-			"d-unseen: unexamined, waiting, though it was held", "c-screened: screened, backlog", "b-tampered: run, suspicious, though it was held", "a-run: run, passed",
+			"d-unseen: unexamined, waiting, shipped while held", "c-screened: screened, backlog", "b-tampered: run, suspicious, shipped while held", "a-run: run, passed",
 		}, got)
 		assert.Equal(t, "4 migrations: 2 run (50.0%), 1 screened (25.0%), 1 unexamined (25.0%).", account.Sentence())
 		assert.Equal(t, 1, account.Migrations[3].Examined.Ran)
