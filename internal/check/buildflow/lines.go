@@ -37,20 +37,21 @@ func Lines(d Action, changed map[change.Line]string) []change.Line {
 
 var address = regexp.MustCompile(`://|/dev/(tcp|udp)/|\b\d{1,3}(\.\d{1,3}){3}\b`)
 
-// networkCall looks in the nearest changed file for a line that has an address, or calls on the network. Failing that, it is the first.
+// networkCall looks, nearest file first, for a changed line that has an address or calls on the network. Failing that, it is the first.
 func networkCall(files []string, changed map[change.Line]string) (change.Line, bool) {
 	all := slices.SortedFunc(maps.Keys(changed), change.Line.Compare)
-	reaches := func(w string) bool { return capability.OfFunction(w) == capability.Network }
+	var lines []change.Line
 	for _, file := range files {
-		lines := slices.DeleteFunc(slices.Clone(all), func(l change.Line) bool { return l.File != file })
-		if len(lines) > 0 {
-			i := slices.IndexFunc(lines, func(l change.Line) bool {
-				return address.MatchString(changed[l]) || slices.ContainsFunc(words(changed[l]), reaches)
-			})
-			return lines[max(0, i)], true
-		}
+		lines = append(lines, slices.DeleteFunc(slices.Clone(all), func(l change.Line) bool { return l.File != file })...)
 	}
-	return change.Line{}, false
+	if len(lines) == 0 {
+		return change.Line{}, false
+	}
+	reaches := func(w string) bool { return capability.OfFunction(w) == capability.Network }
+	i := slices.IndexFunc(lines, func(l change.Line) bool {
+		return address.MatchString(changed[l]) || slices.ContainsFunc(words(changed[l]), reaches)
+	})
+	return lines[max(0, i)], true
 }
 
 // linesLike goes by the words that lines share with an action's commands, and by how rare those are.

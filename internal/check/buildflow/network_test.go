@@ -66,4 +66,6 @@ func TestTheNearestChangedAuthorShowsItsCall(t *testing.T) {
 		{File: "t-shm.c", Number: 1}: "int s = 0;", call: "connect(s, &peer, 16);", {File: "configure", Number: 1}: "curl http://x",
 	}
 	assert.Equal(t, []change.Line{call}, Lines(Action{Authors: []string{"same.h", "t-shm.c", "configure"}}, changed))
+	changed[change.Line{File: "main.c", Number: 1}] = `#include "t-shm.c"`
+	assert.Equal(t, []change.Line{call}, Lines(Action{Authors: []string{"main.c", "t-shm.c"}}, changed), "a nearer file only includes it")
 }

@@ -1,10 +1,12 @@
 package screen
 
 import (
+	"os"
 	"testing"
 	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/check"
 	"lilygate/internal/lang/reach"
@@ -47,6 +49,25 @@ func TestAGainInTheBinariesStandsInOnlyForItsOwnCall(t *testing.T) {
 		held, _ := s.gains([]report.Gain{{Capability: capability.SystemWrite, Uses: []capability.Use{{Via: via}}}})
 		assert.Len(t, held, want, via)
 	}
+}
+
+func TestAChangedMacroMakesAGrantOfAnUnchangedLine(t *testing.T) {
+	tree := func(macro string) string {
+		dir := t.TempDir()
+		require.NoError(t, os.CopyFS(dir, fstest.MapFS{
+			"id.h":   {Data: []byte("#define SAME(a, b) ((a) " + macro + " (b))\n")},
+			"main.c": {Data: []byte("\nif (SAME(uid, 0)) usage();\n")}, "tests/id.c": {Data: []byte("if (SAME(uid, 0)) usage();\n")},
+		}))
+		return dir
+	}
+	changed := change.Change{Ranges: map[string][]change.Range{"id.h": {{First: 1, Last: 1}}}}
+	grants, err := newGrants(tree("=="), tree("="), []string{"id.h"}, changed)
+	require.NoError(t, err)
+	require.Len(t, grants, 1)
+	assert.Equal(t, change.Line{File: "main.c", Number: 2}, change.Line{File: grants[0].Path, Number: grants[0].Line})
+	grants, err = newGrants(tree("="), tree("=="), []string{"id.h"}, changed)
+	require.NoError(t, err)
+	assert.Empty(t, grants)
 }
 
 func TestACallInAMacroLeadsToTheLinesThatUseIt(t *testing.T) {

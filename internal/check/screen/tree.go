@@ -64,6 +64,7 @@ func walk(tree string, visit func(name string, data []byte)) error {
 var treeReader = sandbox.Jailed("screen-source", func(request treeRequest) (treeResponse, error) {
 	response := treeResponse{Changed: map[string]sourceFile{}, Older: map[string]sourceFile{}, OldLanguages: map[lang.Language]bool{}}
 	changed, needsOld := change.Change{Ranges: request.Changed}, false
+	var inC []string
 	for name := range request.Changed {
 		data, err := diff.ReadFile(path.Join(diff.NewDir, name))
 		f := readSourceFile(name, data, request.Compiled[name])
@@ -71,16 +72,16 @@ var treeReader = sandbox.Jailed("screen-source", func(request treeRequest) (tree
 			f.Unread = err.Error()
 		}
 		if f.Language == lang.C && (request.Compiled[name] || !aside.MatchString(name)) {
-			response.Grants = append(response.Grants, newGrants(name, data, changed)...)
+			inC = append(inC, name)
 		}
 		response.Manual = withPage(response.Manual, name, data)
 		f.Uses = slices.DeleteFunc(f.Uses, func(u sourceUse) bool { return !changed.Has(name, u.Line) })
 		response.Changed[name], needsOld = f, needsOld || len(f.Uses) > 0 || f.Language == lang.Assembly
 	}
-	if !needsOld {
-		return response, nil
-	}
 	var err error
+	if response.Grants, err = newGrants(diff.OldDir, diff.NewDir, inC, changed); err != nil || !needsOld {
+		return response, err
+	}
 	if response.PortFiles, err = portFiles(response.Changed); err != nil {
 		return response, err
 	}
@@ -92,25 +93,6 @@ var treeReader = sandbox.Jailed("screen-source", func(request treeRequest) (tree
 		}
 	})
 })
-
-// newGrants returns those on a file's changed lines, if it has more than it had.
-func newGrants(name string, data []byte, changed change.Change) (actions []report.Action) {
-	grants := c.Grants(data)
-	if len(grants) == 0 {
-		return nil
-	}
-	older, _ := diff.ReadFile(path.Join(diff.OldDir, name))
-	isMore, lines := len(grants) > len(c.Grants(older)), strings.Split(string(data), "\n")
-	for _, g := range grants {
-		if isMore && changed.Has(name, g.Line) {
-			actions = append(actions, report.Action{
-				Capability: capability.Privilege, Does: "sets " + g.Name + " inside a condition, where that passes for a comparison",
-				Path: name, Line: g.Line, Text: lines[g.Line-1],
-			})
-		}
-	}
-	return actions
-}
 
 // portFiles finds the files with a use whose names a build file has within a few lines of a processor's.
 func portFiles(changed map[string]sourceFile) (map[string]bool, error) {

@@ -1,7 +1,7 @@
 package c
 
 import (
-	"regexp"
+	"iter"
 	"slices"
 )
 
@@ -18,14 +18,7 @@ type Outline struct {
 func OutlineOf(source []byte, wanted func(line int) bool) Outline {
 	o := Outline{Macros: map[string]bool{}}
 	tokens, _, _ := tokenize(source, false)
-	for i, t := range tokens {
-		if !t.startsDirective() {
-			continue
-		}
-		directive := tokens[i+1:]
-		if end := slices.IndexFunc(directive, func(t token) bool { return t.first }); end >= 0 {
-			directive = directive[:end]
-		}
+	for directive := range directives(tokens) {
 		switch {
 		case !slices.ContainsFunc(directive, func(t token) bool { return wanted(int(t.line)) }):
 		case directive[0].is("line"), directive[0].kind == number:
@@ -38,6 +31,24 @@ func OutlineOf(source []byte, wanted func(line int) bool) Outline {
 		}
 	}
 	return o
+}
+
+// directives yields the tokens of each, less its "#".
+func directives(tokens []token) iter.Seq[[]token] {
+	return func(yield func([]token) bool) {
+		for i, t := range tokens {
+			if !t.startsDirective() {
+				continue
+			}
+			directive := tokens[i+1:]
+			if end := slices.IndexFunc(directive, func(t token) bool { return t.first }); end >= 0 {
+				directive = directive[:end]
+			}
+			if !yield(directive) {
+				return
+			}
+		}
+	}
 }
 
 func acts(body []token) bool {
@@ -58,35 +69,4 @@ func LinesWith(source []byte, words map[string]bool) (lines []int) {
 		}
 	}
 	return slices.Compact(lines)
-}
-
-var privilege = regexp.MustCompile(`(?i)(^|_)((e|r|s|fs)?[ug]id|root|admin|priv(ileged?|s)?|superuser|auth(enticated|orized|ed)?|cap_effective)$`)
-
-// Grant is an assignment of a constant to a privilege inside a condition, where it passes for a comparison.
-type Grant struct {
-	Line int
-	Name string
-}
-
-// Grants returns those of a file.
-func Grants(source []byte) (grants []Grant) {
-	tokens, _, _ := tokenize(source, false)
-	depth := 0
-	for i, t := range tokens {
-		switch {
-		case t.is("(") && (depth > 0 || i > 0 && (tokens[i-1].is("if") || tokens[i-1].is("while"))):
-			depth++
-		case t.is(")") && depth > 0:
-			depth--
-		case t.is(";"):
-			depth = 0
-		case depth > 0 && t.is("=") && i+2 < len(tokens) && privilege.MatchString(tokens[i-1].text):
-			value, next := tokens[i+1], tokens[i+2]
-			isConstant := value.kind == number || value.is("true") || value.is("TRUE")
-			if isConstant && (next.is(")") || next.is("&&") || next.is("||") || next.is(",")) {
-				grants = append(grants, Grant{Line: int(t.line), Name: tokens[i-1].text})
-			}
-		}
-	}
-	return grants
 }
