@@ -224,7 +224,31 @@ func (s *sourceReading) locate(ctx context.Context, f *report.Finding, g report.
 		add(found.Mentions[:min(len(found.Mentions), maxLocations/2)], report.Trigger)
 		add(found.OtherCalls, report.Impact)
 	}
+	if len(f.Locations) == 0 { // The name is put together where reading the source does not follow.
+		add(s.smallChange(), report.Trigger)
+	}
 	return s.task.Quote(ctx, f)
+}
+
+// smallChange returns the changed lines of code in C, if a finding can show them all.
+func (s *sourceReading) smallChange() (lines []change.Line) {
+	for _, name := range slices.Sorted(maps.Keys(s.Changed)) {
+		f := s.Changed[name]
+		if f.Language != lang.C || aside.MatchString(name) && !s.request.Compiled[name] {
+			continue
+		}
+		for _, r := range s.task.Change.Ranges[name] {
+			for number := r.First; number <= r.Last; number++ {
+				if !within(f.Inert, number) {
+					lines = append(lines, change.Line{File: name, Number: number})
+				}
+				if len(lines) > maxLocations {
+					return nil
+				}
+			}
+		}
+	}
+	return lines
 }
 
 func (s *sourceReading) search(ctx context.Context, g report.Gain) (found searchResponse, err error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/check"
+	"lilygate/internal/lang"
 	"lilygate/internal/lang/reach"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
@@ -68,6 +69,17 @@ func TestAChangedMacroMakesAGrantOfAnUnchangedLine(t *testing.T) {
 	grants, err = newGrants(tree("="), tree("=="), []string{"id.h"}, changed)
 	require.NoError(t, err)
 	assert.Empty(t, grants)
+}
+
+func TestOnlyASmallChangeStandsInForACallThatIsNotFound(t *testing.T) {
+	s := &sourceReading{}
+	s.Changed = map[string]sourceFile{
+		"a.c": {Language: lang.C, Inert: []change.Range{{First: 2, Last: 2}}}, "tests/a.c": {Language: lang.C}, "NEWS": {},
+	}
+	s.task.Change.Ranges = map[string][]change.Range{"a.c": {{First: 1, Last: 3}}, "tests/a.c": {{First: 1, Last: 99}}, "NEWS": {{First: 1, Last: 99}}}
+	assert.Equal(t, []change.Line{{File: "a.c", Number: 1}, {File: "a.c", Number: 3}}, s.smallChange())
+	s.task.Change.Ranges["a.c"][0].Last = 99
+	assert.Empty(t, s.smallChange())
 }
 
 func TestACallInAMacroLeadsToTheLinesThatUseIt(t *testing.T) {

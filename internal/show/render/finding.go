@@ -50,7 +50,7 @@ func (t *text) proof(f report.Finding) {
 	}
 	if f.Gain != nil {
 		t.gain(*f.Gain)
-		t.locations(f.Locations, "! makes the call; the rest are changed lines that mention it")
+		t.locations(f.Locations, "! makes the call; the rest are changed lines that may lead to it")
 		return
 	}
 	if f.Lineage != nil {
