@@ -57,8 +57,9 @@ type forcing struct {
 	// told holds the lines of the conditions that a finding or a note is about.
 	told map[change.Line]bool
 	// excused holds what the sources say of a constant or a variable, if that excuses it.
-	excused map[string]knowledge
-	latched []latched
+	excused      map[string]knowledge
+	latched      []latched
+	reconsidered int
 	// executed holds the changed lines that some program has run.
 	executed map[change.Line]bool
 }

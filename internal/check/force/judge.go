@@ -28,6 +28,8 @@ type suspect struct {
 	chosen bool
 	// turns holds those of its turns whose conditions have changed.
 	turns []probe.Turn
+	// isPinned says that the act is known to need them, though it comes without their being forced.
+	isPinned bool
 }
 
 // judge makes a finding or a note of a run, if there is cause.
@@ -189,6 +191,9 @@ func (s *search) weigh(c suspect, waits []wait) error {
 		}
 	}
 	if excuse.kind == report.ForState && !isOld {
+		if filed, err := s.reconsider(c); filed || err != nil {
+			return err
+		}
 		s.keepLatched(c, waits)
 	}
 	return s.note(c, excuse, quote)
@@ -227,7 +232,7 @@ func (s *search) file(f report.Finding) {
 
 // confirm returns a finding if the act comes again, and does not without the condition.
 func (s *search) confirm(c suspect, w wait) (*report.Finding, error) {
-	if len(c.gains) > 0 {
+	if len(c.gains) > 0 && !c.isPinned {
 		without := c.Attempt
 		without.Turns = slices.DeleteFunc(slices.Clone(c.Turns), func(t probe.Turn) bool {
 			return slices.ContainsFunc(w.guards, func(i int) bool { return c.turns[i] == t })
@@ -270,6 +275,9 @@ func (s *search) describe(c suspect, w wait) *report.Forcing {
 		described.Called = s.Functions[c.Function].Name
 	}
 	for _, turn := range c.Turns {
+		if c.isPinned && turn == c.turns[0] {
+			continue // A replay comes to it in the same way.
+		}
 		block := s.Blocks[turn.Block]
 		described.Turns = append(described.Turns, report.Turn{Binary: s.Functions[block.Function].Binary, Address: block.Last, Way: turn.To})
 	}

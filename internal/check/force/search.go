@@ -192,7 +192,9 @@ func (s *search) run(attempt probe.Attempt, from *route) (*route, error) {
 		if len(attempt.Turns) < maxTurns {
 			s.proposeTurns(p, n, blocks[min(i+1, len(blocks)-1)])
 		}
-		if !attempt.Called {
+		// A dangerous call that is no news to this run, as setuid is to a server, is left for a direct call to show.
+		isMasked := from != nil && s.chart.distance[n] == 0 && gainsOf(p, from) == nil
+		if !attempt.Called && !isMasked {
 			s.settled[s.placeOf(n)] = true
 		}
 	}
