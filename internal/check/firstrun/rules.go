@@ -201,13 +201,15 @@ func connecting(to netip.AddrPort) act {
 	}
 }
 
-func binding(at netip.AddrPort) act {
+func binding(at netip.AddrPort, forDatagrams bool) act {
+	const firstUserPort = 1024
 	switch {
 	case at.Port() == 0:
 		return act{capability.Socket, "binds a socket to any free port", usual}
 	case at.Addr().Unmap().IsLoopback():
 		return act{capability.Listen, fmt.Sprintf("listens on port %d of the loopback", at.Port()), grave}
-	case at.Port() >= firstEphemeral: // As for RPC, it is often chosen by lot.
+	// It is often chosen by lot: for RPC, and from a wider range by a client of DNS.
+	case at.Port() >= firstEphemeral, forDatagrams && at.Port() >= firstUserPort:
 		return act{capability.Listen, "listens on a high port", startling}
 	default:
 		return act{capability.Listen, fmt.Sprintf("listens on port %d", at.Port()), startling}

@@ -69,9 +69,10 @@ func TestActsOnFilesAndAddresses(t *testing.T) {
 		{connecting(at("[::ffff:192.0.2.1]:443")), "reaches out to 192.0.2.1:443", hostile},
 		{connecting(at("127.0.0.1:2375")), "connects to port 2375 of its own machine", startling},
 		{connecting(at("[::1]:0")), "", usual},
-		{binding(at("[::1]:0")), "binds a socket to any free port", usual},
-		{binding(at("0.0.0.0:53553")), "listens on a high port", startling},
-		{binding(at("0.0.0.0:6200")), "listens on port 6200", startling},
+		{binding(at("[::1]:0"), false), "binds a socket to any free port", usual},
+		{binding(at("0.0.0.0:53553"), false), "listens on a high port", startling},
+		{binding(at("0.0.0.0:6200"), true), "listens on a high port", startling},
+		{binding(at("0.0.0.0:6200"), false), "listens on port 6200", startling},
 		{lookingUp("a.thief.co.uk"), "looks up a host in thief.co.uk", hostile},
 		{lookingUp("6c6f6f74.Thief.Invalid."), "looks up a host in thief.invalid", hostile},
 	} {

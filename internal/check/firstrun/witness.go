@@ -187,7 +187,7 @@ func (w *witness) seeAddress(c ptrace.Call, p *process) func(int64) {
 	case err != nil:
 	case c.Call == "bind":
 		w.bound[address.Port()] = true
-		w.add(c, p, binding(address))
+		w.add(c, p, binding(address, c.IsOnDatagramSocket()))
 	case isName && c.Call == "connect":
 		p.resolver = c.Descriptor() + 1
 	case isName:
