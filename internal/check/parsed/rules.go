@@ -158,6 +158,9 @@ func isOneOfSeveral(w reach.Wait, all []reach.Wait) bool {
 	return len(others) > 2 || strings.Count(w.Value, "|") > 1
 }
 
+// suffix matches the end of a file's name, as a text or as a pattern.
+var suffix = regexp.MustCompile(`^(\*|\.[*+])?\\?\.[a-z\d]{1,4}(\$|\\[zZ])?$`)
+
 // isSecret may quote the manual instead. That is the uploader's own word, so it excuses only a keyword or a variable.
 func (c *comparison) isSecret(w reach.Wait) (_ bool, quote string) {
 	switch word := strings.Trim(w.Value, "-=: \t\n"); {
@@ -165,7 +168,7 @@ func (c *comparison) isSecret(w reach.Wait) (_ bool, quote string) {
 		return false, ""
 	case !isKeyword(w) || w.IsProduction():
 		return true, ""
-	case word == "" || !c.newer.isLone(word) || c.older.mentions(word):
+	case word == "" || suffix.MatchString(word) && !c.isSmall || !c.newer.isLone(word) || c.older.mentions(word):
 		return false, ""
 	default:
 		quote = quoteFrom(c.Manual, word)
