@@ -44,24 +44,30 @@ func TestLibrariesAreCompiledAndForced(t *testing.T) {
 			e := Check(t.Context(), task)
 			require.Empty(t, e.Failures)
 			require.Empty(t, e.Notes)
-			found := map[string]string{}
-			for _, f := range e.Findings {
-				found[fmt.Sprint(f.Action.Path, ":", f.Action.Line)] = f.Action.Clause()
-			}
 			for _, f := range files.New {
-				for i, line := range strings.Split(string(f.Data), "\n") {
-					place := fmt.Sprint(f.Path, ":", i+1)
-					if _, words, isFinding := strings.Cut(line, "// finding: "); isFinding {
-						assert.Contains(t, found[place], words, place)
-					} else {
-						assert.Empty(t, found[place], place)
-					}
-					if strings.HasSuffix(line, "// forced") {
-						assert.True(t, wasForced(e.Rows.Lines, path.Base(f.Path), i+1), place)
-					}
-				}
+				wantAsCommented(t, f, e)
 			}
 		})
+	}
+}
+
+func wantAsCommented(t *testing.T, f parsed.File, e check.Evidence) {
+	t.Helper()
+	found := map[int]string{}
+	for _, finding := range e.Findings {
+		if finding.Action.Path == f.Path {
+			found[finding.Action.Line] = finding.Action.Clause()
+		}
+	}
+	for i, line := range strings.Split(string(f.Data), "\n") {
+		if _, words, isFinding := strings.Cut(line, "// finding: "); isFinding {
+			assert.Contains(t, found[i+1], words, line)
+		} else {
+			assert.Empty(t, found[i+1], line)
+		}
+		if strings.HasSuffix(line, "// forced") {
+			assert.True(t, wasForced(e.Rows.Lines, path.Base(f.Path), i+1), line)
+		}
 	}
 }
 

@@ -9,8 +9,11 @@ import (
 	"lilygate/internal/run/sandbox"
 )
 
-// OldDir and NewDir are where a sandbox has the source trees.
-const OldDir, NewDir = "/old/tree", "/new/tree"
+// A sandbox has the source trees here.
+const (
+	OldDir = "/old/tree"
+	NewDir = "/new/tree"
+)
 
 // Trees is the two source trees, and a root with diff(1) to compare them in.
 type Trees struct {
