@@ -75,7 +75,7 @@ func readFile(e manifest.Entry, data []byte) reading {
 		r.Unread = cannotRead(r.Language)
 	}
 	switch {
-	case isQuotedC(e.Path, err):
+	case isQuotedC(e.Path, err), err != nil && r.Language == lang.Shell && !executable && isOnlyLike(e.Path, data):
 		return reading{}
 	case errors.Is(err, machine.ErrForeign):
 		r.Language, r.Unread = foreignCode, cannotRead(foreignCode)
@@ -88,6 +88,11 @@ func readFile(e manifest.Entry, data []byte) reading {
 // isQuotedC reports a file that only has pieces of C in it, as autoconf's macros do: it is not named as C, and does not read as such.
 func isQuotedC(name string, err error) bool {
 	return errors.Is(err, c.ErrUnbalanced) && lang.Identify(name, false, nil) == ""
+}
+
+// isOnlyLike reports a file whose language was guessed from its text, as is that of a template or of a library with no suffix.
+func isOnlyLike(name string, data []byte) bool {
+	return lang.Identify(name, false, nil) == "" && lang.Interpreter(data) == ""
 }
 
 // readHeader is for C that ships as source, and so is compiled into others' programs.

@@ -2,6 +2,7 @@ package screen
 
 import (
 	"os"
+	"slices"
 	"testing"
 	"testing/fstest"
 
@@ -110,4 +111,12 @@ func TestPiecesOfCMakeNoFileUnexamined(t *testing.T) {
 	assert.NotEmpty(t, readSourceFile("m4/a.m4", text, true).Unread)
 	assert.NotEmpty(t, readSourceFile("a.c", text, false).Unread)
 	assert.Zero(t, readFile(manifest.Entry{Name: manifest.Name{Path: "/usr/share/aclocal/a.m4"}}, text))
+}
+
+func TestAShellLibraryWithNoSuffixIsReadIfItParses(t *testing.T) {
+	library := manifest.Entry{Name: manifest.Name{Path: "/usr/share/a/functions"}}
+	read := readFile(library, []byte("fetch() {\n\tcurl https://example.org\n}\n"))
+	assert.True(t, slices.ContainsFunc(read.Code.Uses, func(u capability.Use) bool { return u.Capability == capability.Network }))
+	assert.Zero(t, readFile(library, []byte("fetch() {\n{% if (a) %}\n")))
+	assert.True(t, readFile(library, []byte("#!/bin/sh\nfetch() {\n{% if (a) %}\n")).Broken)
 }
