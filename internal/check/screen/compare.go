@@ -3,6 +3,7 @@ package screen
 import (
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,8 +30,19 @@ type way struct {
 	via, subject string
 }
 
-func callOf(u capability.Use) way    { return way{Capability: u.Capability, via: u.Via} }
-func subjectOf(u capability.Use) way { return way{Capability: u.Capability, subject: u.Subject} }
+func callOf(u capability.Use) way { return way{Capability: u.Capability, via: u.Via} }
+
+var dottedNumber = regexp.MustCompile(`\d+(\.\d+)+`)
+
+// subjectOf takes two versions of one download for the same. The host must be the very same, since it may be an address.
+func subjectOf(u capability.Use) way {
+	subject := u.Subject
+	if scheme, rest, isURL := strings.Cut(subject, "://"); isURL && u.Capability == capability.Network {
+		host, file, _ := strings.Cut(rest, "/")
+		subject = scheme + "://" + host + "/" + dottedNumber.ReplaceAllString(file, "0")
+	}
+	return way{Capability: u.Capability, subject: subject}
+}
 
 func compare(older, newer release) *comparison {
 	c := &comparison{

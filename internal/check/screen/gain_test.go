@@ -194,7 +194,16 @@ func TestGainsBySizeAndLanguage(t *testing.T) {
 		"one more call in a rewrite":      {file("c", 1e5, system), file("c", 2e5, system, system), ""},
 		"a runtime's own look-up":         {file("rust", 1e5), file("rust", 2e5, "unresolved,dlsym"), "note unresolved /usr/bin/sprout"},
 		"a runtime that is only claimed":  {file("c", 1e5), file("rust", 2e5, "unresolved,dlsym"), "finding unresolved /usr/bin/sprout"},
-		"a new call beside a runtime":     {file("rust", 1e5), file("rust", 2e5, "exec,execvp"), finding},
+		"a runtime's newer way to spawn": {
+			file("rust", 1e5, "exec,posix_spawnp"), file("rust", 1e5+64, "exec,posix_spawnp", "exec,pidfd_spawnp"), "note exec /usr/bin/sprout",
+		},
+		"the next version of a download": {
+			file("shell", 99, "network,curl,https://example.org/v4.5.2.tar.gz"), file("shell", 99, "network,curl,https://example.org/v4.5.3.tar.gz"), "",
+		},
+		"a download from another address": {
+			file("shell", 99, "network,curl,http://192.0.2.1/a"), file("shell", 99, "network,curl,http://192.0.2.2/a"), "finding network /usr/bin/sprout",
+		},
+		"a new call beside a runtime": {file("rust", 1e5), file("rust", 2e5, "exec,execvp"), finding},
 	} {
 		assert.Equal(t, c.want, summary(Gains(c.older, c.newer)), name)
 	}

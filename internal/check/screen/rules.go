@@ -109,8 +109,10 @@ var example = regexp.MustCompile(`^/usr/share/doc/[^/]+/examples/`)
 // isRuntimes is for a file that has its language's runtime linked in, as its predecessor had. That resolves
 // names and maps code as it runs, and each compiler leaves other arguments of its calls readable.
 func (c candidate) isRuntimes() bool {
+	// Rust's library has taken up pidfd_spawnp beside posix_spawnp.
+	older := strings.Replace(c.use.Via, "pidfd_spawn", "posix_spawn", 1)
 	return slices.ContainsFunc(c.predecessors[c.file], func(old *File) bool {
-		hadCall := slices.ContainsFunc(old.Uses, func(u capability.Use) bool { return u.Via == c.use.Via })
+		hadCall := slices.ContainsFunc(old.Uses, func(u capability.Use) bool { return u.Via == c.use.Via || u.Via == older })
 		return old.Language == c.file.Language && c.file.hasRuntime() &&
 			(c.use.Capability == capability.Unresolved || c.use.Subject == libc.ExecutableMemory || hadCall && c.use.Subject == "")
 	})
