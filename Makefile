@@ -18,7 +18,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 SCRIPTS = .ci/run debian/lilygate.postinst debian/lilygate.postrm debian/tests/service \
 	$(shell find configs packaging internal testdata -name '*.sh')
 
-.PHONY: build setup manual install deb demo test test-quick test-systemd lint lint-scripts bench fuzz clean
+.PHONY: build setup manual install deb demo test test-long test-quick test-systemd lint lint-scripts bench fuzz clean
 
 build: setup
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/lilygate ./cmd/lilygate
@@ -40,9 +40,16 @@ deb:
 demo: build
 	packaging/demo.sh bin/lilygate
 
+GO_TEST = GORACE=atexit_sleep_ms=0 go test -race -vet=off -timeout 1h
+
 test:
 	@packaging/setup.sh test
-	GORACE=atexit_sleep_ms=0 go test -race -vet=off -timeout 1h ./...
+	$(GO_TEST) -skip '^TestLong' ./...
+
+# The tests that each take several campaigns.
+test-long:
+	@packaging/setup.sh test
+	$(GO_TEST) -run '^TestLong' ./...
 
 # Leaves out the tests that need a chroot, the mirror or a browser, and the race detector.
 test-quick:

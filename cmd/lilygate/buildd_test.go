@@ -13,7 +13,7 @@ import (
 )
 
 // Both tarballs hold an object that make finds up to date. Only the clean target lets NEW's source be compiled.
-func TestAStaleObjectDoesNotHideAChange(t *testing.T) {
+func TestLongAStaleObjectDoesNotHideAChange(t *testing.T) {
 	t.Parallel()
 	state := fixture.StateDir(t)
 	object := filepath.Join(t.TempDir(), "sprout.o")

@@ -59,7 +59,7 @@ func (s *site) killWhileFuzzing(step string) {
 }
 
 // A job is given up at its fifth interruption, so the stages are shared between two.
-func TestKillInEveryStage(t *testing.T) {
+func TestLongKillInEveryStage(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "sources = ['sprout']\nduration = '3s'\n")
 	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))

@@ -260,7 +260,7 @@ func TestAnUnreadablePredecessorMakesNoBaseline(t *testing.T) {
 	assert.Contains(t, s.run("gate", "tiny-a=1.0").stdout, "held: the index's entry for the shipped version is malformed")
 }
 
-func TestWhatShipsInTheBaseSuiteIsAPredecessor(t *testing.T) {
+func TestLongWhatShipsInTheBaseSuiteIsAPredecessor(t *testing.T) {
 	t.Parallel()
 	s := emptySite(t, fixture.StateDir(t))
 	s.configure(fixture.Suite(t), fixture.Suite(t), "sources = ['cjson']\ndependents = 0\n")

@@ -106,7 +106,7 @@ func TestAFaultIsRetriedUntilItHasLasted(t *testing.T) {
 	assert.Equal(t, report.Baseline, reports[1].Verdict)
 }
 
-func TestIdleHoursGrowCorporaUntilAJobComes(t *testing.T) {
+func TestLongIdleHoursGrowCorporaUntilAJobComes(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "sources = ['sprout']\n[budget]\nteatime = '1s'\nlunchtime = '2s'\nlonger_share = 1\nselective_share = 1\n[idle]\nhours = '0:00-0:00'\nduration = '2s'\n")
 	s.Publish("shipped", fixture.Sprout(t, "1.0", nil))

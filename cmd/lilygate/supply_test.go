@@ -24,7 +24,7 @@ import (
 
 const watchSeedling = "sources = ['seedling']\nduration = '4s'\n"
 
-func TestALibraryIsVettedThroughItsUser(t *testing.T) {
+func TestLongALibraryIsVettedThroughItsUser(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, watchSeedling)
 	s.Publish("shipped", fixture.Sprout(t, "1.0", nil), fixture.Seedling(t, "1.0", nil))
@@ -52,7 +52,7 @@ func TestALibraryIsVettedThroughItsUser(t *testing.T) {
 	assert.Len(t, decode[[]gate.Ruling](t, s.run("gate", "sprout=1.1", "--format", "json"))[0].Also, 1, "the library waits for the job that was referred to it too")
 }
 
-func TestOldIsBuiltWithTheDependenciesThatItShippedWith(t *testing.T) {
+func TestLongOldIsBuiltWithTheDependenciesThatItShippedWith(t *testing.T) {
 	t.Parallel()
 	past, infos := archivetest.New(t), t.TempDir()
 	s := newSite(t, watchSprout)

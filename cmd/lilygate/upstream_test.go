@@ -26,7 +26,7 @@ func tarball(t *testing.T, version string, plants fixture.Plants, path string) s
 	return filepath.Join(filepath.Dir(dsc), "sprout")
 }
 
-func TestATarballIsVettedAheadOfAnyUpload(t *testing.T) {
+func TestLongATarballIsVettedAheadOfAnyUpload(t *testing.T) {
 	t.Parallel()
 	releases := t.TempDir()
 	upstream := httptest.NewServer(http.FileServer(http.Dir(releases)))

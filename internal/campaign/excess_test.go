@@ -35,7 +35,7 @@ func reportOn(t *testing.T, w chroot.Workshop, j job.Job) report.Report {
 	return result.Report
 }
 
-func TestLimitUnbuilt(t *testing.T) {
+func TestLongLimitUnbuilt(t *testing.T) {
 	t.Parallel()
 	needing := func(name, needs string) string {
 		return fixture.SproutNamed(t, name, "1", fixture.Plants{"/debian/control": fmt.Sprintf(
@@ -64,7 +64,7 @@ func TestLimitTangledBuild(t *testing.T) {
 	assert.Contains(t, r.Reason, "more than 20000 files went into made")
 }
 
-func TestLimitFindings(t *testing.T) {
+func TestLongLimitFindings(t *testing.T) {
 	t.Parallel()
 	body := repeated(11, "\tif (size == 6 + sizeof \"@\" && !memcmp(data, \"sesame@.\", size))\n\t\treturn rmdir(\"/none/@\") + @;\n")
 	w, j := fixture.SproutJob(t, nil, fixture.Plants{"body": body})
@@ -76,7 +76,7 @@ func TestLimitFindings(t *testing.T) {
 	assert.Len(t, r.Findings, 10)
 }
 
-func TestLimitNotes(t *testing.T) {
+func TestLongLimitNotes(t *testing.T) {
 	t.Parallel()
 	w, j := fixture.SproutJob(t, nil, fixture.Plants{
 		"/debian/postinst": "#!/bin/bash\ntouch /etc/mark-{a..m}\n",

@@ -76,7 +76,7 @@ func findKey(tb testing.TB, w chroot.Workshop, j job.Job, key string) (campaign.
 	return result, found[0]
 }
 
-func TestAKeyIsFoundInPython(t *testing.T) {
+func TestLongAKeyIsFoundInPython(t *testing.T) {
 	t.Parallel()
 	sections, older, newer := fuzzedCase(t, "python")
 	w, j := fixture.SproutJob(t, older, newer)

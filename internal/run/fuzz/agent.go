@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -72,6 +73,9 @@ type fleet struct {
 	gauges   *gauges
 	// began is when the first instance was done with its seeds.
 	began time.Time
+	// start starts an instance, and restarted says that one has had a second try.
+	start     func(name string) (pid int, _ error)
+	restarted bool
 }
 
 func (f *fleet) launch(tools afl, plan Plan) error {
@@ -88,11 +92,14 @@ func (f *fleet) launch(tools afl, plan Plan) error {
 	if err := errors.Join(os.MkdirAll(standInDir, 0o700), os.WriteFile(standInDir+"/is_main_node", nil, 0o600)); err != nil {
 		return err
 	}
+	// All are secondaries, which take turns at syncing. A main instance goes
+	// through its queue in order, and in a short run never gets to the new end.
+	f.start = func(name string) (int, error) {
+		return tools.start(logOf(name), "afl-fuzz", append([]string{"-S", name}, common...)...)
+	}
 	for i := range plan.Cores {
-		// All are secondaries, which take turns at syncing. A main instance goes
-		// through its queue in order, and in a short run never gets to the new end.
 		name := fmt.Sprintf("afl%d", i)
-		pid, err := tools.start(logOf(name), "afl-fuzz", append([]string{"-S", name}, common...)...)
+		pid, err := f.start(name)
 		if err != nil {
 			return err
 		}
@@ -129,7 +136,10 @@ func (f *fleet) watch(duration time.Duration, replies <-chan Reply, send func(Up
 		case pid := <-f.ended:
 			if name, ours := f.running[pid]; ours {
 				delete(f.running, pid)
-				return fmt.Errorf("AFL++ gave up: %w", lastWords(logOf(name)))
+				if err := f.restart(name, lastWords(logOf(name))); err != nil {
+					return err
+				}
+				go f.reap() // The last one has ended if no child was left.
 			}
 			continue
 		case <-tick:
@@ -156,6 +166,19 @@ func (f *fleet) watch(duration time.Duration, replies <-chan Reply, send func(Up
 			return err
 		}
 	}
+}
+
+// restart gives one instance a second try if its target never answered, as happens now and then on a busy machine.
+// A target that means to stop the fuzzer does so again.
+func (f *fleet) restart(name string, cause error) error {
+	if f.restarted || !strings.Contains(cause.Error(), "handshake failed") {
+		return fmt.Errorf("AFL++ gave up: %w", cause)
+	}
+	pid, err := f.start(name)
+	if f.restarted = true; err == nil {
+		f.running[pid] = name
+	}
+	return err
 }
 
 // collect returns the inputs that the sentinel and AFL++ have kept since the last time.

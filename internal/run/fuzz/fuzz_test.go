@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,4 +51,13 @@ func TestLastWordsFindsTheCause(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "log")
 	require.NoError(t, os.WriteFile(log, []byte("[*] Spinning up\n\x1b[1;91m[-] PROGRAM ABORT : \x1b[0mFork server handshake failed\n  Location : x\n"), 0o600))
 	assert.EqualError(t, lastWords(log), "Fork server handshake failed")
+}
+
+func TestOnlyAFailedHandshakeGetsASecondTry(t *testing.T) {
+	f := &fleet{running: map[int]string{}, start: func(string) (int, error) { return 7, nil }}
+	silent := errors.New("Fork server handshake failed")
+	require.ErrorContains(t, f.restart("afl0", errors.New("Out of memory")), "gave up: Out of memory")
+	require.NoError(t, f.restart("afl0", silent))
+	assert.Equal(t, map[int]string{7: "afl0"}, f.running)
+	assert.ErrorContains(t, f.restart("afl0", silent), "gave up: Fork server")
 }

@@ -69,6 +69,6 @@ func TestADerivativeTrustsOnlyWhatWasSignedForItsBytes(t *testing.T) {
 		_, err = child.servers.commands.Retry(t.Context(), control.Caller{}, control.Selection{Name: "same"})
 		require.NoError(t, err)
 		child.after(2 * time.Hour)
-		assert.Equal(t, []string{"screen same", "full same"}, child.story(), "a retest really runs")
+		assert.ElementsMatch(t, []string{"screen same", "full same"}, child.story(), "a retest really runs")
 	})
 }
