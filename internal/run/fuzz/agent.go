@@ -134,12 +134,8 @@ func (f *fleet) watch(duration time.Duration, replies <-chan Reply, send func(Up
 			}
 			continue
 		case pid := <-f.ended:
-			if name, ours := f.running[pid]; ours {
-				delete(f.running, pid)
-				if err := f.restart(name, lastWords(logOf(name))); err != nil {
-					return err
-				}
-				go f.reap() // The last one has ended if no child was left.
+			if err := f.seeEnd(pid); err != nil {
+				return err
 			}
 			continue
 		case <-tick:
@@ -166,6 +162,20 @@ func (f *fleet) watch(duration time.Duration, replies <-chan Reply, send func(Up
 			return err
 		}
 	}
+}
+
+// seeEnd returns an error if a process was an instance, and that is not started again.
+func (f *fleet) seeEnd(pid int) error {
+	name, ours := f.running[pid]
+	if !ours {
+		return nil
+	}
+	delete(f.running, pid)
+	if err := f.restart(name, lastWords(logOf(name))); err != nil {
+		return err
+	}
+	go f.reap() // The last one has ended if no child was left.
+	return nil
 }
 
 // restart gives one instance a second try if its target never answered, as happens now and then on a busy machine.
