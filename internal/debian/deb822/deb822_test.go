@@ -74,7 +74,7 @@ func TestParseNamesTheLine(t *testing.T) {
 	}
 }
 
-func TestLongFields(t *testing.T) {
+func TestFieldsThatAreLong(t *testing.T) {
 	long := strings.Repeat("x", 3*bufferSize)
 	stanza, err := Parse([]byte("A: " + long + "\nB:\n" + strings.Repeat(" y\n", 500_000)))
 	require.NoError(t, err)
