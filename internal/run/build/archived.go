@@ -17,19 +17,20 @@ type Archived struct {
 }
 
 // Gather puts .debs that are in the blob store in a layer, as a build leaves them.
-func (b Builder) Gather(ctx context.Context, stored []source.Dependency) (debs Debs, err error) {
-	key, files := []string{"archived"}, map[string]sandbox.File{}
+func (b Builder) Gather(ctx context.Context, stored []source.Dependency) (Debs, error) {
+	key, files := []string{"gathered"}, map[string]sandbox.File{}
 	copying := sandbox.Command{Args: []string{"/bin/cp", "--target-directory=/out"}}
 	for _, deb := range stored {
 		name := string(deb.SHA256) + ".deb"
 		key, files[name] = append(key, name), sandbox.File{Path: b.Workshop.Blobs.Path(deb.SHA256)}
 		copying.Args = append(copying.Args, path.Join(sandbox.FilesDir, name))
 	}
-	debs.Layer, debs.Log, err = cached(ctx, b, digest.Key(key...), func(layer sandbox.Layer) (digest.Digest, error) {
+	layer, made, err := cachedWithLogs(ctx, b, digest.Key(key...), func(layer sandbox.Layer) (outcome, error) {
 		spec := sandbox.Spec{Root: b.Base.Layers, Files: files, Mounts: []sandbox.Mount{output(layer)}}
-		return b.Workshop.Run(ctx, "taking the archive's .debs of "+b.Package.String(), spec, copying)
+		log, err := b.Workshop.Run(ctx, "taking the archive's .debs of "+b.Package.String(), spec, copying)
+		return outcome{Log: log}, err
 	})
-	return debs, err
+	return Debs{Layer: layer, Log: made.Log}, err
 }
 
 // Archived unpacks .debs that are in the blob store.

@@ -8,7 +8,6 @@ import (
 	"context"
 	"embed"
 	"io"
-	"math"
 	"path"
 	"slices"
 	"strings"
@@ -176,7 +175,7 @@ func (b Builder) Genuine(ctx context.Context, env chroot.Chroot) (Debs, error) {
 }
 
 func (b Builder) build(ctx context.Context, p plan, step string) (Debs, error) {
-	layer, made, err := cached(ctx, b, p.key(b.content()), func(layer sandbox.Layer) (outcome, error) {
+	layer, made, err := cachedWithLogs(ctx, b, p.key(b.content()), func(layer sandbox.Layer) (outcome, error) {
 		var all []outcome
 		for i, s := range p.stages {
 			if i > 0 {
@@ -190,12 +189,7 @@ func (b Builder) build(ctx context.Context, p plan, step string) (Debs, error) {
 		}
 		return b.join(all)
 	})
-	debs := Debs{Layer: layer, Log: made.Log, Record: made.Record, Shortfall: made.Shortfall}
-	// A log may have been collected since the build was cached.
-	if made.Refusal != "" && b.Workshop.Blobs.Has(made.Refusal) {
-		debs.Refusal = made.Refusal
-	}
-	return debs, err
+	return Debs{Layer: layer, Log: made.Log, Record: made.Record, Shortfall: made.Shortfall, Refusal: made.Refusal}, err
 }
 
 // join makes one outcome of those of a build's stages.
@@ -218,8 +212,7 @@ func (b Builder) join(all []outcome) (joined outcome, err error) {
 	if joined.Record, err = buildlog.Join(records...); err != nil {
 		return outcome{}, err
 	}
-	// Each log was bounded when it was written.
-	joined.Log, _, err = b.Workshop.Blobs.Put(io.MultiReader(logs...), math.MaxInt32)
+	joined.Log, _, err = b.Workshop.Blobs.Put(io.MultiReader(logs...), maxJoinedLog)
 	return joined, err
 }
 

@@ -47,6 +47,18 @@ func said(t *testing.T, builder build.Builder, debs build.Debs) (lines []string)
 	return lines
 }
 
+func TestACachedBuildKeepsItsLog(t *testing.T) {
+	t.Parallel()
+	w, base := fixture.Chroot(t)
+	builder := builderOf(t, w, base, fixture.Sprout(t, "1.0", fixture.Plants{"/README": t.Name()}))
+	first := genuine(t, builder)
+	written := w.Blobs.Tail(first.Log, 1<<16)
+	require.Contains(t, written, "dpkg-deb")
+
+	require.NoError(t, os.Remove(w.Blobs.Path(first.Log)))
+	assert.Equal(t, written, w.Blobs.Tail(genuine(t, builder).Log, 1<<16))
+}
+
 // control returns a debian/control with a package of each architecture. The first is sprout, and the second sprout-data.
 func control(fields string, architectures ...string) string {
 	stanzas := []string{"Source: sprout\nMaintainer: tests <tests@example.org>\nRules-Requires-Root: no\n" + fields}

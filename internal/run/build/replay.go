@@ -67,7 +67,7 @@ func (b Builder) replayed(ctx context.Context, env chroot.Chroot, on Installatio
 	used := own.Only("prepare.sh", "cacher.sh", "unstripped.sh", "shim-tool.sh", "shim-instrumented.sh")
 	key := []string{"replay", used.Digest, withGCC.Digest, on.Files.Key(), env.Digest(), v.fuzzer.Digest()}
 	var made replayOutcome
-	v.overlay, made, err = cached(ctx, b, digest.Key(append(key, wanted...)...), func(layer sandbox.Layer) (made replayOutcome, err error) {
+	v.overlay, made, err = cachedWithLogs(ctx, b, digest.Key(append(key, wanted...)...), func(layer sandbox.Layer) (made replayOutcome, err error) {
 		spec := sandbox.Spec{
 			Root: v.withCompiler(env.Layers), Files: used.With(withGCC.With(nil)),
 			Mounts: []sandbox.Mount{{Layer: on.built, At: "/genuine"}, {Layer: on.Files, At: job.Shipped}, output(layer)},

@@ -33,6 +33,11 @@ func (l Layer) Key() string {
 	return filepath.Base(string(l))
 }
 
+// Enclosure returns the path of a file of the host's that is kept and evicted with the layer, outside its tree.
+func (l Layer) Enclosure(name digest.Digest) string {
+	return filepath.Join(string(l), string(name))
+}
+
 // NewLayer returns an empty layer that lasts until it is discarded, or the host
 // is closed.
 func (h *Host) NewLayer() (Layer, error) {
