@@ -30,6 +30,7 @@ func (s *steering) follow(at *stop) bool {
 		return false
 	}
 	s.steps++
+	s.endIfExplained(at)
 	name, callee, isCall, isTail := s.follower.Call(at.CPU)
 	place, file, bias := s.place(at)
 	if file == nil {

@@ -43,6 +43,8 @@ type steering struct {
 	// runners holds the thread that ran each of the new blocks.
 	runners []int
 	turns   map[*site]*turning
+	// lastTurn is set once that has been made.
+	lastTurn *turning
 	// meddled says that the program is no longer on its own way.
 	meddled bool
 	// top is where the stack is once the function has returned.
@@ -71,6 +73,8 @@ type turning struct {
 	Turn
 	// faults counts the run's, by the last time.
 	times, faults int
+	// key is set while it may be testing one, a byte in each round.
+	key *spelling
 }
 
 // stop is a thread that is about to execute an instruction.
@@ -181,8 +185,8 @@ func (s *steering) pass(at *stop, here *site, file *objfile.File, bias uint64) (
 // turn makes a block end as it is told to.
 func (s *steering) turn(at *stop, turn *turning, file *objfile.File, bias uint64) {
 	block := s.Blocks[turn.Block]
-	if _, known := s.Guards[turn.Block]; !known && s.follower != nil && s.resumeAt == 0 && block.Condition != "" {
-		s.Guards[turn.Block] = s.follower.Guard(at.CPU, block.Condition)
+	if s.follower != nil && s.resumeAt == 0 && block.Condition != "" {
+		s.explain(at, turn, block.Condition)
 	}
 	switch block.Exit {
 	case objfile.Switch:
@@ -205,10 +209,10 @@ func (s *steering) turn(at *stop, turn *turning, file *objfile.File, bias uint64
 	if !block.Condition.IsEquality() || block.Line == (change.Line{}) {
 		turn.times = maxTurned
 	}
-	if s.Explain && turn.Turn == s.Turns[len(s.Turns)-1] {
-		s.isOver = true
-		_ = unix.Kill(at.PID, unix.SIGKILL)
+	if turn.Turn == s.Turns[len(s.Turns)-1] {
+		s.lastTurn = turn
 	}
+	s.endIfExplained(at)
 }
 
 // fault keeps a run going through the crashes that forcing causes. In a changed function the instruction
