@@ -104,7 +104,7 @@ func isFlaky(j *judge, s *suspect) (_ string, _ bool, err error) {
 		}
 		s.difference = s.difference.Common(j.rules.Differ(s.newer, s.older))
 		if s.difference.Empty() {
-			return "A difference in " + kinds(first) + " did not come back when replayed.", true, nil
+			return "A difference in " + callsIn(first) + " did not come back when replayed.", true, nil
 		}
 	}
 	return "", false, nil
@@ -149,6 +149,15 @@ func (j *judge) refer(s suspect) bool {
 	}
 	j.referred, j.leads = append(j.referred, s.difference), append(j.leads, job.Lead{Target: j.target.Name, Input: s.input})
 	return true
+}
+
+// callsIn leaves out what the calls act on. A server that picks a port by chance would else have a note for each.
+func callsIn(difference oracle.Difference) string {
+	calls := slices.Concat(difference.Added, difference.Missing)
+	for i, use := range calls {
+		calls[i], _, _ = strings.Cut(use, " ")
+	}
+	return strings.Join(oracle.ProfileOf(calls), ", ")
 }
 
 func kinds(difference oracle.Difference) string {
