@@ -154,7 +154,6 @@ var dialects = map[string]lang.Language{".ts": "TypeScript", ".mts": "TypeScript
 // parsed says what came of a file's parsing.
 func (r reading) parsed(text []byte, unread map[digest.Digest]string) reading {
 	name, why := r.Code.Path, unread[digest.Of(text)]
-	isNamed := lang.Identify(name, false, nil) == r.Language || lang.Interpreter(text) != ""
 	switch dialect := dialects[path.Ext(name)]; {
 	case why == "", dialect == "TypeScript" && path.Ext(strings.TrimSuffix(name, path.Ext(name))) == ".d": // That only declares types.
 		r.Unread = ""
@@ -162,7 +161,7 @@ func (r reading) parsed(text []byte, unread map[digest.Digest]string) reading {
 		r.Language, r.Unread = dialect, cannotRead(dialect)
 	default:
 		// A template looks like its language, and a test's data may be broken on purpose.
-		r.Unread, r.Broken, r.Harmless = why, true, !isNamed || parsed.IsAside(name)
+		r.Unread, r.Broken, r.Harmless = why, true, isOnlyLike(r.Language, name, text) || parsed.IsAside(name)
 	}
 	return r
 }

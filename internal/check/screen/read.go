@@ -75,7 +75,7 @@ func readFile(e manifest.Entry, data []byte) reading {
 		r.Unread = cannotRead(r.Language)
 	}
 	switch {
-	case isQuotedC(e.Path, err), err != nil && r.Language == lang.Shell && !executable && isOnlyLike(e.Path, data):
+	case isQuotedC(e.Path, err), err != nil && r.Language == lang.Shell && !executable && isOnlyLike(lang.Shell, e.Path, data):
 		return reading{}
 	case errors.Is(err, machine.ErrForeign):
 		r.Language, r.Unread = foreignCode, cannotRead(foreignCode)
@@ -91,8 +91,8 @@ func isQuotedC(name string, err error) bool {
 }
 
 // isOnlyLike reports a file whose language was guessed from its text, as is that of a template or of a library with no suffix.
-func isOnlyLike(name string, data []byte) bool {
-	return lang.Identify(name, false, nil) == "" && lang.Interpreter(data) == ""
+func isOnlyLike(language lang.Language, name string, data []byte) bool {
+	return lang.Identify(name, false, nil) != language && lang.Interpreter(data) == ""
 }
 
 // readHeader is for C that ships as source, and so is compiled into others' programs.

@@ -12,7 +12,7 @@ import (
 
 // What a job takes where there is no history. docs/measurements.md has the method.
 const (
-	usualScreen = 25 * time.Second
+	usualScreen = 33 * time.Second
 	// usualBuilds is the CPU time of a campaign, but for its fuzzing and forcing.
 	usualBuilds = 10 * time.Minute
 	// leastHistory is how many sources it takes for their mean to speak for others.
