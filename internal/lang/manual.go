@@ -9,10 +9,13 @@ import (
 
 var hunk = regexp.MustCompile(`(?m)^@@ -\d[\d,]* \+\d`)
 
+// roffDashes undoes what a manual page puts into an option: a backslash before each dash, and spaces of no width.
+var roffDashes = strings.NewReplacer(`\-`, "-", `\^`, "", `\|`, "", `\&`, "", `\%`, "")
+
 // Quote returns a line of documentation that has one of some words whole, in troff's fonts too, after the file's name.
 // It is empty if there is none.
 func Quote(name string, text []byte, words ...string) string {
-	text = bytes.ReplaceAll(text, []byte(`\-`), []byte("-")) // A manual page has a backslash before each dash.
+	text = []byte(roffDashes.Replace(string(text)))
 	var present []string
 	for _, word := range words {
 		if bytes.Contains(text, []byte(word)) { // That is far quicker than a pattern.

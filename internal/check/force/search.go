@@ -54,6 +54,8 @@ type route struct {
 	// does holds its capabilities. programs counts the different ones that it starts.
 	does     oracle.Profile
 	programs int
+	// masked holds the dangerous calls that it was the first to make, with nothing to show for it.
+	masked []int
 }
 
 // step is a run that is yet to be made: a turn more than another, or a call of a function.
@@ -161,7 +163,10 @@ func (s *search) take(next step) error {
 	if s.isChangedChoice(s.Blocks[next.Block]) {
 		s.turned = append(s.turned, &route{Attempt: attempt})
 	}
-	return s.judge(p)
+	if err := s.judge(p); err != nil {
+		return err
+	}
+	return s.unmask(p)
 }
 
 // isChangedChoice reports whether both ways are worth trying even if they lead to nothing new. To
@@ -192,9 +197,9 @@ func (s *search) run(attempt probe.Attempt, from *route) (*route, error) {
 		if len(attempt.Turns) < maxTurns {
 			s.proposeTurns(p, n, blocks[min(i+1, len(blocks)-1)])
 		}
-		// A dangerous call that is no news to this run, as setuid is to a server, is left for a direct call to show.
-		isMasked := from != nil && s.chart.distance[n] == 0 && gainsOf(p, from) == nil
-		if !attempt.Called && !isMasked {
+		if s.isMasked(p, n) {
+			p.masked = append(p.masked, n)
+		} else if !attempt.Called {
 			s.settled[s.placeOf(n)] = true
 		}
 	}
