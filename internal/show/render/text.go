@@ -155,7 +155,7 @@ func (t *text) coverage(r report.Report) {
 		return
 	}
 	t.heading("How much of the change ran")
-	t.line("  %s changed in %s; %s are executable lines, and %s of those ran",
+	t.line("  %s changed in %s, %s of them executable; %s of those ran",
 		report.Counted(r.Change.Lines, "line"), report.Counted(r.Change.Files, "file"), report.Count(r.Change.CodeLines),
 		t.styled(bold, share(r.Change.CodeLinesCovered, r.Change.CodeLines)))
 	if r.Trimmed {
