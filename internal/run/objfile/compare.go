@@ -80,7 +80,7 @@ func (f *Follower) compare(cpu CPU, i instruction) origin {
 	if value.foreign {
 		value.Signs &^= trace.Date | trace.Chance
 	}
-	isMixed := value.mixes >= hashMixes || constant.mixes >= hashMixes && constant.Signs.Has(trace.Assembled)
+	isMixed := value.mixes >= hashMixes || value.isDigest || constant.mixes >= hashMixes && constant.Signs.Has(trace.Assembled)
 	if isMixed && len(wanted)-ones-strings.Count(wanted, "\x00") >= 3 {
 		value.Signs |= trace.Hash
 	}

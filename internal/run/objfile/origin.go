@@ -23,6 +23,9 @@ type origin struct {
 	fresh bool
 	// mixes counts the steps of a hash that it has been through.
 	mixes uint8
+	// scrambledAt is the address of the last such step, and isDigest says that a loop would have repeated it.
+	scrambledAt uint64
+	isDigest    bool
 	// products counts the multiplications by what is no constant. A hash has none, and a signature many.
 	products uint8
 	// key is the odd constant that it was first mixed with.
@@ -54,6 +57,7 @@ func (o origin) isConstant() bool {
 func (o origin) with(other origin) origin {
 	o.Guard, o.mixes, o.static = o.And(other.Guard), max(o.mixes, other.mixes), max(o.static, other.static)
 	o.products, o.key = max(o.products, other.products), cmp.Or(o.key, other.key)
+	o.scrambledAt, o.isDigest = max(o.scrambledAt, other.scrambledAt), o.isDigest || other.isDigest
 	o.isSum, o.isStep = o.isSum || other.isSum, o.isStep || other.isStep
 	o.foreign, o.isAddress, o.fresh = o.foreign || other.foreign, o.isAddress || other.isAddress, false
 	return o
@@ -145,6 +149,9 @@ func (f *Follower) Step(cpu CPU) (leaves bool) {
 		f.decided = append(f.decided, origin{})
 	case condition != "" && name[0] == 'J':
 		f.decided[depth] = f.decided[depth].with(f.tested(condition))
+		f.endRound(i)
+	case i.Op == x86asm.JMP:
+		f.endRound(i)
 	case strings.HasPrefix(name, "SET"):
 		f.write(cpu, i, f.tested(condition))
 	case condition != "":
@@ -163,7 +170,7 @@ func (f *Follower) Step(cpu CPU) (leaves bool) {
 		f.registers[rax] = origin{foreign: true, fresh: true}
 	case strings.HasPrefix(name, "MOV"), strings.HasPrefix(name, "CVT"):
 		f.write(cpu, i, f.read(cpu, i, 1))
-	case i.Op != x86asm.NOP && i.Op != x86asm.JMP && i.Args[0] != nil:
+	case i.Op != x86asm.NOP && i.Args[0] != nil:
 		f.compute(cpu, i)
 	}
 	return false
@@ -183,12 +190,12 @@ func (f *Follower) compute(cpu CPU, i instruction) {
 	case x86asm.XOR, x86asm.PXOR, x86asm.XORPS, x86asm.SUB:
 		o = f.difference(cpu, i, a, b)
 	case x86asm.IMUL, x86asm.MUL:
-		o.Wanted, o.mixes = "", min(o.mixes+1, hashMixes)
+		o = o.mixedBy(i)
 		if a.foreign && b.foreign {
 			o.products = min(o.products+1, hashMixes)
 		}
 	case x86asm.ROL, x86asm.ROR, x86asm.SHL, x86asm.DIV, x86asm.IDIV:
-		o.Wanted, o.mixes = "", min(o.mixes+1, hashMixes)
+		o = o.mixedBy(i)
 	case x86asm.SHR, x86asm.SAR:
 		// That is how a count is held against a power of two.
 		if shift, isConstant := i.Args[1].(x86asm.Imm); isConstant && f.counters[o.static] && o.mixes == 0 {
