@@ -126,8 +126,7 @@ func (f Func[Request, Response]) Call(ctx context.Context, h *Host, spec Spec, r
 	response, err := session.Ask(request)
 	closeErr := session.Close()
 	if err == nil {
-		// Output may still have been on its way when the response came.
-		err = session.process.meter.dropped()
+		err = session.process.lateBreach()
 	}
 	return response, errors.Join(err, closeErr)
 }

@@ -146,6 +146,15 @@ func (p *process) explain(symptom error) error {
 	return fmt.Errorf("the sandbox ended early (%w): %q", status, strings.TrimSpace(p.meter.lastWords()))
 }
 
+// lateBreach returns a limit that a closed sandbox had passed, though its agent still answered. Output may have been on its way.
+// And out of memory, the kernel kills the largest process first, so the agent can report that death before its own.
+func (p *process) lateBreach() error {
+	if p.oomKilled {
+		return memoryBreach(p.meter.limits.Memory)
+	}
+	return p.meter.dropped()
+}
+
 func (p *process) close() error {
 	p.stop(errClosed)
 	_ = p.wait() // Being stopped is no failure, and Receive has reported any other.
