@@ -70,3 +70,11 @@ func TestEveryLayoutOfGCC(t *testing.T) {
 		})
 	}
 }
+
+// The last constant reads as "movs r7, #11; svc 0", and only the function before loads it.
+func TestConstantsOfAnotherFunctionAreNoSystemCall(t *testing.T) {
+	for ending, want := range map[string][]string{"bl abort": {}, "b 1f": {"exec syscall execve"}} {
+		source := `__asm__(".globl f, g; .thumb_func; f: ldr r0, 1f; bx lr; .thumb_func; g: ` + ending + `; .balign 4; .word 7, 7; 1: .word 0xdf00270b");`
+		assert.Equal(t, want, grave(mustRead(t, compile(t, source, clangFor("armhf")+" -shared -s")).Uses, nil), ending)
+	}
+}

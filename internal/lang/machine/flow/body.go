@@ -18,6 +18,9 @@ type body struct {
 	insts      []inst
 	bytes      []byteUse
 	pending    []uint64
+	// farConstants holds the places that any function so far has loaded from beyond its own bounds. On ARM, one with
+	// no known bounds is read in pieces, and its constants lie in only one of them.
+	farConstants map[uint64]bool
 }
 
 type inst struct {
@@ -124,13 +127,21 @@ func (b *body) take(pc uint64, code []byte) (size int, goesOn bool) {
 		case op.Kind == isa.Jump && op.IsDirect():
 			b.pending = append(b.pending, to)
 		case op.Kind == isa.Load && op.IsDirect() && arch.Machine == elf.EM_ARM:
-			for at := to; at < to+uint64(op.Size) && b.holds(at); at += 2 {
-				b.use(at).constant = true
-			}
+			b.markConstant(to, uint64(op.Size))
 		}
 		goesOn = goesOn && (op.Maybe || op.Kind != isa.Jump && op.Kind != isa.Stop)
 	}
 	return size, goesOn && !b.endsAtConstant(&in)
+}
+
+func (b *body) markConstant(place, size uint64) {
+	for at := place; at < place+size; at += 2 {
+		if b.holds(at) {
+			b.use(at).constant = true
+		} else {
+			b.farConstants[at] = true
+		}
+	}
 }
 
 // endsAtConstant reports a call that constants follow, as they do on ARM if it never returns.

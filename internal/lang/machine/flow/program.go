@@ -62,7 +62,8 @@ type Function struct {
 func Read(m *image.Image, calls Calls) (*Program, error) {
 	p := &Program{image: m, claims: map[uint64]bool{}}
 	p.walker = walker{
-		stepper: stepper{image: m}, body: body{image: m, decoder: m.ISA.NewDecoder(m.Bytes)}, calls: calls, budget: 1 << 20,
+		stepper: stepper{image: m}, calls: calls, budget: 1 << 20,
+		body:  body{image: m, decoder: m.ISA.NewDecoder(m.Bytes), farConstants: map[uint64]bool{}},
 		stubs: &stubs{stepper{image: m}, m.ISA.NewDecoder(m.Bytes), map[uint64]value{}},
 	}
 	p.cover()

@@ -86,6 +86,9 @@ func (p *Program) Sites(f *Function, show func(*Site)) {
 		site := Site{At: e.pc, Certain: e.state.certain, walker: w, state: e.state}
 		switch e.op.Kind {
 		case isa.Syscall:
+			if !site.Certain && w.body.farConstants[p.image.ISA.Place(e.pc)] {
+				return
+			}
 			site.Kind, site.Kernel, site.Number = Syscall, p.image.ISA.Kernels[e.op.Size], site.operand(e.value)
 			show(&site)
 		case isa.Call, isa.Jump:
