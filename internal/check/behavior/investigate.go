@@ -131,12 +131,16 @@ func isScripts(j *judge, s *suspect) (string, bool, error) {
 	return "A script that the versions take differently makes a difference in " + kinds(s.difference) + ", by the usual way.", asked, err
 }
 
-// isDependencys excuses only what someone will look for in the dependencies.
+// isDependencys excuses what someone will look for in the dependencies, and the small habits of another package's program.
 func isDependencys(j *judge, s *suspect) (string, bool, error) {
-	s.fromDependency = j.on.comesFromDependency(*s)
-	text := "The difference in " + kinds(s.difference) +
-		" comes from a dependency: the old version shows it too with the new ones. Each that changed is vetted on this input."
-	return text, s.fromDependency && j.refer(*s), nil
+	if s.fromDependency = j.on.comesFromDependency(*s); !s.fromDependency {
+		return "", false, nil
+	}
+	text := "The difference in " + kinds(s.difference) + " comes from a dependency: the old version shows it too with the new ones."
+	if j.refer(*s) {
+		return text + " Each that changed is vetted on this input.", true, nil
+	}
+	return text + " It lies in a program that both start.", oracle.IsLeftToPrograms(s.newer.Trace, s.difference), nil
 }
 
 // refer passes an input on to those who vet the dependencies, and reports whether someone will.

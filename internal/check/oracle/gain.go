@@ -163,3 +163,18 @@ func Pries(run Run, difference Difference) bool {
 		return slices.ContainsFunc(capabilitiesOf(e), isOddSecret) && !bytes.Contains(run.Input, []byte(path.Base(firstOf(e))))
 	})
 }
+
+// IsLeftToPrograms reports whether a difference is nothing grave, and lies wholly in programs that the target has started.
+func IsLeftToPrograms(t trace.Trace, difference Difference) bool {
+	started, shown := map[int]bool{}, false
+	for _, e := range Shown(t, difference.Added) {
+		if difference.Added.Names(e) {
+			if !started[e.Process] {
+				return false
+			}
+			shown = true
+		}
+		started[e.Process] = started[e.Process] || e.Process != 0 && Kind(e.Call) == "execve"
+	}
+	return shown && !slices.ContainsFunc(difference.Added, IsGrave)
+}

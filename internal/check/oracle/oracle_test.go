@@ -140,3 +140,23 @@ func TestOnlyGettingPastAPasswordIsABypass(t *testing.T) {
 	}
 	assert.True(t, oracle.Bypass(run(refused, "read 0", "execve /bin/true"), run(refused, "read 0")).Empty())
 }
+
+func TestWhatIsLeftToPrograms(t *testing.T) {
+	for calls, want := range map[string]bool{
+		"0 clone, 1 execve /usr/bin/gs, 1 openat /etc/papers read":                            true,
+		"0 clone, 1 execve /usr/bin/gs, 1 openat /etc/shadow read":                            false,
+		"0 clone, 1 execve /usr/bin/gs, 1 openat /etc/papers read, 0 openat /etc/papers read": false,
+		"0 clone, 1 openat /etc/papers read, 1 execve /usr/bin/gs":                            false,
+		"0 clone, 1 execve /usr/bin/gs, 1 execve /bin/sh":                                     false,
+		"0 clone, 1 execve /usr/bin/gs":                                                       false,
+	} {
+		var newer trace.Trace
+		for call := range strings.SplitSeq(calls, ", ") {
+			words := strings.Fields(call)
+			newer.Events = append(newer.Events, trace.Event{Phase: trace.Input, Process: int(words[0][0] - '0'), Call: words[1], Args: words[2:]})
+		}
+		older := run(trace.Ending{}, "clone", "execve /usr/bin/gs")
+		gains := oracle.Gains(oracle.Capabilities(newer, nil), oracle.Capabilities(older, nil), nil)
+		assert.Equal(t, want, oracle.IsLeftToPrograms(newer, gains), calls)
+	}
+}
