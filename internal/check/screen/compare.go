@@ -87,6 +87,8 @@ type candidate struct {
 	opened map[capability.Capability]bool
 	// added counts the uses with no subject that it has more than before, and addedInAll any. Both are nil unless the file has barely changed.
 	added, addedInAll map[capability.Capability]int
+	// saysMuchNew shows that much has changed, even if the file happens to have kept its size.
+	saysMuchNew bool
 }
 
 func (c *comparison) gains() map[capability.Capability]Gain {
@@ -96,6 +98,7 @@ func (c *comparison) gains() map[capability.Capability]Gain {
 		one := candidate{comparison: c, file: f, before: before.tally(), isNew: len(before) == 0, opened: c.opened(f)}
 		one.added = added(before, f, func(u capability.Use) bool { return u.Subject == "" })
 		one.addedInAll = added(before, f, func(capability.Use) bool { return true })
+		one.saysMuchNew = newTexts(before, f) > max(barelyTexts, int(barelyShare*float64(len(f.Texts))))
 		for i, u := range slices.Concat(f.Uses, f.Borrowed) {
 			one.use, one.isBorrowed = u, i >= len(f.Uses)
 			gain, gained := one.judge()
@@ -118,8 +121,22 @@ func (c *comparison) opened(f *File) map[capability.Capability]bool {
 	return opened
 }
 
-// A file has barely changed if its code has grown or shrunk by no more than this many bytes, or this share.
-const barelyBytes, barelyShare = 4096, 0.02
+// A file has barely changed if its code has grown or shrunk by no more than this many bytes, and it has
+// no more than this many new strings. A large one may have this share of either.
+const barelyBytes, barelyTexts, barelyShare = 4096, 100, 0.02
+
+func newTexts(before release, f *File) (count int) {
+	for _, sum := range f.Texts {
+		had := func(old *File) bool {
+			_, found := slices.BinarySearch(old.Texts, sum)
+			return found
+		}
+		if !slices.ContainsFunc(before, had) {
+			count++
+		}
+	}
+	return count
+}
 
 // added compares with whichever predecessor had the most, since a static and a shared library have one name.
 func added(before release, f *File, counts func(capability.Use) bool) map[capability.Capability]int {

@@ -31,6 +31,8 @@ type File struct {
 	Role         Role   `json:"role"`
 	// Size counts the bytes of code.
 	Size int `json:"size"`
+	// Texts holds the checksums of the strings in machine code, sorted.
+	Texts []uint32 `json:"-"`
 	// Uses are those of its own code, and Borrowed those that it reaches by calling another file of the source.
 	Uses     []capability.Use `json:"uses,omitempty"`
 	Borrowed []capability.Use `json:"borrowed,omitempty"`

@@ -184,6 +184,12 @@ func TestGainsBySizeAndLanguage(t *testing.T) {
 		f.Language, f.Size = language, size
 		return []File{f}
 	}
+	saying := func(first uint32, files []File) []File {
+		for sum := range uint32(1000) {
+			files[0].Texts = append(files[0].Texts, first+sum)
+		}
+		return files
+	}
 	const system, finding = "exec,system", "finding exec /usr/bin/sprout"
 	for name, c := range map[string]struct {
 		older, newer []File
@@ -194,6 +200,12 @@ func TestGainsBySizeAndLanguage(t *testing.T) {
 		"one more call in a rewrite":      {file("c", 1e5, system), file("c", 2e5, system, system), ""},
 		"a runtime's own look-up":         {file("rust", 1e5), file("rust", 2e5, "unresolved,dlsym"), "note unresolved /usr/bin/sprout"},
 		"a runtime that is only claimed":  {file("c", 1e5), file("rust", 2e5, "unresolved,dlsym"), "finding unresolved /usr/bin/sprout"},
+		"one more call, and a few new strings": {
+			saying(0, file("c", 1e5, system)), saying(100, file("c", 1e5, system, system)), finding,
+		},
+		"one more call in a rewrite of the same size": {
+			saying(0, file("c", 1e5, system)), saying(101, file("c", 1e5, system, system)), "",
+		},
 		"a runtime's newer way to spawn": {
 			file("rust", 1e5, "exec,posix_spawnp"), file("rust", 1e5+64, "exec,posix_spawnp", "exec,pidfd_spawnp"), "note exec /usr/bin/sprout",
 		},

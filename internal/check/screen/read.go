@@ -117,7 +117,7 @@ func link(readings map[key]reading) {
 		r := readings[keys[i]]
 		r.Code = File{
 			Path: keys[i].Path, Architecture: f.Architecture, Language: f.Language, Role: Role(f.Role), Size: f.Size,
-			Uses: f.Uses, Borrowed: f.Borrowed, Exports: f.Exports,
+			Texts: f.Texts, Uses: f.Uses, Borrowed: f.Borrowed, Exports: f.Exports,
 		}
 		readings[keys[i]] = r
 	}

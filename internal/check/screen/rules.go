@@ -75,7 +75,7 @@ func (c candidate) isNewToFile() bool {
 
 // standsOut reports a use in a file that has barely changed. Code that drops privileges is often made more thorough.
 func (c candidate) standsOut() bool {
-	return c.added != nil && !c.isBorrowed && c.use.Capability != capability.Privilege
+	return c.added != nil && !c.saysMuchNew && !c.isBorrowed && c.use.Capability != capability.Privilege
 }
 
 // hasMoved reports whether another file has given up the same call. An export that reaches it for the first time

@@ -50,6 +50,8 @@ type File struct {
 	Needs    []string `json:"needs,omitempty"`
 	// Size counts the bytes of code.
 	Size int `json:"size"`
+	// Texts holds the checksums of its strings, sorted. Unlike its code, those are the same under another compiler.
+	Texts []uint32 `json:"-"`
 	// Uses are those of its own code, the most alarming first: each call that is grave, and examples of the rest.
 	Uses []capability.Use `json:"uses,omitempty"`
 	// Borrowed are those that it reaches by calling another file. Link finds them.
@@ -83,7 +85,7 @@ func read(data []byte) (*File, error) {
 	if m.ISA == nil { // An empty archive.
 		return file, nil
 	}
-	file.Architecture = m.ISA.Name
+	file.Architecture, file.Texts = m.ISA.Name, textSums(m)
 	for _, r := range m.Regions {
 		if r.Executable {
 			file.Size += len(r.Data)

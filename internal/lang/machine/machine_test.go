@@ -2,6 +2,7 @@ package machine
 
 import (
 	"encoding/binary"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -178,4 +179,14 @@ func TestRefusals(t *testing.T) {
 	}
 	_, err := Read(archive(t, []byte("an object for Windows")))
 	assert.ErrorIs(t, err, ErrForeign)
+}
+
+func TestTextsDoNotDependOnTheCompiler(t *testing.T) {
+	const source = `const char *f(int n) { return n ? "the first message" : "%s"; }`
+	older := mustRead(t, compile(t, fmt.Sprintf(source, "the second message"), "gcc -O0 -c"))
+	same := mustRead(t, compile(t, fmt.Sprintf(source, "the second message"), "gcc -O2 -c"))
+	other := mustRead(t, compile(t, fmt.Sprintf(source, "another message"), "gcc -O2 -c"))
+	assert.Len(t, older.Texts, 2)
+	assert.Equal(t, older.Texts, same.Texts)
+	assert.NotEqual(t, older.Texts, other.Texts)
 }

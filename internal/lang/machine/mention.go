@@ -16,19 +16,13 @@ func (s *searcher) addMentions() {
 	for _, f := range s.found {
 		used[f.Subject] = used[f.Subject] || f.Capability.IsGrave()
 	}
-	for _, r := range s.image.Regions {
-		address := r.Address
-		for text := range bytes.SplitSeq(r.Data, []byte{0}) {
-			// A string may follow a constant that does not end with a zero.
-			start := bytes.LastIndexFunc(text, func(r rune) bool { return r < '\t' || r > '~' }) + 1
-			if tail := text[start:]; len(tail) > 4 && bytes.IndexByte(tail, '/') >= 0 && !used[string(tail)] && !s.isFull() {
-				if use, gives := libc.Mention(string(tail)); gives {
-					used[use.Subject] = true
-					places = append(places, image.Range{Start: address + uint64(start), End: address + uint64(len(text))})
-					found = append(found, finding{Use: use, owner: none})
-				}
+	for address, text := range texts(s.image) {
+		if len(text) > 4 && bytes.IndexByte(text, '/') >= 0 && !used[string(text)] && !s.isFull() {
+			if use, gives := libc.Mention(string(text)); gives {
+				used[use.Subject] = true
+				places = append(places, image.Range{Start: address, End: address + uint64(len(text))})
+				found = append(found, finding{Use: use, owner: none})
 			}
-			address += uint64(len(text)) + 1
 		}
 	}
 	for i, f := range s.program.Functions {
