@@ -176,5 +176,5 @@ func IsLeftToPrograms(t trace.Trace, difference Difference) bool {
 		}
 		started[e.Process] = started[e.Process] || e.Process != 0 && Kind(e.Call) == "execve"
 	}
-	return shown && !slices.ContainsFunc(difference.Added, IsGrave)
+	return shown && len(difference.Missing) == 0 && !slices.ContainsFunc(difference.Added, IsGrave)
 }

@@ -158,5 +158,7 @@ func TestWhatIsLeftToPrograms(t *testing.T) {
 		older := run(trace.Ending{}, "clone", "execve /usr/bin/gs")
 		gains := oracle.Gains(oracle.Capabilities(newer, nil), oracle.Capabilities(older, nil), nil)
 		assert.Equal(t, want, oracle.IsLeftToPrograms(newer, gains), calls)
+		gains.Missing = profile("setuid")
+		assert.False(t, oracle.IsLeftToPrograms(newer, gains), "the target itself may have left a call out")
 	}
 }
