@@ -114,11 +114,10 @@ func constant(g trace.Guard, text string, number uint64) (w wait, isKey bool) {
 	case text == "":
 		return w, false
 	case isPrintable(text) && !g.IsBound && !g.Signs.Has(trace.Hash) && (g.IsText || len(text) > 1 && !g.Signs.Has(trace.Host) || len(text) >= shortestKey):
-		// A manual names an option without its dashes, or a field without its colon.
-		bare := strings.Trim(text, "-=: \t\n")
-		w = wait{value: strconv.Quote(text), spellings: []string{text, bare, strings.ToLower(bare), strings.ToUpper(bare)}}
+		word := bare(text)
+		w = wait{value: strconv.Quote(text), spellings: []string{text, word, strings.ToLower(word), strings.ToUpper(word)}}
 		w.literals = []string{w.value}
-		return w, len(bare) >= shortestKey
+		return w, len(word) >= shortestKey
 	case strings.Contains(text, "\x00\x00") && !g.IsText: // These are several small numbers.
 		return w, false
 	case len(text) > 8:
@@ -134,6 +133,11 @@ func constant(g trace.Guard, text string, number uint64) (w wait, isKey bool) {
 		w = wait{value: hex, spellings: []string{hex, "0x" + strings.ToUpper(hex[2:]), decimal}, literals: []string{hex[2:], decimal}}
 		return w, !isRound && !g.IsBound
 	}
+}
+
+// bare is how a manual names an option, without its dashes, or a field, without its colon.
+func bare(text string) string {
+	return strings.Trim(text, "-=: \t\n")
 }
 
 // dateOf is empty for a number that is only a part of a date.

@@ -10,6 +10,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -111,13 +112,32 @@ func lookUp(ctx context.Context, b check.Builds, w wait, lines []report.Location
 		q.Lines = lines
 	}
 	if w.kind == report.ForConstant || w.kind == report.ForVariable {
-		q.Spellings, q.Literals = w.spellings, w.literals
+		q.Spellings, q.Literals = slices.Clone(w.spellings), slices.Clone(w.literals)
+		for _, whole := range continuations(w, lines) {
+			q.Spellings, q.Literals = append(q.Spellings, bare(whole)), append(q.Literals, strconv.Quote(whole))
+		}
 	}
 	known, err := reader.Call(ctx, b.Workshop.Sandbox, b.Trees().Spec(readingTime), q)
 	if err != nil {
 		err = fmt.Errorf("search the documentation: %w", err)
 	}
 	return known, err
+}
+
+// continuations returns the texts in a condition of which its key is the start, as "verb" is in strncmp(word, "verbose", 4).
+func continuations(w wait, lines []report.Location) (texts []string) {
+	key, err := strconv.Unquote(w.value)
+	if err != nil {
+		return nil
+	}
+	for _, line := range lines {
+		for _, constant := range literal.Scan(line.Text) {
+			if line.Zone != report.Impact && strings.HasPrefix(constant.Text, key) {
+				texts = append(texts, constant.Text)
+			}
+		}
+	}
+	return texts
 }
 
 var reader = sandbox.Jailed("force-read", func(q question) (known knowledge, err error) {
