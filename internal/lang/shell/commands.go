@@ -20,6 +20,7 @@ type rule struct {
 	When, Unless    *regexp.Regexp
 	Gives           capability.Capability
 	Subject         string
+	Addresses       bool
 	Writes, Removes string
 	Into, Skips     string
 	Prints          string
@@ -86,8 +87,8 @@ func (r *reader) apply(name string, args []string) {
 			continue
 		}
 		c := parseOptions(args[1:], rule)
-		if rule.Gives != "" {
-			r.use(rule.Gives, name, strings.Join(c.pick(rule.Subject), " "))
+		for _, subject := range c.subjects(rule) {
+			r.use(rule.Gives, name, subject)
 		}
 		if mark := origins[rule.Prints]; mark != "" || rule.Prints == "filtered" && originOf(printed...) == "" {
 			printed = values{max(mark, reworked, originOf(printed...))}

@@ -63,6 +63,25 @@ func option(arg string, valued []string) (name, value string, hasValue bool) {
 	return arg, "", false
 }
 
+// subjects returns what a rule's capability is used on. The value of an option that the table lacks passes for an operand.
+func (c command) subjects(rule *rule) []string {
+	if rule.Gives == "" {
+		return nil
+	}
+	chosen := c.pick(rule.Subject)
+	if rule.Addresses {
+		isOther := func(arg string) bool { return !strings.Contains(arg, "://") }
+		if urls := slices.DeleteFunc(slices.Concat(c.operands, chosen), isOther); len(urls) > 0 {
+			return append(urls, slices.DeleteFunc(chosen, isNumber)...)
+		}
+	}
+	return []string{strings.Join(chosen, " ")}
+}
+
+func isNumber(arg string) bool {
+	return len(arg) < len("16777216") && strings.Trim(arg, "0123456789") == ""
+}
+
 // pick returns the arguments that some selectors name.
 func (c command) pick(selectors string) (picked []string) {
 	one := min(1, len(c.operands))
