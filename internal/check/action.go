@@ -30,7 +30,7 @@ func (e *Evidence) Report(ctx context.Context, b Builds, kind report.Kind, known
 	for _, action := range actions[:min(len(actions), MaxFindings)] {
 		finding := action.Finding(kind, known)
 		finding.SecondsToFind = SecondsSince(began)
-		if line, found := origin(action, texts); found {
+		if line, found := blame(action, texts); found {
 			finding.Locations = []report.Location{{File: line.File, Line: line.Number, Zone: report.Both}}
 			err = errors.Join(err, b.Quote(ctx, &finding))
 		}
@@ -40,6 +40,20 @@ func (e *Evidence) Report(ctx context.Context, b Builds, kind report.Kind, known
 	if more := len(actions) - MaxFindings; more > 0 {
 		e.Fail("", fmt.Errorf("there are %d more findings of the kind %s than a report shows", more, kind))
 	}
+}
+
+// blame prefers a caller's line that has changed to a line of the action's own that has not.
+func blame(a report.Action, texts map[change.Line]string) (change.Line, bool) {
+	isExact := func(a report.Action, line change.Line) bool {
+		return strings.TrimSpace(texts[line]) == strings.TrimSpace(a.Text)
+	}
+	own, found := origin(a, texts)
+	if a.Caller != nil && !isExact(a, own) {
+		if line, found := origin(*a.Caller, texts); found && isExact(*a.Caller, line) {
+			return line, true
+		}
+	}
+	return own, found
 }
 
 // origin returns the changed line that reads as an action's does, by preference in a file of a like name.

@@ -14,6 +14,7 @@ import (
 	"lilygate/internal/lang"
 	"lilygate/internal/lang/shell"
 	"lilygate/internal/model/capability"
+	"lilygate/internal/model/report"
 	"lilygate/internal/run/manifest"
 )
 
@@ -72,7 +73,7 @@ func (x examiner) shell(text string, lineAt func(int) line) {
 		if x.place.Everywhere && !rules.Names.Plumbing.MatchString(path.Base(c.Args[0])) {
 			x.state(lineAt(c.Line), says(grave, capability.Exec, "runs %s in every user's session", c.Args[0]))
 		}
-		x.follow(c)
+		x.follow(lineAt(c.Line), c)
 	}
 }
 
@@ -87,7 +88,7 @@ func (x examiner) program(at line, args []string) {
 
 // follow reads a file of the package's that a command runs. A daemon's own scripts are programs like any
 // other, which the screen reads. It does not take a file for a script just because a shell is given it.
-func (x examiner) follow(c shell.Command) {
+func (x examiner) follow(at line, c shell.Command) {
 	names := []string{c.Args[0]}
 	if !strings.Contains(c.Args[0], "/") {
 		names = []string{"/usr/bin/" + c.Args[0], "/usr/sbin/" + c.Args[0]}
@@ -103,6 +104,7 @@ func (x examiner) follow(c shell.Command) {
 			if language == lang.Shell && (x.place == scriptsPlace || x.place.Everywhere) || language != lang.Shell && (c.Sourced || language == "") {
 				inner := x
 				inner.name = manifest.Name{Package: cmp.Or(e.Package, x.name.Package), Path: e.Path}
+				inner.caller = cmp.Or(x.caller, &report.Action{Package: x.name.Package, Path: x.name.Path, Line: at.number, Text: cut(at.first)})
 				inner.script(string(data))
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"lilygate/internal/digest"
 	"lilygate/internal/lang"
 	"lilygate/internal/model/capability"
+	"lilygate/internal/model/report"
 	"lilygate/internal/run/manifest"
 )
 
@@ -26,8 +27,9 @@ type examiner struct {
 	// place and at say where the system finds it. A maintainer script has no place.
 	place *place
 	at    string
-	// followed holds the scripts that it leads to.
+	// followed holds the scripts that it leads to. In one of those, caller is the line at which that began.
 	followed map[digest.Digest]bool
+	caller   *report.Action
 }
 
 // line is one of a file, with those that continue it.
@@ -45,6 +47,9 @@ func (x examiner) state(at line, f fact) {
 	f.Package, f.Path, f.Line, f.Text, f.Does = x.name.Package, x.name.Path, at.number, cut(at.first), cut(f.Does)
 	if f.ByScript = x.place == scriptsPlace; x.place != nil {
 		f.Capability = cmp.Or(f.Capability, x.place.Capability, capability.Exec)
+	}
+	if f.Caller = x.caller; f.Caller != nil {
+		f.When = "when " + f.Caller.File() + " runs it"
 	}
 	x.Facts = append(x.Facts, f)
 }

@@ -101,6 +101,15 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestAScriptThatIsNewlyRunNamesItsCaller(t *testing.T) {
+	updater := &file{"/usr/sbin/update-sprout", "755", "#!/bin/sh\ncurl --max-redirs 0 https://example.org/db\ngpg --homedir /var/lib/a/.gnupg.$$.tmp\n"}
+	postinst := &file{"DEBIAN/postinst", "755", "#!/bin/sh\nupdate-sprout --now\n"}
+	held := compare("sprout", read([]*file{updater}), read([]*file{updater, postinst})).scripts
+	require.Len(t, held, 1)
+	assert.Equal(t, "/usr/sbin/update-sprout can reach https://example.org/db when the postinst of sprout runs it", held[0].Clause())
+	assert.Equal(t, "update-sprout --now", held[0].Caller.Text)
+}
+
 func TestWhatOldHadIsNeverNews(t *testing.T) {
 	var files []*file
 	for _, u := range updates(t) {

@@ -20,6 +20,8 @@ type Action struct {
 	// Line is the one of that file that is responsible, if it is known, and Text is that line.
 	Line int    `json:"line,omitempty"`
 	Text string `json:"text,omitempty"`
+	// Caller, if set, is the line of another file by which this one comes to run. It serves to find the lines of the source.
+	Caller *Action `json:"-"`
 	// Calls holds the first system calls that show it, if it was seen to happen.
 	Calls []Call `json:"calls,omitempty"`
 }
@@ -38,11 +40,15 @@ func (a Action) Finding(kind Kind, evidence Evidence) Finding {
 	return f
 }
 
+// File names the file in words.
+func (a Action) File() string {
+	if script, isControl := strings.CutPrefix(a.Path, "DEBIAN/"); isControl {
+		return "the " + script + " of " + a.Package
+	}
+	return a.Path
+}
+
 // Clause says it in words.
 func (a Action) Clause() string {
-	file := a.Path
-	if script, isControl := strings.CutPrefix(a.Path, "DEBIAN/"); isControl {
-		file = "the " + script + " of " + a.Package
-	}
-	return Printable(strings.TrimSpace(file + " " + a.Does + " " + a.When))
+	return Printable(strings.TrimSpace(a.File() + " " + a.Does + " " + a.When))
 }

@@ -134,7 +134,7 @@ func (c Call) Does() string {
 	switch words := capability.OfSyscall(c.Name).Does; {
 	case !strings.Contains(words, "%s"):
 		return words
-	case len(c.Args) > 0:
+	case len(c.Args) > 0 && c.Args[0] != "":
 		return fmt.Sprintf(words, Printable(c.Args[0]))
 	default:
 		return ""

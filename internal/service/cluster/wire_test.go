@@ -28,7 +28,7 @@ func writeShape(w io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
 		if !seen[t] {
 			seen[t] = true
 			for field := range t.Fields() {
-				if field.IsExported() {
+				if field.IsExported() && field.Tag.Get("json") != "-" {
 					fmt.Fprint(w, field.Name, field.Tag.Get("json"))
 					writeShape(w, field.Type, seen)
 				}
@@ -43,7 +43,7 @@ func TestTheProtocolChangesWithTheMessages(t *testing.T) {
 	for _, message := range []any{beat{}, beatReply{}, claim{}, claimReply{}, errand{}, errandReply{}, brief{}, receipt{}, yield{}, report.Report{}} {
 		writeShape(&shape, reflect.TypeOf(message), map[reflect.Type]bool{})
 	}
-	shapes := map[string]string{"1": "bb6f87d02a67", "2": "8e2a1ef84f1f", "3": "246931edbcb2"}
+	shapes := map[string]string{"1": "bb6f87d02a67", "2": "8e2a1ef84f1f", "3": "a975f9ed4205"}
 	assert.Equal(t, shapes[Protocol], digest.Key(shape.String()).Short(), "raise Protocol, and add its shape")
 }
 
