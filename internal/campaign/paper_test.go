@@ -234,6 +234,7 @@ func BenchmarkHarmless(b *testing.B) {
 			b.Helper()
 			r, _ := book.For(name)
 			older := fixture.Fetch(b, w, name, cmp.Or(map[string]string{"bookworm": "bullseye"}[suite], "bookworm"))
+			older.Suite = fixture.Snapshot(b, w, "bookworm") // bullseye's AFL++ is too old.
 			return job.Job{Pair: job.Pair{Old: &older, New: fixture.Fetch(b, w, name, suite)}, Recipe: &r, Inherited: grown(b, w, r, older)}
 		})
 	}
