@@ -20,6 +20,10 @@ type comparison struct {
 	seen, lost map[way]bool
 	// exports has OLD's, with what each could reach.
 	exports map[string][]capability.Capability
+	// borrowed holds what OLD's libraries reached by calling other files of the source.
+	borrowed map[capability.Capability]bool
+	// amidMuch holds the calls, with their subjects, in those of NEW's files that have changed much.
+	amidMuch map[way]bool
 	// names are those of OLD's packages and files.
 	names []string
 }
@@ -31,6 +35,8 @@ type way struct {
 }
 
 func callOf(u capability.Use) way { return way{Capability: u.Capability, via: u.Via} }
+
+func wholeOf(u capability.Use) way { return way{u.Capability, u.Via, u.Subject} }
 
 var dottedNumber = regexp.MustCompile(`\d+(\.\d+)+`)
 
@@ -49,6 +55,7 @@ func compare(older, newer release) *comparison {
 		older: older, newer: newer, predecessors: predecessors(older, newer),
 		source: older.where(func(f *File) bool { return !f.isExample() }).tally(), libraries: older.where(func(f *File) bool { return !f.isProgram() }).tally(),
 		seen: map[way]bool{}, lost: map[way]bool{}, exports: map[string][]capability.Capability{},
+		borrowed: map[capability.Capability]bool{}, amidMuch: map[way]bool{},
 	}
 	kept := map[*File]map[way]bool{}
 	for _, f := range older {
@@ -66,6 +73,9 @@ func compare(older, newer release) *comparison {
 		for _, u := range f.Uses {
 			c.seen[callOf(u)], c.seen[subjectOf(u)] = true, true
 			c.lost[callOf(u)] = c.lost[callOf(u)] || !kept[f][callOf(u)]
+		}
+		for _, u := range f.Borrowed {
+			c.borrowed[u.Capability] = c.borrowed[u.Capability] || !f.isProgram()
 		}
 		for name, reaches := range f.Exports {
 			c.exports[name] = append(c.exports[name], reaches...)
@@ -87,20 +97,31 @@ type candidate struct {
 	opened map[capability.Capability]bool
 	// added counts the uses with no subject that it has more than before, and addedInAll any. Both are nil unless the file has barely changed.
 	added, addedInAll map[capability.Capability]int
-	// saysMuchNew shows that much has changed, even if the file happens to have kept its size.
-	saysMuchNew bool
+	// hasChangedMuch goes by its strings too, since a file may happen to keep its size. A new file has not changed.
+	hasChangedMuch bool
+}
+
+func (c *comparison) candidateOf(f *File) candidate {
+	before := c.predecessors[f]
+	one := candidate{comparison: c, file: f, before: before.tally(), isNew: len(before) == 0, opened: c.opened(f)}
+	one.added = added(before, f, func(u capability.Use) bool { return u.Subject == "" })
+	one.addedInAll = added(before, f, func(capability.Use) bool { return true })
+	one.hasChangedMuch = !one.isNew && (one.added == nil || newTexts(before, f) > max(barelyTexts, int(barelyShare*float64(len(f.Texts)))))
+	return one
 }
 
 func (c *comparison) gains() map[capability.Capability]Gain {
+	files := make([]candidate, len(c.newer))
+	for i, f := range c.newer {
+		files[i] = c.candidateOf(f)
+		for _, u := range f.Uses {
+			c.amidMuch[wholeOf(u)] = c.amidMuch[wholeOf(u)] || files[i].hasChangedMuch
+		}
+	}
 	best := map[capability.Capability]Gain{}
-	for _, f := range c.newer {
-		before := c.predecessors[f]
-		one := candidate{comparison: c, file: f, before: before.tally(), isNew: len(before) == 0, opened: c.opened(f)}
-		one.added = added(before, f, func(u capability.Use) bool { return u.Subject == "" })
-		one.addedInAll = added(before, f, func(capability.Use) bool { return true })
-		one.saysMuchNew = newTexts(before, f) > max(barelyTexts, int(barelyShare*float64(len(f.Texts))))
-		for i, u := range slices.Concat(f.Uses, f.Borrowed) {
-			one.use, one.isBorrowed = u, i >= len(f.Uses)
+	for _, one := range files {
+		for i, u := range slices.Concat(one.file.Uses, one.file.Borrowed) {
+			one.use, one.isBorrowed = u, i >= len(one.file.Uses)
 			gain, gained := one.judge()
 			if known, found := best[u.Capability]; gained && (!found || byAlarm(gain, known) < 0) {
 				best[u.Capability] = gain

@@ -38,12 +38,15 @@ var rules = []rule{
 	{"It goes around the C library, which the old version did not", true, func(c candidate) bool {
 		return !c.seen[callOf(c.use)] && isCovert(c.use)
 	}},
+	{"Much else in the file has changed, and others of the old version had this done for them too", false, func(c candidate) bool {
+		return c.isBorrowed && c.isNewToFile() && c.hasChangedMuch && c.borrowed[c.use.Capability]
+	}},
 	{"This library could not before", true, func(c candidate) bool {
 		return !c.file.isProgram() && c.isNewToFile()
 	}},
 	{"This program could not before", true, candidate.isNewToFile},
 	{littleElse + "the old one did not name this", true, func(c candidate) bool {
-		return c.standsOut() && c.use.Subject != "" && !c.seen[subjectOf(c.use)]
+		return c.standsOut() && c.use.Subject != "" && !c.seen[subjectOf(c.use)] && !c.amidMuch[wholeOf(c.use)]
 	}},
 	{littleElse + "it has more such calls than before", true, func(c candidate) bool {
 		return c.standsOut() && c.use.Subject == "" && c.added[c.use.Capability] > 0 && !c.hasMoved()
@@ -75,7 +78,7 @@ func (c candidate) isNewToFile() bool {
 
 // standsOut reports a use in a file that has barely changed. Code that drops privileges is often made more thorough.
 func (c candidate) standsOut() bool {
-	return c.added != nil && !c.saysMuchNew && !c.isBorrowed && c.use.Capability != capability.Privilege
+	return c.added != nil && !c.hasChangedMuch && !c.isBorrowed && c.use.Capability != capability.Privilege
 }
 
 // hasMoved reports whether another file has given up the same call. An export that reaches it for the first time

@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"lilygate/internal/check/parsed"
 	"lilygate/internal/lang"
@@ -31,6 +32,7 @@ type sourceReading struct {
 
 func readSource(ctx context.Context, task Task, shipped *shipment) (*sourceReading, error) {
 	s := &sourceReading{task: task, shipped: shipped, request: treeRequest{Changed: task.Change.Ranges}}
+	s.request.Quilted = isQuilted(task.New.Subject().Release.Package)
 	built := task.New
 	if task.Twins {
 		built = task.Old
@@ -109,9 +111,10 @@ func (s *sourceReading) countElsewhere(o *Outcome, lines ledger.Lines, f sourceF
 
 // markOf goes by what became of a file. Its effect on users is in the binary packages, if those were all read.
 func (s *sourceReading) markOf(name string, f sourceFile, unread map[lang.Language]bool) ledger.Mark {
-	seen := s.shipped.isWhole() || s.opened[name] || s.task.AreCommits()
+	seen := s.shipped.isWhole() || s.opened[name] || s.Applied[name] || s.task.AreCommits()
+	isPending := !seen && strings.HasPrefix(name, patchesDir+"/") // debian/rules may apply it.
 	switch {
-	case f.Language == "" && lang.IsProse(name), f.ForOtherSystem && !s.request.Compiled[name]:
+	case f.Language == "" && lang.IsProse(name) && !isPending, f.ForOtherSystem && !s.request.Compiled[name]:
 		return ledger.Mark{Status: ledger.Inert}
 	case aside.MatchString(name) && !s.request.Compiled[name] && !f.ForProcessor:
 		return ledger.Mark{Status: ledger.Inert}

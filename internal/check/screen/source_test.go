@@ -10,10 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lilygate/internal/check"
+	"lilygate/internal/debian/source"
 	"lilygate/internal/lang"
 	"lilygate/internal/lang/reach"
 	"lilygate/internal/model/capability"
 	"lilygate/internal/model/change"
+	"lilygate/internal/model/ledger"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/manifest"
 )
@@ -103,6 +105,22 @@ func TestAFileThatPassesForDataIsTheOneToBlame(t *testing.T) {
 		g := report.Gain{Path: "/crate/src/a.rs", Uses: []capability.Use{{Via: reach.AsCode, Subject: subject, File: "/crate/src/a.rs"}}}
 		assert.Equal(t, want, withPayload(g, changed).Path, subject)
 	}
+}
+
+func TestOnlyAnAppliedPatchIsExaminedByItsLines(t *testing.T) {
+	tree := fstest.MapFS{"debian/patches/series": {Data: []byte("a.patch -p1\r\n\n#b.patch\n  fixes/c # why\n")}}
+	s := &sourceReading{shipped: &shipment{task: Task{Trimmed: true}}}
+	s.Applied = appliedPatches(tree)
+	for name, want := range map[string]ledger.Status{
+		"series": ledger.Screened, "a.patch": ledger.Inert, "fixes/c": ledger.Screened, "b.patch": ledger.Unexamined,
+	} {
+		assert.Equal(t, want, s.markOf("debian/patches/"+name, sourceFile{}, nil).Status, name)
+	}
+	tree["debian/patches/debian.series"] = &fstest.MapFile{}
+	assert.Empty(t, appliedPatches(tree))
+	assert.True(t, isQuilted(source.Package{Files: []source.File{{Name: "a_1.orig.tar.xz"}, {Name: "a_1.orig.tar.xz.asc"}, {Name: "a_1-1.debian.tar.xz"}}}))
+	assert.False(t, isQuilted(source.Package{Files: []source.File{{Name: "a_1.orig.tar.gz"}, {Name: "a_1-1.diff.gz"}}}))
+	assert.False(t, isQuilted(source.Package{Files: []source.File{{Name: "a_1.debian.tar.gz"}}}))
 }
 
 func TestPiecesOfCMakeNoFileUnexamined(t *testing.T) {

@@ -29,6 +29,8 @@ type treeRequest struct {
 	Changed map[string][]change.Range
 	// Compiled holds the files that a C compiler was given, whatever their names.
 	Compiled map[string]bool
+	// Quilted says that dpkg-source has applied the patches.
+	Quilted bool
 }
 
 type treeResponse struct {
@@ -38,6 +40,8 @@ type treeResponse struct {
 	Older map[string]sourceFile
 	// OldLanguages holds all that OLD's tree has.
 	OldLanguages map[lang.Language]bool
+	// Applied holds the patches whose lines are in the tree, and their series.
+	Applied map[string]bool
 	// PortFiles holds the changed files that the build system names beside a processor.
 	PortFiles map[string]bool
 	// Grants holds the new assignments to a privilege that pass for comparisons.
@@ -77,6 +81,9 @@ var treeReader = sandbox.Jailed("screen-source", func(request treeRequest) (tree
 		response.Manual = withPage(response.Manual, name, data)
 		f.Uses = slices.DeleteFunc(f.Uses, func(u sourceUse) bool { return !changed.Has(name, u.Line) })
 		response.Changed[name], needsOld = f, needsOld || len(f.Uses) > 0 || f.Language == lang.Assembly
+	}
+	if request.Quilted {
+		response.Applied = appliedPatches(os.DirFS(diff.NewDir))
 	}
 	var err error
 	if response.Grants, err = newGrants(diff.OldDir, diff.NewDir, inC, changed); err != nil || !needsOld {
