@@ -21,6 +21,8 @@ const (
 	// how many more are made of the best by adding options.
 	formsKept = 3
 	variants  = 2
+	// folder is one that every chroot has, with files and folders in it.
+	folder = "/usr/share/perl5/Debconf"
 )
 
 // invocation is a command line whose coverage depends on the input.
@@ -69,7 +71,8 @@ func (s *Scout) options(ctx context.Context, c command, reading []invocation, fo
 	err := s.try(ctx, target, lookTime/maxProgramsTried, func(t *trial) {
 		t.add(nil)
 		if seeds, lines := t.sift(tried); len(seeds) > 1 {
-			found = append(found, s.candidate(path.Base(c.Path), target, seeds, lines, tried[:min(len(tried), maxSeeds)]...))
+			reserve := corpus.Distinct(interleave(tried, chosenLines(c, reading)))
+			found = append(found, s.candidate(path.Base(c.Path), target, seeds, lines, reserve[:min(len(reserve), maxReserve)]...))
 		}
 	})
 	return found, err
@@ -77,8 +80,7 @@ func (s *Scout) options(ctx context.Context, c command, reading []invocation, fo
 
 // commandLines returns inputs that give a program each of its options, and the mistakes that users make.
 func commandLines(c command, reading []invocation) (inputs [][]byte) {
-	// Every chroot has this folder, with files and folders in it.
-	rests := []string{"/usr/share/perl5/Debconf\n", "\n"}
+	rests := []string{folder + "\n", "\n"}
 	if len(reading) > 0 {
 		// Only standard input is past the first line. A program that wants a file gets that line too.
 		operands, data := strings.Join(reading[0].args[1:], " "), "\n"+string(reading[0].seeds[0])
@@ -93,6 +95,25 @@ func commandLines(c command, reading []invocation) (inputs [][]byte) {
 		}
 	}
 	return corpus.Distinct(inputs)
+}
+
+// chosenLines returns inputs that give a program each value of its options, and then each of its other forms, on one sample after another.
+func chosenLines(c command, reading []invocation) (inputs [][]byte) {
+	const samples = 4
+	operands, data := []string{"", folder}, [][]byte{nil}
+	if len(reading) > 0 {
+		operands = []string{"", strings.Join(reading[0].args[1:], " ")}
+		data = slices.SortedStableFunc(slices.Values(reading[0].seeds), func(a, b []byte) int { return len(b) - len(a) })
+	}
+	for _, sample := range spread(data, samples) {
+		for _, rest := range operands {
+			for _, words := range slices.Concat(c.Choices, c.Forms) {
+				line := strings.ReplaceAll(strings.Join(words, " ")+" "+rest, input, "")
+				inputs = append(inputs, []byte(line+"\n"+string(sample)))
+			}
+		}
+	}
+	return inputs
 }
 
 func (t *trial) use(args []string) {

@@ -48,7 +48,9 @@ func TestTheRestIsLeftOut(t *testing.T) {
 		assert.Len(t, found[0].Dictionary, 600)
 	})
 	t.Run("tokens", func(t *testing.T) {
-		assert.Len(t, treeOf(t, map[string]string{"a.c": strings.Join(numbered(301, `strcmp(a, "key%d");`), "\n")}).tokens(), 300)
+		tokens, all := treeOf(t, map[string]string{"a.c": strings.Join(numbered(301, `strcmp(a, "key%d");`), "\n")}).tokens()
+		assert.Len(t, tokens, 300)
+		assert.Len(t, all, 301)
 	})
 	t.Run("samples", func(t *testing.T) {
 		fits := strings.Repeat("a", 64<<10)
@@ -60,7 +62,7 @@ func TestTheRestIsLeftOut(t *testing.T) {
 		assert.Len(t, new(Scout).candidate("a", recipe.Target{}, make([][]byte, 201), 1).Seeds, 200)
 	})
 	t.Run("programs", func(t *testing.T) {
-		assert.Len(t, findCommands(numbered(201, "/usr/bin/absent-program%d"), nil), 200)
+		assert.Len(t, findCommands(numbered(201, "/usr/bin/absent-program%d"), nil, nil), 200)
 	})
 	t.Run("functions", func(t *testing.T) {
 		assert.Len(t, planCalls(slices.Repeat([]prototype{{name: "f", result: shape{base: void}}}, 401), nil), 400)

@@ -97,15 +97,16 @@ func (t tree) testStrings() (samples [][]byte) {
 	return spread(corpus.Distinct(samples), maxSamples)
 }
 
-// tokens returns the short strings that the code compares something with, or lists in a table.
-func (t tree) tokens() (tokens [][]byte) {
+// tokens returns the short strings that the code compares something with, or lists in a table: some for a dictionary, and all of them.
+func (t tree) tokens() (tokens [][]byte, all map[string]bool) {
 	const longest = 32
+	all = map[string]bool{}
 	t.eachString(false, func(text, line string) {
 		if len(text) > 1 && len(text) <= longest && strings.Count(text, " ") < 2 && !strings.Contains(text, "%") && comparison.MatchString(line) {
-			tokens = append(tokens, []byte(text))
+			tokens, all[text] = append(tokens, []byte(text)), true
 		}
 	})
-	return spread(corpus.Distinct(tokens), maxTokens)
+	return spread(corpus.Distinct(tokens), maxTokens), all
 }
 
 func (t tree) eachString(ofTests bool, visit func(text, line string)) {

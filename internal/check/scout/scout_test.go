@@ -39,6 +39,7 @@ func FuzzReadUsage(f *testing.F) {
 		c := readUsage("/usr/bin/bed", plainText(text))
 		assert.LessOrEqual(t, len(c.Forms), 3*maxForms)
 		assert.LessOrEqual(t, len(c.Options), maxOptions)
+		assert.LessOrEqual(t, len(readChoices(text, map[string]bool{"weed": true})), maxAllChoices)
 	})
 }
 
@@ -149,4 +150,17 @@ func TestEachOptionIsGivenWithAnInput(t *testing.T) {
 	for _, want := range []string{"--help\n", "--depth 2 -r /tmp/input\nlily", "--depth 2 -r \nlily"} {
 		assert.Contains(t, lines, []byte(want))
 	}
+}
+
+func TestAnOptionIsGivenTheValuesThatItsDescriptionNames(t *testing.T) {
+	const usage = `  -L language   one of
+        svg, or x-tikz.
+  -q     says nothing of svg
+  -s, --sort=KEY   by name, or N for none
+`
+	c := command{Choices: readChoices(usage, map[string]bool{"svg": true, "x-tikz": true, "name": true, "pdf": true})}
+	assert.Equal(t, [][]string{{"-L", "2"}, {"-L", "svg"}, {"-L", "x-tikz"}, {"--sort=2"}, {"--sort=name"}, {"--sort=N"}}, c.Choices)
+	lines := chosenLines(c, []invocation{{args: []string{"bed", "-r", input}, seeds: [][]byte{[]byte("lily")}}})
+	assert.Contains(t, lines, []byte("-L svg \nlily"))
+	assert.Contains(t, lines, []byte("--sort=name -r \nlily"))
 }

@@ -47,9 +47,10 @@ type surveyRequest struct {
 var surveyor = sandbox.NewFunc("survey", func(in *sandbox.Inside, r surveyRequest) (s survey, err error) {
 	err = in.Enter(func(*sandbox.Jail) error {
 		source, starts := tree{root: treeDir, files: r.Tree}, readStarts(build.RecordedDir)
+		tokens, isCompared := source.tokens()
 		s = survey{
-			Samples: source.samples(starts), Tokens: source.tokens(), Harnesses: source.harnesses(),
-			Commands: findCommands(r.Binaries, starts), Libraries: findLibraries(r.Binaries, r.Changed), HasSocket: hasSocket(),
+			Samples: source.samples(starts), Tokens: tokens, Harnesses: source.harnesses(),
+			Commands: findCommands(r.Binaries, starts, isCompared), Libraries: findLibraries(r.Binaries, r.Changed), HasSocket: hasSocket(),
 		}
 		return nil
 	})

@@ -32,6 +32,8 @@ type command struct {
 	Path string
 	// Forms are lists of arguments that may make it read the input. Options may be added to one.
 	Forms, Options [][]string
+	// Choices holds options with values that their descriptions name.
+	Choices [][]string
 	// Serves holds the arguments with which it may be a server. IsServer says that it was seen to be one.
 	Serves   [][]string
 	IsServer bool
@@ -42,7 +44,7 @@ var commonForms = [][]string{{input}, {}, {input, output}, {"-"}, {input, input}
 
 var onPath = regexp.MustCompile(`^/(usr|opt/trimmed)/(s?bin|games)/[^/\s]+$`)
 
-func findCommands(binaries []string, starts []start) (commands []command) {
+func findCommands(binaries []string, starts []start, isCompared map[string]bool) (commands []command) {
 	manuals := append(shippedUnder("/usr/share/man"), shippedUnder("/opt/trimmed/share/man")...)
 	for _, program := range slices.Sorted(slices.Values(binaries)) {
 		if !onPath.MatchString(program) || len(commands) == maxPrograms {
@@ -54,7 +56,9 @@ func findCommands(binaries []string, starts []start) (commands []command) {
 				texts = append(texts, plainText(gunzip(readFile(shippedDir+page, maxTextSize))))
 			}
 		}
-		c := readUsage(program, strings.Join(texts, "\n"))
+		text := strings.Join(texts, "\n")
+		c := readUsage(program, text)
+		c.Choices = readChoices(text, isCompared)
 		c.Forms = distinctForms(slices.Concat(spread(testedForms(program, starts), maxForms), commonForms, c.Forms))
 		c.Serves = serving(c)
 		commands = append(commands, c)
