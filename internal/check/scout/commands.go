@@ -21,6 +21,8 @@ const (
 	// how many more are made of the best by adding options.
 	formsKept = 3
 	variants  = 2
+	// maxChosenSize is how many bytes the inputs may take that try the values of a program's options.
+	maxChosenSize = 8 << 20
 	// folder is one that every chroot has, with files and folders in it.
 	folder = "/usr/share/perl5/Debconf"
 )
@@ -100,16 +102,21 @@ func commandLines(c command, reading []invocation) (inputs [][]byte) {
 // chosenLines returns inputs that give a program each value of its options, and then each of its other forms, on one sample after another.
 func chosenLines(c command, reading []invocation) (inputs [][]byte) {
 	const samples = 4
-	operands, data := []string{"", folder}, [][]byte{nil}
+	operands, data, room := []string{"", folder}, [][]byte{nil}, maxChosenSize
 	if len(reading) > 0 {
 		operands = []string{"", strings.Join(reading[0].args[1:], " ")}
 		data = slices.SortedStableFunc(slices.Values(reading[0].seeds), func(a, b []byte) int { return len(b) - len(a) })
+		for len(data) > 1 && len(data[0])*len(c.Choices) > maxChosenSize/samples {
+			data = data[1:]
+		}
 	}
 	for _, sample := range spread(data, samples) {
 		for _, rest := range operands {
 			for _, words := range slices.Concat(c.Choices, c.Forms) {
 				line := strings.ReplaceAll(strings.Join(words, " ")+" "+rest, input, "")
-				inputs = append(inputs, []byte(line+"\n"+string(sample)))
+				if size := len(line) + 1 + len(sample); size <= room {
+					inputs, room = append(inputs, []byte(line+"\n"+string(sample))), room-size
+				}
 			}
 		}
 	}

@@ -163,4 +163,8 @@ func TestAnOptionIsGivenTheValuesThatItsDescriptionNames(t *testing.T) {
 	lines := chosenLines(c, []invocation{{args: []string{"bed", "-r", input}, seeds: [][]byte{[]byte("lily")}}})
 	assert.Contains(t, lines, []byte("-L svg \nlily"))
 	assert.Contains(t, lines, []byte("--sort=name -r \nlily"))
+
+	c.Choices = slices.Repeat(c.Choices, 60)
+	lines = chosenLines(c, []invocation{{args: []string{"bed"}, seeds: [][]byte{make([]byte, maxSampleSize)}}})
+	assert.InDelta(t, 8<<20-maxSampleSize/2, len(slices.Concat(lines...)), maxSampleSize/2)
 }

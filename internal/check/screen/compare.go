@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lilygate/internal/lang"
 	"lilygate/internal/model/capability"
 )
 
@@ -22,7 +23,7 @@ type comparison struct {
 	exports map[string][]capability.Capability
 	// borrowed holds what OLD's libraries reached by calling other files of the source.
 	borrowed map[capability.Capability]bool
-	// amidMuch holds the calls, with their subjects, in those of NEW's files that have changed much.
+	// amidMuch holds the calls, with their subjects, in those of NEW's files that have changed much. Scripts share no source, and do not count.
 	amidMuch map[way]bool
 	// names are those of OLD's packages and files.
 	names []string
@@ -115,7 +116,7 @@ func (c *comparison) gains() map[capability.Capability]Gain {
 	for i, f := range c.newer {
 		files[i] = c.candidateOf(f)
 		for _, u := range f.Uses {
-			c.amidMuch[wholeOf(u)] = c.amidMuch[wholeOf(u)] || files[i].hasChangedMuch
+			c.amidMuch[wholeOf(u)] = c.amidMuch[wholeOf(u)] || files[i].hasChangedMuch && f.Language != string(lang.Shell)
 		}
 	}
 	best := map[capability.Capability]Gain{}

@@ -185,6 +185,10 @@ func TestGainsAmidALargerChange(t *testing.T) {
 		f.Size = size
 		return f
 	}
+	script := func(f File) File {
+		f.Language = "shell"
+		return f
+	}
 	const system, lpr, borrowed = "exec,system", "exec,system,lpr", "borrowed:exec,system"
 	programs := []File{sized(1e4, probe, system), sized(1e5, tool, system)}
 	plugins := []File{sized(1e4, plugin), sized(1e5, host, system), sized(1e4, "/usr/lib/root.so", borrowed)}
@@ -194,6 +198,7 @@ func TestGainsAmidALargerChange(t *testing.T) {
 	}{
 		"shared with a rewrite":  {programs, []File{sized(1e4, probe, lpr), sized(2e5, tool, lpr)}, "note exec " + tool},
 		"beside a rewrite":       {programs, []File{sized(1e4, probe, lpr), sized(2e5, tool, system)}, "finding exec " + probe},
+		"beside a padded script": {programs, []File{script(sized(1e4, probe, lpr)), script(sized(2e5, tool, lpr))}, "finding exec " + probe},
 		"shared with a new file": {programs[:1], []File{sized(1e4, probe, lpr), sized(2e5, tool, lpr)}, "finding exec " + probe},
 		"as other plugins do":    {plugins, append(slices.Clone(plugins[1:]), sized(2e4, plugin, borrowed)), "note exec " + plugin},
 		"and little else":        {plugins, append(slices.Clone(plugins[1:]), sized(1e4, plugin, borrowed)), "finding exec " + plugin},

@@ -3,6 +3,7 @@ package screen
 import (
 	"io/fs"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,10 +11,7 @@ import (
 	"lilygate/internal/debian/source"
 )
 
-const (
-	patchesDir = "debian/patches"
-	seriesFile = patchesDir + "/series"
-)
+const patchesDir = "debian/patches/"
 
 var quiltTarball = regexp.MustCompile(`\.(orig|debian)\.tar\.\w+$`)
 
@@ -23,17 +21,33 @@ func isQuilted(pkg source.Package) bool {
 	return len(slices.DeleteFunc(slices.Clone(pkg.Files), isOther)) == 2
 }
 
-// appliedPatches names none if a vendor has a series of its own.
+// appliedPatches returns each vendor's series, and the patches that all of them name.
 func appliedPatches(tree fs.FS) map[string]bool {
-	series, err := fs.ReadFile(tree, seriesFile)
-	if vendors, _ := fs.Glob(tree, patchesDir+"/*.series"); err != nil || len(vendors) > 0 {
-		return nil
-	}
-	applied := map[string]bool{seriesFile: true}
-	for line := range strings.Lines(string(series)) {
-		if words := strings.Fields(line); len(words) > 0 && words[0][0] != '#' {
-			applied[path.Join(patchesDir, words[0])] = true
+	all, _ := fs.Glob(tree, patchesDir+"*series") // The pattern is sound.
+	applied, named := map[string]bool{}, map[string]int{}
+	for _, series := range all {
+		text, _ := fs.ReadFile(tree, series) // What cannot be read names nothing.
+		applied[series] = true
+		for name := range namesIn(string(text)) {
+			if named[name]++; named[name] == len(all) && slices.Contains(all, patchesDir+"series") {
+				applied[name] = true
+			}
 		}
 	}
 	return applied
+}
+
+func namesIn(series string) map[string]bool {
+	names := map[string]bool{}
+	for line := range strings.Lines(series) {
+		if words := strings.Fields(line); len(words) > 0 && words[0][0] != '#' && filepath.IsLocal(words[0]) {
+			names[path.Join(patchesDir, words[0])] = true
+		}
+	}
+	return names
+}
+
+// mayBePatch reports a file that debian/rules may apply, if dpkg-source has not.
+func mayBePatch(name string) bool {
+	return strings.HasPrefix(name, patchesDir) && !strings.HasPrefix(path.Base(name), "README")
 }

@@ -39,7 +39,7 @@ var rules = []rule{
 		return !c.seen[callOf(c.use)] && isCovert(c.use)
 	}},
 	{"Much else in the file has changed, and others of the old version had this done for them too", false, func(c candidate) bool {
-		return c.isBorrowed && c.isNewToFile() && c.hasChangedMuch && c.borrowed[c.use.Capability]
+		return c.isBorrowed && !c.file.isProgram() && c.isNewToFile() && c.hasChangedMuch && c.borrowed[c.use.Capability]
 	}},
 	{"This library could not before", true, func(c candidate) bool {
 		return !c.file.isProgram() && c.isNewToFile()

@@ -7,7 +7,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"lilygate/internal/check/parsed"
 	"lilygate/internal/lang"
@@ -112,9 +111,10 @@ func (s *sourceReading) countElsewhere(o *Outcome, lines ledger.Lines, f sourceF
 // markOf goes by what became of a file. Its effect on users is in the binary packages, if those were all read.
 func (s *sourceReading) markOf(name string, f sourceFile, unread map[lang.Language]bool) ledger.Mark {
 	seen := s.shipped.isWhole() || s.opened[name] || s.Applied[name] || s.task.AreCommits()
-	isPending := !seen && strings.HasPrefix(name, patchesDir+"/") // debian/rules may apply it.
 	switch {
-	case f.Language == "" && lang.IsProse(name) && !isPending, f.ForOtherSystem && !s.request.Compiled[name]:
+	case !seen && mayBePatch(name):
+		return ledger.Mark{Status: ledger.Unexamined, Reason: "is not applied by dpkg-source, and goes into no build that could be read", NewForm: s.task.Moved}
+	case f.Language == "" && lang.IsProse(name), f.ForOtherSystem && !s.request.Compiled[name]:
 		return ledger.Mark{Status: ledger.Inert}
 	case aside.MatchString(name) && !s.request.Compiled[name] && !f.ForProcessor:
 		return ledger.Mark{Status: ledger.Inert}

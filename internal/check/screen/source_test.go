@@ -108,16 +108,18 @@ func TestAFileThatPassesForDataIsTheOneToBlame(t *testing.T) {
 }
 
 func TestOnlyAnAppliedPatchIsExaminedByItsLines(t *testing.T) {
-	tree := fstest.MapFS{"debian/patches/series": {Data: []byte("a.patch -p1\r\n\n#b.patch\n  fixes/c # why\n")}}
+	tree := fstest.MapFS{"debian/patches/series": {Data: []byte("a.patch -p1\r\n\n#b.patch\n  fixes/c # why\n../rules\n")}}
 	s := &sourceReading{shipped: &shipment{task: Task{Trimmed: true}}}
 	s.Applied = appliedPatches(tree)
 	for name, want := range map[string]ledger.Status{
 		"series": ledger.Screened, "a.patch": ledger.Inert, "fixes/c": ledger.Screened, "b.patch": ledger.Unexamined,
+		"fix-test.patch": ledger.Unexamined, "README": ledger.Inert,
 	} {
 		assert.Equal(t, want, s.markOf("debian/patches/"+name, sourceFile{}, nil).Status, name)
 	}
-	tree["debian/patches/debian.series"] = &fstest.MapFile{}
-	assert.Empty(t, appliedPatches(tree))
+	assert.NotContains(t, s.Applied, "debian/rules")
+	tree["debian/patches/ubuntu.series"] = &fstest.MapFile{Data: []byte("a.patch\nb.patch\nb.patch\n")}
+	assert.Equal(t, map[string]bool{"debian/patches/series": true, "debian/patches/ubuntu.series": true, "debian/patches/a.patch": true}, appliedPatches(tree))
 	assert.True(t, isQuilted(source.Package{Files: []source.File{{Name: "a_1.orig.tar.xz"}, {Name: "a_1.orig.tar.xz.asc"}, {Name: "a_1-1.debian.tar.xz"}}}))
 	assert.False(t, isQuilted(source.Package{Files: []source.File{{Name: "a_1.orig.tar.gz"}, {Name: "a_1-1.diff.gz"}}}))
 	assert.False(t, isQuilted(source.Package{Files: []source.File{{Name: "a_1.debian.tar.gz"}}}))

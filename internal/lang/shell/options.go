@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -70,7 +71,7 @@ func (c command) subjects(rule *rule) []string {
 	}
 	chosen := c.pick(rule.Subject)
 	if rule.Addresses {
-		isOther := func(arg string) bool { return !strings.Contains(arg, "://") }
+		isOther := func(arg string) bool { return !address.MatchString(arg) }
 		if urls := slices.DeleteFunc(slices.Concat(c.operands, chosen), isOther); len(urls) > 0 {
 			return append(urls, slices.DeleteFunc(chosen, isNumber)...)
 		}
@@ -78,6 +79,9 @@ func (c command) subjects(rule *rule) []string {
 	return []string{strings.Join(chosen, " ")}
 }
 
+var address = regexp.MustCompile(`://|^[\w-]+(\.[\w-]+)+(:\d+)?(/|$)`)
+
+// isNumber reports one that is too small to be an address.
 func isNumber(arg string) bool {
 	return len(arg) < len("16777216") && strings.Trim(arg, "0123456789") == ""
 }
