@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"lilygate/internal/lang/machine/image"
 	"lilygate/internal/model/capability"
 )
 
@@ -68,6 +70,15 @@ func TestEveryLayoutOfGCC(t *testing.T) {
 			t.Parallel()
 			checkCalls(t, "gcc -fPIC -fno-builtin "+options)
 		})
+	}
+}
+
+// The large model has the records that mips64el always has.
+func TestFramesLieWithinTheCode(t *testing.T) {
+	for _, model := range []string{"small", "large"} {
+		m, err := image.Load(compile(t, "int f(int n) { return n + 1; }", "gcc -O2 -shared -fPIC -nostdlib -fno-dwarf2-cfi-asm -mcmodel="+model))
+		require.NoError(t, err)
+		assert.Equal(t, m.Code, m.Frames, model)
 	}
 }
 

@@ -114,8 +114,12 @@ func (m *Image) readFrames(address uint64) {
 	at := func(field []byte) uint64 { return m.ISA.Wrap(address + uint64(int32(m.Number(field, 4)))) }
 	entries, _ := within(index, 12, 8*m.Number(index[8:], 4))
 	for ; len(entries) > 0; entries = entries[8:] {
-		if record := m.Bytes(at(entries[4:])); len(record) >= 16 {
-			m.Frames = append(m.Frames, Range{at(entries), at(entries) + m.Number(record[12:], 4)})
+		start, place := at(entries), at(entries[4:])
+		switch record := m.Bytes(place); {
+		case len(record) >= 24 && place+8+m.Number(record[8:], 8) == start: // On mips64el, a record's fields have eight bytes.
+			m.Frames = append(m.Frames, Range{start, start + m.Number(record[16:], 8)})
+		case len(record) >= 16:
+			m.Frames = append(m.Frames, Range{start, start + m.Number(record[12:], 4)})
 		}
 	}
 }
