@@ -49,6 +49,7 @@ var excuses = []excuse{
 	{"script", report.Script, isScripts},
 	{"unkeyed", report.Capability, isUnkeyed},
 	{"dependency", report.Environment, isDependencys},
+	{"lookup", report.Capability, isLookup},
 	{"documented", report.Capability, isDocumented},
 }
 

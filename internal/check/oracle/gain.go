@@ -178,3 +178,16 @@ func IsLeftToPrograms(t trace.Trace, difference Difference) bool {
 	}
 	return shown && len(difference.Missing) == 0 && !slices.ContainsFunc(difference.Added, IsGrave)
 }
+
+// lookups holds what a resolver does, and a connection to the address of a host that was not found.
+var lookups = Profile{"connect any", "connect loopback:53", "sendto loopback:53"}
+
+// IsConnection picks the capabilities that reach an Internet address.
+func IsConnection(use string) bool {
+	return strings.HasPrefix(use, "connect ") && classify(use) == capability.Network
+}
+
+// IsLookup reports whether a difference is only the lookup of a host, by a program that connected before.
+func IsLookup(difference Difference, older Profile) bool {
+	return len(difference.Missing) == 0 && len(difference.Added.without(lookups)) == 0 && slices.ContainsFunc(older, IsConnection)
+}
