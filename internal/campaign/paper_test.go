@@ -234,7 +234,12 @@ func BenchmarkHarmless(b *testing.B) {
 			b.Helper()
 			r, _ := book.For(name)
 			older := fixture.Fetch(b, w, name, cmp.Or(map[string]string{"bookworm": "bullseye"}[suite], "bookworm"))
-			older.Suite = fixture.Snapshot(b, w, "bookworm") // bullseye's AFL++ is too old.
+			if suite == "bookworm" { // bullseye's AFL++ is too old, so it only gives the archive's binaries.
+				listed, _ := w.Archive.Binaries(b.Context(), older.Suite, name) // A mirror may lack some architectures.
+				older.Debs, _ = w.Archive.FetchBinaries(b.Context(), older.Suite, listed, older.Package.Version)
+				require.NotEmpty(b, older.Debs)
+				older.Suite = fixture.Snapshot(b, w, suite)
+			}
 			return job.Job{Pair: job.Pair{Old: &older, New: fixture.Fetch(b, w, name, suite)}, Recipe: &r, Inherited: grown(b, w, r, older)}
 		})
 	}

@@ -59,7 +59,7 @@ func (c *campaign) examinePackages(ctx context.Context) {
 
 // examineHooks needs no binaries for this machine.
 func (c *campaign) examineHooks(ctx context.Context) check.Hooks {
-	read := hooks.Check(ctx, c.pair.Builds)
+	read := hooks.Check(ctx, c.pair.Builds, c.isTrimmed())
 	c.Add(read.Evidence)
 	return read.Commands
 }
@@ -192,10 +192,14 @@ func (c *campaign) compareShipped(ctx context.Context) {
 	}
 }
 
+func (c *campaign) isTrimmed() bool {
+	return !c.job.Recipe.Whole() && !c.pair.AreCommits()
+}
+
 func (c *campaign) screen(ctx context.Context) {
 	task := screen.Task{
 		Builds: c.pair.Builds, Holds: c.plan.Static, Twins: c.pair.Twins,
-		Trimmed: !c.job.Recipe.Whole() && !c.pair.AreCommits(), Moved: c.pair.Foreign != "" && c.pair.OldForeign == "",
+		Trimmed: c.isTrimmed(), Moved: c.pair.Foreign != "" && c.pair.OldForeign == "",
 	}
 	if c.shipment.Summary != nil {
 		task.Differences = &c.shipment.Differences

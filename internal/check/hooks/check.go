@@ -30,10 +30,15 @@ type Outcome struct {
 }
 
 // Check compares what both versions have the system do. With no OLD, it holds only what no honest package needs.
-func Check(ctx context.Context, b check.Builds) (o Outcome) {
+// If the builds are trimmed and the archive lacks OLD, it leaves out the archive's NEW, whose other packages would pass for new.
+func Check(ctx context.Context, b check.Builds, trimmed bool) (o Outcome) {
 	defer b.Watcher.Begin(check.Building, "reading the hooks and maintainer scripts")()
 	began := time.Now()
-	newer, err := readSide(ctx, b, b.New)
+	subject := *b.New
+	if trimmed && b.Old != nil && len(b.Old.Archived) == 0 {
+		subject.Archived = nil
+	}
+	newer, err := readSide(ctx, b, &subject)
 	var older *reading
 	if err == nil && b.Old != nil {
 		older, err = readSide(ctx, b, b.Old)

@@ -71,7 +71,7 @@ func (c command) subjects(rule *rule) []string {
 	}
 	chosen := c.pick(rule.Subject)
 	if rule.Addresses {
-		isOther := func(arg string) bool { return !address.MatchString(arg) }
+		isOther := func(arg string) bool { return !urlOrHost.MatchString(arg) }
 		if urls := slices.DeleteFunc(slices.Concat(c.operands, chosen), isOther); len(urls) > 0 {
 			return append(urls, slices.DeleteFunc(chosen, isNumber)...)
 		}
@@ -79,7 +79,7 @@ func (c command) subjects(rule *rule) []string {
 	return []string{strings.Join(chosen, " ")}
 }
 
-var address = regexp.MustCompile(`://|^[\w-]+(\.[\w-]+)+(:\d+)?(/|$)`)
+var urlOrHost = regexp.MustCompile(`://|^[\w-]+(\.[\w-]+)+(:\d+)?(/|$)`)
 
 // isNumber reports one that is too small to be an address.
 func isNumber(arg string) bool {
