@@ -89,3 +89,10 @@ func TestConstantsOfAnotherFunctionAreNoSystemCall(t *testing.T) {
 		assert.Equal(t, want, grave(mustRead(t, compile(t, source, clangFor("armhf")+" -shared -s")).Uses, nil), ending)
 	}
 }
+
+// gcc leaves the second half of an address to the delay slot.
+func TestARelocationInADelaySlotLeavesItsCallAlone(t *testing.T) {
+	const source = `__asm__(".section .rodata; word: .asciz \"id\"; .text; .set noreorder; .globl f; .type f, @function; f:"
+		"ld $4, %got_page(word)($28); ld $25, %call16(system)($28); jalr $25; daddiu $4, $4, %got_ofst(word); jr $31; nop");`
+	assert.Equal(t, []string{"exec system id"}, grave(mustRead(t, compile(t, source, clangFor("mips64el")+" -c")).Uses, nil))
+}

@@ -69,7 +69,9 @@ func mipsPlain(d *Decoder, w uint32) {
 	case 0:
 		mipsSpecial(d, w)
 	case 9, 25:
-		d.set(dst, operand)
+		if dst != Zero { // Adding nothing is a step too, or a relocation of a delay slot would go to its branch.
+			d.emit(Set, dst, operand, 0)
+		}
 	case 13:
 		d.insert(dst, source, 0, 0, bits(w, 15, 0))
 	case 15:
