@@ -88,7 +88,7 @@ func (s story) explains(use string, e trace.Event, input []byte) bool {
 		return s.usesNSS
 	case kind == "connect" || kind == "bind" || kind == "sendto":
 		address, err := netip.ParseAddrPort(firstOf(e))
-		return err == nil && bytes.Contains(input, []byte(address.Addr().String()))
+		return err == nil && namesAddress(input, address.Addr())
 	case !path.IsAbs(object):
 		return false
 	case strings.Contains(firstOf(e), "/") && bytes.Contains(input, []byte(firstOf(e))):
