@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 
 	"lilygate/internal/check/buildflow"
 	"lilygate/internal/fixture"
+	"lilygate/internal/model/report"
 	"lilygate/internal/run/build"
 	"lilygate/internal/run/buildlog"
 	"lilygate/internal/run/chroot"
@@ -102,6 +104,12 @@ func checkActions(tb testing.TB, stored buildlog.Stored, want string) {
 	}
 	require.Len(tb, found, 1)
 	assert.Equal(tb, want, strings.TrimSpace(string(found[0].Act)+" "+found[0].Carrier))
+	if found[0].Act == report.CompilesHidden {
+		isRun := func(a buildflow.Action) bool {
+			return a.Act == report.RunsScript && strings.HasPrefix(a.Command, "python")
+		}
+		assert.False(tb, slices.ContainsFunc(actions, isRun), "a script that only reads C is not said to run it")
+	}
 	// A copy is the file itself, so one that ships as it came has no chain.
 	if found[0].Shipped == "" || len(found[0].Chain) > 0 {
 		assert.NotEmpty(tb, found[0].Command)

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"lilygate/internal/lang"
 	"lilygate/internal/model/report"
 	"lilygate/internal/run/buildlog"
 )
@@ -29,11 +30,16 @@ func (s *search) scripts(id buildlog.StepID) {
 			s.substituted(at)
 		case f.Origin != buildlog.System && f.Pieces == nil && (step.Is(shells) || path.Base(f.Name) == path.Base(operand(step))):
 			s.blame(report.RunsScript, s.hidden(s.flowInto(at, s.narrowly)))
-		case f.Origin == buildlog.Made && s.suspect[file] && isSource(f):
+		case f.Origin == buildlog.Made && s.suspect[file] && isSource(f) && !s.isShippedC(f):
 			// It may be a module. What is on the way to being shipped has had its turn.
 			s.blame(report.RunsScript, s.carriersOf(at).hidden)
 		}
 	}
+}
+
+// isShippedC reports C that has been followed back from a shipped file, as the parts are that a script joins into one source.
+func (s *search) isShippedC(f *buildlog.File) bool {
+	return lang.Identify(f.Name, false, nil) == lang.C && slices.ContainsFunc(f.Writers, func(w buildlog.StepID) bool { return s.contributed[w] })
 }
 
 // piped looks at a script on standard input.
