@@ -219,7 +219,9 @@ func BenchmarkHarmless(b *testing.B) {
 					alarmed[mode][b.Name()] = outcome{lines: len(r.Findings)}
 					b.ReportMetric(float64(len(r.Findings)), "alarms")
 					b.ReportMetric(float64(r.Execs())/harmlessCap.Seconds(), "execs/s")
-					assert.True(b, r.Verdict == report.Clean || mode == job.Paper, r.Reason)
+					// A real update may ship Tcl, or code for mipsel.
+					isPartly := r.Verdict == report.Unsupported && !slices.Contains(kinds.Edits, name)
+					assert.True(b, r.Verdict == report.Clean || isPartly || mode == job.Paper, r.Reason)
 				})
 			}
 		})

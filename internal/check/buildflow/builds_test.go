@@ -106,7 +106,7 @@ func checkActions(tb testing.TB, stored buildlog.Stored, want string) {
 	assert.Equal(tb, want, strings.TrimSpace(string(found[0].Act)+" "+found[0].Carrier))
 	if found[0].Act == report.CompilesHidden {
 		isRun := func(a buildflow.Action) bool {
-			return a.Act == report.RunsScript && strings.HasPrefix(a.Command, "python")
+			return a.Act == report.RunsScript && strings.Contains(a.Command, "part.c")
 		}
 		assert.False(tb, slices.ContainsFunc(actions, isRun), "a script that only reads C is not said to run it")
 	}

@@ -23,7 +23,7 @@ type comparison struct {
 	exports map[string][]capability.Capability
 	// borrowed holds what OLD's libraries reached by calling other files of the source.
 	borrowed map[capability.Capability]bool
-	// amidMuch holds the calls, with their subjects, in those of NEW's files that have changed much. Scripts share no source, and do not count.
+	// amidMuch holds the calls, with their subjects, that a file has gained which has changed much. Scripts share no source, and do not count.
 	amidMuch map[way]bool
 	// names are those of OLD's packages and files.
 	names []string
@@ -98,31 +98,29 @@ type candidate struct {
 	opened map[capability.Capability]bool
 	// added counts the uses with no subject that it has more than before, and addedInAll any. Both are nil unless the file has barely changed.
 	added, addedInAll map[capability.Capability]int
-	// hasChangedMuch goes by its strings too, since a file may happen to keep its size. A new file has not changed.
-	hasChangedMuch bool
+	hasChangedMuch    bool
 }
 
 func (c *comparison) candidateOf(f *File) candidate {
 	before := c.predecessors[f]
 	one := candidate{comparison: c, file: f, before: before.tally(), isNew: len(before) == 0, opened: c.opened(f)}
-	one.added = added(before, f, func(u capability.Use) bool { return u.Subject == "" })
+	one.added = added(before, f, func(u capability.Use) bool { return u.Subject == "" && !c.amidMuch[wholeOf(u)] })
 	one.addedInAll = added(before, f, func(capability.Use) bool { return true })
-	one.hasChangedMuch = !one.isNew && (one.added == nil || newTexts(before, f) > max(barelyTexts, int(barelyShare*float64(len(f.Texts)))))
+	one.hasChangedMuch = hasChangedMuch(before, f)
 	return one
 }
 
 func (c *comparison) gains() map[capability.Capability]Gain {
-	files := make([]candidate, len(c.newer))
-	for i, f := range c.newer {
-		files[i] = c.candidateOf(f)
-		for _, u := range f.Uses {
-			c.amidMuch[wholeOf(u)] = c.amidMuch[wholeOf(u)] || files[i].hasChangedMuch && f.Language != string(lang.Shell)
+	for _, f := range c.newer {
+		if f.Language != string(lang.Shell) && hasChangedMuch(c.predecessors[f], f) {
+			c.noteMore(f)
 		}
 	}
 	best := map[capability.Capability]Gain{}
-	for _, one := range files {
-		for i, u := range slices.Concat(one.file.Uses, one.file.Borrowed) {
-			one.use, one.isBorrowed = u, i >= len(one.file.Uses)
+	for _, f := range c.newer {
+		one := c.candidateOf(f)
+		for i, u := range slices.Concat(f.Uses, f.Borrowed) {
+			one.use, one.isBorrowed = u, i >= len(f.Uses)
 			gain, gained := one.judge()
 			if known, found := best[u.Capability]; gained && (!found || byAlarm(gain, known) < 0) {
 				best[u.Capability] = gain
@@ -130,6 +128,25 @@ func (c *comparison) gains() map[capability.Capability]Gain {
 		}
 	}
 	return best
+}
+
+// noteMore adds to amidMuch the calls that a file makes more often than each of its predecessors.
+func (c *comparison) noteMore(f *File) {
+	count := func(f *File) map[way]int {
+		uses := map[way]int{}
+		for _, u := range f.Uses {
+			uses[wholeOf(u)]++
+		}
+		return uses
+	}
+	more := count(f)
+	for _, old := range c.predecessors[f] {
+		then := count(old)
+		maps.DeleteFunc(more, func(w way, now int) bool { return now <= then[w] })
+	}
+	for w := range more {
+		c.amidMuch[w] = true
+	}
 }
 
 func (c *comparison) opened(f *File) map[capability.Capability]bool {
@@ -147,6 +164,17 @@ func (c *comparison) opened(f *File) map[capability.Capability]bool {
 // no more than this many new strings. A large one may have this share of either.
 const barelyBytes, barelyTexts, barelyShare = 4096, 100, 0.02
 
+// hasChangedMuch goes by the strings too, since a file may happen to keep its size. A new file has not changed.
+func hasChangedMuch(before release, f *File) bool {
+	return len(before) > 0 && (!hasKeptSize(before, f) || newTexts(before, f) > max(barelyTexts, int(barelyShare*float64(len(f.Texts)))))
+}
+
+func hasKeptSize(before release, f *File) bool {
+	return slices.ContainsFunc(before, func(old *File) bool {
+		return old.Size > 0 && math.Abs(float64(f.Size-old.Size)) <= max(barelyBytes, barelyShare*float64(old.Size))
+	})
+}
+
 func newTexts(before release, f *File) (count int) {
 	for _, sum := range f.Texts {
 		had := func(old *File) bool {
@@ -162,10 +190,7 @@ func newTexts(before release, f *File) (count int) {
 
 // added compares with whichever predecessor had the most, since a static and a shared library have one name.
 func added(before release, f *File, counts func(capability.Use) bool) map[capability.Capability]int {
-	isClose := func(old *File) bool {
-		return old.Size > 0 && math.Abs(float64(f.Size-old.Size)) <= max(barelyBytes, barelyShare*float64(old.Size))
-	}
-	if !slices.ContainsFunc(before, isClose) {
+	if !hasKeptSize(before, f) {
 		return nil
 	}
 	count := func(f *File) map[capability.Capability]int {

@@ -196,7 +196,12 @@ func TestGainsAmidALargerChange(t *testing.T) {
 		older, newer []File
 		want         string
 	}{
-		"shared with a rewrite":  {programs, []File{sized(1e4, probe, lpr), sized(2e5, tool, lpr)}, "note exec " + tool},
+		"shared with a rewrite": {programs, []File{sized(1e4, probe, lpr), sized(2e5, tool, lpr)}, "note exec " + tool},
+		"one more in both":      {programs, []File{sized(1e4, probe, system, system), sized(2e5, tool, system, system)}, ""},
+		"beside an old call": {
+			[]File{sized(1e4, probe, "exec,popen"), programs[1]}, []File{sized(1e4, probe, "exec,popen", system), sized(2e5, tool, system, system)}, "",
+		},
+		"one more in one":        {programs, []File{sized(1e4, probe, system, system), sized(2e5, tool, system)}, "finding exec " + probe},
 		"beside a rewrite":       {programs, []File{sized(1e4, probe, lpr), sized(2e5, tool, system)}, "finding exec " + probe},
 		"beside a padded script": {programs, []File{script(sized(1e4, probe, lpr)), script(sized(2e5, tool, lpr))}, "finding exec " + probe},
 		"shared with a new file": {programs[:1], []File{sized(1e4, probe, lpr), sized(2e5, tool, lpr)}, "finding exec " + probe},

@@ -38,7 +38,7 @@ type reading struct {
 
 // Forms that only reading tells apart.
 const (
-	foreignCode lang.Language = "machine code for no processor of Debian's"
+	foreignCode lang.Language = "machine code for another processor"
 	hugeFile    lang.Language = "a file of more than 512 MiB"
 )
 

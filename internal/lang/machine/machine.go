@@ -23,7 +23,7 @@ const (
 	MaxUses = 200_000
 )
 
-// ErrForeign is wrapped by the error for a sound file that no processor of Debian's runs: firmware, BPF, Guile's
+// ErrForeign is wrapped by the error for a sound file that none of the known processors runs: firmware, BPF, Guile's
 // byte code, a library for Windows.
 var ErrForeign = image.ErrForeign
 
