@@ -20,6 +20,9 @@ func mips(d *Decoder, code []byte, pc uint64) int {
 	if len(code) >= 8 {
 		first := len(d.Ops)
 		mipsPlain(d, little.Uint32(code[4:]))
+		if len(d.Ops) == first { // With no step of its own, the slot's relocation would go to the branch.
+			d.forget(Temp)
+		}
 		if isLikely := w>>28 == 5; isLikely {
 			d.maybe(first)
 		}
@@ -69,9 +72,7 @@ func mipsPlain(d *Decoder, w uint32) {
 	case 0:
 		mipsSpecial(d, w)
 	case 9, 25:
-		if dst != Zero { // Adding nothing is a step too, or a relocation of a delay slot would go to its branch.
-			d.emit(Set, dst, operand, 0)
-		}
+		d.set(dst, operand)
 	case 13:
 		d.insert(dst, source, 0, 0, bits(w, 15, 0))
 	case 15:
