@@ -21,8 +21,6 @@ type comparison struct {
 	seen, lost map[way]bool
 	// exports has OLD's, with what each could reach.
 	exports map[string][]capability.Capability
-	// borrowed holds what OLD's libraries reached by calling other files of the source.
-	borrowed map[capability.Capability]bool
 	// amidMuch holds the calls, with their subjects, that a file has gained which has changed much. Scripts share no source, and do not count.
 	amidMuch map[way]bool
 	// names are those of OLD's packages and files.
@@ -56,7 +54,7 @@ func compare(older, newer release) *comparison {
 		older: older, newer: newer, predecessors: predecessors(older, newer),
 		source: older.where(func(f *File) bool { return !f.isExample() }).tally(), libraries: older.where(func(f *File) bool { return !f.isProgram() }).tally(),
 		seen: map[way]bool{}, lost: map[way]bool{}, exports: map[string][]capability.Capability{},
-		borrowed: map[capability.Capability]bool{}, amidMuch: map[way]bool{},
+		amidMuch: map[way]bool{},
 	}
 	kept := map[*File]map[way]bool{}
 	for _, f := range older {
@@ -74,9 +72,6 @@ func compare(older, newer release) *comparison {
 		for _, u := range f.Uses {
 			c.seen[callOf(u)], c.seen[subjectOf(u)] = true, true
 			c.lost[callOf(u)] = c.lost[callOf(u)] || !kept[f][callOf(u)]
-		}
-		for _, u := range f.Borrowed {
-			c.borrowed[u.Capability] = c.borrowed[u.Capability] || !f.isProgram()
 		}
 		for name, reaches := range f.Exports {
 			c.exports[name] = append(c.exports[name], reaches...)

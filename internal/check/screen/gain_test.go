@@ -179,7 +179,7 @@ func TestNoOtherChangeHidesANewCapability(t *testing.T) {
 }
 
 func TestGainsAmidALargerChange(t *testing.T) {
-	const probe, tool, plugin, host = "/usr/bin/probe", "/usr/bin/sprout", "/usr/lib/leaf.so", "/usr/lib/libsprout.so"
+	const probe, tool = "/usr/bin/probe", "/usr/bin/sprout"
 	sized := func(size int, path string, uses ...string) File {
 		f := shipped(path, uses...)
 		f.Size = size
@@ -189,9 +189,8 @@ func TestGainsAmidALargerChange(t *testing.T) {
 		f.Language = "shell"
 		return f
 	}
-	const system, lpr, borrowed = "exec,system", "exec,system,lpr", "borrowed:exec,system"
+	const system, lpr = "exec,system", "exec,system,lpr"
 	programs := []File{sized(1e4, probe, system), sized(1e5, tool, system)}
-	plugins := []File{sized(1e4, plugin), sized(1e5, host, system), sized(1e4, "/usr/lib/root.so", borrowed)}
 	for name, c := range map[string]struct {
 		older, newer []File
 		want         string
@@ -205,10 +204,6 @@ func TestGainsAmidALargerChange(t *testing.T) {
 		"beside a rewrite":       {programs, []File{sized(1e4, probe, lpr), sized(2e5, tool, system)}, "finding exec " + probe},
 		"beside a padded script": {programs, []File{script(sized(1e4, probe, lpr)), script(sized(2e5, tool, lpr))}, "finding exec " + probe},
 		"shared with a new file": {programs[:1], []File{sized(1e4, probe, lpr), sized(2e5, tool, lpr)}, "finding exec " + probe},
-		"as other plugins do":    {plugins, append(slices.Clone(plugins[1:]), sized(2e4, plugin, borrowed)), "note exec " + plugin},
-		"and little else":        {plugins, append(slices.Clone(plugins[1:]), sized(1e4, plugin, borrowed)), "finding exec " + plugin},
-		"by itself":              {plugins, append(slices.Clone(plugins[1:]), sized(2e4, plugin, system)), "finding exec " + plugin},
-		"as none did":            {plugins[:2], []File{plugins[1], sized(2e4, plugin, borrowed)}, "finding exec " + plugin},
 	} {
 		assert.Equal(t, c.want, summary(Gains(c.older, c.newer)), name)
 	}

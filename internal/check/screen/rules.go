@@ -38,9 +38,6 @@ var rules = []rule{
 	{"It goes around the C library, which the old version did not", true, func(c candidate) bool {
 		return !c.seen[callOf(c.use)] && isCovert(c.use)
 	}},
-	{"Much else in the file has changed, and others of the old version had this done for them too", false, func(c candidate) bool {
-		return c.isBorrowed && !c.file.isProgram() && c.isNewToFile() && c.hasChangedMuch && c.borrowed[c.use.Capability]
-	}},
 	{"This library could not before", true, func(c candidate) bool {
 		return !c.file.isProgram() && c.isNewToFile()
 	}},
