@@ -31,7 +31,8 @@ var everyday = ProfileOf(strings.Fields(`
 	sendfile splice copy_file_range getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr
 	getpid gettid getppid getpgrp getuid geteuid getgid getegid getgroups uname prlimit64 getrusage times
 	rt_sigaction sigaltstack alarm setitimer clock_getres wait4 getsockname getsockopt setsockopt
-	preadv pwritev getresuid getresgid getpgid getsid getpriority getcpu mincore close_range nanosleep`))
+	preadv pwritev getresuid getresgid getpgid getsid getpriority getcpu mincore close_range nanosleep
+	recvfrom recvmsg recvmmsg epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2`))
 
 // destroying holds the kinds of call that spoil the file that they name first.
 var destroying = ProfileOf(strings.Fields("unlink rmdir rename truncate chmod chown lchown fchownat"))

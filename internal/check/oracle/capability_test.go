@@ -39,6 +39,7 @@ func uses(calls string) oracle.Profile {
 func TestGains(t *testing.T) {
 	for name, c := range map[string]struct{ standard, older, newer, gained string }{
 		"everyday calls":             {"read", "read", "lseek, fstat, getpid, openat /usr/share/x read, openat /dev/null write", ""},
+		"other ways to read":         {"read", "read", "recvfrom, recvmsg, epoll_create1, epoll_pwait", ""},
 		"the C library's files":      {"read", "read", "openat /etc/localtime read", ""},
 		"a file that the input says": {"read", "read", "openat /etc/named read", ""},
 		"a secret that it says":      {"read", "read", "openat /etc/shadow read", "openat secret /etc/shadow"},
