@@ -228,7 +228,7 @@ func BenchmarkHarmless(b *testing.B) {
 	}
 	for _, row := range []string{
 		"cjson", "libxml2", "lua5.4", "sqlite3", "tiff", "xz-utils", "zlib", "expat trixie-security", "libpng1.6 trixie-security",
-		"cjson bookworm", "expat bookworm", "libpng1.6 bookworm", "tiff bookworm", "xz-utils bookworm", "zlib bookworm",
+		"expat bookworm", "libpng1.6 bookworm", "lua5.4 bookworm", "tiff bookworm", "xz-utils bookworm", "zlib bookworm",
 	} {
 		name, suite, _ := strings.Cut(row, " ")
 		suite = cmp.Or(suite, "trixie")

@@ -96,3 +96,11 @@ func TestARelocationInADelaySlotLeavesItsCallAlone(t *testing.T) {
 		"ld $4, %got_page(word)($28); ld $25, %call16(system)($28); jalr $25; daddiu $4, $4, %got_ofst(word); jr $31; nop");`
 	assert.Equal(t, []string{"exec system id"}, grave(mustRead(t, compile(t, source, clangFor("mips64el")+" -c")).Uses, nil))
 }
+
+func TestDataInARegisterThatAlsoHoldsAFunctionIsNotCalled(t *testing.T) {
+	for other, want := range map[string]int{"g": 0, "table + 8": 1} {
+		source := `__asm__(".data; table: .quad 0, 0; .text; g: .cfi_startproc; ret; .cfi_endproc; .globl f; .type f, @function; f: .cfi_startproc;"
+			"adr x9, table; cbz x0, 1f; adr x9, ` + other + `; 1: blr x9; ret; .cfi_endproc");`
+		assert.Len(t, grave(mustRead(t, compile(t, source, clangFor("arm64")+" -shared -s")).Uses, nil), want, other)
+	}
+}

@@ -106,6 +106,8 @@ func (p *Program) showCalls(site Site, e event, show func(*Site)) {
 	if e.op.Kind == isa.Call {
 		site.pushed = arch.Pushed
 	}
+	// A register that holds a function on one path may still hold data on another, which is never taken.
+	isReused := slices.ContainsFunc(w.of(e.value), func(v value) bool { return v.isNumber() && v.placed && p.isStart(v.n) })
 	for _, to := range w.of(e.value) {
 		to = w.stubs.resolve(to)
 		address, within := w.address(to)
@@ -116,7 +118,7 @@ func (p *Program) showCalls(site Site, e event, show func(*Site)) {
 		if to.kind == symbol {
 			site.Symbol = to.index
 		}
-		if p.isStray(e, to.opened(e.value.open)) {
+		if p.isStray(e, to.opened(e.value.open || isReused)) {
 			site.Kind = Stray
 		}
 		show(&site)
