@@ -12,6 +12,7 @@ ACTIONLINT = .cache/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
 RUFF_VERSION = 0.16.9
 OXLINT_VERSION = 1.2.0
 SCRIPT_LINTERS = .cache/ruff-$(RUFF_VERSION)-oxlint-$(OXLINT_VERSION)/bin
+PROMTOOL = .cache/promtool/usr/bin/promtool
 
 PREFIX ?= /usr/local
 UNITDIR ?= $(PREFIX)/lib/systemd/system
@@ -62,7 +63,7 @@ test-systemd: deb
 	CGO_ENABLED=0 go test -trimpath -c -o bin/sandbox.test ./internal/run/sandbox
 	$(if $(filter 0,$(shell id -u)),,sudo) packaging/vm/run.sh dist/lilygate_*.deb bin/sandbox.test .cache/vm
 
-lint: $(GOLANGCI_LINT) $(ACTIONLINT) build manual lint-scripts
+lint: $(GOLANGCI_LINT) $(ACTIONLINT) $(PROMTOOL) build manual lint-scripts
 	@packaging/setup.sh lint
 	CGO_ENABLED=0 go vet -trimpath -tags manual,failpoints ./...
 	CGO_ENABLED=0 go build -trimpath ./...
@@ -71,6 +72,7 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT) build manual lint-scripts
 	shellcheck --external-sources $(SCRIPTS)
 	$(ACTIONLINT) packaging/ci/github.yml
 	packaging/verify-units.sh
+	$(PROMTOOL) test rules packaging/lint/alerts-test.yml
 
 # Without micromamba, setup.sh installs flake8 in the place of ruff.
 lint-scripts: $(if $(shell command -v micromamba),$(SCRIPT_LINTERS)/ruff) | setup
@@ -89,6 +91,12 @@ $(GOLANGCI_LINT): | setup
 $(ACTIONLINT): | setup
 	{ command -v micromamba && micromamba create --quiet --yes --prefix $(abspath $(@D)/..) --channel conda-forge actionlint=$(ACTIONLINT_VERSION); } || \
 		GOBIN=$(CURDIR)/$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@v$(ACTIONLINT_VERSION)
+
+# Debian 12 has it only in the server's package, and installing that would start the server.
+$(PROMTOOL):
+	@packaging/setup.sh lint
+	mkdir -p .cache/promtool
+	cd .cache/promtool && { apt-get download promtool 2>/dev/null || apt-get download prometheus; } && dpkg-deb --extract ./*.deb . && rm ./*.deb
 
 # BENCH is a regular expression that picks benchmarks by name.
 BENCH ?= .

@@ -42,7 +42,7 @@ groups:
         annotations:
           summary: "No worker can take a job."
       - alert: LilygateUnexaminedMigration
-        expr: 'increase(lilygate_migrations_total{examination="unexamined"}[1d]) > 0.5 * ignoring (examination) sum without (examination) (increase(lilygate_migrations_total[1d]))'
+        expr: 'increase(lilygate_migrations_total{examination="unexamined"}[1d]) > ignoring (examination) 0.5 * sum without (examination) (increase(lilygate_migrations_total[1d]))'
         for: 1h
         annotations:
           summary: "Most of a day's migrations were not examined."
