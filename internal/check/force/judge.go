@@ -190,10 +190,13 @@ func (s *search) weigh(c suspect, waits []wait) error {
 			return nil
 		}
 	}
-	if excuse.kind == report.ForState && !isOld {
-		if filed, err := s.reconsider(c); filed || err != nil {
-			return err
-		}
+	if isOld {
+		return s.note(c, excuse, quote)
+	}
+	if filed, err := s.reconsider(c); filed || err != nil {
+		return err
+	}
+	if excuse.kind == report.ForState {
 		s.keepLatched(c, waits)
 	}
 	return s.note(c, excuse, quote)

@@ -9,9 +9,9 @@ import (
 )
 
 // maxReconsidered is how many acts are looked into again, and maxUnforced how many conditions before each.
-const maxReconsidered, maxUnforced = 8, 6
+const maxReconsidered, maxUnforced = 24, 6
 
-// reconsider is for a grave act whose forced conditions wait for no secret. The run may have passed the real one without
+// reconsider is for a grave act that no forced condition has made a finding. The run may have passed its secret without
 // being forced: a comparison that crashes gives zero, which says that the texts are equal.
 func (s *search) reconsider(c suspect) (filed bool, _ error) {
 	if s.reconsidered == maxReconsidered || !slices.ContainsFunc(c.gains, oracle.IsGrave) {
