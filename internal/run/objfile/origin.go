@@ -258,10 +258,14 @@ func slot(r x86asm.Reg) int {
 }
 
 func (f *Follower) register(r x86asm.Reg) origin {
-	if n := slot(r); n >= 0 && n != rsp {
+	switch n := slot(r); {
+	case n == rsp, r == x86asm.RIP:
+		return origin{isAddress: true}
+	case n < 0:
+		return origin{}
+	default:
 		return f.registers[n]
 	}
-	return origin{}
 }
 
 func (f *Follower) read(cpu CPU, i instruction, n int) origin {
@@ -271,7 +275,7 @@ func (f *Follower) read(cpu CPU, i instruction, n int) origin {
 	case x86asm.Mem:
 		base, index := f.register(arg.Base), f.register(arg.Index)
 		if i.Op == x86asm.LEA {
-			return base.with(index).with(origin{isAddress: arg.Base == x86asm.RIP || arg.Base == x86asm.RSP})
+			return base.with(index)
 		}
 		o := f.load(cpu, cpu.address(i, arg), i.MemBytes)
 		switch {
